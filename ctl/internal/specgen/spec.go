@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Specgen writes the uapi header, the kernel's policies and the Go constants
+// from the netlink spec. Run it in the top folder, through "make generate".
+package main
+
+import (
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	specPath = "docs/netlink/ibcm.yaml"
+	banner   = "Code generated from " + specPath + ". DO NOT EDIT."
+)
+
+type spec struct {
+	Name        string
+	Definitions []definition
+	Sets        []set `yaml:"attribute-sets"`
+	Operations  struct{ List []operation }
+}
+
+type definition struct {
+	Type, Name string
+	Value      int
+	Entries    []string
+}
+
+type set struct {
+	Name       string
+	Attributes []attribute
+}
+
+type attribute struct {
+	Name, Type, Enum string
+	Nested           string `yaml:"nested-attributes"`
+	Checks           struct {
+		ExactLen int `yaml:"exact-len"`
+	}
+}
+
+type operation struct {
+	Name     string
+	Set      string `yaml:"attribute-set"`
+	Flags    []string
+	Do, Dump *mode
+}
+
+type mode struct {
+	Pre, Post string
+	Request   struct{ Attributes []string }
+}
+
+// accepted returns the attributes that an operation's request may hold.
+func (s spec) accepted(op operation) []attribute {
+	if op.Do == nil {
+		return nil
+	}
+	set := s.Sets[slices.IndexFunc(s.Sets, func(t set) bool { return t.Name == op.Set })]
+	return slices.DeleteFunc(slices.Clone(set.Attributes), func(a attribute) bool {
+		return !slices.Contains(op.Do.Request.Attributes, a.Name)
+	})
+}
+
+func load(top string) (spec, error) {
+	var s spec
+	text, err := os.ReadFile(filepath.Join(top, specPath))
+	if err != nil {
+		return s, err
+	}
+	return s, yaml.Unmarshal(text, &s)
+}
+
+// files maps each generated file's path to its text.
+func (s spec) files() map[string]string {
+	return map[string]string{
+		"kmod/include/uapi/rdma/ibcm_netlink.h": s.uapiHeader(),
+		"kmod/netlink/ops.h":                    s.opsHeader(),
+		"kmod/netlink/ops.c":                    s.opsSource(),
+		"ctl/internal/uapi/uapi.go":             s.goSource(),
+	}
+}
+
+func main() {
+	s, err := load(".")
+	if err != nil {
+		log.Fatal(err)
+	}
+	for path, text := range s.files() {
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			log.Fatal(err)
+		}
+	}
+}

@@ -1,0 +1,417 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Code generated from docs/netlink/ibcm.yaml. DO NOT EDIT.
+
+// Package uapi holds the numbers of the ibcm netlink family.
+package uapi
+
+const Family = "ibcm"
+
+const NameMax = 63
+const DeviceMax = 63
+const DataLen = 92
+const RejectDataMax = 148
+const ValuesMax = 1024
+const EntriesMax = 1000000
+const MasksMax = 256
+const SteerMax = 65536
+const LIDMax = 16777215
+const RateMax = 1000000
+const PeriodMax = 3600
+const HoldMaxMs = 60000
+const PoliciesMax = 1024
+const PathsMax = 127
+const PathTimeoutMaxMs = 60000
+const ConfirmMaxMs = 86400000
+
+const (
+	ActionAccept = 0
+	ActionSteer  = 1
+	ActionReject = 2
+	ActionDrop   = 3
+)
+
+var ActionNames = []string{"accept", "steer", "reject", "drop"}
+
+const (
+	LinkIB   = 0
+	LinkRoce = 1
+	LinkOPA  = 2
+)
+
+var LinkNames = []string{"ib", "roce", "opa"}
+
+const (
+	CauseNone      = 0
+	CauseLimit     = 1
+	CauseMalformed = 2
+	CauseClosed    = 3
+)
+
+var CauseNames = []string{"none", "limit", "malformed", "closed"}
+
+const (
+	CounterCmUnmatched       = 0
+	CounterCmAccepted        = 1
+	CounterCmSteered         = 2
+	CounterCmRejected        = 3
+	CounterCmDropped         = 4
+	CounterCmLimited         = 5
+	CounterCmMalformed       = 6
+	CounterCmClosed          = 7
+	CounterCmAudited         = 8
+	CounterCmConsumer        = 9
+	CounterCmRepeats         = 10
+	CounterRejectSent        = 11
+	CounterRejectOverflow    = 12
+	CounterRejectFailed      = 13
+	CounterStackRejSent      = 14
+	CounterRejReceived       = 15
+	CounterDedupOpened       = 16
+	CounterDedupSuppressed   = 17
+	CounterDedupAnswered     = 18
+	CounterDedupExpired      = 19
+	CounterDedupFull         = 20
+	CounterResponderOverflow = 21
+	CounterSAFetched         = 22
+	CounterSAFetchFailed     = 23
+	CounterSAMasked          = 24
+)
+
+var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked"}
+
+const (
+	SATypeUnknown = 0
+	SATypeIB      = 1
+	SATypeOPA     = 2
+	SATypeNone    = 3
+)
+
+var SATypeNames = []string{"unknown", "ib", "opa", "none"}
+
+const (
+	SAFaultNone     = 0
+	SAFaultNoSm     = 1
+	SAFaultTimeout  = 2
+	SAFaultBusy     = 3
+	SAFaultRedirect = 4
+	SAFaultStatus   = 5
+	SAFaultShort    = 6
+	SAFaultNoPath   = 7
+	SAFaultLocal    = 8
+)
+
+var SAFaultNames = []string{"none", "no-sm", "timeout", "busy", "redirect", "status", "short", "no-path", "local"}
+
+const (
+	SAPolicyAuto   = 0
+	SAPolicyDeny   = 1
+	SAPolicyAssume = 2
+)
+
+var SAPolicyNames = []string{"auto", "deny", "assume"}
+
+const (
+	SupportUnknown     = 0
+	SupportUnsupported = 1
+	SupportSupported   = 2
+)
+
+var SupportNames = []string{"unknown", "unsupported", "supported"}
+
+const (
+	FeatureTraps                   = 0
+	FeatureNotices                 = 1
+	FeatureCapMask2                = 2
+	FeatureOptionalRecords         = 3
+	FeatureUdMulticast             = 4
+	FeatureMultipath               = 5
+	FeatureReinit                  = 6
+	FeatureGidScopedMultipath      = 7
+	FeaturePortinfoMaskMatch       = 8
+	FeatureSpeedWidthPairs         = 9
+	FeaturePaServices              = 10
+	FeatureUnpathRepath            = 11
+	FeatureQos                     = 12
+	FeatureReversePathPkey         = 13
+	FeatureMulticastTop            = 14
+	FeatureHierarchy               = 15
+	FeatureAliasGuids              = 16
+	FeatureFullPortinfo            = 17
+	FeatureExtendedSpeeds          = 18
+	FeatureMulticastServiceRecords = 19
+	FeatureCableInfo               = 20
+	FeaturePortinfoMask2Match      = 21
+	FeaturePortinfoExtended        = 22
+	FeatureSendonlyFullMember      = 23
+	FeatureLinkWidth2x             = 24
+	FeatureLinkSpeedHdr            = 25
+	FeatureLinkSpeedNdr            = 26
+	FeatureDgDtRecords             = 27
+	FeatureSwitchCostRecords       = 28
+	FeatureOPAPathRecord           = 29
+)
+
+var FeatureNames = []string{"traps", "notices", "cap-mask2", "optional-records", "ud-multicast", "multipath", "reinit", "gid-scoped-multipath", "portinfo-mask-match", "speed-width-pairs", "pa-services", "unpath-repath", "qos", "reverse-path-pkey", "multicast-top", "hierarchy", "alias-guids", "full-portinfo", "extended-speeds", "multicast-service-records", "cable-info", "portinfo-mask2-match", "portinfo-extended", "sendonly-full-member", "link-width-2x", "link-speed-hdr", "link-speed-ndr", "dg-dt-records", "switch-cost-records", "opa-path-record"}
+
+const (
+	EventLost      = 0
+	EventRequest   = 1
+	EventRefusal   = 2
+	EventDuplicate = 3
+	EventSA        = 4
+	EventConfig    = 5
+	EventMad       = 6
+	EventUnload    = 7
+)
+
+var EventNames = []string{"lost", "request", "refusal", "duplicate", "sa", "config", "mad", "unload"}
+
+const (
+	ChangeListenAdded   = 0
+	ChangeListenDeleted = 1
+	ChangeFlushed       = 2
+	ChangeDedupSet      = 3
+	ChangePolicySet     = 4
+	ChangeApplied       = 5
+	ChangeConfirmed     = 6
+	ChangeRolledBack    = 7
+)
+
+var ChangeNames = []string{"listen-added", "listen-deleted", "flushed", "dedup-set", "policy-set", "applied", "confirmed", "rolled-back"}
+
+const (
+	AStatusVersion         = 1
+	AStatusGeneration      = 2
+	AStatusEpoch           = 3
+	AStatusListens         = 4
+	AStatusEntries         = 5
+	AStatusConsumerListens = 6
+	AStatusClosed          = 7
+	AStatusSendTap         = 8
+	AStatusConfirmMs       = 9
+	AStatusDedupEntries    = 10
+)
+
+const (
+	ACountID    = 1
+	ACountValue = 2
+)
+
+const (
+	AClassID        = 1
+	AClassRequests  = 2
+	AClassResponses = 3
+	AClassNeither   = 4
+)
+
+const (
+	APortDevice      = 1
+	APortPort        = 2
+	APortLink        = 3
+	APortActive      = 4
+	APortForeignHook = 5
+	APortLID         = 6
+	APortCount       = 7
+	APortClass       = 8
+)
+
+const (
+	AListenName         = 1
+	AListenServiceFirst = 2
+	AListenServiceLast  = 3
+	AListenFrom         = 4
+	AListenFromLID      = 5
+	AListenTo           = 6
+	AListenClaimedFrom  = 7
+	AListenData         = 8
+	AListenDataMask     = 9
+	AListenDevice       = 10
+	AListenPort         = 11
+	AListenPriority     = 12
+	AListenAction       = 13
+	AListenRejectReason = 14
+	AListenRejectData   = 15
+	AListenSteerFirst   = 16
+	AListenSteerLast    = 17
+	AListenLimit        = 18
+	AListenLimitPeriod  = 19
+	AListenBurst        = 20
+	AListenAudit        = 21
+	AListenHits         = 22
+	AListenOwner        = 23
+	AListenGeneration   = 24
+)
+
+const (
+	ACandidateName         = 1
+	ACandidateServiceFirst = 2
+	ACandidateServiceLast  = 3
+	ACandidatePriority     = 4
+	ACandidateBits         = 5
+	ACandidateAudit        = 6
+	ACandidateAction       = 7
+	ACandidateRejectReason = 8
+	ACandidateTarget       = 9
+)
+
+const (
+	AExplainService   = 1
+	AExplainAddress   = 2
+	AExplainLID       = 3
+	AExplainData      = 4
+	AExplainDevice    = 5
+	AExplainPort      = 6
+	AExplainWinner    = 7
+	AExplainCandidate = 8
+	AExplainConsumer  = 9
+	AExplainClosed    = 10
+)
+
+const (
+	ADedupClass      = 1
+	ADedupHoldMs     = 2
+	ADedupSuppressed = 3
+)
+
+const (
+	APolicyDevice  = 1
+	APolicyPort    = 2
+	APolicyFeature = 3
+	APolicyPolicy  = 4
+)
+
+const (
+	AConfigListen     = 1
+	AConfigDedup      = 2
+	AConfigPolicy     = 3
+	AConfigGeneration = 4
+	AConfigConfirmMs  = 5
+)
+
+const (
+	ACapabilityFeature    = 1
+	ACapabilityAdvertised = 2
+	ACapabilityPolicy     = 3
+	ACapabilityResult     = 4
+)
+
+const (
+	ASADevice     = 1
+	ASAPort       = 2
+	ASAType       = 3
+	ASACapMask    = 4
+	ASACapMask2   = 5
+	ASAAgeMs      = 6
+	ASAFault      = 7
+	ASAMadStatus  = 8
+	ASACapability = 9
+)
+
+const (
+	ARecordDgid         = 1
+	ARecordSgid         = 2
+	ARecordDlid         = 3
+	ARecordSlid         = 4
+	ARecordFlowLabel    = 5
+	ARecordPkey         = 6
+	ARecordHopLimit     = 7
+	ARecordTrafficClass = 8
+	ARecordSl           = 9
+	ARecordMtu          = 10
+	ARecordRate         = 11
+	ARecordLifetime     = 12
+	ARecordPreference   = 13
+	ARecordReversible   = 14
+)
+
+const (
+	APathDevice    = 1
+	APathPort      = 2
+	APathDgid      = 3
+	APathPkey      = 4
+	APathAll       = 5
+	APathTimeoutMs = 6
+	APathType      = 7
+	APathFault     = 8
+	APathMadStatus = 9
+	APathRecord    = 10
+)
+
+const (
+	ATalkerDevice     = 1
+	ATalkerPort       = 2
+	ATalkerAddress    = 3
+	ATalkerLID        = 4
+	ATalkerClass      = 5
+	ATalkerService    = 6
+	ATalkerRequests   = 7
+	ATalkerDuplicates = 8
+)
+
+const (
+	AFilterEvents       = 1
+	AFilterDevice       = 2
+	AFilterPort         = 3
+	AFilterServiceFirst = 4
+	AFilterServiceLast  = 5
+	AFilterFrom         = 6
+	AFilterFromLID      = 7
+	AFilterListen       = 8
+	AFilterAction       = 9
+)
+
+const (
+	AEventDevice     = 1
+	AEventPort       = 2
+	AEventAddress    = 3
+	AEventLID        = 4
+	AEventKind       = 5
+	AEventTimeNs     = 6
+	AEventLost       = 7
+	AEventService    = 8
+	AEventTarget     = 9
+	AEventListen     = 10
+	AEventAction     = 11
+	AEventCause      = 12
+	AEventReason     = 13
+	AEventAudit      = 14
+	AEventSIDR       = 15
+	AEventRepeat     = 16
+	AEventSent       = 17
+	AEventOurs       = 18
+	AEventClass      = 19
+	AEventTID        = 20
+	AEventData       = 21
+	AEventChange     = 22
+	AEventGeneration = 23
+	AEventSAType     = 24
+	AEventCapMask    = 25
+	AEventCapMask2   = 26
+	AEventFault      = 27
+)
+
+const (
+	CmdStatusGet     = 1
+	CmdPortGet       = 2
+	CmdListenAdd     = 3
+	CmdListenDel     = 4
+	CmdListenGet     = 5
+	CmdListenFlush   = 6
+	CmdExplain       = 7
+	CmdDedupSet      = 8
+	CmdDedupGet      = 9
+	CmdPolicySet     = 10
+	CmdPolicyGet     = 11
+	CmdConfigBegin   = 12
+	CmdConfigAdd     = 13
+	CmdConfigCommit  = 14
+	CmdConfigConfirm = 15
+	CmdSAGet         = 16
+	CmdSARefresh     = 17
+	CmdPathQuery     = 18
+	CmdPathNtf       = 19
+	CmdTalkerGet     = 20
+	CmdSubscribe     = 21
+	CmdEventNtf      = 22
+)

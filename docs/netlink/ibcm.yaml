@@ -1,0 +1,421 @@
+# SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause)
+#
+# This file is the contract. "make generate" writes the C header, the policies
+# and the Go constants from it. Numbers come from position: only ever append.
+
+name: ibcm
+protocol: genetlink
+uapi-header: rdma/ibcm_netlink.h
+doc: |
+  Admission of RDMA connections, suppression of duplicate MADs and SA policy.
+  The family exists in the initial network namespace only. An address is 16
+  bytes: a GID, an IPv6 address, or an IPv4 address in its mapped form.
+
+definitions:
+  - {type: const, name: name-max, value: 63}
+  - {type: const, name: device-max, value: 63}
+  - {type: const, name: data-len, value: 92}
+  - {type: const, name: reject-data-max, value: 148}
+  - {type: const, name: values-max, value: 1024}
+  - {type: const, name: entries-max, value: 1000000}
+  - {type: const, name: masks-max, value: 256}
+  - {type: const, name: steer-max, value: 65536}
+  - {type: const, name: lid-max, value: 16777215}
+  - {type: const, name: rate-max, value: 1000000}
+  - {type: const, name: period-max, value: 3600}
+  - {type: const, name: hold-max-ms, value: 60000}
+  - {type: const, name: policies-max, value: 1024}
+  - {type: const, name: paths-max, value: 127}
+  - {type: const, name: path-timeout-max-ms, value: 60000}
+  - {type: const, name: confirm-max-ms, value: 86400000}
+  - {type: enum, name: action, entries: [accept, steer, reject, drop]}
+  - {type: enum, name: link, entries: [ib, roce, opa]}
+  - type: enum
+    name: cause
+    doc: What, other than a listen's action, dropped a request.
+    entries: [none, limit, malformed, closed]
+  - type: enum
+    name: counter
+    entries: [cm-unmatched, cm-accepted, cm-steered, cm-rejected, cm-dropped, cm-limited,
+              cm-malformed, cm-closed, cm-audited, cm-consumer, cm-repeats,
+              reject-sent, reject-overflow, reject-failed, stack-rej-sent, rej-received,
+              dedup-opened, dedup-suppressed, dedup-answered, dedup-expired, dedup-full,
+              responder-overflow, sa-fetched, sa-fetch-failed, sa-masked]
+  - {type: enum, name: sa-type, entries: [unknown, ib, opa, none]}
+  - type: enum
+    name: sa-fault
+    entries: [none, no-sm, timeout, busy, redirect, status, short, no-path, local]
+  - {type: enum, name: sa-policy, entries: [auto, deny, assume]}
+  - {type: enum, name: support, entries: [unknown, unsupported, supported]}
+  - type: enum
+    name: feature
+    entries: [traps, notices, cap-mask2, optional-records, ud-multicast, multipath, reinit,
+              gid-scoped-multipath, portinfo-mask-match, speed-width-pairs, pa-services,
+              unpath-repath, qos, reverse-path-pkey, multicast-top, hierarchy, alias-guids,
+              full-portinfo, extended-speeds, multicast-service-records, cable-info,
+              portinfo-mask2-match, portinfo-extended, sendonly-full-member, link-width-2x,
+              link-speed-hdr, link-speed-ndr, dg-dt-records, switch-cost-records,
+              opa-path-record]
+  - type: enum
+    name: event
+    entries: [lost, request, refusal, duplicate, sa, config, mad, unload]
+  - type: enum
+    name: change
+    entries: [listen-added, listen-deleted, flushed, dedup-set, policy-set, applied,
+              confirmed, rolled-back]
+
+attribute-sets:
+  - name: status
+    attributes:
+      - {name: version, type: string}
+      - {name: generation, type: u32, doc: "Grows with every change; starts at 1."}
+      - {name: epoch, type: u32, doc: Grows when all listens are replaced at once.}
+      - {name: listens, type: u32}
+      - {name: entries, type: u32}
+      - {name: consumer-listens, type: u32}
+      - {name: closed, type: flag, doc: Requests are dropped until the first commit.}
+      - {name: send-tap, type: flag, doc: Outgoing MADs are seen.}
+      - {name: confirm-ms, type: u32, doc: Time left before a rollback; absent if none is due.}
+      - {name: dedup-entries, type: u32}
+  - name: count
+    attributes:
+      - {name: id, type: u32, enum: counter}
+      - {name: value, type: u64}
+  - name: class
+    attributes:
+      - {name: id, type: u8}
+      - {name: requests, type: u64}
+      - {name: responses, type: u64}
+      - {name: neither, type: u64}
+  - name: port
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: link, type: u8, enum: link}
+      - {name: active, type: flag}
+      - {name: foreign-hook, type: flag, doc: Another module has chained itself in front.}
+      - {name: lid, type: u32}
+      - {name: count, type: nest, nested-attributes: count, multi-attr: true}
+      - {name: class, type: nest, nested-attributes: class, multi-attr: true}
+  - name: listen
+    attributes:
+      - {name: name, type: string}
+      - {name: service-first, type: u64}
+      - {name: service-last, type: u64}
+      - {name: from, type: binary, multi-attr: true, checks: {exact-len: 17},
+         doc: "An address, then a prefix length of 0 to 128."}
+      - {name: from-lid, type: binary, multi-attr: true, checks: {exact-len: 8},
+         doc: "The first and the last LID, each a u32."}
+      - {name: to, type: binary, multi-attr: true, checks: {exact-len: 17}}
+      - {name: claimed-from, type: binary, multi-attr: true, checks: {exact-len: 17}}
+      - {name: data, type: binary, checks: {exact-len: 92}}
+      - {name: data-mask, type: binary, checks: {exact-len: 92}}
+      - {name: device, type: string}
+      - {name: port, type: u8, doc: Absent or 0 means every port.}
+      - {name: priority, type: s32}
+      - {name: action, type: u8, enum: action}
+      - {name: reject-reason, type: u16}
+      - {name: reject-data, type: binary}
+      - {name: steer-first, type: u64}
+      - {name: steer-last, type: u64}
+      - {name: limit, type: u32}
+      - {name: limit-period, type: u16, doc: Seconds.}
+      - {name: burst, type: u32}
+      - {name: audit, type: flag}
+      - {name: hits, type: u64}
+      - {name: owner, type: string, doc: "The consumer's module; absent for the administrator's."}
+      - {name: generation, type: u32}
+  - name: candidate
+    attributes:
+      - {name: name, type: string}
+      - {name: service-first, type: u64}
+      - {name: service-last, type: u64}
+      - {name: priority, type: s32}
+      - {name: bits, type: u16}
+      - {name: audit, type: flag}
+      - {name: action, type: u8, enum: action}
+      - {name: reject-reason, type: u16}
+      - {name: target, type: u64}
+  - name: explain
+    attributes:
+      - {name: service, type: u64}
+      - {name: address, type: binary, checks: {exact-len: 16}}
+      - {name: lid, type: u32}
+      - {name: data, type: binary, checks: {exact-len: 92}}
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: winner, type: nest, nested-attributes: candidate}
+      - {name: candidate, type: nest, nested-attributes: candidate, multi-attr: true,
+         doc: "The best listens that match, in order of precedence."}
+      - {name: consumer, type: string}
+      - {name: closed, type: flag}
+  - name: dedup
+    attributes:
+      - {name: class, type: u8}
+      - {name: hold-ms, type: u32, doc: 0 disables the class.}
+      - {name: suppressed, type: u64}
+  - name: policy
+    attributes:
+      - {name: device, type: string, doc: Absent means every device.}
+      - {name: port, type: u8}
+      - {name: feature, type: u8, enum: feature}
+      - {name: policy, type: u8, enum: sa-policy}
+  - name: config
+    attributes:
+      - {name: listen, type: nest, nested-attributes: listen, multi-attr: true}
+      - {name: dedup, type: nest, nested-attributes: dedup, multi-attr: true}
+      - {name: policy, type: nest, nested-attributes: policy, multi-attr: true}
+      - {name: generation, type: u32, doc: Fail with ESTALE unless this one is running.}
+      - {name: confirm-ms, type: u32}
+  - name: capability
+    attributes:
+      - {name: feature, type: u8, enum: feature}
+      - {name: advertised, type: u8, enum: support}
+      - {name: policy, type: u8, enum: sa-policy}
+      - {name: result, type: u8, enum: support}
+  - name: sa
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: type, type: u8, enum: sa-type}
+      - {name: cap-mask, type: u16}
+      - {name: cap-mask2, type: u32}
+      - {name: age-ms, type: u64}
+      - {name: fault, type: u8, enum: sa-fault, doc: Why the last query failed.}
+      - {name: mad-status, type: u16}
+      - {name: capability, type: nest, nested-attributes: capability, multi-attr: true}
+  - name: record
+    attributes:
+      - {name: dgid, type: binary}
+      - {name: sgid, type: binary}
+      - {name: dlid, type: u32}
+      - {name: slid, type: u32}
+      - {name: flow-label, type: u32}
+      - {name: pkey, type: u16}
+      - {name: hop-limit, type: u8}
+      - {name: traffic-class, type: u8}
+      - {name: sl, type: u8}
+      - {name: mtu, type: u8}
+      - {name: rate, type: u8}
+      - {name: lifetime, type: u8}
+      - {name: preference, type: u8}
+      - {name: reversible, type: flag}
+  - name: path
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: dgid, type: binary, checks: {exact-len: 16}}
+      - {name: pkey, type: u16}
+      - {name: all, type: flag}
+      - {name: timeout-ms, type: u32}
+      - {name: type, type: u8, enum: sa-type}
+      - {name: fault, type: u8, enum: sa-fault}
+      - {name: mad-status, type: u16}
+      - {name: record, type: nest, nested-attributes: record, multi-attr: true}
+  - name: talker
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: address, type: binary}
+      - {name: lid, type: u32}
+      - {name: class, type: u8}
+      - {name: service, type: u64, doc: A service ID for the CM; an attribute ID for the SA.}
+      - {name: requests, type: u64}
+      - {name: duplicates, type: u64}
+  - name: filter
+    attributes:
+      - {name: events, type: u32, doc: A bit for each kind of event wanted.}
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: service-first, type: u64}
+      - {name: service-last, type: u64}
+      - {name: from, type: binary, checks: {exact-len: 17}}
+      - {name: from-lid, type: binary, checks: {exact-len: 8}}
+      - {name: listen, type: string}
+      - {name: action, type: u8, enum: action}
+  - name: event
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: address, type: binary, doc: The peer's.}
+      - {name: lid, type: u32}
+      - {name: kind, type: u8, enum: event}
+      - {name: time-ns, type: u64}
+      - {name: lost, type: u64, doc: How many events were lost since the last such report.}
+      - {name: service, type: u64}
+      - {name: target, type: u64, doc: The service that the request was steered to.}
+      - {name: listen, type: string}
+      - {name: action, type: u8, enum: action}
+      - {name: cause, type: u8, enum: cause}
+      - {name: reason, type: u16, doc: "A REJ's reason, or a SIDR REP's status."}
+      - {name: audit, type: flag}
+      - {name: sidr, type: flag}
+      - {name: repeat, type: flag}
+      - {name: sent, type: flag}
+      - {name: ours, type: flag}
+      - {name: class, type: u8}
+      - {name: tid, type: u64}
+      - {name: data, type: binary, doc: "A whole MAD, or a refusal's private data."}
+      - {name: change, type: u8, enum: change}
+      - {name: generation, type: u32}
+      - {name: sa-type, type: u8, enum: sa-type}
+      - {name: cap-mask, type: u16}
+      - {name: cap-mask2, type: u32}
+      - {name: fault, type: u8, enum: sa-fault}
+
+operations:
+  list:
+    - name: status-get
+      doc: Describe the module.
+      attribute-set: status
+      do:
+        reply:
+          attributes: [version, generation, epoch, listens, entries, consumer-listens, closed,
+                       send-tap, confirm-ms, dedup-entries]
+    - name: port-get
+      doc: List the hooked ports with their counters.
+      attribute-set: port
+      dump:
+        pre: ibcm_nl_port_get_start
+        reply:
+          attributes: [device, port, link, active, foreign-hook, lid, count, class]
+    - name: listen-add
+      doc: Add a listen, and answer with it.
+      attribute-set: listen
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [name, service-first, service-last, from, from-lid, to, claimed-from, data,
+                       data-mask, device, port, priority, action, reject-reason, reject-data,
+                       steer-first, steer-last, limit, limit-period, burst, audit]
+        reply: &listen-reply
+          attributes: [name, service-first, service-last, from, from-lid, to, claimed-from, data,
+                       data-mask, device, port, priority, action, reject-reason, reject-data,
+                       steer-first, steer-last, limit, limit-period, burst, audit, hits, owner,
+                       generation]
+    - name: listen-del
+      doc: Delete a listen.
+      attribute-set: listen
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [name]
+    - name: listen-get
+      doc: |
+        List the administrator's listens by name, then the consumers'. One that
+        stays in place during the dump appears exactly once.
+      attribute-set: listen
+      dump:
+        pre: ibcm_nl_listen_get_start
+        post: ibcm_nl_listen_get_done
+        reply: *listen-reply
+    - name: listen-flush
+      doc: Delete all of the administrator's listens.
+      attribute-set: listen
+      flags: [admin-perm]
+      do: {}
+    - name: explain
+      doc: Match an imagined request. No counter moves.
+      attribute-set: explain
+      do:
+        request:
+          attributes: [service, address, lid, data, device, port]
+        reply:
+          attributes: [winner, candidate, consumer, closed]
+    - name: dedup-set
+      doc: Enable or disable duplicate suppression for a class.
+      attribute-set: dedup
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [class, hold-ms]
+    - name: dedup-get
+      doc: List the classes for which suppression is enabled.
+      attribute-set: dedup
+      dump:
+        reply:
+          attributes: [class, hold-ms, suppressed]
+    - name: policy-set
+      doc: Set a feature's policy, replacing those of narrower scope.
+      attribute-set: policy
+      flags: [admin-perm]
+      do:
+        request: &policy-all
+          attributes: [device, port, feature, policy]
+    - name: policy-get
+      doc: List the SA policies.
+      attribute-set: policy
+      dump:
+        reply: *policy-all
+    - name: config-begin
+      doc: Start an empty configuration aside. It is discarded when the socket closes.
+      attribute-set: config
+      flags: [admin-perm]
+      do: {}
+    - name: config-add
+      doc: Add to this socket's configuration. Any failure past the policy discards all of it.
+      attribute-set: config
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [listen, dedup, policy]
+    - name: config-commit
+      doc: Swap this socket's configuration in.
+      attribute-set: config
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [generation, confirm-ms]
+    - name: config-confirm
+      doc: Keep a configuration that was committed with confirm-ms.
+      attribute-set: config
+      flags: [admin-perm]
+      do: {}
+    - name: sa-get
+      doc: List what is known of each port's SA.
+      attribute-set: sa
+      dump:
+        reply:
+          attributes: [device, port, type, cap-mask, cap-mask2, age-ms, fault, mad-status,
+                       capability]
+    - name: sa-refresh
+      doc: Forget the cached ClassPortInfo and start asking again.
+      attribute-set: sa
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [device, port]
+    - name: path-query
+      doc: Start a path query; path-ntf brings the result. Closing the socket cancels it.
+      attribute-set: path
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [device, port, dgid, pkey, all, timeout-ms]
+    - name: path-ntf
+      doc: The result of path-query, sent to the socket that asked.
+      attribute-set: path
+      event:
+        attributes: [device, port, type, fault, mad-status, record]
+    - name: talker-get
+      doc: List the busiest pairs of source and service.
+      attribute-set: talker
+      flags: [admin-perm]
+      dump:
+        reply:
+          attributes: [device, port, address, lid, class, service, requests, duplicates]
+    - name: subscribe
+      doc: Send event-ntf to this socket until it closes.
+      attribute-set: filter
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [events, device, port, service-first, service-last, from, from-lid, listen,
+                       action]
+    - name: event-ntf
+      doc: One event, sent to each subscriber whose filter it passes.
+      attribute-set: event
+      event:
+        attributes: [device, port, address, lid, kind, time-ns, lost, service, target, listen,
+                     action, cause, reason, audit, sidr, repeat, sent, ours, class, tid, data,
+                     change, generation, sa-type, cap-mask, cap-mask2, fault]

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The running configuration: replacing it in one step, and rolling that back. */
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "config.h"
+#include "main.h"
+#include "netlink/monitor.h"
+#include "sa/policy.h"
+
+static bool start_closed;
+module_param(start_closed, bool, 0444);
+MODULE_PARM_DESC(start_closed, "Drop all connection requests until the first apply (default N)");
+
+DEFINE_MUTEX(ibcm_config_lock);
+struct ibcm_config __rcu *ibcm_running;
+
+static u32 generation = 1, epoch = 1;
+static struct ibcm_config *fallback;	/* what returns at the deadline, unless confirmed */
+static unsigned long deadline;
+
+static void roll_back(struct work_struct *work);
+static DECLARE_DELAYED_WORK(rollback_work, roll_back);
+
+struct ibcm_config *ibcm_config_alloc(void)
+{
+	struct ibcm_config *config = kzalloc(sizeof(*config), GFP_KERNEL);
+
+	if (config)
+		ibcm_table_init(&config->listens);
+	return config;
+}
+
+void ibcm_config_free(struct ibcm_config *config)
+{
+	if (!config)
+		return;
+	ibcm_table_destroy(&config->listens);
+	kfree(rcu_access_pointer(config->sa_rules));
+	kfree(config);
+}
+
+/* Returns the old configuration, which no reader holds any more. */
+static struct ibcm_config *replace(struct ibcm_config *new)
+{
+	struct ibcm_config *old;
+
+	old = rcu_replace_pointer(ibcm_running, new, lockdep_is_held(&ibcm_config_lock));
+	epoch++;
+	synchronize_rcu();
+	ibcm_table_move_hits(&new->listens, &old->listens);
+	return old;
+}
+
+int ibcm_config_begin(struct ibcm_error *error)
+{
+	mutex_lock(&ibcm_config_lock);
+	if (!fallback)
+		return 0;
+	/* The rollback would take the change with it. */
+	mutex_unlock(&ibcm_config_lock);
+	return ibcm_refuse(error, -EBUSY, "an apply awaits confirmation; confirm it first");
+}
+
+int ibcm_config_end(int err, enum ibcm_change change, const char *listen)
+{
+	if (!err) {
+		generation = generation + 1 ?: 1;
+		ibcm_monitor_emit(&(struct ibcm_report){
+			.kind = IBCM_EVENT_CONFIG,
+			.change = change,
+			.generation = generation,
+			.listen = listen,
+		});
+	}
+	mutex_unlock(&ibcm_config_lock);
+	return err;
+}
+
+int ibcm_config_flush(struct ibcm_error *error)
+{
+	struct ibcm_config *new = ibcm_config_alloc(), *old;
+	int err;
+
+	if (!new)
+		return ibcm_refuse(error, -ENOMEM, "out of memory");
+	err = ibcm_config_begin(error);
+	if (err) {
+		ibcm_config_free(new);
+		return err;
+	}
+	old = ibcm_config();
+	memcpy(new->hold_ms, old->hold_ms, sizeof(new->hold_ms));
+	new->closed = old->closed;
+	RCU_INIT_POINTER(new->sa_rules, rcu_access_pointer(old->sa_rules));
+	replace(new);
+	RCU_INIT_POINTER(old->sa_rules, NULL);
+	ibcm_config_end(0, IBCM_CHANGE_FLUSHED, NULL);
+	ibcm_config_free(old);
+	return 0;
+}
+
+int ibcm_config_commit(struct ibcm_config *config, u32 expected, u32 confirm_ms,
+		       struct ibcm_error *error)
+{
+	struct ibcm_config *old, *superseded = NULL;
+
+	mutex_lock(&ibcm_config_lock);
+	if (expected && expected != generation) {
+		mutex_unlock(&ibcm_config_lock);
+		return ibcm_refuse(error, -ESTALE, "the configuration changed meanwhile");
+	}
+	old = replace(config);
+	if (confirm_ms) {
+		/* After two in a row, the one to return to is still the last confirmed. */
+		if (!fallback)
+			swap(fallback, old);
+		deadline = jiffies + msecs_to_jiffies(confirm_ms);
+		mod_delayed_work(ibcm_wq, &rollback_work, msecs_to_jiffies(confirm_ms));
+	} else {
+		swap(fallback, superseded);
+	}
+	ibcm_config_end(0, IBCM_CHANGE_APPLIED, NULL);
+	ibcm_config_free(old);
+	ibcm_config_free(superseded);
+	return 0;
+}
+
+int ibcm_config_confirm(struct ibcm_error *error)
+{
+	struct ibcm_config *old = NULL;
+
+	mutex_lock(&ibcm_config_lock);
+	swap(fallback, old);
+	if (ibcm_config_end(old ? 0 : -ENOENT, IBCM_CHANGE_CONFIRMED, NULL))
+		return ibcm_refuse(error, -ENOENT,
+				   "no apply awaits confirmation; it may have been rolled back");
+	ibcm_config_free(old);
+	return 0;
+}
+
+/* A run that an earlier apply left behind finds no fallback, or a later deadline. */
+static void roll_back(struct work_struct *work)
+{
+	struct ibcm_config *old;
+
+	mutex_lock(&ibcm_config_lock);
+	if (!fallback || time_before(jiffies, deadline)) {
+		mutex_unlock(&ibcm_config_lock);
+		return;
+	}
+	old = replace(fallback);
+	fallback = NULL;
+	ibcm_config_end(0, IBCM_CHANGE_ROLLED_BACK, NULL);
+	pr_notice("the configuration was not confirmed in time and is rolled back\n");
+	ibcm_config_free(old);
+}
+
+struct ibcm_config_state ibcm_config_state(void)
+{
+	long left = deadline - jiffies;
+
+	lockdep_assert_held(&ibcm_config_lock);
+	return (struct ibcm_config_state){
+		.generation = generation,
+		.epoch = epoch,
+		.unconfirmed = fallback,
+		.confirm_ms = left > 0 ? jiffies_to_msecs(left) : 0,
+	};
+}
+
+int ibcm_config_init(void)
+{
+	struct ibcm_config *config = ibcm_config_alloc();
+
+	if (!config)
+		return -ENOMEM;
+	config->closed = start_closed;
+	RCU_INIT_POINTER(ibcm_running, config);
+	return 0;
+}
+
+void ibcm_config_exit(void)
+{
+	cancel_delayed_work_sync(&rollback_work);
+	ibcm_config_free(fallback);
+	ibcm_config_free(rcu_access_pointer(ibcm_running));
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBCM_DEVICE_H
+#define IBCM_DEVICE_H
+
+#include <linux/completion.h>
+#include <linux/refcount.h>
+#include <rdma/ib_verbs.h>
+
+#include "listen/key.h"
+#include "sa/cache.h"
+#include "traffic.h"
+
+#define IBCM_CLASSES 256
+
+struct ibcm_port {
+	struct ibcm_device *device;
+	u32 num;
+	struct ib_mad_agent *agent;	/* sends our refusals */
+	atomic_t rejects;		/* refusals that will still use the agent */
+	struct ibcm_sa_cache sa;
+	atomic64_t counters[__IBCM_COUNTER_COUNT];
+	atomic64_t mads[IBCM_CLASSES][IBCM_MAD_KINDS];
+	struct ibcm_traffic traffic;
+};
+
+/*
+ * A device is held by a reference, or, as the hook and the tap do, from inside
+ * a read-side section that ibcm_hook_detach() waits for.
+ */
+struct ibcm_device {
+	struct ib_device *ibdev;
+	u64 name_id;			/* ibcm_device_id() of its present name */
+	bool leaving;
+	refcount_t refs;
+	struct completion released;
+	struct ib_event_handler events;
+	unsigned int port_count;
+	struct ibcm_port *ports[];	/* by number; NULL where there is no QP1 */
+};
+
+/* A MAD off the wire. */
+struct ibcm_rx {
+	struct ibcm_port *port;
+	const struct ib_wc *wc;
+	const struct ib_grh *grh;
+	struct ib_mad_hdr *mad;		/* the buffer that the stack will parse */
+	size_t len;			/* how much of it arrived */
+	struct ibcm_peer source;
+};
+
+static inline struct ibcm_port *ibcm_device_port(const struct ibcm_device *device, u32 num)
+{
+	return device && num < device->port_count ? device->ports[num] : NULL;
+}
+
+#define ibcm_for_each_port(device, port, i)		\
+	for (i = 0; i < (device)->port_count; i++)	\
+		if (!(port = (device)->ports[i])) {} else
+
+static inline void ibcm_count(struct ibcm_port *port, enum ibcm_counter counter)
+{
+	atomic64_inc(&port->counters[counter]);
+}
+
+/* True if @port is in a scope. A device ID of 0 or a port number of 0 stands for all. */
+static inline bool ibcm_port_in_scope(const struct ibcm_port *port, u64 device_id, u8 num)
+{
+	return (!device_id || device_id == READ_ONCE(port->device->name_id)) &&
+	       (!num || num == port->num);
+}
+
+int ibcm_device_init(void);
+void ibcm_device_exit(void);
+
+/* These hand back a reference to the device, or NULL. None sleeps. */
+struct ibcm_device *ibcm_device_get(struct ib_device *ibdev);
+struct ibcm_port *ibcm_port_get(struct ib_device *ibdev, u32 num);
+/* The first port at or after @cursor, which starts at 0. Add 1 to it to move on. */
+struct ibcm_port *ibcm_port_next(u64 *cursor);
+void ibcm_device_put(struct ibcm_device *device);
+
+static inline void ibcm_port_put(struct ibcm_port *port)
+{
+	ibcm_device_put(port->device);
+}
+
+#endif

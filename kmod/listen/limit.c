@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Rate limits, for each listen and source. The state has a fixed size. A source
+ * that is pushed out of it starts afresh, so pressure never starves anyone.
+ */
+#include <linux/math64.h>
+#include <linux/timekeeping.h>
+
+#include "listen/limit.h"
+#include "main.h"
+
+/* The CM sends a request 16 times at most, over about 100 seconds. */
+#define ATTEMPT_LIFETIME_NS	(110 * NSEC_PER_SEC)
+#define ATTEMPT_REPEATS		15
+
+struct attempt {
+	struct ibcm_slot slot;		/* value: when it is forgotten */
+	u32 repeats;
+};
+
+static struct {
+	struct ibcm_slot buckets[32768];	/* value: when the bucket is full again */
+	struct attempt attempts[32768];
+} *state;
+
+static DEFINE_SPINLOCK(state_lock);	/* a leaf; process context */
+
+/*
+ * A repeat must pass: it is what draws the MRA from a slow server. The key covers
+ * every byte, so a new request cannot ride on the IDs of an admitted one.
+ */
+static bool take_repeat(u64 key, u64 now)
+{
+	struct attempt *attempt = ibcm_cache_find(state->attempts, key);
+
+	if (attempt->slot.key != key || attempt->slot.value < now ||
+	    attempt->repeats == ATTEMPT_REPEATS)
+		return false;
+	attempt->repeats++;
+	return true;
+}
+
+static bool take_token(const struct ibcm_spec *spec, u64 key, u64 now)
+{
+	u64 interval = div_u64((u64)spec->limit_period * NSEC_PER_SEC, spec->limit);
+	struct ibcm_slot *bucket = ibcm_cache_find(state->buckets, key);
+	u64 full_at = bucket->key == key ? max(bucket->value, now) : now;
+
+	if (full_at - now > (spec->burst - 1) * interval)
+		return false;
+	*bucket = (struct ibcm_slot){ key, full_at + interval };
+	return true;
+}
+
+bool ibcm_limit_allows(const struct ibcm_spec *spec, const struct ibcm_rx *rx)
+{
+	/* By content, not by address: a listen that an apply leaves alone keeps its state. */
+	u64 listen = siphash_2u64(siphash(spec, sizeof(*spec), &ibcm_secret),
+				  siphash(ibcm_spec_name(spec), spec->name_len, &ibcm_secret),
+				  &ibcm_secret);
+	u64 source = siphash(&rx->source, sizeof(rx->source), &ibcm_secret);
+	u64 bucket = siphash_2u64(listen, source, &ibcm_secret);
+	u64 attempt = siphash_2u64(bucket, siphash(rx->mad, IBCM_MAD_LEN, &ibcm_secret),
+				   &ibcm_secret);
+	u64 now = ktime_get_ns();
+	bool allowed;
+
+	spin_lock(&state_lock);
+	allowed = take_repeat(attempt, now);
+	if (!allowed && take_token(spec, bucket, now)) {
+		*ibcm_cache_find(state->attempts, attempt) = (struct attempt){
+			.slot = { attempt, now + ATTEMPT_LIFETIME_NS },
+		};
+		allowed = true;
+	}
+	spin_unlock(&state_lock);
+	return allowed;
+}
+
+int ibcm_limit_init(void)
+{
+	state = kvzalloc(sizeof(*state), GFP_KERNEL);
+	return state ? 0 : -ENOMEM;
+}
+
+void ibcm_limit_exit(void)
+{
+	kvfree(state);
+}

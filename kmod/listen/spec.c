@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/ctype.h>
+#include <linux/errno.h>
+#include <linux/minmax.h>
+#include <linux/sort.h>
+#include <linux/stringify.h>
+
+#include "listen/spec.h"
+
+/* FNV-1a, then a mix. Fixed and unkeyed: a host must get the same target after a reboot. */
+static u64 stable_hash(const void *bytes, size_t len)
+{
+	const u8 *next = bytes;
+	u64 hash = 0xcbf29ce484222325ULL;
+
+	while (len--)
+		hash = (hash ^ *next++) * 0x100000001b3ULL;
+	return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL;
+}
+
+/*
+ * A device is matched by 48 bits of its name's hash, so a listen can name one
+ * that is not there yet. Only the administrator chooses names.
+ */
+u64 ibcm_device_id(const char *name)
+{
+	return stable_hash(name, strlen(name)) >> IBCM_WHERE_DEVICE_SHIFT;
+}
+
+int ibcm_device_name_check(const char *name, struct ibcm_error *error)
+{
+	if (!*name || strlen(name) > IBCM_DEVICE_MAX)
+		return ibcm_refuse(error, -EINVAL, "a device name has 1 to "
+				   __stringify(IBCM_DEVICE_MAX) " bytes");
+	for (; *name; name++)
+		if (!isascii(*name) || !isgraph(*name) || *name == ':')
+			return ibcm_refuse(error, -EINVAL,
+					   "a device name is ASCII, without spaces or colons");
+	return 0;
+}
+
+static int check_name(const char *name, struct ibcm_error *error)
+{
+	if (!*name || strlen(name) > IBCM_NAME_MAX)
+		return ibcm_refuse(error, -EINVAL,
+				   "a name has 1 to " __stringify(IBCM_NAME_MAX) " bytes");
+	for (; *name; name++)
+		if (!isascii(*name) || !(isalnum(*name) || strchr("-_.:@/+", *name)))
+			return ibcm_refuse(error, -EINVAL,
+					   "a name holds only letters, digits and -_.:@/+");
+	return 0;
+}
+
+static bool address_bit(const u8 *address, unsigned int bit)
+{
+	return address[bit / 8] & (0x80 >> bit % 8);
+}
+
+int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
+{
+	unsigned int i;
+
+	switch (term->kind) {
+	case IBCM_TERM_DEVICE:
+		break;
+	case IBCM_TERM_FROM_LID:
+		if (!term->lid.first || term->lid.first > term->lid.last ||
+		    term->lid.last > IBCM_LID_MAX)
+			return ibcm_refuse(error, -EINVAL, "a LID range runs upward, within 1 to "
+					   __stringify(IBCM_LID_MAX));
+		break;
+	case IBCM_TERM_DATA:
+		for (i = 0; i < IBCM_TERM_DATA_LEN; i++)
+			if (term->data.value[i] & ~term->data.mask[i])
+				return ibcm_refuse(error, -EINVAL, "data has bits outside its mask");
+		break;
+	default:
+		if (term->prefix_len > 128)
+			return ibcm_refuse(error, -EINVAL, "a prefix has at most 128 bits");
+		for (i = term->prefix_len; i < 128; i++)
+			if (address_bit(term->address, i))
+				return ibcm_refuse(error, -EINVAL,
+						   "an address has bits set past its prefix");
+	}
+	return 0;
+}
+
+/* For one checked term of the two "from" kinds, outside any table. */
+bool ibcm_term_has_source(const struct ibcm_term *term, const struct ibcm_peer *source)
+{
+	unsigned int i;
+
+	if (term->kind == IBCM_TERM_FROM_LID)
+		return source->lid >= term->lid.first && source->lid <= term->lid.last;
+	for (i = 0; i < term->prefix_len; i++)
+		if (address_bit(term->address, i) != address_bit(source->gid, i))
+			return false;
+	return source->has_gid;
+}
+
+/* @value and @mask have IBCM_DATA_LEN bytes. */
+void ibcm_draft_add_data(struct ibcm_draft *draft, const u8 *value, const u8 *mask)
+{
+	unsigned int offset, len;
+
+	for (offset = 0; offset < IBCM_DATA_LEN; offset += len) {
+		struct ibcm_term *term;
+
+		len = min_t(unsigned int, IBCM_TERM_DATA_LEN, IBCM_DATA_LEN - offset);
+		if (!memchr_inv(value + offset, 0, len) && !memchr_inv(mask + offset, 0, len))
+			continue;
+		term = &draft->terms[draft->spec.term_count++];
+		term->kind = IBCM_TERM_DATA;
+		term->offset = offset;
+		memcpy(term->data.value, value + offset, len);
+		memcpy(term->data.mask, mask + offset, len);
+	}
+}
+
+void ibcm_draft_add_device(struct ibcm_draft *draft, u64 device_id, u8 port)
+{
+	struct ibcm_term *term = &draft->terms[draft->spec.term_count++];
+
+	term->kind = IBCM_TERM_DEVICE;
+	term->port = port;
+	put_unaligned_be64(device_id, term->device_id);
+}
+
+static int check_action(const struct ibcm_draft *draft, struct ibcm_error *error)
+{
+	const struct ibcm_spec *spec = &draft->spec;
+
+	if (spec->action == IBCM_ACTION_REJECT) {
+		if (!spec->reject_reason)
+			return ibcm_refuse(error, -EINVAL, "0 is not a reject reason");
+		if (spec->reject_reason == IBCM_REJ_TIMEOUT)
+			return ibcm_refuse(error, -EINVAL,
+					   "clients ignore reject reason 4; use 28 or 8");
+	}
+	if (draft->reject_len > IBCM_REJECT_DATA_MAX)
+		return ibcm_refuse(error, -EINVAL, "reject data has at most "
+				   __stringify(IBCM_REJECT_DATA_MAX) " bytes");
+	if (!spec->limit && !spec->burst && !spec->limit_period)
+		return 0;
+	if (!spec->limit || spec->limit > IBCM_RATE_MAX ||
+	    !spec->burst || spec->burst > IBCM_RATE_MAX)
+		return ibcm_refuse(error, -EINVAL,
+				   "limit and burst are each 1 to " __stringify(IBCM_RATE_MAX));
+	if (!spec->limit_period || spec->limit_period > IBCM_PERIOD_MAX)
+		return ibcm_refuse(error, -EINVAL, "a limit's period is 1 to "
+				   __stringify(IBCM_PERIOD_MAX) " seconds");
+	return 0;
+}
+
+static int compare_terms(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(struct ibcm_term));
+}
+
+/* Check a draft, put its terms in their one order, and give its packed size. */
+int ibcm_draft_finish(struct ibcm_draft *draft, size_t *size, struct ibcm_error *error)
+{
+	struct ibcm_spec *spec = &draft->spec;
+	struct ibcm_term *terms = draft->terms;
+	unsigned int i, kept = 0;
+	int err;
+
+	if (spec->service_first > spec->service_last)
+		return ibcm_refuse(error, -EINVAL, "a service range runs upward");
+	err = check_name(draft->name, error) ?: check_action(draft, error);
+	if (!err && draft->device)
+		err = ibcm_device_name_check(draft->device, error);
+	for (i = 0; !err && i < spec->term_count; i++)
+		err = ibcm_term_check(&terms[i], error);
+	if (err)
+		return err;
+
+	sort(terms, spec->term_count, sizeof(*terms), compare_terms, NULL);
+	for (i = 0; i < spec->term_count; i++)
+		if (!kept || compare_terms(&terms[kept - 1], &terms[i]))
+			memmove(&terms[kept++], &terms[i], sizeof(*terms));
+	spec->term_count = kept;
+	spec->name_len = strlen(draft->name);
+	spec->device_len = draft->device ? strlen(draft->device) : 0;
+	spec->reject_len = draft->reject_len;
+	*size = sizeof(*spec) + kept * sizeof(*terms) + spec->name_len + 1 +
+		spec->device_len + 1 + spec->reject_len;
+	return 0;
+}
+
+/* Write a finished draft into zeroed memory of its packed size. */
+void ibcm_draft_pack(const struct ibcm_draft *draft, struct ibcm_spec *spec)
+{
+	*spec = draft->spec;
+	memcpy(spec->terms, draft->terms,
+	       spec->term_count * sizeof(*draft->terms));
+	memcpy((void *)ibcm_spec_name(spec), draft->name, spec->name_len);
+	if (draft->device)
+		memcpy((void *)ibcm_spec_device(spec), draft->device, spec->device_len);
+	if (draft->reject_len)
+		memcpy((void *)ibcm_spec_reject_data(spec), draft->reject_data, spec->reject_len);
+}
+
+bool ibcm_spec_same_match(const struct ibcm_spec *a, const struct ibcm_spec *b)
+{
+	return a->service_first == b->service_first && a->service_last == b->service_last &&
+	       a->term_count == b->term_count &&
+	       !memcmp(a->terms, b->terms,
+		       a->term_count * sizeof(struct ibcm_term));
+}
+
+/* Where a steering listen sends @source. */
+u64 ibcm_spec_target(const struct ibcm_spec *spec, const struct ibcm_peer *source)
+{
+	__be32 lid = cpu_to_be32(source->lid);
+	u64 hash;
+
+	if (!spec->steer_span)
+		return spec->steer_first;
+	hash = source->has_gid ? stable_hash(source->gid, sizeof(source->gid)) :
+				 stable_hash(&lid, sizeof(lid));
+	return spec->steer_first + (((hash >> 32) * (spec->steer_span + 1)) >> 32);
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <rdma/opa_addr.h>
+
+#include "mad/address.h"
+
+static void set_gid(struct ibcm_peer *peer, const union ib_gid *gid, bool opa)
+{
+	/* OPA carries a LID of more than 16 bits in a made-up GID. */
+	if (opa && ib_is_opa_gid(gid)) {
+		peer->lid = opa_get_lid_from_gid(gid);
+		return;
+	}
+	memcpy(peer->gid, gid->raw, sizeof(peer->gid));
+	peer->has_gid = true;
+}
+
+/* The same test as ib_cm's, so that the source we match is the one it answers. */
+static bool is_ipv4(const struct ib_wc *wc, const union rdma_network_hdr *hdr)
+{
+	if (wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
+		return wc->network_hdr_type == RDMA_NETWORK_IPV4;
+	return ib_get_rdma_header_version(hdr) == 4;
+}
+
+void ibcm_peer_from_wc(struct ibcm_peer *peer, struct ib_device *ibdev, u32 port_num,
+		       const struct ib_wc *wc, const struct ib_grh *grh)
+{
+	const union rdma_network_hdr *hdr = (const union rdma_network_hdr *)grh;
+	bool roce = rdma_protocol_roce(ibdev, port_num);
+	union ib_gid sgid, dgid;
+
+	*peer = (struct ibcm_peer){ .lid = roce ? 0 : wc->slid };
+	if (!(wc->wc_flags & IB_WC_GRH))
+		return;
+	if (roce && is_ipv4(wc, hdr))
+		ib_get_gids_from_rdma_hdr(hdr, RDMA_NETWORK_IPV4, &sgid, &dgid);
+	else
+		sgid = grh->sgid;
+	set_gid(peer, &sgid, rdma_cap_opa_mad(ibdev, port_num));
+}
+
+void ibcm_peer_from_attr(struct ibcm_peer *peer, const struct rdma_ah_attr *attr)
+{
+	*peer = (struct ibcm_peer){ .lid = rdma_ah_get_dlid(attr) };
+	if (rdma_ah_get_ah_flags(attr) & IB_AH_GRH)
+		set_gid(peer, &rdma_ah_read_grh(attr)->dgid, attr->type == RDMA_AH_ATTR_TYPE_OPA);
+}
+
+void ibcm_peer_from_ah(struct ibcm_peer *peer, struct ib_ah *ah)
+{
+	struct rdma_ah_attr attr = {};
+
+	if (!ah || rdma_query_ah(ah, &attr))
+		*peer = (struct ibcm_peer){};
+	else
+		ibcm_peer_from_attr(peer, &attr);
+}

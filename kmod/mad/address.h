@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Who is at the other end. One peer gives the same bytes in all three ways. */
+#ifndef IBCM_MAD_ADDRESS_H
+#define IBCM_MAD_ADDRESS_H
+
+#include <rdma/ib_verbs.h>
+
+#include "mad/wire.h"
+
+void ibcm_peer_from_wc(struct ibcm_peer *peer, struct ib_device *ibdev, u32 port_num,
+		       const struct ib_wc *wc, const struct ib_grh *grh);
+void ibcm_peer_from_attr(struct ibcm_peer *peer, const struct rdma_ah_attr *attr);
+/* All zero if the driver cannot say. */
+void ibcm_peer_from_ah(struct ibcm_peer *peer, struct ib_ah *ah);
+
+/* How many bytes of a MAD really arrived. */
+static inline size_t ibcm_wc_mad_len(const struct ib_wc *wc, size_t max)
+{
+	if (wc->byte_len < sizeof(struct ib_grh))
+		return 0;
+	return min_t(size_t, wc->byte_len - sizeof(struct ib_grh), max);
+}
+
+/* The RMPP header of a MAD that is part of an RMPP transfer, or NULL. */
+static inline const struct ib_rmpp_hdr *ibcm_mad_rmpp(const struct ib_mad_hdr *mad)
+{
+	const struct ib_rmpp_hdr *rmpp = &((const struct ib_rmpp_mad *)mad)->rmpp_hdr;
+
+	if (!ib_is_mad_class_rmpp(mad->mgmt_class))
+		return NULL;
+	return rmpp->rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE ? rmpp : NULL;
+}
+
+/* True for a class that can be served on QP1. */
+static inline bool ibcm_class_is_general(u8 mgmt_class)
+{
+	return mgmt_class > IB_MGMT_CLASS_SUBN_LID_ROUTED &&
+	       mgmt_class <= IB_MGMT_CLASS_VENDOR_RANGE2_END;
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBCM_MAD_REPLY_H
+#define IBCM_MAD_REPLY_H
+
+#include "mad/wire.h"
+
+/* A send buffer that holds @len bytes of @mad, with RMPP if they need it; or an ERR_PTR(). */
+struct ib_mad_send_buf *ibcm_send_buf_create(struct ib_mad_agent *agent, u32 qpn, u16 pkey_index,
+					     const struct ib_mad_hdr *mad, size_t len);
+
+/* Send @mad back to where @wc came from. On RoCE this can sleep for a second. */
+int ibcm_reply(struct ib_mad_agent *agent, const struct ib_wc *wc, const struct ib_grh *grh,
+	       __be64 tid, const void *mad, size_t len);
+/* The send handler of an agent that is used with ibcm_reply(). */
+void ibcm_reply_done(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);
+
+#endif

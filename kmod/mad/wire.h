@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The CM messages that ibcm reads and writes. Pure: also built in user space.
+ * The MAD layer's buffers always hold IBCM_MAD_LEN bytes, however few arrived.
+ */
+#ifndef IBCM_MAD_WIRE_H
+#define IBCM_MAD_WIRE_H
+
+#include <linux/types.h>
+#include <rdma/ibcm_mad.h>
+
+#define IBCM_MAD_LEN 256
+
+enum ibcm_cm_attr {
+	IBCM_CM_REQ = 0x10,
+	IBCM_CM_REJ = 0x12,
+	IBCM_CM_SIDR_REQ = 0x17,
+	IBCM_CM_SIDR_REP = 0x18,
+};
+
+#define IBCM_REJ_TIMEOUT 4
+#define IBCM_REJ_NO_LISTENER 8
+#define IBCM_REJ_CONSUMER 28
+
+/* Offsets from the start of the MAD. */
+#define IBCM_CM_SERVICE 32
+#define IBCM_REQ_DATA 164
+#define IBCM_SIDR_REQ_DATA 40
+
+/* A packet's source, or a send's destination. It has no padding, so it can be hashed. */
+struct ibcm_peer {
+	u8 gid[16];	/* or an IP address; zero unless has_gid */
+	u32 lid;	/* zero on RoCE */
+	u32 has_gid;
+};
+
+struct ibcm_refusal {
+	u16 reason;	/* a REJ's reason, or a SIDR REP's status */
+	const u8 *data;
+	size_t data_len;
+};
+
+static inline bool ibcm_cm_is(const struct ib_mad_hdr *mad, enum ibcm_cm_attr attr)
+{
+	return mad->attr_id == cpu_to_be16(attr);
+}
+
+/* Versions are not looked at: whatever ib_cm might take for a request is one. */
+static inline bool ibcm_cm_is_request(const struct ib_mad_hdr *mad)
+{
+	return mad->mgmt_class == IB_MGMT_CLASS_CM &&
+	       (ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REQ));
+}
+
+static inline u64 ibcm_cm_service(const struct ib_mad_hdr *request)
+{
+	return get_unaligned_be64((const u8 *)request + IBCM_CM_SERVICE);
+}
+
+static inline void ibcm_cm_set_service(struct ib_mad_hdr *request, u64 service)
+{
+	put_unaligned_be64(service, (u8 *)request + IBCM_CM_SERVICE);
+}
+
+static inline const u8 *ibcm_cm_data(const struct ib_mad_hdr *request)
+{
+	return (const u8 *)request +
+	       (ibcm_cm_is(request, IBCM_CM_REQ) ? IBCM_REQ_DATA : IBCM_SIDR_REQ_DATA);
+}
+
+void ibcm_cm_stash_service(struct ib_mad_hdr *request, u64 service);
+u64 ibcm_cm_stashed_service(const struct ib_mad_hdr *request);
+void ibcm_cm_build_refusal(u8 out[IBCM_MAD_LEN], const struct ib_mad_hdr *request,
+			   const struct ibcm_refusal *refusal);
+bool ibcm_cm_parse_refusal(const struct ib_mad_hdr *mad, struct ibcm_refusal *refusal);
+
+#endif

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The verdict on an imagined request, from the same matcher as a real one's. */
+#include "listen/consumer.h"
+#include "netlink/family.h"
+
+#define CANDIDATES 8
+
+struct question {
+	u64 service;
+	u64 device_id;
+	u8 port;
+	struct ibcm_peer source;
+	union ibcm_key key;
+};
+
+struct answer {
+	const struct question *question;
+	struct ibcm_candidate candidate;
+};
+
+static u64 target_of(const struct question *question, const struct ibcm_listen *listen)
+{
+	if (listen && listen->spec.action == IBCM_ACTION_STEER)
+		return ibcm_spec_target(&listen->spec, &question->source);
+	return question->service;
+}
+
+static int fill_candidate(struct sk_buff *skb, const void *object)
+{
+	const struct answer *answer = object;
+	const struct ibcm_spec *spec = &answer->candidate.listen->spec;
+
+	return nla_put_string(skb, IBCM_A_CANDIDATE_NAME, ibcm_spec_name(spec)) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CANDIDATE_SERVICE_FIRST, spec->service_first) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CANDIDATE_SERVICE_LAST, spec->service_last) ||
+	       nla_put_s32(skb, IBCM_A_CANDIDATE_PRIORITY, spec->priority) ||
+	       nla_put_u16(skb, IBCM_A_CANDIDATE_BITS, answer->candidate.bits) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_CANDIDATE_AUDIT, spec->audit) ||
+	       nla_put_u8(skb, IBCM_A_CANDIDATE_ACTION, spec->action) ||
+	       (spec->action == IBCM_ACTION_REJECT &&
+		nla_put_u16(skb, IBCM_A_CANDIDATE_REJECT_REASON, spec->reject_reason)) ||
+	       (spec->action == IBCM_ACTION_STEER &&
+		ibcm_nl_put_u64(skb, IBCM_A_CANDIDATE_TARGET,
+				target_of(answer->question, answer->candidate.listen)));
+}
+
+/* With no device named, the first that has a consumer for the request speaks for all. */
+static int put_consumer(struct sk_buff *skb, const struct question *question, u64 service)
+{
+	const struct ibcm_listen *listen = NULL;
+	union ibcm_key key = question->key;
+	struct ibcm_port *port;
+	u64 cursor;
+
+	for (cursor = 0; !listen && (port = ibcm_port_next(&cursor)); cursor++) {
+		rcu_read_lock();
+		if (ibcm_port_in_scope(port, question->device_id, question->port))
+			listen = ibcm_consumer_match(port->device, service, &key);
+		rcu_read_unlock();
+		ibcm_port_put(port);
+	}
+	return listen && nla_put_string(skb, IBCM_A_EXPLAIN_CONSUMER, ibcm_spec_name(&listen->spec));
+}
+
+/* Under ibcm_config_lock, which keeps every listen in place. */
+static int fill_answer(struct sk_buff *skb, const void *object)
+{
+	struct ibcm_candidate best[CANDIDATES] = {};
+	struct ibcm_config *config = ibcm_config();
+	const struct question *question = object;
+	const struct ibcm_listen *winner;
+	struct ibcm_match match;
+	unsigned int i;
+
+	if (config->closed)
+		return nla_put_flag(skb, IBCM_A_EXPLAIN_CLOSED);
+
+	ibcm_table_match(&config->listens, question->service, &question->key, &match);
+	winner = match.winner.listen;
+	if (winner && ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_WINNER, fill_candidate,
+				       &(struct answer){ question, match.winner }))
+		return -EMSGSIZE;
+
+	ibcm_table_rank(&config->listens, question->service, &question->key, best, CANDIDATES);
+	for (i = 0; i < CANDIDATES && best[i].listen; i++)
+		if (ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_CANDIDATE, fill_candidate,
+				     &(struct answer){ question, best[i] }))
+			return -EMSGSIZE;
+
+	if (winner && winner->spec.action != IBCM_ACTION_ACCEPT &&
+	    winner->spec.action != IBCM_ACTION_STEER)
+		return 0;
+	return put_consumer(skb, question, target_of(question, winner));
+}
+
+int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	static const u8 no_data[IBCM_DATA_LEN];
+	struct question question = {};
+	struct nlattr **tb = info->attrs;
+	int err;
+
+	if (!tb[IBCM_A_EXPLAIN_SERVICE])
+		return ibcm_nl_invalid(info->extack, NULL, "the service is missing");
+	err = ibcm_nl_get_scope(tb[IBCM_A_EXPLAIN_DEVICE], tb[IBCM_A_EXPLAIN_PORT],
+				&question.device_id, &question.port, info->extack);
+	if (err)
+		return err;
+
+	question.service = nla_get_u64(tb[IBCM_A_EXPLAIN_SERVICE]);
+	if (tb[IBCM_A_EXPLAIN_LID])
+		question.source.lid = nla_get_u32(tb[IBCM_A_EXPLAIN_LID]);
+	if (tb[IBCM_A_EXPLAIN_ADDRESS]) {
+		nla_memcpy(question.source.gid, tb[IBCM_A_EXPLAIN_ADDRESS],
+			   sizeof(question.source.gid));
+		question.source.has_gid = true;
+	}
+	ibcm_key_init(&question.key,
+		      tb[IBCM_A_EXPLAIN_DATA] ? nla_data(tb[IBCM_A_EXPLAIN_DATA]) : no_data,
+		      &question.source, ibcm_where(question.device_id, question.port));
+
+	mutex_lock(&ibcm_config_lock);
+	err = ibcm_nl_reply(info, (CANDIDATES + 2) * 192, fill_answer, &question);
+	mutex_unlock(&ibcm_config_lock);
+	return err;
+}

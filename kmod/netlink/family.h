@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBCM_NETLINK_FAMILY_H
+#define IBCM_NETLINK_FAMILY_H
+
+#include "config.h"
+#include "netlink/ops.h"
+
+#define IBCM_PREFIX_LEN 17
+
+extern struct genl_family ibcm_nl_family;
+
+int ibcm_nl_init(void);
+void ibcm_nl_exit(void);
+
+/* A socket has closed, or with IBCM_EVERY_SOCKET, the module is leaving: drop what it owns. */
+#define IBCM_EVERY_SOCKET 0
+void ibcm_nl_stage_release(u32 portid);
+void ibcm_nl_path_release(u32 portid);
+void ibcm_nl_monitor_release(u32 portid);
+
+/* Make @error the extended ACK if @err is one. Returns @err. */
+int ibcm_nl_result(struct netlink_ext_ack *extack, int err, const struct ibcm_error *error);
+/* Refuse the request, pointing at @attr, which may be NULL. Returns -EINVAL. */
+int ibcm_nl_invalid(struct netlink_ext_ack *extack, const struct nlattr *attr, const char *text);
+
+/* An optional device name and port, as ibcm_port_in_scope() takes them. */
+int ibcm_nl_get_scope(const struct nlattr *device, const struct nlattr *port, u64 *device_id,
+		      u8 *num, struct netlink_ext_ack *extack);
+/* Fill a zeroed term from an attribute of one of the list kinds. */
+int ibcm_nl_get_term(const struct nlattr *attr, enum ibcm_term_kind kind, struct ibcm_term *term,
+		     struct netlink_ext_ack *extack);
+
+/* Each of these parses one object and puts it into @config. */
+struct ibcm_listen *ibcm_nl_add_listen(struct ibcm_config *config, const struct nlattr *attrs,
+				       int len, struct netlink_ext_ack *extack);
+int ibcm_nl_set_dedup(struct ibcm_config *config, struct nlattr **tb,
+		      struct netlink_ext_ack *extack);
+int ibcm_nl_set_policy(struct ibcm_config *config, struct nlattr **tb, bool override,
+		       struct netlink_ext_ack *extack);
+
+/* Writes a message's attributes. Non-zero if they do not fit. */
+typedef int ibcm_nl_fill_fn(struct sk_buff *skb, const void *object);
+
+/* A whole message, or NULL. */
+struct sk_buff *ibcm_nl_message(u32 portid, u32 seq, u8 cmd, size_t size, gfp_t gfp,
+				ibcm_nl_fill_fn *fill, const void *object);
+int ibcm_nl_reply(struct genl_info *info, size_t size, ibcm_nl_fill_fn *fill, const void *object);
+/* Add one object to a dump. Returns 0 or -EMSGSIZE. */
+int ibcm_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, ibcm_nl_fill_fn *fill,
+		     const void *object);
+/* Dump each port. @dump may be called again for the same port, and has cb->args[2] for itself. */
+int ibcm_nl_dump_ports(struct sk_buff *skb, struct netlink_callback *cb,
+		       int (*dump)(struct sk_buff *skb, struct netlink_callback *cb,
+				   struct ibcm_port *port));
+
+/* What a dumpit returns: a full buffer is no error, unless nothing fitted. */
+static inline int ibcm_nl_dump_result(const struct sk_buff *skb, int err)
+{
+	return err == -EMSGSIZE && skb->len ? skb->len : err;
+}
+
+/* Unpadded, as for NLA_UINT. */
+static inline int ibcm_nl_put_u64(struct sk_buff *skb, int type, u64 value)
+{
+	return nla_put(skb, type, sizeof(value), &value);
+}
+
+static inline int ibcm_nl_put_flag(struct sk_buff *skb, int type, bool set)
+{
+	return set ? nla_put_flag(skb, type) : 0;
+}
+
+static inline int ibcm_nl_put_nest(struct sk_buff *skb, int type, ibcm_nl_fill_fn *fill,
+				   const void *object)
+{
+	struct nlattr *nest = nla_nest_start(skb, type);
+
+	if (!nest || fill(skb, object))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+int ibcm_nl_put_device(struct sk_buff *skb, int type, const struct ibcm_device *device);
+/* Every set that describes a port starts with its device and number, then its peer. */
+int ibcm_nl_put_port(struct sk_buff *skb, const struct ibcm_port *port);
+int ibcm_nl_put_peer(struct sk_buff *skb, const struct ibcm_peer *peer);
+
+#endif

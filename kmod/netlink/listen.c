@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Listens to and from netlink, and the commands on them. */
+#include "listen/consumer.h"
+#include "netlink/family.h"
+
+#define LISTEN_MESSAGE_SIZE(terms) (1024 + (terms) * nla_total_size(IBCM_PREFIX_LEN))
+
+/* The attribute for each kind of term that comes in lists. */
+static const int list_attrs[] = {
+	[IBCM_TERM_FROM] = IBCM_A_LISTEN_FROM,
+	[IBCM_TERM_FROM_LID] = IBCM_A_LISTEN_FROM_LID,
+	[IBCM_TERM_TO] = IBCM_A_LISTEN_TO,
+	[IBCM_TERM_CLAIMED_FROM] = IBCM_A_LISTEN_CLAIMED_FROM,
+};
+
+/* Names sort, so the last one dumped is a place that no change can take away. */
+struct cursor {
+	bool consumers;
+	char name[IBCM_NAME_MAX + 1];
+};
+
+struct listed {
+	const struct ibcm_listen *listen;
+	const struct ibcm_consumer *consumer;
+};
+
+static int list_kind(const struct nlattr *attr)
+{
+	int kind;
+
+	for (kind = 0; kind < ARRAY_SIZE(list_attrs); kind++)
+		if (list_attrs[kind] == nla_type(attr))
+			return kind;
+	return -1;
+}
+
+static int get_action(struct nlattr **tb, struct ibcm_draft *draft, struct netlink_ext_ack *extack)
+{
+	struct nlattr *reason = tb[IBCM_A_LISTEN_REJECT_REASON];
+	struct nlattr *first = tb[IBCM_A_LISTEN_STEER_FIRST];
+	struct nlattr *data = tb[IBCM_A_LISTEN_REJECT_DATA];
+	struct nlattr *last = tb[IBCM_A_LISTEN_STEER_LAST];
+	struct ibcm_spec *spec = &draft->spec;
+
+	spec->action = nla_get_u8(tb[IBCM_A_LISTEN_ACTION]);
+	if (spec->action != IBCM_ACTION_REJECT && (reason || data))
+		return ibcm_nl_invalid(extack, reason ?: data, "only reject takes a reason or data");
+	if (spec->action != IBCM_ACTION_STEER && (first || last))
+		return ibcm_nl_invalid(extack, first ?: last, "only steer takes a target");
+
+	if (spec->action == IBCM_ACTION_REJECT) {
+		spec->reject_reason = reason ? nla_get_u16(reason) : IBCM_REJ_CONSUMER;
+		draft->reject_data = data ? nla_data(data) : NULL;
+		draft->reject_len = data ? nla_len(data) : 0;
+	} else if (spec->action == IBCM_ACTION_STEER) {
+		u64 end;
+
+		if (!first)
+			return ibcm_nl_invalid(extack, NULL, "steer needs a target");
+		spec->steer_first = nla_get_u64(first);
+		end = nla_get_u64(last ?: first);
+		if (end < spec->steer_first || end - spec->steer_first >= IBCM_STEER_MAX)
+			return ibcm_nl_invalid(extack, last, "steer takes 1 to "
+					       __stringify(IBCM_STEER_MAX) " targets");
+		spec->steer_span = end - spec->steer_first;
+	}
+	return 0;
+}
+
+/* Everything but the lists. */
+static int get_fields(struct nlattr **tb, struct ibcm_draft *draft, struct netlink_ext_ack *extack)
+{
+	struct nlattr *data = tb[IBCM_A_LISTEN_DATA], *mask = tb[IBCM_A_LISTEN_DATA_MASK];
+	struct nlattr *device = tb[IBCM_A_LISTEN_DEVICE];
+	struct ibcm_spec *spec = &draft->spec;
+	u64 device_id;
+	u8 port;
+
+	if (!tb[IBCM_A_LISTEN_NAME] || !tb[IBCM_A_LISTEN_SERVICE_FIRST] || !tb[IBCM_A_LISTEN_ACTION])
+		return ibcm_nl_invalid(extack, NULL, "a listen needs a name, a service and an action");
+	if (!data != !mask)
+		return ibcm_nl_invalid(extack, data ?: mask, "data and its mask go together");
+	if (ibcm_nl_get_scope(device, tb[IBCM_A_LISTEN_PORT], &device_id, &port, extack))
+		return -EINVAL;
+
+	draft->name = nla_data(tb[IBCM_A_LISTEN_NAME]);
+	spec->service_first = nla_get_u64(tb[IBCM_A_LISTEN_SERVICE_FIRST]);
+	spec->service_last = nla_get_u64(tb[IBCM_A_LISTEN_SERVICE_LAST] ?:
+					 tb[IBCM_A_LISTEN_SERVICE_FIRST]);
+	spec->audit = nla_get_flag(tb[IBCM_A_LISTEN_AUDIT]);
+	if (tb[IBCM_A_LISTEN_PRIORITY])
+		spec->priority = nla_get_s32(tb[IBCM_A_LISTEN_PRIORITY]);
+	if (tb[IBCM_A_LISTEN_LIMIT]) {
+		spec->limit = nla_get_u32(tb[IBCM_A_LISTEN_LIMIT]);
+		spec->burst = spec->limit;
+		spec->limit_period = 1;
+	}
+	if (tb[IBCM_A_LISTEN_LIMIT_PERIOD])
+		spec->limit_period = nla_get_u16(tb[IBCM_A_LISTEN_LIMIT_PERIOD]);
+	if (tb[IBCM_A_LISTEN_BURST])
+		spec->burst = nla_get_u32(tb[IBCM_A_LISTEN_BURST]);
+	if (data)
+		ibcm_draft_add_data(draft, nla_data(data), nla_data(mask));
+	if (device) {
+		draft->device = nla_data(device);
+		ibcm_draft_add_device(draft, device_id, port);
+	}
+	return get_action(tb, draft, extack);
+}
+
+/* @attrs have passed the policy. */
+struct ibcm_listen *ibcm_nl_add_listen(struct ibcm_config *config, const struct nlattr *attrs,
+				       int len, struct netlink_ext_ack *extack)
+{
+	struct nlattr *tb[IBCM_A_LISTEN_MAX + 1];
+	struct ibcm_draft draft = {};
+	struct ibcm_listen *listen;
+	const struct nlattr *attr;
+	struct ibcm_error error;
+	unsigned int values = 0;
+	int err, rem;
+
+	nla_for_each_attr(attr, attrs, len, rem)
+		if (list_kind(attr) >= 0 && ++values > IBCM_VALUES_MAX)
+			return ERR_PTR(ibcm_nl_invalid(extack, attr, "a listen has at most "
+						       __stringify(IBCM_VALUES_MAX) " addresses"));
+	draft.terms = kvcalloc(values + IBCM_TERMS_FIXED, sizeof(*draft.terms), GFP_KERNEL);
+	if (!draft.terms) {
+		NL_SET_ERR_MSG(extack, "out of memory for a listen");
+		return ERR_PTR(-ENOMEM);
+	}
+
+	err = nla_parse(tb, IBCM_A_LISTEN_MAX, attrs, len, NULL, extack) ?:
+	      get_fields(tb, &draft, extack);
+	nla_for_each_attr(attr, attrs, len, rem)
+		if (!err && list_kind(attr) >= 0)
+			err = ibcm_nl_get_term(attr, list_kind(attr),
+					       &draft.terms[draft.spec.term_count++], extack);
+	if (err) {
+		listen = ERR_PTR(err);
+	} else {
+		listen = ibcm_table_add(&config->listens, &draft, &error);
+		ibcm_nl_result(extack, PTR_ERR_OR_ZERO(listen), &error);
+	}
+	kvfree(draft.terms);
+	return listen;
+}
+
+static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
+{
+	u8 data[IBCM_DATA_LEN + IBCM_TERM_DATA_LEN] = {}, mask[sizeof(data)] = {};
+	const struct ibcm_term *term = spec->terms, *end = term + spec->term_count;
+	u8 prefix[IBCM_PREFIX_LEN];
+	int err = 0;
+
+	for (; !err && term < end; term++) {
+		switch (term->kind) {
+		case IBCM_TERM_DATA:
+			memcpy(data + term->offset, term->data.value, IBCM_TERM_DATA_LEN);
+			memcpy(mask + term->offset, term->data.mask, IBCM_TERM_DATA_LEN);
+			break;
+		case IBCM_TERM_DEVICE:
+			err = term->port && nla_put_u8(skb, IBCM_A_LISTEN_PORT, term->port);
+			break;
+		case IBCM_TERM_FROM_LID:
+			err = nla_put(skb, IBCM_A_LISTEN_FROM_LID, sizeof(term->lid), &term->lid);
+			break;
+		default:
+			memcpy(prefix, term->address, sizeof(term->address));
+			prefix[sizeof(term->address)] = term->prefix_len;
+			err = nla_put(skb, list_attrs[term->kind], sizeof(prefix), prefix);
+		}
+	}
+	if (err || !memchr_inv(mask, 0, sizeof(mask)))
+		return err;
+	return nla_put(skb, IBCM_A_LISTEN_DATA, IBCM_DATA_LEN, data) ||
+	       nla_put(skb, IBCM_A_LISTEN_DATA_MASK, IBCM_DATA_LEN, mask);
+}
+
+static int put_action(struct sk_buff *skb, const struct ibcm_spec *spec)
+{
+	if (nla_put_u8(skb, IBCM_A_LISTEN_ACTION, spec->action))
+		return -EMSGSIZE;
+	if (spec->action == IBCM_ACTION_STEER)
+		return ibcm_nl_put_u64(skb, IBCM_A_LISTEN_STEER_FIRST, spec->steer_first) ||
+		       ibcm_nl_put_u64(skb, IBCM_A_LISTEN_STEER_LAST,
+				       spec->steer_first + spec->steer_span);
+	if (spec->action == IBCM_ACTION_REJECT)
+		return nla_put_u16(skb, IBCM_A_LISTEN_REJECT_REASON, spec->reject_reason) ||
+		       (spec->reject_len && nla_put(skb, IBCM_A_LISTEN_REJECT_DATA, spec->reject_len,
+						    ibcm_spec_reject_data(spec)));
+	return 0;
+}
+
+static int fill_listen(struct sk_buff *skb, const void *object)
+{
+	const struct listed *listed = object;
+	const struct ibcm_spec *spec = &listed->listen->spec;
+
+	if (nla_put_string(skb, IBCM_A_LISTEN_NAME, ibcm_spec_name(spec)) ||
+	    ibcm_nl_put_u64(skb, IBCM_A_LISTEN_SERVICE_FIRST, spec->service_first) ||
+	    ibcm_nl_put_u64(skb, IBCM_A_LISTEN_SERVICE_LAST, spec->service_last) ||
+	    put_terms(skb, spec) ||
+	    nla_put_s32(skb, IBCM_A_LISTEN_PRIORITY, spec->priority) ||
+	    ibcm_nl_put_u64(skb, IBCM_A_LISTEN_HITS, atomic64_read(&listed->listen->hits)) ||
+	    nla_put_u32(skb, IBCM_A_LISTEN_GENERATION, ibcm_config_state().generation))
+		return -EMSGSIZE;
+	/* The steer to its anchor is our own affair. */
+	if (listed->consumer)
+		return nla_put_u8(skb, IBCM_A_LISTEN_ACTION, IBCM_ACTION_ACCEPT) ||
+		       nla_put_string(skb, IBCM_A_LISTEN_OWNER, listed->consumer->owner) ||
+		       ibcm_nl_put_device(skb, IBCM_A_LISTEN_DEVICE, listed->consumer->device);
+	if (spec->limit &&
+	    (nla_put_u32(skb, IBCM_A_LISTEN_LIMIT, spec->limit) ||
+	     nla_put_u16(skb, IBCM_A_LISTEN_LIMIT_PERIOD, spec->limit_period) ||
+	     nla_put_u32(skb, IBCM_A_LISTEN_BURST, spec->burst)))
+		return -EMSGSIZE;
+	return put_action(skb, spec) || ibcm_nl_put_flag(skb, IBCM_A_LISTEN_AUDIT, spec->audit) ||
+	       (spec->device_len &&
+		nla_put_string(skb, IBCM_A_LISTEN_DEVICE, ibcm_spec_device(spec)));
+}
+
+int ibcm_nl_listen_add_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct ibcm_error error = {};
+	struct ibcm_listen *listen;
+	int err;
+
+	err = ibcm_config_begin(&error);
+	if (err)
+		return ibcm_nl_result(info->extack, err, &error);
+	listen = ibcm_nl_add_listen(ibcm_config(), genlmsg_data(info->genlhdr),
+				    genlmsg_len(info->genlhdr), info->extack);
+	if (IS_ERR(listen))
+		return ibcm_config_end(PTR_ERR(listen), IBCM_CHANGE_LISTEN_ADDED, NULL);
+
+	err = ibcm_nl_reply(info, LISTEN_MESSAGE_SIZE(listen->spec.term_count), fill_listen,
+			    &(struct listed){ listen });
+	/* An error means that nothing changed. */
+	if (err)
+		ibcm_table_del(&ibcm_config()->listens, listen);
+	return ibcm_config_end(err, IBCM_CHANGE_LISTEN_ADDED,
+			       nla_data(info->attrs[IBCM_A_LISTEN_NAME]));
+}
+
+int ibcm_nl_listen_del_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct ibcm_error error = {};
+	struct ibcm_listen *listen;
+	const char *name;
+	int err;
+
+	if (!info->attrs[IBCM_A_LISTEN_NAME])
+		return ibcm_nl_invalid(info->extack, NULL, "the name is missing");
+	name = nla_data(info->attrs[IBCM_A_LISTEN_NAME]);
+	err = ibcm_config_begin(&error);
+	if (err)
+		return ibcm_nl_result(info->extack, err, &error);
+
+	listen = ibcm_table_find(&ibcm_config()->listens, name);
+	if (listen)
+		ibcm_table_del(&ibcm_config()->listens, listen);
+	else if (ibcm_table_find(&ibcm_consumers, name))
+		err = ibcm_refuse(&error, -EBUSY, "a kernel module owns this listen; unload it");
+	else
+		err = ibcm_refuse(&error, -ENOENT, "there is no listen of this name");
+	return ibcm_nl_result(info->extack, ibcm_config_end(err, IBCM_CHANGE_LISTEN_DELETED, name),
+			      &error);
+}
+
+int ibcm_nl_listen_flush_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct ibcm_error error = {};
+
+	return ibcm_nl_result(info->extack, ibcm_config_flush(&error), &error);
+}
+
+int ibcm_nl_listen_get_start(struct netlink_callback *cb)
+{
+	cb->min_dump_alloc = LISTEN_MESSAGE_SIZE(IBCM_VALUES_MAX);
+	cb->args[0] = (long)kzalloc(sizeof(struct cursor), GFP_KERNEL);
+	return cb->args[0] ? 0 : -ENOMEM;
+}
+
+int ibcm_nl_listen_get_done(struct netlink_callback *cb)
+{
+	kfree((void *)cb->args[0]);
+	return 0;
+}
+
+static int dump_table(struct sk_buff *skb, struct netlink_callback *cb, struct cursor *cursor,
+		      const struct ibcm_table *table)
+{
+	struct listed listed = { ibcm_table_after(table, cursor->name) };
+
+	for (; listed.listen; listed.listen = ibcm_table_next(listed.listen)) {
+		if (cursor->consumers)
+			listed.consumer = ibcm_consumer_of(listed.listen);
+		if (ibcm_nl_dump_one(skb, cb, fill_listen, &listed))
+			return -EMSGSIZE;
+		strscpy(cursor->name, ibcm_spec_name(&listed.listen->spec), sizeof(cursor->name));
+	}
+	return 0;
+}
+
+int ibcm_nl_listen_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct cursor *cursor = (struct cursor *)cb->args[0];
+	int err = 0;
+
+	mutex_lock(&ibcm_config_lock);
+	cb->seq = ibcm_config_state().generation;
+	if (!cursor->consumers) {
+		err = dump_table(skb, cb, cursor, &ibcm_config()->listens);
+		if (!err)
+			*cursor = (struct cursor){ .consumers = true };
+	}
+	if (!err)
+		err = dump_table(skb, cb, cursor, &ibcm_consumers);
+	mutex_unlock(&ibcm_config_lock);
+	return ibcm_nl_dump_result(skb, err);
+}

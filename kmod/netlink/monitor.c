@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Events. Each subscriber has its own filter and its own count of losses, which
+ * a multicast group could not give. Events arise under spinlocks with interrupts
+ * off, where netlink cannot send, so each goes through a bounded queue.
+ */
+#include <net/sock.h>
+
+#include "main.h"
+#include "netlink/family.h"
+#include "netlink/monitor.h"
+
+#define SUBSCRIBERS_MAX	16
+#define QUEUE_MAX	1024
+#define EVENT_SIZE	400
+#define LOSS_RETRY	(HZ / 5)
+
+struct filter {
+	unsigned long kinds;
+	u64 device_id;
+	u64 service_first, service_last;
+	struct ibcm_term from;
+	char listen[IBCM_NAME_MAX + 1];
+	u8 port;
+	u8 action;
+	bool by_service, by_source, by_action;
+};
+
+struct subscriber {
+	struct list_head node;
+	u32 portid;
+	struct sock *socket;	/* with a reference */
+	struct filter filter;
+	struct sk_buff_head queue;
+	struct delayed_work work;
+	atomic64_t lost;	/* and not yet reported */
+};
+
+/* Guards changes to the list and the mask. Process context, with no other lock. */
+static DEFINE_MUTEX(subscribers_lock);
+static LIST_HEAD(subscribers);
+unsigned long ibcm_monitor_kinds __read_mostly;
+
+static bool has_service(const struct filter *filter, u64 service)
+{
+	return service >= filter->service_first && service <= filter->service_last;
+}
+
+/* An event that lacks what a filter asks about does not pass it. */
+static bool passes(const struct filter *filter, const struct ibcm_report *report)
+{
+	if (!(filter->kinds & BIT(report->kind)))
+		return false;
+	if (filter->device_id &&
+	    !(report->port && ibcm_port_in_scope(report->port, filter->device_id, filter->port)))
+		return false;
+	if (filter->by_source && !(report->peer && ibcm_term_has_source(&filter->from, report->peer)))
+		return false;
+	if (filter->by_service &&
+	    !(report->has_service &&
+	      (has_service(filter, report->service) || has_service(filter, report->target))))
+		return false;
+	if (filter->by_action &&
+	    !(report->kind == IBCM_EVENT_REQUEST && report->action == filter->action))
+		return false;
+	return !filter->listen[0] || (report->listen && !strcmp(filter->listen, report->listen));
+}
+
+static int put_mad(struct sk_buff *skb, const struct ibcm_report *report)
+{
+	const struct ib_mad_hdr *mad = report->mad;
+
+	if (nla_put_u8(skb, IBCM_A_EVENT_CLASS, mad->mgmt_class) ||
+	    ibcm_nl_put_u64(skb, IBCM_A_EVENT_TID, be64_to_cpu(mad->tid)))
+		return -EMSGSIZE;
+	if (mad->mgmt_class != IB_MGMT_CLASS_CM)
+		return ibcm_nl_put_u64(skb, IBCM_A_EVENT_SERVICE, be16_to_cpu(mad->attr_id));
+	return ibcm_nl_put_flag(skb, IBCM_A_EVENT_SIDR, ibcm_cm_is(mad, IBCM_CM_SIDR_REQ) ||
+						       ibcm_cm_is(mad, IBCM_CM_SIDR_REP));
+}
+
+static int put_particulars(struct sk_buff *skb, const struct ibcm_report *report)
+{
+	switch (report->kind) {
+	case IBCM_EVENT_LOST:
+		return ibcm_nl_put_u64(skb, IBCM_A_EVENT_LOST, report->lost);
+	case IBCM_EVENT_REQUEST:
+		return nla_put_u8(skb, IBCM_A_EVENT_ACTION, report->action) ||
+		       nla_put_u8(skb, IBCM_A_EVENT_CAUSE, report->cause);
+	case IBCM_EVENT_CONFIG:
+		return nla_put_u8(skb, IBCM_A_EVENT_CHANGE, report->change) ||
+		       nla_put_u32(skb, IBCM_A_EVENT_GENERATION, report->generation);
+	case IBCM_EVENT_SA:
+		return nla_put_u8(skb, IBCM_A_EVENT_SA_TYPE, report->sa->caps.type) ||
+		       nla_put_u16(skb, IBCM_A_EVENT_CAP_MASK, report->sa->caps.mask) ||
+		       nla_put_u32(skb, IBCM_A_EVENT_CAP_MASK2, report->sa->caps.mask2) ||
+		       nla_put_u8(skb, IBCM_A_EVENT_FAULT, report->sa->fault);
+	default:
+		return 0;
+	}
+}
+
+static int fill_event(struct sk_buff *skb, const void *object)
+{
+	const struct ibcm_report *report = object;
+
+	return nla_put_u8(skb, IBCM_A_EVENT_KIND, report->kind) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_EVENT_TIME_NS, ktime_get_real_ns()) ||
+	       (report->port && ibcm_nl_put_port(skb, report->port)) ||
+	       (report->peer && ibcm_nl_put_peer(skb, report->peer)) ||
+	       (report->mad && put_mad(skb, report)) ||
+	       (report->has_service &&
+		ibcm_nl_put_u64(skb, IBCM_A_EVENT_SERVICE, report->service)) ||
+	       ((report->target != report->service || report->action == IBCM_ACTION_STEER) &&
+		ibcm_nl_put_u64(skb, IBCM_A_EVENT_TARGET, report->target)) ||
+	       (report->listen && nla_put_string(skb, IBCM_A_EVENT_LISTEN, report->listen)) ||
+	       (report->reason && nla_put_u16(skb, IBCM_A_EVENT_REASON, report->reason)) ||
+	       (report->data && nla_put(skb, IBCM_A_EVENT_DATA, report->data_len, report->data)) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_AUDIT, report->audit) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_REPEAT, report->repeat) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_SENT, report->sent) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_OURS, report->ours) ||
+	       put_particulars(skb, report);
+}
+
+static struct sk_buff *event_message(const struct ibcm_report *report, gfp_t gfp)
+{
+	return ibcm_nl_message(0, 0, IBCM_CMD_EVENT_NTF, EVENT_SIZE + report->data_len, gfp,
+			       fill_event, report);
+}
+
+void __ibcm_monitor_emit(const struct ibcm_report *report)
+{
+	struct subscriber *sub;
+	struct sk_buff *skb;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(sub, &subscribers, node) {
+		if (!passes(&sub->filter, report))
+			continue;
+		skb = skb_queue_len_lockless(&sub->queue) < QUEUE_MAX ?
+		      event_message(report, GFP_NOWAIT) : NULL;
+		if (skb)
+			skb_queue_tail(&sub->queue, skb);
+		else
+			atomic64_inc(&sub->lost);
+		mod_delayed_work(ibcm_wq, &sub->work, 0);
+	}
+	rcu_read_unlock();
+}
+
+static bool send(const struct subscriber *sub, struct sk_buff *skb)
+{
+	/* Once the socket is closed, anyone may take its port ID. */
+	if (sock_flag(sub->socket, SOCK_DEAD)) {
+		nlmsg_free(skb);
+		return false;
+	}
+	return skb && !genlmsg_unicast(&init_net, skb, sub->portid);
+}
+
+static void deliver(struct work_struct *work)
+{
+	struct subscriber *sub = container_of(to_delayed_work(work), struct subscriber, work);
+	struct ibcm_report loss = { .kind = IBCM_EVENT_LOST };
+	struct sk_buff *skb;
+
+	while ((skb = skb_dequeue(&sub->queue))) {
+		if (!send(sub, skb))
+			atomic64_inc(&sub->lost);
+		cond_resched();
+	}
+	loss.lost = atomic64_read(&sub->lost);
+	if (!loss.lost)
+		return;
+	/* A socket that is full cannot take this either, and no other event may follow. */
+	if (send(sub, event_message(&loss, GFP_KERNEL)))
+		atomic64_sub(loss.lost, &sub->lost);
+	else
+		queue_delayed_work(ibcm_wq, &sub->work, LOSS_RETRY);
+}
+
+/* Recompute the mask. Returns how many subscribers there are. */
+static unsigned int recount(void)
+{
+	unsigned long kinds = 0;
+	struct subscriber *sub;
+	unsigned int count = 0;
+
+	lockdep_assert_held(&subscribers_lock);
+	list_for_each_entry(sub, &subscribers, node) {
+		kinds |= sub->filter.kinds;
+		count++;
+	}
+	WRITE_ONCE(ibcm_monitor_kinds, kinds);
+	return count;
+}
+
+void ibcm_nl_monitor_release(u32 portid)
+{
+	const struct ibcm_report farewell = { .kind = IBCM_EVENT_UNLOAD };
+	struct subscriber *sub, *tmp;
+
+	mutex_lock(&subscribers_lock);
+	list_for_each_entry_safe(sub, tmp, &subscribers, node) {
+		if (portid != sub->portid && portid != IBCM_EVERY_SOCKET)
+			continue;
+		list_del_rcu(&sub->node);
+		synchronize_rcu();
+		cancel_delayed_work_sync(&sub->work);
+		send(sub, event_message(&farewell, GFP_KERNEL));
+		skb_queue_purge(&sub->queue);
+		sock_put(sub->socket);
+		kfree(sub);
+	}
+	recount();
+	mutex_unlock(&subscribers_lock);
+}
+
+static int get_filter(struct genl_info *info, struct filter *filter)
+{
+	struct nlattr **tb = info->attrs, *events = tb[IBCM_A_FILTER_EVENTS];
+	struct nlattr *from = tb[IBCM_A_FILTER_FROM], *lids = tb[IBCM_A_FILTER_FROM_LID];
+	struct nlattr *first = tb[IBCM_A_FILTER_SERVICE_FIRST], *listen = tb[IBCM_A_FILTER_LISTEN];
+
+	if (!events || !nla_get_u32(events) || nla_get_u32(events) >> __IBCM_EVENT_COUNT)
+		return ibcm_nl_invalid(info->extack, events, "name at least one known kind of event");
+	if (from && lids)
+		return ibcm_nl_invalid(info->extack, lids, "a filter takes one source");
+	if (listen && strscpy(filter->listen, nla_data(listen), sizeof(filter->listen)) < 0)
+		return ibcm_nl_invalid(info->extack, listen, "no listen has so long a name");
+
+	filter->kinds = nla_get_u32(events);
+	filter->by_service = first;
+	if (first) {
+		filter->service_first = nla_get_u64(first);
+		filter->service_last = nla_get_u64(tb[IBCM_A_FILTER_SERVICE_LAST] ?: first);
+	}
+	filter->by_action = tb[IBCM_A_FILTER_ACTION];
+	if (filter->by_action)
+		filter->action = nla_get_u8(tb[IBCM_A_FILTER_ACTION]);
+	filter->by_source = from || lids;
+	if (filter->by_source &&
+	    ibcm_nl_get_term(from ?: lids, from ? IBCM_TERM_FROM : IBCM_TERM_FROM_LID,
+			     &filter->from, info->extack))
+		return -EINVAL;
+	return ibcm_nl_get_scope(tb[IBCM_A_FILTER_DEVICE], tb[IBCM_A_FILTER_PORT],
+				 &filter->device_id, &filter->port, info->extack);
+}
+
+int ibcm_nl_subscribe_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct subscriber *sub = kzalloc(sizeof(*sub), GFP_KERNEL);
+	int err;
+
+	if (!sub)
+		return -ENOMEM;
+	sub->portid = info->snd_portid;
+	skb_queue_head_init(&sub->queue);
+	INIT_DELAYED_WORK(&sub->work, deliver);
+	err = get_filter(info, &sub->filter);
+
+	mutex_lock(&subscribers_lock);
+	if (!err && recount() >= SUBSCRIBERS_MAX) {
+		GENL_SET_ERR_MSG(info, __stringify(SUBSCRIBERS_MAX) " monitors are running already");
+		err = -EBUSY;
+	}
+	if (!err) {
+		sub->socket = NETLINK_CB(skb).sk;
+		sock_hold(sub->socket);
+		list_add_tail_rcu(&sub->node, &subscribers);
+		recount();
+	}
+	mutex_unlock(&subscribers_lock);
+	if (err)
+		kfree(sub);
+	return err;
+}

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Code generated from docs/netlink/ibcm.yaml. DO NOT EDIT. */
+#include "netlink/ops.h"
+
+static const struct nla_policy ibcm_nl_listen_add_policy[] = {
+	[IBCM_A_LISTEN_NAME] = { .type = NLA_NUL_STRING },
+	[IBCM_A_LISTEN_SERVICE_FIRST] = { .type = NLA_U64 },
+	[IBCM_A_LISTEN_SERVICE_LAST] = { .type = NLA_U64 },
+	[IBCM_A_LISTEN_FROM] = NLA_POLICY_EXACT_LEN(17),
+	[IBCM_A_LISTEN_FROM_LID] = NLA_POLICY_EXACT_LEN(8),
+	[IBCM_A_LISTEN_TO] = NLA_POLICY_EXACT_LEN(17),
+	[IBCM_A_LISTEN_CLAIMED_FROM] = NLA_POLICY_EXACT_LEN(17),
+	[IBCM_A_LISTEN_DATA] = NLA_POLICY_EXACT_LEN(92),
+	[IBCM_A_LISTEN_DATA_MASK] = NLA_POLICY_EXACT_LEN(92),
+	[IBCM_A_LISTEN_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_LISTEN_PORT] = { .type = NLA_U8 },
+	[IBCM_A_LISTEN_PRIORITY] = { .type = NLA_S32 },
+	[IBCM_A_LISTEN_ACTION] = NLA_POLICY_MAX(NLA_U8, __IBCM_ACTION_COUNT - 1),
+	[IBCM_A_LISTEN_REJECT_REASON] = { .type = NLA_U16 },
+	[IBCM_A_LISTEN_REJECT_DATA] = { .type = NLA_BINARY },
+	[IBCM_A_LISTEN_STEER_FIRST] = { .type = NLA_U64 },
+	[IBCM_A_LISTEN_STEER_LAST] = { .type = NLA_U64 },
+	[IBCM_A_LISTEN_LIMIT] = { .type = NLA_U32 },
+	[IBCM_A_LISTEN_LIMIT_PERIOD] = { .type = NLA_U16 },
+	[IBCM_A_LISTEN_BURST] = { .type = NLA_U32 },
+	[IBCM_A_LISTEN_AUDIT] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy ibcm_nl_listen_del_policy[] = {
+	[IBCM_A_LISTEN_NAME] = { .type = NLA_NUL_STRING },
+};
+
+static const struct nla_policy ibcm_nl_explain_policy[] = {
+	[IBCM_A_EXPLAIN_SERVICE] = { .type = NLA_U64 },
+	[IBCM_A_EXPLAIN_ADDRESS] = NLA_POLICY_EXACT_LEN(16),
+	[IBCM_A_EXPLAIN_LID] = { .type = NLA_U32 },
+	[IBCM_A_EXPLAIN_DATA] = NLA_POLICY_EXACT_LEN(92),
+	[IBCM_A_EXPLAIN_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_EXPLAIN_PORT] = { .type = NLA_U8 },
+};
+
+static const struct nla_policy ibcm_nl_dedup_set_policy[] = {
+	[IBCM_A_DEDUP_CLASS] = { .type = NLA_U8 },
+	[IBCM_A_DEDUP_HOLD_MS] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy ibcm_nl_policy_set_policy[] = {
+	[IBCM_A_POLICY_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_POLICY_PORT] = { .type = NLA_U8 },
+	[IBCM_A_POLICY_FEATURE] = NLA_POLICY_MAX(NLA_U8, __IBCM_FEATURE_COUNT - 1),
+	[IBCM_A_POLICY_POLICY] = NLA_POLICY_MAX(NLA_U8, __IBCM_SA_POLICY_COUNT - 1),
+};
+
+static const struct nla_policy ibcm_nl_config_add_policy[] = {
+	[IBCM_A_CONFIG_LISTEN] = NLA_POLICY_NESTED(ibcm_nl_listen_add_policy),
+	[IBCM_A_CONFIG_DEDUP] = NLA_POLICY_NESTED(ibcm_nl_dedup_set_policy),
+	[IBCM_A_CONFIG_POLICY] = NLA_POLICY_NESTED(ibcm_nl_policy_set_policy),
+};
+
+static const struct nla_policy ibcm_nl_config_commit_policy[] = {
+	[IBCM_A_CONFIG_GENERATION] = { .type = NLA_U32 },
+	[IBCM_A_CONFIG_CONFIRM_MS] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy ibcm_nl_sa_refresh_policy[] = {
+	[IBCM_A_SA_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_SA_PORT] = { .type = NLA_U8 },
+};
+
+static const struct nla_policy ibcm_nl_path_query_policy[] = {
+	[IBCM_A_PATH_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_PATH_PORT] = { .type = NLA_U8 },
+	[IBCM_A_PATH_DGID] = NLA_POLICY_EXACT_LEN(16),
+	[IBCM_A_PATH_PKEY] = { .type = NLA_U16 },
+	[IBCM_A_PATH_ALL] = { .type = NLA_FLAG },
+	[IBCM_A_PATH_TIMEOUT_MS] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy ibcm_nl_subscribe_policy[] = {
+	[IBCM_A_FILTER_EVENTS] = { .type = NLA_U32 },
+	[IBCM_A_FILTER_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_FILTER_PORT] = { .type = NLA_U8 },
+	[IBCM_A_FILTER_SERVICE_FIRST] = { .type = NLA_U64 },
+	[IBCM_A_FILTER_SERVICE_LAST] = { .type = NLA_U64 },
+	[IBCM_A_FILTER_FROM] = NLA_POLICY_EXACT_LEN(17),
+	[IBCM_A_FILTER_FROM_LID] = NLA_POLICY_EXACT_LEN(8),
+	[IBCM_A_FILTER_LISTEN] = { .type = NLA_NUL_STRING },
+	[IBCM_A_FILTER_ACTION] = NLA_POLICY_MAX(NLA_U8, __IBCM_ACTION_COUNT - 1),
+};
+
+const struct genl_ops ibcm_nl_ops[] = {
+	{
+		.cmd = IBCM_CMD_STATUS_GET,
+		.doit = ibcm_nl_status_get_doit,
+	},
+	{
+		.cmd = IBCM_CMD_PORT_GET,
+		.dumpit = ibcm_nl_port_get_dumpit,
+		.start = ibcm_nl_port_get_start,
+	},
+	{
+		.cmd = IBCM_CMD_LISTEN_ADD,
+		.doit = ibcm_nl_listen_add_doit,
+		.policy = ibcm_nl_listen_add_policy,
+		.maxattr = IBCM_A_LISTEN_AUDIT,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_LISTEN_DEL,
+		.doit = ibcm_nl_listen_del_doit,
+		.policy = ibcm_nl_listen_del_policy,
+		.maxattr = IBCM_A_LISTEN_NAME,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_LISTEN_GET,
+		.dumpit = ibcm_nl_listen_get_dumpit,
+		.start = ibcm_nl_listen_get_start,
+		.done = ibcm_nl_listen_get_done,
+	},
+	{
+		.cmd = IBCM_CMD_LISTEN_FLUSH,
+		.doit = ibcm_nl_listen_flush_doit,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_EXPLAIN,
+		.doit = ibcm_nl_explain_doit,
+		.policy = ibcm_nl_explain_policy,
+		.maxattr = IBCM_A_EXPLAIN_PORT,
+	},
+	{
+		.cmd = IBCM_CMD_DEDUP_SET,
+		.doit = ibcm_nl_dedup_set_doit,
+		.policy = ibcm_nl_dedup_set_policy,
+		.maxattr = IBCM_A_DEDUP_HOLD_MS,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_DEDUP_GET,
+		.dumpit = ibcm_nl_dedup_get_dumpit,
+	},
+	{
+		.cmd = IBCM_CMD_POLICY_SET,
+		.doit = ibcm_nl_policy_set_doit,
+		.policy = ibcm_nl_policy_set_policy,
+		.maxattr = IBCM_A_POLICY_POLICY,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_POLICY_GET,
+		.dumpit = ibcm_nl_policy_get_dumpit,
+	},
+	{
+		.cmd = IBCM_CMD_CONFIG_BEGIN,
+		.doit = ibcm_nl_config_begin_doit,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_CONFIG_ADD,
+		.doit = ibcm_nl_config_add_doit,
+		.policy = ibcm_nl_config_add_policy,
+		.maxattr = IBCM_A_CONFIG_POLICY,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_CONFIG_COMMIT,
+		.doit = ibcm_nl_config_commit_doit,
+		.policy = ibcm_nl_config_commit_policy,
+		.maxattr = IBCM_A_CONFIG_CONFIRM_MS,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_CONFIG_CONFIRM,
+		.doit = ibcm_nl_config_confirm_doit,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_SA_GET,
+		.dumpit = ibcm_nl_sa_get_dumpit,
+	},
+	{
+		.cmd = IBCM_CMD_SA_REFRESH,
+		.doit = ibcm_nl_sa_refresh_doit,
+		.policy = ibcm_nl_sa_refresh_policy,
+		.maxattr = IBCM_A_SA_PORT,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_PATH_QUERY,
+		.doit = ibcm_nl_path_query_doit,
+		.policy = ibcm_nl_path_query_policy,
+		.maxattr = IBCM_A_PATH_TIMEOUT_MS,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_TALKER_GET,
+		.dumpit = ibcm_nl_talker_get_dumpit,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_SUBSCRIBE,
+		.doit = ibcm_nl_subscribe_doit,
+		.policy = ibcm_nl_subscribe_policy,
+		.maxattr = IBCM_A_FILTER_ACTION,
+		.flags = GENL_ADMIN_PERM,
+	},
+};

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The small parts of the configuration: duplicate suppression and SA policy. */
+#include "netlink/family.h"
+#include "sa/policy.h"
+#include "txn/dedup.h"
+
+int ibcm_nl_set_dedup(struct ibcm_config *config, struct nlattr **tb,
+		      struct netlink_ext_ack *extack)
+{
+	struct nlattr *mgmt_class = tb[IBCM_A_DEDUP_CLASS], *hold = tb[IBCM_A_DEDUP_HOLD_MS];
+	struct ibcm_error error;
+
+	if (!mgmt_class || !hold)
+		return ibcm_nl_invalid(extack, NULL, "suppression needs a class and a hold");
+	if (nla_get_u32(hold) > IBCM_HOLD_MAX_MS)
+		return ibcm_nl_invalid(extack, hold,
+				       "a hold is at most " __stringify(IBCM_HOLD_MAX_MS) " ms");
+	if (nla_get_u32(hold) && ibcm_dedup_check_class(nla_get_u8(mgmt_class), &error))
+		return ibcm_nl_invalid(extack, mgmt_class, error.text);
+	WRITE_ONCE(config->hold_ms[nla_get_u8(mgmt_class)], nla_get_u32(hold));
+	return 0;
+}
+
+int ibcm_nl_set_policy(struct ibcm_config *config, struct nlattr **tb, bool override,
+		       struct netlink_ext_ack *extack)
+{
+	struct ibcm_sa_rule rule = {};
+	struct ibcm_error error = {};
+
+	if (!tb[IBCM_A_POLICY_FEATURE] || !tb[IBCM_A_POLICY_POLICY])
+		return ibcm_nl_invalid(extack, NULL, "an SA policy needs a feature and a policy");
+	if (ibcm_nl_get_scope(tb[IBCM_A_POLICY_DEVICE], tb[IBCM_A_POLICY_PORT], &rule.device_id,
+			      &rule.port, extack))
+		return -EINVAL;
+	if (tb[IBCM_A_POLICY_DEVICE])
+		strscpy(rule.device, nla_data(tb[IBCM_A_POLICY_DEVICE]), sizeof(rule.device));
+	rule.feature = nla_get_u8(tb[IBCM_A_POLICY_FEATURE]);
+	rule.policy = nla_get_u8(tb[IBCM_A_POLICY_POLICY]);
+	return ibcm_nl_result(extack, ibcm_sa_rule_set(config, &rule, override, &error), &error);
+}
+
+int ibcm_nl_dedup_set_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct ibcm_error error = {};
+
+	return ibcm_nl_result(info->extack, ibcm_config_begin(&error), &error) ?:
+	       ibcm_config_end(ibcm_nl_set_dedup(ibcm_config(), info->attrs, info->extack),
+			       IBCM_CHANGE_DEDUP_SET, NULL);
+}
+
+int ibcm_nl_policy_set_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct ibcm_error error = {};
+
+	return ibcm_nl_result(info->extack, ibcm_config_begin(&error), &error) ?:
+	       ibcm_config_end(ibcm_nl_set_policy(ibcm_config(), info->attrs, true, info->extack),
+			       IBCM_CHANGE_POLICY_SET, NULL);
+}
+
+static int fill_dedup(struct sk_buff *skb, const void *object)
+{
+	u8 mgmt_class = *(const long *)object;
+
+	return nla_put_u8(skb, IBCM_A_DEDUP_CLASS, mgmt_class) ||
+	       nla_put_u32(skb, IBCM_A_DEDUP_HOLD_MS, ibcm_config()->hold_ms[mgmt_class]) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_DEDUP_SUPPRESSED, ibcm_dedup_suppressed(mgmt_class));
+}
+
+int ibcm_nl_dedup_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	long *next = &cb->args[0];
+	int err = 0;
+
+	mutex_lock(&ibcm_config_lock);
+	cb->seq = ibcm_config_state().generation;
+	for (; !err && *next < IBCM_CLASSES; *next += !err)
+		if (ibcm_config()->hold_ms[*next])
+			err = ibcm_nl_dump_one(skb, cb, fill_dedup, next);
+	mutex_unlock(&ibcm_config_lock);
+	return ibcm_nl_dump_result(skb, err);
+}
+
+static int fill_rule(struct sk_buff *skb, const void *object)
+{
+	const struct ibcm_sa_rule *rule = object;
+
+	return (rule->device_id && nla_put_string(skb, IBCM_A_POLICY_DEVICE, rule->device)) ||
+	       (rule->port && nla_put_u8(skb, IBCM_A_POLICY_PORT, rule->port)) ||
+	       nla_put_u8(skb, IBCM_A_POLICY_FEATURE, rule->feature) ||
+	       nla_put_u8(skb, IBCM_A_POLICY_POLICY, rule->policy);
+}
+
+int ibcm_nl_policy_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	const struct ibcm_sa_rules *rules;
+	long *next = &cb->args[0];
+	int err = 0;
+
+	mutex_lock(&ibcm_config_lock);
+	cb->seq = ibcm_config_state().generation;
+	rules = rcu_dereference_protected(ibcm_config()->sa_rules,
+					  lockdep_is_held(&ibcm_config_lock));
+	for (; !err && rules && *next < rules->count; *next += !err)
+		err = ibcm_nl_dump_one(skb, cb, fill_rule, &rules->rules[*next]);
+	mutex_unlock(&ibcm_config_lock);
+	return ibcm_nl_dump_result(skb, err);
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Commands that describe the module, its ports and their traffic. */
+#include "hook.h"
+#include "listen/consumer.h"
+#include "netlink/family.h"
+#include "tap.h"
+#include "txn/dedup.h"
+
+/* A peer can use every class, so a port's message must have room for them all. */
+#define PORT_MESSAGE_SIZE (IBCM_CLASSES * 48 + 2048)
+
+struct indexed {
+	const struct ibcm_port *port;
+	unsigned int i;
+	struct ibcm_talker talker;
+};
+
+static int fill_status(struct sk_buff *skb, const void *unused)
+{
+	struct ibcm_config_state state = ibcm_config_state();
+	const struct ibcm_config *config = ibcm_config();
+
+	return nla_put_string(skb, IBCM_A_STATUS_VERSION, IBCM_VERSION) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_GENERATION, state.generation) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_EPOCH, state.epoch) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_LISTENS, config->listens.listen_count) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_ENTRIES, config->listens.entry_count) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_CONSUMER_LISTENS, ibcm_consumer_count()) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_CLOSED, config->closed) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_SEND_TAP, ibcm_tap_is_on()) ||
+	       (state.unconfirmed && nla_put_u32(skb, IBCM_A_STATUS_CONFIRM_MS, state.confirm_ms)) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_DEDUP_ENTRIES, ibcm_dedup_entries());
+}
+
+int ibcm_nl_status_get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	int err;
+
+	ibcm_dedup_expire();
+	mutex_lock(&ibcm_config_lock);
+	err = ibcm_nl_reply(info, 256, fill_status, NULL);
+	mutex_unlock(&ibcm_config_lock);
+	return err;
+}
+
+static int fill_counter(struct sk_buff *skb, const void *object)
+{
+	const struct indexed *at = object;
+
+	return nla_put_u32(skb, IBCM_A_COUNT_ID, at->i) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_COUNT_VALUE, atomic64_read(&at->port->counters[at->i]));
+}
+
+static int fill_class(struct sk_buff *skb, const void *object)
+{
+	const struct indexed *at = object;
+	const atomic64_t *mads = at->port->mads[at->i];
+
+	return nla_put_u8(skb, IBCM_A_CLASS_ID, at->i) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CLASS_REQUESTS, atomic64_read(&mads[IBCM_MAD_REQUEST])) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CLASS_RESPONSES,
+			       atomic64_read(&mads[IBCM_MAD_RESPONSE])) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CLASS_NEITHER, atomic64_read(&mads[IBCM_MAD_NEITHER]));
+}
+
+static enum ibcm_link link_of(const struct ib_device *ibdev, u32 num)
+{
+	if (rdma_protocol_roce(ibdev, num))
+		return IBCM_LINK_ROCE;
+	return rdma_cap_opa_mad((struct ib_device *)ibdev, num) ? IBCM_LINK_OPA : IBCM_LINK_IB;
+}
+
+static int fill_port(struct sk_buff *skb, const void *object)
+{
+	struct indexed at = { .port = object };
+	struct ib_device *ibdev = at.port->device->ibdev;
+	struct ib_port_attr attr;
+
+	if (ib_query_port(ibdev, at.port->num, &attr))
+		memset(&attr, 0, sizeof(attr));
+	if (ibcm_nl_put_port(skb, at.port) ||
+	    nla_put_u8(skb, IBCM_A_PORT_LINK, link_of(ibdev, at.port->num)) ||
+	    ibcm_nl_put_flag(skb, IBCM_A_PORT_ACTIVE, attr.state == IB_PORT_ACTIVE) ||
+	    ibcm_nl_put_flag(skb, IBCM_A_PORT_FOREIGN_HOOK, !ibcm_hook_is_first(ibdev)) ||
+	    nla_put_u32(skb, IBCM_A_PORT_LID, attr.lid))
+		return -EMSGSIZE;
+	for (at.i = 0; at.i < __IBCM_COUNTER_COUNT; at.i++)
+		if (ibcm_nl_put_nest(skb, IBCM_A_PORT_COUNT, fill_counter, &at))
+			return -EMSGSIZE;
+	for (at.i = 0; at.i < IBCM_CLASSES; at.i++)
+		if (memchr_inv(at.port->mads[at.i], 0, sizeof(at.port->mads[at.i])) &&
+		    ibcm_nl_put_nest(skb, IBCM_A_PORT_CLASS, fill_class, &at))
+			return -EMSGSIZE;
+	return 0;
+}
+
+static int dump_port(struct sk_buff *skb, struct netlink_callback *cb, struct ibcm_port *port)
+{
+	return ibcm_nl_dump_one(skb, cb, fill_port, port);
+}
+
+int ibcm_nl_port_get_start(struct netlink_callback *cb)
+{
+	cb->min_dump_alloc = PORT_MESSAGE_SIZE;
+	ibcm_dedup_expire();
+	return 0;
+}
+
+int ibcm_nl_port_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return ibcm_nl_dump_ports(skb, cb, dump_port);
+}
+
+static int fill_talker(struct sk_buff *skb, const void *object)
+{
+	const struct indexed *at = object;
+
+	return ibcm_nl_put_port(skb, at->port) || ibcm_nl_put_peer(skb, &at->talker.source) ||
+	       nla_put_u8(skb, IBCM_A_TALKER_CLASS, at->talker.mgmt_class) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_TALKER_SERVICE, at->talker.service) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_TALKER_REQUESTS, at->talker.slot.value) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_TALKER_DUPLICATES, at->talker.duplicates);
+}
+
+static int dump_talkers(struct sk_buff *skb, struct netlink_callback *cb, struct ibcm_port *port)
+{
+	struct indexed at = { .port = port };
+
+	for (; cb->args[2] < IBCM_TALKERS; cb->args[2]++)
+		if (ibcm_traffic_talker(port, cb->args[2], &at.talker) &&
+		    ibcm_nl_dump_one(skb, cb, fill_talker, &at))
+			return -EMSGSIZE;
+	return 0;
+}
+
+int ibcm_nl_talker_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return ibcm_nl_dump_ports(skb, cb, dump_talkers);
+}

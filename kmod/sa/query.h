@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBCM_SA_QUERY_H
+#define IBCM_SA_QUERY_H
+
+#include <rdma/ibcm.h>
+
+#include "device.h"
+
+struct ibcm_path_job {
+	struct ibcm_port *port;
+	struct ibcm_client *client;
+	struct ibcm_path_query query;
+	struct ibcm_path *paths;
+	unsigned int max;
+	/* Results, also after a failure. */
+	bool opa;
+	u16 mad_status;
+};
+
+/* These two block. They return as ibcm_sa_query_path() does. */
+int ibcm_sa_fetch_caps(struct ibcm_port *port, struct ibcm_sa_caps *caps, u16 *mad_status);
+int ibcm_sa_fetch_paths(struct ibcm_path_job *job);
+
+enum ibcm_sa_fault ibcm_sa_fault(int err);
+
+#endif
