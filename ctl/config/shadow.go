@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/bits"
+	"net/netip"
+	"slices"
+
+	"ibcm/ctl/ibcm"
+)
+
+// A listen is cut into pieces: one for each combination of its lists. It can
+// never win if each piece lies within a piece of a listen that comes before it.
+//
+// As in the module, pieces are grouped by what they compare and looked up by
+// value, so the work grows with pieces times shapes, not with pairs of listens.
+
+const shadowBudget = 20_000_000
+
+// shape is what a piece compares. Ranges, which do not reduce to a mask, stand here whole.
+type shape struct {
+	services   ibcm.Service // if more than one
+	lids       ibcm.Source  // if more than one
+	oneService bool
+	oneLID     bool
+	fromBits   int // -1 for no address
+	device     ibcm.Device
+	mask       [ibcm.DataLen]byte
+}
+
+// value is what those comparisons must find.
+type value struct {
+	service ibcm.ServiceID
+	lid     ibcm.LID
+	from    netip.Addr
+	data    [ibcm.DataLen]byte
+}
+
+type piece struct {
+	listen *ibcm.Listen
+	source ibcm.Source
+	data   ibcm.Data
+}
+
+// rank holds what precedence is decided by.
+type rank struct {
+	listen *ibcm.Listen
+	bits   int
+}
+
+func pieces(l *ibcm.Listen) (all []piece) {
+	for _, to := range ibcm.OrAny(l.To) {
+		for _, claimed := range ibcm.OrAny(l.ClaimedFrom) {
+			if data, err := l.Data.WithHeader(claimed, to); err == nil {
+				for _, source := range ibcm.OrAny(l.From) {
+					source.Prefix = ibcm.Mapped(source.Prefix)
+					all = append(all, piece{l, source, data})
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (p piece) shape() shape {
+	s := shape{fromBits: p.source.Prefix.Bits(), device: p.listen.Device, mask: p.data.Mask}
+	if s.oneService = p.listen.Service.First == p.listen.Service.Last; !s.oneService {
+		s.services = p.listen.Service
+	}
+	if s.oneLID = p.source.FirstLID != 0 && p.source.FirstLID == p.source.LastLID; !s.oneLID {
+		s.lids = ibcm.Source{FirstLID: p.source.FirstLID, LastLID: p.source.LastLID}
+	}
+	return s
+}
+
+// within returns the value that a piece of shape s must have to contain p, if one can.
+func (p piece) within(s *shape) (v value, ok bool) {
+	service, source := p.listen.Service, p.source
+	switch {
+	case s.oneService && service.First != service.Last, !s.oneService && !s.services.Contains(service),
+		s.oneLID && (source.FirstLID == 0 || source.FirstLID != source.LastLID),
+		s.lids.FirstLID != 0 && (source.FirstLID < s.lids.FirstLID || source.LastLID > s.lids.LastLID),
+		s.fromBits > source.Prefix.Bits(), !s.device.Contains(p.listen.Device):
+		return v, false
+	}
+	for i, mask := range s.mask {
+		if mask&^p.data.Mask[i] != 0 {
+			return v, false
+		}
+		v.data[i] = p.data.Value[i] & mask
+	}
+	if s.oneService {
+		v.service = service.First
+	}
+	if s.oneLID {
+		v.lid = source.FirstLID
+	}
+	if s.fromBits >= 0 {
+		v.from = netip.PrefixFrom(source.Prefix.Addr(), s.fromBits).Masked().Addr()
+	}
+	return v, true
+}
+
+// rank counts bits as the module does.
+func (p piece) rank() rank {
+	count := p.source.Prefix.Bits() + 1
+	if p.source.FirstLID != 0 {
+		count += bits.LeadingZeros32(uint32(p.source.LastLID - p.source.FirstLID))
+	}
+	if p.listen.Device.Name != "" {
+		count += 48 + 8*min(int(p.listen.Device.Port), 1)
+	}
+	for _, mask := range p.data.Mask {
+		count += bits.OnesCount8(mask)
+	}
+	return rank{p.listen, count}
+}
+
+func (a rank) beats(b rank) bool {
+	x, y := a.listen, b.listen
+	return cmp.Or(cmp.Compare(y.Priority, x.Priority),
+		cmp.Compare(x.Service.Last-x.Service.First, y.Service.Last-y.Service.First),
+		cmp.Compare(b.bits, a.bits), cmp.Compare(x.Name, y.Name)) < 0
+}
+
+type group struct {
+	shape
+	best map[value]rank
+}
+
+// index returns the groups of the listens that decide, and the number of all pieces.
+func index(listens []ibcm.Listen) (groups []*group, count int) {
+	byShape := map[shape]*group{}
+	for i := range listens {
+		for _, p := range pieces(&listens[i]) {
+			if count++; p.listen.Audit {
+				continue
+			}
+			s := p.shape()
+			if byShape[s] == nil {
+				byShape[s] = &group{s, map[value]rank{}}
+				groups = append(groups, byShape[s])
+			}
+			v, _ := p.within(&s)
+			if best, ok := byShape[s].best[v]; !ok || p.rank().beats(best) {
+				byShape[s].best[v] = p.rank()
+			}
+		}
+	}
+	return groups, count
+}
+
+// shadows returns the names of listens that together take every request from l, or nil.
+func shadows(groups []*group, l *ibcm.Listen) (names []string) {
+	for _, p := range pieces(l) {
+		var winner rank
+		own := p.rank()
+		if !slices.ContainsFunc(groups, func(g *group) bool {
+			v, ok := p.within(&g.shape)
+			if ok {
+				winner, ok = g.best[v]
+			}
+			return ok && winner.listen != l && winner.beats(own)
+		}) {
+			return nil
+		}
+		names = append(names, winner.listen.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Warnings reports the listens that can never win. It misses one whose service
+// range, or one of whose prefixes, is covered only by several narrower ones together.
+func (f *File) Warnings() (warnings []error) {
+	groups, count := index(f.Listens)
+	if len(groups)*count > shadowBudget {
+		return []error{errors.New(f.Path + ": too many kinds of match to look for listens that can never win")}
+	}
+	for i := range f.Listens {
+		if names := shadows(groups, &f.Listens[i]); names != nil {
+			others := names[0]
+			if len(names) > 1 {
+				others = fmt.Sprintf("%s or one of %d more", others, len(names)-1)
+			}
+			warnings = append(warnings, &Error{f.Path, f.lines[i],
+				fmt.Errorf("%s can never win: every request that it matches goes to %s", f.Listens[i].Name, others)})
+		}
+	}
+	return warnings
+}

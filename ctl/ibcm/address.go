@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package ibcm
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"ibcm/ctl/internal/uapi"
+)
+
+// LID is a port's address within an InfiniBand or Omni-Path subnet. 0 is none.
+type LID uint32
+
+// Source is a set of senders: a prefix of IP addresses or GIDs if Prefix is valid, else a range of LIDs.
+type Source struct {
+	Prefix            netip.Prefix
+	FirstLID, LastLID LID
+}
+
+// Peer is the other end of a packet. It has an address, a LID or both.
+type Peer struct {
+	Address netip.Addr
+	LID     LID
+}
+
+// Device names a device and a port. An empty Name means every device, and Port 0 every port.
+type Device struct {
+	Name string
+	Port uint8
+}
+
+const mappedBits = 96
+
+// unmap gives IPv4 prefixes their one form.
+func unmap(p netip.Prefix) netip.Prefix {
+	if p.Addr().Is4In6() && p.Bits() >= mappedBits {
+		return netip.PrefixFrom(p.Addr().Unmap(), p.Bits()-mappedBits)
+	}
+	return p
+}
+
+// Mapped returns p as the module sees it: over 128 bits, with IPv4 in its mapped form.
+func Mapped(p netip.Prefix) netip.Prefix {
+	if p.Addr().Is4() {
+		return netip.PrefixFrom(netip.AddrFrom16(p.Addr().As16()), p.Bits()+mappedBits)
+	}
+	return p
+}
+
+// ParsePrefix reads an IP address or a GID, with or without a prefix length.
+func ParsePrefix(text string) (netip.Prefix, error) {
+	host, length, hasLength := cut(text, "/")
+	addr, err := netip.ParseAddr(host)
+	if err != nil || addr.Zone() != "" {
+		return netip.Prefix{}, fmt.Errorf("%q is not an address; write 192.0.2.9, 192.0.2.0/24 or 2001:db8::/64", text)
+	}
+	count := uint64(addr.BitLen())
+	if hasLength {
+		if count, err = parseNumber(length, "a prefix length", 0, count); err != nil {
+			return netip.Prefix{}, err
+		}
+	}
+	prefix := netip.PrefixFrom(addr, int(count))
+	if prefix != prefix.Masked() {
+		return netip.Prefix{}, fmt.Errorf("%q has bits set past its prefix; write %s for the network or %s for the host",
+			text, prefix.Masked(), addr)
+	}
+	return unmap(prefix), nil
+}
+
+func formatPrefix(p netip.Prefix) string {
+	if p.IsSingleIP() {
+		return p.Addr().String()
+	}
+	return p.String()
+}
+
+// ParseSource reads what ParsePrefix does, or lid:12, or lid:16-31.
+func ParseSource(text string) (Source, error) {
+	if kind, lids, _ := cut(fold(text), ":"); kind == "lid" {
+		first, last, err := parseRange(lids, "a LID", 1, uapi.LIDMax)
+		return Source{FirstLID: LID(first), LastLID: LID(last)}, err
+	}
+	prefix, err := ParsePrefix(text)
+	return Source{Prefix: prefix}, err
+}
+
+func (s Source) String() string {
+	if s.Prefix.IsValid() {
+		return formatPrefix(s.Prefix)
+	}
+	return "lid:" + formatRange(uint64(s.FirstLID), uint64(s.LastLID))
+}
+
+func compareSources(a, b Source) int {
+	return cmp.Or(cmp.Compare(a.FirstLID, b.FirstLID), cmp.Compare(a.LastLID, b.LastLID), a.Prefix.Compare(b.Prefix))
+}
+
+func (p Peer) String() string {
+	switch {
+	case p.Address.IsValid():
+		return p.Address.String()
+	case p.LID != 0:
+		return "lid:" + strconv.Itoa(int(p.LID))
+	}
+	return "unknown"
+}
+
+// ParseDevice reads mlx5_0 or mlx5_0:1.
+func ParseDevice(text string) (Device, error) {
+	name, port, hasPort := cut(text, ":")
+	if name == "" || len(name) > uapi.DeviceMax || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return Device{}, fmt.Errorf("%q is not a device; write NAME or NAME:PORT, in at most %d ASCII characters",
+			text, uapi.DeviceMax)
+	}
+	if !hasPort {
+		return Device{Name: name}, nil
+	}
+	number, err := parseNumber(port, "a port number", 1, 255)
+	return Device{name, uint8(number)}, err
+}
+
+func (d Device) String() string {
+	if d.Port == 0 {
+		return d.Name
+	}
+	return fmt.Sprintf("%s:%d", d.Name, d.Port)
+}
+
+// Contains reports whether every port of other is one of d's.
+func (d Device) Contains(other Device) bool {
+	return d.Name == "" || d.Name == other.Name && (d.Port == 0 || d.Port == other.Port)
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package ibcm
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"net/netip"
+	"time"
+
+	"github.com/mdlayher/netlink"
+
+	"ibcm/ctl/internal/uapi"
+)
+
+// encoder and decoder add ibcm's own types to those of the netlink package.
+type (
+	encoder struct{ *netlink.AttributeEncoder }
+	decoder struct{ *netlink.AttributeDecoder }
+)
+
+var errLength = errors.New("an attribute has the wrong length")
+
+func encode(fill func(encoder)) ([]byte, error) {
+	e := encoder{netlink.NewAttributeEncoder()}
+	if fill != nil {
+		fill(e)
+	}
+	return e.Encode()
+}
+
+func (e encoder) nest(attr uint16, fill func(encoder)) {
+	e.Nested(attr, func(inner *netlink.AttributeEncoder) error {
+		fill(encoder{inner})
+		return nil
+	})
+}
+
+func (e encoder) fail(err error) { e.Do(0, func() ([]byte, error) { return nil, err }) }
+
+func (e encoder) milliseconds(attr uint16, d time.Duration) {
+	if d < 0 || d.Milliseconds() > math.MaxUint32 {
+		e.fail(errors.New("a time is out of range"))
+	}
+	e.Uint32(attr, uint32(d.Milliseconds()))
+}
+
+func (e encoder) device(name, port uint16, d Device) {
+	if d.Name != "" {
+		e.String(name, d.Name)
+	}
+	if d.Port != 0 {
+		e.Uint8(port, d.Port)
+	}
+}
+
+func (e encoder) service(first, last uint16, s Service) {
+	e.Uint64(first, uint64(s.First))
+	e.Uint64(last, uint64(s.Last))
+}
+
+func (e encoder) address(attr uint16, addr netip.Addr) {
+	if addr.IsValid() {
+		bytes := addr.As16()
+		e.Bytes(attr, bytes[:])
+	}
+}
+
+func (e encoder) prefix(attr uint16, p netip.Prefix) {
+	if !p.IsValid() {
+		e.fail(errors.New("a prefix is not valid"))
+	}
+	p = Mapped(p)
+	bytes := p.Addr().As16()
+	e.Bytes(attr, append(bytes[:], byte(p.Bits())))
+}
+
+func (e encoder) source(prefix, lids uint16, s Source) {
+	if s.Prefix.IsValid() {
+		e.prefix(prefix, s.Prefix)
+		return
+	}
+	order := binary.NativeEndian
+	e.Bytes(lids, order.AppendUint32(order.AppendUint32(nil, uint32(s.FirstLID)), uint32(s.LastLID)))
+}
+
+// decode calls field for each attribute. Those that it does not know are a newer module's, and are skipped.
+func decode[T any](data []byte, field func(*T, decoder)) (result T, err error) {
+	d, err := netlink.NewAttributeDecoder(data)
+	if err != nil {
+		return result, err
+	}
+	for d.Next() {
+		field(&result, decoder{d})
+	}
+	return result, d.Err()
+}
+
+func nested[T any](d decoder, field func(*T, decoder)) (result T) {
+	d.Do(func(data []byte) (err error) {
+		result, err = decode(data, field)
+		return err
+	})
+	return result
+}
+
+// exactly fills bytes from an attribute of the same length.
+func (d decoder) exactly(bytes []byte) {
+	d.Do(func(data []byte) error {
+		if len(data) != len(bytes) {
+			return errLength
+		}
+		copy(bytes, data)
+		return nil
+	})
+}
+
+func (d decoder) gid() netip.Addr {
+	var bytes [16]byte
+	d.exactly(bytes[:])
+	return netip.AddrFrom16(bytes)
+}
+
+func (d decoder) prefix() netip.Prefix {
+	var bytes [17]byte
+	d.exactly(bytes[:])
+	return unmap(netip.PrefixFrom(netip.AddrFrom16([16]byte(bytes[:16])), int(bytes[16])))
+}
+
+func (d decoder) lids() Source {
+	var bytes [8]byte
+	d.exactly(bytes[:])
+	return Source{FirstLID: LID(binary.NativeEndian.Uint32(bytes[:])), LastLID: LID(binary.NativeEndian.Uint32(bytes[4:]))}
+}
+
+// device reads the two attributes that start every set which describes a port.
+func (d decoder) device(into *Device) {
+	switch d.Type() {
+	case uapi.APortDevice:
+		into.Name = d.String()
+	case uapi.APortPort:
+		into.Port = d.Uint8()
+	}
+}
+
+// ends reads those two, and the two that follow them in a set with a peer.
+func (d decoder) ends(device *Device, peer *Peer) {
+	switch d.Type() {
+	case uapi.AEventAddress:
+		peer.Address = d.gid().Unmap()
+	case uapi.AEventLID:
+		peer.LID = LID(d.Uint32())
+	default:
+		d.device(device)
+	}
+}

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package ibcm
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math/bits"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ibcm/ctl/internal/uapi"
+)
+
+// MaxEntries is how many entries all listens together may expand to.
+const MaxEntries = uapi.EntriesMax
+
+// Listen is a named match with an action. An empty list, a nil Data and an
+// empty Device each match every request.
+type Listen struct {
+	Name        string
+	Service     Service
+	From        []Source
+	To          []netip.Prefix
+	ClaimedFrom []netip.Prefix
+	Data        *Data
+	Device      Device
+	Priority    int32
+	Action      Action
+	RejectData  []byte
+	Limit       Rate
+	Burst       uint32 // 0 means Limit.Count
+	Audit       bool
+
+	// The module fills these in.
+	Hits  uint64
+	Owner string // the kernel module that made it; empty for the administrator's
+}
+
+// ListenText is a listen in the syntax of the flags and the config file. An empty value is absent.
+type ListenText struct {
+	Name        string   `json:"name" toml:"name"`
+	Service     string   `json:"service" toml:"service"`
+	From        []string `json:"from,omitempty" toml:"from,omitempty"`
+	To          []string `json:"to,omitempty" toml:"to,omitempty"`
+	ClaimedFrom []string `json:"claimed_from,omitempty" toml:"claimed-from,omitempty"`
+	Data        []string `json:"data,omitempty" toml:"data,omitempty"`
+	Device      string   `json:"device,omitempty" toml:"device,omitempty"`
+	Priority    int32    `json:"priority" toml:"priority,omitempty"`
+	Action      string   `json:"action" toml:"action"`
+	RejectData  string   `json:"reject_data,omitempty" toml:"reject-data,omitempty"`
+	Limit       string   `json:"limit,omitempty" toml:"limit,omitempty"`
+	Burst       uint32   `json:"burst,omitempty" toml:"burst,omitempty"`
+	Audit       bool     `json:"audit" toml:"audit,omitempty"`
+}
+
+// ParseName checks a listen's name.
+func ParseName(text string) (string, error) {
+	name := strings.TrimSpace(text)
+	if name == "" || len(name) > uapi.NameMax {
+		return "", fmt.Errorf("a name has 1 to %d bytes, not %d", uapi.NameMax, len(name))
+	}
+	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:@/+") != "" {
+		return "", fmt.Errorf("%q is not a name; use only letters, digits and -_.:@/+", name)
+	}
+	return name, nil
+}
+
+func parsePriority(text string) (int32, error) {
+	n, err := strconv.ParseInt(fold(text), 10, 32)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a whole number of 32 bits", text)
+	}
+	return int32(n), nil
+}
+
+func parseBool(text string) (bool, error) {
+	value, err := strconv.ParseBool(fold(text))
+	if err != nil {
+		return false, fmt.Errorf("%q is neither true nor false", text)
+	}
+	return value, nil
+}
+
+func (l *Listen) setData(text string) error {
+	if l.Data == nil {
+		l.Data = new(Data)
+	}
+	return l.Data.Add(text)
+}
+
+func (l *Listen) setAction(text string) (err error) {
+	l.Action, err = ParseAction(text, l.Service)
+	return err
+}
+
+func (l *Listen) setRejectData(text string) (err error) {
+	if l.Action.Verdict != Reject {
+		return errors.New("goes only with the action reject")
+	}
+	if l.RejectData, err = parseHex(text); len(l.RejectData) > uapi.RejectDataMax {
+		return fmt.Errorf("has at most %d bytes", uapi.RejectDataMax)
+	}
+	return err
+}
+
+func (l *Listen) setBurst(text string) error {
+	if l.Limit.Count == 0 {
+		return errors.New("goes only with a limit")
+	}
+	burst, err := parseNumber(text, "a number of attempts", 1, uapi.RateMax)
+	l.Burst = uint32(burst)
+	return err
+}
+
+var listenKeys = []key[Listen]{
+	{name: "name", required: true, set: into(ParseName, func(l *Listen) *string { return &l.Name })},
+	{name: "service", required: true, set: into(ParseService, func(l *Listen) *Service { return &l.Service })},
+	{name: "from", list: true, set: onto(ParseSource, func(l *Listen) *[]Source { return &l.From })},
+	{name: "to", list: true, set: onto(ParsePrefix, func(l *Listen) *[]netip.Prefix { return &l.To })},
+	{name: "claimed-from", list: true, set: onto(ParsePrefix, func(l *Listen) *[]netip.Prefix { return &l.ClaimedFrom })},
+	{name: "data", list: true, set: (*Listen).setData},
+	{name: "device", set: into(ParseDevice, func(l *Listen) *Device { return &l.Device })},
+	{name: "priority", set: into(parsePriority, func(l *Listen) *int32 { return &l.Priority })},
+	{name: "action", required: true, set: (*Listen).setAction},
+	{name: "reject-data", set: (*Listen).setRejectData},
+	{name: "limit", set: into(ParseRate, func(l *Listen) *Rate { return &l.Limit })},
+	{name: "burst", set: (*Listen).setBurst},
+	{name: "audit", set: into(parseBool, func(l *Listen) *bool { return &l.Audit })},
+}
+
+// ParseListen makes a listen from the values of its keys. Any error is a *KeyError.
+func ParseListen(values Values) (Listen, error) {
+	l, err := parseValues(listenKeys, values)
+	if err != nil {
+		return l, err
+	}
+	l.sortLists()
+	if len(l.From)+len(l.To)+len(l.ClaimedFrom) > uapi.ValuesMax {
+		return l, &KeyError{Key: "from", Err: fmt.Errorf("a listen has at most %d addresses; split it", uapi.ValuesMax)}
+	}
+	if len(l.To)+len(l.ClaimedFrom) > 0 && l.Entries() == 0 {
+		return l, &KeyError{Key: "to", Err: errContradiction}
+	}
+	return l, nil
+}
+
+// sortLists gives equal listens equal lists.
+func (l *Listen) sortLists() {
+	slices.SortFunc(l.From, compareSources)
+	slices.SortFunc(l.To, netip.Prefix.Compare)
+	slices.SortFunc(l.ClaimedFrom, netip.Prefix.Compare)
+	l.From, l.To, l.ClaimedFrom = slices.Compact(l.From), slices.Compact(l.To), slices.Compact(l.ClaimedFrom)
+}
+
+// blocks counts the aligned blocks that make up a range.
+func blocks(first, last uint64) (count int) {
+	for {
+		size := min(bits.TrailingZeros64(first), bits.Len64(last-first+1)-1)
+		count++
+		if size < 0 || first|(1<<size-1) == last {
+			return count
+		}
+		first += 1 << size
+	}
+}
+
+// OrAny returns list, or in place of an empty one, the zero value that stands for any.
+func OrAny[T any](list []T) []T {
+	if len(list) == 0 {
+		return make([]T, 1)
+	}
+	return list
+}
+
+// Entries counts what l takes of MaxEntries.
+func (l Listen) Entries() int {
+	sources, headers := 0, 0
+	for _, source := range OrAny(l.From) {
+		sources += blocks(uint64(source.FirstLID), uint64(source.LastLID))
+	}
+	for _, to := range OrAny(l.To) {
+		for _, claimed := range OrAny(l.ClaimedFrom) {
+			if _, err := l.Data.WithHeader(claimed, to); err == nil {
+				headers++
+			}
+		}
+	}
+	return blocks(uint64(l.Service.First), uint64(l.Service.Last)) * sources * headers
+}
+
+func formatAll[T any](list []T, format func(T) string) (texts []string) {
+	for _, item := range list {
+		texts = append(texts, format(item))
+	}
+	return texts
+}
+
+// Text returns l's settings as text. Listens that ParseListen or the module gave are equal if their texts are.
+func (l Listen) Text() ListenText {
+	text := ListenText{
+		Name:        l.Name,
+		Service:     l.Service.String(),
+		From:        formatAll(l.From, Source.String),
+		To:          formatAll(l.To, formatPrefix),
+		ClaimedFrom: formatAll(l.ClaimedFrom, formatPrefix),
+		Data:        l.Data.Strings(),
+		Device:      l.Device.String(),
+		Priority:    l.Priority,
+		Action:      l.Action.Format(l.Service),
+		RejectData:  hex.EncodeToString(l.RejectData),
+		Limit:       l.Limit.String(),
+		Audit:       l.Audit,
+	}
+	if l.Burst != l.Limit.Count {
+		text.Burst = l.Burst
+	}
+	return text
+}
+
+// pairs writes KEY=VALUE for each value that is not empty. Keys and values alternate.
+func pairs(items ...string) string {
+	var words []string
+	for item := range slices.Chunk(items, 2) {
+		if item[1] != "" {
+			words = append(words, item[0]+"="+item[1])
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func unlessZero[T comparable](value T) string {
+	if value == *new(T) {
+		return ""
+	}
+	return fmt.Sprint(value)
+}
+
+// Match writes the keys, other than the service, that decide whether and when t wins.
+func (t ListenText) Match() string {
+	return pairs("from", strings.Join(t.From, ","), "to", strings.Join(t.To, ","),
+		"claimed-from", strings.Join(t.ClaimedFrom, ","), "data", strings.Join(t.Data, ","),
+		"device", t.Device, "priority", unlessZero(t.Priority))
+}
+
+// Effect writes the action with its options.
+func (t ListenText) Effect() string {
+	return strings.TrimSpace(t.Action + " " + pairs("reject-data", t.RejectData, "limit", t.Limit,
+		"burst", unlessZero(t.Burst), "audit", unlessZero(t.Audit)))
+}
+
+// String writes every key but the name.
+func (t ListenText) String() string {
+	return strings.TrimSpace("service="+t.Service+" "+t.Match()) + " action=" + t.Effect()
+}

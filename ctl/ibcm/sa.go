@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package ibcm
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/mdlayher/netlink"
+
+	"ibcm/ctl/internal/uapi"
+)
+
+// MaxPathTimeout is the longest that a path query may wait.
+const MaxPathTimeout = uapi.PathTimeoutMaxMs * time.Millisecond
+
+// SA is what the module knows of one port's subnet administrator.
+type SA struct {
+	Device       Device
+	Type         SAType
+	CapMask      uint16 // these three are set if Cached
+	CapMask2     uint32
+	Age          time.Duration
+	Failure      SAError // of the last query, if its Fault is not FaultNone
+	Capabilities []Capability
+}
+
+// Cached reports whether the module holds the SA's ClassPortInfo.
+func (s SA) Cached() bool { return s.Type == SAIB || s.Type == SAOPA }
+
+// Capability is one feature of one SA.
+type Capability struct {
+	Feature    Feature `json:"feature"`
+	Advertised Support `json:"advertised"`
+	Policy     Policy  `json:"policy"`
+	Result     Support `json:"result"`
+}
+
+// SAError is a failed query to the SA.
+type SAError struct {
+	Fault     Fault
+	MADStatus uint16
+}
+
+func (e SAError) Error() string {
+	switch e.Fault {
+	case FaultNoSM:
+		return "the port is not active, or has no subnet manager"
+	case FaultTimeout:
+		return "timeout: the SA did not answer"
+	case FaultBusy:
+		return "the SA is busy"
+	case FaultRedirect:
+		return "the SA answered with a redirect, which ibcm does not follow"
+	case FaultStatus:
+		return fmt.Sprintf("the SA answered with error status 0x%04x", e.MADStatus)
+	case FaultShort:
+		return "the SA's answer was short or malformed"
+	case FaultNoPath:
+		return "no path: the SA knows none to this GID"
+	}
+	return "the query could not be sent, or its device went away"
+}
+
+// PathQuery asks for paths from a port's first GID.
+type PathQuery struct {
+	Device  Device // the first matching port that has an SA is used
+	DGID    netip.Addr
+	PKey    uint16        // 0 for any
+	All     bool          // up to 127 paths, not one
+	Timeout time.Duration // 0 for four seconds
+}
+
+// Path is a PathRecord. MTU, Rate and Lifetime are the codes on the wire, without their selectors.
+type Path struct {
+	DGID         netip.Addr `json:"dgid"`
+	SGID         netip.Addr `json:"sgid"`
+	DLID         LID        `json:"dlid"`
+	SLID         LID        `json:"slid"`
+	FlowLabel    uint32     `json:"flow_label"`
+	PKey         uint16     `json:"pkey"`
+	HopLimit     uint8      `json:"hop_limit"`
+	TrafficClass uint8      `json:"traffic_class"`
+	SL           uint8      `json:"sl"`
+	MTU          uint8      `json:"mtu"`
+	Rate         uint8      `json:"rate"`
+	Lifetime     uint8      `json:"lifetime"`
+	Preference   uint8      `json:"preference"`
+	Reversible   bool       `json:"reversible"`
+}
+
+// PathResult is the answer to a PathQuery.
+type PathResult struct {
+	Device Device
+	Type   SAType // of the query that was sent
+	Paths  []Path
+
+	failure SAError
+}
+
+func (c *Capability) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ACapabilityFeature:
+		c.Feature = Feature(a.Uint8())
+	case uapi.ACapabilityAdvertised:
+		c.Advertised = Support(a.Uint8())
+	case uapi.ACapabilityPolicy:
+		c.Policy = Policy(a.Uint8())
+	case uapi.ACapabilityResult:
+		c.Result = Support(a.Uint8())
+	}
+}
+
+func (s *SA) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ASAType:
+		s.Type = SAType(a.Uint8())
+	case uapi.ASACapMask:
+		s.CapMask = a.Uint16()
+	case uapi.ASACapMask2:
+		s.CapMask2 = a.Uint32()
+	case uapi.ASAAgeMs:
+		s.Age = time.Duration(a.Uint64()) * time.Millisecond
+	case uapi.ASAFault:
+		s.Failure.Fault = Fault(a.Uint8())
+	case uapi.ASAMadStatus:
+		s.Failure.MADStatus = a.Uint16()
+	case uapi.ASACapability:
+		s.Capabilities = append(s.Capabilities, nested(a, (*Capability).decode))
+	default:
+		a.device(&s.Device)
+	}
+}
+
+func (p *Path) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ARecordDgid:
+		p.DGID = a.gid()
+	case uapi.ARecordSgid:
+		p.SGID = a.gid()
+	case uapi.ARecordDlid:
+		p.DLID = LID(a.Uint32())
+	case uapi.ARecordSlid:
+		p.SLID = LID(a.Uint32())
+	case uapi.ARecordFlowLabel:
+		p.FlowLabel = a.Uint32()
+	case uapi.ARecordPkey:
+		p.PKey = a.Uint16()
+	case uapi.ARecordHopLimit:
+		p.HopLimit = a.Uint8()
+	case uapi.ARecordTrafficClass:
+		p.TrafficClass = a.Uint8()
+	case uapi.ARecordSl:
+		p.SL = a.Uint8()
+	case uapi.ARecordMtu:
+		p.MTU = a.Uint8()
+	case uapi.ARecordRate:
+		p.Rate = a.Uint8()
+	case uapi.ARecordLifetime:
+		p.Lifetime = a.Uint8()
+	case uapi.ARecordPreference:
+		p.Preference = a.Uint8()
+	case uapi.ARecordReversible:
+		p.Reversible = a.Flag()
+	}
+}
+
+func (r *PathResult) decode(a decoder) {
+	switch a.Type() {
+	case uapi.APathType:
+		r.Type = SAType(a.Uint8())
+	case uapi.APathFault:
+		r.failure.Fault = Fault(a.Uint8())
+	case uapi.APathMadStatus:
+		r.failure.MADStatus = a.Uint16()
+	case uapi.APathRecord:
+		r.Paths = append(r.Paths, nested(a, (*Path).decode))
+	default:
+		a.device(&r.Device)
+	}
+}
+
+// SAs lists every port, those without an SA too.
+func (c *Client) SAs() ([]SA, error) { return ask(c, uapi.CmdSAGet, netlink.Dump, nil, (*SA).decode) }
+
+// RefreshSA makes the module forget what it has cached and ask again. It does not wait for the answer.
+func (c *Client) RefreshSA(device Device) error {
+	return c.do(uapi.CmdSARefresh, func(e encoder) { e.device(uapi.ASADevice, uapi.ASAPort, device) })
+}
+
+// Paths queries the SA. If the SA gives no path, the error is an SAError and the
+// result still says what was asked. Cancelling ctx cancels the query.
+func (c *Client) Paths(ctx context.Context, q PathQuery) (PathResult, error) {
+	s, err := c.openStream(uapi.CmdPathQuery, func(e encoder) {
+		e.device(uapi.APathDevice, uapi.APathPort, q.Device)
+		e.address(uapi.APathDgid, q.DGID)
+		e.Uint16(uapi.APathPkey, q.PKey)
+		e.Flag(uapi.APathAll, q.All)
+		if q.Timeout != 0 {
+			e.milliseconds(uapi.APathTimeoutMs, q.Timeout)
+		}
+	})
+	if err != nil {
+		return PathResult{}, err
+	}
+	defer s.Close()
+	// No answer comes if the module is unloaded, or short of memory.
+	ctx, cancel := context.WithTimeout(ctx, 4*max(q.Timeout, 4*time.Second)+time.Minute)
+	defer cancel()
+	data, err := s.next(ctx)
+	if err != nil {
+		return PathResult{}, err
+	}
+	result, err := decode(data, (*PathResult).decode)
+	if err == nil && result.failure.Fault != FaultNone {
+		err = result.failure
+	}
+	return result, err
+}

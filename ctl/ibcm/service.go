@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package ibcm
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"strconv"
+	"strings"
+)
+
+// ServiceID is a 64-bit InfiniBand service ID. For rdma_cm it is a port space and a port.
+type ServiceID uint64
+
+// Service is a range of service IDs, both ends included.
+type Service struct{ First, Last ServiceID }
+
+const (
+	portMask ServiceID = 0xffff
+	spaceTCP ServiceID = 0x0106 << 16
+)
+
+var (
+	anyService = Service{0, math.MaxUint64}
+	spaces     = map[string]ServiceID{"tcp": spaceTCP, "udp": 0x0111 << 16, "ib": 0x013f << 16}
+	wellKnown  = map[string]ServiceID{
+		"nvme": spaceTCP | 4420, "nfs": spaceTCP | 20049, "iser": spaceTCP | 3260,
+		"lustre": spaceTCP | 987, "smb": spaceTCP | 445,
+	}
+)
+
+// fold removes what never matters in a value: letter case and the spaces around it.
+func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+// cut is strings.Cut without the spaces around the separator.
+func cut(text, separator string) (before, after string, found bool) {
+	before, after, found = strings.Cut(text, separator)
+	return strings.TrimSpace(before), strings.TrimSpace(after), found
+}
+
+// parseNumber reads decimal, or hexadecimal after 0x. A leading zero is not octal.
+func parseNumber(text, what string, least, most uint64) (uint64, error) {
+	digits, base := fold(text), 10
+	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
+		digits, base = hex, 16
+	}
+	n, err := strconv.ParseUint(digits, base, 64)
+	if err != nil || n < least || n > most {
+		return 0, fmt.Errorf("%q is not %s from %d to %d", text, what, least, most)
+	}
+	return n, nil
+}
+
+// parseRange reads N or N-M.
+func parseRange(text, what string, least, most uint64) (first, last uint64, err error) {
+	low, high, isRange := cut(text, "-")
+	if first, err = parseNumber(low, what, least, most); err != nil || !isRange {
+		return first, first, err
+	}
+	if last, err = parseNumber(high, what, least, most); err == nil && last < first {
+		err = fmt.Errorf("the range %q runs backward", text)
+	}
+	return first, last, err
+}
+
+func keyOf[V comparable](m map[string]V, value V) string {
+	for key, v := range m {
+		if v == value {
+			return key
+		}
+	}
+	return ""
+}
+
+func parsePorts(space ServiceID, text string) (Service, error) {
+	if text == "any" {
+		return Service{space, space | portMask}, nil
+	}
+	first, last, err := parseRange(text, "a port", 0, uint64(portMask))
+	return Service{space | ServiceID(first), space | ServiceID(last)}, err
+}
+
+func parseRawService(text string) (Service, error) {
+	ids, length, isPrefix := cut(text, "/")
+	first, last, err := parseRange(ids, "a service ID", 0, math.MaxUint64)
+	if err != nil || !isPrefix {
+		return Service{ServiceID(first), ServiceID(last)}, err
+	}
+	count, err := parseNumber(length, "a prefix length", 0, 64)
+	if err != nil {
+		return Service{}, err
+	}
+	free := uint64(math.MaxUint64) >> count
+	if first != last || first&free != 0 {
+		return Service{}, fmt.Errorf("%q has bits set past its prefix; did you mean 0x%016x/%d?", text, first&^free, count)
+	}
+	return Service{ServiceID(first), ServiceID(first | free)}, nil
+}
+
+// ParseService reads tcp:4420, udp:5000-5999, ib:any, 0x1000000000000000/40, any, or a name such as nvme.
+func ParseService(text string) (Service, error) {
+	folded := fold(text)
+	prefix, ports, hasSpace := cut(folded, ":")
+	if space, ok := spaces[prefix]; ok && hasSpace {
+		return parsePorts(space, ports)
+	}
+	if id, ok := wellKnown[folded]; ok {
+		return Service{id, id}, nil
+	}
+	if folded == "any" {
+		return anyService, nil
+	}
+	if strings.HasPrefix(folded, "0x") {
+		return parseRawService(folded)
+	}
+	return Service{}, fmt.Errorf("%q is not a service; write tcp:4420, udp:5000-5999, ib:any, 0xID[/BITS], any, "+
+		"nvme, nfs, iser, lustre or smb", text)
+}
+
+// space returns the rdma_cm port space that holds all of s, or "".
+func (s Service) space() string {
+	if s.First&^portMask != s.Last&^portMask {
+		return ""
+	}
+	return keyOf(spaces, s.First&^portMask)
+}
+
+func formatRange(first, last uint64) string {
+	if first == last {
+		return strconv.FormatUint(first, 10)
+	}
+	return fmt.Sprintf("%d-%d", first, last)
+}
+
+func (s Service) ports() string {
+	if s.Last-s.First == portMask {
+		return "any"
+	}
+	return formatRange(uint64(s.First&portMask), uint64(s.Last&portMask))
+}
+
+func (s Service) String() string {
+	first, width := uint64(s.First), uint64(s.Last-s.First)
+	switch space := s.space(); {
+	case s == anyService:
+		return "any"
+	case space != "":
+		return space + ":" + s.ports()
+	case width == 0:
+		return fmt.Sprintf("0x%016x", first)
+	case width&(width+1) == 0 && first&width == 0:
+		return fmt.Sprintf("0x%016x/%d", first, bits.LeadingZeros64(width))
+	}
+	return fmt.Sprintf("0x%016x-0x%016x", first, uint64(s.Last))
+}
+
+// Contains reports whether all of other is in s.
+func (s Service) Contains(other Service) bool { return s.First <= other.First && other.Last <= s.Last }
+
+func (id ServiceID) String() string { return Service{id, id}.String() }
+
+// Name returns the protocol that is known to use id, or "".
+func (id ServiceID) Name() string { return keyOf(wellKnown, id) }

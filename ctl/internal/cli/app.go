@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package cli is ibcmctl's commands. They parse, ask the module and print.
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	release "ibcm"
+	"ibcm/ctl/ibcm"
+)
+
+// Env is the world that the commands run in.
+type Env struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Open           func() (*ibcm.Client, error)
+	Host           Host
+}
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// usageError is a fault in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// call is one run of one command.
+type call struct {
+	*cli.Context
+	env    Env
+	out    *bufio.Writer
+	client *ibcm.Client
+	bad    error // the first flag that did not parse
+}
+
+// command is a node of the command tree. It has either run or subcommands.
+type command struct {
+	name, usage string
+	args        []string
+	flags       []cli.Flag
+	run         func(*call) error
+	sub         []command
+}
+
+func commands() []command {
+	return slices.Concat(statusCommands(), listenCommands(), configCommands(), watchCommands(),
+		dedupCommands(), saCommands(), doctorCommands())
+}
+
+// connect ends the reading of flags: a fault in them is reported before the module is looked for.
+func (c *call) connect() (err error) {
+	if c.bad != nil {
+		return c.bad
+	}
+	c.client, err = c.env.Open()
+	return err
+}
+
+// connected wraps a command that has no values to parse.
+func connected(run func(*call) error) func(*call) error {
+	return func(c *call) error {
+		if err := c.connect(); err != nil {
+			return err
+		}
+		return run(c)
+	}
+}
+
+func onUsageError(_ *cli.Context, err error, _ bool) error { return usageError{err} }
+
+func (cmd command) execute(env Env, ctx *cli.Context) error {
+	if ctx.NArg() != len(cmd.args) {
+		return usagef("%s takes %s, but was given %q", ctx.Command.HelpName, describeArgs(cmd.args), ctx.Args().Slice())
+	}
+	c := &call{Context: ctx, env: env, out: bufio.NewWriter(env.Stdout)}
+	err := cmd.run(c)
+	if c.client != nil {
+		c.client.Close()
+	}
+	return errors.Join(err, c.out.Flush())
+}
+
+func describeArgs(args []string) string {
+	if len(args) == 0 {
+		return "no arguments"
+	}
+	return strings.Join(args, " ")
+}
+
+// needsCommand is the action of a node that has only subcommands.
+func needsCommand(ctx *cli.Context) error {
+	var names []string
+	for _, sub := range ctx.Command.VisibleCommands() {
+		names = append(names, sub.Name)
+	}
+	if ctx.NArg() == 0 {
+		return usagef("name a command: %s", strings.Join(names, ", "))
+	}
+	return usagef("unknown command %q; the commands are %s", ctx.Args().First(), strings.Join(names, ", "))
+}
+
+func build(env Env, tree []command) (built []*cli.Command) {
+	for _, cmd := range tree {
+		node := &cli.Command{
+			Name: cmd.name, Usage: cmd.usage, ArgsUsage: strings.Join(cmd.args, " "), Args: len(cmd.args) > 0,
+			Flags: cmd.flags, Subcommands: build(env, cmd.sub),
+			Action: needsCommand, OnUsageError: onUsageError, HideHelpCommand: true,
+		}
+		if cmd.run != nil {
+			node.Action = func(ctx *cli.Context) error { return cmd.execute(env, ctx) }
+		}
+		built = append(built, node)
+	}
+	return built
+}
+
+// Run runs ibcmctl with the arguments after its name, and returns its exit status.
+func Run(ctx context.Context, env Env, args []string) int {
+	tree := commands()
+	// Completion stays off: the library's can run the command that is being completed.
+	app := &cli.App{
+		Name: "ibcmctl", HelpName: "ibcmctl", Usage: "admit, steer and refuse RDMA connections", Version: release.Version(),
+		Commands: build(env, tree), Action: needsCommand, OnUsageError: onUsageError,
+		Writer: env.Stdout, ErrWriter: env.Stderr, ExitErrHandler: func(*cli.Context, error) {},
+	}
+	args, err := flagsFirst(tree, args)
+	if err == nil {
+		err = app.RunContext(ctx, append([]string{app.Name}, args...))
+	}
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintf(env.Stderr, "ibcmctl: %s\n", printable(err.Error()))
+	if errors.As(err, new(usageError)) || errors.As(err, new(cli.ExitCoder)) {
+		return exitUsage
+	}
+	return exitFailed
+}

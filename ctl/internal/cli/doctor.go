@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	release "ibcm"
+	"ibcm/ctl/ibcm"
+)
+
+func doctorCommands() []command {
+	return []command{{name: "doctor", usage: "look for faults in the installation, and say how to mend them", run: doctor,
+		flags: []cli.Flag{textFlag("module", "look at this module `FILE`, not the installed one"), jsonFlag()}}}
+}
+
+type level string
+
+const (
+	levelOK      level = "ok"
+	levelWarning level = "warning"
+	levelError   level = "error"
+)
+
+type finding struct {
+	Check   string `json:"check"`
+	Level   level  `json:"level"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+type findings []finding
+
+func (f *findings) add(check string, l level, fix, format string, args ...any) {
+	*f = append(*f, finding{check, l, fmt.Sprintf(format, args...), fix})
+}
+
+// whyNotLoaded looks at the module files, given or installed.
+func (f *findings) whyNotLoaded(h Host, files []string) {
+	if h.glob("sys/module/ibcm") != nil {
+		f.add("module", levelError, "run ibcmctl on the host, not in a container",
+			"the module is loaded, but cannot be reached from this network namespace")
+		return
+	}
+	if files == nil {
+		files = convert(h.glob("lib/modules/*/*/ibcm.ko*", "lib/modules/*/*/*/ibcm.ko*"), func(p string) string { return "/" + p })
+	}
+	running := h.read("proc/sys/kernel/osrelease")
+	builtFor := convert(files, func(file string) string {
+		kernel, _, _ := strings.Cut(h.ModuleField(file, "vermagic"), " ")
+		// Some distributions link a module into every kernel that it suits.
+		return choose(strings.Contains(file, "/"+running+"/weak-updates/"), running, kernel)
+	})
+	i := slices.Index(builtFor, running)
+	switch {
+	case i < 0 && strings.Join(builtFor, "") == "":
+		f.add("module", levelError, `install the ibcm-dkms package, or run "make && sudo insmod ibcm.ko" in the source`,
+			"the module is not loaded, and no ibcm.ko was found")
+	case i < 0:
+		f.add("module", levelError, `install this kernel's headers, then run "dkms autoinstall" or "make"`,
+			"the module is built for another kernel (%s), not for %s", strings.Join(builtFor, ", "), running)
+	case h.demandsSignatures():
+		f.add("secure-boot", levelError, `sign it and enrol the key: "mokutil --import /var/lib/dkms/mok.pub", then reboot`,
+			"the module is not loaded, and Secure Boot or lockdown admits only modules with a trusted signature; %s is %s",
+			files[i], choose(h.ModuleField(files[i], "signer") == "", "unsigned", "signed, but its key may not be enrolled"))
+	default:
+		f.add("module", levelError, `run "systemctl enable --now ibcm" or "modprobe ibcm"; dmesg says why if that fails`,
+			"the module is not loaded, though %s suits this kernel", files[i])
+	}
+}
+
+func (f *findings) checkStatus(s ibcm.Status) {
+	if s.Version == release.Version() {
+		f.add("module", levelOK, "", "ibcm %s is loaded", s.Version)
+	} else {
+		f.add("version", levelWarning, `upgrade the older one; to load a new module, run "systemctl stop ibcm; rmmod ibcm; systemctl start ibcm"`,
+			"ibcmctl is version %s, but the loaded module is %s", release.Version(), s.Version)
+	}
+	if s.Closed {
+		f.add("closed", levelError, `run "ibcmctl apply /etc/ibcm/ibcm.toml"`,
+			"every connection request is dropped: no config has been applied since the module was loaded")
+	}
+	if s.Unconfirmed {
+		f.add("unconfirmed", levelWarning, `run "ibcmctl confirm" to keep it`, "the last apply will be rolled back")
+	}
+	if !s.SendTap {
+		f.add("send-tap", levelWarning, "set kernel.ftrace_enabled=1 and the module's send_tap=Y, then reload it",
+			"outgoing MADs are not seen: duplicates are held off for the whole hold, and sent refusals are not reported")
+	}
+}
+
+func (f *findings) checkPorts(h Host, ports []ibcm.Port) {
+	for _, dir := range h.glob("sys/class/infiniband/*/ports/*") {
+		deviceDir := path.Dir(path.Dir(dir))
+		name := path.Base(deviceDir) + ":" + path.Base(dir)
+		switch i := slices.IndexFunc(ports, func(p ibcm.Port) bool { return p.Device.String() == name }); {
+		case i >= 0 && ports[i].ForeignHook:
+			f.add("port", levelWarning, "unload that module before ibcm", "another module has hooked %s in front of ibcm", name)
+		case i >= 0:
+			f.add("port", levelOK, "", "%s is hooked", name)
+		case strings.Contains(h.read(deviceDir+"/node_type"), "RNIC"):
+			f.add("iwarp", levelWarning, "restrict it on the adapter or in the network, or remove the device",
+				"%s is an iWARP port: it connects without MADs, so ibcm cannot see or filter it", name)
+		default:
+			f.add("port", levelError, "see dmesg and reload the module; a port without a connection manager needs no hook",
+				"%s is not hooked, so its connections are not filtered", name)
+		}
+	}
+}
+
+// gidSpace holds the subnet prefixes that InfiniBand GIDs usually have.
+var gidSpace = netip.MustParsePrefix("fe80::/9")
+
+func (f *findings) checkListens(listens []ibcm.Listen, ports []ibcm.Port) {
+	canMatchOnIB := func(s ibcm.Source) bool { return !s.Prefix.IsValid() || gidSpace.Contains(s.Prefix.Addr()) }
+	for _, port := range ports {
+		var names []string
+		for _, l := range listens {
+			if port.Link != ibcm.LinkRoCE && l.Device.Contains(port.Device) && l.From != nil && !slices.ContainsFunc(l.From, canMatchOnIB) {
+				names = append(names, l.Name)
+			}
+		}
+		if names != nil {
+			f.add("from", levelWarning, "match by lid:, or by claimed-from, or tie the listen to a RoCE device",
+				"packets on the %s port %s have no IP source, so the from of %s can never match there%s", port.Link, port.Device,
+				names[0], choose(len(names) > 1, fmt.Sprintf(", nor that of %d more listens", len(names)-1), ""))
+		}
+	}
+}
+
+func (c *call) examine() (f findings, err error) {
+	if err := c.connect(); errors.Is(err, ibcm.ErrNotLoaded) {
+		file, _ := filepath.Abs(c.String("module"))
+		f.whyNotLoaded(c.env.Host, choose(c.IsSet("module"), []string{file}, nil))
+		return f, nil
+	} else if err != nil {
+		return nil, err
+	}
+	status, statusErr := c.client.Status()
+	ports, portsErr := c.client.Ports()
+	listens, listensErr := c.client.Listens()
+	f.checkStatus(status)
+	f.checkPorts(c.env.Host, ports)
+	f.checkListens(listens, ports)
+	return f, errors.Join(statusErr, portsErr, listensErr)
+}
+
+func doctor(c *call) error {
+	found, err := c.examine()
+	if err != nil {
+		return err
+	}
+	err = c.show(found, func() {
+		for _, f := range found {
+			if c.say("%-8s %s", f.Level+":", f.Message); f.Fix != "" {
+				c.say("%-8s %s", "  fix:", f.Fix)
+			}
+		}
+	})
+	if err == nil && slices.ContainsFunc(found, func(f finding) bool { return f.Level == levelError }) {
+		err = errors.New("this host is not working as it should")
+	}
+	return err
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package cli
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"time"
+
+	"ibcm/ctl/ibcm"
+)
+
+// eventJSON is one line of monitor --json.
+type eventJSON struct {
+	Time        time.Time      `json:"time"`
+	Kind        ibcm.EventKind `json:"kind"`
+	Device      string         `json:"device,omitempty"`
+	Port        uint8          `json:"port,omitempty"`
+	Source      string         `json:"source,omitempty"`
+	LID         ibcm.LID       `json:"lid,omitempty"`
+	Service     string         `json:"service,omitempty"`
+	ServiceName string         `json:"service_name,omitempty"`
+	Target      string         `json:"target,omitempty"`
+	Listen      string         `json:"listen,omitempty"`
+	Action      string         `json:"action,omitempty"`
+	Cause       ibcm.Cause     `json:"cause,omitempty"`
+	Audit       bool           `json:"audit,omitempty"`
+	Repeat      bool           `json:"repeat,omitempty"`
+	SIDR        bool           `json:"sidr,omitempty"`
+	By          string         `json:"by,omitempty"`
+	Reason      ibcm.Reason    `json:"reason,omitempty"`
+	ReasonName  string         `json:"reason_name,omitempty"`
+	NVMeStatus  string         `json:"nvme_status,omitempty"`
+	Class       ibcm.Class     `json:"class,omitempty"`
+	Attribute   string         `json:"attribute,omitempty"`
+	TID         string         `json:"tid,omitempty"`
+	Change      string         `json:"change,omitempty"`
+	Generation  uint32         `json:"generation,omitempty"`
+	Type        string         `json:"type,omitempty"`
+	CapMask     uint16         `json:"cap_mask,omitempty"`
+	CapMask2    uint32         `json:"cap_mask2,omitempty"`
+	Fault       ibcm.Fault     `json:"fault,omitempty"`
+	Lost        uint64         `json:"lost,omitempty"`
+}
+
+var (
+	sidrStatuses = []string{"", "service ID not supported", "rejected", "no QP available", "redirect", "unsupported version"}
+	nvmeStatuses = []string{"", "invalid length", "invalid record format", "invalid queue ID", "invalid host SQ size",
+		"invalid host RQ size", "no resources", "invalid IRD", "invalid ORD", "invalid controller ID"}
+)
+
+func reasonName(e ibcm.Event) string {
+	switch {
+	case e.Kind != ibcm.EventRefusal || !e.SIDR:
+		return e.Reason.Name()
+	case int(e.Reason) < len(sidrStatuses):
+		return sidrStatuses[e.Reason]
+	}
+	return "unknown"
+}
+
+// nvmeStatus decodes the private data of an NVMe-oF target's reject, or returns "".
+func nvmeStatus(e ibcm.Event) string {
+	nvme := e.Service != nil && e.Service.Name() == "nvme" || e.Target != nil && e.Target.Name() == "nvme"
+	if !nvme || e.SIDR || e.Reason != ibcm.ReasonConsumer || len(e.Data) < 4 || binary.LittleEndian.Uint16(e.Data) != 0 {
+		return ""
+	}
+	status := int(binary.LittleEndian.Uint16(e.Data[2:]))
+	if status >= len(nvmeStatuses) {
+		return fmt.Sprintf("status %d", status)
+	}
+	return nvmeStatuses[status]
+}
+
+func refuser(e ibcm.Event) string { return choose(e.Ours, "ibcm", choose(e.Sent, "stack", "peer")) }
+
+func eventToJSON(e ibcm.Event) eventJSON {
+	j := eventJSON{
+		Time: e.Time, Kind: e.Kind, Device: e.Device.Name, Port: e.Device.Port, LID: e.Peer.LID, Listen: e.Listen,
+		Cause: e.Cause, Audit: e.Audit, Repeat: e.Repeat, SIDR: e.SIDR, Reason: e.Reason, Class: e.Class,
+		Generation: uint32(e.Generation), CapMask: e.CapMask, CapMask2: e.CapMask2, Fault: e.Fault, Lost: e.Lost,
+	}
+	if e.Class != 0 {
+		j.Source, j.TID = e.Peer.String(), fmt.Sprintf("0x%016x", e.TID)
+	}
+	if e.Service != nil && e.Class == ibcm.ClassCM {
+		j.Service, j.ServiceName = e.Service.String(), e.Service.Name()
+	} else if e.Service != nil {
+		j.Attribute = subject(e.Class, *e.Service)
+	}
+	if e.Target != nil {
+		j.Target = e.Target.String()
+	}
+	if e.Reason != 0 {
+		j.ReasonName = reasonName(e)
+	}
+	switch e.Kind {
+	case ibcm.EventRequest:
+		j.Action = e.Verdict.String()
+	case ibcm.EventRefusal:
+		j.By, j.NVMeStatus = refuser(e), nvmeStatus(e)
+	case ibcm.EventConfig:
+		j.Change = e.Change.String()
+	case ibcm.EventSA:
+		j.Type = e.SAType.String()
+	}
+	return j
+}
+
+func describeRequest(e ibcm.Event) string {
+	verdict := e.Verdict.String()
+	switch {
+	case e.Target != nil:
+		verdict += " to " + subject(e.Class, *e.Target)
+	case e.Reason != 0:
+		verdict += fmt.Sprintf(" with reason %d", e.Reason)
+	case e.Cause != ibcm.CauseNone:
+		verdict += fmt.Sprintf(" (%s)", e.Cause)
+	}
+	if e.Audit {
+		return fmt.Sprintf("audit listen %s would %s", e.Listen, verdict)
+	}
+	return verdict + choose(e.Listen != "", ", listen "+e.Listen, ", no listen") + choose(e.Repeat, ", repeat", "")
+}
+
+func describeRefusal(e ibcm.Event) string {
+	parts := []string{fmt.Sprintf("refused by %s, %s %d (%s)", choose(e.Ours, "ibcm", "the "+refuser(e)),
+		choose(e.SIDR, "SIDR status", "reason"), e.Reason, reasonName(e))}
+	if status := nvmeStatus(e); status != "" {
+		parts = append(parts, "NVMe: "+status)
+	}
+	if e.Target != nil {
+		parts = append(parts, "after a steer to "+subject(e.Class, *e.Target))
+	}
+	if e.Sent && !e.Ours && e.Reason == choose(e.SIDR, 1, ibcm.ReasonNoListener) {
+		parts = append(parts, "nobody listens there")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// describe is an event's line for people, without its time.
+func describe(e ibcm.Event) string {
+	about := "an unknown service"
+	if e.Service != nil {
+		about = subject(e.Class, *e.Service)
+	}
+	packet := fmt.Sprintf("%s %s %s: ", e.Device, e.Peer, about)
+	switch e.Kind {
+	case ibcm.EventRequest:
+		return packet + describeRequest(e)
+	case ibcm.EventRefusal:
+		return packet + describeRefusal(e)
+	case ibcm.EventDuplicate:
+		return packet + fmt.Sprintf("duplicate suppressed, class %s, TID 0x%x", e.Class, e.TID)
+	case ibcm.EventConfig:
+		return fmt.Sprintf("config: %s, generation %d", strings.TrimSpace(e.Change.String()+" "+e.Listen), e.Generation)
+	case ibcm.EventSA:
+		if e.SAType == ibcm.SAUnknown {
+			return fmt.Sprintf("%s SA: unknown (%s)", e.Device, choose(e.Fault == ibcm.FaultNone, "refreshing", e.Fault.String()))
+		}
+		return fmt.Sprintf("%s SA: %s, CapMask 0x%04x, CapMask2 0x%08x", e.Device, e.SAType, e.CapMask, e.CapMask2)
+	case ibcm.EventLost:
+		return fmt.Sprintf("lost %d events", e.Lost)
+	}
+	return "event of kind " + e.Kind.String()
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package cli
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"ibcm/ctl/ibcm"
+)
+
+func explainCommand() command {
+	return command{name: "explain", usage: "give the module's verdict on a request, and why", run: explain, flags: []cli.Flag{
+		textFlag("service", "the one `SERVICE` asked for"),
+		listFlag("from", "the packet's `SOURCE`: an address, lid:N, or one of each"),
+		textFlag("to", "the destination `ADDRESS` in the IP CM header"),
+		textFlag("claimed-from", "the source `ADDRESS` in the IP CM header (default: that of --from)"),
+		listFlag("data", "private data, as `OFFSET:HEX`; the rest is zero"),
+		textFlag("device", "the `DEVICE` or DEVICE:PORT it arrives on (default: the only port)"),
+		jsonFlag(),
+	}}
+}
+
+type candidateJSON struct {
+	Name     string `json:"name"`
+	Service  string `json:"service"`
+	Priority int32  `json:"priority"`
+	Bits     uint16 `json:"bits"`
+	Action   string `json:"action"`
+	Audit    bool   `json:"audit"`
+}
+
+type explanationJSON struct {
+	Listen     *string         `json:"listen"`
+	Action     string          `json:"action"`
+	Why        string          `json:"why"`
+	Audit      *candidateJSON  `json:"audit,omitempty"`
+	Consumer   string          `json:"consumer,omitempty"`
+	Candidates []candidateJSON `json:"candidates"`
+}
+
+func parseOneService(text string) (ibcm.ServiceID, error) {
+	service, err := ibcm.ParseService(text)
+	if err == nil && service.First != service.Last {
+		err = fmt.Errorf("a request is for one service, not the range %s", service)
+	}
+	return service.First, err
+}
+
+func parseHost(text string) (netip.Prefix, error) {
+	prefix, err := ibcm.ParsePrefix(text)
+	if err == nil && !prefix.IsSingleIP() {
+		err = fmt.Errorf("give one address, not the prefix %s", prefix)
+	}
+	return prefix, err
+}
+
+func (c *call) peer() (peer ibcm.Peer) {
+	for _, text := range c.StringSlice("from") {
+		switch source, err := ibcm.ParseSource(text); {
+		case err != nil:
+			c.fail("--from: %v", err)
+		case source.Prefix.IsSingleIP() && !peer.Address.IsValid():
+			peer.Address = source.Prefix.Addr()
+		case source.FirstLID != 0 && source.FirstLID == source.LastLID && peer.LID == 0:
+			peer.LID = source.FirstLID
+		default:
+			c.fail("--from: a request comes from one address or one LID, not from %s", source)
+		}
+	}
+	return peer
+}
+
+func (c *call) request() ibcm.Request {
+	r := ibcm.Request{Service: required(c, "service", parseOneService), Source: c.peer(), Device: c.device()}
+	to := orElse(c, "to", parseHost, netip.Prefix{})
+	var given ibcm.Data
+	for _, text := range c.StringSlice("data") {
+		if err := given.Add(text); err != nil {
+			c.fail("--data: %v", err)
+		}
+	}
+	// An honest sender claims its own address, unless the other flags say otherwise.
+	honest := netip.PrefixFrom(r.Source.Address, r.Source.Address.BitLen())
+	data, err := given.WithHeader(orElse(c, "claimed-from", parseHost, honest), to)
+	if err != nil && !c.IsSet("claimed-from") {
+		data, err = given.WithHeader(netip.Prefix{}, to)
+	}
+	c.parsed(err)
+	r.Data = data.Value
+	return r
+}
+
+// why names the rule of precedence by which the winner beats the next listen that could decide.
+func why(x ibcm.Explanation) string {
+	switch {
+	case x.Closed:
+		return "the module was loaded with start_closed, and no config has been applied"
+	case x.Winner == nil:
+		return "no listen decides, so the request is accepted"
+	}
+	i := slices.IndexFunc(x.Candidates, func(c ibcm.Candidate) bool { return !c.Audit && c.Name != x.Winner.Name })
+	if i < 0 {
+		return "no other listen competes"
+	}
+	switch w, next := x.Winner, x.Candidates[i]; {
+	case w.Priority != next.Priority:
+		return "it has a higher priority than " + next.Name
+	case w.Service.Last-w.Service.First != next.Service.Last-next.Service.First:
+		return "it has a narrower service than " + next.Name
+	case w.Bits != next.Bits:
+		return "it compares more bits than " + next.Name
+	default:
+		return "its name comes before " + next.Name
+	}
+}
+
+func explain(c *call) error {
+	request := c.request()
+	if err := c.connect(); err != nil {
+		return err
+	}
+	ports, err := c.client.Ports()
+	if err != nil {
+		return err
+	}
+	if ports = onDevice(ports, request.Device, portDevice); len(ports) == 1 {
+		request.Device = ports[0].Device
+	} else if len(ports) > 1 && !c.Bool("json") {
+		c.note("note: there are several ports; without --device DEVICE:PORT, listens that name one are left out")
+	}
+	x, err := c.client.Explain(request)
+	if err != nil {
+		return err
+	}
+
+	asked := ibcm.Service{First: request.Service, Last: request.Service}
+	result := explanationJSON{Action: choose(x.Closed, "drop", "accept"), Why: why(x), Consumer: x.Consumer}
+	result.Candidates = convert(x.Candidates, func(l ibcm.Candidate) candidateJSON {
+		return candidateJSON{l.Name, l.Service.String(), l.Priority, l.Bits, l.Action.Format(asked), l.Audit}
+	})
+	if x.Winner != nil {
+		result.Listen, result.Action = &x.Winner.Name, x.Winner.Action.Format(asked)
+	}
+	if len(x.Candidates) > 0 && x.Candidates[0].Audit {
+		result.Audit = &result.Candidates[0]
+	}
+	return c.show(result, func() { c.printExplanation(result) })
+}
+
+func (c *call) printExplanation(x explanationJSON) {
+	if x.Listen == nil {
+		c.say("%s: %s", x.Action, x.Why)
+	} else {
+		c.say("%s, by listen %s: %s", x.Action, *x.Listen, x.Why)
+	}
+	if x.Audit != nil {
+		c.say("audit: listen %s would %s", x.Audit.Name, x.Audit.Action)
+	}
+	if x.Consumer != "" {
+		c.say("then it goes to the kernel consumer's listen %s", x.Consumer)
+	}
+	if len(x.Candidates) > 1 {
+		c.say("")
+		table(c, "MATCHES\tPRIORITY\tSERVICE\tBITS\tACTION", x.Candidates, func(l candidateJSON) []any {
+			return []any{l.Name, l.Priority, l.Service, l.Bits, l.Action + choose(l.Audit, " (audit)", "")}
+		})
+	}
+}

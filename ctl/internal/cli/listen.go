@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package cli
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"ibcm/ctl/ibcm"
+)
+
+func listenCommands() []command {
+	return []command{{name: "listen", usage: "add, delete and list listens", sub: []command{
+		{name: "add", usage: "add a listen", args: []string{"NAME"}, run: listenAdd, flags: []cli.Flag{
+			textFlag("service", "`SERVICE`: tcp:4420, udp:5000-5999, ib:any, 0xID/BITS, any, nvme, nfs, iser, lustre or smb"),
+			listFlag("from", "the packet's `SOURCE`: an address, a prefix, a GID, lid:12 or lid:16-31"),
+			listFlag("to", "the destination `PREFIX` in the IP CM header"),
+			listFlag("claimed-from", "the source `PREFIX` in the IP CM header, where a sender can lie"),
+			listFlag("data", "private data, as `OFFSET:HEX[/HEXMASK]`; the application's starts at 36"),
+			deviceFlag(),
+			textFlag("priority", "the highest `NUMBER` wins (default 0)"),
+			textFlag("action", "`ACTION`: accept, drop, reject[:REASON], steer:PORT, steer:PORT-PORT or steer:0xID"),
+			textFlag("reject-data", "private data for the reject, in `HEX`"),
+			textFlag("limit", "new attempts for each source, as a `RATE` such as 100/s"),
+			textFlag("burst", "the `NUMBER` of attempts allowed at once (default: the limit's)"),
+			boolFlag("audit", "only count and report what this listen would do"),
+			jsonFlag(),
+		}},
+		{name: "del", usage: "delete a listen", args: []string{"NAME"}, run: connected(listenDel)},
+		{name: "list", usage: "list the listens with their hits", flags: []cli.Flag{jsonFlag()}, run: connected(listenList)},
+		{name: "flush", usage: "delete every listen", run: connected(func(c *call) error { return c.client.FlushListens() })},
+	}}, explainCommand()}
+}
+
+type listenJSON struct {
+	ibcm.ListenText
+	Hits  uint64 `json:"hits"`
+	Owner string `json:"owner,omitempty"`
+}
+
+func listenToJSON(l ibcm.Listen) listenJSON { return listenJSON{l.Text(), l.Hits, l.Owner} }
+
+func listenAdd(c *call) error {
+	listen, err := ibcm.ParseListen(c.values(ibcm.Values{"name": {c.Args().First()}}))
+	c.parsed(err)
+	if err := c.connect(); err != nil {
+		return err
+	}
+	added, err := c.client.AddListen(listen)
+	if err != nil {
+		return fmt.Errorf("cannot add %s: %w", listen.Name, err)
+	}
+	return c.show(listenToJSON(added), func() {})
+}
+
+func listenDel(c *call) error {
+	if err := c.client.DeleteListen(c.Args().First()); err != nil {
+		return fmt.Errorf("cannot delete %s: %w", c.Args().First(), err)
+	}
+	return nil
+}
+
+func listenList(c *call) error {
+	listens, err := c.client.Listens()
+	if err != nil {
+		return err
+	}
+	rows := convert(listens, listenToJSON)
+	return c.show(rows, func() {
+		table(c, "NAME\tSERVICE\tACTION\tHITS\tOWNER\tMATCH", rows, func(l listenJSON) []any {
+			return []any{l.Name, l.Service, l.Effect(), l.Hits, l.Owner, l.Match()}
+		})
+	})
+}

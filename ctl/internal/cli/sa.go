@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"ibcm/ctl/ibcm"
+)
+
+const (
+	refreshWait = 6 * time.Second
+	refreshPoll = 50 * time.Millisecond
+	// From here up, an IB path record would take a LID for a multicast one.
+	firstExtendedLID ibcm.LID = 0xc000
+)
+
+func saCommands() []command {
+	return []command{{name: "sa", usage: "the subnet administrator's capabilities and paths", sub: []command{
+		{name: "show", usage: "show what each port's SA supports", flags: []cli.Flag{deviceFlag(), jsonFlag()}, run: saShow},
+		{name: "refresh", usage: "ask the SA again, and wait for its answer", flags: []cli.Flag{deviceFlag()}, run: saRefresh},
+		{name: "path", usage: "query paths through the module", run: saPath, flags: []cli.Flag{
+			textFlag("dgid", "the destination `GID`"),
+			boolFlag("all", "every path, not one"),
+			textFlag("pkey", "only in the partition with this `KEY`"),
+			textFlag("timeout", "give up after `TIME` (default 4s)"),
+			textFlag("device", "ask on this `DEVICE` or DEVICE:PORT (default: the first with an SA)"),
+			jsonFlag(),
+		}},
+		{name: "policy", usage: "override what the SA advertises", sub: []command{
+			{name: "set", usage: "set a feature's policy: auto, deny or assume", args: []string{"FEATURE", "POLICY"},
+				flags: []cli.Flag{deviceFlag()}, run: saPolicySet},
+		}},
+	}}}
+}
+
+type saJSON struct {
+	whereJSON
+	Type         ibcm.SAType                   `json:"type"`
+	CapMask      uint16                        `json:"cap_mask"`
+	CapMask2     uint32                        `json:"cap_mask2"`
+	AgeMs        *int64                        `json:"age_ms"`
+	Fault        ibcm.Fault                    `json:"fault"`
+	Features     map[ibcm.Feature]ibcm.Support `json:"features"`
+	Capabilities []ibcm.Capability             `json:"capabilities"`
+}
+
+func saToJSON(sa ibcm.SA) saJSON {
+	features := map[ibcm.Feature]ibcm.Support{}
+	for _, capability := range sa.Capabilities {
+		features[capability.Feature] = capability.Result
+	}
+	return saJSON{where(sa.Device), sa.Type, sa.CapMask, sa.CapMask2, choose(sa.Cached(), new(sa.Age.Milliseconds()), nil),
+		sa.Failure.Fault, features, sa.Capabilities}
+}
+
+func (c *call) sas() ([]ibcm.SA, error) {
+	return listOn(c, (*ibcm.Client).SAs, func(sa ibcm.SA) ibcm.Device { return sa.Device })
+}
+
+func summary(sa ibcm.SA) string {
+	switch {
+	case sa.Type == ibcm.SANone:
+		return fmt.Sprintf("%s: no SA: a RoCE port has none", sa.Device)
+	case sa.Cached():
+		return fmt.Sprintf("%s: type %s, CapMask 0x%04x, CapMask2 0x%08x, age %s",
+			sa.Device, sa.Type, sa.CapMask, sa.CapMask2, sa.Age.Round(time.Second))
+	case sa.Failure.Fault == ibcm.FaultNone:
+		return fmt.Sprintf("%s: unknown: the SA is being asked", sa.Device)
+	}
+	return fmt.Sprintf("%s: unknown: %v", sa.Device, sa.Failure)
+}
+
+func saShow(c *call) error {
+	sas, err := c.sas()
+	if err != nil {
+		return err
+	}
+	return c.show(convert(sas, saToJSON), func() {
+		for _, sa := range sas {
+			if c.say("%s", summary(sa)); sa.Type != ibcm.SANone {
+				table(c, "FEATURE\tADVERTISED\tPOLICY\tRESULT", sa.Capabilities, func(f ibcm.Capability) []any {
+					return []any{f.Feature, f.Advertised, f.Policy, f.Result}
+				})
+				c.say("")
+			}
+		}
+	})
+}
+
+func saRefresh(c *call) error {
+	sas, err := c.sas()
+	if err == nil {
+		err = c.client.RefreshSA(c.device())
+	}
+	asking := func(sa ibcm.SA) bool { return sa.Type == ibcm.SAUnknown && sa.Failure.Fault == ibcm.FaultNone }
+	for deadline := time.Now().Add(refreshWait); err == nil; time.Sleep(refreshPoll) {
+		if sas, err = c.sas(); !slices.ContainsFunc(sas, asking) || time.Now().After(deadline) {
+			break
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, sa := range sas {
+		c.say("%s", summary(sa))
+	}
+	if slices.ContainsFunc(sas, func(sa ibcm.SA) bool { return sa.Type == ibcm.SAUnknown }) {
+		c.note("note: the module keeps asking where it has no answer")
+	}
+	return nil
+}
+
+// warnOfPolicies names the ports that cannot do without a feature that rules deny.
+func (c *call) warnOfPolicies(rules []ibcm.PolicyRule) {
+	for _, rule := range rules {
+		if rule.Feature != ibcm.OPAPathRecord || rule.Policy != ibcm.Deny {
+			continue
+		}
+		ports, _ := c.client.Ports() // only for a warning: the change itself is made
+		for _, port := range onDevice(ports, rule.Device, portDevice) {
+			if port.Link == ibcm.LinkOPA && port.LID >= firstExtendedLID {
+				c.note("warning: %s has LID 0x%x, which only OPA path records can hold; with %s denied its path queries fail",
+					port.Device, uint32(port.LID), rule.Feature)
+			}
+		}
+	}
+}
+
+func saPolicySet(c *call) error {
+	rule, err := ibcm.ParsePolicyRule(c.values(ibcm.Values{"feature": {c.Args().Get(0)}, "policy": {c.Args().Get(1)}}))
+	c.parsed(err)
+	if err := c.connect(); err != nil {
+		return err
+	}
+	if err := c.client.SetPolicy(rule); err != nil {
+		return err
+	}
+	c.say("%s is %s on %s", rule.Feature, rule.Policy, choose(rule.Device.Name == "", "every port", rule.Device.String()))
+	c.say("The stock ib_sa picks this up only at its next refresh: an SM change, client reregister, LID change or port active.")
+	c.warnOfPolicies([]ibcm.PolicyRule{rule})
+	if sas, err := c.sas(); err != nil {
+		c.note("note: %v", err)
+	} else if !slices.ContainsFunc(sas, func(sa ibcm.SA) bool { return sa.Type != ibcm.SANone }) {
+		c.note("note: no such port has an SA now; RoCE ports have none")
+	}
+	return nil
+}
+
+func parseGID(text string) (netip.Addr, error) {
+	gid, err := netip.ParseAddr(strings.TrimSpace(text))
+	if err != nil || !gid.Is6() {
+		return gid, fmt.Errorf("%q is not a GID; write it as in fe80::2:c903:0:1", text)
+	}
+	return gid, nil
+}
+
+func parsePKey(text string) (uint16, error) {
+	key, err := strconv.ParseUint(text, 0, 16)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a partition key; write it as in 0xffff", text)
+	}
+	return uint16(key), nil
+}
+
+func saPath(c *call) error {
+	query := ibcm.PathQuery{
+		Device: c.device(), DGID: required(c, "dgid", parseGID), PKey: orElse(c, "pkey", parsePKey, 0),
+		All: c.Bool("all"), Timeout: c.duration("timeout", ibcm.MaxPathTimeout),
+	}
+	if err := c.connect(); err != nil {
+		return err
+	}
+	result, err := c.client.Paths(c.Context.Context, query)
+	what := fmt.Sprintf("%s: %s PathRecord query", result.Device, strings.ToUpper(result.Type.String()))
+	if errors.As(err, new(ibcm.SAError)) {
+		return fmt.Errorf("%s: %w", what, err)
+	} else if err != nil {
+		return err
+	}
+	return c.show(struct {
+		whereJSON
+		Type  ibcm.SAType `json:"type"`
+		Paths []ibcm.Path `json:"paths"`
+	}{where(result.Device), result.Type, result.Paths}, func() {
+		c.say("%s", what)
+		table(c, "DGID\tSGID\tDLID\tSLID\tPKEY\tSL\tMTU\tRATE\tLIFETIME\tREVERSIBLE", result.Paths, func(p ibcm.Path) []any {
+			return []any{p.DGID, p.SGID, p.DLID, p.SLID, fmt.Sprintf("0x%04x", p.PKey), p.SL, mtuBytes(p.MTU), p.Rate, p.Lifetime, p.Reversible}
+		})
+	})
+}
+
+// mtuBytes decodes an MTU. The largest is Omni-Path's, and breaks the pattern.
+func mtuBytes(code uint8) int { return min(128<<min(code, 7), 10240) }

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/uapi"
+)
+
+func statusCommands() []command {
+	return []command{
+		{name: "status", usage: "show the module, its ports and their totals", flags: []cli.Flag{jsonFlag()},
+			run: connected(status)},
+		{name: "stats", usage: "show the counters by port and reason", flags: []cli.Flag{deviceFlag(), jsonFlag()}, run: stats},
+		topCommand(),
+		metricsCommand(),
+	}
+}
+
+// whereJSON names a port.
+type whereJSON struct {
+	Device string `json:"device"`
+	Port   uint8  `json:"port"`
+}
+
+func where(d ibcm.Device) whereJSON { return whereJSON{d.Name, d.Port} }
+
+func (w whereJSON) name() string { return ibcm.Device{Name: w.Device, Port: w.Port}.String() }
+
+type totalsJSON struct {
+	Accepted   uint64 `json:"accepted"`
+	Steered    uint64 `json:"steered"`
+	Rejected   uint64 `json:"rejected"`
+	Dropped    uint64 `json:"dropped"`
+	Suppressed uint64 `json:"suppressed"`
+}
+
+func totals(ports ...ibcm.Port) (t totalsJSON) {
+	for _, port := range ports {
+		n := port.Counters
+		t.Accepted += n[uapi.CounterCmUnmatched] + n[uapi.CounterCmAccepted]
+		t.Steered += n[uapi.CounterCmSteered]
+		t.Rejected += n[uapi.CounterCmRejected]
+		t.Dropped += n[uapi.CounterCmDropped] + n[uapi.CounterCmLimited] + n[uapi.CounterCmMalformed] + n[uapi.CounterCmClosed]
+		t.Suppressed += n[uapi.CounterDedupSuppressed]
+	}
+	return t
+}
+
+type portJSON struct {
+	whereJSON
+	Link   ibcm.Link  `json:"link"`
+	Active bool       `json:"active"`
+	LID    ibcm.LID   `json:"lid"`
+	Totals totalsJSON `json:"totals"`
+}
+
+type statusJSON struct {
+	Version         string          `json:"version"`
+	Generation      ibcm.Generation `json:"generation"`
+	Listens         uint32          `json:"listens"`
+	Entries         uint32          `json:"entries"`
+	ConsumerListens uint32          `json:"consumer_listens"`
+	DedupEntries    uint32          `json:"dedup_entries"`
+	Closed          bool            `json:"closed"`
+	SendTap         bool            `json:"send_tap"`
+	RollbackMs      *int64          `json:"rollback_in_ms"`
+	Ports           []portJSON      `json:"ports"`
+	Totals          totalsJSON      `json:"totals"`
+}
+
+func status(c *call) error {
+	s, err := c.client.Status()
+	if err != nil {
+		return err
+	}
+	ports, err := c.client.Ports()
+	if err != nil {
+		return err
+	}
+	result := statusJSON{
+		s.Version, s.Generation, s.Listens, s.Entries, s.ConsumerListens, s.DedupEntries, s.Closed, s.SendTap,
+		choose(s.Unconfirmed, new(s.RollbackIn.Milliseconds()), nil),
+		convert(ports, func(p ibcm.Port) portJSON { return portJSON{where(p.Device), p.Link, p.Active, p.LID, totals(p)} }),
+		totals(ports...),
+	}
+	return c.show(result, func() {
+		c.say("ibcm %s: listens %d, entries %d, consumers' listens %d", s.Version, s.Listens, s.Entries, s.ConsumerListens)
+		if s.Closed {
+			c.say(`CLOSED: every connection request is dropped until "ibcmctl apply"`)
+		}
+		if s.Unconfirmed {
+			c.say(`UNCONFIRMED: rolls back in %s unless "ibcmctl confirm" follows`, s.RollbackIn.Round(time.Second))
+		}
+		table(c, "PORT\tLINK\tSTATE\tACCEPTED\tSTEERED\tREJECTED\tDROPPED\tSUPPRESSED", result.Ports, func(p portJSON) []any {
+			t := p.Totals
+			return []any{p.name(), p.Link, choose(p.Active, "active", "down"), t.Accepted, t.Steered, t.Rejected, t.Dropped, t.Suppressed}
+		})
+	})
+}
+
+func portDevice(p ibcm.Port) ibcm.Device { return p.Device }
+
+func onDevice[T any](list []T, device ibcm.Device, of func(T) ibcm.Device) []T {
+	return slices.DeleteFunc(list, func(item T) bool { return !device.Contains(of(item)) })
+}
+
+// listOn connects and keeps the items of a list that --device selects. Selecting none is an error.
+func listOn[T any](c *call, list func(*ibcm.Client) ([]T, error), of func(T) ibcm.Device) ([]T, error) {
+	device := c.device()
+	if c.client == nil {
+		if err := c.connect(); err != nil {
+			return nil, err
+		}
+	}
+	items, err := list(c.client)
+	if items = onDevice(items, device, of); err == nil && len(items) == 0 && device.Name != "" {
+		err = fmt.Errorf(`there is no port %s; "ibcmctl status" lists them`, device)
+	}
+	return items, err
+}
+
+type statsJSON struct {
+	whereJSON
+	Counters map[ibcm.Counter]uint64 `json:"counters"`
+	MADs     []ibcm.ClassCount       `json:"mads"`
+}
+
+func stats(c *call) error {
+	ports, err := listOn(c, (*ibcm.Client).Ports, portDevice)
+	if err != nil {
+		return err
+	}
+	return c.show(convert(ports, func(p ibcm.Port) statsJSON {
+		return statsJSON{where(p.Device), p.Counters, append([]ibcm.ClassCount{}, p.Classes...)}
+	}), func() {
+		var counters, classes [][]any
+		for _, p := range ports {
+			for _, id := range slices.Sorted(maps.Keys(p.Counters)) {
+				if p.Counters[id] != 0 {
+					counters = append(counters, []any{p.Device, id, p.Counters[id]})
+				}
+			}
+			for _, n := range p.Classes {
+				classes = append(classes, []any{p.Device, n.Class, n.Requests, n.Responses, n.Neither})
+			}
+		}
+		table(c, "PORT\tCOUNTER\tVALUE", counters, slices.Clone)
+		c.say("")
+		table(c, "PORT\tCLASS\tREQUESTS\tRESPONSES\tNEITHER", classes, slices.Clone)
+	})
+}

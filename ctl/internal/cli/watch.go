@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/pcap"
+)
+
+func watchCommands() []command {
+	return []command{
+		{name: "monitor", usage: "print a line for each event", run: monitor, flags: []cli.Flag{
+			listFlag("kind", "only this `KIND`: request, refusal, duplicate, sa or config"),
+			deviceFlag(),
+			textFlag("service", "only this `SERVICE`, asked for or steered to"),
+			textFlag("from", "only this `SOURCE`"),
+			textFlag("listen", "only the listen with this `NAME`"),
+			textFlag("action", "only requests with this `VERDICT`: accept, steer, reject or drop"),
+			textFlag("count", "stop after this `NUMBER` of events"),
+			jsonFlag(),
+		}},
+		{name: "capture", usage: "write MADs to a file for Wireshark", run: capture, flags: []cli.Flag{
+			&cli.StringFlag{Name: "write", Aliases: []string{"w"}, Usage: "the pcap `FILE`, or - for standard output"},
+			deviceFlag(),
+			textFlag("from", "only MADs from or to this `SOURCE`"),
+			boolFlag("blank-private-data", "zero private data, which may hold memory keys"),
+			textFlag("count", "stop after this `NUMBER` of MADs"),
+		}},
+	}
+}
+
+// watch subscribes, calls start, then hands each event to handle until a signal or --count ends it.
+func (c *call) watch(filter ibcm.Filter, what string, start func() (handle func(ibcm.Event) error, err error)) error {
+	filter.Device, filter.Source = c.device(), optional(c, "from", ibcm.ParseSource)
+	most := c.count("count", math.MaxInt)
+	if err := c.connect(); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(c.Context.Context, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	subscription, err := c.client.Subscribe(filter)
+	if err != nil {
+		return err
+	}
+	defer subscription.Close()
+	handle, err := start()
+	if err != nil {
+		return err
+	}
+
+	c.note("watching for %s; stop with Ctrl-C", what)
+	seen, lost := 0, uint64(0)
+	for err == nil && seen < most {
+		var event ibcm.Event
+		if event, err = subscription.Next(ctx); err != nil {
+			break
+		}
+		seen, lost = seen+choose(event.Kind == ibcm.EventLost, 0, 1), lost+event.Lost
+		err = errors.Join(handle(event), c.out.Flush())
+	}
+	c.note("%d %s, %d lost", seen, what, lost)
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+func monitor(c *call) error {
+	filter := ibcm.Filter{
+		Kinds:   []ibcm.EventKind{ibcm.EventRequest, ibcm.EventRefusal, ibcm.EventDuplicate, ibcm.EventSA, ibcm.EventConfig},
+		Service: optional(c, "service", ibcm.ParseService),
+		Listen:  orElse(c, "listen", ibcm.ParseName, ""),
+		Verdict: optional(c, "action", ibcm.ParseVerdict),
+	}
+	if c.IsSet("kind") {
+		filter.Kinds = convert(c.StringSlice("kind"), func(text string) ibcm.EventKind {
+			kind, err := ibcm.ParseEventKind(text)
+			c.parsed(err)
+			return kind
+		})
+	}
+	lines := json.NewEncoder(c.out)
+	return c.watch(filter, "events", func() (func(ibcm.Event) error, error) {
+		return func(event ibcm.Event) error {
+			if c.Bool("json") {
+				return lines.Encode(eventToJSON(event))
+			}
+			c.say("%s %s", event.Time.Format("2006-01-02 15:04:05.000"), describe(event))
+			return nil
+		}, nil
+	})
+}
+
+// createPrivate opens a file that only its owner can read, whether or not it was there.
+func createPrivate(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() {
+		err = file.Chmod(0o600)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+func capture(c *call) error {
+	path := c.String("write")
+	if path == "" {
+		return usagef("-w FILE is missing; give - for standard output")
+	}
+	var file *os.File
+	err := c.watch(ibcm.Filter{Kinds: []ibcm.EventKind{ibcm.EventMAD}}, "MADs", func() (_ func(ibcm.Event) error, err error) {
+		var out io.Writer = c.out
+		if path != "-" {
+			if file, err = createPrivate(path); err != nil {
+				return nil, err
+			}
+			out = file
+		}
+		writer, err := pcap.NewWriter(out, c.Bool("blank-private-data"))
+		return func(event ibcm.Event) error {
+			if event.Kind == ibcm.EventLost {
+				c.note("lost %d MADs", event.Lost)
+				return nil
+			}
+			return writer.Write(event)
+		}, errors.Join(err, c.out.Flush())
+	})
+	if file != nil {
+		err = errors.Join(err, file.Close())
+	}
+	return err
+}
