@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+GO := scripts/go
+export OFED
+
+.PHONY: all module install generate demo test quick lint bench soak fuzz deb rpm clean guest-tools FORCE
+
+# A target node may have no Go. It can take the static ibcmctl from elsewhere.
+all: module
+	@if $(GO) version >/dev/null; then $(MAKE) -s ibcmctl; else echo "Built ibcm.ko only." >&2; fi
+
+module:
+	scripts/build-module "$(KDIR)" build/module
+	cp build/module/ibcm.ko build/module/Module.symvers .
+
+ibcmctl: FORCE
+	@$(GO) build -trimpath -buildvcs=false -ldflags='-s -w' -o $@ ./ctl/cmd/ibcmctl
+
+install: module ibcmctl
+	scripts/install "$(DESTDIR)" "$(PREFIX)" "$(KDIR)"
+
+deb rpm: ibcmctl
+	scripts/package $@
+
+generate:
+	$(GO) run ./ctl/internal/specgen
+	$(GO) test ./ctl/internal/cli -run TestCompletion -update
+
+demo:
+	@scripts/vm scripts/demo
+
+test quick bench soak fuzz:
+	@test/run $@
+
+lint:
+	@scripts/lint
+
+clean:
+	rm -rf build dist ibcm.ko Module.symvers ibcmctl
+
+guest-tools: ibcmctl $(addprefix build/tools/,cmtool madtool wiretool nltool)
+
+build/tools/cmtool: LDLIBS = -lrdmacm
+build/tools/madtool: LDLIBS = -libumad
+build/tools/%: test/tools/%.c test/tools/tool.h
+	@mkdir -p $(@D)
+	$(CC) -O2 -Wall -Werror -o $@ $< $(LDLIBS)
+
+build/tools/nltool: FORCE
+	@$(GO) build -trimpath -buildvcs=false -ldflags='-s -w' -o $@ ./test/tools/nltool

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Another module that chains itself in front of process_mad, on one device that ibcm has hooked. */
+#include <linux/module.h>
+#include <rdma/ib_verbs.h>
+
+static typeof_member(struct ib_device_ops, process_mad) behind;
+
+static int in_front(struct ib_device *device, int flags, u32 port, const struct ib_wc *wc,
+		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
+		    size_t *size, u16 *pkey_index)
+{
+	return behind(device, flags, port, wc, grh, in, out, size, pkey_index);
+}
+
+static int chain(struct ib_device *device)
+{
+	if (behind || !device->ops.process_mad)
+		return -EBUSY;
+	behind = device->ops.process_mad;
+	xchg(&device->ops.process_mad, in_front);
+	return 0;
+}
+
+static void unchain(struct ib_device *device, void *data)
+{
+	xchg(&device->ops.process_mad, behind);
+	synchronize_rcu_tasks();
+}
+
+static struct ib_client client = { .name = KBUILD_MODNAME, .add = chain, .remove = unchain };
+
+module_driver(client, ib_register_client, ib_unregister_client);
+
+MODULE_DESCRIPTION("A foreign process_mad hook, for testing ibcm");
+MODULE_LICENSE("GPL");

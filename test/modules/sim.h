@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A test adapter: sim0 and sim1, one port each, joined back to back. It carries
+ * UD on QP0 and QP1. Other queue pairs can be made and connected but carry nothing.
+ */
+#ifndef SIM_H
+#define SIM_H
+
+#include <rdma/ib_verbs.h>
+
+#define SIM_PKEYS	32
+#define SIM_GUID	0x0002c90300000010ULL
+
+struct sim_device {
+	struct ib_device ibdev;
+	struct sim_device *peer;
+	struct sim_qp *qps[2];
+	__be64 guid;
+	u32 lid;
+	u32 sm_lid;
+	u32 caps;
+	enum ib_port_state state;
+	__be16 pkeys[SIM_PKEYS];
+};
+
+static inline struct sim_device *to_sim(struct ib_device *ibdev)
+{
+	return container_of(ibdev, struct sim_device, ibdev);
+}
+
+void sim_event(struct sim_device *sim, enum ib_event_type type);
+int sim_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const struct ib_wc *wc,
+		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
+		    size_t *out_size, u16 *out_pkey_index);
+
+#endif

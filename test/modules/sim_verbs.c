@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The test adapter's verbs. A send is copied straight into a receive buffer. */
+#include <linux/kfifo.h>
+#include <linux/module.h>
+#include <rdma/ib_mad.h>
+
+#include "sim.h"
+
+#define QUEUE_LEN	1024
+#define PERMISSIVE	0xffff
+
+struct sim_cq {
+	struct ib_cq ibcq;
+	bool armed;
+	DECLARE_KFIFO(wcs, struct ib_wc, 4 * QUEUE_LEN);
+};
+
+struct sim_buffer {
+	struct ib_cqe *cqe;
+	struct ib_sge sge;
+};
+
+struct sim_qp {
+	struct ib_qp ibqp;
+	DECLARE_KFIFO(buffers, struct sim_buffer, QUEUE_LEN);
+};
+
+struct sim_ah {
+	struct ib_ah ibah;
+	struct rdma_ah_attr attr;
+};
+
+struct sim_pd {
+	struct ib_pd ibpd;
+};
+
+static bool opa;
+module_param(opa, bool, 0444);
+MODULE_PARM_DESC(opa, "Omni-Path ports, active from the start, with the SA at sim0");
+
+static DEFINE_SPINLOCK(wire_lock);	/* every queue of both devices */
+static struct sim_device *sims[2];
+static atomic_t last_qpn = ATOMIC_INIT(16);
+
+static void complete_wc(struct ib_cq *ibcq, const struct ib_wc *wc)
+{
+	struct sim_cq *cq = container_of(ibcq, struct sim_cq, ibcq);
+
+	kfifo_in(&cq->wcs, wc, 1);
+	if (cq->armed && ibcq->comp_handler)
+		ibcq->comp_handler(ibcq, ibcq->cq_context);
+	cq->armed = false;
+}
+
+static void deliver(struct sim_device *from, u32 src_qp, const struct ib_ud_wr *wr)
+{
+	const struct rdma_ah_attr *attr = &container_of(wr->ah, struct sim_ah, ibah)->attr;
+	u32 dlid = rdma_ah_get_dlid(attr);
+	struct sim_device *to = dlid == from->lid ? from : from->peer;
+	struct ib_wc wc = {
+		.opcode = IB_WC_RECV,
+		.byte_len = sizeof(struct ib_grh),
+		.src_qp = src_qp,
+		.slid = dlid == PERMISSIVE ? PERMISSIVE : from->lid,
+		.port_num = 1,
+	};
+	struct sim_buffer buffer;
+	u8 *bytes;
+	int i;
+
+	if (!to->qps[src_qp] || !kfifo_get(&to->qps[src_qp]->buffers, &buffer))
+		return;
+	bytes = (u8 *)(uintptr_t)buffer.sge.addr;
+	if (rdma_ah_get_ah_flags(attr) & IB_AH_GRH) {
+		struct ib_grh *grh = (void *)bytes;
+
+		grh->sgid.global.subnet_prefix = cpu_to_be64(0xfe80ULL << 48);
+		grh->sgid.global.interface_id = from->guid;
+		grh->dgid = attr->grh.dgid;
+		wc.wc_flags = IB_WC_GRH;
+	}
+	for (i = 0; i < wr->wr.num_sge; i++) {
+		const struct ib_sge *sge = &wr->wr.sg_list[i];
+		u32 len = min(sge->length, buffer.sge.length - wc.byte_len);
+
+		memcpy(bytes + wc.byte_len, (void *)(uintptr_t)sge->addr, len);
+		wc.byte_len += len;
+	}
+	wc.wr_cqe = buffer.cqe;
+	wc.qp = &to->qps[src_qp]->ibqp;
+	complete_wc(wc.qp->recv_cq, &wc);
+}
+
+static int post_send(struct ib_qp *qp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
+{
+	unsigned long flags;
+
+	if (qp->qp_num > 1) {
+		*bad = wr;
+		return -EOPNOTSUPP;
+	}
+	spin_lock_irqsave(&wire_lock, flags);
+	for (; wr; wr = wr->next) {
+		complete_wc(qp->send_cq, &(struct ib_wc){ .wr_cqe = wr->wr_cqe, .qp = qp });
+		deliver(to_sim(qp->device), qp->qp_num, ud_wr(wr));
+	}
+	spin_unlock_irqrestore(&wire_lock, flags);
+	return 0;
+}
+
+static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad)
+{
+	struct sim_qp *qp = container_of(ibqp, struct sim_qp, ibqp);
+	unsigned long flags;
+
+	spin_lock_irqsave(&wire_lock, flags);
+	while (wr && kfifo_put(&qp->buffers, ((struct sim_buffer){ wr->wr_cqe, wr->sg_list[0] })))
+		wr = wr->next;
+	spin_unlock_irqrestore(&wire_lock, flags);
+	*bad = wr;
+	return wr ? -ENOMEM : 0;
+}
+
+static int poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wcs)
+{
+	struct sim_cq *cq = container_of(ibcq, struct sim_cq, ibcq);
+
+	return kfifo_out_spinlocked(&cq->wcs, wcs, count, &wire_lock);
+}
+
+static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags how)
+{
+	struct sim_cq *cq = container_of(ibcq, struct sim_cq, ibcq);
+	unsigned long flags;
+	bool missed;
+
+	spin_lock_irqsave(&wire_lock, flags);
+	cq->armed = true;
+	missed = (how & IB_CQ_REPORT_MISSED_EVENTS) && !kfifo_is_empty(&cq->wcs);
+	spin_unlock_irqrestore(&wire_lock, flags);
+	return missed;
+}
+
+static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr)
+{
+	INIT_KFIFO(container_of(ibcq, struct sim_cq, ibcq)->wcs);
+	ibcq->cqe = attr->cqe;
+	return 0;
+}
+
+static void set_qp(struct ib_qp *ibqp, struct sim_qp *qp)
+{
+	spin_lock_irq(&wire_lock);
+	if (ibqp->qp_num <= 1)
+		to_sim(ibqp->device)->qps[ibqp->qp_num] = qp;
+	spin_unlock_irq(&wire_lock);
+}
+
+static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	struct sim_qp *qp = container_of(ibqp, struct sim_qp, ibqp);
+
+	INIT_KFIFO(qp->buffers);
+	ibqp->qp_num = attr->qp_type <= IB_QPT_GSI ? attr->qp_type : atomic_inc_return(&last_qpn);
+	set_qp(ibqp, qp);
+	return 0;
+}
+
+static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	set_qp(ibqp, NULL);
+	return 0;
+}
+
+static int create_ah(struct ib_ah *ah, struct rdma_ah_init_attr *attr, struct ib_udata *udata)
+{
+	container_of(ah, struct sim_ah, ibah)->attr = *attr->ah_attr;
+	return 0;
+}
+
+static int query_ah(struct ib_ah *ah, struct rdma_ah_attr *attr)
+{
+	*attr = container_of(ah, struct sim_ah, ibah)->attr;
+	attr->grh.sgid_attr = NULL;
+	return 0;
+}
+
+static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+{
+	struct sim_device *sim = to_sim(ibdev);
+
+	attr->state = sim->state;
+	attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
+	attr->lid = sim->lid;
+	attr->sm_lid = sim->sm_lid;
+	attr->port_cap_flags = sim->caps;
+	attr->max_mtu = IB_MTU_2048;
+	attr->active_mtu = IB_MTU_2048;
+	attr->active_width = IB_WIDTH_4X;
+	attr->active_speed = IB_SPEED_SDR;
+	attr->gid_tbl_len = 1;
+	attr->pkey_tbl_len = SIM_PKEYS;
+	return 0;
+}
+
+static int modify_port(struct ib_device *ibdev, u32 port, int mask, struct ib_port_modify *modify)
+{
+	struct sim_device *sim = to_sim(ibdev);
+
+	sim->caps = (sim->caps | modify->set_port_cap_mask) & ~modify->clr_port_cap_mask;
+	return 0;
+}
+
+static int get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *port_is)
+{
+	port_is->pkey_tbl_len = SIM_PKEYS;
+	port_is->gid_tbl_len = 1;
+	port_is->core_cap_flags = opa ? RDMA_CORE_PORT_INTEL_OPA : RDMA_CORE_PORT_IBA_IB;
+	port_is->max_mad_size = opa ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+static int query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
+{
+	gid->global.subnet_prefix = cpu_to_be64(0xfe80ULL << 48);
+	gid->global.interface_id = to_sim(ibdev)->guid;
+	return 0;
+}
+
+static int query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+{
+	*pkey = be16_to_cpu(to_sim(ibdev)->pkeys[index % SIM_PKEYS]);
+	return 0;
+}
+
+static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr)
+{
+	attr->kernel_cap_flags = IBK_LOCAL_DMA_LKEY;
+	attr->max_qp_wr = QUEUE_LEN;
+	attr->max_cqe = 4 * QUEUE_LEN;
+	attr->max_send_sge = 2;
+	attr->max_recv_sge = 1;
+	attr->max_pkeys = SIM_PKEYS;
+	return 0;
+}
+
+static int succeed(void)
+{
+	return 0;
+}
+
+static void *no_mr(void)
+{
+	return ERR_PTR(-EOPNOTSUPP);
+}
+
+/* Verbs that are cast ignore their last arguments, which differ between kernels. */
+static const struct ib_device_ops sim_ops = {
+	.owner = THIS_MODULE,
+	.driver_id = RDMA_DRIVER_UNKNOWN,
+	.alloc_pd = (void *)succeed,
+	.create_ah = create_ah,
+	.create_cq = (void *)create_cq,
+	.create_qp = create_qp,
+	.create_user_ah = create_ah,
+	.dealloc_pd = (void *)succeed,
+	.dereg_mr = (void *)succeed,
+	.destroy_ah = (void *)succeed,
+	.destroy_cq = (void *)succeed,
+	.destroy_qp = destroy_qp,
+	.get_dma_mr = (void *)no_mr,
+	.get_port_immutable = get_port_immutable,
+	.modify_port = modify_port,
+	.modify_qp = (void *)succeed,
+	.poll_cq = poll_cq,
+	.post_recv = post_recv,
+	.post_send = post_send,
+	.process_mad = sim_process_mad,
+	.query_ah = query_ah,
+	.query_device = (void *)query_device,
+	.query_gid = query_gid,
+	.query_pkey = query_pkey,
+	.query_port = query_port,
+	.reg_user_mr = (void *)no_mr,
+	.req_notify_cq = req_notify_cq,
+	INIT_RDMA_OBJ_SIZE(ib_ah, sim_ah, ibah),
+	INIT_RDMA_OBJ_SIZE(ib_cq, sim_cq, ibcq),
+	INIT_RDMA_OBJ_SIZE(ib_pd, sim_pd, ibpd),
+	INIT_RDMA_OBJ_SIZE(ib_qp, sim_qp, ibqp),
+};
+
+/* Writing "EVENT LID" gives sim1 that LID, and has it report that enum ib_event_type. */
+static int inject_event(const char *text, const struct kernel_param *param)
+{
+	unsigned int event, lid;
+
+	if (!sims[1] || sscanf(text, "%u %u", &event, &lid) != 2)
+		return -EINVAL;
+	sims[1]->lid = lid;
+	sim_event(sims[1], event);
+	return 0;
+}
+module_param_call(event, inject_event, NULL, NULL, 0200);
+
+static void sim_stop(unsigned int registered)
+{
+	unsigned int i;
+
+	while (registered--)
+		ib_unregister_device(&sims[registered]->ibdev);
+	for (i = 0; i < ARRAY_SIZE(sims) && sims[i]; i++)
+		ib_dealloc_device(&sims[i]->ibdev);
+}
+
+static int __init sim_init(void)
+{
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < ARRAY_SIZE(sims); i++) {
+		sims[i] = ib_alloc_device(sim_device, ibdev);
+		if (!sims[i]) {
+			sim_stop(0);
+			return -ENOMEM;
+		}
+	}
+	for (i = 0; i < ARRAY_SIZE(sims); i++) {
+		struct sim_device *sim = sims[i];
+
+		sim->peer = sims[!i];
+		sim->guid = cpu_to_be64(SIM_GUID + 0x10 * i);
+		sim->pkeys[0] = cpu_to_be16(IB_DEFAULT_PKEY_FULL);
+		sim->caps = IB_PORT_CLIENT_REG_SUP;
+		sim->state = opa ? IB_PORT_ACTIVE : IB_PORT_INIT;
+		sim->lid = opa ? i + 1 : 0;
+		sim->sm_lid = opa;
+		sim->ibdev.node_type = RDMA_NODE_IB_CA;
+		sim->ibdev.node_guid = sim->guid;
+		sim->ibdev.phys_port_cnt = 1;
+		sim->ibdev.num_comp_vectors = 1;
+		ib_set_device_ops(&sim->ibdev, &sim_ops);
+		/* With no DMA device, a buffer's address is its pointer. */
+		err = ib_register_device(&sim->ibdev, "sim%d", NULL);
+		if (err) {
+			sim_stop(i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+static void __exit sim_exit(void)
+{
+	sim_stop(ARRAY_SIZE(sims));
+}
+
+module_init(sim_init);
+module_exit(sim_exit);
+
+MODULE_DESCRIPTION("Two software InfiniBand or Omni-Path ports, for testing ibcm");
+MODULE_LICENSE("GPL");
