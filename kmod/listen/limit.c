@@ -3,8 +3,8 @@
  * Rate limits, for each listen and source. The state has a fixed size. A source
  * that is pushed out of it starts afresh, so pressure never starves anyone.
  */
+#include <linux/ktime.h>
 #include <linux/math64.h>
-#include <linux/timekeeping.h>
 
 #include "listen/limit.h"
 #include "main.h"

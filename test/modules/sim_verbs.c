@@ -215,7 +215,8 @@ static int get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_
 {
 	port_is->pkey_tbl_len = SIM_PKEYS;
 	port_is->gid_tbl_len = 1;
-	port_is->core_cap_flags = opa ? RDMA_CORE_PORT_INTEL_OPA : RDMA_CORE_PORT_IBA_IB;
+	port_is->core_cap_flags = opa ? RDMA_CORE_PORT_INTEL_OPA | RDMA_CORE_CAP_OPA_AH :
+					RDMA_CORE_PORT_IBA_IB;
 	port_is->max_mad_size = opa ? OPA_MGMT_MAD_SIZE : IB_MGMT_MAD_SIZE;
 	return 0;
 }

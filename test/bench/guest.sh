@@ -1,0 +1,94 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The benchmarks that need a kernel. Each line is "NAME SIZE OURS BASELINE", as for matcher.c.
+set -eu -o pipefail
+# shellcheck source=test/selftests/lib.sh
+. "$(dirname "$0")/../selftests/lib.sh"
+mkdir -p "$TMP"
+
+median() { sort -n | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
+now() { echo $((${EPOCHREALTIME/./} / 1000)); }
+slab() { awk '/^SUnreclaim/ { print $2 * 1024 }' /proc/meminfo; }
+
+# typical COUNT: listens with a name, a service and a subnet each.
+typical() {
+	awk -v n="$1" 'BEGIN { for (i = 0; i < n; i++)
+		printf "[[listen]]\nname = \"storage-host-%d\"\nservice = \"0x%x\"\nfrom = \"10.%d.%d.0/24\"\naction = \"accept\"\n",
+			i, 268435456 + i, i / 256 % 256, i % 256 }'
+}
+
+# Milliseconds and peak kilobytes of the two commands, at two sizes; and the kernel's bytes for a listen.
+scaling() {
+	local size before name
+	for size in 10000 100000; do typical $size >"$TMP/$size.toml"; done
+	for _ in 1 2 3; do
+		for size in 10000 100000; do
+			ibcmctl listen flush
+			sleep 1
+			before=$(slab)
+			/usr/bin/time -af '%e %M' -o "$TMP/apply$size" ibcmctl apply "$TMP/$size.toml" >/dev/null
+			echo $((($(slab) - before) / size)) >>"$TMP/bytes$size"
+			/usr/bin/time -af '%e %M' -o "$TMP/list$size" ibcmctl listen list >/dev/null
+		done
+	done
+	for name in apply list; do
+		echo "$name-time 100000 $(for size in 100000 10000; do awk '{ print $1 * 1000 }' "$TMP/$name$size" | median; done | xargs)"
+		echo "$name-memory 100000 $(for size in 100000 10000; do awk '{ print $2 }' "$TMP/$name$size" | median; done | xargs)"
+	done
+	echo "kernel-bytes 100000 $(median <"$TMP/bytes100000") 256"
+}
+
+# connect_time PORT: microseconds for one connection, from a fresh cmtime server on 7471.
+connect_time() {
+	cmtime -p 7471 -c 300 >/dev/null 2>&1 &
+	await listening 7471
+	cmtime -s 192.0.2.1 -p "$1" -c 300 | awk '/^connect/ { print int($NF) }'
+	kill $!
+	wait $! || true
+}
+
+# The hook is there or not for a whole block of runs, because loading the listens takes a while.
+connections() {
+	printf '[[listen]]\nname = "steer"\nservice = "tcp:7000"\naction = "steer:7471"\n' >>"$TMP/100000.toml"
+	connect_time 7471 >/dev/null
+	for _ in 1 2 3 4 5; do
+		rmmod ibcm
+		for _ in 1 2 3; do connect_time 7471; done >>"$TMP/without"
+		insmod "$IBCM_KO"
+		ibcmctl apply "$TMP/100000.toml" >/dev/null
+		for _ in 1 2 3; do connect_time 7000; done >>"$TMP/with"
+	done
+	echo "cmtime 100000 $(median <"$TMP/with") $(median <"$TMP/without")"
+}
+
+# storm NAME [HOLD]
+storm() {
+	local began answered
+	ibcmctl dedup disable sa
+	(($# == 1)) || ibcmctl dedup enable sa --hold "$2"
+	start server ready madtool serve delay=5
+	began=$(now)
+	answered=$(madtool ask count=200 timeout=100 retries=9 || true)
+	madtool ask timeout=60000 retries=0 >/dev/null
+	echo "$(($(lines server request) - 1)) $(($(now) - began)) ${answered#* }" >>"$TMP/storm-$1"
+	stop server
+}
+
+storms() {
+	local hold column names=(copies drain answered)
+	for _ in 1 2 3 4 5; do
+		storm off
+		storm 500ms 500ms
+		storm 2s 2s
+	done
+	for hold in 500ms 2s; do
+		for column in 1 2 3; do
+			echo "storm-$hold-${names[column - 1]} 200 $(cut -d ' ' -f $column "$TMP/storm-$hold" | median)" \
+				"$(cut -d ' ' -f $column "$TMP/storm-off" | median)"
+		done
+	done
+}
+
+storms
+scaling
+connections

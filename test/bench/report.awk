@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+# Turns the benchmarks' lines into a table, and holds each ratio against its target.
+
+function row(what, unit, scale, ratio, target, most) {
+	verdict = target == "" ? "" : (most ? ratio <= target : ratio >= target) ? "met" : "**missed**"
+	printf "| %s | %." (scale > 1) "f %s | %s | %s | %s | %s |\n", what, $3 / scale, unit,
+		$4 ? sprintf("%." (scale > 1) "f %s", $4 / scale, unit) : "", ratio ? sprintf("%.2f", ratio) : "",
+		target == "" ? "" : (most ? "at most " : "at least ") target, verdict
+}
+
+BEGIN {
+	print "| Measure | ibcm | Baseline | Ratio | Target | |\n|---|---|---|---|---|---|"
+	shape["service"] = "a service each"
+	shape["data"] = "masked data on one service"
+}
+$1 in shape && $2 >= 10000 { row("Verdict, " $2 " listens, " shape[$1], "ns", 1000, $3 / $4, 2, 1) }
+/^linear/ { row("The same against a linear list", "ns", 1000, $4 / $3, 50) }
+/^threads/ { row("Two threads against one, per lookup", "ns", 1000, $4 / $3, 1.8) }
+/^compare/ { row("92 bytes in words against bytes", "ns", 1000, $4 / $3, 5) }
+/^worst/ { row("Worst case, " substr($1, 7) ", " $2 " listens match", "us", 1000000) }
+/^cmtime/ { row("cmtime, one connection", "us", 1, $4 / $3, 0.95) }
+/^storm/ { split($1, part, "-"); storm = "SA storm, hold " part[2] }
+/^storm.*copies/ { row(storm ": copies served", "", 1, $4 / $3, 3) }
+/^storm.*drain/ { row(storm ": time to drain", "ms", 1, $4 / $3) }
+/^storm.*answered/ { row(storm ": queries answered", "", 1, $3 / $4, 1) }
+/^(apply|list)-time/ { row($1 ", 100000 against 10000", "ms", 1, $3 / $4, 12, 1) }
+/^(apply|list)-memory/ { row($1 ", 100000 against 10000", "kB", 1, $3 / $4, 12, 1) }
+/^kernel-bytes/ { row("Kernel memory for a listen, against its budget", "B", 1, $3 / $4, 1, 1) }

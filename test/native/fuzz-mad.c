@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Everything that parses bytes from the wire, on buffers of exactly the promised size. */
+#include "listen/key.h"
+#include "model.h"
+#include "sa/record.h"
+
+static void cm(struct ib_mad_hdr *mad)
+{
+	struct ibcm_refusal sent = { IBCM_REJ_CONSUMER, (u8 *)mad, IBCM_REJECT_DATA_MAX }, seen;
+	u64 out[IBCM_MAD_LEN / 8], service = ibcm_cm_service(mad);
+	union ibcm_key before, after;
+
+	if (ibcm_cm_parse_refusal(mad, &seen))
+		CHECK(seen.data + seen.data_len == (u8 *)mad + IBCM_MAD_LEN);
+	if (!ibcm_cm_is_request(mad))
+		return;
+	ibcm_key_init(&before, ibcm_cm_data(mad), &(struct ibcm_peer){}, 0);
+	ibcm_cm_stash_service(mad, ~service);
+	ibcm_key_init(&after, ibcm_cm_data(mad), &(struct ibcm_peer){}, 0);
+	CHECK(ibcm_cm_stashed_service(mad) == ~service && ibcm_cm_service(mad) == service);
+	CHECK(!memcmp(&before, &after, sizeof(after)));
+
+	ibcm_cm_build_refusal((u8 *)out, mad, &sent);
+	CHECK(ibcm_cm_parse_refusal((void *)out, &seen) && !memcmp(seen.data, mad, seen.data_len));
+}
+
+static void sa(struct ib_mad_hdr *mad, size_t len)
+{
+	enum ibcm_feature feature = len % __IBCM_FEATURE_COUNT;
+	struct ibcm_sa_caps before, after;
+	struct ibcm_path paths[3];
+
+	CHECK(ibcm_sa_parse_paths(mad, len, paths, ARRAY_SIZE(paths)) <= (int)ARRAY_SIZE(paths));
+	if (ibcm_sa_parse_caps(mad, len, &before))
+		return;
+	ibcm_sa_clear_feature(mad, feature);
+	CHECK(!ibcm_sa_parse_caps(mad, len, &after));
+	for (int other = 0; other < __IBCM_FEATURE_COUNT; other++)
+		CHECK(ibcm_sa_resolve(&after, other, 0) ==
+		      ibcm_sa_resolve(&before, other, other == feature ? IBCM_SA_POLICY_DENY : 0));
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	void *whole = calloc(1, IBCM_MAD_LEN), *exact = malloc(size);
+
+	cm(memcpy(whole, data, min(size, IBCM_MAD_LEN)));
+	if (size >= sizeof(struct ib_mad_hdr))
+		sa(memcpy(exact, data, size), size);
+	free(whole);
+	free(exact);
+	return 0;
+}

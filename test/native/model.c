@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The real table beside a reference that scans listens as they were written, bit
+ * by bit, with no prefixes, masks or trees. Values come from small sets, so that
+ * listens overlap, tie and conflict often.
+ */
+#include "listen/table.h"
+#include "model.h"
+
+#define SLOTS	96
+#define LISTS	6
+#define BEST	4
+
+struct rule {
+	bool present;
+	char name[8];
+	struct ibcm_term lists[LISTS + IBCM_TERMS_FIXED];
+	unsigned int count;
+	u8 value[IBCM_DATA_LEN], mask[IBCM_DATA_LEN];
+	u8 device, port;
+	u64 first, last;
+	s32 priority;
+	bool audit;
+};
+
+struct request {
+	u64 service;
+	struct ibcm_peer source;
+	u8 data[IBCM_DATA_LEN];
+	u8 device, port;
+};
+
+struct model_counts model_counts;
+static struct rule rules[SLOTS];
+static u32 (*pick)(u32 bound);
+static unsigned int fail_nth;
+static long live;
+
+void *shim_alloc(size_t size)
+{
+	if (fail_nth && !--fail_nth)
+		return NULL;
+	live++;
+	return calloc(1, size);
+}
+
+void shim_free(void *memory)
+{
+	live--;
+	free(memory);
+}
+
+void model_fail(const char *file, int line, const char *condition)
+{
+	printf("not ok - %s:%d: %s\n", file, line, condition);
+	fflush(stdout);
+	abort();
+}
+
+static u64 pick_service(void)
+{
+	static const u64 bases[] = { 0x01060000, 0x01060000, 0x0106fff0, 0, 1ULL << 63, -32ULL };
+
+	return bases[pick(ARRAY_SIZE(bases))] + pick(32);
+}
+
+static void pick_address(u8 *address)
+{
+	memset(address, 0, 16);
+	if (pick(2))
+		memset(address + 10, 0xff, 2);
+	else
+		address[0] = 0x20 * pick(2);
+	address[12] = 0x40 * pick(2);
+	address[15] = pick(4);
+}
+
+static bool bit(const u8 *bytes, unsigned int i)
+{
+	return bytes[i / 8] >> (7 - i % 8) & 1;
+}
+
+static void pick_term(struct ibcm_term *term)
+{
+	static const u8 lengths[] = { 0, 3, 64, 96, 98, 126, 127, 128 };
+
+	term->kind = pick(IBCM_TERM_DATA);
+	if (term->kind == IBCM_TERM_FROM_LID) {
+		term->lid.first = 1 + pick(12);
+		term->lid.last = pick(8) ? term->lid.first + pick(6) : IBCM_LID_MAX;
+		return;
+	}
+	pick_address(term->address);
+	term->prefix_len = lengths[pick(sizeof(lengths))];
+	for (unsigned int i = term->prefix_len; i < 128; i++)
+		term->address[i / 8] &= ~(0x80 >> i % 8);
+}
+
+static const u8 data_offsets[] = { 1, 19, 35, 36, 39, 40, 91 };
+
+static void pick_rule(struct rule *rule)
+{
+	u64 a = pick_service(), b = pick(8) ? a + pick(2) * pick(20) : pick_service();
+
+	memset(rule, 0, sizeof(*rule));
+	rule->first = pick(16) ? min(a, b) : 0;
+	rule->last = pick(16) ? max(a, b) : -1ULL;
+	rule->priority = pick(4) ? 0 : (s32)pick(3) - 1;
+	rule->audit = !pick(8);
+	rule->device = pick(4) ? 0 : 1 + pick(2);
+	rule->port = rule->device ? pick(3) : 0;
+	for (rule->count = 0; rule->count < LISTS && pick(2); rule->count++)
+		pick_term(&rule->lists[rule->count]);
+	while (!pick(3)) {
+		u8 at = data_offsets[pick(sizeof(data_offsets))];
+
+		rule->mask[at] = pick(2) ? 0xff : 1 + pick(3);
+		rule->value[at] = pick(4) & rule->mask[at];
+	}
+}
+
+static void pick_request(struct request *request)
+{
+	memset(request, 0, sizeof(*request));
+	request->service = pick_service();
+	request->source.lid = pick(2) * pick(20);
+	request->source.has_gid = pick(4) > 0;
+	if (request->source.has_gid)
+		pick_address(request->source.gid);
+	pick_address(request->data + 4);
+	pick_address(request->data + 20);
+	for (unsigned int i = 0; i < sizeof(data_offsets); i++)
+		request->data[data_offsets[i]] = pick(4);
+	request->data[1] |= pick(2) ? 0x40 : 0x60;
+	request->device = 1 + pick(2);
+	request->port = 1 + pick(2);
+}
+
+/* These give how many bits a match adds, or -1. @counted marks those of the data already counted. */
+static int source_bits(const struct ibcm_term *term, const struct request *request)
+{
+	int bits = 32;
+
+	if (term->kind == IBCM_TERM_FROM_LID) {
+		while (1ULL << (32 - bits) < term->lid.last - term->lid.first + 1)
+			bits--;
+		return request->source.lid >= term->lid.first &&
+		       request->source.lid <= term->lid.last ? bits : -1;
+	}
+	for (unsigned int i = 0; i < term->prefix_len; i++)
+		if (bit(term->address, i) != bit(request->source.gid, i))
+			return -1;
+	return request->source.has_gid ? term->prefix_len + 1 : -1;
+}
+
+static int header_bits(const struct ibcm_term *term, const u8 *data, const u8 *counted)
+{
+	unsigned int start = term->kind == IBCM_TERM_TO ? 20 : 4;
+	bool ipv4 = term->prefix_len >= 96 && term->address[10];
+	int bits = 0;
+
+	if (data[1] >> 4 != (ipv4 ? 4 : 6))
+		return -1;
+	for (unsigned int i = ipv4 ? 96 : 0; i < term->prefix_len; i++) {
+		if (bit(term->address, i) != bit(data + start, i))
+			return -1;
+		bits += !bit(counted + start, i);
+	}
+	return bits;
+}
+
+static int rule_bits(const struct rule *rule, const struct request *request)
+{
+	int best[IBCM_TERM_DATA] = { -1, -1, -1, -1 }, bits = 0;
+	bool listed[IBCM_TERM_DATA] = {};
+
+	if (!rule->present || request->service < rule->first || request->service > rule->last ||
+	    (rule->device && rule->device != request->device) ||
+	    (rule->port && rule->port != request->port))
+		return -1;
+	for (unsigned int i = 0; i < IBCM_DATA_LEN; i++) {
+		if ((request->data[i] & rule->mask[i]) != rule->value[i])
+			return -1;
+		bits += hweight8(rule->mask[i]);
+	}
+	for (const struct ibcm_term *term = rule->lists; term < rule->lists + rule->count; term++) {
+		int list = term->kind == IBCM_TERM_FROM_LID ? IBCM_TERM_FROM : term->kind;
+		int found = list == IBCM_TERM_FROM ? source_bits(term, request) :
+			    header_bits(term, request->data, rule->mask);
+
+		listed[list] = true;
+		best[list] = max(best[list], found);
+	}
+	for (int list = 0; list < IBCM_TERM_DATA; list++) {
+		if (listed[list] && best[list] < 0)
+			return -1;
+		bits += max(best[list], 0);
+	}
+	if (listed[IBCM_TERM_TO] || listed[IBCM_TERM_CLAIMED_FROM])
+		bits += hweight8(0xf0 & ~rule->mask[1]);
+	return bits + (rule->device ? 48 : 0) + (rule->port ? 8 : 0);
+}
+
+/* The best slot that is not struck out, or -1. Slots are in the order of their names. */
+static int reference_best(const int *bits, bool with_audits)
+{
+	int best = -1;
+
+	for (int i = 0; i < SLOTS; i++) {
+		const struct rule *a = &rules[i], *b = &rules[max(best, 0)];
+
+		if (bits[i] < 0 || (a->audit && !with_audits))
+			continue;
+		if (best < 0 || a->priority > b->priority ||
+		    (a->priority == b->priority &&
+		     (a->last - a->first < b->last - b->first ||
+		      (a->last - a->first == b->last - b->first && bits[i] > bits[best]))))
+			best = i;
+	}
+	return best;
+}
+
+static int slot_of(struct ibcm_candidate candidate)
+{
+	return candidate.listen ? atoi(ibcm_spec_name(&candidate.listen->spec)) : -1;
+}
+
+static void look_up(struct ibcm_table *table)
+{
+	struct ibcm_candidate ranked[BEST] = {};
+	struct ibcm_match match;
+	struct request request;
+	union ibcm_key key;
+	int bits[SLOTS], best;
+
+	pick_request(&request);
+	for (int i = 0; i < SLOTS; i++)
+		bits[i] = rule_bits(&rules[i], &request);
+	ibcm_key_init(&key, request.data, &request.source, ibcm_where(request.device, request.port));
+	ibcm_table_match(table, request.service, &key, &match);
+	ibcm_table_rank(table, request.service, &key, ranked, BEST);
+
+	best = reference_best(bits, true);
+	CHECK(slot_of(match.winner) == reference_best(bits, false));
+	CHECK(slot_of(match.audit) == (best >= 0 && rules[best].audit ? best : -1));
+	for (int i = 0; i < BEST; i++) {
+		best = reference_best(bits, true);
+		CHECK(slot_of(ranked[i]) == best);
+		if (best < 0)
+			break;
+		CHECK(ranked[i].bits == bits[best]);
+		bits[best] = -1;
+	}
+	model_counts.lookups++;
+	model_counts.hits += !!match.winner.listen;
+	model_counts.audits += !!match.audit.listen;
+}
+
+static bool lists_within(const struct rule *a, const struct rule *b)
+{
+	for (unsigned int i = 0; i < a->count; i++)
+		if (!memmem(b->lists, b->count * sizeof(*b->lists), &a->lists[i], sizeof(*a->lists)))
+			return false;
+	return true;
+}
+
+static bool conflicts(const struct rule *a)
+{
+	for (const struct rule *b = rules; b < rules + SLOTS; b++)
+		if (b->present && a->first == b->first && a->last == b->last &&
+		    a->priority == b->priority && a->device == b->device && a->port == b->port &&
+		    !memcmp(a->value, b->value, IBCM_DATA_LEN) &&
+		    !memcmp(a->mask, b->mask, IBCM_DATA_LEN) && lists_within(a, b) && lists_within(b, a))
+			return true;
+	return false;
+}
+
+static void add(struct ibcm_table *table, struct rule *rule)
+{
+	struct rule scratch = *rule;
+	struct ibcm_draft draft = {
+		.terms = scratch.lists,
+		.name = rule->name,
+		.spec = {
+			.service_first = rule->first, .service_last = rule->last,
+			.priority = rule->priority, .audit = rule->audit, .term_count = rule->count,
+		},
+	};
+	long before = live, result;
+	struct ibcm_error error;
+
+	snprintf(rule->name, sizeof(rule->name), "%02d", (int)(rule - rules) % SLOTS);
+	ibcm_draft_add_data(&draft, rule->value, rule->mask);
+	if (rule->device)
+		ibcm_draft_add_device(&draft, rule->device, rule->port);
+	fail_nth = pick(8) ? 0 : 1 + pick(6);
+	result = PTR_ERR(ibcm_table_add(table, &draft, &error));
+	fail_nth = 0;
+
+	if (!IS_ERR(result)) {
+		CHECK(!conflicts(rule));
+		rule->present = true;
+		model_counts.adds++;
+		return;
+	}
+	CHECK(live == before);
+	CHECK(result == -ENOMEM || result == -ENOSPC || (result == -EADDRINUSE && conflicts(rule)) ||
+	      (result == -EINVAL && strstr(error.text, "contradict")));
+	model_counts.conflicts += result == -EADDRINUSE;
+	model_counts.failed_allocations += result == -ENOMEM;
+}
+
+static void del(struct ibcm_table *table, struct rule *rule)
+{
+	ibcm_table_del(table, ibcm_table_find(table, rule->name));
+	rule->present = false;
+}
+
+void model_run(u32 (*picker)(u32 bound), unsigned int steps)
+{
+	struct ibcm_table table;
+
+	pick = picker;
+	memset(rules, 0, sizeof(rules));
+	CHECK(!ibcm_table_module_init());
+	ibcm_table_init(&table);
+	while (steps--) {
+		struct rule *rule = &rules[pick(SLOTS)];
+
+		if (pick(3)) {
+			look_up(&table);
+		} else if (!rule->present) {
+			pick_rule(rule);
+			add(&table, rule);
+		} else {
+			/* Half of them come straight back, so that the order of insertion changes. */
+			del(&table, rule);
+			if (pick(2))
+				add(&table, rule);
+		}
+	}
+	if (pick(2)) {
+		for (struct rule *rule = rules; rule < rules + SLOTS; rule++)
+			if (rule->present)
+				del(&table, rule);
+		CHECK(!live && !table.used && !table.entry_count && !table.audit_count);
+	}
+	ibcm_table_destroy(&table);
+	ibcm_table_module_exit();
+	CHECK(!live);
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The pure code's tests. Usage: unit [SEED] */
+#include "listen/table.h"
+#include "model.h"
+#include "sa/record.h"
+
+static u32 pick(u32 bound)
+{
+	return random() % bound;
+}
+
+static void matcher_agrees_with_the_reference(void)
+{
+	const struct model_counts *n = &model_counts;
+
+	for (int round = 0; round < 60; round++)
+		model_run(pick, 10 + round * round);
+	printf("# %lu adds, %lu conflicts, %lu failed allocations, %lu lookups, %lu hits, %lu audits\n",
+	       n->adds, n->conflicts, n->failed_allocations, n->lookups, n->hits, n->audits);
+	CHECK(n->conflicts && n->failed_allocations && n->audits && n->hits < n->lookups);
+}
+
+static void every_class_and_method_is_classified(void)
+{
+	for (unsigned int i = 0; i < 256 * 256 * 2; i++) {
+		u8 class = i >> 9, method = i >> 1, bit = i & 1;
+		struct ib_mad_hdr hdr = {
+			.mgmt_class = class, .method = method, .attr_mod = htobe32(0xfffffffe | bit),
+		};
+		bool send = method == 3, baseboard = send && class == 5;
+		bool request = baseboard ? !bit : !send && method < 0x80 && method != 7;
+		bool response = baseboard ? bit : method >= 0x80 || method == 7;
+
+		CHECK((ibcm_mad_classify(&hdr) == IBCM_MAD_REQUEST) == request);
+		CHECK((ibcm_mad_classify(&hdr) == IBCM_MAD_RESPONSE) == response);
+		CHECK((ibcm_mad_classify(&hdr) == IBCM_MAD_NEITHER) == (send && !baseboard));
+	}
+}
+
+static void sources_spread_over_all_targets(void)
+{
+	struct ibcm_spec spec = { .steer_first = 7001, .steer_span = 3 };
+	struct ibcm_peer peer = { .gid = { [10] = 0xff, 0xff, 192, 0, 2 }, .has_gid = true };
+	unsigned int counts[4] = {};
+
+	for (int host = 0; host < 256; host++) {
+		peer.gid[15] = host;
+		counts[ibcm_spec_target(&spec, &peer) - 7001]++;
+		counts[ibcm_spec_target(&spec, &(struct ibcm_peer){ .lid = host + 1 }) - 7001]++;
+	}
+	for (int i = 0; i < 4; i++)
+		CHECK(counts[i] > 96 && counts[i] < 160);
+}
+
+static void a_bit_counts_only_for_its_fabric(void)
+{
+	struct ibcm_sa_caps ib = { IBCM_SA_TYPE_IB, 0xffff, 0x7ffffff }, opa = ib, none = {};
+
+	opa.type = IBCM_SA_TYPE_OPA;
+	CHECK(ibcm_sa_resolve(&ib, IBCM_FEATURE_LINK_WIDTH_2X, 0) == IBCM_SUPPORT_SUPPORTED);
+	CHECK(ibcm_sa_resolve(&opa, IBCM_FEATURE_LINK_WIDTH_2X, 0) == IBCM_SUPPORT_UNSUPPORTED);
+	CHECK(ibcm_sa_resolve(&ib, IBCM_FEATURE_OPA_PATH_RECORD, 0) == IBCM_SUPPORT_UNSUPPORTED);
+	for (int feature = 0; feature < __IBCM_FEATURE_COUNT; feature++) {
+		CHECK(ibcm_sa_resolve(&none, feature, 0) == IBCM_SUPPORT_UNKNOWN);
+		CHECK(ibcm_sa_resolve(&ib, feature, 0) == IBCM_SUPPORT_SUPPORTED ||
+		      ibcm_sa_resolve(&opa, feature, 0) == IBCM_SUPPORT_SUPPORTED);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} tests[] = {
+		{ "the matcher agrees with the reference", matcher_agrees_with_the_reference },
+		{ "every class and method is classified", every_class_and_method_is_classified },
+		{ "sources spread over all targets", sources_spread_over_all_targets },
+		{ "a bit counts only for its fabric", a_bit_counts_only_for_its_fabric },
+	};
+	unsigned int seed = argc > 1 ? atoi(argv[1]) : 1;
+
+	srandom(seed);
+	printf("TAP version 13\n1..%zu\n# seed %u\n", ARRAY_SIZE(tests), seed);
+	for (unsigned int i = 0; i < ARRAY_SIZE(tests); i++) {
+		tests[i].run();
+		printf("ok %u - %zu-bit words: %s\n", i + 1, sizeof(long) * 8, tests[i].name);
+	}
+	return 0;
+}

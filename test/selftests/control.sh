@@ -1,0 +1,159 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The netlink family and the whole configuration: refusals, privilege, apply and rollback.
+# shellcheck source=test/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# many COUNT PREFIX: a file with that many listens.
+many() {
+	awk -v n="$1" -v p="$2" 'BEGIN { for (i = 0; i < n; i++)
+		printf "[[listen]]\nname = \"%s%d\"\nservice = \"0x%x\"\naction = \"drop\"\n", p, i, 1000000 + i }'
+}
+
+# pair NAME ACTION: either file alone admits port 7001 only by its two listens together.
+pair() {
+	printf '[[listen]]\nname = "%s"\nservice = "%s"\naction = "%s"\n' "a$1" tcp:any reject
+	many 300 "m$1"
+	printf '[[listen]]\nname = "%s"\nservice = "%s"\naction = "%s"\n' "z$1" tcp:7000 "$2"
+}
+
+test_each_refusal_names_its_cause() {
+	add first nvme accept --from 192.0.2.0/24
+	refused 1 "conflicts with first" add second tcp:4420 drop --from ::ffff:192.0.2.0/120
+	refused 1 "exists" add first nfs drop
+	refused 1 "no listen of this name" ibcmctl listen del second
+	refused 2 "63 bytes" add "$(printf %064d 0)" nvme drop
+	refused 1 "1000000 entries" add huge 0x1-0xfffffffffffffffe drop --from "$(seq -s , -f lid:%g 1 500)" \
+		--to "$(seq -s , -f 192.0.2.%g 1 200)"
+	awk 'BEGIN { for (i = 1; i <= 257; i++)
+		printf "[[listen]]\nname = \"m%d\"\nservice = \"nfs\"\ndata = \"36:0000/%04x\"\naction = \"drop\"\n", i, i }' >"$TMP/masks"
+	refused 1 "masks:1281: listen m257: .*256 distinct masks" ibcmctl apply "$TMP/masks"
+	truncate -s 1G "$TMP/large"
+	refused 1 "too large" ibcmctl apply "$TMP/large"
+	is "$(ctl listen list '[.[].name]')" '["first"]'
+	rmmod ibcm
+	refused 1 "not loaded.*modprobe" ibcmctl status
+}
+
+test_only_the_administrator_changes_or_watches() {
+	local who command
+	for who in "setpriv --reuid 65534 --regid 65534 --clear-groups" "unshare --map-root-user"; do
+		read -ra who <<<"$who"
+		"${who[@]}" ibcmctl listen list
+		for command in "listen add a --service nvme --action drop" "listen del a" "listen flush" "apply /dev/null" \
+			confirm "dedup enable sa" "sa policy set qos deny" "sa refresh" "sa path --dgid ::1" monitor "capture -w -" top; do
+			read -ra command <<<"$command"
+			refused 1 CAP_NET_ADMIN "${who[@]}" ibcmctl "${command[@]}"
+		done
+	done
+	refused 1 "network namespace" unshare --map-root-user --net ibcmctl listen flush
+}
+
+test_apply_reports_and_keeps_counters() {
+	serve 7001
+	add kept tcp:7001 accept
+	add edited tcp:7002 reject
+	add gone tcp:7003 drop
+	is "$(dial 7001), $(dial 7002)" "established 7001, rejected 28"
+	ibcmctl export | sed 's/reject/reject:8/; s/gone/new/' >"$TMP/file"
+	has "$(ibcmctl apply "$TMP/file" --dry-run)" "changed listen edited.*added listen new.*removed listen gone"
+	is "$(ctl listen list '[.[].name]')" '["edited","gone","kept"]'
+	has "$(ibcmctl apply "$TMP/file")" "1 added, 1 changed, 1 removed"
+	is "$(ctl listen list '[.[] | [.name, .hits]]')" '[["edited",0],["kept",1],["new",0]]'
+}
+
+test_export_applies_with_no_changes() {
+	ibcmctl apply "$TOP/ctl/config/testdata/format1.toml"
+	is "$(ibcmctl apply "$TOP/ctl/config/testdata/format1.toml")" "no changes"
+	is "$(ibcmctl export | ibcmctl apply -)" "no changes"
+	ibcmctl listen flush
+	is "$(ctl export '[.listen, .dedup, .sa_policy | length]')" "[0,2,3]"
+}
+
+test_no_request_sees_half_a_config() {
+	serve 7001
+	serve 7002
+	pair 1 steer:7001 >"$TMP/one"
+	pair 2 steer:7002 >"$TMP/two"
+	ibcmctl apply "$TMP/one"
+	start clients established cmtool connect port=7000 count=1000000
+	for _ in 1 2 3 4; do
+		ibcmctl apply "$TMP/two" >/dev/null &
+		ibcmctl apply "$TMP/one" >/dev/null
+		wait $!
+		has "$(ctl listen list '[.[].name[1:2]] | [unique, length]')" '^\[\["[12]"\],302\]$'
+		ibcmctl apply "$TMP/two" >/dev/null
+		ibcmctl apply "$TMP/one" >/dev/null
+	done
+	stop clients
+	is "$(cut -c 1-18 "$TMP/clients" | sort -u | xargs)" "established 0 1b59 established 0 1b5a"
+	echo "NOTE $(lines clients established) connections during 16 applies"
+}
+
+test_a_killed_apply_changes_nothing() {
+	local pid
+	add old nvme drop
+	many 30000 n >"$TMP/file"
+	ibcmctl apply "$TMP/file" &
+	pid=$!
+	# Its second socket is the one that it stages on.
+	until (($(find /proc/$pid/fd -lname 'socket:*' | wc -l) > 1)); do :; done
+	kill -9 $pid
+	wait $pid || true
+	is "$(ctl listen list '[.[].name]')" '["old"]'
+}
+
+test_a_dump_stays_right_while_the_table_changes() {
+	many 2000 n | ibcmctl apply - >/dev/null
+	start churn go bash -c 'echo go; while :; do ibcmctl listen add n1000x --service nvme --action drop; ibcmctl listen del n1000x; done'
+	for _ in 1 2 3; do
+		is "$(ibcmctl listen list | awk '/^n[0-9]+ / && !seen[$1]++ { n++ } /^n[0-9]+ / { all++ } END { print n, all }')" "2000 2000"
+	done
+	stop churn
+	await test -z "$(pgrep ibcmctl)"
+}
+
+test_rollback_unless_confirmed() {
+	add old nvme drop
+	monitor events --kind config
+	many 1 new >"$TMP/file"
+	ibcmctl apply "$TMP/file" --confirm-within 2s
+	await logged events rolled-back
+	is "$(ctl listen list '[.[].name]')" '["old"]'
+	refused 1 "no apply awaits" ibcmctl confirm
+	ibcmctl apply "$TMP/file" --confirm-within 1h
+	refused 1 "awaits confirmation" add other nfs drop
+	ibcmctl confirm
+	is "$(ctl status .rollback_in_ms), $(ctl listen list '[.[].name]')" 'null, ["new0"]'
+}
+
+test_start_closed_until_the_first_apply() {
+	serve 7001
+	rmmod ibcm
+	insmod "$IBCM_KO" start_closed=1
+	is "$(dial 7001 timeout=1500)" silence
+	refused 1 "request is dropped" ibcmctl doctor
+	ibcmctl apply /dev/null
+	is "$(dial 7001)" "established 7001"
+	has "$(ibcmctl doctor)" "rxe0:1 is hooked"
+}
+
+# The guide's commands, as they stand there, against a real target.
+test_the_guide() {
+	nvme_target 4420
+	nvme_connect 192.0.2.9
+	await nvme_reads
+	cd "$TMP"
+	awk '/^```toml/ { on = 1; next } /^```/ { on = 0 } on' "$TOP/docs/guide.md" >ibcm.toml
+	monitor events --json
+	awk '/^```sh/ { on = 1; next } /^```/ { on = 0 } on' "$TOP/docs/guide.md" |
+		sed 's/^ibcmctl monitor.*/& --count 1 \& until ! kill -0 $!; do cmtool connect port=4420 from=192.0.2.1 data=01; done; wait $!/' >steps
+	bash -e steps >transcript
+	has "$(<transcript)" "audit listen nvme-others would reject.*refused by ibcm, reason 28.*reject, by listen nvme-others"
+	nvme_reads
+	nvme disconnect -n "$NQN"
+	refused 1 . nvme_connect 192.0.2.1
+	nvme_connect 192.0.2.9
+}
+
+run_tests "$@"

@@ -1,0 +1,141 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The test adapter with a real subnet manager: scripts/vm --fabric ib.
+#
+#   sim0: OpenSM ------- sim1: saquery, ibcmctl sa
+# shellcheck source=test/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+GID0=fe80::2:c903:0:10
+GID1=fe80::2:c903:0:20
+LID0=$(($(</sys/class/infiniband/sim0/ports/1/lid)))
+LID1=$(($(</sys/class/infiniband/sim1/ports/1/lid)))
+
+sa() { ctl sa show --device sim1 ".[0] | $1"; }
+sa_is() { [[ $(sa .type) == "$1" ]]; }
+# field NAME: a number from saquery's output, on standard input.
+field() { printf %d "$(sed -n "s/^[[:space:]]*$1\.\.*\([0-9A-Fx]\+\)$/\1/Ip" | head -n 1)"; }
+mask2() { saquery -C sim1 -c | field "Capability mask 2"; }
+connect() { probe connect sim1 $GID0 0x01060050 $LID1 $LID0 "${1:-0}"; }
+
+driver_answers() {
+	has "$(smpquery -C sim1 nodedesc $LID0) $(smpquery -C sim1 -D nodedesc 0) $(smpquery -C sim1 -D nodedesc 0,1)" "sim0.*sim1.*sim0"
+	has "$(perfquery -C sim1 $LID0 1)" "SymbolErrorCounter:\.*42"
+	is "$(</sys/class/infiniband/sim1/ports/1/counters/symbol_error)" 42
+}
+
+test_the_drivers_handler_is_chained() {
+	local before
+	ibcmctl dedup enable sa
+	before=$(ctl stats --device sim0 '.[0].mads[] | select(.class == "smp-dr") | .requests')
+	driver_answers
+	holds "$(ctl stats --device sim0 '.[0].mads[] | select(.class == "smp-dr") | .requests') > $before"
+	is "$(counter dedup-suppressed)" 0
+}
+
+test_unloading_while_the_handler_sleeps() {
+	echo 1500 >/sys/module/ibcm_sim/parameters/sleep_ms
+	start reader 42 bash -c 'while cat /sys/class/infiniband/sim1/ports/1/counters/symbol_error; do :; done'
+	rmmod ibcm
+	echo 20 >/sys/module/ibcm_sim/parameters/sleep_ms
+	driver_answers
+	insmod "$IBCM_KO"
+	driver_answers
+	echo 0 >/sys/module/ibcm_sim/parameters/sleep_ms
+	is "$(sort -u "$TMP/reader")" 42
+}
+
+test_lid_and_gid_sources() {
+	load example
+	load probe
+	add others tcp:80 reject
+	add elsewhere tcp:80 accept --from lid:$((LID1 + 1))-999
+	is "$(connect)" "0 rejected 28"
+	add gid tcp:80 accept --from $GID1
+	is "$(connect), $(connect 2)" "0 rejected 28, 0 established"
+	add lid tcp:80 accept --from lid:$LID1
+	is "$(connect), $(hits lid)" "0 established, 1"
+	add ip tcp:80 accept --from 192.0.2.0/24
+	has "$(ibcmctl doctor)" "from of ip can never match"
+}
+
+test_the_example_greets_its_peer() {
+	await sa_is ib
+	load example peer=$GID0
+	await bash -c "dmesg | grep -q 'sim1 greeted LID $LID0: 0'"
+	await bash -c "dmesg | grep -q 'told, with TID 0x1122334455667788'"
+}
+
+# How many replies OpenSM sends to one query that is retried while it is paused.
+replies_after_a_pause() {
+	local asked replies='.[0].mads[] | select(.class == "sa") | .responses' before
+	before=$(ctl stats --device sim1 "$replies")
+	pkill -STOP opensm
+	madtool ask device=sim1 lid=$LID0 attr=1 retries=300 >/dev/null &
+	asked=$!
+	sleep 2
+	pkill -CONT opensm
+	wait $asked
+	saquery -C sim1 -t 5000 -c >/dev/null
+	echo $(($(ctl stats --device sim1 "$replies") - before - 1))
+}
+
+test_suppression_in_front_of_opensm() {
+	local without with
+	without=$(replies_after_a_pause)
+	ibcmctl dedup enable sa --hold 30s
+	with=$(replies_after_a_pause)
+	echo "NOTE OpenSM answered $without copies without suppression and $with with it"
+	holds "$without >= 4 && $with <= 2"
+}
+
+test_masks_and_paths_equal_saquerys() {
+	local record name
+	record=$(saquery -C sim1 -c)
+	is "$(sa '[.type, .cap_mask, .cap_mask2]')" "[\"ib\",$(field "Capability mask" <<<"$record"),$(mask2)]"
+	record=$(saquery -C sim1 -p --sgid-to-dgid $GID1-$GID0)
+	ibcmctl sa path --device sim1 --dgid $GID0 --json >"$TMP/path"
+	for name in dlid slid pkey sl mtu rate pkt_life; do
+		echo $(($(field $name <<<"$record") & $([[ $name == [mr]* || $name == pkt_life ]] && echo 0x3f || echo -1)))
+	done >"$TMP/theirs"
+	is "$(jq '.paths[0] | .dlid, .slid, .pkey, .sl, .mtu, .rate, .lifetime' "$TMP/path")" "$(<"$TMP/theirs")"
+	is "$(ctl sa path --device sim1 --dgid $GID0 --all .)" "$(jq -c . "$TMP/path")"
+	refused 1 "IB PathRecord query: no path" ibcmctl sa path --device sim1 --dgid fe80::99
+	refused 1 "no path" ibcmctl sa path --device sim1 --dgid fe80::99 --all
+}
+
+test_deny_hides_a_bit_and_assume_forges_none() {
+	local advertised
+	advertised=$(mask2)
+	holds "$advertised & 1 << 12"
+	has "$(ibcmctl sa policy set sendonly-full-member deny --device sim0)" "ib_sa picks this up only"
+	is "$(mask2)" "$advertised"
+	ibcmctl sa policy set sendonly-full-member deny
+	ibcmctl sa policy set hierarchy assume
+	ibcmctl sa refresh
+	is "$(mask2)" $((advertised & ~(1 << 12)))
+	is "$(sa '[.cap_mask2, .features["sendonly-full-member", "hierarchy"]]')" "[$advertised,\"unsupported\",\"supported\"]"
+	ibcmctl sa policy set sendonly-full-member auto --device sim1:1
+	is "$(mask2)" "$advertised"
+}
+
+test_a_restart_of_opensm_passes_through_unknown() {
+	monitor events --kind sa --device sim1
+	pkill opensm
+	await bash -c '! pgrep opensm'
+	has "$(ibcmctl sa refresh --device sim1)" unknown
+	is "$(sa '[.type, (.features | [.[]] | unique)]')" '["unknown",["unknown"]]'
+	setsid opensm --guid 0x0002c90300000010 --log_file "$IBCM_RUN/opensm.log" >/dev/null 2>&1 &
+	await sa_is ib
+	has "$(<"$TMP/events")" "SA: unknown.*SA: ib, CapMask 0x2602"
+}
+
+test_the_adapter_goes_away_under_a_consumer() {
+	pkill opensm
+	await bash -c '! pgrep opensm'
+	load example peer=$GID0
+	rmmod ibcm_sim
+	is "$(ctl status .ports), $(ctl listen list .)" "[], []"
+}
+
+run_tests "$@"

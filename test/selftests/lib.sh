@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The selftests' harness. A test file defines functions named test_*, then calls
+# run_tests. Each runs under "set -e" with an empty configuration, and prints TAP.
+# With arguments, only the tests whose names contain one of them run.
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+MODULES=${IBCM_KO%/*}
+TMP=$IBCM_RUN/tmp
+SKIP=4
+
+fail() { echo "FAILED: $*" >&2; exit 1; }
+skip() { echo "$*" >"$TMP/skip"; exit $SKIP; }
+
+# is GOT WANTED, and has TEXT PATTERN
+is() { [[ $1 == "$2" ]] || fail "line ${BASH_LINENO[0]}: got '$1', wanted '$2'"; }
+has() { [[ $1 =~ $2 ]] || fail "line ${BASH_LINENO[0]}: '$1' does not match '$2'"; }
+holds() { (($1)) || fail "line ${BASH_LINENO[0]}: not true: $1"; }
+
+# refused STATUS PATTERN COMMAND...: the command must fail so, and say so.
+refused() {
+	local wanted=$1 pattern=$2 status=0 said
+	shift 2
+	said=$("$@" 2>&1) || status=$?
+	[[ $status == "$wanted" && $said =~ $pattern ]] || fail "$* gave $status '$said', wanted $wanted '$pattern'"
+}
+
+# await COMMAND...: until it succeeds, with a deadline.
+await() {
+	local deadline=$((SECONDS + 45))
+	until "$@" >/dev/null 2>&1; do
+		((SECONDS < deadline)) || fail "line ${BASH_LINENO[0]}: waited in vain for: $*"
+		sleep 0.1
+	done
+}
+
+# For a race against the clock that a stalled emulator can lose.
+best_of_three() { ("$@") || ("$@") || "$@"; }
+
+# start NAME READY COMMAND...: run it in the background until the test ends, with its output in $TMP/NAME.
+start() {
+	local log=$TMP/$1 ready=$2
+	shift 2
+	: >"$log"
+	"$@" >>"$log" 2>&1 &
+	echo $! >"$log.pid"
+	await grep -q "$ready" "$log"
+}
+
+stop() {
+	kill "$(<"$TMP/$1.pid")"
+	await gone "$(<"$TMP/$1.pid")"
+}
+
+gone() { [[ ! -e /proc/$1/fd/1 ]]; }
+lines() { grep -c "$2" "$TMP/$1" || true; }
+logged() { (($(lines "$1" "$2") >= ${3:-1})); }
+# ctl ARG... FILTER: the JSON of a command, through jq.
+ctl() { ibcmctl "${@:1:$#-1}" --json | jq -cr "${*: -1}"; }
+add() { ibcmctl listen add "$1" --service "$2" --action "$3" "${@:4}"; }
+hits() { ctl listen list ".[] | select(.name == \"$1\") | .hits"; }
+counter() { ctl stats "[.[].counters[\"$1\"]] | add"; }
+reached() { (($(counter "$1") >= $2)); }
+serve() { start "server$1" ready cmtool serve "port=$1" "${@:2}"; }
+monitor() { start "$1" watching ibcmctl monitor "${@:2}"; }
+
+# The outcome of one connection, such as "established 7001" (the port that answered) or "rejected 28".
+dial() {
+	local outcome status data
+	read -r outcome status data < <(cmtool connect "port=$1" "${@:2}")
+	[[ $outcome == established ]] && status=$((16#${data:0:4}))
+	echo "$outcome${status:+ $status}"
+}
+
+# rping_server ADDRESS PORT
+rping_server() {
+	start "rping$2" rdma_listen stdbuf -oL rping -s -P -d -a "$1" -p "$2"
+	await listening "$2"
+}
+listening() { rdma resource show cm_id | grep -q "LISTEN.*:$1 "; }
+pings() { timeout 60 rping -c -C 2 -V -a "$1" -p "$2" "${@:3}"; }
+
+probe() {
+	local fd
+	exec {fd}<>/sys/kernel/debug/ibcm_probe
+	echo "$*" >&$fd
+	sed 's/ $//' <&$fd
+	exec {fd}>&-
+}
+
+load() { insmod "$MODULES/ibcm_$1.ko" "${@:2}"; }
+# shellcheck source=test/selftests/nvme.sh
+. "$TOP/test/selftests/nvme.sh"
+
+clean_up() {
+	local file module
+	for file in "$TMP"/*.pid; do
+		[[ -e $file ]] && kill -9 "$(<"$file")" && await gone "$(<"$file")"
+	done
+	[[ -e $TMP/nvme ]] && nvme_clean_up
+	for module in example probe foreign; do
+		[[ -d /sys/module/ibcm_$module ]] && rmmod "ibcm_$module"
+	done
+	[[ -d /sys/module/ibcm ]] || insmod "$IBCM_KO"
+	echo Y >/sys/module/ibcm/parameters/send_tap
+	echo 8192 >/sys/module/ibcm/parameters/dedup_entries
+	ibcmctl apply /dev/null
+	rm -rf "$TMP"
+}
+
+run_tests() {
+	local names name status number=0 failed=0 began pid watchdog
+	mapfile -t names < <(sed -n 's/^test_\(.*\)() {$/\1/p' "$0" | grep -F "$(printf '%s\n' "$@")")
+	printf 'TAP version 13\n1..%d\n' "${#names[@]}"
+	for name in "${names[@]}"; do
+		mkdir -p "$TMP"
+		began=$SECONDS
+		(set -eE -o pipefail; trap 'echo "FAILED: line $LINENO: $BASH_COMMAND" >&2' ERR; "test_$name") \
+			>"$IBCM_RUN/output" 2>&1 &
+		pid=$!
+		(sleep "${DEADLINE:-400}" && echo "FAILED: out of time" && kill -9 $pid) >>"$IBCM_RUN/output" 2>&1 &
+		watchdog=$!
+		wait $pid
+		status=$?
+		kill $watchdog 2>/dev/null
+		name="$((++number)) - $(basename "$0" .sh): ${name//_/ }"
+		case $status in
+		0) echo "ok $name # $((SECONDS - began)) s"; sed -n 's/^NOTE/#/p' "$IBCM_RUN/output" ;;
+		"$SKIP") echo "ok $name # SKIP $(<"$TMP/skip")" ;;
+		*)
+			echo "not ok $name"
+			tail -n 15 "$IBCM_RUN/output" | cut -c 1-600 | sed 's/^/# /'
+			failed=1
+			;;
+		esac
+		clean_up >/dev/null 2>&1
+	done
+	return $failed
+}

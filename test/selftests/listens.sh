@@ -1,0 +1,186 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Each action and each match key, by real connections.
+#
+#   client 192.0.2.9, 2001:db8::9 --- rxe0 --- server 192.0.2.1, 2001:db8::1
+# shellcheck source=test/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_one_rping_serves_a_port_range() {
+	rping_server :: 7174
+	refused 255 "error 8" pings 192.0.2.1 5000
+	add range tcp:5000-5999 steer:7174
+	pings 192.0.2.1 5000
+	pings 2001:db8::1 5999
+	refused 255 "error 8" pings 192.0.2.1 6000
+	is "$(hits range)" 2
+}
+
+test_reject_and_drop() {
+	serve 7001
+	is "$(dial 7001)" "established 7001"
+	add no tcp:7001 reject --reject-data c0ffee
+	is "$(cmtool connect port=7001)" "rejected 28 c0ffee000000000000"
+	add other tcp:7001 reject:3 --priority 1
+	is "$(dial 7001)" "rejected 3"
+	add hole tcp:7001 drop --priority 2
+	is "$(dial 7001 timeout=1500)" silence
+	is "$(hits hole)" 1
+	is "$(lines server7001 request)" 1
+}
+
+test_from_is_the_packets_source() {
+	serve 7001 on=::
+	add friends tcp:7001 accept --from 192.0.2.8/29 --from 2001:db8::9
+	add others tcp:7001 reject
+	is "$(dial 7001 from=192.0.2.9), $(dial 7001 from=192.0.2.1)" "established 7001, rejected 28"
+	is "$(dial 7001 to=2001:db8::1 from=2001:db8::9)" "established 7001"
+	is "$(dial 7001 to=2001:db8::1 from=2001:db8::1)" "rejected 28"
+}
+
+test_to_and_claimed_from() {
+	serve 7001 on=::
+	add to tcp:7001 reject:3 --to 192.0.2.9,2001:db8::9
+	is "$(dial 7001 to=192.0.2.9 from=192.0.2.1), $(dial 7001 to=2001:db8::9 from=2001:db8::1)" "rejected 3, rejected 3"
+	add claim tcp:7001 reject:5 --claimed-from 192.0.2.9
+	is "$(dial 7001 from=192.0.2.9), $(dial 7001 from=192.0.2.1)" "rejected 5, established 7001"
+}
+
+test_masked_data() {
+	serve 7001
+	serve 7002
+	add tagged tcp:7001 steer:7002 --data 36:a0/f0 --data 91:01
+	is "$(dial 7001 "data=a5$(printf %0108d 0)01")" "established 7002"
+	is "$(dial 7001 data=a5), $(dial 7001 "data=b5$(printf %0108d 0)01")" "established 7001, established 7001"
+}
+
+test_device_hot_plug_and_rename() {
+	serve 7001
+	add later tcp:7001 reject --device later0:1
+	add port2 tcp:7001 drop --device rxe0:2
+	is "$(dial 7001)" "established 7001"
+	ip -batch - <<<$'link add veth2 type veth peer name veth3\nlink set veth2 up\nlink set veth3 up\naddress add 203.0.113.1/24 dev veth2'
+	rdma link add later0 type rxe netdev veth2
+	is "$(dial 7001 to=203.0.113.1)" "rejected 28"
+	rdma dev set later0 name other0
+	is "$(dial 7001 to=203.0.113.1)" "established 7001"
+	is "$(ctl status '[.ports[].device]')" '["rxe0","other0"]'
+	stop server7001 # rxe waits for its users
+	rdma link del other0
+	ip link del veth2
+}
+
+# The examples of the manual's section on precedence.
+test_precedence_as_documented() {
+	local port from winner reason
+	sed -n '/^## Precedence/,/^## L/s/^ibcmctl //p' "$TOP/docs/listens.md" | xargs -L 1 ibcmctl
+	while read -r port from winner reason; do
+		is "$(ctl explain --service "tcp:$port" --from "$from" .listen)" "$winner"
+		is "$(dial "$port" "from=$from")" "rejected $reason"
+	done < <(sed -n 's/^| tcp:\([0-9]*\) | \([0-9.]*\) | \([a-z-]*\) | \([0-9]*\) |.*/\1 \2 \3 \4/p' "$TOP/docs/listens.md")
+	is "$(ctl listen list '[.[].hits] | add')" 5
+}
+
+test_a_source_keeps_its_target_and_is_not_matched_again() {
+	local from port
+	for port in 7001 7002 7003 7004; do serve $port; done
+	add spread tcp:7000 steer:7001-7004
+	add closed tcp:7001-7004 reject
+	for from in 192.0.2.1 192.0.2.9; do
+		port=$(ctl explain --service tcp:7000 --from $from '.action | ltrimstr("steer:")')
+		is "$(cmtool connect port=7000 from=$from count=5 | sort -u | cut -c 1-18)" "established 0 $(printf %04x "$port")"
+	done
+	is "$(dial 7001)" "rejected 28"
+}
+
+test_sidr_with_udaddy() {
+	start udaddy starting stdbuf -oL udaddy -p 7174
+	await listening 7174
+	refused 255 "UNREACHABLE, error: 1" timeout 60 udaddy -s 192.0.2.1 -p 7100
+	add no udp:7100 reject --to 192.0.2.1
+	refused 254 "UNREACHABLE, error: 2" timeout 60 udaddy -s 192.0.2.1 -p 7100
+	add yes udp:7100 steer:7174 --priority 1
+	timeout 60 udaddy -s 192.0.2.1 -p 7100
+}
+
+test_nvme_allow_list_and_steer() {
+	nvme_target 4421
+	refused 1 . nvme_connect 192.0.2.9
+	add hosts nvme steer:4421 --from 192.0.2.9
+	add others nvme reject
+	refused 1 . nvme_connect 192.0.2.1
+	nvme_connect 192.0.2.9
+	await nvme_reads
+	holds "$(hits hosts) >= 2 && $(hits others) == 1"
+	# A connection outlives a change, an unload and a load.
+	ibcmctl listen del hosts
+	nvme_reads
+	rmmod ibcm
+	nvme_reads
+	insmod "$IBCM_KO"
+	nvme_reads
+}
+
+test_short_and_odd_requests_do_not_slip_past() {
+	local mac before
+	mac=$(tr -d : </sys/class/net/veth0/address)
+	before=$(counter cm-unmatched)
+	wiretool req "mac=$mac" port=7001 len=64
+	await reached cm-unmatched $((before + 1))
+	add hole tcp:7001 drop
+	before=$(counter cm-malformed)
+	wiretool req "mac=$mac" port=7001 len=64
+	wiretool req "mac=$mac" port=7001 version=1
+	await reached cm-malformed $((before + 1))
+	is "$(hits hole)" 1
+}
+
+test_audit_only_reports() {
+	serve 7001
+	monitor events --json
+	add trial tcp:7001 reject --audit
+	is "$(dial 7001), $(hits trial)" "established 7001, 1"
+	await logged events '"listen":"trial","action":"reject","audit":true'
+	is "$(ctl explain --service tcp:7001 --from 192.0.2.9 '[.listen, .action, .audit.name]')" '[null,"accept","trial"]'
+}
+
+test_limit_is_for_each_source() {
+	serve 7001
+	add slow tcp:7001 accept --limit 1/h --burst 3
+	is "$(cmtool connect port=7001 from=192.0.2.9 count=3 | grep -c established)" 3
+	is "$(dial 7001 from=192.0.2.9 timeout=1500), $(dial 7001 from=192.0.2.1)" "silence, established 7001"
+}
+
+test_limit_charges_a_repeat_once() {
+	local mac before
+	mac=$(tr -d : </sys/class/net/veth0/address)
+	add slow tcp:7002 reject --limit 1/h
+	before=$(counter cm-limited)
+	wiretool req "mac=$mac" port=7002 count=5 same=1
+	is "$(hits slow), $(counter cm-limited)" "5, $before"
+	wiretool req "mac=$mac" port=7002
+	await reached cm-limited $((before + 1))
+}
+
+test_slow_server_and_full_backlog_through_a_steer() {
+	local before
+	before=$(cat /sys/class/infiniband/rxe0/ports/1/cm_tx_msgs/mra)
+	serve 7001 deaf=7000 backlog=2
+	add front tcp:7000 steer:7001 --limit 6/h
+	is "$(cmtool connect port=7000 count=6 parallel=6 | grep -c established)" 6
+	holds "$(cat /sys/class/infiniband/rxe0/ports/1/cm_tx_msgs/mra) > $before"
+}
+
+test_a_change_before_the_repeat_gives_one_connection() {
+	serve 7001 delay=9000
+	serve 7002
+	add front tcp:7000 steer:7001
+	dial 7000 >"$TMP/outcome" &
+	await logged server7001 request
+	add moved tcp:7000 steer:7002 --priority 1
+	wait $!
+	is "$(<"$TMP/outcome"), $(lines server7002 request)" "established 7001, 0"
+	holds "$(hits moved) >= 1"
+}
+
+run_tests "$@"
