@@ -76,3 +76,12 @@ unpack() {
 	done
 	rm -r "$tmp"
 }
+
+release_of() { cut -d'"' -f2 "$1/include/generated/utsrelease.h"; }
+
+# go_tool PACKAGE VERSION: build a Go program into the cache, once, and print its path.
+go_tool() {
+	local dir=$CACHE/tools/$2
+	[[ -x $dir/${1##*/} ]] || GOBIN=$dir step "Building ${1##*/}" "$TOP/scripts/go" install "$1@$2"
+	echo "$dir/${1##*/}"
+}

@@ -55,7 +55,7 @@ func tooLarge(path string) error {
 
 // Read is Load for a stream; path names it in messages. A fault in the text is an *Error.
 func Read(path string, r io.Reader) (*File, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxSize+1))
 	if err != nil {
 		return nil, err
 	}

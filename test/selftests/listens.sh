@@ -94,13 +94,13 @@ test_a_source_keeps_its_target_and_is_not_matched_again() {
 }
 
 test_sidr_with_udaddy() {
-	start udaddy starting stdbuf -oL udaddy -p 7174
+	start udaddy starting stdbuf -oL udaddy -P 7174
 	await listening 7174
-	refused 255 "UNREACHABLE, error: 1" timeout 60 udaddy -s 192.0.2.1 -p 7100
+	refused 255 "UNREACHABLE, error: 1" timeout 60 udaddy -s 192.0.2.1 -P 7100
 	add no udp:7100 reject --to 192.0.2.1
-	refused 254 "UNREACHABLE, error: 2" timeout 60 udaddy -s 192.0.2.1 -p 7100
+	refused 254 "UNREACHABLE, error: 2" timeout 60 udaddy -s 192.0.2.1 -P 7100
 	add yes udp:7100 steer:7174 --priority 1
-	timeout 60 udaddy -s 192.0.2.1 -p 7100
+	timeout 60 udaddy -s 192.0.2.1 -P 7100
 }
 
 test_nvme_allow_list_and_steer() {

@@ -3,11 +3,13 @@
 # An NVMe-oF target in the guest, from the stock nvmet-rdma.
 
 NQN=nqn.2026-01.example:disk
+NVME_HOST=(-q nqn.2026-01.example:host -I 00000000-0000-4000-8000-000000000001)
 NVMET=/sys/kernel/config/nvmet
 
 # nvme_target PORT
 nvme_target() {
 	[[ $IBCM_KERNEL == debug ]] || modprobe -a nvmet-rdma nvme-rdma
+	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
 	truncate -s 16M "$TMP/nvme"
 	mkdir -p $NVMET/subsystems/$NQN/namespaces/1 $NVMET/ports/1
 	echo 1 >$NVMET/subsystems/$NQN/attr_allow_any_host
@@ -23,8 +25,7 @@ nvme_target() {
 
 # nvme_connect SOURCE
 nvme_connect() {
-	nvme connect -t rdma -a 192.0.2.1 -s 4420 -n $NQN -w "$1" -Q 16 -k 120 \
-		-q nqn.2026-01.example:host -I 00000000-0000-4000-8000-000000000001
+	nvme connect -t rdma -a 192.0.2.1 -s 4420 -n $NQN -w "$1" -Q 16 -k 120 "${NVME_HOST[@]}"
 }
 
 nvme_reads() { dd if="$(echo /dev/nvme?n1)" of=/dev/null bs=4k count=4 iflag=direct status=none; }

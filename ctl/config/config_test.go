@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"ibcm/ctl/ibcm"
+)
+
+const listen = "[[listen]]\nname = 'a'\nservice = 'nvme'\naction = 'drop'\n"
+
+func read(t testing.TB, text string) *File {
+	t.Helper()
+	file, err := Read("f", strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func fixture(t testing.TB) string {
+	text, err := os.ReadFile("testdata/format1.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestFormat1LoadsWhole(t *testing.T) {
+	var got strings.Builder
+	for _, d := range Diff(ibcm.Config{}, read(t, fixture(t)).Config) {
+		fmt.Fprintf(&got, "%s: %s\n", d.Name, d.New)
+	}
+	want := `everything: service=tcp:5000-5015 from=192.0.2.0/24,2001:db8::9,lid:16-31 to=192.0.2.1,2001:db8::1 ` +
+		`claimed-from=192.0.2.0/25 data=36:a0/f0,90:0102 device=mlx5_0:1 priority=-5 action=steer:7001-7004 limit=100/s burst=10 audit=true
+nvme-others: service=tcp:4420 action=reject:8 reject-data=00000600
+ipoib: service=0x1000000000000000/40 action=steer:0x0000000000001234
+rest: service=any from=::/0 priority=-9 action=drop
+sa: hold=500ms
+0x09: hold=2s
+sendonly-full-member: policy=deny
+sendonly-full-member on mlx5_0:2: policy=auto
+opa-path-record on hfi1_0: policy=assume
+`
+	if got.String() != want {
+		t.Errorf("got\n%s", &got)
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	clean := fixture(t)
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for name, text := range map[string]string{
+		"CRLF":          strings.ReplaceAll(clean, "\n", "\r\n"),
+		"BOM":           "\ufeff" + clean,
+		"UTF-16":        utf16,
+		"Latin-1":       "# caf\xe9\n" + clean,
+		"no last break": strings.TrimSpace(clean),
+		"letter case":   strings.NewReplacer("[[listen", "[[Listen", "action", "ACTION", "tcp:", "TCP:", "deny", "Deny").Replace(clean),
+		"spaces":        strings.NewReplacer("\n", " \t\n ", `= "`, `=  " `, "/24", " / 24 ").Replace(clean),
+	} {
+		if diff := Diff(read(t, clean).Config, read(t, text).Config); diff != nil {
+			t.Errorf("%s: %v", name, diff)
+		}
+	}
+	if diff := Diff(read(t, listen).Config, read(t, "listen = [{name = 'a', service = 'nvme', action = 'drop'}]").Config); diff != nil {
+		t.Errorf("inline tables: %v", diff)
+	}
+}
+
+func TestFaultsHaveTheirLine(t *testing.T) {
+	for text, want := range map[string]string{
+		listen + "form = []\n":                               "f:5: form: unknown key",
+		listen + "from = []\n":                               "f:5: from: is an empty list",
+		listen + "from = [\n'::1',\n'x',\n]\n":               `f:7: from: "x" is not an address`,
+		listen + "Name = 'b'\n":                              `f:5: "name" is set twice; the first is at line 2`,
+		listen + "priority = 1.5\n":                          "f:5: \"priority\" takes",
+		listen + "priority = 010\n":                          "f:5: not valid TOML",
+		listen + "device = ''\n":                             "f:5: device:",
+		listen + "device = mlx5_0\n":                         "f:5: not valid TOML",
+		listen + "device = “mlx5_0”\n":                       "f:5: not valid TOML",
+		listen + "from = ['::1'\n":                           "not valid TOML",
+		listen + listen:                                      "f:6: name: duplicate: a is also the name of the listen at line 1",
+		listen + strings.Replace(listen, "'a'", "'b'", 1):    "f:5: b conflicts with a at line 1",
+		"\n[[listen]]\nname = 'a'\n":                         "f:2: service: is missing",
+		"[listen]\n":                                         "f:1: write [[listen]]",
+		"\n\n[[listens]]\n":                                  "f:3: unknown table",
+		"\nname = 'a'\n":                                     "f:2: name: unknown key",
+		"version = 2\n":                                      "f:1: version: this ibcmctl reads format 1",
+		"[[dedup]]\nclass = 7\n":                             "f:2: class: CM messages are never",
+		"[[dedup]]\nclass = 3\nhold = 500\n":                 "f:3: hold:",
+		"[[dedup]]\nclass = 3\n[[dedup]]\nclass = 'sa'\n":    "f:3: duplicate",
+		"[[sa-policy]]\nfeature = 'qos'\npolicy = 'never'\n": "f:3: policy:",
+	} {
+		if _, err := Read("f", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v; want %q", text, err, want)
+		}
+	}
+}
+
+func TestListensThatCanNeverWin(t *testing.T) {
+	for _, test := range []struct {
+		a, b  string
+		never bool
+	}{
+		{"service='tcp:any', priority=1", "service='nvme', from='10.0.0.1'", true},
+		{"service='tcp:any'", "service='nvme'", false},
+		{"service='nvme', priority=1, audit=true", "service='nvme'", false},
+		{"service='nvme', from='10.0.0.0/8', priority=1", "service='nvme', from=['10.1.0.0/16', '10.0.0.1']", true},
+		{"service='nvme', from='10.0.0.0/8', priority=1", "service='nvme', from=['10.1.0.0/16', '11.0.0.1']", false},
+		{"service='nvme', from='10.0.0.0/8', priority=1", "service='nvme'", false},
+		{"service='nvme', from=['::1', '::2']", "service='nvme', from='::2'", true},
+		{"service='nvme', from='lid:1-9', priority=1", "service='nvme', from='lid:9'", true},
+		{"service='nvme', from='lid:1-9', priority=1", "service='nvme', from='::1'", false},
+		{"service='nvme', data='36:a0/f0', device='x', priority=1", "service='nvme', data='36:a5', device='x:1'", true},
+		{"service='nvme', data='36:a0/f0', priority=1", "service='nvme', data='36:b5'", false},
+	} {
+		text := fmt.Sprintf("listen = [{name='a', action='drop', %s},\n{name='b', action='accept', %s}]", test.a, test.b)
+		want := "[]"
+		if test.never {
+			want = "[f:2: b can never win: every request that it matches goes to a]"
+		}
+		if got := fmt.Sprint(read(t, text).Warnings()); got != want {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
+func TestShippedFilesAreClean(t *testing.T) {
+	examples, _ := filepath.Glob("../../examples/*.toml")
+	if len(examples) < 4 {
+		t.Fatal("the examples are missing")
+	}
+	for _, path := range append(examples, "../../packaging/ibcm.toml") {
+		if file, err := Load(path); err != nil || file.Warnings() != nil {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+// Whatever loads must export to a file that loads as the same.
+func FuzzConfig(f *testing.F) {
+	f.Add(fixture(f))
+	f.Add(listen + `device = "a\"\\b'#"`)
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := Read("f", strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		file.Warnings()
+		var exported bytes.Buffer
+		if err := Export(file.Config).WriteTOML(&exported); err != nil {
+			t.Fatal(err)
+		}
+		if diff := Diff(file.Config, read(t, exported.String()).Config); diff != nil {
+			t.Error(diff)
+		}
+	})
+}

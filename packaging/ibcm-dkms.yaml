@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0
+# For nfpm, run by scripts/package in its staging folder.
+name: ibcm-dkms
+arch: all
+version: @VERSION@
+section: kernel
+license: GPL-2.0-only
+maintainer: ibcm maintainers
+description: Admission of RDMA connections (kernel module source for DKMS)
+depends: [dkms, make, gcc, bash, util-linux]
+recommends: [ibcmctl]
+contents:
+  - {src: dkms/usr/src/ibcm-@VERSION@, dst: /usr/src/ibcm-@VERSION@, type: tree}
+  - {src: dkms/usr/lib/modprobe.d/ibcm.conf, dst: /usr/lib/modprobe.d/ibcm.conf}
+scripts:
+  postinstall: dkms-postinstall
+  preremove: dkms-preremove

@@ -1,0 +1,48 @@
+#compdef ibcmctl
+# SPDX-License-Identifier: GPL-2.0
+# Completion for ibcmctl. It never runs the command.
+_ibcmctl() {
+	local -A next=(
+		# From "make generate":
+		["ibcmctl"]="status stats top metrics listen explain apply confirm export check monitor capture dedup sa doctor --help"
+		["ibcmctl status"]="--json --help"
+		["ibcmctl stats"]="--device --json --help"
+		["ibcmctl top"]="--device --interval --count --json --help"
+		["ibcmctl metrics"]="--textfile --no-listens --json --help"
+		["ibcmctl listen"]="add del list flush --help"
+		["ibcmctl listen add"]="--service --from --to --claimed-from --data --device --priority --action --reject-data --limit --burst --audit --json --help"
+		["ibcmctl listen del"]="--help"
+		["ibcmctl listen list"]="--json --help"
+		["ibcmctl listen flush"]="--help"
+		["ibcmctl explain"]="--service --from --to --claimed-from --data --device --json --help"
+		["ibcmctl apply"]="--dry-run --confirm-within --json --help"
+		["ibcmctl confirm"]="--help"
+		["ibcmctl export"]="--json --help"
+		["ibcmctl check"]="--json --help"
+		["ibcmctl monitor"]="--kind --device --service --from --listen --action --count --json --help"
+		["ibcmctl capture"]="--write -w --device --from --blank-private-data --count --help"
+		["ibcmctl dedup"]="enable disable show --help"
+		["ibcmctl dedup enable"]="--hold --help"
+		["ibcmctl dedup disable"]="--help"
+		["ibcmctl dedup show"]="--json --help"
+		["ibcmctl sa"]="show refresh path policy --help"
+		["ibcmctl sa show"]="--device --json --help"
+		["ibcmctl sa refresh"]="--device --help"
+		["ibcmctl sa path"]="--dgid --all --pkey --timeout --device --json --help"
+		["ibcmctl sa policy"]="set --help"
+		["ibcmctl sa policy set"]="--device --help"
+		["ibcmctl doctor"]="--module --json --help"
+		# End.
+	)
+	local node=ibcmctl word longer
+	for word in "${(@)words[2,CURRENT-1]}"; do
+		longer="$node $word"
+		[[ -n ${next[$longer]} ]] && node=$longer
+	done
+	if [[ ${words[CURRENT]} == -* || ${next[$node]} != -* ]]; then
+		compadd -- ${=next[$node]}
+	else
+		_files
+	fi
+}
+_ibcmctl "$@"

@@ -1,0 +1,78 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Building and installing, on the build machine. Nothing here loads a module.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/../scripts/lib.sh"
+cd "$TOP" || exit
+unset MAKEFLAGS MAKELEVEL
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+kdir=$(scripts/kernel 6.1)/build
+release=$(release_of "$kdir")
+version=$(<VERSION)
+
+installs_from_a_clone() {
+	# The working tree as a repository of its own, so that what is not yet committed is tested too.
+	git init -q "$work/origin"
+	git --git-dir="$work/origin/.git" --work-tree="$TOP" add -A
+	git -C "$work/origin" -c user.name=test -c user.email=test@example.invalid commit -qm test
+	git clone -q "file://$work/origin" "$work/clone"
+	make -C "$work/clone" KDIR="$kdir"
+	make -C "$work/clone" install KDIR="$kdir" DESTDIR="$work/root" PREFIX=/opt/ibcm
+	[[ $(modinfo -F version "$work/root/lib/modules/$release/updates/ibcm.ko") == "$version" ]]
+	[[ $("$work/root/opt/ibcm/sbin/ibcmctl" --version) == *" $version" ]]
+	file "$work/root/opt/ibcm/sbin/ibcmctl" | grep -q 'statically linked'
+	grep -q '^ExecReload=/opt/ibcm/sbin/ibcmctl' "$work/root/opt/ibcm/lib/systemd/system/ibcm.service"
+}
+
+a_consumer_builds_against_what_was_installed() {
+	cp -r examples/consumer "$work"
+	make -C "$kdir" M="$work/consumer" IBCM_INCLUDE="$work/root/opt/ibcm/include/ibcm" \
+		KBUILD_EXTRA_SYMBOLS="$work/root/opt/ibcm/lib/ibcm/$release/Module.symvers"
+	[[ $(modinfo -F depends "$work/consumer/ibcm_example.ko") == *ibcm* ]]
+}
+
+the_ofed_tree_of_the_target_kernel_is_chosen() {
+	local trees=$work/ofed/usr/src/ofa_kernel/x86_64 tree said
+	export IBCM_ROOT=$work/ofed
+	mkdir -p "$IBCM_ROOT/lib/modules/$release/updates"
+	touch "$IBCM_ROOT/lib/modules/$release/updates/ib_core.ko"
+	for tree in 5.0.0-other "$release"; do
+		said=$(scripts/build-module "$kdir" "$work/out" 2>&1) && return 1
+		[[ $said == *"build tree for that kernel is missing"* ]]
+		mkdir -p "$trees/$tree/include/rdma"
+		grep -w ib_register_client "$kdir/Module.symvers" | sed 's/^0x[0-9a-f]*/0x0fed0fed/' >"$trees/$tree/Module.symvers"
+		printf '#pragma message "headers of %s"\n#include_next <rdma/ib_verbs.h>\n' "$tree" >"$trees/$tree/include/rdma/ib_verbs.h"
+	done
+	[[ $(scripts/build-module "$kdir" "$work/out" 2>&1) == *"headers of $release"* ]]
+	modprobe --dump-modversions "$work/out/ibcm.ko" | grep -q '0x0fed0fed.ib_register_client'
+}
+
+the_module_builds_for_arm64() {
+	scripts/kernel arm64 --build KCFLAGS=-Werror
+	file "$BUILD/arm64/ibcm.ko" | grep -q aarch64
+}
+
+the_rpms_hold_their_files() {
+	make rpm
+	rpm -qlp dist/ibcm-dkms-"$version"-*.rpm | grep -qx "/usr/src/ibcm-$version/dkms.conf"
+	rpm -qp --scripts dist/ibcm-dkms-"$version"-*.rpm | grep -q "dkms install -m ibcm -v $version"
+	rpm -qcp dist/ibcmctl-"$version"-*.rpm | grep -qx /etc/ibcm/ibcm.toml
+}
+
+both_shells_complete() {
+	# shellcheck disable=SC2016 # for the inner shell
+	[[ $(bash -c '. packaging/ibcmctl.bash; COMP_WORDS=(ibcmctl listen add a --cl) COMP_CWORD=4
+		_ibcmctl ibcmctl --cl; echo "${COMPREPLY[@]}"') == --claimed-from ]]
+	[[ $(zsh -fc 'compadd() { echo "$@"; }; words=(ibcmctl sa policy ""); CURRENT=4; . packaging/ibcmctl.zsh') == "-- set --help" ]]
+}
+
+tests=(installs_from_a_clone a_consumer_builds_against_what_was_installed the_ofed_tree_of_the_target_kernel_is_chosen
+	the_module_builds_for_arm64 the_rpms_hold_their_files both_shells_complete)
+printf 'TAP version 13\n1..%d\n' "${#tests[@]}"
+for i in "${!tests[@]}"; do
+	(set -ex; "${tests[i]}") >"$work/log" 2>&1
+	status=$?
+	((status == 0)) || { tail -n 15 "$work/log" | sed 's/^/# /'; printf 'not '; }
+	echo "ok $((i + 1)) - build: ${tests[i]//_/ }"
+done
