@@ -26,7 +26,10 @@
 #include "hook.h"
 #include "receive.h"
 
-typedef typeof_member(struct ib_device_ops, process_mad) process_mad_fn;
+typedef int (*process_mad_fn)(struct ib_device *ibdev, int flags, u32 port_num,
+			      const struct ib_wc *wc, const struct ib_grh *grh,
+			      const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
+			      u16 *out_pkey_index);
 
 struct hook {
 	struct hlist_node node;

@@ -63,14 +63,16 @@ static void write_end(struct ibcm_table *table)
 static void tree_insert(struct ibcm_table *table, struct rb_root *root, struct rb_node *node,
 			const void *key, int (*cmp)(const void *, const struct rb_node *))
 {
-	struct rb_node **link = &root->rb_node, *parent = NULL;
+	struct rb_node **link = &root->rb_node, *parent = NULL, *linked;
 
 	while (*link) {
 		parent = *link;
 		link = cmp(key, parent) < 0 ? &parent->rb_left : &parent->rb_right;
 	}
+	rb_link_node(node, parent, &linked);
 	write_begin(table);
-	rb_link_node_rcu(node, parent, link);
+	/* Pairs with ibcm_descend(). As rb_link_node_rcu(), whose own types sparse rejects. */
+	smp_store_release(link, linked);
 	rb_insert_color(node, root);
 	write_end(table);
 }

@@ -3,7 +3,7 @@
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>
 
-static typeof_member(struct ib_device_ops, process_mad) behind;
+static typeof_member(struct ib_device, ops.process_mad) behind;
 
 static int in_front(struct ib_device *device, int flags, u32 port, const struct ib_wc *wc,
 		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,

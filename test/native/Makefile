@@ -27,7 +27,7 @@ $(OUT)/include/.stamp: test/native/Makefile
 	mkdir -p $(@D)/linux $(@D)/rdma
 	ln -sf $(KSRC)/include/linux/rbtree*.h $(@D)/linux
 	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler container_of ctype err export minmax preempt \
-		prefetch rcupdate sched seqlock slab sort string stringify)
+		rcupdate sched seqlock slab sort string stringify)
 	sed -n '/^#define[[:space:]]*\(IB_MGMT_\|OPA_MGMT_BASE\|IB_BM_\)/p; /^struct ib_mad_hdr {/,/^}/p' \
 		$(KSRC)/include/rdma/ib_mad.h >$(@D)/rdma/ib_mad.h
 	touch $@

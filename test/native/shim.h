@@ -27,7 +27,6 @@ typedef __u64 u64;
 #define noinline __attribute__((__noinline__))
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
-#define prefetch(address) __builtin_prefetch(address)
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define ALIGN(x, unit) (((x) + (unit) - 1) / (unit) * (unit))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr) - offsetof(type, member)))
@@ -50,7 +49,8 @@ typedef __u64 u64;
 #define cpu_to_be32 htobe32
 #define be16_to_cpu be16toh
 #define shim_get(bits, at) ({ u##bits raw; memcpy(&raw, at, sizeof(raw)); be##bits##toh(raw); })
-#define shim_put(bits, value, at) memcpy(at, &(u##bits){ htobe##bits(value) }, (bits) / 8)
+#define shim_put(bits, value, at) \
+	({ u##bits raw = htobe##bits(value); memcpy(at, &raw, sizeof(raw)); })
 #define get_unaligned_be16(at) shim_get(16, at)
 #define get_unaligned_be32(at) shim_get(32, at)
 #define get_unaligned_be64(at) shim_get(64, at)
@@ -68,6 +68,7 @@ typedef __u64 u64;
 #define rcu_dereference_raw READ_ONCE
 #define rcu_access_pointer READ_ONCE
 #define rcu_assign_pointer WRITE_ONCE
+#define smp_store_release(at, value) WRITE_ONCE(*(at), value)
 #define RCU_INIT_POINTER WRITE_ONCE
 #define synchronize_rcu barrier
 #define preempt_disable barrier

@@ -116,7 +116,7 @@ run_tests() {
 		mkdir -p "$TMP"
 		began=$SECONDS
 		(set -eE -o pipefail; trap 'echo "FAILED: line $LINENO: $BASH_COMMAND" >&2' ERR; "test_$name") \
-			>"$IBCM_RUN/output" 2>&1 &
+			3>&1 >"$IBCM_RUN/output" 2>&1 &
 		pid=$!
 		(sleep "${DEADLINE:-400}" && echo "FAILED: out of time" && kill -9 $pid) >>"$IBCM_RUN/output" 2>&1 &
 		watchdog=$!

@@ -5,7 +5,6 @@
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-forever() { start "$1" go bash -c "trap 'kill \$!; wait; exit' TERM; echo go; while :; do ${*:2} & wait \$!; done"; }
 kilobytes() { awk '/^SUnreclaim/ { print $2 }' /proc/meminfo; }
 
 add_and_remove_a_device() {
@@ -17,28 +16,35 @@ add_and_remove_a_device() {
 }
 
 test_races() {
-	local round=0 name
+	local round=0 reloads=${RELOADS:-6} attempts=${ATTEMPTS:-600} storms
+	: >"$TMP/connections"
 	ip -batch - <<<$'link add veth2 type veth peer name veth3\nlink set veth2 up\nlink set veth3 up\naddress add 203.0.113.1/24 dev veth2'
-	printf '[[listen]]\nname="a"\nservice="tcp:7000"\naction="steer:7001"\n[[dedup]]\nclass="sa"\n' >"$TMP/one"
-	printf '[[listen]]\nname="b"\nservice="tcp:any"\naction="reject"\nlimit="1000/s"\n' >"$TMP/two"
+	printf '[[listen]]\nname="a"\nservice="tcp:7000"\naction="steer:7001"\n[[dedup]]\nclass="sa"\n' >"$TMP/config0"
+	printf '[[listen]]\nname="b"\nservice="tcp:any"\naction="reject"\nlimit="1000/s"\n' >"$TMP/config1"
 	serve 7001 on=192.0.2.1
 	start sa ready madtool serve delay=2
-	forever connections cmtool connect port=7000 count=500 parallel=4 timeout=1000
-	forever queries "{ madtool ask count=20 timeout=20; madtool ask class=10 count=5 timeout=20; sleep 1; }"
-	forever swaps "{ ibcmctl apply $TMP/one; ibcmctl apply $TMP/two; ibcmctl monitor --count 9; sleep 1; }"
-	until ((round >= ${RELOADS:-6} && $(lines connections '^[ersf]') >= ${ATTEMPTS:-300})); do
+	# The storms keep pace with the reloads, so that neither crowds the other out.
+	until ((round >= reloads && $(lines connections '^[ersf]') >= attempts)); do
+		cmtool connect port=7000 count=$((attempts / reloads + 5)) parallel=8 timeout=2000 >>"$TMP/connections" &
+		storms=($!)
+		madtool ask class=$((round % 2 ? 3 : 10)) count=10 timeout=50 retries=5 >/dev/null &
+		storms+=($!)
 		if ((round++ % ${CONSUMER_EVERY:-2} == 0)); then
 			load example delay_ms=20
 			add_and_remove_a_device
 			rmmod ibcm_example
 		fi
+		ibcmctl apply "$TMP/config$((round % 2))" >/dev/null
+		# This one races with the unload, and may lose.
+		ibcmctl apply "$TMP/config$(((round + 1) % 2))" >/dev/null 2>&1 &
+		storms+=($!)
 		rmmod ibcm
 		insmod "$IBCM_KO"
+		wait "${storms[@]}" || true
+		((round % 50)) || echo "# $round reloads after $SECONDS s" >&3
 	done
-	for name in connections queries swaps; do stop $name; done
-	pkill -9 'ibcmctl|madtool' || true
 	ip link del veth2
-	ibcmctl apply "$TMP/one"
+	ibcmctl apply "$TMP/config0"
 	is "$(dial 7000)" "established 7001"
 	holds "$(lines connections established) > 0 && $(lines sa request) > 0"
 	echo "NOTE $round reloads, $(lines connections '^[ersf]') connection attempts, $(lines sa request) SA queries"

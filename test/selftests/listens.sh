@@ -93,15 +93,22 @@ test_a_source_keeps_its_target_and_is_not_matched_again() {
 	is "$(dial 7001)" "rejected 28"
 }
 
+# udaddy's port is always 7174.
 test_sidr_with_udaddy() {
-	start udaddy starting stdbuf -oL udaddy -P 7174
+	serve 7175 udp=1
+	refused 1 "UNREACHABLE, error: 1" udaddy_fails
+	add moved udp:7174 steer:7175 --to 192.0.2.1
+	timeout 60 udaddy -s 192.0.2.1 -C 0
+	is "$(lines server7175 request)" 1
+	start udaddy starting stdbuf -oL udaddy
 	await listening 7174
-	refused 255 "UNREACHABLE, error: 1" timeout 60 udaddy -s 192.0.2.1 -P 7100
-	add no udp:7100 reject --to 192.0.2.1
-	refused 254 "UNREACHABLE, error: 2" timeout 60 udaddy -s 192.0.2.1 -P 7100
-	add yes udp:7100 steer:7174 --priority 1
-	timeout 60 udaddy -s 192.0.2.1 -P 7100
+	add no udp:7174 reject --priority 1
+	refused 1 "UNREACHABLE, error: 2" udaddy_fails
+	add yes udp:7174 accept --priority 2
+	timeout 60 udaddy -s 192.0.2.1
 }
+
+udaddy_fails() { timeout 60 udaddy -s 192.0.2.1 || return 1; }
 
 test_nvme_allow_list_and_steer() {
 	nvme_target 4421

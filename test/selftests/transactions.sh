@@ -8,7 +8,7 @@
 
 server() { start server ready madtool serve "$@"; }
 # Requests are served in order, so once a last one is answered all the others are in.
-served() { madtool ask timeout=20000 retries=0 "$@" >/dev/null && echo $(($(lines server request) - 1)); }
+served() { madtool ask timeout=20000 retries=0 >/dev/null && echo $(($(lines server request) - 1)); }
 
 storm() {
 	: >"$TMP/server"

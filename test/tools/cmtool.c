@@ -14,7 +14,7 @@ static struct sockaddr *address(const char *host, const char *port)
 	struct addrinfo *info, hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV };
 
 	if (getaddrinfo(host, port, &hints, &info))
-		errx(2, "bad address %s", host);
+		errx(2, "cannot parse %s", host);
 	return info->ai_addr;
 }
 
@@ -28,7 +28,7 @@ static uint32_t fresh_qpn(void)
 	return 0x100000 + next++ % 0xe00000;
 }
 
-/* port= [delay=MS] [backlog=N]: accept, answering with the port in the private data. */
+/* port= [on=] [udp=1] [deaf=MS] [delay=MS] [backlog=N]: accept, with the port as private data. */
 static int serve(void)
 {
 	uint8_t port[] = { number("port", 0) >> 8, number("port", 0) };
@@ -36,7 +36,7 @@ static int serve(void)
 	struct rdma_cm_event *event;
 	struct rdma_cm_id *id;
 
-	if (rdma_create_id(channel, &id, NULL, RDMA_PS_TCP) ||
+	if (rdma_create_id(channel, &id, NULL, number("udp", 0) ? RDMA_PS_UDP : RDMA_PS_TCP) ||
 	    rdma_bind_addr(id, address(text("on", "0.0.0.0"), text("port", NULL))) ||
 	    rdma_listen(id, number("backlog", 1024)))
 		err(1, "listen");

@@ -48,8 +48,11 @@ static int req(void)
 		uint32_t sum = 0;
 
 		unhex(frame, text("mac", ""));
-		unhex(frame + 6, "0200000000010800" "450000000000400040110000c0000264c0000201"
-			"c00012b700000000" "6400ffff0000000100000000" "8001000000000001" "01070203");
+		unhex(frame + 6, "0200000000010800");
+		unhex(frame + IP, "450000000000400040110000c0000264c0000201");
+		unhex(frame + UDP, "c00012b7");
+		unhex(frame + BTH, "6400ffff00000001000000008001000000000001");
+		unhex(frame + MAD, "01070203");
 		put16(frame + IP + 2, end + 4 - IP);
 		frame[IP + 15] += i % number("sources", 1);
 		for (int at = IP; at < UDP; at += 2)

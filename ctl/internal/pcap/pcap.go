@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	linkInfiniBand layers.LinkType = 247
-	snapLen                        = 4096
-	madLen                         = 256
+	linkInfiniBand = layers.LinkType(247)
+	snapLen        = 4096
+	madLen         = 256
 
 	lrhLen, bthLen, dethLen, icrcLen, vcrcLen = 8, 12, 8, 4, 2
 

@@ -46,7 +46,9 @@ func (f *fuzzer) value(a attribute) []byte {
 	case a.Type == "string":
 		return append([]byte([]string{"rxe0", "sim1", "a", "b", "c", fmt.Sprint(f.Intn(500)), ""}[f.Intn(7)]), 0)
 	case a.Type == "nest":
-		return f.attributes(f.Operations.List[slices.IndexFunc(f.Operations.List, func(op operation) bool { return op.Set == a.Nested })])
+		if i := slices.IndexFunc(f.Operations.List, func(op operation) bool { return op.Set == a.Nested }); i >= 0 {
+			return f.attributes(f.Operations.List[i])
+		}
 	case a.Checks != nil:
 		size = a.Checks["exact-len"]
 	}
