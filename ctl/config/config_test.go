@@ -86,7 +86,7 @@ func TestFaultsHaveTheirLine(t *testing.T) {
 		listen + "priority = 010\n":                          "f:5: not valid TOML",
 		listen + "device = ''\n":                             "f:5: device:",
 		listen + "device = mlx5_0\n":                         "f:5: not valid TOML",
-		listen + "device = “mlx5_0”\n":                       "f:5: not valid TOML",
+		listen + "device = “mlx5_0”\n":                       "f:5: not valid TOML: '“' (U+201C) is not ASCII",
 		listen + "from = ['::1'\n":                           "not valid TOML",
 		listen + listen:                                      "f:6: name: duplicate: a is also the name of the listen at line 1",
 		listen + strings.Replace(listen, "'a'", "'b'", 1):    "f:5: b conflicts with a at line 1",

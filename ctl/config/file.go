@@ -16,6 +16,7 @@ import (
 type File struct {
 	ibcm.Config
 	Path  string
+	Blank bool  // it has no text at all, as after a failed export
 	lines []int // of each listen
 }
 

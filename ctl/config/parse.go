@@ -11,6 +11,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
@@ -66,6 +67,7 @@ func Read(path string, r io.Reader) (*File, error) {
 	if err := p.read(); err != nil {
 		return nil, err
 	}
+	p.file.Blank = len(bytes.TrimSpace(text)) == 0
 	return p.file, nil
 }
 
@@ -130,7 +132,12 @@ func (r *reader) read() error {
 	if errors.As(r.parser.Error(), &syntax) {
 		// The highlight is a slice of the text, so their capacities differ by its offset.
 		offset := min(max(cap(r.text)-cap(syntax.Highlight), 0), len(r.text))
-		return r.errorf(r.lineAt(uint32(offset)), "not valid TOML: %s", syntax.Message)
+		line := r.lineAt(uint32(offset))
+		// Word processors put in such spaces and quotes. The library would name only their first byte.
+		if char, _ := utf8.DecodeRune(r.text[offset:]); char >= utf8.RuneSelf && offset < len(r.text) {
+			return r.errorf(line, "not valid TOML: %q (%U) is not ASCII; use plain spaces and quotes", char, char)
+		}
+		return r.errorf(line, "not valid TOML: %s", syntax.Message)
 	}
 	if err := r.parser.Error(); err != nil {
 		return r.errorf(r.line, "not valid TOML: %v", err)

@@ -122,6 +122,7 @@ func TestWrongUsageNeedsNoModule(t *testing.T) {
 func TestWithoutTheModule(t *testing.T) {
 	new(fake).expect(t, "status", exitFailed, "modprobe ibcm")
 	new(fake).expect(t, "check -", 0, "dedup classes 1")
+	new(fake).expect(t, "check /dev/null", 0, "is empty")
 	new(fake).expect(t, "--version", 0, release.Version())
 	new(fake).expect(t, "listen add a --help", 0, "--claimed-from")
 	new(fake).expect(t, "listen flush --generate-bash-completion", exitUsage, "not defined")

@@ -32,14 +32,19 @@ func configCommands() []command {
 	}
 }
 
-func (c *call) load() (*config.File, error) {
-	if c.bad != nil {
+func (c *call) load() (file *config.File, err error) {
+	switch path := c.Args().First(); {
+	case c.bad != nil:
 		return nil, c.bad
+	case path == "-":
+		file, err = config.Read("standard input", c.env.Stdin)
+	default:
+		file, err = config.Load(path)
 	}
-	if c.Args().First() == "-" {
-		return config.Read("standard input", c.env.Stdin)
+	if err == nil && file.Blank {
+		c.note("warning: %s is empty; with it, every connection is accepted", file.Path)
 	}
-	return config.Load(c.Args().First())
+	return file, err
 }
 
 func apply(c *call) error {
