@@ -53,6 +53,17 @@ the_module_builds_for_arm64() {
 	file "$BUILD/arm64/ibcm.ko" | grep -q aarch64
 }
 
+# test/selftests/packages.sh also installs them, but under emulation that build takes long.
+dkms_builds_the_debs_source() {
+	local dkms=(--dkmstree "$work/dkms" --sourcetree "$work/deb/usr/src" -m ibcm -v "$version")
+	make deb
+	dpkg -x "dist/ibcm-dkms_${version}_all.deb" "$work/deb"
+	mkdir "$work/dkms"
+	# Not the machine's signing key, and not a new one either.
+	sign_file=/nonexistent dkms build "${dkms[@]}" -k "$release" --kernelsourcedir "$kdir"
+	grep -q __ibcm_listen "$work/dkms/ibcm/$version/$release"/*/module/Module.symvers
+}
+
 the_rpms_hold_their_files() {
 	make rpm
 	rpm -qlp dist/ibcm-dkms-"$version"-*.rpm | grep -qx "/usr/src/ibcm-$version/dkms.conf"
@@ -68,7 +79,7 @@ both_shells_complete() {
 }
 
 tests=(installs_from_a_clone a_consumer_builds_against_what_was_installed the_ofed_tree_of_the_target_kernel_is_chosen
-	the_module_builds_for_arm64 the_rpms_hold_their_files both_shells_complete)
+	the_module_builds_for_arm64 dkms_builds_the_debs_source the_rpms_hold_their_files both_shells_complete)
 printf 'TAP version 13\n1..%d\n' "${#tests[@]}"
 for i in "${!tests[@]}"; do
 	(set -ex; "${tests[i]}") >"$work/log" 2>&1

@@ -38,7 +38,7 @@ test_races() {
 		# This one races with the unload, and may lose.
 		ibcmctl apply "$TMP/config$(((round + 1) % 2))" >/dev/null 2>&1 &
 		storms+=($!)
-		rmmod ibcm
+		await rmmod ibcm # a dump in progress holds the module
 		insmod "$IBCM_KO"
 		wait "${storms[@]}" || true
 		((round % 50)) || echo "# $round reloads after $SECONDS s" >&3
@@ -77,17 +77,20 @@ test_unloading_waits_for_a_foreign_hook() {
 }
 
 test_a_flood_from_silent_sources_is_bounded() {
-	local mac memory log
+	local mac memory log before step
+	before=$(counter cm-rejected)
 	mac=$(tr -d : </sys/class/net/veth0/address)
 	serve 7001
 	add friend tcp:7001 accept --from 192.0.2.9
 	add others tcp:7001 reject
 	memory=$(kilobytes) log=$(dmesg | wc -l)
 	start flood "" bash -c "echo; exec wiretool req mac=$mac port=7001 sources=100 count=100000000 gap=40"
-	await reached reject-overflow 2000
+	for step in 500 1000 1500 2000; do await reached cm-rejected $((before + step)); done
 	# Within the first try: a retransmission would take longer than this.
 	is "$(dial 7001 from=192.0.2.9 timeout=4000)" "established 7001"
+	holds "$(ctl stats '.[0].counters | .["cm-rejected"] - .["reject-sent"] - .["reject-failed"] - .["reject-overflow"]') <= 1024"
 	stop flood
+	holds "$(counter reject-failed) > 0"
 	holds "$(dmesg | wc -l) - $log < 30"
 	# KASAN keeps freed memory in quarantine.
 	[[ $IBCM_KERNEL == debug ]] || holds "$(kilobytes) - $memory < 8192"

@@ -3,7 +3,7 @@
 # The .deb files from dist/, installed into the guest's own overlay of the host's files.
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
-DEADLINE=1500
+DEADLINE=3600
 
 # There is no systemd as PID 1 in the guest, so run the unit's commands as it would: in order, until one fails.
 unit() { sed -n "s/^$1=//p" /usr/lib/systemd/system/ibcm.service | sh -e; }
@@ -27,7 +27,7 @@ test_install_steer_and_remove() {
 
 installed() {
 	mount -t tmpfs none "$TOP"
-	export PATH=/usr/sbin:/usr/bin:/sbin:/bin
+	export PATH=/usr/sbin:/usr/bin:/sbin:/bin KCFLAGS=-g0
 	dpkg --no-triggers -i "$TMP"/*.deb
 	is "$(modinfo -F version ibcm), $(ibcmctl --version)" "$version, ibcmctl version $version"
 	grep -q __ibcm_listen "/var/lib/dkms/ibcm/$version/$release/x86_64/module/Module.symvers"
