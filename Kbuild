@@ -11,6 +11,15 @@ ibcm-y := $(addprefix kmod/, \
 	netlink/ops.o netlink/family.o netlink/status.o netlink/listen.o netlink/explain.o \
 	netlink/settings.o netlink/stage.o netlink/sa.o netlink/monitor.o)
 
+# Parsing the kernel's headers is nine tenths of a build. DKMS, which builds again for
+# each new kernel, does it once. So static names and macros must be unique in kmod/.
+ifeq ($(IBCM_ONE_FILE),y)
+parts := $(filter-out kmod/trace.o,$(ibcm-y)) kmod/trace.o
+ibcm-y := whole.o
+$(obj)/whole.c: $(src)/Kbuild
+	printf '#include "%s"\n' $(parts:.o=.c) >$@
+endif
+
 ccflags-y := -I$(src)/kmod -I$(src)/kmod/include -include $(src)/kmod/compat.h \
 	-DIBCM_VERSION='"$(shell cat $(src)/VERSION)"' \
 	$(if $(wildcard $(srctree)/include/linux/unaligned.h),-DIBCM_HAVE_LINUX_UNALIGNED)

@@ -12,7 +12,7 @@ all: module
 	@if $(GO) version >/dev/null; then $(MAKE) -s ibcmctl; else echo "Built ibcm.ko only." >&2; fi
 
 module:
-	scripts/build-module "$(KDIR)" build/module
+	scripts/build-module "$(KDIR)" build/module IBCM_ONE_FILE=$(ONE_FILE)
 	cp build/module/ibcm.ko build/module/Module.symvers .
 
 ibcmctl: FORCE

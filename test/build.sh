@@ -41,10 +41,11 @@ the_ofed_tree_of_the_target_kernel_is_chosen() {
 		said=$(scripts/build-module "$kdir" "$work/out" 2>&1) && return 1
 		[[ $said == *"build tree for that kernel is missing"* ]]
 		mkdir -p "$trees/$tree/include/rdma"
-		grep -w ib_register_client "$kdir/Module.symvers" | sed 's/^0x[0-9a-f]*/0x0fed0fed/' >"$trees/$tree/Module.symvers"
+		grep -w ib_register_client "$kdir/Module.symvers" | sed 's/^0x[0-9a-f]*/0x0fed0fed/; s/drivers/ofed/' >"$trees/$tree/Module.symvers"
 		printf '#pragma message "headers of %s"\n#include_next <rdma/ib_verbs.h>\n' "$tree" >"$trees/$tree/include/rdma/ib_verbs.h"
 	done
-	[[ $(scripts/build-module "$kdir" "$work/out" 2>&1) == *"headers of $release"* ]]
+	said=$(scripts/build-module "$kdir" "$work/out" KCFLAGS=-g0 2>&1)
+	[[ $said == *"headers of $release"* ]]
 	modprobe --dump-modversions "$work/out/ibcm.ko" | grep -q '0x0fed0fed.ib_register_client'
 }
 

@@ -123,6 +123,7 @@ run_tests() {
 		wait $pid
 		status=$?
 		kill $watchdog 2>/dev/null
+		((status < 128)) || pkill -9 'nltool|cmtool|madtool|wiretool|ibcmctl'
 		name="$((++number)) - $(basename "$0" .sh): ${name//_/ }"
 		case $status in
 		0) echo "ok $name # $((SECONDS - began)) s"; sed -n 's/^NOTE/#/p' "$IBCM_RUN/output" ;;

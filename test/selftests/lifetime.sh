@@ -117,6 +117,7 @@ test_random_mads() {
 	echo "NOTE $((seed - ${SEED:-1}))000 MADs"
 }
 
+# inject_faults DEPTH ARG...: DEPTH is how far up the stack the module may be.
 inject_faults() {
 	local knobs=/sys/kernel/debug/failslab
 	[[ -d $knobs ]] || skip "this kernel has no fault injection"
@@ -125,17 +126,19 @@ inject_faults() {
 	# Only allocations with a module on the stack; on this kernel that means ours.
 	echo 0xffffffffa0000000 >$knobs/require-start
 	echo 0xffffffffff000000 >$knobs/require-end
-	nltool "$@" | sed 's/^/NOTE /' | tee "$TMP/result"
+	echo "$1" >$knobs/stacktrace-depth
+	nltool "${@:2}" | sed 's/^/NOTE /' | tee "$TMP/result"
 	has "$(<"$TMP/result")" "NOTE [1-9][0-9]* errors"
 }
 
 test_each_allocation_of_an_apply_fails_cleanly() {
-	inject_faults fail-apply "$TOP/examples/nvme-allow-list.toml" "$TOP/ctl/config/testdata/format1.toml"
+	inject_faults 32 fail-apply "$TOP/examples/nvme-allow-list.toml" "$TOP/ctl/config/testdata/format1.toml"
 }
 
 test_each_allocation_of_a_load_fails_cleanly() {
 	rmmod ibcm
-	inject_faults fail-load "$IBCM_KO"
+	# Our own allocations and those of the functions that we call, not all that lies below them.
+	inject_faults 7 fail-load "$IBCM_KO"
 }
 
 run_tests "$@"

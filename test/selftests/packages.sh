@@ -20,6 +20,9 @@ test_install_steer_and_remove() {
 	cp -r "$modules/kernel/drivers/infiniband/core" "/lib/modules/$release/kernel/drivers"
 	ln -s "$CACHE/kernels/$IBCM_KERNEL/build" "/lib/modules/$release/build"
 	cp "$TOP"/dist/ibcm{-dkms,ctl}_"$version"_*.deb "$TMP"
+	# The compiler looks for each header in many places, which is slow on the host's files.
+	mount -t tmpfs none "$CACHE/kernels/$IBCM_KERNEL/root/usr/src"
+	tar -xf "$TOP/build/headers.tar" -C "$CACHE/kernels/$IBCM_KERNEL/root/usr/src"
 	cd /
 	# From here on the checkout is not there.
 	unshare --mount bash -ec "$(declare -f); $(declare -p TMP TOP release version); installed"

@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/gopacket/gopacket"
 	"github.com/gopacket/gopacket/layers"
@@ -19,9 +20,12 @@ import (
 )
 
 const (
-	linkInfiniBand = layers.LinkType(247)
-	snapLen        = 4096
-	madLen         = 256
+	// Wireshark 4.0 reads InfiniBand only inside ERF records, not under its own link type.
+	linkERF                                  = layers.LinkType(197)
+	erfInfiniBand, erfVariableLength, erfLen = 21, 0x04, 16
+
+	snapLen = 4096
+	madLen  = 256
 
 	lrhLen, bthLen, dethLen, icrcLen, vcrcLen = 8, 12, 8, 4, 2
 
@@ -45,7 +49,7 @@ type Writer struct {
 // NewWriter writes the file header. With blank, secrets are zeroed in every MAD.
 func NewWriter(w io.Writer, blank bool) (*Writer, error) {
 	out := pcapgo.NewWriterNanos(w)
-	return &Writer{out, blank}, out.WriteFileHeader(snapLen, linkInfiniBand)
+	return &Writer{out, blank}, out.WriteFileHeader(snapLen, linkERF)
 }
 
 func isSMP(mad []byte) bool { return mad[1]&0x7f == 0x01 }
@@ -101,6 +105,20 @@ func frame(event ibcm.Event, mad []byte) []byte {
 	return slices.Concat(lrh, packet, make([]byte, vcrcLen))
 }
 
+// record puts an ERF header before a packet. Its interface is 0 for received and 1 for sent.
+func record(event ibcm.Event, packet []byte) []byte {
+	fraction := uint64(event.Time.Nanosecond()) << 32 / uint64(time.Second)
+	header := binary.LittleEndian.AppendUint64(nil, uint64(event.Time.Unix())<<32|fraction)
+	header = append(header, erfInfiniBand, erfVariableLength)
+	if event.Sent {
+		header[len(header)-1] |= 1
+	}
+	for _, field := range []int{erfLen + len(packet), 0, len(packet)} {
+		header = binary.BigEndian.AppendUint16(header, uint16(field))
+	}
+	return append(header, packet...)
+}
+
 // Write adds the MAD of an ibcm.EventMAD. A short one is padded, so that it can be decoded.
 func (w *Writer) Write(event ibcm.Event) error {
 	mad := make([]byte, max(madLen, (len(event.Data)+3)&^3))
@@ -108,6 +126,6 @@ func (w *Writer) Write(event ibcm.Event) error {
 	if w.blank {
 		blankSecrets(mad)
 	}
-	packet := frame(event, mad)
+	packet := record(event, frame(event, mad))
 	return w.out.WritePacket(gopacket.CaptureInfo{Timestamp: event.Time, CaptureLength: len(packet), Length: len(packet)}, packet)
 }
