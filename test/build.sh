@@ -44,17 +44,17 @@ the_ofed_tree_of_the_target_kernel_is_chosen() {
 		grep -w ib_register_client "$kdir/Module.symvers" | sed 's/^0x[0-9a-f]*/0x0fed0fed/; s/drivers/ofed/' >"$trees/$tree/Module.symvers"
 		printf '#pragma message "headers of %s"\n#include_next <rdma/ib_verbs.h>\n' "$tree" >"$trees/$tree/include/rdma/ib_verbs.h"
 	done
-	said=$(scripts/build-module "$kdir" "$work/out" KCFLAGS=-g0 2>&1)
+	said=$(scripts/build-module "$kdir" "$work/out" IBCM_ONE_FILE=y 2>&1)
 	[[ $said == *"headers of $release"* ]]
 	modprobe --dump-modversions "$work/out/ibcm.ko" | grep -q '0x0fed0fed.ib_register_client'
 }
 
 the_module_builds_for_arm64() {
-	scripts/kernel arm64 --build KCFLAGS=-Werror
+	scripts/kernel arm64 --build IBCM_ONE_FILE=y KCFLAGS=-Werror
 	file "$BUILD/arm64/ibcm.ko" | grep -q aarch64
 }
 
-# test/selftests/packages.sh also installs them, but under emulation that build takes long.
+# "make test-packages" also installs them in a guest.
 dkms_builds_the_debs_source() {
 	local dkms=(--dkmstree "$work/dkms" --sourcetree "$work/deb/usr/src" -m ibcm -v "$version")
 	make deb

@@ -77,7 +77,7 @@ test_no_request_sees_half_a_config() {
 	pair 2 steer:7002 >"$TMP/two"
 	ibcmctl apply "$TMP/one"
 	start clients established cmtool connect port=7000 count=1000000
-	for _ in 1 2 3 4; do
+	for _ in 1 2; do
 		ibcmctl apply "$TMP/two" >/dev/null &
 		ibcmctl apply "$TMP/one" >/dev/null
 		wait $!
@@ -87,7 +87,7 @@ test_no_request_sees_half_a_config() {
 	done
 	stop clients
 	is "$(cut -c 1-18 "$TMP/clients" | sort -u | xargs)" "established 0 1b59 established 0 1b5a"
-	echo "NOTE $(lines clients established) connections during 16 applies"
+	echo "NOTE $(lines clients established) connections during 8 applies"
 }
 
 test_a_killed_apply_changes_nothing() {

@@ -3,7 +3,7 @@
 # The .deb files from dist/, installed into the guest's own overlay of the host's files.
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
-DEADLINE=3600
+DEADLINE=1200
 
 # There is no systemd as PID 1 in the guest, so run the unit's commands as it would: in order, until one fails.
 unit() { sed -n "s/^$1=//p" /usr/lib/systemd/system/ibcm.service | sh -e; }
