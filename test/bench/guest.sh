@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The benchmarks that need a kernel. Each line is "NAME SIZE OURS BASELINE", as for matcher.c.
+# Arguments name the parts to run.
 set -eu -o pipefail
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/../selftests/lib.sh"
@@ -42,13 +43,14 @@ scaling() {
 connect_time() {
 	cmtime -p 7471 -c 300 >/dev/null 2>&1 &
 	await listening 7471
-	cmtime -s 192.0.2.1 -p "$1" -c 300 | awk '/^connect/ { print int($NF) }'
+	cmtime -s 192.0.2.1 -p "$1" -c 300 | awk '/^connect +:/ { print int($NF) }'
 	kill $!
 	wait $! || true
 }
 
 # The hook is there or not for a whole block of runs, because loading the listens takes a while.
 connections() {
+	typical 100000 >"$TMP/100000.toml"
 	printf '[[listen]]\nname = "steer"\nservice = "tcp:7000"\naction = "steer:7471"\n' >>"$TMP/100000.toml"
 	connect_time 7471 >/dev/null
 	for _ in 1 2 3 4 5; do
@@ -89,6 +91,5 @@ storms() {
 	done
 }
 
-storms
-scaling
-connections
+(($#)) || set -- storms scaling connections
+for part; do "$part"; done
