@@ -11,7 +11,7 @@ ibcm-y := $(addprefix kmod/, \
 	netlink/ops.o netlink/family.o netlink/status.o netlink/listen.o netlink/explain.o \
 	netlink/settings.o netlink/stage.o netlink/sa.o netlink/monitor.o)
 
-# Parsing the kernel's headers is nine tenths of a build. DKMS, which builds again for
+# Parsing the kernel's headers is most of a build. DKMS, which builds again for
 # each new kernel, does it once. So static names and macros must be unique in kmod/.
 ifeq ($(IBCM_ONE_FILE),y)
 parts := $(filter-out kmod/trace.o,$(ibcm-y)) kmod/trace.o

@@ -59,10 +59,11 @@ func busiest(talkers []ibcm.Talker, most int, name func(ibcm.Talker) string) []b
 			if t.Class != class || t.Requests == 0 {
 				continue
 			}
-			if _, seen := place[name(t)]; !seen {
-				place[name(t)], rows = len(rows), append(rows, busyJSON{Class: class, Name: name(t)})
+			key := name(t)
+			if _, seen := place[key]; !seen {
+				place[key], rows = len(rows), append(rows, busyJSON{Class: class, Name: key})
 			}
-			row := &rows[place[name(t)]]
+			row := &rows[place[key]]
 			row.Requests += t.Requests
 			row.Duplicates += t.Duplicates
 			row.DuplicateShare = float64(row.Duplicates) / float64(row.Requests)
