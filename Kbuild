@@ -2,10 +2,10 @@
 
 obj-m := ibcm.o
 ibcm-y := $(addprefix kmod/, \
-	main.o device.o hook.o receive.o tap.o config.o traffic.o trace.o \
-	mad/wire.o mad/address.o mad/reply.o \
+	main.o device.o hook.o ftrace.o gate.o receive.o tap.o config.o traffic.o trace.o \
+	mad/wire.o mad/ends.o mad/address.o mad/reply.o \
 	listen/spec.o listen/expand.o listen/table.o listen/match.o \
-	listen/admit.o listen/limit.o listen/reject.o listen/consumer.o \
+	listen/admit.o listen/paths.o listen/lap.o listen/limit.o listen/reject.o listen/consumer.o \
 	txn/dedup.o txn/client.o txn/responder.o \
 	sa/record.o sa/policy.o sa/query.o sa/cache.o \
 	netlink/ops.o netlink/family.o netlink/status.o netlink/listen.o netlink/explain.o \

@@ -33,10 +33,10 @@
 /* Before 6.2 an ftrace callback reaches its arguments through full registers only. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0) || !IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #define IBCM_FTRACE_FLAGS FTRACE_OPS_FL_SAVE_REGS
-#define ibcm_ftrace_first_argument(fregs) regs_get_kernel_argument(ftrace_get_regs(fregs), 0)
+#define ibcm_ftrace_argument(fregs, n) regs_get_kernel_argument(ftrace_get_regs(fregs), n)
 #else
 #define IBCM_FTRACE_FLAGS 0
-#define ibcm_ftrace_first_argument(fregs) ftrace_regs_get_argument(fregs, 0)
+#define ibcm_ftrace_argument(fregs, n) ftrace_regs_get_argument(fregs, n)
 #endif
 
 /*

@@ -100,6 +100,14 @@ int ibcm_config_flush(struct ibcm_error *error)
 	return 0;
 }
 
+/* A timer can be late by an eighth of its length, so aim that much short of the deadline. */
+static void await_deadline(void)
+{
+	long left = max_t(long, deadline - jiffies, 0);
+
+	mod_delayed_work(ibcm_wq, &rollback_work, left - left / 8);
+}
+
 int ibcm_config_commit(struct ibcm_config *config, u32 expected, u32 confirm_ms,
 		       struct ibcm_error *error)
 {
@@ -116,7 +124,7 @@ int ibcm_config_commit(struct ibcm_config *config, u32 expected, u32 confirm_ms,
 		if (!fallback)
 			swap(fallback, old);
 		deadline = jiffies + msecs_to_jiffies(confirm_ms);
-		mod_delayed_work(ibcm_wq, &rollback_work, msecs_to_jiffies(confirm_ms));
+		await_deadline();
 	} else {
 		swap(fallback, superseded);
 	}
@@ -139,13 +147,19 @@ int ibcm_config_confirm(struct ibcm_error *error)
 	return 0;
 }
 
-/* A run that an earlier apply left behind finds no fallback, or a later deadline. */
+/*
+ * The work may run before the deadline: because await_deadline() aims short, or
+ * because an earlier apply queued it. Then it queues itself again. So as long as
+ * there is a fallback, the work is either queued or has yet to take the lock.
+ */
 static void roll_back(struct work_struct *work)
 {
 	struct ibcm_config *old;
 
 	mutex_lock(&ibcm_config_lock);
 	if (!fallback || time_before(jiffies, deadline)) {
+		if (fallback)
+			await_deadline();
 		mutex_unlock(&ibcm_config_lock);
 		return;
 	}
@@ -154,6 +168,41 @@ static void roll_back(struct work_struct *work)
 	ibcm_config_end(0, IBCM_CHANGE_ROLLED_BACK, NULL);
 	pr_notice("the configuration was not confirmed in time and is rolled back\n");
 	ibcm_config_free(old);
+}
+
+static const struct ibcm_sa_rules *running_rules(void)
+{
+	return rcu_dereference_protected(ibcm_config()->sa_rules,
+					 lockdep_is_held(&ibcm_config_lock));
+}
+
+void ibcm_config_count_renamed(const struct ibcm_port *port, u64 old_id, u32 *lost, u32 *gained)
+{
+	u64 new_id = port->device->name_id, guid_id = port->device->guid_id;
+	const struct ibcm_sa_rules *rules;
+	const struct ibcm_listen *listen;
+	unsigned int i;
+
+	*lost = 0;
+	*gained = 0;
+	mutex_lock(&ibcm_config_lock);
+	for (listen = ibcm_table_after(&ibcm_config()->listens, ""); listen;
+	     listen = ibcm_table_next(listen)) {
+		bool before = ibcm_spec_covers_port(&listen->spec, old_id, guid_id, port->num);
+		bool after = ibcm_spec_covers_port(&listen->spec, new_id, guid_id, port->num);
+
+		*lost += before && !after;
+		*gained += after && !before;
+		cond_resched();
+	}
+	rules = running_rules();
+	for (i = 0; rules && i < rules->count; i++) {
+		if (rules->rules[i].port && rules->rules[i].port != port->num)
+			continue;
+		*lost += rules->rules[i].device_id == old_id;
+		*gained += rules->rules[i].device_id == new_id;
+	}
+	mutex_unlock(&ibcm_config_lock);
 }
 
 struct ibcm_config_state ibcm_config_state(void)
@@ -185,4 +234,14 @@ void ibcm_config_exit(void)
 	cancel_delayed_work_sync(&rollback_work);
 	ibcm_config_free(fallback);
 	ibcm_config_free(rcu_access_pointer(ibcm_running));
+}
+
+u32 ibcm_config_sections(void)
+{
+	const struct ibcm_config *config = ibcm_config();
+
+	return (config->listens.listen_count ? BIT(IBCM_SECTION_LISTEN) : 0) |
+	       (memchr_inv(config->hold_ms, 0, sizeof(config->hold_ms)) ?
+		BIT(IBCM_SECTION_DEDUP) : 0) |
+	       (running_rules() && running_rules()->count ? BIT(IBCM_SECTION_SA_POLICY) : 0);
 }

@@ -55,7 +55,12 @@ int ibcm_config_commit(struct ibcm_config *config, u32 generation, u32 confirm_m
 		       struct ibcm_error *error);
 int ibcm_config_confirm(struct ibcm_error *error);
 
+/* Count the rules that have stopped and started to apply to @port with its device's new name. */
+void ibcm_config_count_renamed(const struct ibcm_port *port, u64 old_id, u32 *lost, u32 *gained);
+
 /* Under ibcm_config_lock. */
 struct ibcm_config_state ibcm_config_state(void);
+/* Under ibcm_config_lock: a bit for each section that is not empty. */
+u32 ibcm_config_sections(void);
 
 #endif

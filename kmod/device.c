@@ -2,11 +2,13 @@
 /* The ib_client: state for each device and port, and how long it lives. */
 #include <linux/xarray.h>
 
+#include "config.h"
 #include "device.h"
 #include "hook.h"
 #include "listen/reject.h"
 #include "listen/spec.h"
 #include "mad/reply.h"
+#include "netlink/monitor.h"
 #include "txn/client.h"
 #include "txn/dedup.h"
 
@@ -72,6 +74,13 @@ struct ibcm_port *ibcm_port_next(u64 *cursor)
 	return NULL;
 }
 
+/* A peer can address a response to any registration. Without a handler, the core logs each one. */
+static void discard_response(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,
+			     struct ib_mad_recv_wc *wc)
+{
+	ib_free_recv_mad(wc);
+}
+
 static int port_create(struct ibcm_device *device, u32 num)
 {
 	struct ibcm_port *port = kvzalloc(sizeof(*port), GFP_KERNEL);
@@ -80,7 +89,7 @@ static int port_create(struct ibcm_device *device, u32 num)
 	if (!port)
 		return -ENOMEM;
 	agent = ib_register_mad_agent(device->ibdev, num, IB_QPT_GSI, NULL, 0, ibcm_reply_done,
-				      NULL, NULL, 0);
+				      discard_response, NULL, 0);
 	if (IS_ERR(agent)) {
 		kvfree(port);
 		return PTR_ERR(agent);
@@ -128,11 +137,35 @@ static void on_event(struct ib_event_handler *handler, struct ib_event *event)
 	}
 }
 
+static void take_name(struct ibcm_device *device)
+{
+	strscpy(device->name, device->ibdev->name, sizeof(device->name));
+	WRITE_ONCE(device->name_id, ibcm_device_id(device->name));
+}
+
+/* Rules follow names, so a rename can change what applies. That must not go unnoticed. */
 static void device_rename_cb(struct ib_device *ibdev, void *data)
 {
+	struct ibcm_report report = { .kind = IBCM_EVENT_RENAME };
 	struct ibcm_device *device = data;
+	char old_name[IB_DEVICE_NAME_MAX];
+	struct ibcm_port *port;
+	unsigned int i;
 
-	WRITE_ONCE(device->name_id, ibcm_device_id(ibdev->name));
+	strscpy(old_name, device->name, sizeof(old_name));
+	take_name(device);
+	ibcm_for_each_port(device, port, i) {
+		report.port = port;
+		report.old_name = old_name;
+		ibcm_config_count_renamed(port, ibcm_device_id(old_name), &report.rules_lost,
+					  &report.rules_gained);
+		if (!report.rules_lost && !report.rules_gained)
+			continue;
+		pr_warn("%*pE was renamed to %*pE: on port %u, rules that no longer apply: %u; rules that now apply: %u\n",
+			(int)strlen(old_name), old_name, (int)strlen(device->name), device->name,
+			port->num, report.rules_lost, report.rules_gained);
+		ibcm_monitor_emit(&report);
+	}
 }
 
 static int attach(struct ib_device *ibdev)
@@ -147,7 +180,8 @@ static int attach(struct ib_device *ibdev)
 		return -ENOMEM;
 	device->ibdev = ibdev;
 	device->port_count = count;
-	device_rename_cb(ibdev, device);
+	device->guid_id = ibcm_device_guid_id(be64_to_cpu(ibdev->node_guid));
+	take_name(device);
 	refcount_set(&device->refs, 1);
 	init_completion(&device->released);
 

@@ -7,6 +7,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "listen/key.h"
+#include "mad/ends.h"
 #include "sa/cache.h"
 #include "traffic.h"
 
@@ -30,6 +31,8 @@ struct ibcm_port {
 struct ibcm_device {
 	struct ib_device *ibdev;
 	u64 name_id;			/* ibcm_device_id() of its present name */
+	u64 guid_id;			/* and of its node GUID */
+	char name[IB_DEVICE_NAME_MAX];	/* so that a rename can say what it was called */
 	bool leaving;
 	refcount_t refs;
 	struct completion released;
@@ -46,6 +49,7 @@ struct ibcm_rx {
 	struct ib_mad_hdr *mad;		/* the buffer that the stack will parse */
 	size_t len;			/* how much of it arrived */
 	struct ibcm_peer source;
+	struct ibcm_subnet subnet;	/* set for CM messages only */
 };
 
 static inline struct ibcm_port *ibcm_device_port(const struct ibcm_device *device, u32 num)
@@ -65,7 +69,8 @@ static inline void ibcm_count(struct ibcm_port *port, enum ibcm_counter counter)
 /* True if @port is in a scope. A device ID of 0 or a port number of 0 stands for all. */
 static inline bool ibcm_port_in_scope(const struct ibcm_port *port, u64 device_id, u8 num)
 {
-	return (!device_id || device_id == READ_ONCE(port->device->name_id)) &&
+	return (!device_id || device_id == READ_ONCE(port->device->name_id) ||
+		device_id == port->device->guid_id) &&
 	       (!num || num == port->num);
 }
 

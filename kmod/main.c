@@ -4,6 +4,8 @@
 
 #include "config.h"
 #include "device.h"
+#include "gate.h"
+#include "listen/lap.h"
 #include "listen/limit.h"
 #include "listen/reject.h"
 #include "listen/consumer.h"
@@ -37,6 +39,8 @@ static const struct {
 	{ ibcm_consumer_init, ibcm_consumer_exit },
 	{ ibcm_limit_init, ibcm_limit_exit },
 	{ ibcm_reject_init, ibcm_reject_exit },
+	{ ibcm_lap_init, ibcm_lap_exit },
+	{ ibcm_gate_init, ibcm_gate_exit },
 	{ ibcm_tap_init, ibcm_tap_exit },
 	{ ibcm_device_init, ibcm_device_exit },
 	{ ibcm_nl_init, ibcm_nl_exit },

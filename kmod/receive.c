@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sorts each received MAD to the part of the module that it concerns. */
+#include "gate.h"
 #include "listen/admit.h"
+#include "listen/lap.h"
 #include "mad/address.h"
 #include "netlink/monitor.h"
 #include "receive.h"
@@ -26,10 +28,16 @@ bool ibcm_receive(struct ibcm_rx *rx, const struct ib_wc *wc, const struct ib_gr
 	atomic64_inc(&port->mads[mgmt_class][kind]);
 	ibcm_monitor_mad(port, &rx->source, false, mad, rx->len);
 
-	if (ibcm_cm_is_request(rx->mad))
-		return ibcm_admit(rx);
 	if (mgmt_class == IB_MGMT_CLASS_CM) {
+		ibcm_subnet_of(&rx->subnet, ibdev, port->num);
+		if (ibcm_cm_is_request(rx->mad))
+			return ibcm_admit(rx);
+		if (ibcm_cm_is(rx->mad, IBCM_CM_LAP))
+			return ibcm_lap_admit(rx);
 		ibcm_traffic_refusal(port, &rx->source, rx->mad, IBCM_BY_PEER);
+	} else if (ibcm_gate_would_miss(rx->mad)) {
+		ibcm_count(port, IBCM_COUNTER_WRONG_CLASS);
+		return false;
 	} else if (kind == IBCM_MAD_RESPONSE) {
 		if (mgmt_class == IB_MGMT_CLASS_SUBN_ADM)
 			ibcm_sa_apply_policy(rx);

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Sees outgoing MADs, through ftrace on ib_post_send_mad() and
- * ib_free_send_mad(). Unlike a kprobe, a permanent ftrace_ops cannot be switched
- * off behind our back and is not skipped inside another probe.
+ * ib_free_send_mad().
  *
  * Both are called under spinlocks with interrupts off. A buffer is valid only
- * during the call. No admission decision depends on the tap.
+ * during the call. Nothing is ever admitted because the tap is off.
  */
-#include <linux/ftrace.h>
 #include <linux/module.h>
 
+#include "ftrace.h"
 #include "hook.h"
+#include "listen/lap.h"
 #include "mad/address.h"
 #include "netlink/monitor.h"
 #include "tap.h"
@@ -64,6 +64,8 @@ static void see_send(struct ibcm_port *port, struct ib_mad_send_buf *buf)
 		ibcm_dedup_posted(port, &peer, buf);
 	else if (cm && ibcm_cm_is_request(mad))
 		ibcm_traffic_sent_request(port, &peer, mad);
+	else if (cm && ibcm_cm_is(mad, IBCM_CM_REP))
+		ibcm_lap_note_reply(&peer, mad);
 	else if (cm)
 		ibcm_traffic_refusal(port, &peer, mad,
 				     buf->mad_agent == port->agent ? IBCM_BY_US : IBCM_BY_STACK);
@@ -72,7 +74,7 @@ static void see_send(struct ibcm_port *port, struct ib_mad_send_buf *buf)
 static void on_post(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		    struct ftrace_regs *fregs)
 {
-	struct ib_mad_send_buf *buf = (void *)ibcm_ftrace_first_argument(fregs);
+	struct ib_mad_send_buf *buf = (void *)ibcm_ftrace_argument(fregs, 0);
 	struct ibcm_port *port;
 
 	rcu_read_lock();
@@ -88,38 +90,21 @@ static void on_post(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 static void on_free(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		    struct ftrace_regs *fregs)
 {
-	struct ib_mad_send_buf *buf = (void *)ibcm_ftrace_first_argument(fregs);
+	struct ib_mad_send_buf *buf = (void *)ibcm_ftrace_argument(fregs, 0);
 
 	if (buf->seg_count && READ_ONCE(send_tap))
 		ibcm_dedup_finish(buf);
 }
 
-static struct tap {
-	char function[24];	/* ftrace_set_filter() wants it writable */
-	struct ftrace_ops ops;
-} taps[] = {
+static struct ibcm_ftrace taps[] = {
 	{ "ib_post_send_mad", { .func = on_post } },
 	{ "ib_free_send_mad", { .func = on_free } },
 };
 
-static int tap_start(struct tap *tap)
-{
-	int err;
-
-	tap->ops.flags = FTRACE_OPS_FL_PERMANENT | IBCM_FTRACE_FLAGS;
-	err = ftrace_set_filter(&tap->ops, tap->function, strlen(tap->function), 1) ?:
-	      register_ftrace_function(&tap->ops);
-	if (err)
-		ftrace_free_filter(&tap->ops);
-	return err;
-}
-
 static void taps_stop(unsigned int started)
 {
-	while (started--) {
-		unregister_ftrace_function(&taps[started].ops);
-		ftrace_free_filter(&taps[started].ops);
-	}
+	while (started--)
+		ibcm_ftrace_stop(&taps[started]);
 }
 
 int ibcm_tap_init(void)
@@ -128,7 +113,7 @@ int ibcm_tap_init(void)
 	int err;
 
 	for (i = 0; i < ARRAY_SIZE(taps); i++) {
-		err = tap_start(&taps[i]);
+		err = ibcm_ftrace_start(&taps[i]);
 		if (!err)
 			continue;
 		taps_stop(i);

@@ -18,6 +18,7 @@ TRACE_DEFINE_ENUM(IBCM_CAUSE_NONE);
 TRACE_DEFINE_ENUM(IBCM_CAUSE_LIMIT);
 TRACE_DEFINE_ENUM(IBCM_CAUSE_MALFORMED);
 TRACE_DEFINE_ENUM(IBCM_CAUSE_CLOSED);
+TRACE_DEFINE_ENUM(IBCM_CAUSE_PATH);
 
 TRACE_EVENT(ibcm_verdict,
 	TP_PROTO(const struct ibcm_report *report),
@@ -59,7 +60,7 @@ TRACE_EVENT(ibcm_verdict,
 		  __print_symbolic(__entry->cause,
 				   { IBCM_CAUSE_NONE, "none" }, { IBCM_CAUSE_LIMIT, "limit" },
 				   { IBCM_CAUSE_MALFORMED, "malformed" },
-				   { IBCM_CAUSE_CLOSED, "closed" }),
+				   { IBCM_CAUSE_CLOSED, "closed" }, { IBCM_CAUSE_PATH, "path" }),
 		  __entry->audit)
 );
 

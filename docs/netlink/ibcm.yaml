@@ -9,7 +9,13 @@ uapi-header: rdma/ibcm_netlink.h
 doc: |
   Admission of RDMA connections, suppression of duplicate MADs and SA policy.
   The family exists in the initial network namespace only. An address is 16
-  bytes: a GID, an IPv6 address, or an IPv4 address in its mapped form.
+  bytes: a GID, an IPv6 address, or an IPv4 address in its mapped form. In a
+  request, a device is its name, or "guid:0x" and its node GUID in 16 lower-case
+  hexadecimal digits.
+
+  A client that reads the configuration in order to write it back must stop at
+  an attribute, a value or a section that it does not know. Leaving one out
+  could make a rule wider.
 
 definitions:
   - {type: const, name: name-max, value: 63}
@@ -28,19 +34,28 @@ definitions:
   - {type: const, name: paths-max, value: 127}
   - {type: const, name: path-timeout-max-ms, value: 60000}
   - {type: const, name: confirm-max-ms, value: 86400000}
-  - {type: enum, name: action, entries: [accept, steer, reject, drop]}
+  - {type: const, name: list-max, value: 64}
+  - type: enum
+    name: action
+    doc: |
+      "extended" is no action, and no request may hold it. A listen that has an
+      attribute which the first release lacked is listed with it, and with its
+      real action in extended-action. A client of that release would skip the
+      attribute; now it cannot write the listen back without it.
+    entries: [accept, steer, reject, drop, extended]
   - {type: enum, name: link, entries: [ib, roce, opa]}
   - type: enum
     name: cause
-    doc: What, other than a listen's action, dropped a request.
-    entries: [none, limit, malformed, closed]
+    doc: What, other than the listen that its source matches, refused a request.
+    entries: [none, limit, malformed, closed, path]
   - type: enum
     name: counter
     entries: [cm-unmatched, cm-accepted, cm-steered, cm-rejected, cm-dropped, cm-limited,
               cm-malformed, cm-closed, cm-audited, cm-consumer, cm-repeats,
               reject-sent, reject-overflow, reject-failed, stack-rej-sent, rej-received,
               dedup-opened, dedup-suppressed, dedup-answered, dedup-expired, dedup-full,
-              responder-overflow, sa-fetched, sa-fetch-failed, sa-masked]
+              responder-overflow, sa-fetched, sa-fetch-failed, sa-masked,
+              wrong-class, cm-path-refused, cm-lap-dropped]
   - {type: enum, name: sa-type, entries: [unknown, ib, opa, none]}
   - type: enum
     name: sa-fault
@@ -58,11 +73,12 @@ definitions:
               opa-path-record]
   - type: enum
     name: event
-    entries: [lost, request, refusal, duplicate, sa, config, mad, unload]
+    entries: [lost, request, refusal, duplicate, sa, config, mad, unload, rename]
   - type: enum
     name: change
     entries: [listen-added, listen-deleted, flushed, dedup-set, policy-set, applied,
               confirmed, rolled-back]
+  - {type: enum, name: section, entries: [listen, dedup, sa-policy]}
 
 attribute-sets:
   - name: status
@@ -77,6 +93,8 @@ attribute-sets:
       - {name: send-tap, type: flag, doc: Outgoing MADs are seen.}
       - {name: confirm-ms, type: u32, doc: Time left before a rollback; absent if none is due.}
       - {name: dedup-entries, type: u32}
+      - {name: cm-gate, type: flag, doc: MADs are checked again as they enter ib_cm.}
+      - {name: sections, type: u32, doc: A bit for each section of the configuration in use.}
   - name: count
     attributes:
       - {name: id, type: u32, enum: counter}
@@ -97,6 +115,14 @@ attribute-sets:
       - {name: lid, type: u32}
       - {name: count, type: nest, nested-attributes: count, multi-attr: true}
       - {name: class, type: nest, nested-attributes: class, multi-attr: true}
+      - {name: guid, type: u64, doc: The device's node GUID.}
+      - {name: gid, type: binary, doc: The port's first GID; absent on RoCE.}
+      - {name: lmc, type: u8}
+      - {name: grh-required, type: flag, doc: "Every packet has a GRH, also within the subnet."}
+  - name: scope
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
   - name: listen
     attributes:
       - {name: name, type: string}
@@ -125,6 +151,12 @@ attribute-sets:
       - {name: hits, type: u64}
       - {name: owner, type: string, doc: "The consumer's module; absent for the administrator's."}
       - {name: generation, type: u32}
+      - {name: more-service, type: binary, multi-attr: true, checks: {exact-len: 16},
+         doc: "A further range above service-last: its first and last ID, each a u64."}
+      - {name: more-device, type: nest, nested-attributes: scope, multi-attr: true}
+      - {name: limit-prefix4, type: u8, doc: "Sources that share this many bits share a limit."}
+      - {name: limit-prefix6, type: u8}
+      - {name: extended-action, type: u8, enum: action}
   - name: candidate
     attributes:
       - {name: name, type: string}
@@ -262,6 +294,11 @@ attribute-sets:
       - {name: cap-mask, type: u16}
       - {name: cap-mask2, type: u32}
       - {name: fault, type: u8, enum: sa-fault}
+      - {name: named-address, type: binary, doc: "With the cause path, the end that is refused."}
+      - {name: named-lid, type: u32}
+      - {name: old-name, type: string, doc: The device's name before a rename.}
+      - {name: rules-lost, type: u32, doc: Listens and SA policies that stopped applying to it.}
+      - {name: rules-gained, type: u32}
 
 operations:
   list:
@@ -271,14 +308,15 @@ operations:
       do:
         reply:
           attributes: [version, generation, epoch, listens, entries, consumer-listens, closed,
-                       send-tap, confirm-ms, dedup-entries]
+                       send-tap, confirm-ms, dedup-entries, cm-gate, sections]
     - name: port-get
       doc: List the hooked ports with their counters.
       attribute-set: port
       dump:
         pre: ibcm_nl_port_get_start
         reply:
-          attributes: [device, port, link, active, foreign-hook, lid, count, class]
+          attributes: [device, port, link, active, foreign-hook, lid, count, class, guid, gid, lmc,
+                       grh-required]
     - name: listen-add
       doc: Add a listen, and answer with it.
       attribute-set: listen
@@ -287,12 +325,14 @@ operations:
         request:
           attributes: [name, service-first, service-last, from, from-lid, to, claimed-from, data,
                        data-mask, device, port, priority, action, reject-reason, reject-data,
-                       steer-first, steer-last, limit, limit-period, burst, audit]
+                       steer-first, steer-last, limit, limit-period, burst, audit, more-service,
+                       more-device, limit-prefix4, limit-prefix6]
         reply: &listen-reply
           attributes: [name, service-first, service-last, from, from-lid, to, claimed-from, data,
                        data-mask, device, port, priority, action, reject-reason, reject-data,
                        steer-first, steer-last, limit, limit-period, burst, audit, hits, owner,
-                       generation]
+                       generation, more-service, more-device, limit-prefix4, limit-prefix6,
+                       extended-action]
     - name: listen-del
       doc: Delete a listen.
       attribute-set: listen
@@ -418,4 +458,5 @@ operations:
       event:
         attributes: [device, port, address, lid, kind, time-ns, lost, service, target, listen,
                      action, cause, reason, audit, sidr, repeat, sent, ours, class, tid, data,
-                     change, generation, sa-type, cap-mask, cap-mask2, fault]
+                     change, generation, sa-type, cap-mask, cap-mask2, fault, named-address,
+                     named-lid, old-name, rules-lost, rules-gained]

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A listen is the product of its lists: to x claimed-from x from x service,
+ * A listen is the product of its lists: device x to x claimed-from x from x service,
  * with each range cut into aligned blocks. Pure: also built in user space.
  */
 #include <linux/bitops.h>
@@ -24,7 +24,7 @@ struct term_list {
 
 struct expansion {
 	const struct ibcm_spec *spec;
-	struct term_list from, to, claimed;
+	struct term_list services, from, to, claimed, devices;
 	ibcm_pattern_fn *fn;
 	void *context;
 };
@@ -92,19 +92,45 @@ static void demand_where(struct ibcm_pattern *pattern, u64 value, u64 mask)
 	pattern->bits += hweight64(mask);
 }
 
-static int expand_services(const struct expansion *x, struct ibcm_pattern *pattern)
+/* A device counts for the same number of bits whether it is named or given by its GUID. */
+static void demand_device(struct ibcm_pattern *pattern, const struct ibcm_term *term)
 {
-	u64 last = x->spec->service_last;
+	u64 id = get_unaligned_be64(term->device_id);
+
+	if (id & IBCM_DEVICE_BY_GUID) {
+		pattern->value.guid_id = ibcm_where(id, 0);
+		pattern->mask.guid_id = IBCM_WHERE_DEVICE;
+		pattern->bits += hweight64(IBCM_WHERE_DEVICE);
+	} else {
+		demand_where(pattern, ibcm_where(id, 0), IBCM_WHERE_DEVICE);
+	}
+	if (term->port)
+		demand_where(pattern, ibcm_where(0, term->port), IBCM_WHERE_PORT);
+}
+
+static int expand_range(const struct expansion *x, struct ibcm_pattern *pattern,
+			struct ibcm_range range)
+{
 	int ret;
 
 	cond_resched();
-	for (pattern->service = x->spec->service_first;; pattern->service++) {
-		pattern->free_bits = block_bits(pattern->service, last);
+	for (pattern->service = range.first;; pattern->service++) {
+		pattern->free_bits = block_bits(pattern->service, range.last);
 		ret = x->fn(pattern, x->context);
 		pattern->service |= low_bits(pattern->free_bits);
-		if (ret || pattern->service == last)
+		if (ret || pattern->service == range.last)
 			return ret;
 	}
+}
+
+static int expand_services(const struct expansion *x, struct ibcm_pattern *pattern)
+{
+	int ret = expand_range(x, pattern, ibcm_spec_range(x->spec, x->spec->service_first));
+	unsigned int i;
+
+	for (i = 0; !ret && i < x->services.count; i++)
+		ret = expand_range(x, pattern, ibcm_term_range(&x->services.first[i]));
+	return ret;
 }
 
 static int expand_lids(const struct expansion *x, struct ibcm_pattern *pattern, u32 lid, u32 last)
@@ -148,6 +174,28 @@ static noinline int expand_sources(const struct expansion *x, struct ibcm_patter
 	return ret;
 }
 
+static noinline int expand_headers(const struct expansion *x, const struct ibcm_pattern *base,
+				   const struct ibcm_term *device)
+{
+	unsigned int i, j;
+	int ret = 0;
+
+	/* A pair that no request can satisfy, such as IPv4 to IPv6, is left out. */
+	for (i = 0; !ret && i < max(x->to.count, 1U); i++) {
+		for (j = 0; !ret && j < max(x->claimed.count, 1U); j++) {
+			struct ibcm_pattern pattern = *base;
+
+			if (device)
+				demand_device(&pattern, device);
+			if (demand_header(&pattern, CMA_DESTINATION, &x->to, i) &&
+			    demand_header(&pattern, CMA_SOURCE, &x->claimed, j))
+				ret = expand_sources(x, &pattern);
+		}
+		cond_resched();
+	}
+	return ret;
+}
+
 static void list_add_term(struct term_list *list, const struct ibcm_term *term)
 {
 	if (!list->count++)
@@ -160,11 +208,14 @@ int ibcm_spec_expand(const struct ibcm_spec *spec, const struct ibcm_term *terms
 	struct expansion x = { .spec = spec, .fn = fn, .context = context };
 	struct ibcm_pattern base = {};
 	const struct ibcm_term *term;
-	unsigned int i, j;
+	unsigned int i;
 	int ret = 0;
 
 	for (term = terms; term < terms + spec->term_count; term++) {
 		switch (term->kind) {
+		case IBCM_TERM_SERVICE:
+			list_add_term(&x.services, term);
+			break;
 		case IBCM_TERM_TO:
 			list_add_term(&x.to, term);
 			break;
@@ -177,25 +228,16 @@ int ibcm_spec_expand(const struct ibcm_spec *spec, const struct ibcm_term *terms
 				       term->data.mask[i]);
 			break;
 		case IBCM_TERM_DEVICE:
-			demand_where(&base,
-				     ibcm_where(get_unaligned_be64(term->device_id), term->port),
-				     IBCM_WHERE_DEVICE | (term->port ? IBCM_WHERE_PORT : 0));
+			list_add_term(&x.devices, term);
 			break;
 		default:
 			list_add_term(&x.from, term);
 		}
 	}
 
-	/* A pair that no request can satisfy, such as IPv4 to IPv6, is left out. */
-	for (i = 0; !ret && i < max(x.to.count, 1U); i++) {
-		for (j = 0; !ret && j < max(x.claimed.count, 1U); j++) {
-			struct ibcm_pattern pattern = base;
-
-			if (demand_header(&pattern, CMA_DESTINATION, &x.to, i) &&
-			    demand_header(&pattern, CMA_SOURCE, &x.claimed, j))
-				ret = expand_sources(&x, &pattern);
-		}
-		cond_resched();
-	}
+	if (!x.devices.count)
+		return expand_headers(&x, &base, NULL);
+	for (i = 0; !ret && i < x.devices.count; i++)
+		ret = expand_headers(&x, &base, &x.devices.first[i]);
 	return ret;
 }

@@ -83,7 +83,7 @@ static __always_inline struct ibcm_group *ibcm_group_first(const struct rb_root 
 #define ibcm_for_each_group(group, first) \
 	for (group = (first); group; group = rcu_dereference_raw((group)->next))
 
-/* Negative if @a comes before @b, for one value of one mask. */
-int ibcm_listen_compare(const struct ibcm_listen *a, const struct ibcm_listen *b);
+/* Negative if @a comes before @b, for one value of one mask, on a service that both match. */
+int ibcm_listen_compare(const struct ibcm_listen *a, const struct ibcm_listen *b, u64 service);
 
 #endif

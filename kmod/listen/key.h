@@ -8,7 +8,7 @@
 
 #include "mad/wire.h"
 
-#define IBCM_KEY_BYTES 120
+#define IBCM_KEY_BYTES 128
 #define IBCM_KEY_WORDS (IBCM_KEY_BYTES / sizeof(unsigned long))
 
 /* The fields of ibcm_key.where. */
@@ -18,13 +18,17 @@
 #define IBCM_WHERE_DEVICE_SHIFT	16
 #define IBCM_WHERE_DEVICE	(~0ULL << IBCM_WHERE_DEVICE_SHIFT)
 
-/* Everything but the service, aligned and without holes, so that one mask covers it all. */
+/* Set, above its 48 bits, in a device ID that was made from a GUID and not from a name. */
+#define IBCM_DEVICE_BY_GUID	(1ULL << 48)
+
+/* Everything about a request but its service. It has no padding, so one mask covers it all. */
 union ibcm_key {
 	struct {
 		u8 data[IBCM_DATA_LEN];
 		u32 lid;
 		u8 gid[16];
 		u64 where;
+		u64 guid_id;	/* the device's other ID, placed as in @where */
 	};
 	unsigned long words[IBCM_KEY_WORDS];
 };
@@ -49,6 +53,14 @@ static inline void ibcm_key_init(union ibcm_key *key, const u8 data[IBCM_DATA_LE
 	key->lid = source->lid;
 	memcpy(key->gid, source->gid, sizeof(key->gid));
 	key->where = where | (source->has_gid ? IBCM_WHERE_HAS_GID : 0);
+	key->guid_id = 0;
+}
+
+/* Say which device and port the request is for, by both of the device's IDs. */
+static inline void ibcm_key_set_device(union ibcm_key *key, u64 name_id, u64 guid_id, u8 port)
+{
+	key->where = ibcm_where(name_id, port) | (key->where & IBCM_WHERE_HAS_GID);
+	key->guid_id = ibcm_where(guid_id, 0);
 }
 
 /* Order a key, under a mask, against a value of mask->count words. */

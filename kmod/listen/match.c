@@ -4,8 +4,18 @@
 
 #include "listen/index.h"
 
-/* The rules of precedence, in their order. True if @a wins; anything beats no listen. */
-static bool beats(const struct ibcm_candidate *a, const struct ibcm_candidate *b)
+static u64 width_at(const struct ibcm_spec *spec, u64 service)
+{
+	struct ibcm_range range = ibcm_spec_range(spec, service);
+
+	return range.last - range.first;
+}
+
+/*
+ * The rules of precedence, in their order, between two listens that match
+ * @service. True if @a wins. Any listen beats none.
+ */
+static bool beats(const struct ibcm_candidate *a, const struct ibcm_candidate *b, u64 service)
 {
 	const struct ibcm_spec *x, *y;
 	u64 x_width, y_width;
@@ -16,8 +26,8 @@ static bool beats(const struct ibcm_candidate *a, const struct ibcm_candidate *b
 	y = &b->listen->spec;
 	if (x->priority != y->priority)
 		return x->priority > y->priority;
-	x_width = x->service_last - x->service_first;
-	y_width = y->service_last - y->service_first;
+	x_width = width_at(x, service);
+	y_width = width_at(y, service);
 	if (x_width != y_width)
 		return x_width < y_width;
 	if (a->bits != b->bits)
@@ -25,13 +35,13 @@ static bool beats(const struct ibcm_candidate *a, const struct ibcm_candidate *b
 	return strcmp(ibcm_spec_name(x), ibcm_spec_name(y)) < 0;
 }
 
-int ibcm_listen_compare(const struct ibcm_listen *a, const struct ibcm_listen *b)
+int ibcm_listen_compare(const struct ibcm_listen *a, const struct ibcm_listen *b, u64 service)
 {
 	struct ibcm_candidate x = { (struct ibcm_listen *)a }, y = { (struct ibcm_listen *)b };
 
 	if (a == b)
 		return 0;
-	return beats(&x, &y) ? -1 : 1;
+	return beats(&x, &y, service) ? -1 : 1;
 }
 
 static __always_inline struct ibcm_entry *first_entry(const struct ibcm_group *group, u32 hash,
@@ -56,7 +66,7 @@ static __always_inline struct ibcm_entry *first_entry(const struct ibcm_group *g
 	return found;
 }
 
-static __always_inline void try_group(const struct ibcm_group *group, u32 hash,
+static __always_inline void try_group(const struct ibcm_group *group, u32 hash, u64 service,
 				      const union ibcm_key *key, struct ibcm_candidate *best)
 {
 	const struct ibcm_entry *entry = first_entry(group, hash, key);
@@ -66,7 +76,7 @@ static __always_inline void try_group(const struct ibcm_group *group, u32 hash,
 		return;
 	candidate.listen = ibcm_entry_listen(entry);
 	candidate.bits = group->shared->mask.bits;
-	if (!best->listen || beats(&candidate, best))
+	if (!best->listen || beats(&candidate, best, service))
 		*best = candidate;
 }
 
@@ -86,9 +96,9 @@ static __always_inline void try_prefix(const struct ibcm_table *table, u64 servi
 	ibcm_for_each_group(group, groups_of(table, service, free_bits)) {
 		u32 hash = ibcm_entry_hash(key, &group->shared->mask);
 
-		try_group(group, hash, key, &match->winner);
+		try_group(group, hash, service, key, &match->winner);
 		if (unlikely(READ_ONCE(table->audit_count)))
-			try_group(group, hash | 1, key, &match->audit);
+			try_group(group, hash | 1, service, key, &match->audit);
 	}
 }
 
@@ -107,12 +117,13 @@ void ibcm_table_match(struct ibcm_table *table, u64 service, const union ibcm_ke
 		try_prefix(table, service, 64, key, match);
 	} while (read_seqcount_retry(&table->seq, seq));
 
-	if (match->audit.listen && !beats(&match->audit, &match->winner))
+	if (match->audit.listen && !beats(&match->audit, &match->winner, service))
 		match->audit.listen = NULL;
 }
 
 /* Insert @new in its place; a listen that matches in several ways counts by its best. */
-static void rank_insert(struct ibcm_candidate *best, unsigned int max, struct ibcm_candidate new)
+static void rank_insert(struct ibcm_candidate *best, unsigned int max, struct ibcm_candidate new,
+			u64 service)
 {
 	const struct ibcm_listen *listen = new.listen;
 	unsigned int i;
@@ -120,15 +131,15 @@ static void rank_insert(struct ibcm_candidate *best, unsigned int max, struct ib
 	for (i = 0; i < max && new.listen; i++) {
 		bool same = best[i].listen == listen;
 
-		if (beats(&new, &best[i]))
+		if (beats(&new, &best[i], service))
 			swap(new, best[i]);
 		if (same)
 			return;
 	}
 }
 
-static void rank_group(const struct ibcm_group *group, u32 hash, const union ibcm_key *key,
-		       struct ibcm_candidate *best, unsigned int max)
+static void rank_group(const struct ibcm_group *group, u32 hash, u64 service,
+		       const union ibcm_key *key, struct ibcm_candidate *best, unsigned int max)
 {
 	const struct ibcm_mask *mask = &group->shared->mask;
 	const struct ibcm_entry *entry = first_entry(group, hash, key);
@@ -138,7 +149,7 @@ static void rank_group(const struct ibcm_group *group, u32 hash, const union ibc
 		if (entry->hash != hash || ibcm_key_compare(key, mask, entry->value))
 			break;
 		rank_insert(best, max,
-			    (struct ibcm_candidate){ ibcm_entry_listen(entry), mask->bits });
+			    (struct ibcm_candidate){ ibcm_entry_listen(entry), mask->bits }, service);
 		entry = rb_entry_safe(rb_next(&entry->node), struct ibcm_entry, node);
 	}
 }
@@ -153,8 +164,8 @@ void ibcm_table_rank(const struct ibcm_table *table, u64 service, const union ib
 		ibcm_for_each_group(group, groups_of(table, service, free_bits)) {
 			u32 hash = ibcm_entry_hash(key, &group->shared->mask);
 
-			rank_group(group, hash, key, best, max);
-			rank_group(group, hash | 1, key, best, max);
+			rank_group(group, hash, service, key, best, max);
+			rank_group(group, hash | 1, service, key, best, max);
 		}
 	}
 }

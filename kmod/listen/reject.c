@@ -6,6 +6,7 @@
 #include <linux/wait_bit.h>
 
 #include "listen/reject.h"
+#include "mad/address.h"
 #include "mad/reply.h"
 #include "main.h"
 
@@ -50,7 +51,8 @@ static void send_reject(struct work_struct *work)
 
 void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_spec *spec)
 {
-	u64 hash = siphash(&rx->source, sizeof(rx->source), &ibcm_secret);
+	struct ibcm_peer source = ibcm_peer_vouched(&rx->source, &rx->subnet);
+	u64 hash = siphash(&source, sizeof(source), &ibcm_secret);
 	atomic_t *source_count = &queued_by_source[hash & (ARRAY_SIZE(queued_by_source) - 1)];
 	struct job *job;
 
@@ -67,6 +69,7 @@ void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_spec *spec)
 	job->source_count = source_count;
 	job->expires = jiffies + STALE;
 	job->wc = *rx->wc;
+	job->wc.src_qp = 1;	/* where ib_cm answers too, whichever QP asked */
 	job->grh = *rx->grh;
 	job->tid = rx->mad->tid;
 	ibcm_cm_build_refusal(job->mad, rx->mad, &(struct ibcm_refusal){

@@ -7,6 +7,9 @@
 
 #include "listen/spec.h"
 
+#define GUID_PREFIX	"guid:0x"
+#define GUID_DIGITS	16
+
 /* FNV-1a, then a mix. Fixed and unkeyed: a host must get the same target after a reboot. */
 static u64 stable_hash(const void *bytes, size_t len)
 {
@@ -18,17 +21,36 @@ static u64 stable_hash(const void *bytes, size_t len)
 	return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL;
 }
 
+static bool names_a_guid(const char *name)
+{
+	return !strncmp(name, GUID_PREFIX, strlen(GUID_PREFIX)) &&
+	       strspn(name + strlen(GUID_PREFIX), "0123456789abcdef") == GUID_DIGITS &&
+	       strlen(name) == strlen(GUID_PREFIX) + GUID_DIGITS;
+}
+
 /*
  * A device is matched by 48 bits of its name's hash, so a listen can name one
- * that is not there yet. Only the administrator chooses names.
+ * that is not there yet. Only the administrator chooses names. A GUID, written
+ * out, serves as a second name that a rename does not change.
  */
 u64 ibcm_device_id(const char *name)
 {
-	return stable_hash(name, strlen(name)) >> IBCM_WHERE_DEVICE_SHIFT;
+	return stable_hash(name, strlen(name)) >> IBCM_WHERE_DEVICE_SHIFT |
+	       (names_a_guid(name) ? IBCM_DEVICE_BY_GUID : 0);
+}
+
+u64 ibcm_device_guid_id(u64 guid)
+{
+	char name[sizeof(GUID_PREFIX) + GUID_DIGITS];
+
+	snprintf(name, sizeof(name), GUID_PREFIX "%016llx", guid);
+	return ibcm_device_id(name);
 }
 
 int ibcm_device_name_check(const char *name, struct ibcm_error *error)
 {
+	if (names_a_guid(name))
+		return 0;
 	if (!*name || strlen(name) > IBCM_DEVICE_MAX)
 		return ibcm_refuse(error, -EINVAL, "a device name has 1 to "
 				   __stringify(IBCM_DEVICE_MAX) " bytes");
@@ -61,6 +83,7 @@ int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
 	unsigned int i;
 
 	switch (term->kind) {
+	case IBCM_TERM_SERVICE:
 	case IBCM_TERM_DEVICE:
 		break;
 	case IBCM_TERM_FROM_LID:
@@ -117,6 +140,15 @@ void ibcm_draft_add_data(struct ibcm_draft *draft, const u8 *value, const u8 *ma
 	}
 }
 
+void ibcm_draft_add_service(struct ibcm_draft *draft, struct ibcm_range range)
+{
+	struct ibcm_term *term = &draft->terms[draft->spec.term_count++];
+
+	term->kind = IBCM_TERM_SERVICE;
+	put_unaligned_be64(range.first, term->service.first);
+	put_unaligned_be64(range.last, term->service.last);
+}
+
 void ibcm_draft_add_device(struct ibcm_draft *draft, u64 device_id, u8 port)
 {
 	struct ibcm_term *term = &draft->terms[draft->spec.term_count++];
@@ -140,8 +172,12 @@ static int check_action(const struct ibcm_draft *draft, struct ibcm_error *error
 	if (draft->reject_len > IBCM_REJECT_DATA_MAX)
 		return ibcm_refuse(error, -EINVAL, "reject data has at most "
 				   __stringify(IBCM_REJECT_DATA_MAX) " bytes");
-	if (!spec->limit && !spec->burst && !spec->limit_period)
+	if (!spec->limit && !spec->burst && !spec->limit_period &&
+	    !spec->limit_prefix4 && !spec->limit_prefix6)
 		return 0;
+	if (spec->limit_prefix4 > 32 || spec->limit_prefix6 > 128)
+		return ibcm_refuse(error, -EINVAL,
+				   "a limit's prefix has at most 32 bits for IPv4 and 128 for IPv6");
 	if (!spec->limit || spec->limit > IBCM_RATE_MAX ||
 	    !spec->burst || spec->burst > IBCM_RATE_MAX)
 		return ibcm_refuse(error, -EINVAL,
@@ -157,6 +193,36 @@ static int compare_terms(const void *a, const void *b)
 	return memcmp(a, b, sizeof(struct ibcm_term));
 }
 
+/* The terms are sorted. Ranges must not overlap, so that an ID lies in only one of them. */
+static int check_services(const struct ibcm_draft *draft, struct ibcm_error *error)
+{
+	struct ibcm_range range = { draft->spec.service_first, draft->spec.service_last };
+	unsigned int i;
+
+	for (i = 0; range.first <= range.last; i++) {
+		u64 previous = range.last;
+
+		if (i == draft->spec.term_count || draft->terms[i].kind != IBCM_TERM_SERVICE)
+			return 0;
+		range = ibcm_term_range(&draft->terms[i]);
+		if (range.first <= previous)
+			return ibcm_refuse(error, -EINVAL,
+					   "further services lie above the first, and do not overlap");
+	}
+	return ibcm_refuse(error, -EINVAL, "a service range runs upward");
+}
+
+/* The name that a device term was made from. A consumer's listen has none. */
+static const char *device_name(const struct ibcm_draft *draft, const struct ibcm_term *term)
+{
+	unsigned int i;
+
+	for (i = 0; i < draft->device_count; i++)
+		if (ibcm_device_id(draft->devices[i]) == get_unaligned_be64(term->device_id))
+			return draft->devices[i];
+	return "";
+}
+
 /* Check a draft, put its terms in their one order, and give its packed size. */
 int ibcm_draft_finish(struct ibcm_draft *draft, size_t *size, struct ibcm_error *error)
 {
@@ -165,11 +231,9 @@ int ibcm_draft_finish(struct ibcm_draft *draft, size_t *size, struct ibcm_error 
 	unsigned int i, kept = 0;
 	int err;
 
-	if (spec->service_first > spec->service_last)
-		return ibcm_refuse(error, -EINVAL, "a service range runs upward");
 	err = check_name(draft->name, error) ?: check_action(draft, error);
-	if (!err && draft->device)
-		err = ibcm_device_name_check(draft->device, error);
+	for (i = 0; !err && i < draft->device_count; i++)
+		err = ibcm_device_name_check(draft->devices[i], error);
 	for (i = 0; !err && i < spec->term_count; i++)
 		err = ibcm_term_check(&terms[i], error);
 	if (err)
@@ -181,24 +245,81 @@ int ibcm_draft_finish(struct ibcm_draft *draft, size_t *size, struct ibcm_error 
 			memmove(&terms[kept++], &terms[i], sizeof(*terms));
 	spec->term_count = kept;
 	spec->name_len = strlen(draft->name);
-	spec->device_len = draft->device ? strlen(draft->device) : 0;
 	spec->reject_len = draft->reject_len;
-	*size = sizeof(*spec) + kept * sizeof(*terms) + spec->name_len + 1 +
-		spec->device_len + 1 + spec->reject_len;
-	return 0;
+	*size = sizeof(*spec) + kept * sizeof(*terms) + spec->name_len + 1 + spec->reject_len;
+	for (i = 0; i < kept; i++)
+		if (terms[i].kind == IBCM_TERM_DEVICE)
+			*size += strlen(device_name(draft, &terms[i])) + 1;
+	return check_services(draft, error);
 }
 
 /* Write a finished draft into zeroed memory of its packed size. */
 void ibcm_draft_pack(const struct ibcm_draft *draft, struct ibcm_spec *spec)
 {
+	const char *name;
+	unsigned int i;
+	char *next;
+
 	*spec = draft->spec;
 	memcpy(spec->terms, draft->terms,
 	       spec->term_count * sizeof(*draft->terms));
 	memcpy((void *)ibcm_spec_name(spec), draft->name, spec->name_len);
-	if (draft->device)
-		memcpy((void *)ibcm_spec_device(spec), draft->device, spec->device_len);
 	if (draft->reject_len)
 		memcpy((void *)ibcm_spec_reject_data(spec), draft->reject_data, spec->reject_len);
+
+	next = (char *)ibcm_spec_devices(spec);
+	for (i = 0; i < spec->term_count; i++) {
+		if (spec->terms[i].kind != IBCM_TERM_DEVICE)
+			continue;
+		name = device_name(draft, &spec->terms[i]);
+		memcpy(next, name, strlen(name));
+		next += strlen(name) + 1;
+	}
+}
+
+/* Device terms sort last. Returns the index of the first, or the count of terms. */
+static unsigned int first_device(const struct ibcm_spec *spec)
+{
+	unsigned int i = spec->term_count;
+
+	while (i && spec->terms[i - 1].kind == IBCM_TERM_DEVICE)
+		i--;
+	return i;
+}
+
+size_t ibcm_spec_size(const struct ibcm_spec *spec)
+{
+	const char *end = ibcm_spec_devices(spec);
+	unsigned int i;
+
+	for (i = first_device(spec); i < spec->term_count; i++)
+		end += strlen(end) + 1;
+	return end - (const char *)spec;
+}
+
+/* True if @spec can match on this port of the device that has these two IDs. */
+bool ibcm_spec_covers_port(const struct ibcm_spec *spec, u64 name_id, u64 guid_id, u8 port)
+{
+	unsigned int i = first_device(spec);
+
+	if (i == spec->term_count)
+		return true;
+	for (; i < spec->term_count; i++) {
+		const struct ibcm_term *term = &spec->terms[i];
+		u64 id = get_unaligned_be64(term->device_id);
+
+		if ((id == name_id || id == guid_id) && (!term->port || term->port == port))
+			return true;
+	}
+	return false;
+}
+
+/* True if @spec lets requests for @service reach @target. Without a listen, @spec is NULL. */
+bool ibcm_spec_leads_to(const struct ibcm_spec *spec, u64 service, u64 target)
+{
+	if (!spec || spec->action == IBCM_ACTION_ACCEPT)
+		return target == service;
+	return spec->action == IBCM_ACTION_STEER && target - spec->steer_first <= spec->steer_span;
 }
 
 bool ibcm_spec_same_match(const struct ibcm_spec *a, const struct ibcm_spec *b)

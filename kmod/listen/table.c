@@ -31,6 +31,7 @@ struct probe {
 	const union ibcm_key *key;
 	const struct ibcm_mask *mask;
 	const struct ibcm_listen *listen;	/* NULL stands for any */
+	u64 service;				/* the group's, if there is a listen */
 	u32 hash;
 };
 
@@ -104,7 +105,7 @@ static int cmp_entry(const void *key, const struct rb_node *node)
 	order = ibcm_key_compare(probe->key, probe->mask, entry->value);
 	if (order || !probe->listen)
 		return order;
-	return ibcm_listen_compare(probe->listen, ibcm_entry_listen(entry));
+	return ibcm_listen_compare(probe->listen, ibcm_entry_listen(entry), probe->service);
 }
 
 static struct ibcm_shared_mask *mask_find(const struct walk *walk)
@@ -317,7 +318,7 @@ static int link_entry(const struct ibcm_pattern *pattern, void *context)
 {
 	struct walk *walk = context;
 	struct ibcm_entry *entry = walk_entry(walk, pattern);
-	struct probe probe = { &pattern->value, &walk->mask, walk->listen };
+	struct probe probe = { &pattern->value, &walk->mask, walk->listen, pattern->service };
 	unsigned int i;
 
 	probe.hash = ibcm_entry_hash(&pattern->value, &walk->mask) | walk->listen->spec.audit;

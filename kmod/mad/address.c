@@ -1,17 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <rdma/ib_cache.h>
 #include <rdma/opa_addr.h>
 
 #include "mad/address.h"
 
+/* @peer has the LID of the packet or of the address handle already. */
 static void set_gid(struct ibcm_peer *peer, const union ib_gid *gid, bool opa)
 {
-	/* OPA carries a LID of more than 16 bits in a made-up GID. */
-	if (opa && ib_is_opa_gid(gid)) {
-		peer->lid = opa_get_lid_from_gid(gid);
+	u32 lid;
+
+	if (!opa || !ib_is_opa_gid(gid)) {
+		memcpy(peer->gid, gid->raw, sizeof(peer->gid));
+		peer->has_gid = true;
 		return;
 	}
-	memcpy(peer->gid, gid->raw, sizeof(peer->gid));
-	peer->has_gid = true;
+	/*
+	 * OPA carries a LID of more than 16 bits in a made-up GID. hfi1 also passes
+	 * on such a GID that the sender wrote, so it counts only if it agrees with
+	 * the 16 bits that the completion has.
+	 */
+	lid = opa_get_lid_from_gid(gid);
+	if ((u16)lid == (u16)peer->lid)
+		peer->lid = lid;
 }
 
 /* The same test as ib_cm's, so that the source we match is the one it answers. */
@@ -50,8 +60,32 @@ void ibcm_peer_from_ah(struct ibcm_peer *peer, struct ib_ah *ah)
 {
 	struct rdma_ah_attr attr = {};
 
-	if (!ah || rdma_query_ah(ah, &attr))
+	if (!ah || rdma_query_ah(ah, &attr)) {
 		*peer = (struct ibcm_peer){};
-	else
-		ibcm_peer_from_attr(peer, &attr);
+		return;
+	}
+	ibcm_peer_from_attr(peer, &attr);
+	/* A LID means nothing on RoCE. mlx5 keeps the UDP source port in its place. */
+	if (ah->type == RDMA_AH_ATTR_TYPE_ROCE)
+		peer->lid = 0;
+}
+
+enum ibcm_link ibcm_link_of(struct ib_device *ibdev, u32 port_num)
+{
+	if (rdma_protocol_roce(ibdev, port_num))
+		return IBCM_LINK_ROCE;
+	return rdma_cap_opa_mad(ibdev, port_num) ? IBCM_LINK_OPA : IBCM_LINK_IB;
+}
+
+/* The subnet manager gives every end port the same LMC, so ours stands for the peers' too. */
+void ibcm_subnet_of(struct ibcm_subnet *subnet, struct ib_device *ibdev, u32 port_num)
+{
+	union ib_gid gid;
+
+	*subnet = (struct ibcm_subnet){ .link = ibcm_link_of(ibdev, port_num) };
+	if (subnet->link == IBCM_LINK_ROCE)
+		return;
+	ib_get_cached_lmc(ibdev, port_num, &subnet->lmc);
+	if (!rdma_query_gid(ibdev, port_num, 0, &gid))
+		memcpy(subnet->prefix, gid.raw, sizeof(subnet->prefix));
 }

@@ -69,7 +69,8 @@ int ibcm_reply(struct ib_mad_agent *agent, const struct ib_wc *wc, const struct 
 	err = PTR_ERR_OR_ZERO(ah);
 	if (err)
 		goto err_count;
-	buf = ibcm_send_buf_create(agent, wc->src_qp, wc->pkey_index, mad, len);
+	/* qedr does not report the source QP, and no MAD on QP1 comes from QP0. */
+	buf = ibcm_send_buf_create(agent, wc->src_qp ?: 1, wc->pkey_index, mad, len);
 	err = PTR_ERR_OR_ZERO(buf);
 	if (err)
 		goto err_ah;

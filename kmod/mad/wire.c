@@ -5,8 +5,9 @@
 #include "mad/wire.h"
 
 #define CM_CLASS_VERSION	2
-#define CM_SENDER_ID		24
-#define REJ_REMOTE_ID		28
+#define REQ_RESPONSE_TIMEOUT	67
+#define REQ_RETRIES		75
+#define REQ_ACK_TIMEOUT		119
 #define REJ_REASON		34
 #define REJ_DATA		108
 #define SIDR_REP_STATUS		28
@@ -14,6 +15,33 @@
 #define SIDR_REP_DATA		120
 #define SIDR_NO_LISTENER	1
 #define SIDR_REJECTED		2
+
+#define LIFETIME_MIN_MS		2000
+#define LIFETIME_MAX_MS		(15 * 60 * 1000)
+#define SIDR_LIFETIME_MS	(5 * 60 * 1000)
+
+/* A timeout on the wire is the top five bits of a byte: 4.096 us times that power of two. */
+static u64 timeout_us(const struct ib_mad_hdr *request, unsigned int offset)
+{
+	return 4ULL << (((const u8 *)request)[offset] >> 3);
+}
+
+/*
+ * For how long its sender may go on repeating @request. Between two copies it
+ * waits for the response timeout and the round trip. Timers run late, so the
+ * result has a quarter to spare. A SIDR REQ does not say; the slowest known
+ * stack sends 16 copies 17 s apart.
+ */
+u32 ibcm_cm_lifetime_ms(const struct ib_mad_hdr *request)
+{
+	u64 us;
+
+	if (!ibcm_cm_is(request, IBCM_CM_REQ))
+		return SIDR_LIFETIME_MS;
+	us = timeout_us(request, REQ_RESPONSE_TIMEOUT) + timeout_us(request, REQ_ACK_TIMEOUT);
+	us *= (((const u8 *)request)[REQ_RETRIES] >> 4) + 1;
+	return min_t(u64, LIFETIME_MIN_MS + ((us + us / 4) >> 10), LIFETIME_MAX_MS);
+}
 
 /* Eight bytes of each request that are reserved, and that ib_cm never reads. */
 static const u8 *stash_offsets(const struct ib_mad_hdr *request)
@@ -49,7 +77,7 @@ u64 ibcm_cm_stashed_service(const struct ib_mad_hdr *request)
 void ibcm_cm_build_refusal(u8 out[IBCM_MAD_LEN], const struct ib_mad_hdr *request,
 			   const struct ibcm_refusal *refusal)
 {
-	const u8 *sender_id = (const u8 *)request + CM_SENDER_ID;
+	const u8 *sender_id = (const u8 *)request + IBCM_CM_SENDER_ID;
 	struct ib_mad_hdr hdr = {
 		.base_version = IB_MGMT_BASE_VERSION,
 		.mgmt_class = IB_MGMT_CLASS_CM,
@@ -62,12 +90,12 @@ void ibcm_cm_build_refusal(u8 out[IBCM_MAD_LEN], const struct ib_mad_hdr *reques
 	memset(out, 0, IBCM_MAD_LEN);
 	if (ibcm_cm_is(request, IBCM_CM_REQ)) {
 		hdr.attr_id = cpu_to_be16(IBCM_CM_REJ);
-		memcpy(out + REJ_REMOTE_ID, sender_id, sizeof(__be32));
+		memcpy(out + IBCM_CM_RECEIVER_ID, sender_id, sizeof(__be32));
 		put_unaligned_be16(refusal->reason, out + REJ_REASON);
 		data = REJ_DATA;
 	} else {
 		hdr.attr_id = cpu_to_be16(IBCM_CM_SIDR_REP);
-		memcpy(out + CM_SENDER_ID, sender_id, sizeof(__be32));
+		memcpy(out + IBCM_CM_SENDER_ID, sender_id, sizeof(__be32));
 		out[SIDR_REP_STATUS] = refusal->reason == IBCM_REJ_NO_LISTENER ?
 				       SIDR_NO_LISTENER : SIDR_REJECTED;
 		put_unaligned_be64(ibcm_cm_service(request), out + SIDR_REP_SERVICE);

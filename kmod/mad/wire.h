@@ -14,8 +14,10 @@
 enum ibcm_cm_attr {
 	IBCM_CM_REQ = 0x10,
 	IBCM_CM_REJ = 0x12,
+	IBCM_CM_REP = 0x13,
 	IBCM_CM_SIDR_REQ = 0x17,
 	IBCM_CM_SIDR_REP = 0x18,
+	IBCM_CM_LAP = 0x19,
 };
 
 #define IBCM_REJ_TIMEOUT 4
@@ -23,6 +25,8 @@ enum ibcm_cm_attr {
 #define IBCM_REJ_CONSUMER 28
 
 /* Offsets from the start of the MAD. */
+#define IBCM_CM_SENDER_ID 24
+#define IBCM_CM_RECEIVER_ID 28
 #define IBCM_CM_SERVICE 32
 #define IBCM_REQ_DATA 164
 #define IBCM_SIDR_REQ_DATA 40
@@ -52,6 +56,17 @@ static inline bool ibcm_cm_is_request(const struct ib_mad_hdr *mad)
 	       (ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REQ));
 }
 
+/* Each end of a connection has its own ID for it. A REQ has only the sender's. */
+static inline u32 ibcm_cm_sender_id(const struct ib_mad_hdr *mad)
+{
+	return get_unaligned_be32((const u8 *)mad + IBCM_CM_SENDER_ID);
+}
+
+static inline u32 ibcm_cm_receiver_id(const struct ib_mad_hdr *mad)
+{
+	return get_unaligned_be32((const u8 *)mad + IBCM_CM_RECEIVER_ID);
+}
+
 static inline u64 ibcm_cm_service(const struct ib_mad_hdr *request)
 {
 	return get_unaligned_be64((const u8 *)request + IBCM_CM_SERVICE);
@@ -68,6 +83,7 @@ static inline const u8 *ibcm_cm_data(const struct ib_mad_hdr *request)
 	       (ibcm_cm_is(request, IBCM_CM_REQ) ? IBCM_REQ_DATA : IBCM_SIDR_REQ_DATA);
 }
 
+u32 ibcm_cm_lifetime_ms(const struct ib_mad_hdr *request);
 void ibcm_cm_stash_service(struct ib_mad_hdr *request, u64 service);
 u64 ibcm_cm_stashed_service(const struct ib_mad_hdr *request);
 void ibcm_cm_build_refusal(u8 out[IBCM_MAD_LEN], const struct ib_mad_hdr *request,

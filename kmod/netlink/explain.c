@@ -29,10 +29,11 @@ static int fill_candidate(struct sk_buff *skb, const void *object)
 {
 	const struct answer *answer = object;
 	const struct ibcm_spec *spec = &answer->candidate.listen->spec;
+	struct ibcm_range range = ibcm_spec_range(spec, answer->question->service);
 
 	return nla_put_string(skb, IBCM_A_CANDIDATE_NAME, ibcm_spec_name(spec)) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_CANDIDATE_SERVICE_FIRST, spec->service_first) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_CANDIDATE_SERVICE_LAST, spec->service_last) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CANDIDATE_SERVICE_FIRST, range.first) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CANDIDATE_SERVICE_LAST, range.last) ||
 	       nla_put_s32(skb, IBCM_A_CANDIDATE_PRIORITY, spec->priority) ||
 	       nla_put_u16(skb, IBCM_A_CANDIDATE_BITS, answer->candidate.bits) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CANDIDATE_AUDIT, spec->audit) ||
@@ -93,6 +94,25 @@ static int fill_answer(struct sk_buff *skb, const void *object)
 	return put_consumer(skb, question, target_of(question, winner));
 }
 
+/* A device that is present is matched by its name and by its GUID, whichever the question used. */
+static void set_device(struct question *question)
+{
+	bool by_guid = question->device_id & IBCM_DEVICE_BY_GUID;
+	u64 name_id = by_guid ? 0 : question->device_id;
+	u64 guid_id = by_guid ? question->device_id : 0;
+	struct ibcm_port *port;
+	u64 cursor;
+
+	for (cursor = 0; question->device_id && (port = ibcm_port_next(&cursor)); cursor++) {
+		if (ibcm_port_in_scope(port, question->device_id, question->port)) {
+			name_id = READ_ONCE(port->device->name_id);
+			guid_id = port->device->guid_id;
+		}
+		ibcm_port_put(port);
+	}
+	ibcm_key_set_device(&question->key, name_id, guid_id, question->port);
+}
+
 int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	static const u8 no_data[IBCM_DATA_LEN];
@@ -117,7 +137,8 @@ int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 	}
 	ibcm_key_init(&question.key,
 		      tb[IBCM_A_EXPLAIN_DATA] ? nla_data(tb[IBCM_A_EXPLAIN_DATA]) : no_data,
-		      &question.source, ibcm_where(question.device_id, question.port));
+		      &question.source, 0);
+	set_device(&question);
 
 	mutex_lock(&ibcm_config_lock);
 	err = ibcm_nl_reply(info, (CANDIDATES + 2) * 192, fill_answer, &question);

@@ -82,10 +82,24 @@ int ibcm_nl_put_port(struct sk_buff *skb, const struct ibcm_port *port)
 	       nla_put_u8(skb, IBCM_A_PORT_PORT, port->num);
 }
 
+int ibcm_nl_put_peer_as(struct sk_buff *skb, int address, int lid, const struct ibcm_peer *peer)
+{
+	return (peer->has_gid && nla_put(skb, address, sizeof(peer->gid), peer->gid)) ||
+	       (peer->lid && nla_put_u32(skb, lid, peer->lid));
+}
+
 int ibcm_nl_put_peer(struct sk_buff *skb, const struct ibcm_peer *peer)
 {
-	return (peer->has_gid && nla_put(skb, IBCM_A_EVENT_ADDRESS, sizeof(peer->gid), peer->gid)) ||
-	       (peer->lid && nla_put_u32(skb, IBCM_A_EVENT_LID, peer->lid));
+	return ibcm_nl_put_peer_as(skb, IBCM_A_EVENT_ADDRESS, IBCM_A_EVENT_LID, peer);
+}
+
+/* genlmsg_unicast() would look the socket up by its port ID again, and might find a successor. */
+bool ibcm_nl_send(struct sock *socket, struct sk_buff *skb)
+{
+	if (skb && !ibcm_nl_closed(socket) && !sock_queue_rcv_skb(socket, skb))
+		return true;
+	nlmsg_free(skb);
+	return false;
 }
 
 struct sk_buff *ibcm_nl_message(u32 portid, u32 seq, u8 cmd, size_t size, gfp_t gfp,
@@ -156,11 +170,11 @@ int ibcm_nl_dump_ports(struct sk_buff *skb, struct netlink_callback *cb,
 	return ibcm_nl_dump_result(skb, err);
 }
 
-static void release(u32 portid)
+static void release(bool all)
 {
-	ibcm_nl_monitor_release(portid);
-	ibcm_nl_path_release(portid);
-	ibcm_nl_stage_release(portid);
+	ibcm_nl_monitor_release(all);
+	ibcm_nl_path_release(all);
+	ibcm_nl_stage_release(all);
 }
 
 static int on_netlink_event(struct notifier_block *block, unsigned long event, void *data)
@@ -168,8 +182,8 @@ static int on_netlink_event(struct notifier_block *block, unsigned long event, v
 	const struct netlink_notify *socket = data;
 
 	if (event == NETLINK_URELEASE && socket->protocol == NETLINK_GENERIC &&
-	    net_eq(socket->net, &init_net) && socket->portid != IBCM_EVERY_SOCKET)
-		release(socket->portid);
+	    net_eq(socket->net, &init_net))
+		release(false);
 	return NOTIFY_DONE;
 }
 
@@ -190,7 +204,6 @@ int ibcm_nl_init(void)
 void ibcm_nl_exit(void)
 {
 	genl_unregister_family(&ibcm_nl_family);
-	/* The notifier stays until here, so that nothing is sent to a reused port ID. */
-	release(IBCM_EVERY_SOCKET);
 	netlink_unregister_notifier(&notifier);
+	release(true);
 }

@@ -2,6 +2,8 @@
 #ifndef IBCM_NETLINK_FAMILY_H
 #define IBCM_NETLINK_FAMILY_H
 
+#include <net/sock.h>
+
 #include "config.h"
 #include "netlink/ops.h"
 
@@ -12,11 +14,29 @@ extern struct genl_family ibcm_nl_family;
 int ibcm_nl_init(void);
 void ibcm_nl_exit(void);
 
-/* A socket has closed, or with IBCM_EVERY_SOCKET, the module is leaving: drop what it owns. */
-#define IBCM_EVERY_SOCKET 0
-void ibcm_nl_stage_release(u32 portid);
-void ibcm_nl_path_release(u32 portid);
-void ibcm_nl_monitor_release(u32 portid);
+/*
+ * Staged configurations, subscriptions and path queries belong to a socket, on
+ * which they hold a reference. A port ID would not do: a closing socket gives its
+ * ID up before we are told, and any user's socket can have it the next moment.
+ */
+static inline struct sock *ibcm_nl_hold_sender(const struct sk_buff *request)
+{
+	sock_hold(NETLINK_CB(request).sk);
+	return NETLINK_CB(request).sk;
+}
+
+static inline bool ibcm_nl_closed(const struct sock *socket)
+{
+	return sock_flag(socket, SOCK_DEAD);
+}
+
+/* Send a notification to this very socket. Takes @skb, which may be NULL. False if it is lost. */
+bool ibcm_nl_send(struct sock *socket, struct sk_buff *skb);
+
+/* Drop what closed sockets own; or with @all, as the module leaves, what any socket owns. */
+void ibcm_nl_stage_release(bool all);
+void ibcm_nl_path_release(bool all);
+void ibcm_nl_monitor_release(bool all);
 
 /* Make @error the extended ACK if @err is one. Returns @err. */
 int ibcm_nl_result(struct netlink_ext_ack *extack, int err, const struct ibcm_error *error);
@@ -85,5 +105,6 @@ int ibcm_nl_put_device(struct sk_buff *skb, int type, const struct ibcm_device *
 /* Every set that describes a port starts with its device and number, then its peer. */
 int ibcm_nl_put_port(struct sk_buff *skb, const struct ibcm_port *port);
 int ibcm_nl_put_peer(struct sk_buff *skb, const struct ibcm_peer *peer);
+int ibcm_nl_put_peer_as(struct sk_buff *skb, int address, int lid, const struct ibcm_peer *peer);
 
 #endif

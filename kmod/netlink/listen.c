@@ -3,7 +3,9 @@
 #include "listen/consumer.h"
 #include "netlink/family.h"
 
-#define LISTEN_MESSAGE_SIZE(terms) (1024 + (terms) * nla_total_size(IBCM_PREFIX_LEN))
+/* A further service takes no more room than an address. A device takes more, for its name. */
+#define LISTEN_MESSAGE_SIZE(terms) \
+	(1024 + (terms) * nla_total_size(IBCM_PREFIX_LEN) + IBCM_LIST_MAX * 64)
 
 /* The attribute for each kind of term that comes in lists. */
 static const int list_attrs[] = {
@@ -28,7 +30,7 @@ static int list_kind(const struct nlattr *attr)
 {
 	int kind;
 
-	for (kind = 0; kind < ARRAY_SIZE(list_attrs); kind++)
+	for (kind = IBCM_TERM_FROM; kind < ARRAY_SIZE(list_attrs); kind++)
 		if (list_attrs[kind] == nla_type(attr))
 			return kind;
 	return -1;
@@ -43,6 +45,9 @@ static int get_action(struct nlattr **tb, struct ibcm_draft *draft, struct netli
 	struct ibcm_spec *spec = &draft->spec;
 
 	spec->action = nla_get_u8(tb[IBCM_A_LISTEN_ACTION]);
+	if (spec->action == IBCM_ACTION_EXTENDED)
+		return ibcm_nl_invalid(extack, tb[IBCM_A_LISTEN_ACTION],
+				       "this listen has keys that the client does not know; upgrade it");
 	if (spec->action != IBCM_ACTION_REJECT && (reason || data))
 		return ibcm_nl_invalid(extack, reason ?: data, "only reject takes a reason or data");
 	if (spec->action != IBCM_ACTION_STEER && (first || last))
@@ -71,17 +76,15 @@ static int get_action(struct nlattr **tb, struct ibcm_draft *draft, struct netli
 static int get_fields(struct nlattr **tb, struct ibcm_draft *draft, struct netlink_ext_ack *extack)
 {
 	struct nlattr *data = tb[IBCM_A_LISTEN_DATA], *mask = tb[IBCM_A_LISTEN_DATA_MASK];
-	struct nlattr *device = tb[IBCM_A_LISTEN_DEVICE];
 	struct ibcm_spec *spec = &draft->spec;
-	u64 device_id;
-	u8 port;
 
 	if (!tb[IBCM_A_LISTEN_NAME] || !tb[IBCM_A_LISTEN_SERVICE_FIRST] || !tb[IBCM_A_LISTEN_ACTION])
 		return ibcm_nl_invalid(extack, NULL, "a listen needs a name, a service and an action");
 	if (!data != !mask)
 		return ibcm_nl_invalid(extack, data ?: mask, "data and its mask go together");
-	if (ibcm_nl_get_scope(device, tb[IBCM_A_LISTEN_PORT], &device_id, &port, extack))
-		return -EINVAL;
+	if (tb[IBCM_A_LISTEN_MORE_DEVICE] && !tb[IBCM_A_LISTEN_DEVICE])
+		return ibcm_nl_invalid(extack, tb[IBCM_A_LISTEN_MORE_DEVICE],
+				       "further devices need a first one");
 
 	draft->name = nla_data(tb[IBCM_A_LISTEN_NAME]);
 	spec->service_first = nla_get_u64(tb[IBCM_A_LISTEN_SERVICE_FIRST]);
@@ -99,68 +102,160 @@ static int get_fields(struct nlattr **tb, struct ibcm_draft *draft, struct netli
 		spec->limit_period = nla_get_u16(tb[IBCM_A_LISTEN_LIMIT_PERIOD]);
 	if (tb[IBCM_A_LISTEN_BURST])
 		spec->burst = nla_get_u32(tb[IBCM_A_LISTEN_BURST]);
+	if (tb[IBCM_A_LISTEN_LIMIT_PREFIX4])
+		spec->limit_prefix4 = nla_get_u8(tb[IBCM_A_LISTEN_LIMIT_PREFIX4]);
+	if (tb[IBCM_A_LISTEN_LIMIT_PREFIX6])
+		spec->limit_prefix6 = nla_get_u8(tb[IBCM_A_LISTEN_LIMIT_PREFIX6]);
 	if (data)
 		ibcm_draft_add_data(draft, nla_data(data), nla_data(mask));
-	if (device) {
-		draft->device = nla_data(device);
-		ibcm_draft_add_device(draft, device_id, port);
-	}
 	return get_action(tb, draft, extack);
+}
+
+/* @names is the array behind draft->devices. */
+static int get_device_term(const struct nlattr *device, const struct nlattr *port,
+			   struct ibcm_draft *draft, const char **names,
+			   struct netlink_ext_ack *extack)
+{
+	u64 device_id;
+	u8 num;
+
+	if (ibcm_nl_get_scope(device, port, &device_id, &num, extack))
+		return -EINVAL;
+	if (device) {
+		names[draft->device_count++] = nla_data(device);
+		ibcm_draft_add_device(draft, device_id, num);
+	}
+	return 0;
+}
+
+/* Add @attr to @draft, if it is a value of one of the lists. */
+static int get_list_value(const struct nlattr *attr, struct ibcm_draft *draft, const char **names,
+			  struct netlink_ext_ack *extack)
+{
+	struct ibcm_range range;
+	struct nlattr *device;
+
+	switch (nla_type(attr)) {
+	case IBCM_A_LISTEN_MORE_SERVICE:
+		nla_memcpy(&range, attr, sizeof(range));
+		ibcm_draft_add_service(draft, range);
+		return 0;
+	case IBCM_A_LISTEN_MORE_DEVICE:
+		device = nla_find_nested(attr, IBCM_A_SCOPE_DEVICE);
+		if (!device)
+			return ibcm_nl_invalid(extack, attr, "a further device needs a name");
+		return get_device_term(device, nla_find_nested(attr, IBCM_A_SCOPE_PORT), draft,
+				       names, extack);
+	}
+	if (list_kind(attr) < 0)
+		return 0;
+	return ibcm_nl_get_term(attr, list_kind(attr), &draft->terms[draft->spec.term_count++],
+				extack);
+}
+
+/* Returns how many values all lists have together, or an error if one has too many. */
+static int count_list_values(const struct nlattr *attrs, int len, struct netlink_ext_ack *extack)
+{
+	unsigned int addresses = 0, services = 0, devices = 0;
+	const struct nlattr *attr;
+	int rem;
+
+	nla_for_each_attr(attr, attrs, len, rem) {
+		addresses += list_kind(attr) >= 0;
+		services += nla_type(attr) == IBCM_A_LISTEN_MORE_SERVICE;
+		devices += nla_type(attr) == IBCM_A_LISTEN_MORE_DEVICE;
+		if (addresses > IBCM_VALUES_MAX)
+			return ibcm_nl_invalid(extack, attr, "a listen has at most "
+					       __stringify(IBCM_VALUES_MAX) " addresses");
+		if (max(services, devices) >= IBCM_LIST_MAX)
+			return ibcm_nl_invalid(extack, attr, "a listen has at most "
+					       __stringify(IBCM_LIST_MAX)
+					       " services, and as many devices");
+	}
+	return addresses + services + devices;
 }
 
 /* @attrs have passed the policy. */
 struct ibcm_listen *ibcm_nl_add_listen(struct ibcm_config *config, const struct nlattr *attrs,
 				       int len, struct netlink_ext_ack *extack)
 {
+	int values = count_list_values(attrs, len, extack), err, rem;
 	struct nlattr *tb[IBCM_A_LISTEN_MAX + 1];
 	struct ibcm_draft draft = {};
 	struct ibcm_listen *listen;
 	const struct nlattr *attr;
 	struct ibcm_error error;
-	unsigned int values = 0;
-	int err, rem;
+	struct {
+		const char *names[IBCM_LIST_MAX];
+		struct ibcm_term terms[];
+	} *room;
 
-	nla_for_each_attr(attr, attrs, len, rem)
-		if (list_kind(attr) >= 0 && ++values > IBCM_VALUES_MAX)
-			return ERR_PTR(ibcm_nl_invalid(extack, attr, "a listen has at most "
-						       __stringify(IBCM_VALUES_MAX) " addresses"));
-	draft.terms = kvcalloc(values + IBCM_TERMS_FIXED, sizeof(*draft.terms), GFP_KERNEL);
-	if (!draft.terms) {
+	if (values < 0)
+		return ERR_PTR(values);
+	room = kvzalloc(struct_size(room, terms, values + IBCM_TERMS_FIXED), GFP_KERNEL);
+	if (!room) {
 		NL_SET_ERR_MSG(extack, "out of memory for a listen");
 		return ERR_PTR(-ENOMEM);
 	}
+	draft.terms = room->terms;
+	draft.devices = room->names;
 
 	err = nla_parse(tb, IBCM_A_LISTEN_MAX, attrs, len, NULL, extack) ?:
-	      get_fields(tb, &draft, extack);
+	      get_fields(tb, &draft, extack) ?:
+	      get_device_term(tb[IBCM_A_LISTEN_DEVICE], tb[IBCM_A_LISTEN_PORT], &draft, room->names,
+			      extack);
 	nla_for_each_attr(attr, attrs, len, rem)
-		if (!err && list_kind(attr) >= 0)
-			err = ibcm_nl_get_term(attr, list_kind(attr),
-					       &draft.terms[draft.spec.term_count++], extack);
+		if (!err)
+			err = get_list_value(attr, &draft, room->names, extack);
 	if (err) {
 		listen = ERR_PTR(err);
 	} else {
 		listen = ibcm_table_add(&config->listens, &draft, &error);
 		ibcm_nl_result(extack, PTR_ERR_OR_ZERO(listen), &error);
 	}
-	kvfree(draft.terms);
+	kvfree(room);
 	return listen;
+}
+
+/* A listen's first device has attributes of its own. Each further one is a nest. */
+static int put_device_term(struct sk_buff *skb, const char *name, u8 port, bool first)
+{
+	struct nlattr *nest;
+
+	if (first)
+		return (*name && nla_put_string(skb, IBCM_A_LISTEN_DEVICE, name)) ||
+		       (port && nla_put_u8(skb, IBCM_A_LISTEN_PORT, port));
+	nest = nla_nest_start(skb, IBCM_A_LISTEN_MORE_DEVICE);
+	if (!nest || nla_put_string(skb, IBCM_A_SCOPE_DEVICE, name) ||
+	    (port && nla_put_u8(skb, IBCM_A_SCOPE_PORT, port)))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
 }
 
 static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
 {
 	u8 data[IBCM_DATA_LEN + IBCM_TERM_DATA_LEN] = {}, mask[sizeof(data)] = {};
 	const struct ibcm_term *term = spec->terms, *end = term + spec->term_count;
+	const char *device = ibcm_spec_devices(spec);
 	u8 prefix[IBCM_PREFIX_LEN];
+	struct ibcm_range range;
 	int err = 0;
 
 	for (; !err && term < end; term++) {
 		switch (term->kind) {
+		case IBCM_TERM_SERVICE:
+			range = ibcm_term_range(term);
+			err = nla_put(skb, IBCM_A_LISTEN_MORE_SERVICE, sizeof(range), &range);
+			break;
 		case IBCM_TERM_DATA:
 			memcpy(data + term->offset, term->data.value, IBCM_TERM_DATA_LEN);
 			memcpy(mask + term->offset, term->data.mask, IBCM_TERM_DATA_LEN);
 			break;
 		case IBCM_TERM_DEVICE:
-			err = term->port && nla_put_u8(skb, IBCM_A_LISTEN_PORT, term->port);
+			err = put_device_term(skb, device, term->port,
+					      device == ibcm_spec_devices(spec));
+			device += strlen(device) + 1;
 			break;
 		case IBCM_TERM_FROM_LID:
 			err = nla_put(skb, IBCM_A_LISTEN_FROM_LID, sizeof(term->lid), &term->lid);
@@ -177,9 +272,26 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
 	       nla_put(skb, IBCM_A_LISTEN_DATA_MASK, IBCM_DATA_LEN, mask);
 }
 
+/*
+ * True if @spec is listed with an attribute that the first release lacked. Its
+ * client skips such attributes, and would write back a different rule. Whoever
+ * adds an attribute to listens adds it here.
+ */
+static bool is_extended(const struct ibcm_spec *spec)
+{
+	unsigned int count = spec->term_count;
+
+	return spec->limit_prefix4 || spec->limit_prefix6 ||
+	       (count > 0 && spec->terms[0].kind == IBCM_TERM_SERVICE) ||
+	       (count > 1 && spec->terms[count - 2].kind == IBCM_TERM_DEVICE);
+}
+
 static int put_action(struct sk_buff *skb, const struct ibcm_spec *spec)
 {
-	if (nla_put_u8(skb, IBCM_A_LISTEN_ACTION, spec->action))
+	bool extended = is_extended(spec);
+
+	if (nla_put_u8(skb, IBCM_A_LISTEN_ACTION, extended ? IBCM_ACTION_EXTENDED : spec->action) ||
+	    (extended && nla_put_u8(skb, IBCM_A_LISTEN_EXTENDED_ACTION, spec->action)))
 		return -EMSGSIZE;
 	if (spec->action == IBCM_ACTION_STEER)
 		return ibcm_nl_put_u64(skb, IBCM_A_LISTEN_STEER_FIRST, spec->steer_first) ||
@@ -216,8 +328,10 @@ static int fill_listen(struct sk_buff *skb, const void *object)
 	     nla_put_u32(skb, IBCM_A_LISTEN_BURST, spec->burst)))
 		return -EMSGSIZE;
 	return put_action(skb, spec) || ibcm_nl_put_flag(skb, IBCM_A_LISTEN_AUDIT, spec->audit) ||
-	       (spec->device_len &&
-		nla_put_string(skb, IBCM_A_LISTEN_DEVICE, ibcm_spec_device(spec)));
+	       (spec->limit_prefix4 &&
+		nla_put_u8(skb, IBCM_A_LISTEN_LIMIT_PREFIX4, spec->limit_prefix4)) ||
+	       (spec->limit_prefix6 &&
+		nla_put_u8(skb, IBCM_A_LISTEN_LIMIT_PREFIX6, spec->limit_prefix6));
 }
 
 int ibcm_nl_listen_add_doit(struct sk_buff *skb, struct genl_info *info)
@@ -277,7 +391,7 @@ int ibcm_nl_listen_flush_doit(struct sk_buff *skb, struct genl_info *info)
 
 int ibcm_nl_listen_get_start(struct netlink_callback *cb)
 {
-	cb->min_dump_alloc = LISTEN_MESSAGE_SIZE(IBCM_VALUES_MAX);
+	cb->min_dump_alloc = LISTEN_MESSAGE_SIZE(IBCM_VALUES_MAX + 2 * IBCM_LIST_MAX);
 	cb->args[0] = (long)kzalloc(sizeof(struct cursor), GFP_KERNEL);
 	return cb->args[0] ? 0 : -ENOMEM;
 }

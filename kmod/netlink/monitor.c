@@ -4,8 +4,6 @@
  * a multicast group could not give. Events arise under spinlocks with interrupts
  * off, where netlink cannot send, so each goes through a bounded queue.
  */
-#include <net/sock.h>
-
 #include "main.h"
 #include "netlink/family.h"
 #include "netlink/monitor.h"
@@ -28,7 +26,6 @@ struct filter {
 
 struct subscriber {
 	struct list_head node;
-	u32 portid;
 	struct sock *socket;	/* with a reference */
 	struct filter filter;
 	struct sk_buff_head queue;
@@ -86,7 +83,13 @@ static int put_particulars(struct sk_buff *skb, const struct ibcm_report *report
 		return ibcm_nl_put_u64(skb, IBCM_A_EVENT_LOST, report->lost);
 	case IBCM_EVENT_REQUEST:
 		return nla_put_u8(skb, IBCM_A_EVENT_ACTION, report->action) ||
-		       nla_put_u8(skb, IBCM_A_EVENT_CAUSE, report->cause);
+		       nla_put_u8(skb, IBCM_A_EVENT_CAUSE, report->cause) ||
+		       (report->named && ibcm_nl_put_peer_as(skb, IBCM_A_EVENT_NAMED_ADDRESS,
+							     IBCM_A_EVENT_NAMED_LID, report->named));
+	case IBCM_EVENT_RENAME:
+		return nla_put_string(skb, IBCM_A_EVENT_OLD_NAME, report->old_name) ||
+		       nla_put_u32(skb, IBCM_A_EVENT_RULES_LOST, report->rules_lost) ||
+		       nla_put_u32(skb, IBCM_A_EVENT_RULES_GAINED, report->rules_gained);
 	case IBCM_EVENT_CONFIG:
 		return nla_put_u8(skb, IBCM_A_EVENT_CHANGE, report->change) ||
 		       nla_put_u32(skb, IBCM_A_EVENT_GENERATION, report->generation);
@@ -149,16 +152,6 @@ void __ibcm_monitor_emit(const struct ibcm_report *report)
 	rcu_read_unlock();
 }
 
-static bool send(const struct subscriber *sub, struct sk_buff *skb)
-{
-	/* Once the socket is closed, anyone may take its port ID. */
-	if (sock_flag(sub->socket, SOCK_DEAD)) {
-		nlmsg_free(skb);
-		return false;
-	}
-	return skb && !genlmsg_unicast(&init_net, skb, sub->portid);
-}
-
 static void deliver(struct work_struct *work)
 {
 	struct subscriber *sub = container_of(to_delayed_work(work), struct subscriber, work);
@@ -166,7 +159,7 @@ static void deliver(struct work_struct *work)
 	struct sk_buff *skb;
 
 	while ((skb = skb_dequeue(&sub->queue))) {
-		if (!send(sub, skb))
+		if (!ibcm_nl_send(sub->socket, skb))
 			atomic64_inc(&sub->lost);
 		cond_resched();
 	}
@@ -174,7 +167,7 @@ static void deliver(struct work_struct *work)
 	if (!loss.lost)
 		return;
 	/* A socket that is full cannot take this either, and no other event may follow. */
-	if (send(sub, event_message(&loss, GFP_KERNEL)))
+	if (ibcm_nl_send(sub->socket, event_message(&loss, GFP_KERNEL)))
 		atomic64_sub(loss.lost, &sub->lost);
 	else
 		queue_delayed_work(ibcm_wq, &sub->work, LOSS_RETRY);
@@ -196,19 +189,19 @@ static unsigned int recount(void)
 	return count;
 }
 
-void ibcm_nl_monitor_release(u32 portid)
+void ibcm_nl_monitor_release(bool all)
 {
 	const struct ibcm_report farewell = { .kind = IBCM_EVENT_UNLOAD };
 	struct subscriber *sub, *tmp;
 
 	mutex_lock(&subscribers_lock);
 	list_for_each_entry_safe(sub, tmp, &subscribers, node) {
-		if (portid != sub->portid && portid != IBCM_EVERY_SOCKET)
+		if (!all && !ibcm_nl_closed(sub->socket))
 			continue;
 		list_del_rcu(&sub->node);
 		synchronize_rcu();
 		cancel_delayed_work_sync(&sub->work);
-		send(sub, event_message(&farewell, GFP_KERNEL));
+		ibcm_nl_send(sub->socket, event_message(&farewell, GFP_KERNEL));
 		skb_queue_purge(&sub->queue);
 		sock_put(sub->socket);
 		kfree(sub);
@@ -255,7 +248,6 @@ int ibcm_nl_subscribe_doit(struct sk_buff *skb, struct genl_info *info)
 
 	if (!sub)
 		return -ENOMEM;
-	sub->portid = info->snd_portid;
 	skb_queue_head_init(&sub->queue);
 	INIT_DELAYED_WORK(&sub->work, deliver);
 	err = get_filter(info, &sub->filter);
@@ -266,8 +258,7 @@ int ibcm_nl_subscribe_doit(struct sk_buff *skb, struct genl_info *info)
 		err = -EBUSY;
 	}
 	if (!err) {
-		sub->socket = NETLINK_CB(skb).sk;
-		sock_hold(sub->socket);
+		sub->socket = ibcm_nl_hold_sender(skb);
 		list_add_tail_rcu(&sub->node, &subscribers);
 		recount();
 	}

@@ -9,9 +9,11 @@ struct ibcm_report {
 	enum ibcm_event kind;
 	struct ibcm_port *port;
 	const struct ibcm_peer *peer;
+	const struct ibcm_peer *named;	/* the end, named in the request, that is refused */
 	const struct ib_mad_hdr *mad;
 	const struct ibcm_sa_state *sa;
 	const char *listen;
+	const char *old_name;
 	const void *data;
 	size_t data_len;
 	u64 service;
@@ -21,6 +23,7 @@ struct ibcm_report {
 	enum ibcm_cause cause;
 	enum ibcm_change change;
 	u32 generation;
+	u32 rules_lost, rules_gained;
 	u16 reason;
 	bool has_service, audit, repeat, sent, ours;
 };

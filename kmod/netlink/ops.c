@@ -2,6 +2,11 @@
 /* Code generated from docs/netlink/ibcm.yaml. DO NOT EDIT. */
 #include "netlink/ops.h"
 
+static const struct nla_policy ibcm_nl_scope_policy[] = {
+	[IBCM_A_SCOPE_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_SCOPE_PORT] = { .type = NLA_U8 },
+};
+
 static const struct nla_policy ibcm_nl_listen_add_policy[] = {
 	[IBCM_A_LISTEN_NAME] = { .type = NLA_NUL_STRING },
 	[IBCM_A_LISTEN_SERVICE_FIRST] = { .type = NLA_U64 },
@@ -24,6 +29,10 @@ static const struct nla_policy ibcm_nl_listen_add_policy[] = {
 	[IBCM_A_LISTEN_LIMIT_PERIOD] = { .type = NLA_U16 },
 	[IBCM_A_LISTEN_BURST] = { .type = NLA_U32 },
 	[IBCM_A_LISTEN_AUDIT] = { .type = NLA_FLAG },
+	[IBCM_A_LISTEN_MORE_SERVICE] = NLA_POLICY_EXACT_LEN(16),
+	[IBCM_A_LISTEN_MORE_DEVICE] = NLA_POLICY_NESTED(ibcm_nl_scope_policy),
+	[IBCM_A_LISTEN_LIMIT_PREFIX4] = { .type = NLA_U8 },
+	[IBCM_A_LISTEN_LIMIT_PREFIX6] = { .type = NLA_U8 },
 };
 
 static const struct nla_policy ibcm_nl_listen_del_policy[] = {
@@ -102,7 +111,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_LISTEN_ADD,
 		.doit = ibcm_nl_listen_add_doit,
 		.policy = ibcm_nl_listen_add_policy,
-		.maxattr = IBCM_A_LISTEN_AUDIT,
+		.maxattr = IBCM_A_LISTEN_LIMIT_PREFIX6,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{

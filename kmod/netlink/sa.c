@@ -17,6 +17,7 @@ struct query {
 	struct list_head node;
 	struct work_struct work;
 	struct ibcm_path_job job;	/* with a reference on the port */
+	struct sock *socket;		/* with a reference */
 	u32 portid;
 	u32 seq;
 	bool abandoned;
@@ -162,6 +163,7 @@ static void query_free(struct query *query)
 	if (!IS_ERR(query->job.client))
 		ibcm_client_destroy(query->job.client);
 	ibcm_port_put(query->job.port);
+	sock_put(query->socket);
 	kfree(query);
 }
 
@@ -176,8 +178,8 @@ static void run_query(struct work_struct *work)
 			      query);
 
 	mutex_lock(&queries_lock);
-	if (skb && !query->abandoned)
-		genlmsg_unicast(&init_net, skb, query->portid);
+	if (!query->abandoned)
+		ibcm_nl_send(query->socket, skb);
 	else
 		nlmsg_free(skb);
 	list_del(&query->node);
@@ -187,13 +189,13 @@ static void run_query(struct work_struct *work)
 }
 
 /* The queries finish by themselves. Removing the device, or the module, waits for them. */
-void ibcm_nl_path_release(u32 portid)
+void ibcm_nl_path_release(bool all)
 {
 	struct query *query;
 
 	mutex_lock(&queries_lock);
 	list_for_each_entry(query, &queries, node) {
-		if (portid == query->portid || portid == IBCM_EVERY_SOCKET) {
+		if (all || ibcm_nl_closed(query->socket)) {
 			query->abandoned = true;
 			ibcm_client_abort(query->job.client);
 		}
@@ -249,6 +251,7 @@ int ibcm_nl_path_query_doit(struct sk_buff *skb, struct genl_info *info)
 		ibcm_port_put(job.port);
 		return -ENOMEM;
 	}
+	query->socket = ibcm_nl_hold_sender(skb);
 	query->job = job;
 	query->job.paths = query->paths;
 	query->job.client = ibcm_client_open(job.port, IB_MGMT_CLASS_SUBN_ADM);

@@ -8,65 +8,80 @@
 #define STAGES 8
 
 struct stage {
-	u32 portid;
-	struct ibcm_config *config;	/* NULL: the slot is free */
+	struct sock *socket;		/* with a reference; NULL if the slot is free */
+	struct ibcm_config *config;
 };
 
 /* Guards the slots and their configurations. Process context; ranks above ibcm_config_lock. */
 static DEFINE_MUTEX(stage_lock);
 static struct stage stages[STAGES];
 
-static struct stage *stage_find(u32 portid)
+/* The slot of @socket. With NULL, a free slot. */
+static struct stage *stage_find(const struct sock *socket)
 {
 	struct stage *stage;
 
 	lockdep_assert_held(&stage_lock);
 	for (stage = stages; stage < stages + STAGES; stage++)
-		if (stage->config && (portid == stage->portid || portid == IBCM_EVERY_SOCKET))
+		if (stage->socket == socket)
 			return stage;
 	return NULL;
 }
 
 /* Committing or freeing a large configuration takes a while, so it is done without the lock. */
-static struct ibcm_config *stage_take(u32 portid)
+static struct ibcm_config *stage_vacate(struct stage *stage)
 {
-	struct ibcm_config *config = NULL;
+	struct ibcm_config *config = stage->config;
+
+	lockdep_assert_held(&stage_lock);
+	sock_put(stage->socket);
+	*stage = (struct stage){};
+	return config;
+}
+
+/* Take away the configuration of the socket that sent @request. NULL if it has none. */
+static struct ibcm_config *stage_take(const struct sk_buff *request)
+{
+	struct ibcm_config *config;
 	struct stage *stage;
 
 	mutex_lock(&stage_lock);
-	stage = stage_find(portid);
-	if (stage)
-		swap(config, stage->config);
+	stage = stage_find(NETLINK_CB(request).sk);
+	config = stage ? stage_vacate(stage) : NULL;
 	mutex_unlock(&stage_lock);
 	return config;
 }
 
 /* Takes @config over, also on failure. */
-static int stage_put(struct genl_info *info, struct ibcm_config *config)
+static int stage_put(const struct sk_buff *request, struct genl_info *info,
+		     struct ibcm_config *config)
 {
 	struct stage *stage;
 
 	mutex_lock(&stage_lock);
-	for (stage = stages; config && stage < stages + STAGES; stage++) {
-		if (!stage->config) {
-			stage->portid = info->snd_portid;
-			swap(config, stage->config);
-		}
-	}
+	stage = stage_find(NULL);
+	if (stage)
+		*stage = (struct stage){ ibcm_nl_hold_sender(request), config };
 	mutex_unlock(&stage_lock);
-	if (!config)
+	if (stage)
 		return 0;
 	ibcm_config_free(config);
 	GENL_SET_ERR_MSG(info, __stringify(STAGES) " other applies are under way; try again");
 	return -EBUSY;
 }
 
-void ibcm_nl_stage_release(u32 portid)
+void ibcm_nl_stage_release(bool all)
 {
-	struct ibcm_config *config;
+	struct ibcm_config *orphans[STAGES] = {};
+	unsigned int i;
 
-	while ((config = stage_take(portid)))
-		ibcm_config_free(config);
+	mutex_lock(&stage_lock);
+	for (i = 0; i < STAGES; i++)
+		if (stages[i].socket && (all || ibcm_nl_closed(stages[i].socket)))
+			orphans[i] = stage_vacate(&stages[i]);
+	mutex_unlock(&stage_lock);
+	for (i = 0; i < STAGES; i++)
+		ibcm_config_free(orphans[i]);
 }
 
 static int not_begun(struct genl_info *info)
@@ -78,13 +93,13 @@ int ibcm_nl_config_begin_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct ibcm_config *config;
 
-	ibcm_nl_stage_release(info->snd_portid);
+	ibcm_config_free(stage_take(skb));
 	config = ibcm_config_alloc();
 	if (!config) {
 		GENL_SET_ERR_MSG(info, "out of memory for a configuration");
 		return -ENOMEM;
 	}
-	return stage_put(info, config);
+	return stage_put(skb, info, config);
 }
 
 static int add_object(struct ibcm_config *config, const struct nlattr *attr,
@@ -112,7 +127,7 @@ int ibcm_nl_config_add_doit(struct sk_buff *skb, struct genl_info *info)
 	int err = 0, rem;
 
 	mutex_lock(&stage_lock);
-	stage = stage_find(info->snd_portid);
+	stage = stage_find(NETLINK_CB(skb).sk);
 	nla_for_each_attr(attr, genlmsg_data(info->genlhdr), genlmsg_len(info->genlhdr), rem) {
 		err = stage ? add_object(stage->config, attr, info->extack) : not_begun(info);
 		if (err) {
@@ -124,7 +139,7 @@ int ibcm_nl_config_add_doit(struct sk_buff *skb, struct genl_info *info)
 	mutex_unlock(&stage_lock);
 	/* So that part of a configuration cannot be committed by mistake. */
 	if (err)
-		ibcm_nl_stage_release(info->snd_portid);
+		ibcm_config_free(stage_take(skb));
 	return err;
 }
 
@@ -138,7 +153,7 @@ int ibcm_nl_config_commit_doit(struct sk_buff *skb, struct genl_info *info)
 
 	if (confirm && (!nla_get_u32(confirm) || nla_get_u32(confirm) > IBCM_CONFIRM_MAX_MS))
 		return ibcm_nl_invalid(info->extack, confirm, "the time to confirm is 1 ms to a day");
-	config = stage_take(info->snd_portid);
+	config = stage_take(skb);
 	if (!config)
 		return not_begun(info);
 	err = ibcm_config_commit(config, generation ? nla_get_u32(generation) : 0,
@@ -146,7 +161,7 @@ int ibcm_nl_config_commit_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!err)
 		return 0;
 	/* Keep it, so that the caller can look at what changed and commit again. */
-	return stage_put(info, config) ?: ibcm_nl_result(info->extack, err, &error);
+	return stage_put(skb, info, config) ?: ibcm_nl_result(info->extack, err, &error);
 }
 
 int ibcm_nl_config_confirm_doit(struct sk_buff *skb, struct genl_info *info)

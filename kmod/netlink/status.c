@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands that describe the module, its ports and their traffic. */
+#include <rdma/ib_cache.h>
+
+#include "gate.h"
 #include "hook.h"
 #include "listen/consumer.h"
+#include "mad/address.h"
 #include "netlink/family.h"
 #include "tap.h"
 #include "txn/dedup.h"
@@ -28,6 +32,8 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 	       nla_put_u32(skb, IBCM_A_STATUS_CONSUMER_LISTENS, ibcm_consumer_count()) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_CLOSED, config->closed) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_SEND_TAP, ibcm_tap_is_on()) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_CM_GATE, ibcm_gate_is_on()) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_SECTIONS, ibcm_config_sections()) ||
 	       (state.unconfirmed && nla_put_u32(skb, IBCM_A_STATUS_CONFIRM_MS, state.confirm_ms)) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_DEDUP_ENTRIES, ibcm_dedup_entries());
 }
@@ -63,11 +69,20 @@ static int fill_class(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_u64(skb, IBCM_A_CLASS_NEITHER, atomic64_read(&mads[IBCM_MAD_NEITHER]));
 }
 
-static enum ibcm_link link_of(const struct ib_device *ibdev, u32 num)
+static int put_addresses(struct sk_buff *skb, struct ib_device *ibdev, u32 num,
+			 const struct ib_port_attr *attr)
 {
+	union ib_gid gid;
+
+	if (ibcm_nl_put_u64(skb, IBCM_A_PORT_GUID, be64_to_cpu(ibdev->node_guid)) ||
+	    nla_put_u32(skb, IBCM_A_PORT_LID, attr->lid))
+		return -EMSGSIZE;
 	if (rdma_protocol_roce(ibdev, num))
-		return IBCM_LINK_ROCE;
-	return rdma_cap_opa_mad((struct ib_device *)ibdev, num) ? IBCM_LINK_OPA : IBCM_LINK_IB;
+		return 0;
+	return nla_put_u8(skb, IBCM_A_PORT_LMC, attr->lmc) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_PORT_GRH_REQUIRED, rdma_is_grh_required(ibdev, num)) ||
+	       (!rdma_query_gid(ibdev, num, 0, &gid) &&
+		nla_put(skb, IBCM_A_PORT_GID, sizeof(gid), &gid));
 }
 
 static int fill_port(struct sk_buff *skb, const void *object)
@@ -79,10 +94,10 @@ static int fill_port(struct sk_buff *skb, const void *object)
 	if (ib_query_port(ibdev, at.port->num, &attr))
 		memset(&attr, 0, sizeof(attr));
 	if (ibcm_nl_put_port(skb, at.port) ||
-	    nla_put_u8(skb, IBCM_A_PORT_LINK, link_of(ibdev, at.port->num)) ||
+	    nla_put_u8(skb, IBCM_A_PORT_LINK, ibcm_link_of(ibdev, at.port->num)) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_ACTIVE, attr.state == IB_PORT_ACTIVE) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_FOREIGN_HOOK, !ibcm_hook_is_first(ibdev)) ||
-	    nla_put_u32(skb, IBCM_A_PORT_LID, attr.lid))
+	    put_addresses(skb, ibdev, at.port->num, &attr))
 		return -EMSGSIZE;
 	for (at.i = 0; at.i < __IBCM_COUNTER_COUNT; at.i++)
 		if (ibcm_nl_put_nest(skb, IBCM_A_PORT_COUNT, fill_counter, &at))

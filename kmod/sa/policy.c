@@ -43,6 +43,12 @@ int ibcm_sa_rule_set(struct ibcm_config *config, const struct ibcm_sa_rule *rule
 	return 0;
 }
 
+/* A port is narrower than a device. Of two rules for one scope, that by GUID holds. */
+static unsigned int narrowness(const struct ibcm_sa_rule *rule)
+{
+	return 4 * !!rule->port + 2 * !!rule->device_id + !!(rule->device_id & IBCM_DEVICE_BY_GUID);
+}
+
 static enum ibcm_sa_policy policy_in(const struct ibcm_sa_rules *rules,
 				     const struct ibcm_port *port, enum ibcm_feature feature)
 {
@@ -54,7 +60,7 @@ static enum ibcm_sa_policy policy_in(const struct ibcm_sa_rules *rules,
 
 		if (rule->feature == feature &&
 		    ibcm_port_in_scope(port, rule->device_id, rule->port) &&
-		    (!best || covers(best, rule)))
+		    (!best || narrowness(rule) > narrowness(best)))
 			best = rule;
 	}
 	return best ? best->policy : IBCM_SA_POLICY_AUTO;

@@ -34,9 +34,17 @@ static void on_request(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,
 		       struct ib_mad_recv_wc *wc)
 {
 	struct ibcm_responder *responder = agent->context;
+	const struct ib_mad_hdr *mad = &wc->recv_buf.mad->mad_hdr;
 	struct ibcm_request *request = NULL;
 
-	if (buf || READ_ONCE(responder->stopping) || !refcount_inc_not_zero(&responder->refs)) {
+	/* Only requests are routed by class. A response of any class can come here by its TID. */
+	if (ib_response_mad(mad)) {
+		if (mad->mgmt_class != responder->params.mgmt_class)
+			ibcm_count(responder->port, IBCM_COUNTER_WRONG_CLASS);
+		ib_free_recv_mad(wc);
+		return;
+	}
+	if (READ_ONCE(responder->stopping) || !refcount_inc_not_zero(&responder->refs)) {
 		ib_free_recv_mad(wc);
 		return;
 	}

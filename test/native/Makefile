@@ -3,7 +3,7 @@
 
 OUT := build/native
 KSRC := $(shell scripts/kernel source)
-PURE := $(addprefix kmod/,listen/spec.c listen/expand.c listen/table.c listen/match.c mad/wire.c sa/record.c) \
+PURE := $(addprefix kmod/,listen/spec.c listen/expand.c listen/table.c listen/match.c mad/wire.c mad/ends.c sa/record.c) \
 	$(KSRC)/lib/rbtree.c
 NEEDS := $(PURE) $(wildcard kmod/*/*.h kmod/include/*/*.h test/native/*.h) $(OUT)/include/.stamp
 FLAGS := -g -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -include test/native/shim.h -I$(OUT)/include -Ikmod -Ikmod/include

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Everything that parses bytes from the wire, on buffers of exactly the promised size. */
 #include "listen/key.h"
+#include "mad/ends.h"
 #include "model.h"
 #include "sa/record.h"
 
@@ -24,6 +25,20 @@ static void cm(struct ib_mad_hdr *mad)
 	CHECK(ibcm_cm_parse_refusal((void *)out, &seen) && !memcmp(seen.data, mad, seen.data_len));
 }
 
+/* Whatever a REQ says, it has an end, and on RoCE that is the address in its primary path. */
+static void ends(const struct ib_mad_hdr *mad, size_t choice)
+{
+	struct ibcm_subnet subnet = { .link = choice % 3, .lmc = choice / 3 % 8 };
+	struct ibcm_peer source = { .lid = 5, .has_gid = choice / 24 % 2 };
+	struct ibcm_end found[IBCM_ENDS_MAX];
+	unsigned int count = ibcm_cm_ends(mad, &source, &subnet, found);
+
+	CHECK(!count == !(ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_LAP)));
+	if (ibcm_cm_is(mad, IBCM_CM_REQ) && subnet.link == IBCM_LINK_ROCE)
+		CHECK(!memcmp(found[0].peer.gid, (const u8 *)mad + 80, 16));
+	CHECK(ibcm_cm_lifetime_ms(mad) >= 2000 && ibcm_cm_lifetime_ms(mad) <= 15 * 60 * 1000);
+}
+
 static void sa(struct ib_mad_hdr *mad, size_t len)
 {
 	enum ibcm_feature feature = len % __IBCM_FEATURE_COUNT;
@@ -45,6 +60,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	void *whole = calloc(1, IBCM_MAD_LEN), *exact = malloc(size);
 
 	cm(memcpy(whole, data, min(size, IBCM_MAD_LEN)));
+	ends(whole, size);
 	if (size >= sizeof(struct ib_mad_hdr))
 		sa(memcpy(exact, data, size), size);
 	free(whole);

@@ -11,14 +11,20 @@
 #define LISTS	6
 #define BEST	4
 
+/* Devices 1 and 2 are names. Device 3 is the GUID of the first, and 4 that of the second. */
+struct scope {
+	u8 device, port;
+};
+
 struct rule {
 	bool present;
 	char name[8];
-	struct ibcm_term lists[LISTS + IBCM_TERMS_FIXED];
+	struct ibcm_term lists[LISTS + 2 + IBCM_TERMS_FIXED];
 	unsigned int count;
 	u8 value[IBCM_DATA_LEN], mask[IBCM_DATA_LEN];
-	u8 device, port;
+	struct scope devices[2];	/* a device of 0 ends the list */
 	u64 first, last;
+	struct ibcm_range more;		/* a second service, unless it ends at 0 */
 	s32 priority;
 	bool audit;
 };
@@ -84,7 +90,7 @@ static void pick_term(struct ibcm_term *term)
 {
 	static const u8 lengths[] = { 0, 3, 64, 96, 98, 126, 127, 128 };
 
-	term->kind = pick(IBCM_TERM_DATA);
+	term->kind = IBCM_TERM_FROM + pick(IBCM_TERM_DATA - IBCM_TERM_FROM);
 	if (term->kind == IBCM_TERM_FROM_LID) {
 		term->lid.first = 1 + pick(12);
 		term->lid.last = pick(8) ? term->lid.first + pick(6) : IBCM_LID_MAX;
@@ -107,8 +113,14 @@ static void pick_rule(struct rule *rule)
 	rule->last = pick(16) ? max(a, b) : -1ULL;
 	rule->priority = pick(4) ? 0 : (s32)pick(3) - 1;
 	rule->audit = !pick(8);
-	rule->device = pick(4) ? 0 : 1 + pick(2);
-	rule->port = rule->device ? pick(3) : 0;
+	if (rule->last < -64ULL && !pick(4)) {
+		rule->more.first = rule->last + 1 + pick(4);
+		rule->more.last = rule->more.first + pick(2) * pick(12);
+	}
+	if (!pick(4))
+		rule->devices[0] = (struct scope){ 1 + pick(4), pick(3) };
+	if (rule->devices[0].device && rule->devices[0].device < 4 && !pick(3))
+		rule->devices[1] = (struct scope){ rule->devices[0].device + 1, pick(3) };
 	for (rule->count = 0; rule->count < LISTS && pick(2); rule->count++)
 		pick_term(&rule->lists[rule->count]);
 	while (!pick(3)) {
@@ -169,14 +181,43 @@ static int header_bits(const struct ibcm_term *term, const u8 *data, const u8 *c
 	return bits;
 }
 
+static int device_bits(const struct rule *rule, const struct request *request)
+{
+	int bits = rule->devices[0].device ? -1 : 0;
+
+	for (const struct scope *at = rule->devices; at < rule->devices + 2 && at->device; at++)
+		if ((at->device == request->device || at->device == request->device + 2) &&
+		    (!at->port || at->port == request->port))
+			bits = max(bits, at->port ? 56 : 48);
+	return bits;
+}
+
+static u64 device_id(u8 device)
+{
+	return device > 2 ? (device - 2) | IBCM_DEVICE_BY_GUID : device;
+}
+
+/* The range that decides for @service, if either holds it. */
+static struct ibcm_range range_at(const struct rule *rule, u64 service)
+{
+	if (service > rule->last && rule->more.last)
+		return rule->more;
+	return (struct ibcm_range){ rule->first, rule->last };
+}
+
+static u64 width_at(const struct rule *rule, u64 service)
+{
+	return range_at(rule, service).last - range_at(rule, service).first;
+}
+
 static int rule_bits(const struct rule *rule, const struct request *request)
 {
-	int best[IBCM_TERM_DATA] = { -1, -1, -1, -1 }, bits = 0;
+	int best[IBCM_TERM_DATA] = { -1, -1, -1, -1, -1 }, bits = device_bits(rule, request);
+	struct ibcm_range range = range_at(rule, request->service);
 	bool listed[IBCM_TERM_DATA] = {};
 
-	if (!rule->present || request->service < rule->first || request->service > rule->last ||
-	    (rule->device && rule->device != request->device) ||
-	    (rule->port && rule->port != request->port))
+	if (!rule->present || bits < 0 ||
+	    request->service < range.first || request->service > range.last)
 		return -1;
 	for (unsigned int i = 0; i < IBCM_DATA_LEN; i++) {
 		if ((request->data[i] & rule->mask[i]) != rule->value[i])
@@ -198,11 +239,11 @@ static int rule_bits(const struct rule *rule, const struct request *request)
 	}
 	if (listed[IBCM_TERM_TO] || listed[IBCM_TERM_CLAIMED_FROM])
 		bits += hweight8(0xf0 & ~rule->mask[1]);
-	return bits + (rule->device ? 48 : 0) + (rule->port ? 8 : 0);
+	return bits;
 }
 
 /* The best slot that is not struck out, or -1. Slots are in the order of their names. */
-static int reference_best(const int *bits, bool with_audits)
+static int reference_best(const int *bits, u64 service, bool with_audits)
 {
 	int best = -1;
 
@@ -213,8 +254,8 @@ static int reference_best(const int *bits, bool with_audits)
 			continue;
 		if (best < 0 || a->priority > b->priority ||
 		    (a->priority == b->priority &&
-		     (a->last - a->first < b->last - b->first ||
-		      (a->last - a->first == b->last - b->first && bits[i] > bits[best]))))
+		     (width_at(a, service) < width_at(b, service) ||
+		      (width_at(a, service) == width_at(b, service) && bits[i] > bits[best]))))
 			best = i;
 	}
 	return best;
@@ -236,15 +277,16 @@ static void look_up(struct ibcm_table *table)
 	pick_request(&request);
 	for (int i = 0; i < SLOTS; i++)
 		bits[i] = rule_bits(&rules[i], &request);
-	ibcm_key_init(&key, request.data, &request.source, ibcm_where(request.device, request.port));
+	ibcm_key_init(&key, request.data, &request.source, 0);
+	ibcm_key_set_device(&key, request.device, device_id(request.device + 2), request.port);
 	ibcm_table_match(table, request.service, &key, &match);
 	ibcm_table_rank(table, request.service, &key, ranked, BEST);
 
-	best = reference_best(bits, true);
-	CHECK(slot_of(match.winner) == reference_best(bits, false));
+	best = reference_best(bits, request.service, true);
+	CHECK(slot_of(match.winner) == reference_best(bits, request.service, false));
 	CHECK(slot_of(match.audit) == (best >= 0 && rules[best].audit ? best : -1));
 	for (int i = 0; i < BEST; i++) {
-		best = reference_best(bits, true);
+		best = reference_best(bits, request.service, true);
 		CHECK(slot_of(ranked[i]) == best);
 		if (best < 0)
 			break;
@@ -268,7 +310,8 @@ static bool conflicts(const struct rule *a)
 {
 	for (const struct rule *b = rules; b < rules + SLOTS; b++)
 		if (b->present && a->first == b->first && a->last == b->last &&
-		    a->priority == b->priority && a->device == b->device && a->port == b->port &&
+		    a->priority == b->priority && !memcmp(&a->more, &b->more, sizeof(a->more)) &&
+		    !memcmp(a->devices, b->devices, sizeof(a->devices)) &&
 		    !memcmp(a->value, b->value, IBCM_DATA_LEN) &&
 		    !memcmp(a->mask, b->mask, IBCM_DATA_LEN) && lists_within(a, b) && lists_within(b, a))
 			return true;
@@ -291,8 +334,10 @@ static void add(struct ibcm_table *table, struct rule *rule)
 
 	snprintf(rule->name, sizeof(rule->name), "%02d", (int)(rule - rules) % SLOTS);
 	ibcm_draft_add_data(&draft, rule->value, rule->mask);
-	if (rule->device)
-		ibcm_draft_add_device(&draft, rule->device, rule->port);
+	if (rule->more.last)
+		ibcm_draft_add_service(&draft, rule->more);
+	for (const struct scope *at = rule->devices; at < rule->devices + 2 && at->device; at++)
+		ibcm_draft_add_device(&draft, device_id(at->device), at->port);
 	fail_nth = pick(8) ? 0 : 1 + pick(6);
 	result = PTR_ERR(ibcm_table_add(table, &draft, &error));
 	fail_nth = 0;

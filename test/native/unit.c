@@ -67,6 +67,23 @@ static void a_bit_counts_only_for_its_fabric(void)
 	}
 }
 
+static u32 lifetime_s(u8 timeout, u8 retries)
+{
+	u8 req[IBCM_MAD_LEN] __attribute__((aligned(8))) = {
+		[17] = IBCM_CM_REQ, [67] = timeout << 3, [75] = retries << 4,
+	};
+
+	return ibcm_cm_lifetime_ms((struct ib_mad_hdr *)req) / 1000;
+}
+
+/* Timeout 20 is 4.3 s, and 22 is 17.2 s. */
+static void an_attempt_lasts_as_long_as_its_retries(void)
+{
+	CHECK(lifetime_s(20, 15) >= 15 * 4.3 && lifetime_s(20, 15) < 120);
+	CHECK(lifetime_s(22, 15) >= 15 * 17.2 && lifetime_s(22, 3) < 120);
+	CHECK(lifetime_s(0, 0) == 2 && lifetime_s(31, 15) == 15 * 60);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -76,6 +93,7 @@ int main(int argc, char **argv)
 		{ "the matcher agrees with the reference", matcher_agrees_with_the_reference },
 		{ "every class and method is classified", every_class_and_method_is_classified },
 		{ "sources spread over all targets", sources_spread_over_all_targets },
+		{ "an attempt lasts as long as its retries", an_attempt_lasts_as_long_as_its_retries },
 		{ "a bit counts only for its fabric", a_bit_counts_only_for_its_fabric },
 	};
 	unsigned int seed = argc > 1 ? atoi(argv[1]) : 1;

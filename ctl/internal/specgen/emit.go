@@ -60,11 +60,31 @@ func (s spec) uapiHeader() string {
 	return w.String()
 }
 
-// nestedPolicy names the policy for a nest: that of the first operation which
-// takes the same set at its top level.
+// takes returns the first operation whose requests hold set at their top level, or -1.
+func (s spec) takes(set string) int {
+	return slices.IndexFunc(s.Operations.List, func(op operation) bool { return op.Set == set })
+}
+
+// nestedPolicy names the policy for a nest: that of the operation which takes
+// the same set, or else one of the set's own.
 func (s spec) nestedPolicy(set string) string {
-	i := slices.IndexFunc(s.Operations.List, func(op operation) bool { return op.Set == set })
-	return lower("nl", s.Operations.List[i].Name, "policy")
+	if i := s.takes(set); i >= 0 {
+		return lower("nl", s.Operations.List[i].Name, "policy")
+	}
+	return lower("nl", set, "policy")
+}
+
+func (s spec) writePolicy(w *source, name, set string, attrs []attribute) {
+	for _, a := range attrs {
+		if a.Nested != "" && s.takes(a.Nested) < 0 {
+			s.writePolicy(w, s.nestedPolicy(a.Nested), a.Nested, s.set(a.Nested).Attributes)
+		}
+	}
+	w.line("static const struct nla_policy %s[] = {", name)
+	for _, a := range attrs {
+		w.line("\t[%s] = %s,", upper("a", set, a.Name), s.policy(a))
+	}
+	w.line("};\n")
 }
 
 func (s spec) policy(a attribute) string {
@@ -128,11 +148,7 @@ func (s spec) opsSource() string {
 		}
 		if attrs := s.accepted(op); len(attrs) > 0 {
 			name := lower("nl", op.Name, "policy")
-			w.line("static const struct nla_policy %s[] = {", name)
-			for _, a := range attrs {
-				w.line("\t[%s] = %s,", upper("a", op.Set, a.Name), s.policy(a))
-			}
-			w.line("};\n")
+			s.writePolicy(&w, name, op.Set, attrs)
 			ops.line("\t\t.policy = %s,\n\t\t.maxattr = %s,", name, upper("a", op.Set, attrs[len(attrs)-1].Name))
 		}
 		if slices.Contains(op.Flags, "admin-perm") {

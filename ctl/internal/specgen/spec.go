@@ -56,13 +56,16 @@ type mode struct {
 	Request   struct{ Attributes []string }
 }
 
+func (s spec) set(name string) set {
+	return s.Sets[slices.IndexFunc(s.Sets, func(t set) bool { return t.Name == name })]
+}
+
 // accepted returns the attributes that an operation's request may hold.
 func (s spec) accepted(op operation) []attribute {
 	if op.Do == nil {
 		return nil
 	}
-	set := s.Sets[slices.IndexFunc(s.Sets, func(t set) bool { return t.Name == op.Set })]
-	return slices.DeleteFunc(slices.Clone(set.Attributes), func(a attribute) bool {
+	return slices.DeleteFunc(slices.Clone(s.set(op.Set).Attributes), func(a attribute) bool {
 		return !slices.Contains(op.Do.Request.Attributes, a.Name)
 	})
 }

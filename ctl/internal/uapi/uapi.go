@@ -23,15 +23,17 @@ const PoliciesMax = 1024
 const PathsMax = 127
 const PathTimeoutMaxMs = 60000
 const ConfirmMaxMs = 86400000
+const ListMax = 64
 
 const (
-	ActionAccept = 0
-	ActionSteer  = 1
-	ActionReject = 2
-	ActionDrop   = 3
+	ActionAccept   = 0
+	ActionSteer    = 1
+	ActionReject   = 2
+	ActionDrop     = 3
+	ActionExtended = 4
 )
 
-var ActionNames = []string{"accept", "steer", "reject", "drop"}
+var ActionNames = []string{"accept", "steer", "reject", "drop", "extended"}
 
 const (
 	LinkIB   = 0
@@ -46,9 +48,10 @@ const (
 	CauseLimit     = 1
 	CauseMalformed = 2
 	CauseClosed    = 3
+	CausePath      = 4
 )
 
-var CauseNames = []string{"none", "limit", "malformed", "closed"}
+var CauseNames = []string{"none", "limit", "malformed", "closed", "path"}
 
 const (
 	CounterCmUnmatched       = 0
@@ -76,9 +79,12 @@ const (
 	CounterSAFetched         = 22
 	CounterSAFetchFailed     = 23
 	CounterSAMasked          = 24
+	CounterWrongClass        = 25
+	CounterCmPathRefused     = 26
+	CounterCmLapDropped      = 27
 )
 
-var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked"}
+var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped"}
 
 const (
 	SATypeUnknown = 0
@@ -163,9 +169,10 @@ const (
 	EventConfig    = 5
 	EventMad       = 6
 	EventUnload    = 7
+	EventRename    = 8
 )
 
-var EventNames = []string{"lost", "request", "refusal", "duplicate", "sa", "config", "mad", "unload"}
+var EventNames = []string{"lost", "request", "refusal", "duplicate", "sa", "config", "mad", "unload", "rename"}
 
 const (
 	ChangeListenAdded   = 0
@@ -181,6 +188,14 @@ const (
 var ChangeNames = []string{"listen-added", "listen-deleted", "flushed", "dedup-set", "policy-set", "applied", "confirmed", "rolled-back"}
 
 const (
+	SectionListen   = 0
+	SectionDedup    = 1
+	SectionSAPolicy = 2
+)
+
+var SectionNames = []string{"listen", "dedup", "sa-policy"}
+
+const (
 	AStatusVersion         = 1
 	AStatusGeneration      = 2
 	AStatusEpoch           = 3
@@ -191,6 +206,8 @@ const (
 	AStatusSendTap         = 8
 	AStatusConfirmMs       = 9
 	AStatusDedupEntries    = 10
+	AStatusCmGate          = 11
+	AStatusSections        = 12
 )
 
 const (
@@ -214,33 +231,47 @@ const (
 	APortLID         = 6
 	APortCount       = 7
 	APortClass       = 8
+	APortGuid        = 9
+	APortGid         = 10
+	APortLmc         = 11
+	APortGrhRequired = 12
 )
 
 const (
-	AListenName         = 1
-	AListenServiceFirst = 2
-	AListenServiceLast  = 3
-	AListenFrom         = 4
-	AListenFromLID      = 5
-	AListenTo           = 6
-	AListenClaimedFrom  = 7
-	AListenData         = 8
-	AListenDataMask     = 9
-	AListenDevice       = 10
-	AListenPort         = 11
-	AListenPriority     = 12
-	AListenAction       = 13
-	AListenRejectReason = 14
-	AListenRejectData   = 15
-	AListenSteerFirst   = 16
-	AListenSteerLast    = 17
-	AListenLimit        = 18
-	AListenLimitPeriod  = 19
-	AListenBurst        = 20
-	AListenAudit        = 21
-	AListenHits         = 22
-	AListenOwner        = 23
-	AListenGeneration   = 24
+	AScopeDevice = 1
+	AScopePort   = 2
+)
+
+const (
+	AListenName           = 1
+	AListenServiceFirst   = 2
+	AListenServiceLast    = 3
+	AListenFrom           = 4
+	AListenFromLID        = 5
+	AListenTo             = 6
+	AListenClaimedFrom    = 7
+	AListenData           = 8
+	AListenDataMask       = 9
+	AListenDevice         = 10
+	AListenPort           = 11
+	AListenPriority       = 12
+	AListenAction         = 13
+	AListenRejectReason   = 14
+	AListenRejectData     = 15
+	AListenSteerFirst     = 16
+	AListenSteerLast      = 17
+	AListenLimit          = 18
+	AListenLimitPeriod    = 19
+	AListenBurst          = 20
+	AListenAudit          = 21
+	AListenHits           = 22
+	AListenOwner          = 23
+	AListenGeneration     = 24
+	AListenMoreService    = 25
+	AListenMoreDevice     = 26
+	AListenLimitPrefix4   = 27
+	AListenLimitPrefix6   = 28
+	AListenExtendedAction = 29
 )
 
 const (
@@ -362,33 +393,38 @@ const (
 )
 
 const (
-	AEventDevice     = 1
-	AEventPort       = 2
-	AEventAddress    = 3
-	AEventLID        = 4
-	AEventKind       = 5
-	AEventTimeNs     = 6
-	AEventLost       = 7
-	AEventService    = 8
-	AEventTarget     = 9
-	AEventListen     = 10
-	AEventAction     = 11
-	AEventCause      = 12
-	AEventReason     = 13
-	AEventAudit      = 14
-	AEventSIDR       = 15
-	AEventRepeat     = 16
-	AEventSent       = 17
-	AEventOurs       = 18
-	AEventClass      = 19
-	AEventTID        = 20
-	AEventData       = 21
-	AEventChange     = 22
-	AEventGeneration = 23
-	AEventSAType     = 24
-	AEventCapMask    = 25
-	AEventCapMask2   = 26
-	AEventFault      = 27
+	AEventDevice       = 1
+	AEventPort         = 2
+	AEventAddress      = 3
+	AEventLID          = 4
+	AEventKind         = 5
+	AEventTimeNs       = 6
+	AEventLost         = 7
+	AEventService      = 8
+	AEventTarget       = 9
+	AEventListen       = 10
+	AEventAction       = 11
+	AEventCause        = 12
+	AEventReason       = 13
+	AEventAudit        = 14
+	AEventSIDR         = 15
+	AEventRepeat       = 16
+	AEventSent         = 17
+	AEventOurs         = 18
+	AEventClass        = 19
+	AEventTID          = 20
+	AEventData         = 21
+	AEventChange       = 22
+	AEventGeneration   = 23
+	AEventSAType       = 24
+	AEventCapMask      = 25
+	AEventCapMask2     = 26
+	AEventFault        = 27
+	AEventNamedAddress = 28
+	AEventNamedLID     = 29
+	AEventOldName      = 30
+	AEventRulesLost    = 31
+	AEventRulesGained  = 32
 )
 
 const (

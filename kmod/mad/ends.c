@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* This follows what cm_req_handler() and cm_lap_handler() make of the same bytes. */
+#include <linux/string.h>
+
+#include "mad/ends.h"
+
+/* Where each path starts in its message. */
+#define REQ_PRIMARY		76
+#define REQ_ALTERNATE		120
+#define LAP_ALTERNATE		44
+#define REQ_ALTERNATE_HOP_LIMIT	161
+#define LAP_HOP_LIMIT		84
+
+/* A path starts with the sender's LID, our LID, the sender's GID and our GID. */
+#define PATH_GID		4
+#define PATH_LOCAL_GID		20
+
+#define LID_PERMISSIVE		0xffff
+#define OPA_GID_OUI		0x00066a
+
+struct named_path {
+	const u8 *bytes;
+	bool grh;		/* its packets have a GRH, addressed to the sender's GID */
+	bool lid_in_gid;	/* on OPA, the LID is the last 32 bits of that GID */
+	bool chooses_port;	/* ib_cm looks our GID up among all ports */
+};
+
+static bool has_opa_gid(const u8 *path)
+{
+	return get_unaligned_be32(path + PATH_GID + 8) >> 8 == OPA_GID_OUI;
+}
+
+static bool in_subnet(const u8 *gid, const struct ibcm_subnet *subnet)
+{
+	static const u8 link_local[8] = { 0xfe, 0x80 };
+
+	return !memcmp(gid, subnet->prefix, 8) || !memcmp(gid, link_local, 8);
+}
+
+static unsigned int path_ends(const struct named_path *path, const struct ibcm_peer *source,
+			      const struct ibcm_subnet *subnet, struct ibcm_end *ends)
+{
+	const u8 *gid = path->bytes + PATH_GID;
+	u32 lid = path->lid_in_gid ? get_unaligned_be32(gid + 12) : get_unaligned_be16(path->bytes);
+	bool has_gid = path->grh && !(subnet->link == IBCM_LINK_OPA && has_opa_gid(path->bytes));
+	/* No LID, as in a routed request, stands for the one that the packet came from. */
+	bool senders_port = !lid || (lid == LID_PERMISSIVE && !path->lid_in_gid) ||
+			    !((lid ^ source->lid) >> subnet->lmc);
+	struct ibcm_end end = { .peer = *source };
+	unsigned int count = 0;
+
+	if (subnet->link == IBCM_LINK_ROCE) {
+		memcpy(end.peer.gid, gid, sizeof(end.peer.gid));
+		ends[0] = end;
+		return 1;
+	}
+
+	if (path->chooses_port)
+		end.local_gid = path->bytes + PATH_LOCAL_GID;
+	if (!senders_port)
+		end.peer = (struct ibcm_peer){ .lid = lid };
+	/*
+	 * Within the subnet the LID alone decides where packets go, so an admitted
+	 * GID must not speak for another port's LID. Beyond it, the LID is a router's.
+	 */
+	if (!has_gid || (!senders_port && in_subnet(gid, subnet)))
+		ends[count++] = end;
+	if (has_gid) {
+		memcpy(end.peer.gid, gid, sizeof(end.peer.gid));
+		end.peer.has_gid = true;
+		ends[count++] = end;
+	}
+	return count;
+}
+
+unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_peer *source,
+			  const struct ibcm_subnet *subnet, struct ibcm_end ends[IBCM_ENDS_MAX])
+{
+	bool opa = subnet->link == IBCM_LINK_OPA;
+	const u8 *bytes = (const u8 *)mad;
+	struct named_path path;
+	unsigned int count;
+
+	if (ibcm_cm_is(mad, IBCM_CM_LAP)) {
+		path = (struct named_path){
+			.bytes = bytes + LAP_ALTERNATE,
+			.grh = bytes[LAP_HOP_LIMIT],
+			.lid_in_gid = opa && has_opa_gid(bytes + LAP_ALTERNATE),
+			.chooses_port = true,
+		};
+		return path_ends(&path, source, subnet, ends);
+	}
+	if (!ibcm_cm_is(mad, IBCM_CM_REQ))
+		return 0;
+
+	/* The primary path has a GRH if the packet had one, whatever its hop limit says. */
+	path = (struct named_path){
+		.bytes = bytes + REQ_PRIMARY,
+		.grh = source->has_gid,
+		.lid_in_gid = opa && has_opa_gid(bytes + REQ_PRIMARY),
+		.chooses_port = !source->has_gid,
+	};
+	count = path_ends(&path, source, subnet, ends);
+
+	/* The alternate path takes its LID from the same place as the primary one. */
+	path.bytes = bytes + REQ_ALTERNATE;
+	path.grh = bytes[REQ_ALTERNATE_HOP_LIMIT];
+	path.chooses_port = true;
+	if (get_unaligned_be16(path.bytes) || has_opa_gid(path.bytes))
+		count += path_ends(&path, source, subnet, ends + count);
+	return count;
+}
