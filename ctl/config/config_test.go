@@ -106,6 +106,37 @@ func TestFaultsHaveTheirLine(t *testing.T) {
 	}
 }
 
+func TestIntegersKeepTheirDigits(t *testing.T) {
+	const reject = "[[listen]]\nname = 'a'\nservice = 'nvme'\naction = 'reject'\n"
+	for value, want := range map[string]string{
+		"0xc0ffee": "c0ffee []",
+		"0x00_06":  "0006 []",
+		"1234":     "1234 []",
+		"0xfee":    "0fee [f:5: reject-data: 0xfee has an odd number of digits, and is read as the bytes 0fee]",
+	} {
+		file := read(t, reject+"reject-data = "+value)
+		if got := fmt.Sprintf("%x %v", file.Listens[0].RejectData, file.Warnings()); got != want {
+			t.Errorf("%s: got %s", value, got)
+		}
+	}
+}
+
+// To the first release these were two devices, so it accepted the file.
+func TestTwoSpellingsOfOneDeviceStillLoad(t *testing.T) {
+	file := read(t, listen+"device = 'x/1'\n"+strings.Replace(listen, "'a'", "'b'", 1)+"device = 'x:1'\n")
+	if got := fmt.Sprint(file.Warnings()); len(file.Listens) != 2 || !strings.Contains(got, "f:1: listen a has no effect") {
+		t.Errorf("got %d listens and %s", len(file.Listens), got)
+	}
+}
+
+func TestWarningsHaveTheirLine(t *testing.T) {
+	file := read(t, listen+"data = [\n'36:01',\n'37:ff/0f',\n]\ndevice = 'ib0'\n")
+	got := fmt.Sprint(file.Warnings(), file.WarningsOn(nil))
+	if !strings.Contains(got, `f:7: listen a: data: "37:ff/0f"`) || !strings.Contains(got, "f:1: listen a: device: ib0 matches nothing") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestListensThatCanNeverWin(t *testing.T) {
 	for _, test := range []struct {
 		a, b  string

@@ -4,6 +4,8 @@ package config
 
 import (
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -16,6 +18,8 @@ type Document struct {
 	Listens  []ibcm.ListenText `toml:"listen,omitempty" json:"listen"`
 	Dedups   []DedupText       `toml:"dedup,omitempty" json:"dedup"`
 	Policies []PolicyText      `toml:"sa-policy,omitempty" json:"sa_policy"`
+
+	deviceLists map[string]bool // the listens with several devices
 }
 
 // DedupText is a [[dedup]] table.
@@ -33,9 +37,13 @@ type PolicyText struct {
 
 // Export turns a configuration into text.
 func Export(c ibcm.Config) Document {
-	doc := Document{Version, make([]ibcm.ListenText, 0, len(c.Listens)), []DedupText{}, []PolicyText{}}
+	doc := Document{Version: Version, Listens: make([]ibcm.ListenText, 0, len(c.Listens)), Dedups: []DedupText{},
+		Policies: []PolicyText{}, deviceLists: map[string]bool{}}
 	for _, l := range c.Listens {
 		doc.Listens = append(doc.Listens, l.Text())
+		if l.MoreDevices != nil {
+			doc.deviceLists[l.Name] = true
+		}
 	}
 	for _, d := range c.Dedups {
 		doc.Dedups = append(doc.Dedups, DedupText{d.Class.String(), d.Hold.String()})
@@ -47,4 +55,13 @@ func Export(c ibcm.Config) Document {
 }
 
 // WriteTOML writes a file that Load reads back as the same configuration.
-func (d Document) WriteTOML(w io.Writer) error { return toml.NewEncoder(w).Encode(d) }
+func (d Document) WriteTOML(w io.Writer) error {
+	// The first release would take "a,b" for one name, and lose the rule. It refuses "a, b".
+	d.Listens = slices.Clone(d.Listens)
+	for i, l := range d.Listens {
+		if d.deviceLists[l.Name] {
+			d.Listens[i].Device = strings.ReplaceAll(l.Device, ",", ", ")
+		}
+	}
+	return toml.NewEncoder(w).Encode(d)
+}

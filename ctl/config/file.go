@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"ibcm/ctl/ibcm"
@@ -18,6 +19,9 @@ type File struct {
 	Path  string
 	Blank bool  // it has no text at all, as after a failed export
 	lines []int // of each listen
+
+	policyLines   []int
+	valueWarnings []error
 }
 
 // Locate adds the file and line to an error from staging f, if it is about one listen.
@@ -37,10 +41,13 @@ type builder struct {
 	matches map[[sha256.Size]byte]int
 	scopes  map[string]int // the line of each dedup class and each policy's scope
 	entries int
+	// The device of each listen in which that is more than a plain name, read as a plain name.
+	literal map[int]ibcm.Device
 }
 
 func newBuilder(path string) *builder {
-	b := &builder{file: &File{Path: path}, names: map[string]int{}, matches: map[[sha256.Size]byte]int{}, scopes: map[string]int{}}
+	b := &builder{file: &File{Path: path}, names: map[string]int{}, matches: map[[sha256.Size]byte]int{}, scopes: map[string]int{},
+		literal: map[int]ibcm.Device{}}
 	b.adders = map[string]func(*table) error{"": b.addTop, "listen": b.addListen, "dedup": b.addDedup, "sa-policy": b.addPolicy}
 	return b
 }
@@ -56,14 +63,22 @@ func (b *builder) add(t *table) error {
 	if err == nil {
 		return nil
 	}
-	line := t.line
+	return &Error{b.file.Path, t.lineOf(err), err}
+}
+
+// lineOf returns the line of the value that err is about, or else the table's own.
+func (t *table) lineOf(err error) int {
 	var bad *ibcm.KeyError
 	if errors.As(err, &bad) {
 		if lines := t.lines[bad.Key]; lines != nil {
-			line = lines[min(bad.Index+1, len(lines)-1)]
+			return lines[min(bad.Index+1, len(lines)-1)]
 		}
 	}
-	return &Error{b.file.Path, line, err}
+	return t.line
+}
+
+func (b *builder) warn(line int, warning error) {
+	b.file.valueWarnings = append(b.file.valueWarnings, &Error{b.file.Path, line, warning})
 }
 
 func (b *builder) addTop(t *table) error {
@@ -91,18 +106,62 @@ func (b *builder) addListen(t *table) error {
 	if i, taken := b.names[listen.Name]; taken {
 		return &ibcm.KeyError{Key: "name", Err: fmt.Errorf("duplicate: %s is also the name of the listen at line %d", listen.Name, f.lines[i])}
 	}
-	text := listen.Text()
-	match := sha256.Sum256([]byte(text.Service + " " + text.Match()))
-	if i, taken := b.matches[match]; taken {
-		return fmt.Errorf("%s conflicts with %s at line %d, which has the same match and priority",
-			listen.Name, f.Listens[i].Name, f.lines[i])
+	index := len(f.Listens)
+	b.names[listen.Name] = index
+	f.Listens, f.lines = append(f.Listens, listen), append(f.lines, t.line)
+	if plain, ok := plainDevice(t); ok && (plain != listen.Device || listen.MoreDevices != nil) {
+		b.literal[index] = plain
+	}
+	if err := b.claimMatch(index); err != nil {
+		return err
 	}
 	if b.entries += listen.Entries(); b.entries > ibcm.MaxEntries {
 		return fmt.Errorf("with %s the listens have more than %d entries", listen.Name, ibcm.MaxEntries)
 	}
-	b.names[listen.Name], b.matches[match] = len(f.Listens), len(f.Listens)
-	f.Listens, f.lines = append(f.Listens, listen), append(f.lines, t.line)
+	for _, warning := range append(ibcm.TextWarnings(t.values), listen.Warnings()...) {
+		b.warn(t.lineOf(warning), aboutListen(listen, warning))
+	}
 	return nil
+}
+
+func aboutListen(l ibcm.Listen, err error) error { return fmt.Errorf("listen %s: %w", l.Name, err) }
+
+// plainDevice reads a table's device as the first release did: as one name, whatever it looks like.
+func plainDevice(t *table) (ibcm.Device, bool) {
+	if texts := t.values["device"]; len(texts) == 1 {
+		device, err := ibcm.ParseDeviceName(texts[0])
+		return device, err == nil
+	}
+	return ibcm.Device{}, false
+}
+
+// claimMatch refuses a listen that has the match and priority of another.
+//
+// To the first release, "mlx5_2/1" and "mlx5_2:1" were different devices, so a file that
+// it accepted can hold both. That file must load. One of the two then keeps its old
+// meaning, as a name that no device has.
+func (b *builder) claimMatch(index int) error {
+	f := b.file
+	text := f.Listens[index].Text()
+	match := sha256.Sum256([]byte(text.Service + " " + text.Match()))
+	other, taken := b.matches[match]
+	if !taken {
+		b.matches[match] = index
+		return nil
+	}
+	for _, pair := range [][2]int{{index, other}, {other, index}} {
+		yields, stays := pair[0], pair[1]
+		if plain, ok := b.literal[yields]; ok {
+			delete(b.literal, yields)
+			f.Listens[yields].Device, f.Listens[yields].MoreDevices = plain, nil
+			b.matches[match] = stays
+			b.warn(f.lines[yields], fmt.Errorf("listen %s has no effect: it has the same match and priority as %s at line %d",
+				f.Listens[yields].Name, f.Listens[stays].Name, f.lines[stays]))
+			return b.claimMatch(yields)
+		}
+	}
+	return fmt.Errorf("%s conflicts with %s at line %d, which has the same match and priority",
+		text.Name, f.Listens[other].Name, f.lines[other])
 }
 
 func (b *builder) claim(scope string, t *table) error {
@@ -126,12 +185,31 @@ func (b *builder) addDedup(t *table) error {
 }
 
 func (b *builder) addPolicy(t *table) error {
-	rule, err := ibcm.ParsePolicyRule(t.values)
+	rules, err := ibcm.ParsePolicyRules(t.values)
 	if err != nil {
 		return err
 	}
-	if b.file.Policies = append(b.file.Policies, rule); len(b.file.Policies) > uapi.PoliciesMax {
+	// A duplicate is an error only if it is spelled the same way: see claimMatch.
+	if plain, ok := plainDevice(t); ok || t.values["device"] == nil {
+		if err := b.claim("sa-policy "+policyName(ibcm.PolicyRule{Device: plain, Feature: rules[0].Feature}), t); err != nil {
+			return err
+		}
+	}
+	f := b.file
+	for _, rule := range rules {
+		i := slices.IndexFunc(f.Policies, func(r ibcm.PolicyRule) bool { return r.Device == rule.Device && r.Feature == rule.Feature })
+		if i < 0 {
+			f.Policies, f.policyLines = append(f.Policies, rule), append(f.policyLines, t.line)
+			continue
+		}
+		// The rule that names just this device is the one that has always applied.
+		if plain, _ := plainDevice(t); plain == rule.Device {
+			f.Policies[i] = rule
+		}
+		b.warn(t.line, fmt.Errorf("sa-policy %s is also set at line %d; it is %s", policyName(rule), f.policyLines[i], f.Policies[i].Policy))
+	}
+	if len(f.Policies) > uapi.PoliciesMax {
 		return fmt.Errorf("there are at most %d SA policies", uapi.PoliciesMax)
 	}
-	return b.claim("sa-policy "+policyName(rule), t)
+	return nil
 }

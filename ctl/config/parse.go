@@ -204,8 +204,9 @@ func (r *reader) readScalar(t *table, name string, value *unstable.Node) error {
 	switch value.Kind {
 	case unstable.String, unstable.Bool:
 	case unstable.Integer:
-		if n, err := strconv.ParseInt(text, 0, 64); err == nil {
-			text = strconv.FormatInt(n, 10)
+		var warning error
+		if text, warning = integerText(name, text); warning != nil {
+			r.warn(line, &ibcm.KeyError{Key: name, Err: warning})
 		}
 	default:
 		return r.errorf(line, "%q takes text in quotes, a whole number or true or false, not a TOML %s", name, value.Kind)
@@ -213,4 +214,24 @@ func (r *reader) readScalar(t *table, name string, value *unstable.Node) error {
 	t.values[name] = append(t.values[name], text)
 	t.lines[name] = append(t.lines[name], line)
 	return nil
+}
+
+// integerText turns a TOML integer into the text of a flag. That is decimal, except
+// for the keys in which hexadecimal digits are bytes or an ID, and not a quantity.
+func integerText(key, raw string) (text string, warning error) {
+	digits, isHex := strings.CutPrefix(strings.ReplaceAll(raw, "_", ""), "0x")
+	if isHex && key == "reject-data" && len(digits)%2 == 1 {
+		return "0" + digits, fmt.Errorf("%s has an odd number of digits, and is read as the bytes 0%s", raw, digits)
+	}
+	if isHex && (key == "reject-data" || key == "service" || key == "device" && len(digits) == 16) {
+		return "0x" + digits, nil
+	}
+	n, err := strconv.ParseInt(raw, 0, 64)
+	if err != nil {
+		return raw, nil
+	}
+	if text = strconv.FormatInt(n, 10); key == "reject-data" && text != digits {
+		warning = fmt.Errorf("%s is read as the bytes %s; write hexadecimal bytes in quotes", raw, text)
+	}
+	return text, warning
 }

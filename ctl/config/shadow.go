@@ -41,14 +41,17 @@ type value struct {
 }
 
 type piece struct {
-	listen *ibcm.Listen
-	source ibcm.Source
-	data   ibcm.Data
+	listen  *ibcm.Listen
+	service ibcm.Service
+	device  ibcm.Device
+	source  ibcm.Source
+	data    ibcm.Data
 }
 
 // rank holds what precedence is decided by.
 type rank struct {
 	listen *ibcm.Listen
+	width  ibcm.ServiceID
 	bits   int
 }
 
@@ -58,7 +61,7 @@ func pieces(l *ibcm.Listen) (all []piece) {
 			if data, err := l.Data.WithHeader(claimed, to); err == nil {
 				for _, source := range ibcm.OrAny(l.From) {
 					source.Prefix = ibcm.Mapped(source.Prefix)
-					all = append(all, piece{l, source, data})
+					all = appendPieces(all, piece{listen: l, source: source, data: data})
 				}
 			}
 		}
@@ -66,10 +69,20 @@ func pieces(l *ibcm.Listen) (all []piece) {
 	return all
 }
 
+// appendPieces appends p once for each service and device of its listen.
+func appendPieces(all []piece, p piece) []piece {
+	for _, p.service = range p.listen.Services() {
+		for _, p.device = range p.listen.Devices() {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
 func (p piece) shape() shape {
-	s := shape{fromBits: p.source.Prefix.Bits(), device: p.listen.Device, mask: p.data.Mask}
-	if s.oneService = p.listen.Service.First == p.listen.Service.Last; !s.oneService {
-		s.services = p.listen.Service
+	s := shape{fromBits: p.source.Prefix.Bits(), device: p.device, mask: p.data.Mask}
+	if s.oneService = p.service.First == p.service.Last; !s.oneService {
+		s.services = p.service
 	}
 	if s.oneLID = p.source.FirstLID != 0 && p.source.FirstLID == p.source.LastLID; !s.oneLID {
 		s.lids = ibcm.Source{FirstLID: p.source.FirstLID, LastLID: p.source.LastLID}
@@ -79,12 +92,12 @@ func (p piece) shape() shape {
 
 // within returns the value that a piece of shape s must have to contain p, if one can.
 func (p piece) within(s *shape) (v value, ok bool) {
-	service, source := p.listen.Service, p.source
+	service, source := p.service, p.source
 	switch {
 	case s.oneService && service.First != service.Last, !s.oneService && !s.services.Contains(service),
 		s.oneLID && (source.FirstLID == 0 || source.FirstLID != source.LastLID),
 		s.lids.FirstLID != 0 && (source.FirstLID < s.lids.FirstLID || source.LastLID > s.lids.LastLID),
-		s.fromBits > source.Prefix.Bits(), !s.device.Contains(p.listen.Device):
+		s.fromBits > source.Prefix.Bits(), !s.device.Contains(p.device):
 		return v, false
 	}
 	for i, mask := range s.mask {
@@ -111,19 +124,19 @@ func (p piece) rank() rank {
 	if p.source.FirstLID != 0 {
 		count += bits.LeadingZeros32(uint32(p.source.LastLID - p.source.FirstLID))
 	}
-	if p.listen.Device.Name != "" {
-		count += 48 + 8*min(int(p.listen.Device.Port), 1)
+	if p.device.Name != "" {
+		count += 48 + 8*min(int(p.device.Port), 1)
 	}
 	for _, mask := range p.data.Mask {
 		count += bits.OnesCount8(mask)
 	}
-	return rank{p.listen, count}
+	return rank{p.listen, p.service.Last - p.service.First, count}
 }
 
 func (a rank) beats(b rank) bool {
 	x, y := a.listen, b.listen
 	return cmp.Or(cmp.Compare(y.Priority, x.Priority),
-		cmp.Compare(x.Service.Last-x.Service.First, y.Service.Last-y.Service.First),
+		cmp.Compare(a.width, b.width),
 		cmp.Compare(b.bits, a.bits), cmp.Compare(x.Name, y.Name)) < 0
 }
 
@@ -174,22 +187,22 @@ func shadows(groups []*group, l *ibcm.Listen) (names []string) {
 	return slices.Compact(names)
 }
 
-// Warnings reports the listens that can never win. It misses one whose service
-// range, or one of whose prefixes, is covered only by several narrower ones together.
-func (f *File) Warnings() (warnings []error) {
-	groups, count := index(f.Listens)
+// NeverWin reports the listens that can never win, or an error if finding them would take too long.
+// It misses one whose service range, or one of whose prefixes, is covered only by several narrower ones together.
+func NeverWin(listens []ibcm.Listen) (losers []*ibcm.ListenError, err error) {
+	groups, count := index(listens)
 	if len(groups)*count > shadowBudget {
-		return []error{errors.New(f.Path + ": too many kinds of match to look for listens that can never win")}
+		return nil, errors.New("too many kinds of match to look for listens that can never win")
 	}
-	for i := range f.Listens {
-		if names := shadows(groups, &f.Listens[i]); names != nil {
+	for i := range listens {
+		if names := shadows(groups, &listens[i]); names != nil {
 			others := names[0]
 			if len(names) > 1 {
 				others = fmt.Sprintf("%s or one of %d more", others, len(names)-1)
 			}
-			warnings = append(warnings, &Error{f.Path, f.lines[i],
-				fmt.Errorf("%s can never win: every request that it matches goes to %s", f.Listens[i].Name, others)})
+			losers = append(losers, &ibcm.ListenError{Index: i, Name: listens[i].Name,
+				Err: fmt.Errorf("%s can never win: every request that it matches goes to %s", listens[i].Name, others)})
 		}
 	}
-	return warnings
+	return losers, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/netip"
 	"strconv"
-	"strings"
 
 	"ibcm/ctl/internal/uapi"
 )
@@ -25,12 +24,6 @@ type Source struct {
 type Peer struct {
 	Address netip.Addr
 	LID     LID
-}
-
-// Device names a device and a port. An empty Name means every device, and Port 0 every port.
-type Device struct {
-	Name string
-	Port uint8
 }
 
 const mappedBits = 96
@@ -108,30 +101,4 @@ func (p Peer) String() string {
 		return "lid:" + strconv.Itoa(int(p.LID))
 	}
 	return "unknown"
-}
-
-// ParseDevice reads mlx5_0 or mlx5_0:1.
-func ParseDevice(text string) (Device, error) {
-	name, port, hasPort := cut(text, ":")
-	if name == "" || len(name) > uapi.DeviceMax || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return Device{}, fmt.Errorf("%q is not a device; write NAME or NAME:PORT, in at most %d ASCII characters",
-			text, uapi.DeviceMax)
-	}
-	if !hasPort {
-		return Device{Name: name}, nil
-	}
-	number, err := parseNumber(port, "a port number", 1, 255)
-	return Device{name, uint8(number)}, err
-}
-
-func (d Device) String() string {
-	if d.Port == 0 {
-		return d.Name
-	}
-	return fmt.Sprintf("%s:%d", d.Name, d.Port)
-}
-
-// Contains reports whether every port of other is one of d's.
-func (d Device) Contains(other Device) bool {
-	return d.Name == "" || d.Name == other.Name && (d.Port == 0 || d.Port == other.Port)
 }

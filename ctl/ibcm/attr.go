@@ -60,6 +60,11 @@ func (e encoder) service(first, last uint16, s Service) {
 	e.Uint64(last, uint64(s.Last))
 }
 
+func (e encoder) serviceRange(attr uint16, s Service) {
+	order := binary.NativeEndian
+	e.Bytes(attr, order.AppendUint64(order.AppendUint64(nil, uint64(s.First)), uint64(s.Last)))
+}
+
 func (e encoder) address(attr uint16, addr netip.Addr) {
 	if addr.IsValid() {
 		bytes := addr.As16()
@@ -85,7 +90,7 @@ func (e encoder) source(prefix, lids uint16, s Source) {
 	e.Bytes(lids, order.AppendUint32(order.AppendUint32(nil, uint32(s.FirstLID)), uint32(s.LastLID)))
 }
 
-// decode calls field for each attribute. Those that it does not know are a newer module's, and are skipped.
+// decode calls field for each attribute. Those that it does not know are a newer module's.
 func decode[T any](data []byte, field func(*T, decoder)) (result T, err error) {
 	d, err := netlink.NewAttributeDecoder(data)
 	if err != nil {
@@ -126,6 +131,12 @@ func (d decoder) prefix() netip.Prefix {
 	var bytes [17]byte
 	d.exactly(bytes[:])
 	return unmap(netip.PrefixFrom(netip.AddrFrom16([16]byte(bytes[:16])), int(bytes[16])))
+}
+
+func (d decoder) serviceRange() Service {
+	var bytes [16]byte
+	d.exactly(bytes[:])
+	return Service{ServiceID(binary.NativeEndian.Uint64(bytes[:])), ServiceID(binary.NativeEndian.Uint64(bytes[8:]))}
 }
 
 func (d decoder) lids() Source {

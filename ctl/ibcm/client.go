@@ -28,6 +28,8 @@ var (
 		`load it with "modprobe ibcm" or "insmod ibcm.ko"`)
 	// ErrChanging means that no consistent view could be had.
 	ErrChanging = errors.New("the configuration kept changing while it was read; try again")
+	// ErrNewerModule means that the configuration cannot be read or written without losing a part of it.
+	ErrNewerModule = errors.New("the module's configuration has settings that this program does not know; upgrade it")
 )
 
 // Error is a refusal by the module. It unwraps to its errno.

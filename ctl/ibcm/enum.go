@@ -50,6 +50,7 @@ const (
 	LinkOPA  Link = uapi.LinkOPA
 
 	CauseNone Cause = uapi.CauseNone
+	CausePath Cause = uapi.CausePath
 
 	SAUnknown SAType = uapi.SATypeUnknown
 	SAIB      SAType = uapi.SATypeIB
@@ -82,6 +83,7 @@ const (
 	EventSA        EventKind = uapi.EventSA
 	EventConfig    EventKind = uapi.EventConfig
 	EventMAD       EventKind = uapi.EventMad
+	EventRename    EventKind = uapi.EventRename
 )
 
 func name[T ~uint8 | ~uint32](names []string, value T) string {
@@ -100,7 +102,7 @@ func parseName[T ~uint8](names []string, what, text string) (T, error) {
 
 // ParseVerdict reads accept, steer, reject or drop.
 func ParseVerdict(text string) (Verdict, error) {
-	return parseName[Verdict](uapi.ActionNames, "an action", text)
+	return parseName[Verdict](uapi.ActionNames[:uapi.ActionExtended], "an action", text)
 }
 
 // ParsePolicy reads auto, deny or assume.
@@ -115,8 +117,19 @@ func ParseFeature(text string) (Feature, error) {
 
 // ParseEventKind reads the name of a kind of event, other than "mad" and those that always come.
 func ParseEventKind(text string) (EventKind, error) {
-	kind, err := parseName[EventKind](uapi.EventNames[EventRequest:EventMAD], "a kind of event", text)
-	return kind + EventRequest, err
+	kinds := MonitorKinds()
+	i, err := parseName[uint8](formatAll(kinds, EventKind.String), "a kind of event", text)
+	return kinds[i], err
+}
+
+// MonitorKinds returns the kinds of event that ParseEventKind reads.
+func MonitorKinds() (kinds []EventKind) {
+	for kind := range EventKind(len(uapi.EventNames)) {
+		if kind != EventLost && kind != EventMAD && kind != uapi.EventUnload {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
 }
 
 func (v Verdict) String() string   { return name(uapi.ActionNames, v) }

@@ -54,6 +54,11 @@ type Event struct {
 	CapMask  uint16
 	CapMask2 uint32
 	Fault    Fault
+
+	Named Peer // with CausePath, the end in the request's body that is refused
+
+	OldName                string // of a renamed device
+	RulesLost, RulesGained uint32 // listens and SA policies that stopped and started to apply to the port
 }
 
 func (f Filter) encode(e encoder) {
@@ -125,6 +130,16 @@ func (v *Event) decode(a decoder) {
 		v.CapMask2 = a.Uint32()
 	case uapi.AEventFault:
 		v.Fault = Fault(a.Uint8())
+	case uapi.AEventNamedAddress:
+		v.Named.Address = a.gid().Unmap()
+	case uapi.AEventNamedLID:
+		v.Named.LID = LID(a.Uint32())
+	case uapi.AEventOldName:
+		v.OldName = a.String()
+	case uapi.AEventRulesLost:
+		v.RulesLost = a.Uint32()
+	case uapi.AEventRulesGained:
+		v.RulesGained = a.Uint32()
 	default:
 		a.ends(&v.Device, &v.Peer)
 	}

@@ -38,9 +38,35 @@ type Listen struct {
 	// The module fills these in.
 	Hits  uint64
 	Owner string // the kernel module that made it; empty for the administrator's
+
+	// MoreServices and MoreDevices are matched as well as Service and Device.
+	// The services lie above Service, and none overlaps another.
+	MoreServices []Service
+	MoreDevices  []Device
+	// Sources whose addresses share this many bits share one allowance. With 0, each has its own.
+	LimitPrefix4, LimitPrefix6 uint8
+	// Incomplete means that the module's listen has settings which this client does not
+	// know. Such a listen cannot be added or staged, as it would be a different rule.
+	Incomplete bool
+}
+
+// Services returns Service and MoreServices.
+func (l Listen) Services() []Service { return append([]Service{l.Service}, l.MoreServices...) }
+
+// Devices returns Device and MoreDevices. For every device, that is one zero Device.
+func (l Listen) Devices() []Device { return append([]Device{l.Device}, l.MoreDevices...) }
+
+// span returns the smallest range that holds all of l's services.
+func (l Listen) span() Service {
+	span := l.Service
+	for _, service := range l.MoreServices {
+		span.Last = service.Last
+	}
+	return span
 }
 
 // ListenText is a listen in the syntax of the flags and the config file. An empty value is absent.
+// Several services, or several devices, are joined by commas.
 type ListenText struct {
 	Name        string   `json:"name" toml:"name"`
 	Service     string   `json:"service" toml:"service"`
@@ -55,6 +81,9 @@ type ListenText struct {
 	Limit       string   `json:"limit,omitempty" toml:"limit,omitempty"`
 	Burst       uint32   `json:"burst,omitempty" toml:"burst,omitempty"`
 	Audit       bool     `json:"audit" toml:"audit,omitempty"`
+
+	LimitPrefix4 uint8 `json:"limit_prefix4,omitempty" toml:"limit-prefix4,omitempty"`
+	LimitPrefix6 uint8 `json:"limit_prefix6,omitempty" toml:"limit-prefix6,omitempty"`
 }
 
 // ParseName checks a listen's name.
@@ -92,8 +121,51 @@ func (l *Listen) setData(text string) error {
 	return l.Data.Add(text)
 }
 
+// splitFirst sorts a list, and returns its first value and the others.
+func splitFirst[T comparable](list []T, compare func(a, b T) int) (T, []T) {
+	slices.SortFunc(list, compare)
+	if list = slices.Compact(list); len(list) == 1 {
+		return list[0], nil
+	}
+	return list[0], list[1:]
+}
+
+// setServices is given all values of the key at once.
+func (l *Listen) setServices(text string) error {
+	services, err := ParseServices(text)
+	if err != nil {
+		return err
+	}
+	l.Service, l.MoreServices = splitFirst(services, compareServices)
+	previous := l.Service
+	for _, service := range l.MoreServices {
+		if service.First <= previous.Last {
+			return fmt.Errorf("%s and %s overlap", previous, service)
+		}
+		previous = service
+	}
+	return checkListLength(len(l.MoreServices) + 1)
+}
+
+// setDevices is given all values of the key at once.
+func (l *Listen) setDevices(text string) error {
+	devices, err := ParseDevices(text)
+	if err != nil {
+		return err
+	}
+	l.Device, l.MoreDevices = splitFirst(devices, compareDevices)
+	return checkListLength(len(l.MoreDevices) + 1)
+}
+
+func checkListLength(length int) error {
+	if length > uapi.ListMax {
+		return fmt.Errorf("has at most %d values", uapi.ListMax)
+	}
+	return nil
+}
+
 func (l *Listen) setAction(text string) (err error) {
-	l.Action, err = ParseAction(text, l.Service)
+	l.Action, err = ParseAction(text, l.span())
 	return err
 }
 
@@ -109,26 +181,40 @@ func (l *Listen) setRejectData(text string) (err error) {
 
 func (l *Listen) setBurst(text string) error {
 	if l.Limit.Count == 0 {
-		return errors.New("goes only with a limit")
+		return errNeedsLimit
 	}
 	burst, err := parseNumber(text, "a number of attempts", 1, uapi.RateMax)
 	l.Burst = uint32(burst)
 	return err
 }
 
+var errNeedsLimit = errors.New("goes only with a limit")
+
+// setLimitPrefix reads a prefix length, with or without its slash. The whole address is kept as 0.
+func (l *Listen) setLimitPrefix(field *uint8, text string, whole uint64) error {
+	if l.Limit.Count == 0 {
+		return errNeedsLimit
+	}
+	length, err := parseNumber(strings.TrimPrefix(fold(text), "/"), "a prefix length", 1, whole)
+	*field = uint8(length % whole)
+	return err
+}
+
 var listenKeys = []key[Listen]{
 	{name: "name", required: true, set: into(ParseName, func(l *Listen) *string { return &l.Name })},
-	{name: "service", required: true, set: into(ParseService, func(l *Listen) *Service { return &l.Service })},
+	{name: "service", required: true, joined: true, set: (*Listen).setServices},
 	{name: "from", list: true, set: onto(ParseSource, func(l *Listen) *[]Source { return &l.From })},
 	{name: "to", list: true, set: onto(ParsePrefix, func(l *Listen) *[]netip.Prefix { return &l.To })},
 	{name: "claimed-from", list: true, set: onto(ParsePrefix, func(l *Listen) *[]netip.Prefix { return &l.ClaimedFrom })},
 	{name: "data", list: true, set: (*Listen).setData},
-	{name: "device", set: into(ParseDevice, func(l *Listen) *Device { return &l.Device })},
+	{name: "device", joined: true, set: (*Listen).setDevices},
 	{name: "priority", set: into(parsePriority, func(l *Listen) *int32 { return &l.Priority })},
 	{name: "action", required: true, set: (*Listen).setAction},
 	{name: "reject-data", set: (*Listen).setRejectData},
 	{name: "limit", set: into(ParseRate, func(l *Listen) *Rate { return &l.Limit })},
 	{name: "burst", set: (*Listen).setBurst},
+	{name: "limit-prefix4", set: func(l *Listen, text string) error { return l.setLimitPrefix(&l.LimitPrefix4, text, 32) }},
+	{name: "limit-prefix6", set: func(l *Listen, text string) error { return l.setLimitPrefix(&l.LimitPrefix6, text, 128) }},
 	{name: "audit", set: into(parseBool, func(l *Listen) *bool { return &l.Audit })},
 }
 
@@ -150,6 +236,9 @@ func ParseListen(values Values) (Listen, error) {
 
 // sortLists gives equal listens equal lists.
 func (l *Listen) sortLists() {
+	if l.MoreDevices != nil {
+		l.Device, l.MoreDevices = splitFirst(l.Devices(), compareDevices)
+	}
 	slices.SortFunc(l.From, compareSources)
 	slices.SortFunc(l.To, netip.Prefix.Compare)
 	slices.SortFunc(l.ClaimedFrom, netip.Prefix.Compare)
@@ -178,7 +267,10 @@ func OrAny[T any](list []T) []T {
 
 // Entries counts what l takes of MaxEntries.
 func (l Listen) Entries() int {
-	sources, headers := 0, 0
+	services, sources, headers := 0, 0, 0
+	for _, service := range l.Services() {
+		services += blocks(uint64(service.First), uint64(service.Last))
+	}
 	for _, source := range OrAny(l.From) {
 		sources += blocks(uint64(source.FirstLID), uint64(source.LastLID))
 	}
@@ -189,7 +281,7 @@ func (l Listen) Entries() int {
 			}
 		}
 	}
-	return blocks(uint64(l.Service.First), uint64(l.Service.Last)) * sources * headers
+	return services * sources * headers * (len(l.MoreDevices) + 1)
 }
 
 func formatAll[T any](list []T, format func(T) string) (texts []string) {
@@ -203,17 +295,20 @@ func formatAll[T any](list []T, format func(T) string) (texts []string) {
 func (l Listen) Text() ListenText {
 	text := ListenText{
 		Name:        l.Name,
-		Service:     l.Service.String(),
+		Service:     strings.Join(formatAll(l.Services(), Service.String), ","),
 		From:        formatAll(l.From, Source.String),
 		To:          formatAll(l.To, formatPrefix),
 		ClaimedFrom: formatAll(l.ClaimedFrom, formatPrefix),
 		Data:        l.Data.Strings(),
-		Device:      l.Device.String(),
+		Device:      strings.Join(formatAll(l.Devices(), Device.String), ","),
 		Priority:    l.Priority,
-		Action:      l.Action.Format(l.Service),
+		Action:      l.Action.Format(l.span()),
 		RejectData:  hex.EncodeToString(l.RejectData),
 		Limit:       l.Limit.String(),
 		Audit:       l.Audit,
+
+		LimitPrefix4: l.LimitPrefix4,
+		LimitPrefix6: l.LimitPrefix6,
 	}
 	if l.Burst != l.Limit.Count {
 		text.Burst = l.Burst
@@ -249,7 +344,8 @@ func (t ListenText) Match() string {
 // Effect writes the action with its options.
 func (t ListenText) Effect() string {
 	return strings.TrimSpace(t.Action + " " + pairs("reject-data", t.RejectData, "limit", t.Limit,
-		"burst", unlessZero(t.Burst), "audit", unlessZero(t.Audit)))
+		"burst", unlessZero(t.Burst), "limit-prefix4", unlessZero(t.LimitPrefix4), "limit-prefix6", unlessZero(t.LimitPrefix6),
+		"audit", unlessZero(t.Audit)))
 }
 
 // String writes every key but the name.

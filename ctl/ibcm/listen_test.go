@@ -39,6 +39,13 @@ var goodListens = map[string]string{
 	"to=2001:DB8::/32 claimed-from=::/0,1.2.3.4":   "service=tcp:4420 to=2001:db8::/32 claimed-from=1.2.3.4,::/0 action=drop",
 	"data=37:ff/0f,36:01,91:00":                    "service=tcp:4420 data=36:010f/ff0f,91:00 action=drop",
 	"device=Mlx5_0:2 priority=-3":                  "service=tcp:4420 device=Mlx5_0:2 priority=-3 action=drop",
+	"service=smb":                                  "service=tcp:445,tcp:5445 action=drop",
+	"service=nfs,nvme action=steer:7":              "service=tcp:4420,tcp:20049 action=steer:7",
+	"device=mlx5_2/1":                              "service=tcp:4420 device=mlx5_2:1 action=drop",
+	"device=mlx5_4,mlx5_1/2":                       "service=tcp:4420 device=mlx5_1:2,mlx5_4 action=drop",
+	"device=0002:C903:0000:0020":                   "service=tcp:4420 device=guid:0x0002c90300000020 action=drop",
+	"device=guid:0x2c90300000020:2":                "service=tcp:4420 device=guid:0x0002c90300000020:2 action=drop",
+	"limit=1/s limit-prefix4=32 limit-prefix6=/64": "service=tcp:4420 action=drop limit=1/s limit-prefix6=64",
 	"limit=5/60s burst=5 audit=TRUE":               "service=tcp:4420 action=drop limit=5/m audit=true",
 }
 
@@ -79,7 +86,10 @@ func TestBadValuesNameTheKeyAndTheCause(t *testing.T) {
 		"name=a\x1bb":                     "is not a name",
 		"name=" + strings.Repeat("x", 64): "1 to 63 bytes",
 		"colour=red":                      "colour: unknown key",
-		"service=tcp:1 service=tcp:2":     "takes one value",
+		"priority=1 priority=2":           "takes one value",
+		"service=tcp:1-5,tcp:5":           "tcp:1-5 and tcp:5 overlap",
+		"limit-prefix6=64":                "only with a limit",
+		"limit=1/s limit-prefix4=33":      "a prefix length from 1 to 32",
 	} {
 		if _, err := parse(settings); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v; want %q", settings, err, want)

@@ -3,6 +3,7 @@
 package ibcm
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
@@ -19,6 +20,10 @@ type Service struct{ First, Last ServiceID }
 const (
 	portMask ServiceID = 0xffff
 	spaceTCP ServiceID = 0x0106 << 16
+
+	// SMB Direct has two ports. Servers listen on either, and Linux clients try the second one first.
+	smbPort       = spaceTCP | 445
+	smbSecondPort = spaceTCP | 5445
 )
 
 var (
@@ -26,7 +31,7 @@ var (
 	spaces     = map[string]ServiceID{"tcp": spaceTCP, "udp": 0x0111 << 16, "ib": 0x013f << 16}
 	wellKnown  = map[string]ServiceID{
 		"nvme": spaceTCP | 4420, "nfs": spaceTCP | 20049, "iser": spaceTCP | 3260,
-		"lustre": spaceTCP | 987, "smb": spaceTCP | 445,
+		"lustre": spaceTCP | 987, "smb": smbPort,
 	}
 )
 
@@ -99,6 +104,7 @@ func parseRawService(text string) (Service, error) {
 }
 
 // ParseService reads tcp:4420, udp:5000-5999, ib:any, 0x1000000000000000/40, any, or a name such as nvme.
+// Of the two ports of smb it gives the lower; ParseServices gives both.
 func ParseService(text string) (Service, error) {
 	folded := fold(text)
 	prefix, ports, hasSpace := cut(folded, ":")
@@ -116,6 +122,24 @@ func ParseService(text string) (Service, error) {
 	}
 	return Service{}, fmt.Errorf("%q is not a service; write tcp:4420, udp:5000-5999, ib:any, 0xID[/BITS], any, "+
 		"nvme, nfs, iser, lustre or smb", text)
+}
+
+// ParseServices reads what ParseService does, or several of those with commas between them.
+func ParseServices(text string) (services []Service, err error) {
+	for part := range strings.SplitSeq(text, ",") {
+		service, err := ParseService(part)
+		if err != nil {
+			return nil, err
+		}
+		if services = append(services, service); fold(part) == "smb" {
+			services = append(services, Service{smbSecondPort, smbSecondPort})
+		}
+	}
+	return services, nil
+}
+
+func compareServices(a, b Service) int {
+	return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Last, b.Last))
 }
 
 // space returns the rdma_cm port space that holds all of s, or "".
@@ -161,4 +185,9 @@ func (s Service) Contains(other Service) bool { return s.First <= other.First &&
 func (id ServiceID) String() string { return Service{id, id}.String() }
 
 // Name returns the protocol that is known to use id, or "".
-func (id ServiceID) Name() string { return keyOf(wellKnown, id) }
+func (id ServiceID) Name() string {
+	if id == smbSecondPort {
+		id = smbPort
+	}
+	return keyOf(wellKnown, id)
+}

@@ -4,6 +4,9 @@ package ibcm
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/mdlayher/netlink"
@@ -108,6 +111,27 @@ func ParseDedup(values Values) (Dedup, error) {
 
 // ParsePolicyRule reads the keys device, feature and policy. Any error is a *KeyError.
 func ParsePolicyRule(values Values) (PolicyRule, error) { return parseValues(policyKeys, values) }
+
+// ParsePolicyRules is ParsePolicyRule for any number of devices. It gives a rule for each.
+func ParsePolicyRules(values Values) ([]PolicyRule, error) {
+	devices := []Device{{}}
+	if texts := values["device"]; len(texts) > 0 {
+		var err error
+		if devices, err = ParseDevices(strings.Join(texts, ",")); err != nil {
+			return nil, &KeyError{Key: "device", Err: err}
+		}
+		values = maps.Clone(values)
+		delete(values, "device")
+	}
+	rule, err := ParsePolicyRule(values)
+	var rules []PolicyRule
+	for _, rule.Device = range devices {
+		if !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules, err
+}
 
 func (d Dedup) encode(e encoder) {
 	e.Uint8(uapi.ADedupClass, uint8(d.Class))

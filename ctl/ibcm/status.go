@@ -3,6 +3,7 @@
 package ibcm
 
 import (
+	"net/netip"
 	"time"
 
 	"github.com/mdlayher/netlink"
@@ -25,8 +26,10 @@ type Status struct {
 	SendTap         bool // outgoing MADs are seen
 	Unconfirmed     bool
 	RollbackIn      time.Duration // if Unconfirmed
+	CMGate          bool          // MADs of other classes are stopped as they enter ib_cm
 
-	epoch uint32
+	epoch    uint32
+	sections uint32
 }
 
 // Port is a hooked port with its counters.
@@ -38,6 +41,15 @@ type Port struct {
 	LID         LID
 	Counters    map[Counter]uint64
 	Classes     []ClassCount
+	GUID        GUID       // the device's
+	GID         netip.Addr // the port's first; not valid on RoCE
+	LMC         uint8      // each port of the subnet has 1<<LMC LIDs
+	GRHRequired bool       // packets carry a GID even within the subnet
+}
+
+// In reports whether p is one of d's ports, by its name or by its GUID.
+func (p Port) In(d Device) bool {
+	return d.Contains(p.Device) || d.Contains(Device{Name: p.GUID.String(), Port: p.Device.Port})
 }
 
 // ClassCount counts the MADs of one class that a port received.
@@ -78,6 +90,10 @@ func (s *Status) decode(a decoder) {
 		s.Closed = a.Flag()
 	case uapi.AStatusSendTap:
 		s.SendTap = a.Flag()
+	case uapi.AStatusCmGate:
+		s.CMGate = a.Flag()
+	case uapi.AStatusSections:
+		s.sections = a.Uint32()
 	case uapi.AStatusConfirmMs:
 		s.Unconfirmed, s.RollbackIn = true, time.Duration(a.Uint32())*time.Millisecond
 	}
@@ -120,6 +136,14 @@ func (p *Port) decode(a decoder) {
 		p.ForeignHook = a.Flag()
 	case uapi.APortLID:
 		p.LID = LID(a.Uint32())
+	case uapi.APortGuid:
+		p.GUID = GUID(a.Uint64())
+	case uapi.APortGid:
+		p.GID = a.gid()
+	case uapi.APortLmc:
+		p.LMC = a.Uint8()
+	case uapi.APortGrhRequired:
+		p.GRHRequired = a.Flag()
 	case uapi.APortCount:
 		if p.Counters == nil {
 			p.Counters = map[Counter]uint64{}

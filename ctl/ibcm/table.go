@@ -12,6 +12,9 @@ import (
 )
 
 func (l Listen) encode(e encoder) {
+	if l.Incomplete {
+		e.fail(ErrNewerModule)
+	}
 	e.String(uapi.AListenName, l.Name)
 	e.service(uapi.AListenServiceFirst, uapi.AListenServiceLast, l.Service)
 	for _, source := range l.From {
@@ -50,6 +53,18 @@ func (l Listen) encode(e encoder) {
 		e.Uint32(uapi.AListenBurst, l.Burst)
 	}
 	e.Flag(uapi.AListenAudit, l.Audit)
+	for _, service := range l.MoreServices {
+		e.serviceRange(uapi.AListenMoreService, service)
+	}
+	for _, device := range l.MoreDevices {
+		e.nest(uapi.AListenMoreDevice, func(e encoder) { e.device(uapi.AScopeDevice, uapi.AScopePort, device) })
+	}
+	if l.LimitPrefix4 != 0 {
+		e.Uint8(uapi.AListenLimitPrefix4, l.LimitPrefix4)
+	}
+	if l.LimitPrefix6 != 0 {
+		e.Uint8(uapi.AListenLimitPrefix6, l.LimitPrefix6)
+	}
 }
 
 func (l *Listen) decode(a decoder) {
@@ -81,8 +96,11 @@ func (l *Listen) decode(a decoder) {
 		l.Device.Port = a.Uint8()
 	case uapi.AListenPriority:
 		l.Priority = a.Int32()
-	case uapi.AListenAction:
-		l.Action.Verdict = Verdict(a.Uint8())
+	case uapi.AListenAction, uapi.AListenExtendedAction:
+		if verdict := Verdict(a.Uint8()); verdict != uapi.ActionExtended {
+			l.Action.Verdict = verdict
+			l.Incomplete = l.Incomplete || verdict > Drop
+		}
 	case uapi.AListenRejectReason:
 		l.Action.Reason = Reason(a.Uint16())
 	case uapi.AListenRejectData:
@@ -103,7 +121,23 @@ func (l *Listen) decode(a decoder) {
 		l.Hits = a.Uint64()
 	case uapi.AListenOwner:
 		l.Owner = a.String()
+	case uapi.AListenMoreService:
+		l.MoreServices = append(l.MoreServices, a.serviceRange())
+	case uapi.AListenMoreDevice:
+		l.MoreDevices = append(l.MoreDevices, nested(a, l.decodeScope))
+	case uapi.AListenLimitPrefix4:
+		l.LimitPrefix4 = a.Uint8()
+	case uapi.AListenLimitPrefix6:
+		l.LimitPrefix6 = a.Uint8()
+	case uapi.AListenGeneration:
+	default:
+		l.Incomplete = true
 	}
+}
+
+func (l *Listen) decodeScope(device *Device, a decoder) {
+	l.Incomplete = l.Incomplete || a.Type() > uapi.AScopePort
+	a.device(device)
 }
 
 // AddListen adds a listen, and returns it as the module holds it.

@@ -26,6 +26,7 @@ func (e *KeyError) Unwrap() error { return e.Err }
 type key[T any] struct {
 	name           string
 	required, list bool
+	joined         bool // a list whose values reach set as one text, with commas between them
 	set            func(into *T, text string) error
 }
 
@@ -47,6 +48,8 @@ func parseValues[T any](keys []key[T], values Values) (result T, err error) {
 			return result, &KeyError{Key: k.name, Err: errors.New("is missing")}
 		case present && len(texts) == 0:
 			return result, &KeyError{Key: k.name, Err: errors.New("is an empty list; leave the key out to match everything")}
+		case len(texts) > 1 && k.joined:
+			texts = []string{strings.Join(texts, ",")}
 		case len(texts) > 1 && !k.list:
 			return result, &KeyError{k.name, 1, errors.New("takes one value")}
 		}

@@ -38,6 +38,7 @@ func loaded(version, device string) *fake {
 			return attrs(func(e *netlink.AttributeEncoder) {
 				e.String(uapi.AStatusVersion, version)
 				e.Flag(uapi.AStatusSendTap, true)
+				e.Flag(uapi.AStatusCmGate, true)
 				e.Uint32(99, 1) // from a newer module
 			}), nil
 		},
@@ -162,6 +163,29 @@ func TestADumpThatRacedIsRepeated(t *testing.T) {
 	f.expect(t, "listen list", 0, "whole")
 }
 
+func TestSettingsOfANewerModuleAreNeverDropped(t *testing.T) {
+	const future = 200
+	for name, answer := range map[string]struct {
+		cmd  uint8
+		fill func(*netlink.AttributeEncoder)
+	}{
+		"a listen's attribute": {uapi.CmdListenGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
+		"an action":            {uapi.CmdListenGet, func(e *netlink.AttributeEncoder) { e.Uint8(uapi.AListenExtendedAction, future) }},
+		"a dedup's attribute":  {uapi.CmdDedupGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
+		"a policy's attribute": {uapi.CmdPolicyGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
+		"a feature":            {uapi.CmdPolicyGet, func(e *netlink.AttributeEncoder) { e.Uint8(uapi.APolicyFeature, future) }},
+		"a section":            {uapi.CmdStatusGet, func(e *netlink.AttributeEncoder) { e.Uint32(uapi.AStatusSections, 1<<31) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := loaded("1", "rxe0")
+			f.answers[answer.cmd] = func([]byte) ([][]byte, error) { return attrs(answer.fill), nil }
+			f.expect(t, "export", exitFailed, "settings that this program does not know")
+			f.expect(t, "apply - --dry-run", exitFailed, "settings that this program does not know")
+			f.expect(t, "listen list", 0, "NAME")
+		})
+	}
+}
+
 func TestNamesStayText(t *testing.T) {
 	f := loaded("1", "a\x1b[2J\"\n\xff")
 	f.expect(t, "status", 0, `a\x1b[2J"\n\xff:1`)
@@ -184,7 +208,11 @@ func TestDoctor(t *testing.T) {
 		{new(fake), map[string]string{"sys/module/ibcm/version": "1"}, 1, "network namespace"},
 		{loaded("0.0.1", "rxe0"), nil, 0, "the loaded module is 0.0.1"},
 		{loaded(release.Version(), "rxe0"), map[string]string{"sys/class/infiniband/rxe0/ports/1/lid": ""}, 0, "rxe0:1 is hooked"},
-		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/mlx0/ports/1/lid": ""}, 1, "mlx0:1 is not hooked"},
+		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/mlx0/ports/1/cm_tx_msgs/req": ""}, 1, "mlx0:1 is not hooked"},
+		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/efa0/ports/1/lid": "", "sys/class/infiniband/efa0/node_type": "7: unspecified"},
+			0, "efa0:1 has no connection manager"},
+		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/usnic0/ports/1/lid": "", "sys/class/infiniband/usnic0/node_type": "6: usNIC UDP"},
+			0, "usnic0:1 has no connection manager"},
 		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/siw0/ports/1/lid": "", "sys/class/infiniband/siw0/node_type": "4: RNIC"},
 			0, "siw0:1 is an iWARP port"},
 	} {

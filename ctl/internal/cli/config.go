@@ -64,11 +64,17 @@ func apply(c *call) error {
 
 	// The commit names the generation that was compared, so what is printed is what happened.
 	var changes []config.Difference
+	status, err := c.client.Status()
+	if err != nil {
+		return err
+	}
+	var wasFiltered bool
 	for try := 1; ; try++ {
 		running, generation, err := c.client.Config()
 		if err != nil {
 			return err
 		}
+		wasFiltered = status.Closed || filters(running.Listens)
 		changes = append(changes[:0], config.Diff(running, file.Config)...)
 		if !dryRun {
 			err = stage.Commit(generation, within)
@@ -83,7 +89,7 @@ func apply(c *call) error {
 	if within != 0 && !dryRun {
 		c.note(`note: run "ibcmctl confirm" within %s, or the module rolls this back`, within)
 	}
-	c.warnOfPolicies(file.Policies)
+	c.warnOfFile(file, wasFiltered)
 	return c.show(struct {
 		Applied bool                `json:"applied"`
 		Changes []config.Difference `json:"changes"`
@@ -121,7 +127,14 @@ func check(c *call) error {
 	if err != nil {
 		return err
 	}
-	warnings := convert(file.Warnings(), error.Error)
+	found := file.Warnings()
+	// Where there is a module to ask, the file is also held against this host's devices.
+	if c.connect() == nil {
+		if ports, err := c.client.Ports(); err == nil {
+			found = append(found, file.WarningsOn(ports)...)
+		}
+	}
+	warnings := convert(found, error.Error)
 	return c.show(struct {
 		Config   config.Document `json:"config"`
 		Warnings []string        `json:"warnings"`

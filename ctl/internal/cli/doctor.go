@@ -5,7 +5,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"path"
 	"path/filepath"
 	"slices"
@@ -95,6 +94,11 @@ func (f *findings) checkStatus(s ibcm.Status) {
 		f.add("send-tap", levelWarning, "set kernel.ftrace_enabled=1 and the module's send_tap=Y, then reload it",
 			"outgoing MADs are not seen: duplicates are held off for the whole hold, and sent refusals are not reported")
 	}
+	if !s.CMGate {
+		f.add("cm-gate", levelWarning, "set kernel.ftrace_enabled=1, then load a module of this version",
+			"MADs are not checked as they enter ib_cm: this version then drops every RMPP response with "+
+				"attribute 0x10, 0x17 or 0x19, real ones too, and an older one lets disguised requests through")
+	}
 }
 
 func (f *findings) checkPorts(h Host, ports []ibcm.Port) {
@@ -109,29 +113,34 @@ func (f *findings) checkPorts(h Host, ports []ibcm.Port) {
 		case strings.Contains(h.read(deviceDir+"/node_type"), "RNIC"):
 			f.add("iwarp", levelWarning, "restrict it on the adapter or in the network, or remove the device",
 				"%s is an iWARP port: it connects without MADs, so ibcm cannot see or filter it", name)
+		case h.glob(dir+"/cm_tx_msgs") == nil:
+			// Such as a representor, EFA or usNIC. ib_cm makes that folder on each port that it serves.
+			f.add("port", levelOK, "", "%s has no connection manager, so there is nothing to filter", name)
 		default:
-			f.add("port", levelError, "see dmesg and reload the module; a port without a connection manager needs no hook",
+			f.add("port", levelError, "see dmesg and reload the module",
 				"%s is not hooked, so its connections are not filtered", name)
 		}
 	}
 }
 
-// gidSpace holds the subnet prefixes that InfiniBand GIDs usually have.
-var gidSpace = netip.MustParsePrefix("fe80::/9")
-
-func (f *findings) checkListens(listens []ibcm.Listen, ports []ibcm.Port) {
-	canMatchOnIB := func(s ibcm.Source) bool { return !s.Prefix.IsValid() || gidSpace.Contains(s.Prefix.Addr()) }
-	for _, port := range ports {
-		var names []string
-		for _, l := range listens {
-			if port.Link != ibcm.LinkRoCE && l.Device.Contains(port.Device) && l.From != nil && !slices.ContainsFunc(l.From, canMatchOnIB) {
-				names = append(names, l.Name)
+func (f *findings) checkRules(listens []ibcm.Listen, policies []ibcm.PolicyRule, ports []ibcm.Port) {
+	const renamed = `correct the name, or give the device's GUID, which a rename does not change; "ibcmctl status" shows both`
+	for _, l := range listens {
+		for _, warning := range listenWarnings(l, ports) {
+			about := &ibcm.KeyError{Key: "listen"}
+			fix := "correct the listen"
+			if errors.As(warning, &about) && about.Key == "device" {
+				fix = renamed
 			}
+			f.add(about.Key, levelWarning, fix, "%v", warning)
 		}
-		if names != nil {
-			f.add("from", levelWarning, "match by lid:, or by claimed-from, or tie the listen to a RoCE device",
-				"packets on the %s port %s have no IP source, so the from of %s can never match there%s", port.Link, port.Device,
-				names[0], choose(len(names) > 1, fmt.Sprintf(", nor that of %d more listens", len(names)-1), ""))
+	}
+	for _, loser := range neverWin(listens) {
+		f.add("listen", levelWarning, "give it a higher priority, or delete it", "%v", loser.Err)
+	}
+	for _, rule := range policies {
+		if err := rule.Device.CheckPresent(ports); err != nil {
+			f.add("device", levelWarning, renamed, "sa-policy %s: device: %v", rule.Feature, err)
 		}
 	}
 }
@@ -147,10 +156,11 @@ func (c *call) examine() (f findings, err error) {
 	status, statusErr := c.client.Status()
 	ports, portsErr := c.client.Ports()
 	listens, listensErr := c.client.Listens()
+	policies, policiesErr := c.client.Policies()
 	f.checkStatus(status)
 	f.checkPorts(c.env.Host, ports)
-	f.checkListens(listens, ports)
-	return f, errors.Join(statusErr, portsErr, listensErr)
+	f.checkRules(listens, policies, ports)
+	return f, errors.Join(statusErr, portsErr, listensErr, policiesErr)
 }
 
 func doctor(c *call) error {

@@ -42,6 +42,10 @@ type eventJSON struct {
 	CapMask2    uint32         `json:"cap_mask2,omitempty"`
 	Fault       ibcm.Fault     `json:"fault,omitempty"`
 	Lost        uint64         `json:"lost,omitempty"`
+	Named       string         `json:"named,omitempty"`
+	OldName     string         `json:"old_name,omitempty"`
+	RulesLost   uint32         `json:"rules_lost,omitempty"`
+	RulesGained uint32         `json:"rules_gained,omitempty"`
 }
 
 var (
@@ -80,6 +84,10 @@ func eventToJSON(e ibcm.Event) eventJSON {
 		Time: e.Time, Kind: e.Kind, Device: e.Device.Name, Port: e.Device.Port, LID: e.Peer.LID, Listen: e.Listen,
 		Cause: e.Cause, Audit: e.Audit, Repeat: e.Repeat, SIDR: e.SIDR, Reason: e.Reason, Class: e.Class,
 		Generation: uint32(e.Generation), CapMask: e.CapMask, CapMask2: e.CapMask2, Fault: e.Fault, Lost: e.Lost,
+		OldName: e.OldName, RulesLost: e.RulesLost, RulesGained: e.RulesGained,
+	}
+	if e.Named != (ibcm.Peer{}) {
+		j.Named = e.Named.String()
 	}
 	if e.Class != 0 {
 		j.Source, j.TID = e.Peer.String(), fmt.Sprintf("0x%016x", e.TID)
@@ -115,7 +123,10 @@ func describeRequest(e ibcm.Event) string {
 		verdict += " to " + subject(e.Class, *e.Target)
 	case e.Reason != 0:
 		verdict += fmt.Sprintf(" with reason %d", e.Reason)
-	case e.Cause != ibcm.CauseNone:
+	}
+	if e.Cause == ibcm.CausePath {
+		verdict += fmt.Sprintf(" (its path goes to %s)", e.Named)
+	} else if e.Cause != ibcm.CauseNone {
 		verdict += fmt.Sprintf(" (%s)", e.Cause)
 	}
 	if e.Audit {
@@ -160,6 +171,9 @@ func describe(e ibcm.Event) string {
 			return fmt.Sprintf("%s SA: unknown (%s)", e.Device, choose(e.Fault == ibcm.FaultNone, "refreshing", e.Fault.String()))
 		}
 		return fmt.Sprintf("%s SA: %s, CapMask 0x%04x, CapMask2 0x%08x", e.Device, e.SAType, e.CapMask, e.CapMask2)
+	case ibcm.EventRename:
+		return fmt.Sprintf("%s: renamed from %s; rules that no longer apply: %d, rules that now apply: %d",
+			e.Device, e.OldName, e.RulesLost, e.RulesGained)
 	case ibcm.EventLost:
 		return fmt.Sprintf("lost %d events", e.Lost)
 	}

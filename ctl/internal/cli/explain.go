@@ -20,6 +20,7 @@ func explainCommand() command {
 		textFlag("claimed-from", "the source `ADDRESS` in the IP CM header (default: that of --from)"),
 		listFlag("data", "private data, as `OFFSET:HEX`; the rest is zero"),
 		textFlag("device", "the `DEVICE` or DEVICE:PORT it arrives on (default: the only port)"),
+		boolFlag("grh", "on InfiniBand, the packet has a GRH, and so carries the GID in --from"),
 		jsonFlag(),
 	}}
 }
@@ -40,6 +41,7 @@ type explanationJSON struct {
 	Audit      *candidateJSON  `json:"audit,omitempty"`
 	Consumer   string          `json:"consumer,omitempty"`
 	Candidates []candidateJSON `json:"candidates"`
+	Notes      []string        `json:"notes,omitempty"`
 }
 
 func parseOneService(text string) (ibcm.ServiceID, error) {
@@ -118,6 +120,46 @@ func why(x ibcm.Explanation) string {
 	}
 }
 
+// asOnTheWire reduces source to what a real packet on these ports would carry, and says what it changed.
+func (c *call) asOnTheWire(source *ibcm.Peer, ports []ibcm.Port) (notes []string) {
+	isRoCE := func(p ibcm.Port) bool { return p.Link == ibcm.LinkRoCE }
+	ib := slices.IndexFunc(ports, func(p ibcm.Port) bool { return !isRoCE(p) })
+	if ib < 0 && len(ports) > 0 && source.LID != 0 {
+		source.LID = 0
+		return []string{"a RoCE packet has no LID, so the LID plays no part"}
+	}
+	if ib < 0 || !source.Address.IsValid() {
+		return nil
+	}
+	port, address := ports[ib], source.Address
+	switch {
+	case port.InSubnet(address):
+		if source.LID == 0 {
+			notes = append(notes, c.findLID(source, port))
+		}
+		if !port.GRHRequired && !c.Bool("grh") {
+			source.Address = netip.Addr{}
+			notes = append(notes, fmt.Sprintf("within the subnet of %s a packet carries no GID, so no listen sees %s; "+
+				"give --grh for one that does", port.Device, address))
+		}
+	case !slices.ContainsFunc(ports, isRoCE) && !port.IsGID(address) && !(address.Is6() && c.Bool("grh")):
+		source.Address = netip.Addr{}
+		notes = append(notes, fmt.Sprintf("a packet on %s has no IP source, so only claimed-from sees %s; give its lid: too",
+			port.Device, address))
+	}
+	return notes
+}
+
+// findLID asks the SA for the LID behind source's GID, and says how that went.
+func (c *call) findLID(source *ibcm.Peer, port ibcm.Port) string {
+	result, err := c.client.Paths(c.Context.Context, ibcm.PathQuery{Device: port.Device, DGID: source.Address})
+	if err != nil || len(result.Paths) == 0 {
+		return fmt.Sprintf("the LID of %s is not known (%v), so listens that match LIDs are left out; add --from lid:N", source.Address, err)
+	}
+	source.LID = result.Paths[0].DLID
+	return fmt.Sprintf("the SA says that %s has lid:%d", source.Address, source.LID)
+}
+
 func explain(c *call) error {
 	request := c.request()
 	if err := c.connect(); err != nil {
@@ -127,7 +169,16 @@ func explain(c *call) error {
 	if err != nil {
 		return err
 	}
-	if ports = onDevice(ports, request.Device, portDevice); len(ports) == 1 {
+	c.warnIfAbsent(request.Device, ports)
+	ports = portsIn(ports, request.Device)
+	notes := c.asOnTheWire(&request.Source, ports)
+	if services, _ := ibcm.ParseServices(c.String("service")); len(services) > 1 {
+		notes = append(notes, fmt.Sprintf("this is the answer for %s; ask about %s too", services[0], services[1]))
+	}
+	for _, note := range notes {
+		c.note("note: %s", note)
+	}
+	if len(ports) == 1 {
 		request.Device = ports[0].Device
 	} else if len(ports) > 1 && !c.Bool("json") {
 		c.note("note: there are several ports; without --device DEVICE:PORT, listens that name one are left out")
@@ -138,7 +189,7 @@ func explain(c *call) error {
 	}
 
 	asked := ibcm.Service{First: request.Service, Last: request.Service}
-	result := explanationJSON{Action: choose(x.Closed, "drop", "accept"), Why: why(x), Consumer: x.Consumer}
+	result := explanationJSON{Action: choose(x.Closed, "drop", "accept"), Why: why(x), Consumer: x.Consumer, Notes: notes}
 	result.Candidates = convert(x.Candidates, func(l ibcm.Candidate) candidateJSON {
 		return candidateJSON{l.Name, l.Service.String(), l.Priority, l.Bits, l.Action.Format(asked), l.Audit}
 	})

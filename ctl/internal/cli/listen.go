@@ -18,12 +18,14 @@ func listenCommands() []command {
 			listFlag("to", "the destination `PREFIX` in the IP CM header"),
 			listFlag("claimed-from", "the source `PREFIX` in the IP CM header, where a sender can lie"),
 			listFlag("data", "private data, as `OFFSET:HEX[/HEXMASK]`; the application's starts at 36"),
-			deviceFlag(),
+			textFlag("device", "only this `DEVICE`: NAME, NAME:PORT or guid:0xGUID, or several with commas"),
 			textFlag("priority", "the highest `NUMBER` wins (default 0)"),
 			textFlag("action", "`ACTION`: accept, drop, reject[:REASON], steer:PORT, steer:PORT-PORT or steer:0xID"),
 			textFlag("reject-data", "private data for the reject, in `HEX`"),
 			textFlag("limit", "new attempts for each source, as a `RATE` such as 100/s"),
 			textFlag("burst", "the `NUMBER` of attempts allowed at once (default: the limit's)"),
+			textFlag("limit-prefix4", "IPv4 sources that share this many `BITS` share one limit (default 32)"),
+			textFlag("limit-prefix6", "IPv6 sources that share this many `BITS` share one limit (default 128)"),
 			boolFlag("audit", "only count and report what this listen would do"),
 			jsonFlag(),
 		}},
@@ -35,14 +37,18 @@ func listenCommands() []command {
 
 type listenJSON struct {
 	ibcm.ListenText
-	Hits  uint64 `json:"hits"`
-	Owner string `json:"owner,omitempty"`
+	Hits     uint64   `json:"hits"`
+	Owner    string   `json:"owner,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
-func listenToJSON(l ibcm.Listen) listenJSON { return listenJSON{l.Text(), l.Hits, l.Owner} }
+func listenToJSON(l ibcm.Listen) listenJSON {
+	return listenJSON{ListenText: l.Text(), Hits: l.Hits, Owner: l.Owner}
+}
 
 func listenAdd(c *call) error {
-	listen, err := ibcm.ParseListen(c.values(ibcm.Values{"name": {c.Args().First()}}))
+	values := c.values(ibcm.Values{"name": {c.Args().First()}})
+	listen, err := ibcm.ParseListen(values)
 	c.parsed(err)
 	if err := c.connect(); err != nil {
 		return err
@@ -51,6 +57,7 @@ func listenAdd(c *call) error {
 	if err != nil {
 		return fmt.Errorf("cannot add %s: %w", listen.Name, err)
 	}
+	c.warnOfAdded(added, values)
 	return c.show(listenToJSON(added), func() {})
 }
 
@@ -66,7 +73,17 @@ func listenList(c *call) error {
 	if err != nil {
 		return err
 	}
+	ports, err := c.client.Ports()
+	if err != nil {
+		return err
+	}
 	rows := convert(listens, listenToJSON)
+	var all []error
+	for i, l := range listens {
+		warnings := listenWarnings(l, ports)
+		rows[i].Warnings, all = convert(warnings, error.Error), append(all, warnings...)
+	}
+	c.warn(all...)
 	return c.show(rows, func() {
 		table(c, "NAME\tSERVICE\tACTION\tHITS\tOWNER\tMATCH", rows, func(l listenJSON) []any {
 			return []any{l.Name, l.Service, l.Effect(), l.Hits, l.Owner, l.Match()}

@@ -71,7 +71,7 @@ func TestManPage(t *testing.T) {
 		title, body, _ := strings.Cut(section, "\n")
 		path := "ibcmctl " + strings.TrimRight(title, "ABCDEFGHIJKLMNOPQRSTUVWXYZ ")
 		documented[path] = []string{}
-		for _, match := range regexp.MustCompile(`(?m)^\.T[PQ]\n\.BI? (-[-a-z]+)`).FindAllStringSubmatch(body, -1) {
+		for _, match := range regexp.MustCompile(`(?m)^\.T[PQ]\n\.BI? (-[-a-z0-9]+)`).FindAllStringSubmatch(body, -1) {
 			documented[path] = append(documented[path], match[1])
 		}
 	}

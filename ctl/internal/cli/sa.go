@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -63,7 +64,12 @@ func saToJSON(sa ibcm.SA) saJSON {
 }
 
 func (c *call) sas() ([]ibcm.SA, error) {
-	return listOn(c, (*ibcm.Client).SAs, func(sa ibcm.SA) ibcm.Device { return sa.Device })
+	ports, err := c.selectedPorts()
+	if err != nil {
+		return nil, err
+	}
+	sas, err := c.client.SAs()
+	return onPorts(sas, ports, func(sa ibcm.SA) ibcm.Device { return sa.Device }), err
 }
 
 func summary(sa ibcm.SA) string {
@@ -120,14 +126,13 @@ func saRefresh(c *call) error {
 }
 
 // warnOfPolicies names the ports that cannot do without a feature that rules deny.
-func (c *call) warnOfPolicies(rules []ibcm.PolicyRule) {
+func (c *call) warnOfPolicies(rules []ibcm.PolicyRule, ports []ibcm.Port) {
 	for _, rule := range rules {
 		if rule.Feature != ibcm.OPAPathRecord || rule.Policy != ibcm.Deny {
 			continue
 		}
-		ports, _ := c.client.Ports() // only for a warning: the change itself is made
-		for _, port := range onDevice(ports, rule.Device, portDevice) {
-			if port.Link == ibcm.LinkOPA && port.LID >= firstExtendedLID {
+		for _, port := range ports {
+			if port.In(rule.Device) && port.Link == ibcm.LinkOPA && port.LID >= firstExtendedLID {
 				c.note("warning: %s has LID 0x%x, which only OPA path records can hold; with %s denied its path queries fail",
 					port.Device, uint32(port.LID), rule.Feature)
 			}
@@ -136,22 +141,27 @@ func (c *call) warnOfPolicies(rules []ibcm.PolicyRule) {
 }
 
 func saPolicySet(c *call) error {
-	rule, err := ibcm.ParsePolicyRule(c.values(ibcm.Values{"feature": {c.Args().Get(0)}, "policy": {c.Args().Get(1)}}))
+	rules, err := ibcm.ParsePolicyRules(c.values(ibcm.Values{"feature": {c.Args().Get(0)}, "policy": {c.Args().Get(1)}}))
 	c.parsed(err)
 	if err := c.connect(); err != nil {
 		return err
 	}
-	if err := c.client.SetPolicy(rule); err != nil {
+	ports, err := c.client.Ports()
+	if err != nil {
 		return err
 	}
-	c.say("%s is %s on %s", rule.Feature, rule.Policy, choose(rule.Device.Name == "", "every port", rule.Device.String()))
-	c.say("The stock ib_sa picks this up only at its next refresh: an SM change, client reregister, LID change or port active.")
-	c.warnOfPolicies([]ibcm.PolicyRule{rule})
-	if sas, err := c.sas(); err != nil {
-		c.note("note: %v", err)
-	} else if !slices.ContainsFunc(sas, func(sa ibcm.SA) bool { return sa.Type != ibcm.SANone }) {
-		c.note("note: no such port has an SA now; RoCE ports have none")
+	for _, rule := range rules {
+		if err := c.client.SetPolicy(rule); err != nil {
+			return err
+		}
+		c.say("%s is %s on %s", rule.Feature, rule.Policy, cmp.Or(rule.Device.String(), "every port"))
+		c.warnIfAbsent(rule.Device, ports)
+		if !slices.ContainsFunc(ports, func(p ibcm.Port) bool { return p.In(rule.Device) && p.Link != ibcm.LinkRoCE }) {
+			c.note("note: no such port has an SA now; RoCE ports have none")
+		}
 	}
+	c.say("The stock ib_sa picks this up only at its next refresh: an SM change, client reregister, LID change or port active.")
+	c.warnOfPolicies(rules, ports)
 	return nil
 }
 

@@ -60,6 +60,7 @@ type portJSON struct {
 	Active bool       `json:"active"`
 	LID    ibcm.LID   `json:"lid"`
 	Totals totalsJSON `json:"totals"`
+	GUID   string     `json:"guid"`
 }
 
 type statusJSON struct {
@@ -88,7 +89,9 @@ func status(c *call) error {
 	result := statusJSON{
 		s.Version, s.Generation, s.Listens, s.Entries, s.ConsumerListens, s.DedupEntries, s.Closed, s.SendTap,
 		choose(s.Unconfirmed, new(s.RollbackIn.Milliseconds()), nil),
-		convert(ports, func(p ibcm.Port) portJSON { return portJSON{where(p.Device), p.Link, p.Active, p.LID, totals(p)} }),
+		convert(ports, func(p ibcm.Port) portJSON {
+			return portJSON{where(p.Device), p.Link, p.Active, p.LID, totals(p), p.GUID.String()}
+		}),
 		totals(ports...),
 	}
 	return c.show(result, func() {
@@ -99,32 +102,37 @@ func status(c *call) error {
 		if s.Unconfirmed {
 			c.say(`UNCONFIRMED: rolls back in %s unless "ibcmctl confirm" follows`, s.RollbackIn.Round(time.Second))
 		}
-		table(c, "PORT\tLINK\tSTATE\tACCEPTED\tSTEERED\tREJECTED\tDROPPED\tSUPPRESSED", result.Ports, func(p portJSON) []any {
+		table(c, "PORT\tLINK\tSTATE\tACCEPTED\tSTEERED\tREJECTED\tDROPPED\tSUPPRESSED\tGUID", result.Ports, func(p portJSON) []any {
 			t := p.Totals
-			return []any{p.name(), p.Link, choose(p.Active, "active", "down"), t.Accepted, t.Steered, t.Rejected, t.Dropped, t.Suppressed}
+			return []any{p.name(), p.Link, choose(p.Active, "active", "down"), t.Accepted, t.Steered, t.Rejected, t.Dropped, t.Suppressed, p.GUID}
 		})
 	})
 }
 
-func portDevice(p ibcm.Port) ibcm.Device { return p.Device }
-
-func onDevice[T any](list []T, device ibcm.Device, of func(T) ibcm.Device) []T {
-	return slices.DeleteFunc(list, func(item T) bool { return !device.Contains(of(item)) })
+// onPorts keeps the items of a list that belong to one of the ports.
+func onPorts[T any](list []T, ports []ibcm.Port, of func(T) ibcm.Device) []T {
+	return slices.DeleteFunc(list, func(item T) bool {
+		return !slices.ContainsFunc(ports, func(p ibcm.Port) bool { return p.Device == of(item) })
+	})
 }
 
-// listOn connects and keeps the items of a list that --device selects. Selecting none is an error.
-func listOn[T any](c *call, list func(*ibcm.Client) ([]T, error), of func(T) ibcm.Device) ([]T, error) {
+func portsIn(ports []ibcm.Port, device ibcm.Device) []ibcm.Port {
+	return slices.DeleteFunc(ports, func(p ibcm.Port) bool { return !p.In(device) })
+}
+
+// selectedPorts connects, and returns the ports that --device selects. Selecting none is an error.
+func (c *call) selectedPorts() ([]ibcm.Port, error) {
 	device := c.device()
 	if c.client == nil {
 		if err := c.connect(); err != nil {
 			return nil, err
 		}
 	}
-	items, err := list(c.client)
-	if items = onDevice(items, device, of); err == nil && len(items) == 0 && device.Name != "" {
+	ports, err := c.client.Ports()
+	if ports = portsIn(ports, device); err == nil && len(ports) == 0 && device.Name != "" {
 		err = fmt.Errorf(`there is no port %s; "ibcmctl status" lists them`, device)
 	}
-	return items, err
+	return ports, err
 }
 
 type statsJSON struct {
@@ -134,7 +142,7 @@ type statsJSON struct {
 }
 
 func stats(c *call) error {
-	ports, err := listOn(c, (*ibcm.Client).Ports, portDevice)
+	ports, err := c.selectedPorts()
 	if err != nil {
 		return err
 	}

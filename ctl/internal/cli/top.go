@@ -93,7 +93,8 @@ func since(earlier, now []ibcm.Talker) []ibcm.Talker {
 
 func top(c *call) error {
 	interval, most := c.duration("interval", time.Hour), c.count("count", 10)
-	if _, err := listOn(c, (*ibcm.Client).Ports, portDevice); err != nil {
+	ports, err := c.selectedPorts()
+	if err != nil {
 		return err
 	}
 	talkers, err := c.client.Talkers()
@@ -106,7 +107,7 @@ func top(c *call) error {
 	if err != nil {
 		return err
 	}
-	talkers = onDevice(talkers, c.device(), func(t ibcm.Talker) ibcm.Device { return t.Device })
+	talkers = onPorts(talkers, ports, func(t ibcm.Talker) ibcm.Device { return t.Device })
 	sources := busiest(talkers, most, func(t ibcm.Talker) string { return t.Source.String() })
 	services := busiest(talkers, most, func(t ibcm.Talker) string { return subject(t.Class, t.Service) })
 	return c.show(map[string][]busyJSON{"sources": sources, "services": services}, func() {

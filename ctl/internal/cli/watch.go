@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -21,7 +23,7 @@ import (
 func watchCommands() []command {
 	return []command{
 		{name: "monitor", usage: "print a line for each event", run: monitor, flags: []cli.Flag{
-			listFlag("kind", "only this `KIND`: request, refusal, duplicate, sa or config"),
+			listFlag("kind", "only this `KIND`: request, refusal, duplicate, sa, config or rename"),
 			deviceFlag(),
 			textFlag("service", "only this `SERVICE`, asked for or steered to"),
 			textFlag("from", "only this `SOURCE`"),
@@ -41,11 +43,16 @@ func watchCommands() []command {
 }
 
 // watch subscribes, calls start, then hands each event to handle until a signal or --count ends it.
-func (c *call) watch(filter ibcm.Filter, what string, start func() (handle func(ibcm.Event) error, err error)) error {
+// Unless wanted is nil, it leaves out the events for which that is false.
+func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what string,
+	start func() (handle func(ibcm.Event) error, err error)) error {
 	filter.Device, filter.Source = c.device(), optional(c, "from", ibcm.ParseSource)
 	most := c.count("count", math.MaxInt)
 	if err := c.connect(); err != nil {
 		return err
+	}
+	if ports, err := c.client.Ports(); err == nil {
+		c.warnIfAbsent(filter.Device, ports)
 	}
 	ctx, stop := signal.NotifyContext(c.Context.Context, os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -66,6 +73,9 @@ func (c *call) watch(filter ibcm.Filter, what string, start func() (handle func(
 		if event, err = subscription.Next(ctx); err != nil {
 			break
 		}
+		if wanted != nil && !wanted(event) {
+			continue
+		}
 		seen, lost = seen+choose(event.Kind == ibcm.EventLost, 0, 1), lost+event.Lost
 		err = errors.Join(handle(event), c.out.Flush())
 	}
@@ -76,12 +86,24 @@ func (c *call) watch(filter ibcm.Filter, what string, start func() (handle func(
 	return err
 }
 
+func isAmong(id *ibcm.ServiceID, services []ibcm.Service) bool {
+	return id != nil && slices.ContainsFunc(services, func(s ibcm.Service) bool { return s.Contains(ibcm.Service{First: *id, Last: *id}) })
+}
+
 func monitor(c *call) error {
 	filter := ibcm.Filter{
-		Kinds:   []ibcm.EventKind{ibcm.EventRequest, ibcm.EventRefusal, ibcm.EventDuplicate, ibcm.EventSA, ibcm.EventConfig},
-		Service: optional(c, "service", ibcm.ParseService),
+		Kinds:   ibcm.MonitorKinds(),
 		Listen:  orElse(c, "listen", ibcm.ParseName, ""),
 		Verdict: optional(c, "action", ibcm.ParseVerdict),
+	}
+	// The module filters by one range. It is given one around all services, and wanted does the rest.
+	services := orElse(c, "service", ibcm.ParseServices, nil)
+	for _, s := range services {
+		span := *cmp.Or(filter.Service, &s)
+		filter.Service = &ibcm.Service{First: min(span.First, s.First), Last: max(span.Last, s.Last)}
+	}
+	wanted := func(e ibcm.Event) bool {
+		return services == nil || e.Kind == ibcm.EventLost || isAmong(e.Service, services) || isAmong(e.Target, services)
 	}
 	if c.IsSet("kind") {
 		filter.Kinds = convert(c.StringSlice("kind"), func(text string) ibcm.EventKind {
@@ -91,7 +113,7 @@ func monitor(c *call) error {
 		})
 	}
 	lines := json.NewEncoder(c.out)
-	return c.watch(filter, "events", func() (func(ibcm.Event) error, error) {
+	return c.watch(filter, wanted, "events", func() (func(ibcm.Event) error, error) {
 		return func(event ibcm.Event) error {
 			if c.Bool("json") {
 				return lines.Encode(eventToJSON(event))
@@ -125,7 +147,7 @@ func capture(c *call) error {
 		return usagef("-w FILE is missing; give - for standard output")
 	}
 	var file *os.File
-	err := c.watch(ibcm.Filter{Kinds: []ibcm.EventKind{ibcm.EventMAD}}, "MADs", func() (_ func(ibcm.Event) error, err error) {
+	err := c.watch(ibcm.Filter{Kinds: []ibcm.EventKind{ibcm.EventMAD}}, nil, "MADs", func() (_ func(ibcm.Event) error, err error) {
 		var out io.Writer = c.out
 		if path != "-" {
 			if file, err = createPrivate(path); err != nil {

@@ -49,6 +49,7 @@ func (f *fuzzer) value(a attribute) []byte {
 		if i := slices.IndexFunc(f.Operations.List, func(op operation) bool { return op.Set == a.Nested }); i >= 0 {
 			return f.attributes(f.Operations.List[i])
 		}
+		return f.attributes(operation{Set: a.Nested})
 	case a.Checks != nil:
 		size = a.Checks["exact-len"]
 	}
@@ -77,6 +78,9 @@ func (f *fuzzer) attributes(op operation) []byte {
 				if len(set.Attributes) < 6 || slices.Contains([]string{"name", "service-first", "action", "service", "events", "dgid"}, a.Name) {
 					odds = 1
 				}
+			}
+			if op.Do == nil && set.Name == "scope" {
+				odds = 1
 			}
 			if set.Name == op.Set && f.Intn(odds) == 0 && f.Intn(6) > 0 {
 				kind := uint16(i + 1)

@@ -56,6 +56,7 @@ func openMany[T io.Closer](n int, open func() (T, error)) error {
 }
 
 func limits() {
+	hourly := ibcm.Rate{Count: 1, Period: time.Hour}
 	client := must(ibcm.Open())
 	listen := func(edit func(l *ibcm.Listen, n int)) func(int) error {
 		return func(n int) error {
@@ -86,12 +87,25 @@ func limits() {
 				l.From = append(l.From, lids(i+1, i+1))
 			}
 		})},
+		{"services", 64, listen(func(l *ibcm.Listen, n int) {
+			for id := range ibcm.ServiceID(n - 1) {
+				l.MoreServices = append(l.MoreServices, ibcm.Service{First: id + 1, Last: id + 1})
+			}
+		})},
+		{"devices", 64, listen(func(l *ibcm.Listen, n int) {
+			l.Device.Name = "first"
+			for i := range n - 1 {
+				l.MoreDevices = append(l.MoreDevices, ibcm.Device{Name: fmt.Sprintf("%063d", i), Port: 1})
+			}
+		})},
+		{"IPv4 prefix", 32, listen(func(l *ibcm.Listen, n int) { l.Limit, l.LimitPrefix4 = hourly, uint8(n) })},
+		{"IPv6 prefix", 128, listen(func(l *ibcm.Listen, n int) { l.Limit, l.LimitPrefix6 = hourly, uint8(n) })},
 		{"targets", 65536, listen(func(l *ibcm.Listen, n int) {
 			l.Action = ibcm.Action{Verdict: ibcm.Steer, Targets: ibcm.Service{First: 1, Last: ibcm.ServiceID(n)}}
 		})},
 		{"rate", 1000000, listen(func(l *ibcm.Listen, n int) { l.Limit = ibcm.Rate{Count: uint32(n), Period: time.Second} })},
 		{"burst", 1000000, listen(func(l *ibcm.Listen, n int) {
-			l.Limit, l.Burst = ibcm.Rate{Count: 1, Period: time.Hour}, uint32(n)
+			l.Limit, l.Burst = hourly, uint32(n)
 		})},
 		{"hold", 60000, func(n int) error {
 			return client.SetDedup(ibcm.Dedup{Class: ibcm.ClassSA, Hold: time.Duration(n) * time.Millisecond})

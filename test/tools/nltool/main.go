@@ -8,6 +8,9 @@
 //	nltool limits                    reach each limit, and go one past it
 //	nltool path-limit DEVICE         too many path queries at once
 //	nltool agree FILE                hold the client's own checks against the module's
+//	nltool write-back                read the listens and stage them, as the first release's client
+//	nltool rollbacks COUNT           commits whose deadlines fall close together
+//	nltool successors COUNT          take the port ID of a socket that is closing
 package main
 
 import (
@@ -107,6 +110,12 @@ func main() {
 		limits()
 	case "path-limit":
 		pathLimit(args[1])
+	case "write-back":
+		writeBack()
+	case "rollbacks":
+		rollbacks(must(strconv.Atoi(args[1])))
+	case "successors":
+		successors(must(strconv.Atoi(args[1])))
 	case "agree":
 		agree(must(config.Load(args[1])).Listens)
 	default:

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package ibcm
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"ibcm/ctl/internal/uapi"
+)
+
+// A warning is about a value that is valid, but does not do what its author most
+// likely meant. Each is a *KeyError, so that it names its key.
+
+type warnings []*KeyError
+
+func (w *warnings) add(key, format string, args ...any) {
+	*w = append(*w, &KeyError{Key: key, Err: fmt.Errorf(format, args...)})
+}
+
+// TextWarnings reports the mistakes in a listen's values that parsing them hides.
+func TextWarnings(values Values) []*KeyError {
+	var found []*KeyError
+	for i, text := range values["data"] {
+		var masked, whole Data
+		unmasked, _, _ := cut(text, "/")
+		if masked.Add(text) == nil && whole.Add(unmasked) == nil && masked.Value != whole.Value {
+			found = append(found, &KeyError{Key: "data", Index: i, Err: fmt.Errorf(
+				"%q has bits outside its mask, which are not compared; it means %s", text, strings.Join(masked.Strings(), ","))})
+		}
+	}
+	return found
+}
+
+// Warnings reports what l will not do, on any host, although it looks as if it would.
+func (l Listen) Warnings() []*KeyError {
+	var w warnings
+	for _, service := range l.Services() {
+		w.checkService(service)
+	}
+	if l.Service == (Service{smbPort, smbPort}) && l.MoreServices == nil {
+		w.add("service", "SMB Direct also uses tcp:5445, which Linux clients try first; write smb for both ports")
+	}
+	from := make([]netip.Prefix, len(l.From))
+	for i, source := range l.From {
+		from[i] = source.Prefix
+	}
+	w.checkForGUIDs("from", from)
+	w.checkForGUIDs("to", l.To)
+	w.checkForGUIDs("claimed-from", l.ClaimedFrom)
+	if l.Refuses() {
+		w.checkEverySource(l.From)
+	}
+	w.checkBothFamilies("to", l.To)
+	w.checkBothFamilies("claimed-from", l.ClaimedFrom)
+	return w
+}
+
+// Refuses reports whether l's action is reject or drop. An audit listen only rehearses it.
+func (l Listen) Refuses() bool { return l.Action.Verdict == Reject || l.Action.Verdict == Drop }
+
+const roceV2Port = 4791
+
+// overTCP holds the ports that protocols use without RDMA, where those differ.
+var overTCP = map[ServiceID]string{2049: "nfs", 988: "lustre"}
+
+func (w *warnings) checkService(s Service) {
+	port, space := s.First&portMask, s.space()
+	switch {
+	case s.Last <= portMask:
+		meant := Service{spaceTCP | s.First, spaceTCP | s.Last}
+		w.add("service", "%s is a whole service ID, not a port, and rdma_cm never asks for it; did you mean %s?", s, withName(meant))
+	case s.First != s.Last || space == "":
+	case port == roceV2Port:
+		w.add("service", "%s: 4791 is the UDP port that carries all of RoCE v2, and no request asks for it; "+
+			"write any for every service, or name one, such as nvme", s)
+	case overTCP[port] != "":
+		id := wellKnown[overTCP[port]]
+		w.add("service", "%s is the port of %s without RDMA; did you mean %s?", s, overTCP[port], withName(Service{id, id}))
+	case space == "udp" && (spaceTCP|port).Name() != "":
+		w.add("service", "%s covers only datagram services, also on RoCE v2; did you mean %s?",
+			s, withName(Service{spaceTCP | port, spaceTCP | port}))
+	}
+}
+
+func withName(s Service) string {
+	if name := s.First.Name(); name != "" && s.First == s.Last {
+		return fmt.Sprintf("%s (%s)", name, s)
+	}
+	return s.String()
+}
+
+// guidIn finds a GUID that was read as an IPv6 address: written byte by byte, or after "::".
+func guidIn(p netip.Prefix) (GUID, bool) {
+	if !p.IsSingleIP() || !p.Addr().Is6() {
+		return 0, false
+	}
+	var high, low, tail GUID
+	bytes := p.Addr().As16()
+	for i := range 8 {
+		high, low, tail = high<<8|GUID(bytes[2*i]), low<<8|GUID(bytes[2*i+1]), tail<<8|GUID(bytes[8+i])
+	}
+	// A GUID starts with its maker's number, of 24 bits, which is never 0.
+	if high == 0 && low>>40 != 0 {
+		return low, true
+	}
+	return tail, [8]byte(bytes[:8]) == [8]byte{} && tail>>48 != 0
+}
+
+func (w *warnings) checkForGUIDs(key string, prefixes []netip.Prefix) {
+	for _, p := range prefixes {
+		if guid, ok := guidIn(p); ok {
+			w.add(key, "%s is read as an IPv6 address that no host has, but looks like the GUID %s; "+
+				"only device takes a GUID, so name that host by its lid: or its address", p.Addr(), guid)
+		}
+	}
+}
+
+var (
+	allIPv4 = netip.MustParsePrefix("0.0.0.0/0")
+	allIPv6 = netip.MustParsePrefix("::/0")
+)
+
+// checkEverySource is for a refusal that seems to be meant for everyone.
+func (w *warnings) checkEverySource(from []Source) {
+	const advice = "leave from out to refuse every source"
+	hasLIDs := slices.ContainsFunc(from, func(s Source) bool { return s.FirstLID != 0 })
+	switch {
+	case slices.Contains(from, Source{Prefix: allIPv6}):
+		if !hasLIDs {
+			w.add("from", "::/0 covers IPv4 and IPv6, but not InfiniBand, where the source is a LID; %s", advice)
+		}
+	case slices.Contains(from, Source{Prefix: allIPv4}):
+		w.add("from", "0.0.0.0/0 covers only IPv4, not IPv6 or InfiniBand; %s", advice)
+	}
+}
+
+func (w *warnings) checkBothFamilies(key string, prefixes []netip.Prefix) {
+	const advice = "nor InfiniBand requests without IP addresses; leave the key out to match every request"
+	if slices.Contains(prefixes, allIPv6) && !slices.ContainsFunc(prefixes, func(p netip.Prefix) bool { return p.Addr().Is4() }) {
+		w.add(key, "here ::/0 covers only IPv6: not IPv4, %s", advice)
+	}
+	if slices.Contains(prefixes, allIPv4) && !slices.ContainsFunc(prefixes, func(p netip.Prefix) bool { return p.Addr().Is6() }) {
+		w.add(key, "0.0.0.0/0 covers only IPv4: not IPv6, %s", advice)
+	}
+}
+
+// WarningsOn reports what l will not do on the host that has these ports.
+func (l Listen) WarningsOn(ports []Port) []*KeyError {
+	var w warnings
+	devices := l.Devices()
+	for _, device := range devices {
+		if err := device.CheckPresent(ports); err != nil {
+			w = append(w, &KeyError{Key: "device", Err: err})
+		}
+	}
+	if l.From == nil {
+		return w
+	}
+	// The first port of each kind of fabric speaks for the others.
+	covered := func(roce bool) int {
+		return slices.IndexFunc(ports, func(p Port) bool { return (p.Link == LinkRoCE) == roce && slices.ContainsFunc(devices, p.In) })
+	}
+	if i := covered(false); i >= 0 {
+		w.checkSourcesOnIB(l, ports[i])
+	} else if i := covered(true); i >= 0 && !slices.ContainsFunc(l.From, func(s Source) bool { return s.Prefix.IsValid() }) {
+		w.add("from", "packets on the RoCE port %s have no LID, so the from of %s can never match there", ports[i].Device, l.Name)
+	}
+	return w
+}
+
+func (w *warnings) checkSourcesOnIB(l Listen, port Port) {
+	if !slices.ContainsFunc(l.From, func(s Source) bool { return !s.Prefix.IsValid() || port.IsGID(s.Prefix.Addr()) || s.Prefix == allIPv6 }) {
+		w.add("from", "packets on the %s port %s have no IP source, so the from of %s can never match there; "+
+			"match by lid:, or tie the listen to a RoCE device", port.Link, port.Device, l.Name)
+	}
+	if i := slices.IndexFunc(l.From, func(s Source) bool { return port.InSubnet(s.Prefix.Addr()) }); i >= 0 && !port.GRHRequired {
+		w.add("from", "on %s, packets from within the subnet carry no GID, so %s does not match them; name that port by its lid:",
+			port.Device, l.From[i])
+	}
+	block := LID(1)<<port.LMC - 1
+	for _, s := range l.From {
+		if whole := (Source{FirstLID: max(s.FirstLID&^block, 1), LastLID: min(s.LastLID|block, uapi.LIDMax)}); s.FirstLID != 0 && s != whole {
+			w.add("from", "each port in the subnet of %s has %d LIDs, and may send from any; %s leaves some out, so write %s",
+				port.Device, block+1, s, whole)
+			break
+		}
+	}
+}
+
+var (
+	linkLocal = netip.MustParsePrefix("fe80::/64")
+	// gidSpace holds the subnet prefixes that InfiniBand fabrics usually have.
+	gidSpace = netip.MustParsePrefix("fe80::/9")
+)
+
+// InSubnet reports whether gid is of the same InfiniBand or Omni-Path subnet as p.
+func (p Port) InSubnet(gid netip.Addr) bool {
+	return p.Link != LinkRoCE && (linkLocal.Contains(gid) || netip.PrefixFrom(p.GID, 64).Contains(gid))
+}
+
+// IsGID reports whether, seen from p, addr looks like a GID and not like an IP address.
+func (p Port) IsGID(addr netip.Addr) bool { return gidSpace.Contains(addr) || p.InSubnet(addr) }
+
+// CheckPresent returns an error, which names the ports that there are, unless one of them is d's.
+func (d Device) CheckPresent(ports []Port) error {
+	const shown = 8
+	if d.Name == "" || slices.ContainsFunc(ports, func(p Port) bool { return p.In(d) }) {
+		return nil
+	}
+	if len(ports) == 0 {
+		return fmt.Errorf("%s matches nothing: no RDMA device that ibcm can filter is present", d)
+	}
+	names := formatAll(ports[:min(len(ports), shown)], func(p Port) string { return fmt.Sprintf("%s (%s)", p.Device, p.GUID) })
+	if len(ports) > shown {
+		names = append(names, fmt.Sprintf("and %d more", len(ports)-shown))
+	}
+	return fmt.Errorf("%s matches nothing: no such RDMA device or port is present; there are %s", d, strings.Join(names, ", "))
+}
