@@ -47,9 +47,10 @@ guest-tools: ibcmctl $(addprefix build/tools/,cmtool madtool wiretool nltool)
 
 build/tools/cmtool: LDLIBS = -lrdmacm
 build/tools/madtool: LDLIBS = -libumad
+build/tools/wiretool: test/tools/link.c test/tools/link.h test/modules/sim_wire.h
 build/tools/%: test/tools/%.c test/tools/tool.h
 	@mkdir -p $(@D)
-	$(CC) -O2 -Wall -Werror -o $@ $< $(LDLIBS)
+	$(CC) -O2 -Wall -Werror -o $@ $(filter %.c,$^) $(LDLIBS)
 
 build/tools/nltool: FORCE
 	@$(GO) build -trimpath -buildvcs=false -ldflags='-s -w' -o $@ ./test/tools/nltool

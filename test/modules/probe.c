@@ -24,6 +24,7 @@ struct probe {
 static struct ib_sa_client sa_client;
 static DEFINE_XARRAY(devices);
 static struct dentry *file;
+static typeof_member(struct ib_device_ops, query_ah) real_query_ah;
 
 /* CLASS TIMEOUT RETRIES STALL: a request to a GID of this RoCE port. Gives the length and TID. */
 static int ask(struct probe *p)
@@ -98,18 +99,50 @@ static void on_stock_path(int status, struct sa_path_rec *record, int count, voi
 	complete(&p->done);
 }
 
-/* What rdma_cm does on an OPA port: ask the stock ib_sa for an OPA record. */
+/* What rdma_cm does: ask the stock ib_sa for a path, on an OPA port as an OPA record. */
 static int stock_path(struct probe *p)
 {
-	struct sa_path_rec record = { .rec_type = SA_PATH_REC_TYPE_OPA, .dgid = p->gid };
+	struct sa_path_rec record = { .dgid = p->gid };
 	struct ib_sa_query *query;
 	int ret;
 
-	ret = ib_sa_path_rec_get(&sa_client, p->device, PORT, &record, IB_SA_PATH_REC_DGID, 4000,
+	record.rec_type = rdma_cap_opa_ah(p->device, PORT) ? SA_PATH_REC_TYPE_OPA :
+							     SA_PATH_REC_TYPE_IB;
+	rdma_query_gid(p->device, PORT, 0, &record.sgid);
+	ret = ib_sa_path_rec_get(&sa_client, p->device, PORT, &record,
+				 IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_SGID, 4000,
 				 GFP_KERNEL, (void *)on_stock_path, p, &query);
 	if (ret < 0)
 		return ret;
 	wait_for_completion(&p->done);
+	return p->status;
+}
+
+static int on_join(int status, struct ib_sa_multicast *group)
+{
+	struct probe *p = group->context;
+
+	p->status = status;
+	complete(&p->done);
+	return 0;
+}
+
+/* Join a multicast group that exists, through the stock ib_sa, and leave it again. */
+static int stock_join(struct probe *p)
+{
+	struct ib_sa_mcmember_rec record = { .mgid = p->gid, .pkey = cpu_to_be16(0xffff) };
+	struct ib_sa_multicast *group;
+
+	record.join_state = 1;
+	rdma_query_gid(p->device, PORT, 0, &record.port_gid);
+	group = ib_sa_join_multicast(&sa_client, p->device, PORT, &record,
+				     IB_SA_MCMEMBER_REC_MGID | IB_SA_MCMEMBER_REC_PORT_GID |
+				     IB_SA_MCMEMBER_REC_PKEY | IB_SA_MCMEMBER_REC_JOIN_STATE,
+				     GFP_KERNEL, on_join, p);
+	if (IS_ERR(group))
+		return PTR_ERR(group);
+	wait_for_completion(&p->done);
+	ib_sa_free_multicast(group);
 	return p->status;
 }
 
@@ -154,12 +187,48 @@ static int connect(struct probe *p)
 	return err;
 }
 
+static void no_sends(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+}
+
+/* The number of a new registration. Those that exist, which a TID can name, have lower ones. */
+static int next_agent(struct probe *p)
+{
+	struct ib_mad_agent *agent;
+	int number;
+
+	agent = ib_register_mad_agent(p->device, PORT, IB_QPT_GSI, NULL, 0, no_sends, NULL, NULL, 0);
+	if (IS_ERR(agent))
+		return PTR_ERR(agent);
+	number = agent->hi_tid;
+	ib_unregister_mad_agent(agent);
+	return number;
+}
+
+static int query_ah_with_port(struct ib_ah *ah, struct rdma_ah_attr *attr)
+{
+	int err = real_query_ah(ah, attr);
+
+	attr->type = RDMA_AH_ATTR_TYPE_IB;
+	rdma_ah_set_dlid(attr, 0xc000);
+	return err;
+}
+
+/* Until this module leaves, a RoCE device reports a UDP source port as the DLID, as mlx5 does. */
+static int like_mlx5(struct probe *p)
+{
+	real_query_ah = p->device->ops.query_ah;
+	WRITE_ONCE(p->device->ops.query_ah, query_ah_with_port);
+	return 0;
+}
+
 static const struct {
 	const char *name;
 	int (*run)(struct probe *p);
 } commands[] = {
 	{ "ask", ask }, { "respond", respond }, { "supports", supports }, { "path", path },
-	{ "stock-path", stock_path }, { "connect", connect },
+	{ "stock-path", stock_path }, { "connect", connect }, { "next-agent", next_agent },
+	{ "like-mlx5", like_mlx5 }, { "stock-join", stock_join },
 };
 
 static int device_added(struct ib_device *device)
@@ -170,6 +239,8 @@ static int device_added(struct ib_device *device)
 static void device_removed(struct ib_device *device, void *data)
 {
 	xa_erase(&devices, device->index);
+	if (cmpxchg(&device->ops.query_ah, query_ah_with_port, real_query_ah) == query_ah_with_port)
+		synchronize_rcu_tasks();
 }
 
 static struct ib_client client = {

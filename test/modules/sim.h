@@ -2,21 +2,24 @@
 /*
  * A test adapter: sim0 and sim1, one port each, joined back to back. It carries
  * UD on QP0 and QP1. Other queue pairs can be made and connected but carry nothing.
+ * Module parameters make it imitate the quirks of real adapters.
  */
 #ifndef SIM_H
 #define SIM_H
 
 #include <rdma/ib_verbs.h>
 
+#define SIM_PORTS	2
 #define SIM_PKEYS	32
 #define SIM_GUID	0x0002c90300000010ULL
 
 struct sim_device {
 	struct ib_device ibdev;
 	struct sim_device *peer;
-	struct sim_qp *qps[2];
+	struct sim_qp *qps[SIM_PORTS + 1][2];	/* by port, then by number */
 	__be64 guid;
 	u32 lid;
+	u8 lmc;
 	u32 sm_lid;
 	u32 caps;
 	enum ib_port_state state;

@@ -27,6 +27,7 @@ static void set_port_info(struct sim_device *sim, const struct ib_port_info *inf
 	u32 lid = be16_to_cpu(info->lid), sm_lid = be16_to_cpu(info->sm_lid);
 	enum ib_port_state state = info->linkspeed_portstate & 0xf;
 
+	sim->lmc = info->mkeyprot_resv_lmc & 7;
 	if (xchg(&sim->lid, lid) != lid)
 		sim_event(sim, IB_EVENT_LID_CHANGE);
 	if (xchg(&sim->sm_lid, sm_lid) != sm_lid)
@@ -48,6 +49,7 @@ static void get_port_info(const struct sim_device *sim, struct ib_port_info *inf
 		.sm_lid = cpu_to_be16(sim->sm_lid),
 		.cap_mask = cpu_to_be32(sim->caps),
 		.local_port_num = 1,
+		.mkeyprot_resv_lmc = sim->lmc,
 		.link_width_enabled = 2,
 		.link_width_supported = 2,
 		.link_width_active = 2,

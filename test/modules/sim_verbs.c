@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The test adapter's verbs. A send is copied straight into a receive buffer. */
+#include <linux/debugfs.h>
 #include <linux/kfifo.h>
 #include <linux/module.h>
 #include <rdma/ib_mad.h>
 
 #include "sim.h"
+#include "sim_wire.h"
 
 #define QUEUE_LEN	1024
 #define PERMISSIVE	0xffff
@@ -38,7 +40,25 @@ static bool opa;
 module_param(opa, bool, 0444);
 MODULE_PARM_DESC(opa, "Omni-Path ports, active from the start, with the SA at sim0");
 
-static DEFINE_SPINLOCK(wire_lock);	/* every queue of both devices */
+static int lmc = -1;
+module_param(lmc, int, 0444);
+MODULE_PARM_DESC(lmc, "Ports that are active from the start, with this LMC and no subnet manager");
+
+static bool second_port;
+module_param(second_port, bool, 0444);
+MODULE_PARM_DESC(second_port, "Give sim0 a second port, which only packets from debugfs reach");
+
+static bool representor;
+module_param(representor, bool, 0444);
+MODULE_PARM_DESC(representor, "Make sim1 a raw Ethernet port, without MADs or a CM");
+
+static bool qedr;
+module_param(qedr, bool, 0644);
+MODULE_PARM_DESC(qedr, "As qedr does, leave the GRH out of byte_len, and report src_qp as 0");
+
+static DEFINE_SPINLOCK(wire_lock);	/* every queue of both devices, and last_sent */
+static struct ib_mad last_sent;
+static struct dentry *wire_file;
 static struct sim_device *sims[2];
 static atomic_t last_qpn = ATOMIC_INIT(16);
 
@@ -52,44 +72,95 @@ static void complete_wc(struct ib_cq *ibcq, const struct ib_wc *wc)
 	cq->armed = false;
 }
 
-static void deliver(struct sim_device *from, u32 src_qp, const struct ib_ud_wr *wr)
+/* Put a packet into a receive buffer of @qp. Returns its MAD, or NULL if there is no buffer. */
+static void *deliver(struct sim_qp *qp, struct ib_wc *wc, const void *grh,
+		     const struct ib_sge *parts, int count)
 {
-	const struct rdma_ah_attr *attr = &container_of(wr->ah, struct sim_ah, ibah)->attr;
-	u32 dlid = rdma_ah_get_dlid(attr);
-	struct sim_device *to = dlid == from->lid ? from : from->peer;
-	struct ib_wc wc = {
-		.opcode = IB_WC_RECV,
-		.byte_len = sizeof(struct ib_grh),
-		.src_qp = src_qp,
-		.slid = dlid == PERMISSIVE ? PERMISSIVE : from->lid,
-		.port_num = 1,
-	};
 	struct sim_buffer buffer;
 	u8 *bytes;
 	int i;
 
-	if (!to->qps[src_qp] || !kfifo_get(&to->qps[src_qp]->buffers, &buffer))
-		return;
+	if (!qp || !kfifo_get(&qp->buffers, &buffer))
+		return NULL;
 	bytes = (u8 *)(uintptr_t)buffer.sge.addr;
-	if (rdma_ah_get_ah_flags(attr) & IB_AH_GRH) {
-		struct ib_grh *grh = (void *)bytes;
-
-		grh->sgid.global.subnet_prefix = cpu_to_be64(0xfe80ULL << 48);
-		grh->sgid.global.interface_id = from->guid;
-		grh->dgid = attr->grh.dgid;
-		wc.wc_flags = IB_WC_GRH;
+	if (grh) {
+		memcpy(bytes, grh, sizeof(struct ib_grh));
+		wc->wc_flags = IB_WC_GRH;
 	}
-	for (i = 0; i < wr->wr.num_sge; i++) {
-		const struct ib_sge *sge = &wr->wr.sg_list[i];
-		u32 len = min(sge->length, buffer.sge.length - wc.byte_len);
+	wc->byte_len = sizeof(struct ib_grh);
+	for (i = 0; i < count; i++) {
+		u32 len = min(parts[i].length, buffer.sge.length - wc->byte_len);
 
-		memcpy(bytes + wc.byte_len, (void *)(uintptr_t)sge->addr, len);
-		wc.byte_len += len;
+		memcpy(bytes + wc->byte_len, (void *)(uintptr_t)parts[i].addr, len);
+		wc->byte_len += len;
 	}
-	wc.wr_cqe = buffer.cqe;
-	wc.qp = &to->qps[src_qp]->ibqp;
-	complete_wc(wc.qp->recv_cq, &wc);
+	if (qedr && qp->ibqp.qp_num) {
+		wc->byte_len -= sizeof(struct ib_grh);
+		wc->src_qp = 0;
+	}
+	wc->opcode = IB_WC_RECV;
+	wc->port_num = qp->ibqp.port;
+	wc->wr_cqe = buffer.cqe;
+	wc->qp = &qp->ibqp;
+	complete_wc(wc->qp->recv_cq, wc);
+	return bytes + sizeof(struct ib_grh);
 }
+
+static void transmit(struct sim_device *from, u32 src_qp, const struct ib_ud_wr *wr)
+{
+	const struct rdma_ah_attr *attr = &container_of(wr->ah, struct sim_ah, ibah)->attr;
+	u32 dlid = rdma_ah_get_dlid(attr);
+	struct sim_device *to = (dlid ^ from->lid) >> from->lmc ? from->peer : from;
+	struct ib_wc wc = { .src_qp = src_qp, .slid = dlid == PERMISSIVE ? PERMISSIVE : from->lid };
+	struct ib_grh grh = {
+		.sgid.global = { cpu_to_be64(0xfe80ULL << 48), from->guid },
+		.dgid = attr->grh.dgid,
+	};
+	void *mad;
+
+	/* A real QP0 takes only SMPs, so a MAD that is sent there from QP1 is lost. */
+	if (src_qp && !wr->remote_qpn)
+		return;
+	mad = deliver(to->qps[1][src_qp], &wc, rdma_ah_get_ah_flags(attr) & IB_AH_GRH ? &grh : NULL,
+		      wr->wr.sg_list, wr->wr.num_sge);
+	if (mad && src_qp && from == sims[0])
+		memcpy(&last_sent, mad, sizeof(last_sent));
+}
+
+/* As hfi1 does, this passes a GRH on without looking at it. */
+static ssize_t wire_write(struct file *file, const char __user *bytes, size_t len, loff_t *pos)
+{
+	struct sim_packet packet;
+	struct ib_sge mad = { (uintptr_t)packet.mad, len - offsetof(struct sim_packet, mad) };
+	bool delivered;
+
+	if (len < offsetof(struct sim_packet, mad) || len > sizeof(packet) ||
+	    copy_from_user(&packet, bytes, len) || packet.port > SIM_PORTS)
+		return -EINVAL;
+	spin_lock_irq(&wire_lock);
+	delivered = deliver(sims[0]->qps[packet.port][1],
+			    &(struct ib_wc){ .src_qp = packet.src_qp, .slid = packet.slid },
+			    packet.has_grh ? packet.grh : NULL, &mad, 1);
+	spin_unlock_irq(&wire_lock);
+	return delivered ? len : -EAGAIN;
+}
+
+static ssize_t wire_read(struct file *file, char __user *bytes, size_t len, loff_t *pos)
+{
+	struct ib_mad mad;
+	loff_t start = 0;
+
+	spin_lock_irq(&wire_lock);
+	mad = last_sent;
+	spin_unlock_irq(&wire_lock);
+	return simple_read_from_buffer(bytes, len, &start, &mad, sizeof(mad));
+}
+
+static const struct file_operations wire_fops = {
+	.owner = THIS_MODULE,
+	.write = wire_write,
+	.read = wire_read,
+};
 
 static int post_send(struct ib_qp *qp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
 {
@@ -102,7 +173,7 @@ static int post_send(struct ib_qp *qp, const struct ib_send_wr *wr, const struct
 	spin_lock_irqsave(&wire_lock, flags);
 	for (; wr; wr = wr->next) {
 		complete_wc(qp->send_cq, &(struct ib_wc){ .wr_cqe = wr->wr_cqe, .qp = qp });
-		deliver(to_sim(qp->device), qp->qp_num, ud_wr(wr));
+		transmit(to_sim(qp->device), qp->qp_num, ud_wr(wr));
 	}
 	spin_unlock_irqrestore(&wire_lock, flags);
 	return 0;
@@ -152,7 +223,7 @@ static void set_qp(struct ib_qp *ibqp, struct sim_qp *qp)
 {
 	spin_lock_irq(&wire_lock);
 	if (ibqp->qp_num <= 1)
-		to_sim(ibqp->device)->qps[ibqp->qp_num] = qp;
+		to_sim(ibqp->device)->qps[ibqp->port][ibqp->qp_num] = qp;
 	spin_unlock_irq(&wire_lock);
 }
 
@@ -191,7 +262,8 @@ static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *at
 
 	attr->state = sim->state;
 	attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
-	attr->lid = sim->lid;
+	attr->lid = sim->lid + ((port - 1) << 8);
+	attr->lmc = sim->lmc;
 	attr->sm_lid = sim->sm_lid;
 	attr->port_cap_flags = sim->caps;
 	attr->max_mtu = IB_MTU_2048;
@@ -213,6 +285,10 @@ static int modify_port(struct ib_device *ibdev, u32 port, int mask, struct ib_po
 
 static int get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *port_is)
 {
+	if (representor && ibdev == &sims[1]->ibdev) {
+		port_is->core_cap_flags = RDMA_CORE_PORT_RAW_PACKET;
+		return 0;
+	}
 	port_is->pkey_tbl_len = SIM_PKEYS;
 	port_is->gid_tbl_len = 1;
 	port_is->core_cap_flags = opa ? RDMA_CORE_PORT_INTEL_OPA | RDMA_CORE_CAP_OPA_AH :
@@ -224,7 +300,7 @@ static int get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_
 static int query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
 {
 	gid->global.subnet_prefix = cpu_to_be64(0xfe80ULL << 48);
-	gid->global.interface_id = to_sim(ibdev)->guid;
+	gid->global.interface_id = cpu_to_be64(be64_to_cpu(to_sim(ibdev)->guid) + port - 1);
 	return 0;
 }
 
@@ -332,12 +408,13 @@ static int __init sim_init(void)
 		sim->guid = cpu_to_be64(SIM_GUID + 0x10 * i);
 		sim->pkeys[0] = cpu_to_be16(IB_DEFAULT_PKEY_FULL);
 		sim->caps = IB_PORT_CLIENT_REG_SUP;
-		sim->state = opa ? IB_PORT_ACTIVE : IB_PORT_INIT;
-		sim->lid = opa ? i + 1 : 0;
+		sim->state = opa || lmc >= 0 ? IB_PORT_ACTIVE : IB_PORT_INIT;
+		sim->lmc = max(lmc, 0);
+		sim->lid = sim->state == IB_PORT_ACTIVE ? (i + 1) << sim->lmc : 0;
 		sim->sm_lid = opa;
 		sim->ibdev.node_type = RDMA_NODE_IB_CA;
 		sim->ibdev.node_guid = sim->guid;
-		sim->ibdev.phys_port_cnt = 1;
+		sim->ibdev.phys_port_cnt = second_port && !i ? 2 : 1;
 		sim->ibdev.num_comp_vectors = 1;
 		ib_set_device_ops(&sim->ibdev, &sim_ops);
 		/* With no DMA device, a buffer's address is its pointer. */
@@ -347,11 +424,13 @@ static int __init sim_init(void)
 			return err;
 		}
 	}
+	wire_file = debugfs_create_file(KBUILD_MODNAME, 0600, NULL, NULL, &wire_fops);
 	return 0;
 }
 
 static void __exit sim_exit(void)
 {
+	debugfs_remove(wire_file);
 	sim_stop(ARRAY_SIZE(sims));
 }
 

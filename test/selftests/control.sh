@@ -37,7 +37,7 @@ test_each_refusal_names_its_cause() {
 
 test_the_module_holds_each_limit_itself() {
 	nltool limits >"$TMP/refusals"
-	is "$(lines refusals :)" 13
+	is "$(lines refusals :)" 17
 }
 
 test_the_client_counts_and_checks_as_the_module_does() {
@@ -134,6 +134,17 @@ test_rollback_unless_confirmed() {
 	refused 1 "awaits confirmation" add other nfs drop
 	ibcmctl confirm
 	is "$(ctl status .rollback_in_ms), $(ctl listen list '[.[].name]')" 'null, ["new0"]'
+}
+
+# The second apply comes at about the time when the work that the first one queued is due.
+test_a_rollback_is_never_lost() {
+	add old nvme drop
+	is "$(nltool rollbacks 40)" "40 rollbacks"
+	is "$(ctl listen list '[.[].name]')" '["old"]'
+}
+
+test_a_port_id_passes_nothing_to_its_next_socket() {
+	is "$(nltool successors 10)" "10 successors inherited nothing"
 }
 
 test_start_closed_until_the_first_apply() {

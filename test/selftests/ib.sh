@@ -51,12 +51,25 @@ test_lid_and_gid_sources() {
 	add others tcp:80 reject
 	add elsewhere tcp:80 accept --from lid:$((LID1 + 1))-999
 	is "$(connect)" "0 rejected 28"
-	add gid tcp:80 accept --from $GID1
+	warns "packets from within the subnet carry no GID" add gid tcp:80 accept --from $GID1
+	is "$(ctl explain --service tcp:80 --from $GID1 --device sim0 .listen)" others
+	is "$(ctl explain --service tcp:80 --from $GID1 --device sim0 --grh .listen)" gid
 	is "$(connect), $(connect 2)" "0 rejected 28, 0 established"
 	add lid tcp:80 accept --from lid:$LID1
 	is "$(connect), $(hits lid)" "0 established, 1"
 	add ip tcp:80 accept --from 192.0.2.0/24
 	has "$(ibcmctl doctor)" "from of ip can never match"
+}
+
+# NodeRecord and PortInfoRecord have the attribute IDs of the CM's MRA and REJ.
+test_real_responses_still_arrive() {
+	local stopped
+	load probe
+	add closed any drop
+	stopped=$(counter wrong-class)
+	is "$(saquery -C sim1 NodeRecord | grep -c 'NodeRecord dump'), $(saquery -C sim1 PortInfoRecord | grep -c 'PortInfoRecord dump')" "2, 2"
+	is "$(probe stock-path sim1 $GID0), $(probe stock-join sim1 ff12:401b:ffff::ffff:ffff)" "0, 0"
+	is "$(counter wrong-class)" "$stopped"
 }
 
 test_the_example_greets_its_peer() {

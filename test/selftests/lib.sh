@@ -95,6 +95,59 @@ probe() {
 }
 
 load() { insmod "$MODULES/ibcm_$1.ko" "${@:2}"; }
+reload() { rmmod ibcm && insmod "$IBCM_KO" "$@"; }
+
+# defer COMMAND...: run it when the test ends, however that is.
+defer() { printf '%s\n' "${*@Q}" >>"$TMP/deferred"; }
+
+# sim PARAMETER...: add the test adapter to an rxe guest, with active ports, for this test.
+sim() {
+	load sim "$@"
+	defer rmmod ibcm_sim
+}
+
+# wire COMMAND OPTION...: wiretool, on RoCE.
+wire() { wiretool "$1" "mac=$(rxe_mac)" "${@:2}"; }
+
+# Let the guest answer the made-up hosts 192.0.2.100 and .101, for this test.
+add_neighbours() {
+	ip -batch - <<<$'neighbour replace 192.0.2.100 lladdr 2:0:0:0:0:1 dev veth0\nneighbour replace 192.0.2.101 lladdr 2:0:0:0:0:1 dev veth0'
+	defer ip neighbour flush dev veth0 nud permanent
+}
+
+# cm_received MESSAGE...: how many of these have reached ib_cm, by its own count, on all ports.
+cm_received() {
+	local message file sum=0
+	for message; do
+		for file in /sys/class/infiniband/*/ports/*/cm_rx_msgs/"$message"; do sum=$((sum + $(<"$file"))); done
+	done
+	echo $sum
+}
+cm_has_received() { (($(cm_received "$1") >= $2)); }
+
+has_hits() { (($(hits "$1") >= $2)); }
+
+# limited COUNT wire|wiretool OPTION...: send REQs for the listen "slow", and print how many were over its limit.
+limited() {
+	local over all
+	over=$(counter cm-limited) all=$(hits slow)
+	"$2" req port=7001 "count=$1" "${@:3}"
+	await has_hits slow $((all + $1))
+	echo $(($(counter cm-limited) - over))
+}
+
+# warns PATTERN COMMAND...: the command must succeed, and say so on its standard error.
+warns() {
+	"${@:2}" >/dev/null 2>"$TMP/stderr"
+	[[ $(<"$TMP/stderr") =~ warning:.*$1 ]] || fail "line ${BASH_LINENO[0]}: '$(<"$TMP/stderr")' is no warning about '$1'"
+}
+
+# quiet COMMAND...: it must succeed without a warning.
+quiet() {
+	"$@" >/dev/null 2>"$TMP/stderr"
+	[[ $(<"$TMP/stderr") != *warning:* ]] || fail "line ${BASH_LINENO[0]}: $(<"$TMP/stderr")"
+}
+
 # shellcheck source=test/selftests/nvme.sh
 . "$TOP/test/selftests/nvme.sh"
 
@@ -107,6 +160,7 @@ clean_up() {
 	for module in example probe foreign; do
 		[[ -d /sys/module/ibcm_$module ]] && rmmod "ibcm_$module"
 	done
+	[[ -e $TMP/deferred ]] && bash "$TMP/deferred"
 	[[ -d /sys/module/ibcm ]] || insmod "$IBCM_KO"
 	echo Y >/sys/module/ibcm/parameters/send_tap
 	echo 8192 >/sys/module/ibcm/parameters/dedup_entries

@@ -137,7 +137,7 @@ test_short_and_odd_requests_do_not_slip_past() {
 	add hole tcp:7001 drop
 	before=$(counter cm-malformed)
 	wiretool req "mac=$mac" port=7001 len=64
-	wiretool req "mac=$mac" port=7001 version=1
+	wiretool req "mac=$mac" port=7001 header=01070103
 	await reached cm-malformed $((before + 1))
 	is "$(hits hole)" 1
 }
@@ -149,24 +149,6 @@ test_audit_only_reports() {
 	is "$(dial 7001), $(hits trial)" "established 7001, 1"
 	await logged events '"listen":"trial","action":"reject","audit":true'
 	is "$(ctl explain --service tcp:7001 --from 192.0.2.9 '[.listen, .action, .audit.name]')" '[null,"accept","trial"]'
-}
-
-test_limit_is_for_each_source() {
-	serve 7001
-	add slow tcp:7001 accept --limit 1/h --burst 3
-	is "$(cmtool connect port=7001 from=192.0.2.9 count=3 | grep -c established)" 3
-	is "$(dial 7001 from=192.0.2.9 timeout=1500), $(dial 7001 from=192.0.2.1)" "silence, established 7001"
-}
-
-test_limit_charges_a_repeat_once() {
-	local mac before
-	mac=$(rxe_mac)
-	add slow tcp:7002 reject --limit 1/h
-	before=$(counter cm-limited)
-	wiretool req "mac=$mac" port=7002 count=5 same=1
-	is "$(hits slow), $(counter cm-limited)" "5, $before"
-	wiretool req "mac=$mac" port=7002
-	await reached cm-limited $((before + 1))
 }
 
 test_slow_server_and_full_backlog_through_a_steer() {

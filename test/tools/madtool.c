@@ -23,17 +23,6 @@ static int port;
 static struct ib_user_mad *umad;
 static uint8_t *mad;
 
-static void put(uint8_t *at, int len, uint64_t value)
-{
-	for (; len--; value >>= 8)
-		at[len] = value;
-}
-
-static uint64_t get(const uint8_t *at, int len)
-{
-	return len ? get(at, len - 1) << 8 | at[len - 1] : 0;
-}
-
 static int class_version(int class)
 {
 	return class == 3 || class == 7 ? 2 : 1;

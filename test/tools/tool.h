@@ -43,6 +43,18 @@ static inline size_t unhex(uint8_t *out, const char *hex)
 	return len;
 }
 
+/* Write and read a big-endian number of @len bytes. */
+static inline void put(uint8_t *at, int len, uint64_t value)
+{
+	for (; len--; value >>= 8)
+		at[len] = value;
+}
+
+static inline uint64_t get(const uint8_t *at, int len)
+{
+	return len ? get(at, len - 1) << 8 | at[len - 1] : 0;
+}
+
 static inline long now_ms(void)
 {
 	struct timespec now;

@@ -1,0 +1,112 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A rule that cannot do what it appears to do says so.
+# shellcheck source=test/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+rename() {
+	rdma dev set rxe0 name "$1"
+	defer rdma dev set "$1" name rxe0
+}
+
+test_a_rename_does_not_go_unnoticed() {
+	serve 7001
+	quiet add named tcp:7001 reject --device rxe0
+	ibcmctl export >"$TMP/file"
+	quiet ibcmctl apply "$TMP/file"
+	is "$(dial 7001)" "rejected 28"
+	monitor events --kind rename
+	rename rocep1
+	is "$(dial 7001)" "established 7001"
+	await logged events "rocep1:1: renamed from rxe0; rules that no longer apply: 1"
+	has "$(dmesg)" "ibcm: rxe0 was renamed to rocep1"
+	warns "named: device: rxe0 matches nothing.*there are rocep1:1" ibcmctl listen list
+	warns "file:3: listen named: device: rxe0 matches nothing" ibcmctl apply "$TMP/file"
+	warns "rxe0 matches nothing" add again nvme drop --device rxe0
+	has "$(ibcmctl doctor)" "warning: listen named: device: rxe0 matches nothing"
+}
+
+test_a_guid_follows_its_device() {
+	serve 7001
+	quiet add guid tcp:7001 reject --device "$(</sys/class/infiniband/rxe0/node_guid)"
+	warns "matches nothing" add other tcp:7001 drop --device guid:0x0002c90300000099
+	dmesg -C
+	rename rocep1
+	is "$(dial 7001), $(ctl explain --service tcp:7001 --from 192.0.2.9 .listen)" "rejected 28, guid"
+	is "$(dmesg | grep -c 'was renamed' || true)" 0
+}
+
+test_values_mean_what_was_meant() {
+	serve 445
+	serve 5445
+	serve 7001
+	is "$(dial 5445)" "established 5445"
+	ibcmctl apply - <<-END
+		listen = [
+		{ name = "smb", service = "smb", action = "reject", reject-data = 0xc0ffee },
+		{ name = "slash", service = "tcp:7001", device = "rxe0/1", action = "reject:3" },
+		{ name = "list", service = "tcp:7002", device = "mlx5_1,rxe0", action = "reject:5" }]
+	END
+	is "$(cmtool connect port=445), $(dial 5445)" "rejected 28 c0ffee000000000000, rejected 28"
+	is "$(dial 7001), $(dial 7002)" "rejected 3, rejected 5"
+	is "$(ibcmctl export | ibcmctl apply -)" "no changes"
+}
+
+test_values_that_mislead_draw_a_warning() {
+	local key value pattern flags number=0
+	while read -r key value pattern; do
+		flags=(--service "tcp:$((7000 + ++number))")
+		[[ $key != service ]] || flags=()
+		warns "$pattern" ibcmctl listen add "flag$number" --action reject "${flags[@]}" "--$key" "$value"
+		echo "{ name = 'n$number', action = 'reject', ${flags[1]+service = '${flags[1]}',} $key = '$value' }," >>"$TMP/listens"
+		echo "$pattern" >>"$TMP/patterns"
+	done <<-END
+		device ib0 there are rxe0:1
+		device =rxe0:1 there are rxe0:1
+		device rxe0:2 there are rxe0:1
+		service udp:4791 all of RoCE v2
+		service tcp:2049 did you mean nfs
+		service tcp:988 did you mean lustre
+		service 0x0CBC did you mean iser
+		from 00:02:c9:03:00:00:00:20 guid:0x0002c90300000020
+		from 0.0.0.0/0 only IPv4
+		to ::/0 only IPv6
+		data 37:ff/0f outside its mask
+	END
+	echo "listen = [$(<"$TMP/listens")]" | ibcmctl apply - 2>"$TMP/said"
+	number=0
+	while read -r pattern; do
+		grep -q "standard input:$((++number)): listen n$number: .*$pattern" "$TMP/said"
+	done <"$TMP/patterns"
+}
+
+test_an_apply_that_opens_the_host_warns() {
+	quiet ibcmctl apply "$TOP/examples/nvme-allow-list.toml"
+	ibcmctl export | sed '/action.*reject/,$d' | sed '/nvme-others/,$d' | sed '$d' >"$TMP/cut"
+	warns "this host was filtered" ibcmctl apply "$TMP/cut" --dry-run
+	warns "this host was filtered" ibcmctl apply "$TMP/cut"
+	quiet ibcmctl apply "$TMP/cut"
+	add closed any drop
+	warns "this host was filtered" ibcmctl apply /dev/null
+	is "$(ctl listen list .)" "[]"
+}
+
+test_a_listen_that_can_never_win_warns() {
+	quiet add closed any reject --priority 1
+	warns "friends can never win" add friends nvme accept --from 192.0.2.9
+}
+
+# nltool skips the attributes that the first release did not know, as that release's client does.
+test_an_older_client_cannot_widen_a_rule() {
+	local flags
+	add plain nvme reject --device rxe0 --limit 1/s
+	is "$(nltool write-back)" "plain: written back"
+	for flags in "--service smb" "--service nvme --device a,b" "--service nvme --limit 1/s --limit-prefix6 64"; do
+		read -ra flags <<<"$flags"
+		ibcmctl listen flush
+		ibcmctl listen add new --action reject "${flags[@]}"
+		has "$(nltool write-back)" "^new: .*the client does not know; upgrade it"
+	done
+}
+
+run_tests "$@"

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The two ways for a made-up host to reach the guest: as RoCE v2 on veth1, or through sim0. */
+#ifndef LINK_H
+#define LINK_H
+
+#include "tool.h"
+
+#define MAD_LEN 256
+
+struct packet {
+	uint8_t source[16];		/* an IP address, IPv4 in its mapped form, or a GID */
+	uint8_t destination[16];
+	bool has_grh;			/* RoCE always has one */
+	uint16_t slid;
+	uint16_t qp;
+	size_t len;
+	uint8_t mad[MAD_LEN + 64];
+};
+
+/* With mac=HEX, the address of veth0, the link is RoCE. Otherwise it is port sim-port= of sim0. */
+void link_open(void);
+bool link_is_roce(void);
+void link_send(const struct packet *packet);
+/* Look for a MAD that the guest sent. Only on RoCE does this fill in the destination. */
+bool link_receive(struct packet *packet);
+
+#endif
