@@ -2,19 +2,24 @@
 
 obj-m := ibcm.o
 ibcm-y := $(addprefix kmod/, \
-	main.o device.o hook.o ftrace.o gate.o receive.o tap.o config.o traffic.o trace.o \
-	mad/wire.o mad/ends.o mad/address.o mad/reply.o \
-	listen/spec.o listen/expand.o listen/table.o listen/match.o \
-	listen/admit.o listen/paths.o listen/lap.o listen/limit.o listen/reject.o listen/consumer.o \
-	txn/dedup.o txn/client.o txn/responder.o \
-	sa/record.o sa/policy.o sa/query.o sa/cache.o \
-	netlink/ops.o netlink/family.o netlink/status.o netlink/listen.o netlink/explain.o \
-	netlink/settings.o netlink/stage.o netlink/sa.o netlink/monitor.o)
+	main.o \
+	netlink/netlink.o netlink/ops.o netlink/family.o netlink/status.o netlink/listen.o \
+	netlink/explain.o netlink/settings.o netlink/sections.o netlink/stage.o netlink/sa.o \
+	netlink/monitor.o \
+	attach/device.o attach/hook.o attach/receive.o attach/ftrace.o attach/gate.o \
+	attach/tap.o attach/send.o \
+	cm/listens.o cm/admit.o cm/paths.o cm/lap.o cm/limit.o cm/reject.o cm/consumer.o \
+	sa/policy.o sa/query.o sa/cache.o sa/path.o \
+	txn/holds.o txn/dedup.o txn/client.o txn/responder.o \
+	core/port.o core/event.o core/config.o core/traffic.o core/trace.o \
+	match/spec.o match/expand.o match/table.o match/match.o \
+	mad/wire.o mad/ends.o mad/sa_record.o mad/address.o mad/reply.o \
+	base/shared.o base/device_id.o)
 
 # Parsing the kernel's headers is most of a build. DKMS, which builds again for
 # each new kernel, does it once. So static names and macros must be unique in kmod/.
 ifeq ($(IBCM_ONE_FILE),y)
-parts := $(filter-out kmod/trace.o,$(ibcm-y)) kmod/trace.o
+parts := $(filter-out kmod/core/trace.o,$(ibcm-y)) kmod/core/trace.o
 ibcm-y := whole.o
 $(obj)/whole.c: $(src)/Kbuild
 	printf '#include "%s"\n' $(parts:.o=.c) >$@

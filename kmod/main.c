@@ -1,41 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
-#include <linux/random.h>
 
-#include "config.h"
-#include "device.h"
-#include "gate.h"
-#include "listen/lap.h"
-#include "listen/limit.h"
-#include "listen/reject.h"
-#include "listen/consumer.h"
-#include "main.h"
-#include "netlink/family.h"
-#include "tap.h"
+#include "attach/device.h"
+#include "attach/gate.h"
+#include "attach/tap.h"
+#include "base/shared.h"
+#include "cm/consumer.h"
+#include "cm/lap.h"
+#include "cm/limit.h"
+#include "cm/reject.h"
+#include "core/config.h"
+#include "netlink/netlink.h"
+#include "netlink/sections.h"
 
-struct workqueue_struct *ibcm_wq;
-siphash_key_t ibcm_secret __read_mostly;
-
-static int common_init(void)
-{
-	get_random_bytes(&ibcm_secret, sizeof(ibcm_secret));
-	ibcm_wq = alloc_workqueue("ibcm", WQ_UNBOUND, 0);
-	return ibcm_wq ? 0 : -ENOMEM;
-}
-
-static void common_exit(void)
-{
-	destroy_workqueue(ibcm_wq);
-}
-
-/* Each part needs only those above it. The tap outlives the hooks: see hook.c. */
+/*
+ * The parts start in this order, and stop in the reverse. MADs begin to arrive when
+ * the devices are attached, so all that handles them starts earlier. The gate and the
+ * tap find no port until then. The tap must stop after the devices, because
+ * unhooking one relies on it: see attach/hook.c. Commands are taken last.
+ */
 static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] = {
-	{ common_init, common_exit },
+	{ ibcm_shared_init, ibcm_shared_exit },
 	{ ibcm_table_module_init, ibcm_table_module_exit },
-	{ ibcm_config_init, ibcm_config_exit },
+	{ ibcm_sections_init, ibcm_config_exit },
 	{ ibcm_consumer_init, ibcm_consumer_exit },
 	{ ibcm_limit_init, ibcm_limit_exit },
 	{ ibcm_reject_init, ibcm_reject_exit },

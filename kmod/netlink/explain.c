@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The verdict on an imagined request, from the same matcher as a real one's. */
-#include "listen/consumer.h"
+#include "cm/consumer.h"
+#include "cm/listens.h"
 #include "netlink/family.h"
 
 #define CANDIDATES 8
@@ -76,13 +77,13 @@ static int fill_answer(struct sk_buff *skb, const void *object)
 	if (config->closed)
 		return nla_put_flag(skb, IBCM_A_EXPLAIN_CLOSED);
 
-	ibcm_table_match(&config->listens, question->service, &question->key, &match);
+	ibcm_table_match(ibcm_listens(config), question->service, &question->key, &match);
 	winner = match.winner.listen;
 	if (winner && ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_WINNER, fill_candidate,
 				       &(struct answer){ question, match.winner }))
 		return -EMSGSIZE;
 
-	ibcm_table_rank(&config->listens, question->service, &question->key, best, CANDIDATES);
+	ibcm_table_rank(ibcm_listens(config), question->service, &question->key, best, CANDIDATES);
 	for (i = 0; i < CANDIDATES && best[i].listen; i++)
 		if (ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_CANDIDATE, fill_candidate,
 				     &(struct answer){ question, best[i] }))

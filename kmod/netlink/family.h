@@ -4,15 +4,13 @@
 
 #include <net/sock.h>
 
-#include "config.h"
+#include "core/port.h"
+#include "match/spec.h"
 #include "netlink/ops.h"
 
 #define IBCM_PREFIX_LEN 17
 
 extern struct genl_family ibcm_nl_family;
-
-int ibcm_nl_init(void);
-void ibcm_nl_exit(void);
 
 /*
  * Staged configurations, subscriptions and path queries belong to a socket, on
@@ -33,15 +31,16 @@ static inline bool ibcm_nl_closed(const struct sock *socket)
 /* Send a notification to this very socket. Takes @skb, which may be NULL. False if it is lost. */
 bool ibcm_nl_send(struct sock *socket, struct sk_buff *skb);
 
-/* Drop what closed sockets own; or with @all, as the module leaves, what any socket owns. */
-void ibcm_nl_stage_release(bool all);
-void ibcm_nl_path_release(bool all);
-void ibcm_nl_monitor_release(bool all);
-
 /* Make @error the extended ACK if @err is one. Returns @err. */
 int ibcm_nl_result(struct netlink_ext_ack *extack, int err, const struct ibcm_error *error);
 /* Refuse the request, pointing at @attr, which may be NULL. Returns -EINVAL. */
 int ibcm_nl_invalid(struct netlink_ext_ack *extack, const struct nlattr *attr, const char *text);
+
+static inline int ibcm_nl_no_memory(struct netlink_ext_ack *extack)
+{
+	NL_SET_ERR_MSG(extack, "out of memory");
+	return -ENOMEM;
+}
 
 /* An optional device name and port, as ibcm_port_in_scope() takes them. */
 int ibcm_nl_get_scope(const struct nlattr *device, const struct nlattr *port, u64 *device_id,
@@ -49,14 +48,6 @@ int ibcm_nl_get_scope(const struct nlattr *device, const struct nlattr *port, u6
 /* Fill a zeroed term from an attribute of one of the list kinds. */
 int ibcm_nl_get_term(const struct nlattr *attr, enum ibcm_term_kind kind, struct ibcm_term *term,
 		     struct netlink_ext_ack *extack);
-
-/* Each of these parses one object and puts it into @config. */
-struct ibcm_listen *ibcm_nl_add_listen(struct ibcm_config *config, const struct nlattr *attrs,
-				       int len, struct netlink_ext_ack *extack);
-int ibcm_nl_set_dedup(struct ibcm_config *config, struct nlattr **tb,
-		      struct netlink_ext_ack *extack);
-int ibcm_nl_set_policy(struct ibcm_config *config, struct nlattr **tb, bool override,
-		       struct netlink_ext_ack *extack);
 
 /* Writes a message's attributes. Non-zero if they do not fit. */
 typedef int ibcm_nl_fill_fn(struct sk_buff *skb, const void *object);

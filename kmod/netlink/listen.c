@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Listens to and from netlink, and the commands on them. */
-#include "listen/consumer.h"
+#include "cm/consumer.h"
+#include "cm/listens.h"
 #include "netlink/family.h"
+#include "netlink/listen.h"
 
 /* A further service takes no more room than an address. A device takes more, for its name. */
 #define LISTEN_MESSAGE_SIZE(terms) \
@@ -176,8 +178,8 @@ static int count_list_values(const struct nlattr *attrs, int len, struct netlink
 }
 
 /* @attrs have passed the policy. */
-struct ibcm_listen *ibcm_nl_add_listen(struct ibcm_config *config, const struct nlattr *attrs,
-				       int len, struct netlink_ext_ack *extack)
+static struct ibcm_listen *new_listen(struct ibcm_config *config, const struct nlattr *attrs,
+				      int len, struct netlink_ext_ack *extack)
 {
 	int values = count_list_values(attrs, len, extack), err, rem;
 	struct nlattr *tb[IBCM_A_LISTEN_MAX + 1];
@@ -210,11 +212,17 @@ struct ibcm_listen *ibcm_nl_add_listen(struct ibcm_config *config, const struct 
 	if (err) {
 		listen = ERR_PTR(err);
 	} else {
-		listen = ibcm_table_add(&config->listens, &draft, &error);
+		listen = ibcm_table_add(ibcm_listens(config), &draft, &error);
 		ibcm_nl_result(extack, PTR_ERR_OR_ZERO(listen), &error);
 	}
 	kvfree(room);
 	return listen;
+}
+
+int ibcm_nl_stage_listen(struct ibcm_config *config, const struct nlattr *nest,
+			 struct netlink_ext_ack *extack)
+{
+	return PTR_ERR_OR_ZERO(new_listen(config, nla_data(nest), nla_len(nest), extack));
 }
 
 /* A listen's first device has attributes of its own. Each further one is a nest. */
@@ -343,8 +351,8 @@ int ibcm_nl_listen_add_doit(struct sk_buff *skb, struct genl_info *info)
 	err = ibcm_config_begin(&error);
 	if (err)
 		return ibcm_nl_result(info->extack, err, &error);
-	listen = ibcm_nl_add_listen(ibcm_config(), genlmsg_data(info->genlhdr),
-				    genlmsg_len(info->genlhdr), info->extack);
+	listen = new_listen(ibcm_config(), genlmsg_data(info->genlhdr), genlmsg_len(info->genlhdr),
+			    info->extack);
 	if (IS_ERR(listen))
 		return ibcm_config_end(PTR_ERR(listen), IBCM_CHANGE_LISTEN_ADDED, NULL);
 
@@ -352,7 +360,7 @@ int ibcm_nl_listen_add_doit(struct sk_buff *skb, struct genl_info *info)
 			    &(struct listed){ listen });
 	/* An error means that nothing changed. */
 	if (err)
-		ibcm_table_del(&ibcm_config()->listens, listen);
+		ibcm_table_del(ibcm_listens(ibcm_config()), listen);
 	return ibcm_config_end(err, IBCM_CHANGE_LISTEN_ADDED,
 			       nla_data(info->attrs[IBCM_A_LISTEN_NAME]));
 }
@@ -371,9 +379,9 @@ int ibcm_nl_listen_del_doit(struct sk_buff *skb, struct genl_info *info)
 	if (err)
 		return ibcm_nl_result(info->extack, err, &error);
 
-	listen = ibcm_table_find(&ibcm_config()->listens, name);
+	listen = ibcm_table_find(ibcm_listens(ibcm_config()), name);
 	if (listen)
-		ibcm_table_del(&ibcm_config()->listens, listen);
+		ibcm_table_del(ibcm_listens(ibcm_config()), listen);
 	else if (ibcm_table_find(&ibcm_consumers, name))
 		err = ibcm_refuse(&error, -EBUSY, "a kernel module owns this listen; unload it");
 	else
@@ -386,14 +394,14 @@ int ibcm_nl_listen_flush_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct ibcm_error error = {};
 
-	return ibcm_nl_result(info->extack, ibcm_config_flush(&error), &error);
+	return ibcm_nl_result(info->extack, ibcm_config_flush(IBCM_SECTION_LISTEN, &error), &error);
 }
 
 int ibcm_nl_listen_get_start(struct netlink_callback *cb)
 {
 	cb->min_dump_alloc = LISTEN_MESSAGE_SIZE(IBCM_VALUES_MAX + 2 * IBCM_LIST_MAX);
 	cb->args[0] = (long)kzalloc(sizeof(struct cursor), GFP_KERNEL);
-	return cb->args[0] ? 0 : -ENOMEM;
+	return cb->args[0] ? 0 : ibcm_nl_no_memory(cb->extack);
 }
 
 int ibcm_nl_listen_get_done(struct netlink_callback *cb)
@@ -425,7 +433,7 @@ int ibcm_nl_listen_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	mutex_lock(&ibcm_config_lock);
 	cb->seq = ibcm_config_state().generation;
 	if (!cursor->consumers) {
-		err = dump_table(skb, cb, cursor, &ibcm_config()->listens);
+		err = dump_table(skb, cb, cursor, ibcm_listens(ibcm_config()));
 		if (!err)
 			*cursor = (struct cursor){ .consumers = true };
 	}

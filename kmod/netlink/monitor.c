@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Events. Each subscriber has its own filter and its own count of losses, which
- * a multicast group could not give. Events arise under spinlocks with interrupts
- * off, where netlink cannot send, so each goes through a bounded queue.
+ * Delivers events to subscribers. Each has its own filter and its own count of
+ * losses, which a multicast group could not give. Events arise under spinlocks with
+ * interrupts off, where netlink cannot send, so each goes through a bounded queue.
  */
-#include "main.h"
+#include "base/shared.h"
+#include "core/event.h"
 #include "netlink/family.h"
 #include "netlink/monitor.h"
 
@@ -36,7 +37,6 @@ struct subscriber {
 /* Guards changes to the list and the mask. Process context, with no other lock. */
 static DEFINE_MUTEX(subscribers_lock);
 static LIST_HEAD(subscribers);
-unsigned long ibcm_monitor_kinds __read_mostly;
 
 static bool has_service(const struct filter *filter, u64 service)
 {
@@ -76,31 +76,20 @@ static int put_mad(struct sk_buff *skb, const struct ibcm_report *report)
 						       ibcm_cm_is(mad, IBCM_CM_SIDR_REP));
 }
 
-static int put_particulars(struct sk_buff *skb, const struct ibcm_report *report)
+static int put_verdict(struct sk_buff *skb, const struct ibcm_report *report)
 {
-	switch (report->kind) {
-	case IBCM_EVENT_LOST:
-		return ibcm_nl_put_u64(skb, IBCM_A_EVENT_LOST, report->lost);
-	case IBCM_EVENT_REQUEST:
-		return nla_put_u8(skb, IBCM_A_EVENT_ACTION, report->action) ||
-		       nla_put_u8(skb, IBCM_A_EVENT_CAUSE, report->cause) ||
-		       (report->named && ibcm_nl_put_peer_as(skb, IBCM_A_EVENT_NAMED_ADDRESS,
-							     IBCM_A_EVENT_NAMED_LID, report->named));
-	case IBCM_EVENT_RENAME:
-		return nla_put_string(skb, IBCM_A_EVENT_OLD_NAME, report->old_name) ||
-		       nla_put_u32(skb, IBCM_A_EVENT_RULES_LOST, report->rules_lost) ||
-		       nla_put_u32(skb, IBCM_A_EVENT_RULES_GAINED, report->rules_gained);
-	case IBCM_EVENT_CONFIG:
-		return nla_put_u8(skb, IBCM_A_EVENT_CHANGE, report->change) ||
-		       nla_put_u32(skb, IBCM_A_EVENT_GENERATION, report->generation);
-	case IBCM_EVENT_SA:
-		return nla_put_u8(skb, IBCM_A_EVENT_SA_TYPE, report->sa->caps.type) ||
-		       nla_put_u16(skb, IBCM_A_EVENT_CAP_MASK, report->sa->caps.mask) ||
-		       nla_put_u32(skb, IBCM_A_EVENT_CAP_MASK2, report->sa->caps.mask2) ||
-		       nla_put_u8(skb, IBCM_A_EVENT_FAULT, report->sa->fault);
-	default:
-		return 0;
-	}
+	return nla_put_u8(skb, IBCM_A_EVENT_ACTION, report->action) ||
+	       nla_put_u8(skb, IBCM_A_EVENT_CAUSE, report->cause) ||
+	       (report->named && ibcm_nl_put_peer_as(skb, IBCM_A_EVENT_NAMED_ADDRESS,
+						     IBCM_A_EVENT_NAMED_LID, report->named));
+}
+
+static int put_details(struct sk_buff *skb, const struct ibcm_detail *detail)
+{
+	for (; detail && detail->attr; detail++)
+		if (nla_put(skb, detail->attr, detail->len, detail->value))
+			return -EMSGSIZE;
+	return 0;
 }
 
 static int fill_event(struct sk_buff *skb, const void *object)
@@ -123,7 +112,8 @@ static int fill_event(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_REPEAT, report->repeat) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_SENT, report->sent) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_OURS, report->ours) ||
-	       put_particulars(skb, report);
+	       (report->kind == IBCM_EVENT_REQUEST && put_verdict(skb, report)) ||
+	       put_details(skb, report->details);
 }
 
 static struct sk_buff *event_message(const struct ibcm_report *report, gfp_t gfp)
@@ -132,7 +122,7 @@ static struct sk_buff *event_message(const struct ibcm_report *report, gfp_t gfp
 			       fill_event, report);
 }
 
-void __ibcm_monitor_emit(const struct ibcm_report *report)
+static void queue_event(const struct ibcm_report *report)
 {
 	struct subscriber *sub;
 	struct sk_buff *skb;
@@ -155,7 +145,9 @@ void __ibcm_monitor_emit(const struct ibcm_report *report)
 static void deliver(struct work_struct *work)
 {
 	struct subscriber *sub = container_of(to_delayed_work(work), struct subscriber, work);
-	struct ibcm_report loss = { .kind = IBCM_EVENT_LOST };
+	u64 lost;
+	const struct ibcm_detail details[] = { { IBCM_A_EVENT_LOST, sizeof(lost), &lost }, {} };
+	const struct ibcm_report loss = { .kind = IBCM_EVENT_LOST, .details = details };
 	struct sk_buff *skb;
 
 	while ((skb = skb_dequeue(&sub->queue))) {
@@ -163,12 +155,12 @@ static void deliver(struct work_struct *work)
 			atomic64_inc(&sub->lost);
 		cond_resched();
 	}
-	loss.lost = atomic64_read(&sub->lost);
-	if (!loss.lost)
+	lost = atomic64_read(&sub->lost);
+	if (!lost)
 		return;
 	/* A socket that is full cannot take this either, and no other event may follow. */
 	if (ibcm_nl_send(sub->socket, event_message(&loss, GFP_KERNEL)))
-		atomic64_sub(loss.lost, &sub->lost);
+		atomic64_sub(lost, &sub->lost);
 	else
 		queue_delayed_work(ibcm_wq, &sub->work, LOSS_RETRY);
 }
@@ -185,7 +177,7 @@ static unsigned int recount(void)
 		kinds |= sub->filter.kinds;
 		count++;
 	}
-	WRITE_ONCE(ibcm_monitor_kinds, kinds);
+	ibcm_event_set_sink(queue_event, kinds);
 	return count;
 }
 
@@ -247,7 +239,7 @@ int ibcm_nl_subscribe_doit(struct sk_buff *skb, struct genl_info *info)
 	int err;
 
 	if (!sub)
-		return -ENOMEM;
+		return ibcm_nl_no_memory(info->extack);
 	skb_queue_head_init(&sub->queue);
 	INIT_DELAYED_WORK(&sub->work, deliver);
 	err = get_filter(info, &sub->filter);

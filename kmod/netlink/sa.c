@@ -3,8 +3,11 @@
  * The SA commands. A path query runs in a work item: a handler that slept would
  * hold generic netlink's lock, and with a writer waiting, stop every family.
  */
-#include "main.h"
+#include "base/shared.h"
 #include "netlink/family.h"
+#include "netlink/sa.h"
+#include "sa/cache.h"
+#include "sa/path.h"
 #include "sa/policy.h"
 #include "sa/query.h"
 #include "txn/client.h"
@@ -249,7 +252,7 @@ int ibcm_nl_path_query_doit(struct sk_buff *skb, struct genl_info *info)
 	query = kzalloc(struct_size(query, paths, job.max), GFP_KERNEL);
 	if (!query) {
 		ibcm_port_put(job.port);
-		return -ENOMEM;
+		return ibcm_nl_no_memory(info->extack);
 	}
 	query->socket = ibcm_nl_hold_sender(skb);
 	query->job = job;

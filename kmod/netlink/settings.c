@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The small parts of the configuration: duplicate suppression and SA policy. */
 #include "netlink/family.h"
+#include "netlink/settings.h"
 #include "sa/policy.h"
 #include "txn/dedup.h"
+#include "txn/holds.h"
 
-int ibcm_nl_set_dedup(struct ibcm_config *config, struct nlattr **tb,
-		      struct netlink_ext_ack *extack)
+static int set_dedup(struct ibcm_config *config, struct nlattr **tb, struct netlink_ext_ack *extack)
 {
 	struct nlattr *mgmt_class = tb[IBCM_A_DEDUP_CLASS], *hold = tb[IBCM_A_DEDUP_HOLD_MS];
 	struct ibcm_error error;
@@ -17,12 +18,12 @@ int ibcm_nl_set_dedup(struct ibcm_config *config, struct nlattr **tb,
 				       "a hold is at most " __stringify(IBCM_HOLD_MAX_MS) " ms");
 	if (nla_get_u32(hold) && ibcm_dedup_check_class(nla_get_u8(mgmt_class), &error))
 		return ibcm_nl_invalid(extack, mgmt_class, error.text);
-	WRITE_ONCE(config->hold_ms[nla_get_u8(mgmt_class)], nla_get_u32(hold));
+	WRITE_ONCE(ibcm_holds(config)->ms[nla_get_u8(mgmt_class)], nla_get_u32(hold));
 	return 0;
 }
 
-int ibcm_nl_set_policy(struct ibcm_config *config, struct nlattr **tb, bool override,
-		       struct netlink_ext_ack *extack)
+static int set_policy(struct ibcm_config *config, struct nlattr **tb, bool override,
+		      struct netlink_ext_ack *extack)
 {
 	struct ibcm_sa_rule rule = {};
 	struct ibcm_error error = {};
@@ -39,12 +40,30 @@ int ibcm_nl_set_policy(struct ibcm_config *config, struct nlattr **tb, bool over
 	return ibcm_nl_result(extack, ibcm_sa_rule_set(config, &rule, override, &error), &error);
 }
 
+int ibcm_nl_stage_dedup(struct ibcm_config *config, const struct nlattr *nest,
+			struct netlink_ext_ack *extack)
+{
+	struct nlattr *tb[IBCM_A_DEDUP_MAX + 1];
+
+	return nla_parse_nested(tb, IBCM_A_DEDUP_MAX, nest, NULL, extack) ?:
+	       set_dedup(config, tb, extack);
+}
+
+int ibcm_nl_stage_policy(struct ibcm_config *config, const struct nlattr *nest,
+			 struct netlink_ext_ack *extack)
+{
+	struct nlattr *tb[IBCM_A_POLICY_MAX + 1];
+
+	return nla_parse_nested(tb, IBCM_A_POLICY_MAX, nest, NULL, extack) ?:
+	       set_policy(config, tb, false, extack);
+}
+
 int ibcm_nl_dedup_set_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct ibcm_error error = {};
 
 	return ibcm_nl_result(info->extack, ibcm_config_begin(&error), &error) ?:
-	       ibcm_config_end(ibcm_nl_set_dedup(ibcm_config(), info->attrs, info->extack),
+	       ibcm_config_end(set_dedup(ibcm_config(), info->attrs, info->extack),
 			       IBCM_CHANGE_DEDUP_SET, NULL);
 }
 
@@ -53,7 +72,7 @@ int ibcm_nl_policy_set_doit(struct sk_buff *skb, struct genl_info *info)
 	struct ibcm_error error = {};
 
 	return ibcm_nl_result(info->extack, ibcm_config_begin(&error), &error) ?:
-	       ibcm_config_end(ibcm_nl_set_policy(ibcm_config(), info->attrs, true, info->extack),
+	       ibcm_config_end(set_policy(ibcm_config(), info->attrs, true, info->extack),
 			       IBCM_CHANGE_POLICY_SET, NULL);
 }
 
@@ -62,7 +81,8 @@ static int fill_dedup(struct sk_buff *skb, const void *object)
 	u8 mgmt_class = *(const long *)object;
 
 	return nla_put_u8(skb, IBCM_A_DEDUP_CLASS, mgmt_class) ||
-	       nla_put_u32(skb, IBCM_A_DEDUP_HOLD_MS, ibcm_config()->hold_ms[mgmt_class]) ||
+	       nla_put_u32(skb, IBCM_A_DEDUP_HOLD_MS,
+			   ibcm_holds(ibcm_config())->ms[mgmt_class]) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_DEDUP_SUPPRESSED, ibcm_dedup_suppressed(mgmt_class));
 }
 
@@ -74,7 +94,7 @@ int ibcm_nl_dedup_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	mutex_lock(&ibcm_config_lock);
 	cb->seq = ibcm_config_state().generation;
 	for (; !err && *next < IBCM_CLASSES; *next += !err)
-		if (ibcm_config()->hold_ms[*next])
+		if (ibcm_holds(ibcm_config())->ms[*next])
 			err = ibcm_nl_dump_one(skb, cb, fill_dedup, next);
 	mutex_unlock(&ibcm_config_lock);
 	return ibcm_nl_dump_result(skb, err);
@@ -98,8 +118,7 @@ int ibcm_nl_policy_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 	mutex_lock(&ibcm_config_lock);
 	cb->seq = ibcm_config_state().generation;
-	rules = rcu_dereference_protected(ibcm_config()->sa_rules,
-					  lockdep_is_held(&ibcm_config_lock));
+	rules = ibcm_sa_running_rules();
 	for (; !err && rules && *next < rules->count; *next += !err)
 		err = ibcm_nl_dump_one(skb, cb, fill_rule, &rules->rules[*next]);
 	mutex_unlock(&ibcm_config_lock);

@@ -4,6 +4,8 @@
  * many messages as it needs, and swaps it in with one more.
  */
 #include "netlink/family.h"
+#include "netlink/sections.h"
+#include "netlink/stage.h"
 
 #define STAGES 8
 
@@ -102,24 +104,6 @@ int ibcm_nl_config_begin_doit(struct sk_buff *skb, struct genl_info *info)
 	return stage_put(skb, info, config);
 }
 
-static int add_object(struct ibcm_config *config, const struct nlattr *attr,
-		      struct netlink_ext_ack *extack)
-{
-	struct nlattr *dedup[IBCM_A_DEDUP_MAX + 1], *policy[IBCM_A_POLICY_MAX + 1];
-
-	switch (nla_type(attr)) {
-	case IBCM_A_CONFIG_LISTEN:
-		return PTR_ERR_OR_ZERO(ibcm_nl_add_listen(config, nla_data(attr), nla_len(attr),
-							  extack));
-	case IBCM_A_CONFIG_DEDUP:
-		return nla_parse_nested(dedup, IBCM_A_DEDUP_MAX, attr, NULL, extack) ?:
-		       ibcm_nl_set_dedup(config, dedup, extack);
-	default:
-		return nla_parse_nested(policy, IBCM_A_POLICY_MAX, attr, NULL, extack) ?:
-		       ibcm_nl_set_policy(config, policy, false, extack);
-	}
-}
-
 int ibcm_nl_config_add_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	const struct nlattr *attr;
@@ -129,7 +113,8 @@ int ibcm_nl_config_add_doit(struct sk_buff *skb, struct genl_info *info)
 	mutex_lock(&stage_lock);
 	stage = stage_find(NETLINK_CB(skb).sk);
 	nla_for_each_attr(attr, genlmsg_data(info->genlhdr), genlmsg_len(info->genlhdr), rem) {
-		err = stage ? add_object(stage->config, attr, info->extack) : not_begun(info);
+		err = stage ? ibcm_nl_stage_object(stage->config, attr, info->extack) :
+			      not_begun(info);
 		if (err) {
 			if (!info->extack->bad_attr)
 				NL_SET_BAD_ATTR(info->extack, attr);

@@ -2,12 +2,14 @@
 /* Commands that describe the module, its ports and their traffic. */
 #include <rdma/ib_cache.h>
 
-#include "gate.h"
-#include "hook.h"
-#include "listen/consumer.h"
+#include "attach/gate.h"
+#include "attach/hook.h"
+#include "attach/tap.h"
+#include "cm/consumer.h"
+#include "cm/listens.h"
+#include "core/traffic.h"
 #include "mad/address.h"
 #include "netlink/family.h"
-#include "tap.h"
 #include "txn/dedup.h"
 
 /* A peer can use every class, so a port's message must have room for them all. */
@@ -27,8 +29,8 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 	return nla_put_string(skb, IBCM_A_STATUS_VERSION, IBCM_VERSION) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_GENERATION, state.generation) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_EPOCH, state.epoch) ||
-	       nla_put_u32(skb, IBCM_A_STATUS_LISTENS, config->listens.listen_count) ||
-	       nla_put_u32(skb, IBCM_A_STATUS_ENTRIES, config->listens.entry_count) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_LISTENS, ibcm_listens(config)->listen_count) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_ENTRIES, ibcm_listens(config)->entry_count) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_CONSUMER_LISTENS, ibcm_consumer_count()) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_CLOSED, config->closed) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_SEND_TAP, ibcm_tap_is_on()) ||

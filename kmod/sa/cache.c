@@ -1,22 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each port's copy of its SA's ClassPortInfo. */
-#include "main.h"
-#include "netlink/monitor.h"
+#include "base/shared.h"
+#include "core/event.h"
+#include "sa/cache.h"
 #include "sa/policy.h"
 #include "sa/query.h"
 
 #define BACKOFF_FIRST		(HZ / 4)
 #define BACKOFF_DOUBLINGS	7	/* up to 32 seconds */
 
+struct ibcm_sa_cache {
+	struct ibcm_port *port;
+	spinlock_t lock;		/* the next three; a leaf, taken with interrupts off */
+	struct ibcm_sa_state state;
+	u32 refreshes;			/* an answer to an earlier one is out of date */
+	unsigned int failures;
+	struct delayed_work work;
+};
+
+static struct ibcm_sa_cache *sa_cache_of(struct ibcm_port *port)
+{
+	return ibcm_port_state(port, &ibcm_sa_cache_part);
+}
+
 static void report(struct ibcm_port *port, const struct ibcm_sa_state *state)
 {
-	ibcm_monitor_emit(&(struct ibcm_report){ .kind = IBCM_EVENT_SA, .port = port, .sa = state });
+	const struct ibcm_detail details[] = {
+		IBCM_DETAIL(IBCM_A_EVENT_SA_TYPE, u8, state->caps.type),
+		IBCM_DETAIL(IBCM_A_EVENT_CAP_MASK, u16, state->caps.mask),
+		IBCM_DETAIL(IBCM_A_EVENT_CAP_MASK2, u32, state->caps.mask2),
+		IBCM_DETAIL(IBCM_A_EVENT_FAULT, u8, state->fault),
+		{}
+	};
+
+	ibcm_event_emit(&(struct ibcm_report){
+		.kind = IBCM_EVENT_SA,
+		.port = port,
+		.details = details,
+	});
 }
 
 static void fetch(struct work_struct *work)
 {
-	struct ibcm_port *port = container_of(to_delayed_work(work), struct ibcm_port, sa.work);
-	struct ibcm_sa_cache *cache = &port->sa;
+	struct ibcm_sa_cache *cache = container_of(to_delayed_work(work), typeof(*cache), work);
+	struct ibcm_port *port = cache->port;
 	struct ibcm_sa_state state = {};
 	u32 refreshes;
 	bool news;
@@ -51,7 +78,7 @@ static void fetch(struct work_struct *work)
 
 void ibcm_sa_refresh(struct ibcm_port *port)
 {
-	struct ibcm_sa_cache *cache = &port->sa;
+	struct ibcm_sa_cache *cache = sa_cache_of(port);
 	const struct ibcm_sa_state unknown = {};
 	unsigned long flags;
 	bool news;
@@ -69,22 +96,40 @@ void ibcm_sa_refresh(struct ibcm_port *port)
 		report(port, &unknown);
 }
 
-void ibcm_sa_cache_init(struct ibcm_port *port)
+static int sa_cache_open(struct ibcm_port *port)
 {
-	spin_lock_init(&port->sa.lock);
-	INIT_DELAYED_WORK(&port->sa.work, fetch);
+	struct ibcm_sa_cache *cache = sa_cache_of(port);
+
+	cache->port = port;
+	spin_lock_init(&cache->lock);
+	INIT_DELAYED_WORK(&cache->work, fetch);
 	if (!rdma_cap_ib_sa(port->device->ibdev, port->num))
-		port->sa.state.caps.type = IBCM_SA_TYPE_NONE;
+		cache->state.caps.type = IBCM_SA_TYPE_NONE;
+	return 0;
 }
+
+/* With no reference and no event handler left, nothing can ask for another refresh. */
+static void sa_cache_close(struct ibcm_port *port)
+{
+	cancel_delayed_work_sync(&sa_cache_of(port)->work);
+}
+
+struct ibcm_port_part ibcm_sa_cache_part = {
+	.size = sizeof(struct ibcm_sa_cache),
+	.open = sa_cache_open,
+	.refresh = ibcm_sa_refresh,
+	.close = sa_cache_close,
+};
 
 struct ibcm_sa_state ibcm_sa_state(struct ibcm_port *port)
 {
+	struct ibcm_sa_cache *cache = sa_cache_of(port);
 	struct ibcm_sa_state state;
 	unsigned long flags;
 
-	spin_lock_irqsave(&port->sa.lock, flags);
-	state = port->sa.state;
-	spin_unlock_irqrestore(&port->sa.lock, flags);
+	spin_lock_irqsave(&cache->lock, flags);
+	state = cache->state;
+	spin_unlock_irqrestore(&cache->lock, flags);
 	return state;
 }
 

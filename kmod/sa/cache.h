@@ -2,12 +2,8 @@
 #ifndef IBCM_SA_CACHE_H
 #define IBCM_SA_CACHE_H
 
-#include <linux/spinlock.h>
-#include <linux/workqueue.h>
-
-#include "sa/record.h"
-
-struct ibcm_port;
+#include "core/port.h"
+#include "mad/sa_record.h"
 
 struct ibcm_sa_state {
 	struct ibcm_sa_caps caps;
@@ -16,15 +12,7 @@ struct ibcm_sa_state {
 	u16 mad_status;
 };
 
-struct ibcm_sa_cache {
-	spinlock_t lock;		/* the next three; a leaf, taken with interrupts off */
-	struct ibcm_sa_state state;
-	u32 refreshes;			/* an answer to an earlier one is out of date */
-	unsigned int failures;
-	struct delayed_work work;
-};
-
-void ibcm_sa_cache_init(struct ibcm_port *port);
+extern struct ibcm_port_part ibcm_sa_cache_part;
 
 /* These do not sleep. */
 void ibcm_sa_refresh(struct ibcm_port *port);

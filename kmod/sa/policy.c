@@ -1,6 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The policy on the SA's capabilities: its section of the configuration, and applying it. */
+#include "mad/sa_record.h"
 #include "sa/policy.h"
 #include "txn/client.h"
+
+struct policy_section {
+	struct ibcm_sa_rules __rcu *rules;
+};
+
+static const struct ibcm_sa_rules *rules_in(const struct policy_section *section)
+{
+	return rcu_dereference_check(section->rules, lockdep_is_held(&ibcm_config_lock));
+}
+
+const struct ibcm_sa_rules *ibcm_sa_running_rules(void)
+{
+	return rules_in(ibcm_config()->sections[IBCM_SECTION_SA_POLICY]);
+}
+
+static void policy_destroy(void *section)
+{
+	struct policy_section *policy = section;
+
+	kfree(rcu_access_pointer(policy->rules));
+}
+
+static bool policy_is_empty(const void *section)
+{
+	const struct ibcm_sa_rules *rules = rules_in(section);
+
+	return !rules || !rules->count;
+}
+
+static void policy_count_renamed(const void *section, struct ibcm_rename *rename)
+{
+	const struct ibcm_sa_rules *rules = rules_in(section);
+	unsigned int i;
+
+	for (i = 0; rules && i < rules->count; i++) {
+		const struct ibcm_sa_rule *rule = &rules->rules[i];
+
+		if (rule->port && rule->port != rename->port->num)
+			continue;
+		rename->lost += rule->device_id == rename->old_id;
+		rename->gained += rule->device_id == rename->port->device->name_id;
+	}
+}
+
+const struct ibcm_section_ops ibcm_sa_policy_section = {
+	.size = sizeof(struct policy_section),
+	.destroy = policy_destroy,
+	.is_empty = policy_is_empty,
+	.count_renamed = policy_count_renamed,
+};
 
 /* True if every port in @inner's scope is in @outer's, and the feature is the same. */
 static bool covers(const struct ibcm_sa_rule *outer, const struct ibcm_sa_rule *inner)
@@ -13,7 +65,8 @@ static bool covers(const struct ibcm_sa_rule *outer, const struct ibcm_sa_rule *
 int ibcm_sa_rule_set(struct ibcm_config *config, const struct ibcm_sa_rule *rule, bool override,
 		     struct ibcm_error *error)
 {
-	struct ibcm_sa_rules *old = rcu_dereference_protected(config->sa_rules, true), *new;
+	struct policy_section *section = config->sections[IBCM_SECTION_SA_POLICY];
+	struct ibcm_sa_rules *old = rcu_dereference_protected(section->rules, true), *new;
 	unsigned int i, count = old ? old->count : 0;
 	/* "auto" needs no rule, unless it makes an exception to a wider one. */
 	bool needed = !override || rule->policy != IBCM_SA_POLICY_AUTO;
@@ -37,7 +90,7 @@ int ibcm_sa_rule_set(struct ibcm_config *config, const struct ibcm_sa_rule *rule
 				   __stringify(IBCM_POLICIES_MAX) " SA policies");
 	}
 
-	rcu_assign_pointer(config->sa_rules, new);
+	rcu_assign_pointer(section->rules, new);
 	if (old)
 		kfree_rcu(old, rcu);
 	return 0;
@@ -71,7 +124,7 @@ enum ibcm_sa_policy ibcm_sa_policy_of(const struct ibcm_port *port, enum ibcm_fe
 	enum ibcm_sa_policy policy;
 
 	rcu_read_lock();
-	policy = policy_in(rcu_dereference(ibcm_config()->sa_rules), port, feature);
+	policy = policy_in(ibcm_sa_running_rules(), port, feature);
 	rcu_read_unlock();
 	return policy;
 }
@@ -87,7 +140,7 @@ void ibcm_sa_apply_policy(const struct ibcm_rx *rx)
 	if (ibcm_sa_parse_caps(rx->mad, IBCM_MAD_LEN, &caps) || ibcm_client_is_internal(rx->mad))
 		return;
 	rcu_read_lock();
-	rules = rcu_dereference(ibcm_config()->sa_rules);
+	rules = ibcm_sa_running_rules();
 	for (feature = 0; feature < __IBCM_FEATURE_COUNT; feature++)
 		if (policy_in(rules, rx->port, feature) == IBCM_SA_POLICY_DENY)
 			masked |= ibcm_sa_clear_feature(rx->mad, feature);

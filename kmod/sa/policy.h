@@ -2,7 +2,7 @@
 #ifndef IBCM_SA_POLICY_H
 #define IBCM_SA_POLICY_H
 
-#include "config.h"
+#include "core/config.h"
 
 struct ibcm_sa_rule {
 	char device[IBCM_DEVICE_MAX + 1];	/* empty: every device */
@@ -18,6 +18,11 @@ struct ibcm_sa_rules {
 	unsigned int count;
 	struct ibcm_sa_rule rules[];
 };
+
+extern const struct ibcm_section_ops ibcm_sa_policy_section;
+
+/* The running rules, or NULL if all is auto. Under rcu_read_lock() or ibcm_config_lock. */
+const struct ibcm_sa_rules *ibcm_sa_running_rules(void);
 
 /*
  * Add @rule, in place of one with the same scope. With @override it also takes

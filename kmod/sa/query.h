@@ -4,22 +4,13 @@
 
 #include <rdma/ibcm.h>
 
-#include "device.h"
+#include "core/port.h"
+#include "mad/sa_record.h"
 
-struct ibcm_path_job {
-	struct ibcm_port *port;
-	struct ibcm_client *client;
-	struct ibcm_path_query query;
-	struct ibcm_path *paths;
-	unsigned int max;
-	/* Results, also after a failure. */
-	bool opa;
-	u16 mad_status;
-};
-
-/* These two block. They return as ibcm_sa_query_path() does. */
+/* These two block. Their errors are those of ibcm_sa_query_path(). */
+struct ibcm_response *ibcm_sa_ask(const struct ibcm_port *port, struct ibcm_client *client,
+				  const u8 *mad, u32 timeout_ms, u16 *mad_status);
 int ibcm_sa_fetch_caps(struct ibcm_port *port, struct ibcm_sa_caps *caps, u16 *mad_status);
-int ibcm_sa_fetch_paths(struct ibcm_path_job *job);
 
 enum ibcm_sa_fault ibcm_sa_fault(int err);
 

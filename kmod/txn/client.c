@@ -260,7 +260,7 @@ void ibcm_client_abort(struct ibcm_client *client)
 }
 EXPORT_SYMBOL_GPL(ibcm_client_abort);
 
-void ibcm_client_abort_all(const struct ibcm_device *device)
+static void abort_clients_of(struct ibcm_port *port)
 {
 	struct ibcm_client *client;
 	unsigned long index;
@@ -268,10 +268,12 @@ void ibcm_client_abort_all(const struct ibcm_device *device)
 	/* The lock orders this against client_create(), which looks at "leaving" afterwards. */
 	xa_lock(&clients);
 	xa_for_each(&clients, index, client)
-		if (client->port->device == device)
+		if (client->port == port)
 			ibcm_client_abort(client);
 	xa_unlock(&clients);
 }
+
+struct ibcm_port_part ibcm_client_part = { .abort = abort_clients_of };
 
 static struct ibcm_client *client_create(struct ibcm_port *port, u8 mgmt_class, bool internal)
 {

@@ -4,12 +4,12 @@
 
 #include <rdma/ibcm.h>
 
-#include "device.h"
+#include "core/port.h"
+
+extern struct ibcm_port_part ibcm_client_part;
 
 /* A client of the module's own. It takes no reference: the caller keeps @port alive. */
 struct ibcm_client *ibcm_client_open(struct ibcm_port *port, u8 mgmt_class);
-/* After device->leaving is set. */
-void ibcm_client_abort_all(const struct ibcm_device *device);
 
 /* From the hook, for a response. False to consume it. */
 bool ibcm_client_receive(const struct ibcm_rx *rx);

@@ -9,12 +9,12 @@
 #include <linux/hashtable.h>
 #include <linux/module.h>
 
-#include "config.h"
+#include "base/shared.h"
+#include "core/event.h"
+#include "core/trace.h"
 #include "mad/address.h"
-#include "main.h"
-#include "netlink/monitor.h"
-#include "trace.h"
 #include "txn/dedup.h"
+#include "txn/holds.h"
 
 /* An RMPP sender waits two seconds at most for an ACK. Each sign of life buys this much. */
 #define RMPP_PATIENCE	(5 * HZ / 2)
@@ -26,7 +26,10 @@ static unsigned int dedup_entries = 8192;
 module_param(dedup_entries, uint, 0644);
 MODULE_PARM_DESC(dedup_entries, "Most requests tracked at once (default 8192, at most 65536)");
 
-/* It has no holes. The source QP is apart because a send buffer does not show it. */
+/*
+ * The key has no padding, so it can be hashed and compared as bytes. The source QP
+ * is not part of it, because the send buffer of a response does not show that.
+ */
 struct txn_key {
 	struct ibcm_peer peer;
 	__be64 tid;
@@ -209,7 +212,7 @@ static void report_copy(const struct ibcm_rx *rx)
 	ibcm_count(rx->port, IBCM_COUNTER_DEDUP_SUPPRESSED);
 	atomic64_inc(&suppressed[rx->mad->mgmt_class]);
 	trace_ibcm_suppress(rx);
-	ibcm_monitor_emit(&(struct ibcm_report){
+	ibcm_event_emit(&(struct ibcm_report){
 		.kind = IBCM_EVENT_DUPLICATE,
 		.port = rx->port,
 		.peer = &rx->source,
@@ -227,7 +230,7 @@ bool ibcm_dedup_receive(const struct ibcm_rx *rx)
 	bool copy;
 
 	rcu_read_lock();
-	hold_ms = READ_ONCE(ibcm_config()->hold_ms[rx->mad->mgmt_class]);
+	hold_ms = READ_ONCE(ibcm_holds(ibcm_config())->ms[rx->mad->mgmt_class]);
 	rcu_read_unlock();
 	if ((!hold_ms && !ibcm_dedup_entries()) || (!rmpp && !ibcm_dedup_eligible(rx->mad)))
 		return true;
@@ -321,7 +324,7 @@ void ibcm_dedup_finish(const void *owner)
 	spin_unlock_irqrestore(&lock, flags);
 }
 
-void ibcm_dedup_forget(const struct ibcm_port *port)
+static void sweep_now(struct ibcm_port *port)
 {
 	unsigned long flags;
 
@@ -330,9 +333,11 @@ void ibcm_dedup_forget(const struct ibcm_port *port)
 	spin_unlock_irqrestore(&lock, flags);
 }
 
+struct ibcm_port_part ibcm_dedup_part = { .close = sweep_now };
+
 /* Entries are reaped lazily; this brings the counters up to date for someone who reads them. */
 void ibcm_dedup_expire(void)
 {
 	if (ibcm_dedup_entries() && jiffies - READ_ONCE(last_sweep) > SWEEP_INTERVAL)
-		ibcm_dedup_forget(NULL);
+		sweep_now(NULL);
 }

@@ -2,8 +2,10 @@
 #ifndef IBCM_TXN_DEDUP_H
 #define IBCM_TXN_DEDUP_H
 
-#include "device.h"
-#include "listen/spec.h"
+#include "base/error.h"
+#include "core/port.h"
+
+extern struct ibcm_port_part ibcm_dedup_part;
 
 /* Nothing here sleeps, and any context may call it. */
 
@@ -22,7 +24,6 @@ int ibcm_dedup_pin(struct ibcm_port *port, const struct ib_mad_recv_wc *wc, cons
 void ibcm_dedup_finish(const void *owner);
 
 void ibcm_dedup_expire(void);
-void ibcm_dedup_forget(const struct ibcm_port *port);
 unsigned int ibcm_dedup_entries(void);
 u64 ibcm_dedup_suppressed(u8 mgmt_class);
 

@@ -3,7 +3,7 @@
 #ifndef BASELINE_H
 #define BASELINE_H
 
-#include "listen/table.h"
+#include "match/table.h"
 
 struct masked {
 	u64 service;

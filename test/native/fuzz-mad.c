@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Everything that parses bytes from the wire, on buffers of exactly the promised size. */
-#include "listen/key.h"
+#include "match/key.h"
 #include "mad/ends.h"
 #include "model.h"
-#include "sa/record.h"
+#include "mad/sa_record.h"
 
 static void cm(struct ib_mad_hdr *mad)
 {

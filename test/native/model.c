@@ -4,7 +4,7 @@
  * by bit, with no prefixes, masks or trees. Values come from small sets, so that
  * listens overlap, tie and conflict often.
  */
-#include "listen/table.h"
+#include "match/table.h"
 #include "model.h"
 
 #define SLOTS	96

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pure code's tests. Usage: unit [SEED] */
-#include "listen/table.h"
+#include "match/table.h"
 #include "model.h"
-#include "sa/record.h"
+#include "mad/sa_record.h"
 
 static u32 pick(u32 bound)
 {

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The ib_client: state for each device and port, and how long it lives. */
+#include "attach/device.h"
+#include "attach/hook.h"
+#include "cm/reject.h"
+#include "core/config.h"
+#include "core/event.h"
+#include "core/traffic.h"
+#include "sa/cache.h"
+#include "txn/client.h"
+#include "txn/dedup.h"
+
+/* Every part that keeps state for each port, or must know when one comes or goes. */
+static struct ibcm_port_part *const port_parts[] = {
+	&ibcm_traffic_part,
+	&ibcm_reject_part,
+	&ibcm_dedup_part,
+	&ibcm_client_part,
+	&ibcm_sa_cache_part,
+};
+
+static size_t port_size = sizeof(struct ibcm_port);
+static struct ib_client client;
+static int add_error;			/* the core does not pass add()'s result on */
+
+static void port_free(struct ibcm_port *port, unsigned int opened)
+{
+	while (opened--)
+		if (port_parts[opened]->close)
+			port_parts[opened]->close(port);
+	kvfree(port);
+}
+
+static int port_create(struct ibcm_device *device, u32 num)
+{
+	struct ibcm_port *port = kvzalloc(port_size, GFP_KERNEL);
+	unsigned int i;
+	int err;
+
+	if (!port)
+		return -ENOMEM;
+	port->device = device;
+	port->num = num;
+	for (i = 0; i < ARRAY_SIZE(port_parts); i++) {
+		err = port_parts[i]->open ? port_parts[i]->open(port) : 0;
+		if (err) {
+			port_free(port, i);
+			return err;
+		}
+	}
+	device->ports[num] = port;
+	return 0;
+}
+
+static void port_refresh(struct ibcm_port *port)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(port_parts); i++)
+		if (port_parts[i]->refresh)
+			port_parts[i]->refresh(port);
+}
+
+static void port_abort(struct ibcm_port *port)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(port_parts); i++)
+		if (port_parts[i]->abort)
+			port_parts[i]->abort(port);
+}
+
+static void device_free(struct ibcm_device *device)
+{
+	struct ibcm_port *port;
+	unsigned int i;
+
+	ibcm_for_each_port(device, port, i)
+		port_free(port, ARRAY_SIZE(port_parts));
+	kfree(device);
+}
+
+static void on_event(struct ib_event_handler *handler, struct ib_event *event)
+{
+	struct ibcm_device *device = container_of(handler, struct ibcm_device, events);
+	struct ibcm_port *port;
+
+	switch (event->event) {
+	case IB_EVENT_SM_CHANGE:
+	case IB_EVENT_CLIENT_REREGISTER:
+	case IB_EVENT_LID_CHANGE:
+	case IB_EVENT_PORT_ACTIVE:
+	case IB_EVENT_PORT_ERR:
+		port = ibcm_device_port(device, event->element.port_num);
+		if (port)
+			port_refresh(port);
+		break;
+	default:
+		break;
+	}
+}
+
+static void take_name(struct ibcm_device *device)
+{
+	strscpy(device->name, device->ibdev->name, sizeof(device->name));
+	WRITE_ONCE(device->name_id, ibcm_device_id(device->name));
+}
+
+static void report_rename(struct ibcm_port *port, const char *old_name)
+{
+	struct ibcm_rename rename = ibcm_config_count_renamed(port, ibcm_device_id(old_name));
+	const char *name = port->device->name;
+	const struct ibcm_detail details[] = {
+		{ IBCM_A_EVENT_OLD_NAME, strlen(old_name) + 1, old_name },
+		IBCM_DETAIL(IBCM_A_EVENT_RULES_LOST, u32, rename.lost),
+		IBCM_DETAIL(IBCM_A_EVENT_RULES_GAINED, u32, rename.gained),
+		{}
+	};
+
+	if (!rename.lost && !rename.gained)
+		return;
+	pr_warn("%*pE was renamed to %*pE: on port %u, rules that no longer apply: %u; rules that now apply: %u\n",
+		(int)strlen(old_name), old_name, (int)strlen(name), name, port->num, rename.lost,
+		rename.gained);
+	ibcm_event_emit(&(struct ibcm_report){
+		.kind = IBCM_EVENT_RENAME,
+		.port = port,
+		.details = details,
+	});
+}
+
+/* Rules follow names, so a rename can change what applies. That must not go unnoticed. */
+static void device_rename_cb(struct ib_device *ibdev, void *data)
+{
+	struct ibcm_device *device = data;
+	char old_name[IB_DEVICE_NAME_MAX];
+	struct ibcm_port *port;
+	unsigned int i;
+
+	strscpy(old_name, device->name, sizeof(old_name));
+	take_name(device);
+	ibcm_for_each_port(device, port, i)
+		report_rename(port, old_name);
+}
+
+static int attach(struct ib_device *ibdev)
+{
+	unsigned int count = rdma_end_port(ibdev) + 1, num;
+	struct ibcm_device *device;
+	struct ibcm_port *port;
+	int err = 0;
+
+	device = kzalloc(struct_size(device, ports, count), GFP_KERNEL);
+	if (!device)
+		return -ENOMEM;
+	device->ibdev = ibdev;
+	device->port_count = count;
+	device->guid_id = ibcm_device_guid_id(be64_to_cpu(ibdev->node_guid));
+	take_name(device);
+	refcount_set(&device->refs, 1);
+	init_completion(&device->released);
+
+	rdma_for_each_port(ibdev, num)
+		if (!err && rdma_cap_ib_cm(ibdev, num))
+			err = port_create(device, num);
+	if (!err)
+		err = ibcm_device_reserve(device);
+	if (!err)
+		err = ibcm_hook_attach(device);
+	if (err) {
+		ibcm_device_withdraw(device);
+		device_free(device);
+		return err;
+	}
+
+	ibcm_device_publish(device);
+	ib_set_client_data(ibdev, &client, device);
+	INIT_IB_EVENT_HANDLER(&device->events, ibdev, on_event);
+	ib_register_event_handler(&device->events);
+	ibcm_for_each_port(device, port, num)
+		port_refresh(port);
+	return 0;
+}
+
+static int device_add_cb(struct ib_device *ibdev)
+{
+	unsigned int num;
+	int err;
+
+	rdma_for_each_port(ibdev, num) {
+		if (!rdma_cap_ib_cm(ibdev, num))
+			continue;
+		err = attach(ibdev);
+		if (err) {
+			pr_err("%s is NOT filtered: cannot attach: %d\n", ibdev->name, err);
+			WRITE_ONCE(add_error, err);
+		}
+		return err;
+	}
+	return -EOPNOTSUPP;	/* iWARP, or a sub-device without QP1 */
+}
+
+static void device_remove_cb(struct ib_device *ibdev, void *data)
+{
+	struct ibcm_device *device = data;
+	struct ibcm_port *port;
+	unsigned int i;
+
+	ibcm_device_withdraw(device);
+	ib_unregister_event_handler(&device->events);
+	WRITE_ONCE(device->leaving, true);
+	ibcm_for_each_port(device, port, i)
+		port_abort(port);
+	ibcm_device_put(device);
+	wait_for_completion(&device->released);
+
+	/* Its grace period also covers those who found the device just before it was withdrawn. */
+	ibcm_hook_detach(device);
+	device_free(device);
+}
+
+static struct ib_client client = {
+	.name = KBUILD_MODNAME,
+	.add = device_add_cb,
+	.remove = device_remove_cb,
+	.rename = device_rename_cb,
+};
+
+int ibcm_device_init(void)
+{
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < ARRAY_SIZE(port_parts); i++) {
+		port_parts[i]->offset = ALIGN(port_size, sizeof(u64));
+		port_size = port_parts[i]->offset + port_parts[i]->size;
+	}
+	err = ib_register_client(&client);
+	if (err) {
+		ibcm_hook_exit();
+		return err;
+	}
+	/* Better not to load than to leave one device open unnoticed. */
+	err = READ_ONCE(add_error);
+	if (err)
+		ibcm_device_exit();
+	return err;
+}
+
+void ibcm_device_exit(void)
+{
+	ib_unregister_client(&client);
+	ibcm_hook_exit();
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The gate keeps MADs of other classes out of ib_cm.
+ *
+ * The MAD layer routes a response by its TID alone, and gives an unexpected one
+ * with the RMPP Active flag to any registration that does not use kernel RMPP.
+ * ib_cm is one, and never looks at the class. So a REQ under the header of an SA
+ * response would reach it without having been judged.
+ *
+ * The hook cannot tell such a MAD from a real response: the attribute IDs of the
+ * classes overlap, and the numbers of ib_cm's registrations are private. At the
+ * entry of ib_cm's own handler there is no doubt about where the MAD has gone.
+ */
+#include "attach/ftrace.h"
+#include "attach/gate.h"
+#include "core/port.h"
+#include "mad/address.h"
+
+static bool gate_on;
+
+static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			  struct ftrace_regs *fregs)
+{
+	struct ib_mad_recv_wc *wc = (void *)ibcm_ftrace_argument(fregs, 2);
+	struct ib_mad_hdr *mad = &wc->recv_buf.mad->mad_hdr;
+	struct ibcm_port *port;
+
+	if (likely(mad->mgmt_class == IB_MGMT_CLASS_CM))
+		return;
+	/* ib_cm frees a MAD whose attribute it does not know, and does nothing else. */
+	mad->attr_id = 0;
+
+	/* It may have arrived on another device than the registration's. */
+	port = ibcm_port_get(wc->wc->qp->device, wc->wc->qp->port);
+	if (port) {
+		ibcm_count(port, IBCM_COUNTER_WRONG_CLASS);
+		ibcm_port_put(port);
+	}
+}
+
+static struct ibcm_ftrace gate = { "cm_recv_handler", { .func = on_cm_receive } };
+
+bool ibcm_gate_is_on(void)
+{
+	return gate_on;
+}
+
+/*
+ * Without the gate, the hook stops every response that ib_cm could take for one
+ * of the three messages that we judge. Real ones with these attribute IDs are
+ * lost too. In the SA class, those are two tables that only diagnostics ask for.
+ */
+bool ibcm_gate_would_miss(const struct ib_mad_hdr *mad)
+{
+	return !gate_on && ib_response_mad(mad) && ibcm_mad_rmpp(mad) &&
+	       (ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REQ) ||
+		ibcm_cm_is(mad, IBCM_CM_LAP));
+}
+
+int ibcm_gate_init(void)
+{
+	int err = ibcm_ftrace_start(&gate);
+
+	if (err == -ENOMEM)
+		return err;
+	gate_on = !err;
+	if (err)
+		pr_notice("RMPP responses with attribute 0x10, 0x17 or 0x19 will be dropped: ftrace refused: %d\n",
+			  err);
+	return 0;
+}
+
+void ibcm_gate_exit(void)
+{
+	if (gate_on)
+		ibcm_ftrace_stop(&gate);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBCM_ATTACH_HOOK_H
+#define IBCM_ATTACH_HOOK_H
+
+#include "core/port.h"
+
+int ibcm_hook_attach(struct ibcm_device *device);
+/* After this, neither the hook nor the tap uses the device any more. */
+void ibcm_hook_detach(struct ibcm_device *device);
+/* After every device is detached: wait until nothing can enter the hook. */
+void ibcm_hook_exit(void);
+
+bool ibcm_hook_is_first(const struct ib_device *ibdev);
+
+/* For the tap, under rcu_read_lock(). */
+struct ibcm_port *ibcm_hook_port(const struct ib_device *ibdev, u32 num);
+void ibcm_hook_guard_send(const struct ib_device *ibdev, struct ib_mad_hdr *mad);
+
+#endif

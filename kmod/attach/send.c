@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sorts each outgoing MAD to the part of the module that it concerns. */
+#include "attach/send.h"
+#include "cm/lap.h"
+#include "cm/reject.h"
+#include "core/event.h"
+#include "core/traffic.h"
+#include "mad/address.h"
+#include "txn/dedup.h"
+
+/* The MAD layer cuts an RMPP message up after the post, so this shows its first segment. */
+static noinline void capture_rmpp(struct ibcm_port *port, const struct ibcm_peer *peer,
+				  struct ib_mad_send_buf *buf)
+{
+	struct ib_rmpp_mad mad = {};
+	size_t hdr_len = min_t(size_t, buf->hdr_len, sizeof(mad));
+
+	memcpy(&mad, buf->mad, hdr_len);
+	memcpy((u8 *)&mad + hdr_len, ib_get_rmpp_segment(buf, 1),
+	       min_t(size_t, buf->seg_size, sizeof(mad) - hdr_len));
+	mad.rmpp_hdr.rmpp_rtime_flags |= IB_MGMT_RMPP_FLAG_FIRST |
+					 (buf->seg_count == 1 ? IB_MGMT_RMPP_FLAG_LAST : 0);
+	mad.rmpp_hdr.seg_num = cpu_to_be32(1);
+	ibcm_event_mad(port, peer, true, &mad, sizeof(mad));
+}
+
+void ibcm_send_posted(struct ibcm_port *port, struct ib_mad_send_buf *buf)
+{
+	const struct ib_mad_hdr *mad = buf->mad;
+	bool cm = mad->mgmt_class == IB_MGMT_CLASS_CM && !buf->seg_count;
+	bool answer = ibcm_dedup_entries() && ibcm_mad_classify(mad) == IBCM_MAD_RESPONSE;
+	bool capture = ibcm_event_wants(IBCM_EVENT_MAD);
+	struct ibcm_peer peer;
+
+	if (!cm && !answer && !capture)
+		return;
+	ibcm_peer_from_ah(&peer, buf->ah);
+
+	if (capture && buf->seg_count)
+		capture_rmpp(port, &peer, buf);
+	else if (capture)
+		ibcm_event_mad(port, &peer, true, mad, IBCM_MAD_LEN);
+
+	if (answer)
+		ibcm_dedup_posted(port, &peer, buf);
+	else if (cm && ibcm_cm_is_request(mad))
+		ibcm_traffic_sent_request(port, &peer, mad);
+	else if (cm && ibcm_cm_is(mad, IBCM_CM_REP))
+		ibcm_lap_note_reply(&peer, mad);
+	else if (cm)
+		ibcm_traffic_refusal(port, &peer, mad, ibcm_reject_is_sender(port, buf->mad_agent) ?
+				     IBCM_BY_US : IBCM_BY_STACK);
+}
+
+void ibcm_send_freed(const struct ib_mad_send_buf *buf)
+{
+	if (buf->seg_count)
+		ibcm_dedup_finish(buf);
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBCM_ATTACH_SEND_H
+#define IBCM_ATTACH_SEND_H
+
+#include "core/port.h"
+
+/* From the tap, perhaps with interrupts off. @buf is valid only during the call. */
+void ibcm_send_posted(struct ibcm_port *port, struct ib_mad_send_buf *buf);
+void ibcm_send_freed(const struct ib_mad_send_buf *buf);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Pure: also built in user space. */
+#ifndef IBCM_BASE_HASH_H
+#define IBCM_BASE_HASH_H
+
+#include <linux/bitops.h>
+
+/* FNV-1a, then a mix. Fixed and unkeyed: a host must get the same target after a reboot. */
+static inline u64 ibcm_stable_hash(const void *bytes, size_t len)
+{
+	const u8 *next = bytes;
+	u64 hash = 0xcbf29ce484222325ULL;
+
+	while (len--)
+		hash = (hash ^ *next++) * 0x100000001b3ULL;
+	return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL;
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The section of the configuration that holds the administrator's listens. */
+#ifndef IBCM_CM_LISTENS_H
+#define IBCM_CM_LISTENS_H
+
+#include "core/config.h"
+#include "match/table.h"
+
+extern const struct ibcm_section_ops ibcm_listens_section;
+
+static inline struct ibcm_table *ibcm_listens(const struct ibcm_config *config)
+{
+	return config->sections[IBCM_SECTION_LISTEN];
+}
+
+#endif

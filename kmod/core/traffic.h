@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a port has lately been asked: for telling repeats, explaining refusals, and "top". */
+#ifndef IBCM_CORE_TRAFFIC_H
+#define IBCM_CORE_TRAFFIC_H
+
+#include "base/cache.h"
+#include "core/port.h"
+
+#define IBCM_TALKERS 1024
+
+extern struct ibcm_port_part ibcm_traffic_part;
+
+/* A talker is one source together with one service that it asks for. */
+struct ibcm_talker {
+	struct ibcm_slot slot;	/* value: requests */
+	struct ibcm_peer source;
+	u64 service;
+	u64 duplicates;
+	u8 mgmt_class;
+};
+
+enum ibcm_refuser {
+	IBCM_BY_US,
+	IBCM_BY_STACK,
+	IBCM_BY_PEER,
+};
+
+/* Note a CM request or an SA query. True if it is a repeat. */
+bool ibcm_traffic_request(const struct ibcm_rx *rx, u64 service);
+void ibcm_traffic_steered(const struct ibcm_rx *rx, u64 target);
+void ibcm_traffic_sent_request(struct ibcm_port *port, const struct ibcm_peer *peer,
+			       const struct ib_mad_hdr *mad);
+/* Count and report a CM MAD, if it is a refusal. */
+void ibcm_traffic_refusal(struct ibcm_port *port, const struct ibcm_peer *peer,
+			  const struct ib_mad_hdr *mad, enum ibcm_refuser by);
+/* Copy one talker out. False if the slot is empty. */
+bool ibcm_traffic_talker(struct ibcm_port *port, unsigned int i, struct ibcm_talker *talker);
+
+#endif

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The inside of a table, shared by its writer (table.c) and its reader (match.c).
+ *
+ *   services[n] -rb-> group -next-> group ...     one group for each mask of a prefix
+ *                       '-rb-> entry              one entry for each masked value
+ */
+#ifndef IBCM_MATCH_INDEX_H
+#define IBCM_MATCH_INDEX_H
+
+#include <linux/rcupdate.h>
+
+#include "match/listen.h"
+
+/* Groups share masks, so the few that there are stay in the cache. */
+struct ibcm_shared_mask {
+	struct ibcm_mask mask;
+	struct rb_node node;
+	u32 users;
+};
+
+struct ibcm_group {
+	union {
+		struct rb_node node;		/* only the prefix's first group is in the tree */
+		struct ibcm_group *next_dead;	/* overlays the parent, which no reader follows */
+	};
+	u64 service;
+	struct rb_root entries;
+	struct ibcm_group __rcu *next;
+	struct ibcm_shared_mask *shared;
+};
+
+/* Ordered by hash, then value, then precedence: the first with a value is its best. */
+struct ibcm_entry {
+	struct rb_node node;
+	u32 hash;	/* spares the descent from comparing words; bit 0 marks an audit listen */
+	u32 offset;	/* back to the listen */
+	unsigned long value[];
+};
+
+static inline struct ibcm_listen *ibcm_entry_listen(const struct ibcm_entry *entry)
+{
+	return (struct ibcm_listen *)((char *)entry - entry->offset);
+}
+
+static inline u32 ibcm_entry_hash(const union ibcm_key *key, const struct ibcm_mask *mask)
+{
+	unsigned int i;
+	u64 hash = 0;
+
+	for (i = 0; i < mask->count; i++)
+		hash = (hash << 29 | hash >> 35) ^ (key->words[mask->index[i]] & mask->words[i]);
+	return ((hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL >> 32) & ~1U;
+}
+
+/*
+ * Which way to go is a coin toss that the processor would guess wrong half the
+ * time. Load both children, so that the compiler selects instead of branching.
+ */
+static __always_inline struct rb_node *ibcm_descend(const struct rb_node *node, bool left)
+{
+	struct rb_node *l = rcu_dereference_raw(node->rb_left);
+	struct rb_node *r = rcu_dereference_raw(node->rb_right);
+
+	return left ? l : r;
+}
+
+static __always_inline struct ibcm_group *ibcm_group_first(const struct rb_root *root, u64 service)
+{
+	struct rb_node *node = rcu_dereference_raw(root->rb_node);
+
+	while (node) {
+		struct ibcm_group *group = rb_entry(node, struct ibcm_group, node);
+
+		if (group->service == service)
+			return group;
+		node = ibcm_descend(node, service < group->service);
+	}
+	return NULL;
+}
+
+/* Serves both a reader under RCU and the writer, whose lock the table does not know. */
+#define ibcm_for_each_group(group, first) \
+	for (group = (first); group; group = rcu_dereference_raw((group)->next))
+
+/* Negative if @a comes before @b, for one value of one mask, on a service that both match. */
+int ibcm_listen_compare(const struct ibcm_listen *a, const struct ibcm_listen *b, u64 service);
+
+#endif

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a request is matched by. Pure: also built in user space. */
+#ifndef IBCM_MATCH_KEY_H
+#define IBCM_MATCH_KEY_H
+
+#include <linux/string.h>
+#include <uapi/rdma/ibcm_netlink.h>
+
+#include "base/device_id.h"
+#include "mad/wire.h"
+
+#define IBCM_KEY_BYTES 128
+#define IBCM_KEY_WORDS (IBCM_KEY_BYTES / sizeof(unsigned long))
+
+/* The fields of ibcm_key.where. */
+#define IBCM_WHERE_HAS_GID	0x1ULL
+#define IBCM_WHERE_PORT_SHIFT	8
+#define IBCM_WHERE_PORT		(0xffULL << IBCM_WHERE_PORT_SHIFT)
+#define IBCM_WHERE_DEVICE_SHIFT	(64 - IBCM_DEVICE_ID_BITS)
+#define IBCM_WHERE_DEVICE	(~0ULL << IBCM_WHERE_DEVICE_SHIFT)
+
+/* Everything about a request but its service. It has no padding, so one mask covers it all. */
+union ibcm_key {
+	struct {
+		u8 data[IBCM_DATA_LEN];
+		u32 lid;
+		u8 gid[16];
+		u64 where;
+		u64 guid_id;	/* the device's other ID, placed as in @where */
+	};
+	unsigned long words[IBCM_KEY_WORDS];
+};
+
+/* A mask over a key, less the words that it leaves out. */
+struct ibcm_mask {
+	u16 bits;	/* for precedence */
+	u8 count;
+	u8 index[IBCM_KEY_WORDS];
+	unsigned long words[IBCM_KEY_WORDS];
+};
+
+static inline u64 ibcm_where(u64 device_id, u8 port)
+{
+	return device_id << IBCM_WHERE_DEVICE_SHIFT | (u64)port << IBCM_WHERE_PORT_SHIFT;
+}
+
+static inline void ibcm_key_init(union ibcm_key *key, const u8 data[IBCM_DATA_LEN],
+				 const struct ibcm_peer *source, u64 where)
+{
+	memcpy(key->data, data, sizeof(key->data));
+	key->lid = source->lid;
+	memcpy(key->gid, source->gid, sizeof(key->gid));
+	key->where = where | (source->has_gid ? IBCM_WHERE_HAS_GID : 0);
+	key->guid_id = 0;
+}
+
+/* Say which device and port the request is for, by both of the device's IDs. */
+static inline void ibcm_key_set_device(union ibcm_key *key, u64 name_id, u64 guid_id, u8 port)
+{
+	key->where = ibcm_where(name_id, port) | (key->where & IBCM_WHERE_HAS_GID);
+	key->guid_id = ibcm_where(guid_id, 0);
+}
+
+/* Order a key, under a mask, against a value of mask->count words. */
+static inline int ibcm_key_compare(const union ibcm_key *key, const struct ibcm_mask *mask,
+				   const unsigned long *value)
+{
+	unsigned int i;
+
+	for (i = 0; i < mask->count; i++) {
+		unsigned long word = key->words[mask->index[i]] & mask->words[i];
+
+		if (word != value[i])
+			return word < value[i] ? -1 : 1;
+	}
+	return 0;
+}
+
+#endif

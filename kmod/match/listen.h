@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How a listen and a table of them lie in memory. Pure: also built in user space. */
+#ifndef IBCM_MATCH_LISTEN_H
+#define IBCM_MATCH_LISTEN_H
+
+#include <linux/atomic.h>
+#include <linux/rbtree.h>
+#include <linux/seqlock.h>
+
+#include "match/spec.h"
+
+/* One allocation: this, the rest of the spec, and the listen's entries in the index. */
+struct ibcm_listen {
+	struct rb_node by_name;
+	atomic64_t hits;
+	u32 entry_count;
+	struct ibcm_spec spec;
+};
+
+struct ibcm_table {
+	/*
+	 * A rotation can hide a node from a reader, though never lead it astray.
+	 * This tells the reader to look again.
+	 */
+	seqcount_t seq;
+	u32 audit_count;
+	u64 used;			/* bit n: services[n] is not empty, for n below 64 */
+	struct rb_root services[65];	/* prefixes, by how many trailing bits they leave free */
+	struct rb_root names;
+	struct rb_root masks;
+	u32 listen_count;
+	u32 entry_count;
+};
+
+#endif

@@ -1,0 +1,492 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The writer's side of a table. An addition first makes everything that can
+ * fail, as empty groups that no request matches, and only then links entries.
+ */
+#include <linux/err.h>
+#include <linux/preempt.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+#include <linux/stringify.h>
+
+#include "match/index.h"
+#include "match/table.h"
+
+static_assert(sizeof(union ibcm_key) == IBCM_KEY_BYTES);
+static_assert(offsetof(struct rb_node, rb_right) >= sizeof(struct ibcm_group *));
+static_assert(offsetof(struct ibcm_spec, terms) == sizeof(struct ibcm_spec));
+
+/* A pass over a listen's patterns, with the entry that belongs to each. */
+struct walk {
+	struct ibcm_table *table;
+	struct ibcm_listen *listen;
+	struct ibcm_error *error;
+	struct ibcm_mask mask;		/* of the current pattern */
+	size_t offset;			/* of its entry, from the listen */
+	u32 count;
+	bool unique;			/* some entry's value is in no other listen */
+	struct ibcm_group *dead;
+};
+
+struct probe {
+	const union ibcm_key *key;
+	const struct ibcm_mask *mask;
+	const struct ibcm_listen *listen;	/* NULL stands for any */
+	u64 service;				/* the group's, if there is a listen */
+	u32 hash;
+};
+
+static struct kmem_cache *group_cache;
+
+int ibcm_table_module_init(void)
+{
+	group_cache = KMEM_CACHE(ibcm_group, 0);
+	return group_cache ? 0 : -ENOMEM;
+}
+
+void ibcm_table_module_exit(void)
+{
+	kmem_cache_destroy(group_cache);
+}
+
+static void write_begin(struct ibcm_table *table)
+{
+	preempt_disable();
+	write_seqcount_begin(&table->seq);
+}
+
+static void write_end(struct ibcm_table *table)
+{
+	write_seqcount_end(&table->seq);
+	preempt_enable();
+}
+
+/* As rb_add(), but readers may be in the tree. @cmp orders @key against a node. */
+static void tree_insert(struct ibcm_table *table, struct rb_root *root, struct rb_node *node,
+			const void *key, int (*cmp)(const void *, const struct rb_node *))
+{
+	struct rb_node **link = &root->rb_node, *parent = NULL, *linked;
+
+	while (*link) {
+		parent = *link;
+		link = cmp(key, parent) < 0 ? &parent->rb_left : &parent->rb_right;
+	}
+	rb_link_node(node, parent, &linked);
+	write_begin(table);
+	/* Pairs with ibcm_descend(). As rb_link_node_rcu(), whose own types sparse rejects. */
+	smp_store_release(link, linked);
+	rb_insert_color(node, root);
+	write_end(table);
+}
+
+static int cmp_name(const void *name, const struct rb_node *node)
+{
+	return strcmp(name, ibcm_spec_name(&rb_entry(node, struct ibcm_listen, by_name)->spec));
+}
+
+static int cmp_mask(const void *mask, const struct rb_node *node)
+{
+	return memcmp(mask, &rb_entry(node, struct ibcm_shared_mask, node)->mask,
+		      sizeof(struct ibcm_mask));
+}
+
+static int cmp_service(const void *service, const struct rb_node *node)
+{
+	return *(const u64 *)service < rb_entry(node, struct ibcm_group, node)->service ? -1 : 1;
+}
+
+static int cmp_entry(const void *key, const struct rb_node *node)
+{
+	const struct ibcm_entry *entry = rb_entry(node, struct ibcm_entry, node);
+	const struct probe *probe = key;
+	int order;
+
+	if (probe->hash != entry->hash)
+		return probe->hash < entry->hash ? -1 : 1;
+	order = ibcm_key_compare(probe->key, probe->mask, entry->value);
+	if (order || !probe->listen)
+		return order;
+	return ibcm_listen_compare(probe->listen, ibcm_entry_listen(entry), probe->service);
+}
+
+static struct ibcm_shared_mask *mask_find(const struct walk *walk)
+{
+	return rb_entry_safe(rb_find(&walk->mask, &walk->table->masks, cmp_mask),
+			     struct ibcm_shared_mask, node);
+}
+
+static struct ibcm_shared_mask *mask_get(struct walk *walk)
+{
+	struct ibcm_shared_mask *shared = mask_find(walk);
+
+	if (!shared) {
+		shared = kzalloc(sizeof(*shared), GFP_KERNEL);
+		if (!shared)
+			return NULL;
+		memcpy(&shared->mask, &walk->mask, sizeof(shared->mask));
+		tree_insert(walk->table, &walk->table->masks, &shared->node, &walk->mask, cmp_mask);
+	}
+	shared->users++;
+	return shared;
+}
+
+static void group_free(struct ibcm_table *table, struct ibcm_group *group)
+{
+	if (!--group->shared->users) {
+		rb_erase(&group->shared->node, &table->masks);
+		kfree(group->shared);
+	}
+	kmem_cache_free(group_cache, group);
+	cond_resched();
+}
+
+static struct ibcm_group *first_group(const struct walk *walk, const struct ibcm_pattern *pattern)
+{
+	return ibcm_group_first(&walk->table->services[pattern->free_bits], pattern->service);
+}
+
+static struct ibcm_group *group_find(const struct walk *walk, const struct ibcm_pattern *pattern)
+{
+	const struct ibcm_shared_mask *shared = mask_find(walk);
+	struct ibcm_group *group;
+
+	ibcm_for_each_group(group, first_group(walk, pattern))
+		if (group->shared == shared)
+			break;
+	return group;
+}
+
+static int group_create(struct walk *walk, const struct ibcm_pattern *pattern)
+{
+	struct ibcm_group *group, *first = first_group(walk, pattern);
+	struct ibcm_table *table = walk->table;
+	unsigned int masks = 0;
+
+	ibcm_for_each_group(group, first)
+		masks++;
+	if (masks >= IBCM_MASKS_MAX)
+		return ibcm_refuse(walk->error, -ENOSPC, "a service has at most "
+				   __stringify(IBCM_MASKS_MAX) " distinct masks");
+
+	group = kmem_cache_zalloc(group_cache, GFP_KERNEL);
+	if (!group)
+		return -ENOMEM;
+	group->service = pattern->service;
+	group->shared = mask_get(walk);
+	if (!group->shared) {
+		kmem_cache_free(group_cache, group);
+		return -ENOMEM;
+	}
+
+	if (first) {
+		RCU_INIT_POINTER(group->next, rcu_dereference_raw(first->next));
+		rcu_assign_pointer(first->next, group);
+		return 0;
+	}
+	tree_insert(table, &table->services[pattern->free_bits], &group->node, &group->service,
+		    cmp_service);
+	if (pattern->free_bits < 64)
+		WRITE_ONCE(table->used, table->used | 1ULL << pattern->free_bits);
+	return 0;
+}
+
+static void group_unlink(struct walk *walk, const struct ibcm_pattern *pattern,
+			 struct ibcm_group *group)
+{
+	struct ibcm_group *next = rcu_dereference_raw(group->next);
+	struct ibcm_group *previous = first_group(walk, pattern);
+	struct ibcm_table *table = walk->table;
+	struct rb_root *root = &table->services[pattern->free_bits];
+
+	write_begin(table);
+	if (previous != group) {
+		while (rcu_access_pointer(previous->next) != group)
+			previous = rcu_dereference_raw(previous->next);
+		rcu_assign_pointer(previous->next, next);
+	} else if (next) {
+		rb_replace_node_rcu(&group->node, &next->node, root);
+	} else {
+		rb_erase(&group->node, root);
+		if (RB_EMPTY_ROOT(root) && pattern->free_bits < 64)
+			WRITE_ONCE(table->used, table->used & ~(1ULL << pattern->free_bits));
+	}
+	write_end(table);
+	group->next_dead = walk->dead;
+	walk->dead = group;
+}
+
+/* Move @walk on to @pattern, and work out its mask. Returns the offset of its entry. */
+static size_t walk_step(struct walk *walk, const struct ibcm_pattern *pattern)
+{
+	struct ibcm_mask *mask = &walk->mask;
+	size_t offset = walk->offset;
+	unsigned int i;
+
+	memset(mask, 0, sizeof(*mask));
+	mask->bits = pattern->bits;
+	for (i = 0; i < IBCM_KEY_WORDS; i++) {
+		if (!pattern->mask.words[i])
+			continue;
+		mask->index[mask->count] = i;
+		mask->words[mask->count++] = pattern->mask.words[i];
+	}
+	walk->offset += sizeof(struct ibcm_entry) + mask->count * sizeof(long);
+	return offset;
+}
+
+static struct ibcm_entry *walk_entry(struct walk *walk, const struct ibcm_pattern *pattern)
+{
+	return (struct ibcm_entry *)((char *)walk->listen + walk_step(walk, pattern));
+}
+
+static size_t first_entry_offset(size_t spec_size)
+{
+	return ALIGN(offsetof(struct ibcm_listen, spec) + spec_size, sizeof(long));
+}
+
+static int walk_listen(struct walk *walk, ibcm_pattern_fn *fn)
+{
+	const struct ibcm_spec *spec = &walk->listen->spec;
+
+	walk->offset = first_entry_offset(ibcm_spec_size(spec));
+	return ibcm_spec_expand(spec, spec->terms, fn, walk);
+}
+
+static int measure(const struct ibcm_pattern *pattern, void *context)
+{
+	struct walk *walk = context;
+
+	walk_step(walk, pattern);
+	if (walk->table->entry_count + ++walk->count > IBCM_ENTRIES_MAX)
+		return ibcm_refuse(walk->error, -ENOSPC, "the listens would have more than "
+				   __stringify(IBCM_ENTRIES_MAX) " entries");
+	return 0;
+}
+
+/* The first entry with @pattern's value, among the audit listens or among the others. */
+static struct rb_node *first_alike(const struct walk *walk, const struct ibcm_pattern *pattern,
+				   const struct ibcm_group *group, bool audit, struct probe *probe)
+{
+	*probe = (struct probe){
+		.key = &pattern->value,
+		.mask = &walk->mask,
+		.hash = ibcm_entry_hash(&pattern->value, &walk->mask) | audit,
+	};
+	return rb_find_first(probe, &group->entries, cmp_entry);
+}
+
+static int prepare(const struct ibcm_pattern *pattern, void *context)
+{
+	struct walk *walk = context;
+	struct ibcm_group *group;
+	struct probe probe;
+
+	walk_step(walk, pattern);
+	group = group_find(walk, pattern);
+	if (!group || (!first_alike(walk, pattern, group, false, &probe) &&
+		       !first_alike(walk, pattern, group, true, &probe)))
+		walk->unique = true;
+	return group ? 0 : group_create(walk, pattern);
+}
+
+/* A listen with the same match has every pattern in common, so the first is enough. */
+static int find_conflict(const struct ibcm_pattern *pattern, void *context)
+{
+	struct walk *walk = context;
+	const struct ibcm_spec *spec = &walk->listen->spec, *other;
+	struct ibcm_group *group;
+	struct rb_node *node;
+	struct probe probe;
+	int audit;
+
+	walk_step(walk, pattern);
+	group = group_find(walk, pattern);
+	for (audit = 0; audit < 2; audit++) {
+		for (node = first_alike(walk, pattern, group, audit, &probe); node;
+		     node = rb_next_match(&probe, node, cmp_entry)) {
+			other = &ibcm_entry_listen(rb_entry(node, struct ibcm_entry, node))->spec;
+			if (other->priority == spec->priority && ibcm_spec_same_match(other, spec)) {
+				walk->error->conflict = ibcm_spec_name(other);
+				return ibcm_refuse(walk->error, -EADDRINUSE,
+						   "another listen has this match and priority");
+			}
+		}
+	}
+	return 1;
+}
+
+static int link_entry(const struct ibcm_pattern *pattern, void *context)
+{
+	struct walk *walk = context;
+	struct ibcm_entry *entry = walk_entry(walk, pattern);
+	struct probe probe = { &pattern->value, &walk->mask, walk->listen, pattern->service };
+	unsigned int i;
+
+	probe.hash = ibcm_entry_hash(&pattern->value, &walk->mask) | walk->listen->spec.audit;
+	entry->hash = probe.hash;
+	entry->offset = (char *)entry - (char *)walk->listen;
+	for (i = 0; i < walk->mask.count; i++)
+		entry->value[i] = pattern->value.words[walk->mask.index[i]];
+	tree_insert(walk->table, &group_find(walk, pattern)->entries, &entry->node, &probe,
+		    cmp_entry);
+	return 0;
+}
+
+/* Also undoes a failed addition, whose entries have no offset yet and may have no group. */
+static int unlink_entry(const struct ibcm_pattern *pattern, void *context)
+{
+	struct walk *walk = context;
+	struct ibcm_entry *entry = walk_entry(walk, pattern);
+	struct ibcm_group *group = group_find(walk, pattern);
+
+	if (entry->offset) {
+		write_begin(walk->table);
+		rb_erase(&entry->node, &group->entries);
+		write_end(walk->table);
+	}
+	if (group && RB_EMPTY_ROOT(&group->entries))
+		group_unlink(walk, pattern, group);
+	return 0;
+}
+
+static void discard(struct walk *walk)
+{
+	struct ibcm_group *group;
+
+	walk_listen(walk, unlink_entry);
+	synchronize_rcu();
+	while ((group = walk->dead)) {
+		walk->dead = group->next_dead;
+		group_free(walk->table, group);
+	}
+	kvfree(walk->listen);
+}
+
+static int listen_alloc(struct walk *walk, struct ibcm_draft *draft)
+{
+	size_t spec_size;
+	int err;
+
+	err = ibcm_draft_finish(draft, &spec_size, walk->error);
+	if (err)
+		return err;
+	if (ibcm_table_find(walk->table, draft->name))
+		return ibcm_refuse(walk->error, -EEXIST, "a listen of this name exists");
+
+	walk->offset = first_entry_offset(spec_size);
+	err = ibcm_spec_expand(&draft->spec, draft->terms, measure, walk);
+	if (err)
+		return err;
+	if (!walk->count)
+		return ibcm_refuse(walk->error, -EINVAL,
+				   "to, claimed-from and data contradict each other");
+
+	walk->listen = kvzalloc(walk->offset, GFP_KERNEL);
+	if (!walk->listen)
+		return -ENOMEM;
+	walk->listen->entry_count = walk->count;
+	ibcm_draft_pack(draft, &walk->listen->spec);
+	return 0;
+}
+
+struct ibcm_listen *ibcm_table_add(struct ibcm_table *table, struct ibcm_draft *draft,
+				   struct ibcm_error *error)
+{
+	struct walk walk = { .table = table, .error = error };
+	int err;
+
+	*error = (struct ibcm_error){ .text = "out of memory for a listen" };
+	err = listen_alloc(&walk, draft);
+	if (err)
+		return ERR_PTR(err);
+
+	err = walk_listen(&walk, prepare);
+	if (!err && !walk.unique)
+		err = walk_listen(&walk, find_conflict);
+	if (err < 0) {
+		discard(&walk);
+		return ERR_PTR(err);
+	}
+
+	WRITE_ONCE(table->audit_count, table->audit_count + draft->spec.audit);
+	walk_listen(&walk, link_entry);
+	tree_insert(table, &table->names, &walk.listen->by_name, draft->name, cmp_name);
+	WRITE_ONCE(table->listen_count, table->listen_count + 1);
+	table->entry_count += walk.count;
+	return walk.listen;
+}
+
+void ibcm_table_del(struct ibcm_table *table, struct ibcm_listen *listen)
+{
+	struct walk walk = { .table = table, .listen = listen };
+	bool audit = listen->spec.audit;
+
+	rb_erase(&listen->by_name, &table->names);
+	table->entry_count -= listen->entry_count;
+	discard(&walk);
+	WRITE_ONCE(table->listen_count, table->listen_count - 1);
+	WRITE_ONCE(table->audit_count, table->audit_count - audit);
+}
+
+struct ibcm_listen *ibcm_table_find(const struct ibcm_table *table, const char *name)
+{
+	return rb_entry_safe(rb_find(name, &table->names, cmp_name), struct ibcm_listen, by_name);
+}
+
+struct ibcm_listen *ibcm_table_after(const struct ibcm_table *table, const char *name)
+{
+	struct rb_node *node = table->names.rb_node, *after = NULL;
+
+	while (node) {
+		if (cmp_name(name, node) < 0) {
+			after = node;
+			node = node->rb_left;
+		} else {
+			node = node->rb_right;
+		}
+	}
+	return rb_entry_safe(after, struct ibcm_listen, by_name);
+}
+
+void ibcm_table_move_hits(struct ibcm_table *to, struct ibcm_table *from)
+{
+	struct ibcm_listen *old, *new;
+
+	for (old = ibcm_table_after(from, ""); old; old = ibcm_table_next(old)) {
+		size_t size = ibcm_spec_size(&old->spec);
+
+		cond_resched();
+		if (!atomic64_read(&old->hits))
+			continue;
+		new = ibcm_table_find(to, ibcm_spec_name(&old->spec));
+		if (new && ibcm_spec_size(&new->spec) == size &&
+		    !memcmp(&new->spec, &old->spec, size))
+			atomic64_add(atomic64_xchg(&old->hits, 0), &new->hits);
+	}
+}
+
+void ibcm_table_init(struct ibcm_table *table)
+{
+	memset(table, 0, sizeof(*table));
+	seqcount_init(&table->seq);
+}
+
+void ibcm_table_destroy(struct ibcm_table *table)
+{
+	struct ibcm_group *first, *first_after, *group, *next;
+	struct ibcm_listen *listen, *listen_after;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(table->services); i++) {
+		rbtree_postorder_for_each_entry_safe(first, first_after, &table->services[i], node) {
+			for (group = first; group; group = next) {
+				next = rcu_dereference_raw(group->next);
+				group_free(table, group);
+			}
+		}
+	}
+	rbtree_postorder_for_each_entry_safe(listen, listen_after, &table->names, by_name) {
+		kvfree(listen);
+		cond_resched();
+	}
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A set of listens, indexed for matching. Pure: also built in user space.
+ *
+ * The owner serializes every call but ibcm_table_match(), which needs only
+ * rcu_read_lock(), in process context.
+ */
+#ifndef IBCM_MATCH_TABLE_H
+#define IBCM_MATCH_TABLE_H
+
+#include "match/listen.h"
+
+struct ibcm_candidate {
+	struct ibcm_listen *listen;	/* NULL if there is none */
+	unsigned int bits;
+};
+
+struct ibcm_match {
+	struct ibcm_candidate winner;
+	struct ibcm_candidate audit;	/* the audit listen that would have won instead */
+};
+
+int ibcm_table_module_init(void);
+void ibcm_table_module_exit(void);
+
+void ibcm_table_init(struct ibcm_table *table);
+/* No reader may remain. */
+void ibcm_table_destroy(struct ibcm_table *table);
+
+/* Returns the listen, or an ERR_PTR() with @error set and the table as it was. */
+struct ibcm_listen *ibcm_table_add(struct ibcm_table *table, struct ibcm_draft *draft,
+				   struct ibcm_error *error);
+/* Waits for a grace period. */
+void ibcm_table_del(struct ibcm_table *table, struct ibcm_listen *listen);
+struct ibcm_listen *ibcm_table_find(const struct ibcm_table *table, const char *name);
+/* The first listen whose name sorts after @name. */
+struct ibcm_listen *ibcm_table_after(const struct ibcm_table *table, const char *name);
+/* Move each count of hits in @from to the identical listen in @to, if there is one. */
+void ibcm_table_move_hits(struct ibcm_table *to, struct ibcm_table *from);
+
+static inline struct ibcm_listen *ibcm_table_next(const struct ibcm_listen *listen)
+{
+	return rb_entry_safe(rb_next(&listen->by_name), struct ibcm_listen, by_name);
+}
+
+void ibcm_table_match(struct ibcm_table *table, u64 service, const union ibcm_key *key,
+		      struct ibcm_match *match);
+/* Fill @best, which starts zeroed, with the first @max listens that match, in order. */
+void ibcm_table_rank(const struct ibcm_table *table, u64 service, const union ibcm_key *key,
+		     struct ibcm_candidate *best, unsigned int max);
+
+#endif

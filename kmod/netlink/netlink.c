@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Registers the family, and releases what a socket owns when it closes. */
+#include "netlink/family.h"
+#include "netlink/monitor.h"
+#include "netlink/netlink.h"
+#include "netlink/sa.h"
+#include "netlink/stage.h"
+
+static void release(bool all)
+{
+	ibcm_nl_monitor_release(all);
+	ibcm_nl_path_release(all);
+	ibcm_nl_stage_release(all);
+}
+
+static int on_netlink_event(struct notifier_block *block, unsigned long event, void *data)
+{
+	const struct netlink_notify *socket = data;
+
+	if (event == NETLINK_URELEASE && socket->protocol == NETLINK_GENERIC &&
+	    net_eq(socket->net, &init_net))
+		release(false);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block notifier = { .notifier_call = on_netlink_event };
+
+int ibcm_nl_init(void)
+{
+	int err = netlink_register_notifier(&notifier);
+
+	if (err)
+		return err;
+	err = genl_register_family(&ibcm_nl_family);
+	if (err)
+		netlink_unregister_notifier(&notifier);
+	return err;
+}
+
+void ibcm_nl_exit(void)
+{
+	genl_unregister_family(&ibcm_nl_family);
+	netlink_unregister_notifier(&notifier);
+	release(true);
+}

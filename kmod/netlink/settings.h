@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBCM_NETLINK_SETTINGS_H
+#define IBCM_NETLINK_SETTINGS_H
+
+#include <net/netlink.h>
+
+#include "core/config.h"
+
+/* Each of these parses one object of an apply, and adds it to @config. */
+int ibcm_nl_stage_dedup(struct ibcm_config *config, const struct nlattr *nest,
+			struct netlink_ext_ack *extack);
+int ibcm_nl_stage_policy(struct ibcm_config *config, const struct nlattr *nest,
+			 struct netlink_ext_ack *extack);
+
+#endif
