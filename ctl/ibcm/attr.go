@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/mdlayher/netlink"
-
-	"ibcm/ctl/internal/uapi"
 )
 
 // encoder and decoder add ibcm's own types to those of the netlink package.
@@ -39,9 +37,13 @@ func (e encoder) nest(attr uint16, fill func(encoder)) {
 
 func (e encoder) fail(err error) { e.Do(0, func() ([]byte, error) { return nil, err }) }
 
+// milliseconds rounds down, but never to 0, which to the module means "off".
 func (e encoder) milliseconds(attr uint16, d time.Duration) {
 	if d < 0 || d.Milliseconds() > math.MaxUint32 {
 		e.fail(errors.New("a time is out of range"))
+	}
+	if d > 0 {
+		d = max(d, time.Millisecond)
 	}
 	e.Uint32(attr, uint32(d.Milliseconds()))
 }
@@ -145,24 +147,10 @@ func (d decoder) lids() Source {
 	return Source{FirstLID: LID(binary.NativeEndian.Uint32(bytes[:])), LastLID: LID(binary.NativeEndian.Uint32(bytes[4:]))}
 }
 
-// device reads the two attributes that start every set which describes a port.
-func (d decoder) device(into *Device) {
-	switch d.Type() {
-	case uapi.APortDevice:
-		into.Name = d.String()
-	case uapi.APortPort:
-		into.Port = d.Uint8()
-	}
+type number interface {
+	~uint8 | ~uint16 | ~uint32 | ~uint64 | ~int32
 }
 
-// ends reads those two, and the two that follow them in a set with a peer.
-func (d decoder) ends(device *Device, peer *Peer) {
-	switch d.Type() {
-	case uapi.AEventAddress:
-		peer.Address = d.gid().Unmap()
-	case uapi.AEventLID:
-		peer.LID = LID(d.Uint32())
-	default:
-		d.device(device)
-	}
-}
+func setNumber[T, V number](field *T, value V) { *field = T(value) }
+
+func fromMilliseconds[V number](ms V) time.Duration { return time.Duration(ms) * time.Millisecond }

@@ -13,7 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
+	"sync/atomic"
 	"time"
 
 	"github.com/mdlayher/genetlink"
@@ -22,44 +22,14 @@ import (
 	"ibcm/ctl/internal/uapi"
 )
 
-var (
-	// ErrNotLoaded means that the netlink family is not there.
-	ErrNotLoaded = errors.New("the ibcm module is not loaded, or this is not the host's network namespace; " +
-		`load it with "modprobe ibcm" or "insmod ibcm.ko"`)
-	// ErrChanging means that no consistent view could be had.
-	ErrChanging = errors.New("the configuration kept changing while it was read; try again")
-	// ErrNewerModule means that the configuration cannot be read or written without losing a part of it.
-	ErrNewerModule = errors.New("the module's configuration has settings that this program does not know; upgrade it")
-)
-
-// Error is a refusal by the module. It unwraps to its errno.
-type Error struct {
-	Errno   syscall.Errno
-	Message string // the module's own words; may be empty
-	offset  int    // of the attribute at fault in the request, or 0
-}
-
-func (e *Error) Error() string {
-	switch {
-	case e.Errno == syscall.EPERM:
-		return "permission denied: this needs CAP_NET_ADMIN in the initial user namespace; run it as root or with sudo"
-	case e.Errno == syscall.EADDRINUSE:
-		return e.Message + ", which has the same match and priority; change one of them"
-	case e.Message != "":
-		return e.Message
-	}
-	return e.Errno.Error()
-}
-
-func (e *Error) Unwrap() error { return e.Errno }
-
 // Dialer opens a generic netlink socket.
 type Dialer func() (*genetlink.Conn, error)
 
-// Client talks to the module.
+// Client talks to the module. It outlives a reload: while the module is away, calls
+// fail with ErrNotLoaded, and afterwards they work again.
 type Client struct {
 	conn   *genetlink.Conn
-	family genetlink.Family
+	family atomic.Pointer[genetlink.Family]
 	dial   Dialer // for calls that need a socket of their own
 }
 
@@ -82,42 +52,48 @@ func OpenWith(dial Dialer) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open generic netlink: %w", err)
 	}
-	family, err := conn.GetFamily(uapi.Family)
-	if err != nil {
+	c := &Client{conn: conn, dial: dial}
+	if err := c.findFamily(); err != nil {
 		conn.Close()
-		if errors.Is(err, os.ErrNotExist) {
-			return nil, ErrNotLoaded
-		}
 		return nil, err
 	}
-	return &Client{conn, family, dial}, nil
+	return c, nil
+}
+
+func (c *Client) findFamily() error {
+	family, err := c.conn.GetFamily(uapi.Family)
+	if errors.Is(err, os.ErrNotExist) {
+		return ErrNotLoaded
+	}
+	if err == nil {
+		c.family.Store(&family)
+	}
+	return err
 }
 
 // Close frees the socket.
 func (c *Client) Close() error { return c.conn.Close() }
 
-func explainError(err error) error {
-	var op *netlink.OpError
-	if errors.As(err, &op) {
-		// The package wraps a failed system call, but gives the kernel's answer bare.
-		if errno, ok := op.Err.(syscall.Errno); ok {
-			if errno == syscall.ENOENT && op.Message == "" {
-				return ErrNotLoaded
-			}
-			return &Error{errno, op.Message, op.Offset}
-		}
-	}
-	return err
-}
-
-func (c *Client) message(cmd uint8, data []byte) genetlink.Message {
-	return genetlink.Message{Header: genetlink.Header{Command: cmd, Version: c.family.Version}, Data: data}
+func message(family *genetlink.Family, cmd uint8, data []byte) genetlink.Message {
+	return genetlink.Message{Header: genetlink.Header{Command: cmd, Version: family.Version}, Data: data}
 }
 
 // execute sends every request that is answered at once.
 func (c *Client) execute(cmd uint8, flags netlink.HeaderFlags, data []byte) ([]genetlink.Message, error) {
-	replies, err := c.conn.Execute(c.message(cmd, data), c.family.ID, netlink.Request|flags)
-	return replies, explainError(err)
+	send := func() ([]genetlink.Message, error) {
+		family := c.family.Load()
+		replies, err := c.conn.Execute(message(family, cmd, data), family.ID, netlink.Request|flags)
+		return replies, explainError(cmd, err)
+	}
+	replies, err := send()
+	if !errors.Is(err, ErrNotLoaded) {
+		return replies, err
+	}
+	// A reloaded module has a new family ID. The request reached nobody, so it is safe to repeat.
+	if err := c.findFamily(); err != nil {
+		return nil, err
+	}
+	return send()
 }
 
 // do runs a command that has no answer.
@@ -159,11 +135,12 @@ func askOne[T any](c *Client, cmd uint8, fill func(encoder), field func(*T, deco
 func (c *Client) consistently(version func(Status) uint32, read func() error) (Status, error) {
 	before, err := c.Status()
 	for try := 0; err == nil && try < readTries; try++ {
+		load := c.family.Load().ID // versions start again with each load of the module
 		if err := read(); err != nil {
 			return before, err
 		}
 		var after Status
-		if after, err = c.Status(); err == nil && version(after) == version(before) {
+		if after, err = c.Status(); err == nil && version(after) == version(before) && c.family.Load().ID == load {
 			return after, nil
 		}
 		before = after
@@ -174,62 +151,36 @@ func (c *Client) consistently(version func(Status) uint32, read func() error) (S
 	return before, err
 }
 
-// stream is a socket of its own, on which the module sends notifications until it is closed.
-type stream struct {
-	*Client
-	pending [][]byte
+// until runs work, which uses c's socket, and interrupts it when ctx ends.
+// No other goroutine may be using that socket.
+func (c *Client) until(ctx context.Context, work func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		_ = c.conn.SetDeadline(time.Unix(1, 0))
+		close(interrupted)
+	})
+	err := work()
+	if stop() {
+		return err
+	}
+	// Lift the deadline again, or every later call would fail too.
+	<-interrupted
+	_ = c.conn.SetDeadline(time.Time{})
+	if err != nil {
+		return ctx.Err()
+	}
+	return nil
 }
 
-const streamBuffer = 4 << 20
-
-// openStream sends a command and waits for its ACK, which notifications may overtake.
-func (c *Client) openStream(cmd uint8, fill func(encoder)) (*stream, error) {
-	data, err := encode(fill)
-	if err != nil {
-		return nil, err
-	}
+// onOwnSocket is until on a new socket, because an interrupted dump leaves its rest behind.
+func (c *Client) onOwnSocket(ctx context.Context, work func(own *Client) error) error {
 	own, err := OpenWith(c.dial)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s := &stream{Client: own}
-	// Neither is essential. The module counts what does not fit, and says so.
-	_ = s.conn.SetReadBuffer(streamBuffer)
-	_ = s.conn.SetOption(netlink.NoENOBUFS, true)
-	_, err = s.conn.Send(s.message(cmd, data), s.family.ID, netlink.Request|netlink.Acknowledge)
-	for acked := false; err == nil && !acked; {
-		acked, err = s.receive()
-	}
-	if err != nil {
-		s.Close()
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *stream) receive() (acked bool, err error) {
-	messages, raw, err := s.conn.Receive()
-	for i := range messages {
-		if raw[i].Header.Type == netlink.Error {
-			acked = true
-		} else {
-			s.pending = append(s.pending, messages[i].Data)
-		}
-	}
-	return acked, explainError(err)
-}
-
-func (s *stream) next(ctx context.Context) ([]byte, error) {
-	defer context.AfterFunc(ctx, func() { _ = s.conn.SetReadDeadline(time.Unix(1, 0)) })()
-	for len(s.pending) == 0 {
-		if _, err := s.receive(); err != nil {
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			}
-			return nil, err
-		}
-	}
-	data := s.pending[0]
-	s.pending = s.pending[1:]
-	return data, nil
+	defer own.Close()
+	return own.until(ctx, func() error { return work(own) })
 }

@@ -11,8 +11,8 @@ import (
 	"ibcm/ctl/internal/uapi"
 )
 
-// Each of these types prints, and marshals, as its name in the netlink spec.
-// A number that a newer module added prints as that number.
+// Each of these types prints, marshals and unmarshals as its name in the netlink spec.
+// A number that a newer module added is written and read as that number.
 type (
 	// Verdict is what becomes of a request.
 	Verdict uint8
@@ -38,59 +38,27 @@ type (
 	Change uint8
 )
 
-// The values that programs test for.
-const (
-	Accept Verdict = uapi.ActionAccept
-	Steer  Verdict = uapi.ActionSteer
-	Reject Verdict = uapi.ActionReject
-	Drop   Verdict = uapi.ActionDrop
-
-	LinkIB   Link = uapi.LinkIB
-	LinkRoCE Link = uapi.LinkRoce
-	LinkOPA  Link = uapi.LinkOPA
-
-	CauseNone Cause = uapi.CauseNone
-	CausePath Cause = uapi.CausePath
-
-	SAUnknown SAType = uapi.SATypeUnknown
-	SAIB      SAType = uapi.SATypeIB
-	SAOPA     SAType = uapi.SATypeOPA
-	SANone    SAType = uapi.SATypeNone
-
-	FaultNone     Fault = uapi.SAFaultNone
-	FaultNoSM     Fault = uapi.SAFaultNoSm
-	FaultTimeout  Fault = uapi.SAFaultTimeout
-	FaultBusy     Fault = uapi.SAFaultBusy
-	FaultRedirect Fault = uapi.SAFaultRedirect
-	FaultStatus   Fault = uapi.SAFaultStatus
-	FaultShort    Fault = uapi.SAFaultShort
-	FaultNoPath   Fault = uapi.SAFaultNoPath
-
-	Auto   Policy = uapi.SAPolicyAuto
-	Deny   Policy = uapi.SAPolicyDeny
-	Assume Policy = uapi.SAPolicyAssume
-
-	Unknown     Support = uapi.SupportUnknown
-	Unsupported Support = uapi.SupportUnsupported
-	Supported   Support = uapi.SupportSupported
-
-	OPAPathRecord Feature = uapi.FeatureOPAPathRecord
-
-	EventLost      EventKind = uapi.EventLost
-	EventRequest   EventKind = uapi.EventRequest
-	EventRefusal   EventKind = uapi.EventRefusal
-	EventDuplicate EventKind = uapi.EventDuplicate
-	EventSA        EventKind = uapi.EventSA
-	EventConfig    EventKind = uapi.EventConfig
-	EventMAD       EventKind = uapi.EventMad
-	EventRename    EventKind = uapi.EventRename
-)
+// OPAPathRecord is the same as FeatureOPAPathRecord.
+const OPAPathRecord = FeatureOPAPathRecord
 
 func name[T ~uint8 | ~uint32](names []string, value T) string {
 	if int(value) < len(names) {
 		return names[value]
 	}
 	return strconv.Itoa(int(value))
+}
+
+func unmarshalName[T ~uint8 | ~uint32](names []string, value *T, text []byte) error {
+	if i := slices.Index(names, string(text)); i >= 0 {
+		*value = T(i)
+		return nil
+	}
+	n, err := strconv.ParseUint(string(text), 10, 32)
+	if err != nil || uint64(T(n)) != n {
+		return fmt.Errorf("%q is not a value of %T", text, *value)
+	}
+	*value = T(n)
+	return nil
 }
 
 func parseName[T ~uint8](names []string, what, text string) (T, error) {
@@ -125,33 +93,9 @@ func ParseEventKind(text string) (EventKind, error) {
 // MonitorKinds returns the kinds of event that ParseEventKind reads.
 func MonitorKinds() (kinds []EventKind) {
 	for kind := range EventKind(len(uapi.EventNames)) {
-		if kind != EventLost && kind != EventMAD && kind != uapi.EventUnload {
+		if kind != EventLost && kind != EventMAD && kind != EventUnload {
 			kinds = append(kinds, kind)
 		}
 	}
 	return kinds
 }
-
-func (v Verdict) String() string   { return name(uapi.ActionNames, v) }
-func (v Link) String() string      { return name(uapi.LinkNames, v) }
-func (v Cause) String() string     { return name(uapi.CauseNames, v) }
-func (v Counter) String() string   { return name(uapi.CounterNames, v) }
-func (v SAType) String() string    { return name(uapi.SATypeNames, v) }
-func (v Fault) String() string     { return name(uapi.SAFaultNames, v) }
-func (v Policy) String() string    { return name(uapi.SAPolicyNames, v) }
-func (v Support) String() string   { return name(uapi.SupportNames, v) }
-func (v Feature) String() string   { return name(uapi.FeatureNames, v) }
-func (v EventKind) String() string { return name(uapi.EventNames, v) }
-func (v Change) String() string    { return name(uapi.ChangeNames, v) }
-
-func (v Verdict) MarshalText() ([]byte, error)   { return []byte(v.String()), nil }
-func (v Link) MarshalText() ([]byte, error)      { return []byte(v.String()), nil }
-func (v Cause) MarshalText() ([]byte, error)     { return []byte(v.String()), nil }
-func (v Counter) MarshalText() ([]byte, error)   { return []byte(v.String()), nil }
-func (v SAType) MarshalText() ([]byte, error)    { return []byte(v.String()), nil }
-func (v Fault) MarshalText() ([]byte, error)     { return []byte(v.String()), nil }
-func (v Policy) MarshalText() ([]byte, error)    { return []byte(v.String()), nil }
-func (v Support) MarshalText() ([]byte, error)   { return []byte(v.String()), nil }
-func (v Feature) MarshalText() ([]byte, error)   { return []byte(v.String()), nil }
-func (v EventKind) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
-func (v Change) MarshalText() ([]byte, error)    { return []byte(v.String()), nil }

@@ -82,73 +82,24 @@ func (f Filter) encode(e encoder) {
 	}
 }
 
-func (v *Event) decode(a decoder) {
+func (v *Event) decodeRest(a decoder) {
 	switch a.Type() {
-	case uapi.AEventKind:
-		v.Kind = EventKind(a.Uint8())
 	case uapi.AEventTimeNs:
 		v.Time = time.Unix(0, int64(a.Uint64()))
-	case uapi.AEventLost:
-		v.Lost = a.Uint64()
-	case uapi.AEventClass:
-		v.Class = Class(a.Uint8())
-	case uapi.AEventTID:
-		v.TID = a.Uint64()
 	case uapi.AEventService:
 		v.Service = new(ServiceID(a.Uint64()))
 	case uapi.AEventTarget:
 		v.Target = new(ServiceID(a.Uint64()))
-	case uapi.AEventListen:
-		v.Listen = a.String()
-	case uapi.AEventAction:
-		v.Verdict = Verdict(a.Uint8())
-	case uapi.AEventCause:
-		v.Cause = Cause(a.Uint8())
-	case uapi.AEventReason:
-		v.Reason = Reason(a.Uint16())
-	case uapi.AEventAudit:
-		v.Audit = a.Flag()
-	case uapi.AEventSIDR:
-		v.SIDR = a.Flag()
-	case uapi.AEventRepeat:
-		v.Repeat = a.Flag()
-	case uapi.AEventSent:
-		v.Sent = a.Flag()
-	case uapi.AEventOurs:
-		v.Ours = a.Flag()
-	case uapi.AEventData:
-		v.Data = a.Bytes()
-	case uapi.AEventChange:
-		v.Change = Change(a.Uint8())
-	case uapi.AEventGeneration:
-		v.Generation = Generation(a.Uint32())
-	case uapi.AEventSAType:
-		v.SAType = SAType(a.Uint8())
-	case uapi.AEventCapMask:
-		v.CapMask = a.Uint16()
-	case uapi.AEventCapMask2:
-		v.CapMask2 = a.Uint32()
-	case uapi.AEventFault:
-		v.Fault = Fault(a.Uint8())
-	case uapi.AEventNamedAddress:
-		v.Named.Address = a.gid().Unmap()
-	case uapi.AEventNamedLID:
-		v.Named.LID = LID(a.Uint32())
-	case uapi.AEventOldName:
-		v.OldName = a.String()
-	case uapi.AEventRulesLost:
-		v.RulesLost = a.Uint32()
-	case uapi.AEventRulesGained:
-		v.RulesGained = a.Uint32()
-	default:
-		a.ends(&v.Device, &v.Peer)
 	}
 }
 
 // Subscription is a stream of events, for one goroutine.
 type Subscription struct{ stream *stream }
 
-// Subscribe starts a stream of events. None is missed once it returns, unless reported as lost.
+// Subscribe starts a stream of events. Once it has returned, each event that passes the filter
+// is either delivered or counted in a later EventLost. The exception is an unload of the
+// module: events that are still queued then are discarded, and so is the notice of the
+// unload if the socket is full. After a reload, subscribe again.
 func (c *Client) Subscribe(f Filter) (*Subscription, error) {
 	s, err := c.openStream(uapi.CmdSubscribe, f.encode)
 	if err != nil {
@@ -157,14 +108,15 @@ func (c *Client) Subscribe(f Filter) (*Subscription, error) {
 	return &Subscription{s}, nil
 }
 
-// Next waits for an event. After any error, only Close is left.
+// Next waits for an event. If ctx ends first, it returns ctx's error and may be called again.
+// After any other error, only Close is left.
 func (s *Subscription) Next(ctx context.Context) (Event, error) {
 	data, err := s.stream.next(ctx)
 	if err != nil {
 		return Event{}, err
 	}
 	event, err := decode(data, (*Event).decode)
-	if err == nil && event.Kind == uapi.EventUnload {
+	if err == nil && event.Kind == EventUnload {
 		err = ErrUnloaded
 	}
 	return event, err

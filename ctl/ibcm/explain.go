@@ -30,41 +30,9 @@ type Explanation struct {
 	Closed     bool        // every request is dropped until the first apply
 }
 
-func (c *Candidate) decode(a decoder) {
-	switch a.Type() {
-	case uapi.ACandidateName:
-		c.Name = a.String()
-	case uapi.ACandidateServiceFirst:
-		c.Service.First = ServiceID(a.Uint64())
-	case uapi.ACandidateServiceLast:
-		c.Service.Last = ServiceID(a.Uint64())
-	case uapi.ACandidatePriority:
-		c.Priority = a.Int32()
-	case uapi.ACandidateBits:
-		c.Bits = a.Uint16()
-	case uapi.ACandidateAudit:
-		c.Audit = a.Flag()
-	case uapi.ACandidateAction:
-		c.Action.Verdict = Verdict(a.Uint8())
-	case uapi.ACandidateRejectReason:
-		c.Action.Reason = Reason(a.Uint16())
-	case uapi.ACandidateTarget:
-		target := ServiceID(a.Uint64())
-		c.Action.Targets = Service{target, target}
-	}
-}
-
-func (x *Explanation) decode(a decoder) {
-	switch a.Type() {
-	case uapi.AExplainWinner:
-		x.Winner = new(nested(a, (*Candidate).decode))
-	case uapi.AExplainCandidate:
-		x.Candidates = append(x.Candidates, nested(a, (*Candidate).decode))
-	case uapi.AExplainConsumer:
-		x.Consumer = a.String()
-	case uapi.AExplainClosed:
-		x.Closed = a.Flag()
-	}
+func (c *Candidate) decodeRest(a decoder) {
+	target := ServiceID(a.Uint64())
+	c.Action.Targets = Service{First: target, Last: target}
 }
 
 // Explain asks what would become of a request. No counter moves.

@@ -47,6 +47,15 @@ func (c Class) String() string {
 // MarshalText writes the class as String does.
 func (c Class) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
+// UnmarshalText reads what MarshalText writes.
+func (c *Class) UnmarshalText(text []byte) error {
+	class, err := ParseClass(string(text))
+	if err == nil {
+		*c = class
+	}
+	return err
+}
+
 // CheckDedup says why the module would refuse to suppress duplicates in c, or returns nil.
 func (c Class) CheckDedup() error {
 	switch name := c.String(); {
@@ -65,8 +74,8 @@ func (c Class) CheckDedup() error {
 // Dedup enables the suppression of duplicate requests for one class.
 type Dedup struct {
 	Class      Class
-	Hold       time.Duration
-	Suppressed uint64 // from the module: copies suppressed since it was loaded
+	Hold       time.Duration // kept in whole milliseconds; anything shorter but 0 counts as 1 ms
+	Suppressed uint64        // from the module: copies suppressed since it was loaded
 }
 
 // PolicyRule sets the policy for one feature on some ports. The narrowest rule holds.
@@ -138,32 +147,10 @@ func (d Dedup) encode(e encoder) {
 	e.milliseconds(uapi.ADedupHoldMs, d.Hold)
 }
 
-func (d *Dedup) decode(a decoder) {
-	switch a.Type() {
-	case uapi.ADedupClass:
-		d.Class = Class(a.Uint8())
-	case uapi.ADedupHoldMs:
-		d.Hold = time.Duration(a.Uint32()) * time.Millisecond
-	case uapi.ADedupSuppressed:
-		d.Suppressed = a.Uint64()
-	}
-}
-
 func (r PolicyRule) encode(e encoder) {
 	e.device(uapi.APolicyDevice, uapi.APolicyPort, r.Device)
 	e.Uint8(uapi.APolicyFeature, uint8(r.Feature))
 	e.Uint8(uapi.APolicyPolicy, uint8(r.Policy))
-}
-
-func (r *PolicyRule) decode(a decoder) {
-	switch a.Type() {
-	case uapi.APolicyFeature:
-		r.Feature = Feature(a.Uint8())
-	case uapi.APolicyPolicy:
-		r.Policy = Policy(a.Uint8())
-	default:
-		a.device(&r.Device)
-	}
 }
 
 // SetDedup enables suppression for a class, or with a Hold of 0, disables it.

@@ -3,6 +3,7 @@
 package ibcm
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,6 +45,15 @@ func (c *Client) Config() (config Config, generation Generation, err error) {
 		return Config{}, status.Generation, err
 	}
 	return config, status.Generation, nil
+}
+
+// ConfigContext is Config, but gives up when ctx ends.
+func (c *Client) ConfigContext(ctx context.Context) (config Config, generation Generation, err error) {
+	err = c.onOwnSocket(ctx, func(own *Client) (err error) {
+		config, generation, err = own.Config()
+		return err
+	})
+	return config, generation, err
 }
 
 // dumpWhole is a dump that fails on any attribute past the last one known.
@@ -141,14 +151,22 @@ func (b *batch) send(config Config) (culprit int, err error) {
 // Stage has the module check and build config. Close the result, committed or not.
 // If one listen is at fault, the error is a *ListenError.
 func (c *Client) Stage(config Config) (*Stage, error) {
+	return c.StageContext(context.Background(), config)
+}
+
+// StageContext is Stage, but gives up when ctx ends. Once it has returned, ctx plays no part.
+func (c *Client) StageContext(ctx context.Context, config Config) (*Stage, error) {
 	own, err := OpenWith(c.dial)
 	if err != nil {
 		return nil, err
 	}
 	culprit := notAboutItem
-	if err = own.do(uapi.CmdConfigBegin, nil); err == nil {
-		culprit, err = (&batch{client: own}).send(config)
-	}
+	err = own.until(ctx, func() (err error) {
+		if err = own.do(uapi.CmdConfigBegin, nil); err == nil {
+			culprit, err = (&batch{client: own}).send(config)
+		}
+		return err
+	})
 	if err == nil {
 		return &Stage{own}, nil
 	}
@@ -160,7 +178,7 @@ func (c *Client) Stage(config Config) (*Stage, error) {
 }
 
 // Commit replaces the running configuration in one step. Unless expected is 0, it
-// fails with syscall.ESTALE if another generation is running, and may then be
+// fails with ErrStale if another generation is running, and may then be
 // tried again. Unless confirmWithin is 0, the module rolls back after that long
 // if Confirm is not called.
 func (s *Stage) Commit(expected Generation, confirmWithin time.Duration) error {

@@ -70,106 +70,21 @@ type Talker struct {
 	Duplicates uint64
 }
 
-func (s *Status) decode(a decoder) {
-	switch a.Type() {
-	case uapi.AStatusVersion:
-		s.Version = a.String()
-	case uapi.AStatusGeneration:
-		s.Generation = Generation(a.Uint32())
-	case uapi.AStatusEpoch:
-		s.epoch = a.Uint32()
-	case uapi.AStatusListens:
-		s.Listens = a.Uint32()
-	case uapi.AStatusEntries:
-		s.Entries = a.Uint32()
-	case uapi.AStatusConsumerListens:
-		s.ConsumerListens = a.Uint32()
-	case uapi.AStatusDedupEntries:
-		s.DedupEntries = a.Uint32()
-	case uapi.AStatusClosed:
-		s.Closed = a.Flag()
-	case uapi.AStatusSendTap:
-		s.SendTap = a.Flag()
-	case uapi.AStatusCmGate:
-		s.CMGate = a.Flag()
-	case uapi.AStatusSections:
-		s.sections = a.Uint32()
-	case uapi.AStatusConfirmMs:
-		s.Unconfirmed, s.RollbackIn = true, time.Duration(a.Uint32())*time.Millisecond
-	}
-}
-
 type count struct {
-	id    Counter
-	value uint64
+	ID    Counter
+	Value uint64
 }
 
-func (c *count) decode(a decoder) {
-	switch a.Type() {
-	case uapi.ACountID:
-		c.id = Counter(a.Uint32())
-	case uapi.ACountValue:
-		c.value = a.Uint64()
-	}
+func (s *Status) decodeRest(a decoder) {
+	s.Unconfirmed, s.RollbackIn = true, fromMilliseconds(a.Uint32())
 }
 
-func (c *ClassCount) decode(a decoder) {
-	switch a.Type() {
-	case uapi.AClassID:
-		c.Class = Class(a.Uint8())
-	case uapi.AClassRequests:
-		c.Requests = a.Uint64()
-	case uapi.AClassResponses:
-		c.Responses = a.Uint64()
-	case uapi.AClassNeither:
-		c.Neither = a.Uint64()
+func (p *Port) decodeRest(a decoder) {
+	if p.Counters == nil {
+		p.Counters = map[Counter]uint64{}
 	}
-}
-
-func (p *Port) decode(a decoder) {
-	switch a.Type() {
-	case uapi.APortLink:
-		p.Link = Link(a.Uint8())
-	case uapi.APortActive:
-		p.Active = a.Flag()
-	case uapi.APortForeignHook:
-		p.ForeignHook = a.Flag()
-	case uapi.APortLID:
-		p.LID = LID(a.Uint32())
-	case uapi.APortGuid:
-		p.GUID = GUID(a.Uint64())
-	case uapi.APortGid:
-		p.GID = a.gid()
-	case uapi.APortLmc:
-		p.LMC = a.Uint8()
-	case uapi.APortGrhRequired:
-		p.GRHRequired = a.Flag()
-	case uapi.APortCount:
-		if p.Counters == nil {
-			p.Counters = map[Counter]uint64{}
-		}
-		c := nested(a, (*count).decode)
-		p.Counters[c.id] = c.value
-	case uapi.APortClass:
-		p.Classes = append(p.Classes, nested(a, (*ClassCount).decode))
-	default:
-		a.device(&p.Device)
-	}
-}
-
-func (t *Talker) decode(a decoder) {
-	switch a.Type() {
-	case uapi.ATalkerClass:
-		t.Class = Class(a.Uint8())
-	case uapi.ATalkerService:
-		t.Service = ServiceID(a.Uint64())
-	case uapi.ATalkerRequests:
-		t.Requests = a.Uint64()
-	case uapi.ATalkerDuplicates:
-		t.Duplicates = a.Uint64()
-	default:
-		a.ends(&t.Device, &t.Source)
-	}
+	c := nested(a, (*count).decode)
+	p.Counters[c.ID] = c.Value
 }
 
 // Status describes the module.

@@ -3,6 +3,7 @@
 package ibcm
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -136,8 +137,14 @@ func (l *Listen) decode(a decoder) {
 }
 
 func (l *Listen) decodeScope(device *Device, a decoder) {
-	l.Incomplete = l.Incomplete || a.Type() > uapi.AScopePort
-	a.device(device)
+	switch a.Type() {
+	case uapi.AScopeDevice:
+		device.Name = a.String()
+	case uapi.AScopePort:
+		device.Port = a.Uint8()
+	default:
+		l.Incomplete = true
+	}
 }
 
 // AddListen adds a listen, and returns it as the module holds it.
@@ -169,6 +176,15 @@ func (c *Client) dumpListens() ([]Listen, error) {
 func (c *Client) Listens() (listens []Listen, err error) {
 	_, err = c.consistently(func(s Status) uint32 { return s.epoch }, func() (err error) {
 		listens, err = c.dumpListens()
+		return err
+	})
+	return listens, err
+}
+
+// ListensContext is Listens, but gives up when ctx ends.
+func (c *Client) ListensContext(ctx context.Context) (listens []Listen, err error) {
+	err = c.onOwnSocket(ctx, func(own *Client) (err error) {
+		listens, err = own.Listens()
 		return err
 	})
 	return listens, err

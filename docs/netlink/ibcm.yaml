@@ -334,7 +334,9 @@ operations:
                        generation, more-service, more-device, limit-prefix4, limit-prefix6,
                        extended-action]
     - name: listen-del
-      doc: Delete a listen.
+      doc: |
+        Delete a listen. EBUSY that points at the name means that a consumer owns
+        it. Any other means that a commit awaits confirmation.
       attribute-set: listen
       flags: [admin-perm]
       do:

@@ -386,6 +386,9 @@ int ibcm_nl_listen_del_doit(struct sk_buff *skb, struct genl_info *info)
 		err = ibcm_refuse(&error, -EBUSY, "a kernel module owns this listen; unload it");
 	else
 		err = ibcm_refuse(&error, -ENOENT, "there is no listen of this name");
+	/* This also lets a client tell the EBUSY above from that of ibcm_config_begin(). */
+	if (err)
+		NL_SET_BAD_ATTR(info->extack, info->attrs[IBCM_A_LISTEN_NAME]);
 	return ibcm_nl_result(info->extack, ibcm_config_end(err, IBCM_CHANGE_LISTEN_DELETED, name),
 			      &error);
 }

@@ -72,7 +72,10 @@ func (f *fake) run(t *testing.T, line string) (int, string) {
 	var out strings.Builder
 	env := Env{Stdin: strings.NewReader("[[dedup]]\nclass='sa'"), Stdout: &out, Stderr: &out}
 	env.Host = Host{f.files, func(path, field string) string {
-		return choose(field == "vermagic", env.Host.read(path[1:]), "")
+		if field != "vermagic" {
+			return ""
+		}
+		return env.Host.read(path[1:])
 	}}
 	env.Open = func() (*ibcm.Client, error) {
 		return ibcm.OpenWith(func() (*genetlink.Conn, error) {
@@ -157,8 +160,11 @@ func TestADumpThatRacedIsRepeated(t *testing.T) {
 		return attrs(func(e *netlink.AttributeEncoder) { e.Uint32(uapi.AStatusEpoch, min(epoch, 2)) }), nil
 	}
 	f.answers[uapi.CmdListenGet] = func([]byte) ([][]byte, error) {
-		epoch++
-		return attrs(func(e *netlink.AttributeEncoder) { e.String(uapi.AListenName, choose(epoch > 2, "whole", "torn")) }), nil
+		name := "torn"
+		if epoch++; epoch > 2 {
+			name = "whole"
+		}
+		return attrs(func(e *netlink.AttributeEncoder) { e.String(uapi.AListenName, name) }), nil
 	}
 	f.expect(t, "listen list", 0, "whole")
 }

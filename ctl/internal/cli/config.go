@@ -4,7 +4,6 @@ package cli
 
 import (
 	"errors"
-	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -81,7 +80,7 @@ func apply(c *call) error {
 		}
 		if err == nil {
 			break
-		} else if !errors.Is(err, syscall.ESTALE) || try == commitTries {
+		} else if !errors.Is(err, ibcm.ErrStale) || try == commitTries {
 			return err
 		}
 	}
@@ -100,9 +99,16 @@ func (c *call) printChanges(changes []config.Difference, dryRun bool) {
 	counts := map[string]int{}
 	for _, d := range changes {
 		counts[d.Change]++
-		c.say("%s %s %s: %s%s%s", d.Change, d.Table, d.Name, d.Old, choose(d.Old != "" && d.New != "", " -> ", ""), d.New)
+		if d.Old != "" && d.New != "" {
+			c.say("%s %s %s: %s -> %s", d.Change, d.Table, d.Name, d.Old, d.New)
+		} else {
+			c.say("%s %s %s: %s", d.Change, d.Table, d.Name, d.Old+d.New)
+		}
 	}
-	suffix := choose(dryRun, " (dry run: nothing was applied)", "")
+	var suffix string
+	if dryRun {
+		suffix = " (dry run: nothing was applied)"
+	}
 	if len(changes) == 0 {
 		c.say("no changes%s", suffix)
 		return

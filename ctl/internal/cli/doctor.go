@@ -56,7 +56,10 @@ func (f *findings) whyNotLoaded(h Host, files []string) {
 	builtFor := convert(files, func(file string) string {
 		kernel, _, _ := strings.Cut(h.ModuleField(file, "vermagic"), " ")
 		// Some distributions link a module into every kernel that it suits.
-		return choose(strings.Contains(file, "/"+running+"/weak-updates/"), running, kernel)
+		if strings.Contains(file, "/"+running+"/weak-updates/") {
+			return running
+		}
+		return kernel
 	})
 	i := slices.Index(builtFor, running)
 	switch {
@@ -67,9 +70,13 @@ func (f *findings) whyNotLoaded(h Host, files []string) {
 		f.add("module", levelError, `install this kernel's headers, then run "dkms autoinstall" or "make"`,
 			"the module is built for another kernel (%s), not for %s", strings.Join(builtFor, ", "), running)
 	case h.demandsSignatures():
+		signed := "signed, but its key may not be enrolled"
+		if h.ModuleField(files[i], "signer") == "" {
+			signed = "unsigned"
+		}
 		f.add("secure-boot", levelError, `sign it and enrol the key: "mokutil --import /var/lib/dkms/mok.pub", then reboot`,
 			"the module is not loaded, and Secure Boot or lockdown admits only modules with a trusted signature; %s is %s",
-			files[i], choose(h.ModuleField(files[i], "signer") == "", "unsigned", "signed, but its key may not be enrolled"))
+			files[i], signed)
 	default:
 		f.add("module", levelError, `run "systemctl enable --now ibcm" or "modprobe ibcm"; dmesg says why if that fails`,
 			"the module is not loaded, though %s suits this kernel", files[i])
@@ -147,8 +154,12 @@ func (f *findings) checkRules(listens []ibcm.Listen, policies []ibcm.PolicyRule,
 
 func (c *call) examine() (f findings, err error) {
 	if err := c.connect(); errors.Is(err, ibcm.ErrNotLoaded) {
-		file, _ := filepath.Abs(c.String("module"))
-		f.whyNotLoaded(c.env.Host, choose(c.IsSet("module"), []string{file}, nil))
+		var files []string
+		if c.IsSet("module") {
+			file, _ := filepath.Abs(c.String("module"))
+			files = []string{file}
+		}
+		f.whyNotLoaded(c.env.Host, files)
 		return f, nil
 	} else if err != nil {
 		return nil, err

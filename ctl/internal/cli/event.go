@@ -77,7 +77,15 @@ func nvmeStatus(e ibcm.Event) string {
 	return nvmeStatuses[status]
 }
 
-func refuser(e ibcm.Event) string { return choose(e.Ours, "ibcm", choose(e.Sent, "stack", "peer")) }
+func refuser(e ibcm.Event) string {
+	switch {
+	case e.Ours:
+		return "ibcm"
+	case e.Sent:
+		return "stack"
+	}
+	return "peer"
+}
 
 func eventToJSON(e ibcm.Event) eventJSON {
 	j := eventJSON{
@@ -132,19 +140,34 @@ func describeRequest(e ibcm.Event) string {
 	if e.Audit {
 		return fmt.Sprintf("audit listen %s would %s", e.Listen, verdict)
 	}
-	return verdict + choose(e.Listen != "", ", listen "+e.Listen, ", no listen") + choose(e.Repeat, ", repeat", "")
+	if e.Listen != "" {
+		verdict += ", listen " + e.Listen
+	} else {
+		verdict += ", no listen"
+	}
+	if e.Repeat {
+		verdict += ", repeat"
+	}
+	return verdict
 }
 
 func describeRefusal(e ibcm.Event) string {
-	parts := []string{fmt.Sprintf("refused by %s, %s %d (%s)", choose(e.Ours, "ibcm", "the "+refuser(e)),
-		choose(e.SIDR, "SIDR status", "reason"), e.Reason, reasonName(e))}
+	by := refuser(e)
+	if !e.Ours {
+		by = "the " + by
+	}
+	code, noListener := "reason", ibcm.ReasonNoListener
+	if e.SIDR {
+		code, noListener = "SIDR status", 1
+	}
+	parts := []string{fmt.Sprintf("refused by %s, %s %d (%s)", by, code, e.Reason, reasonName(e))}
 	if status := nvmeStatus(e); status != "" {
 		parts = append(parts, "NVMe: "+status)
 	}
 	if e.Target != nil {
 		parts = append(parts, "after a steer to "+subject(e.Class, *e.Target))
 	}
-	if e.Sent && !e.Ours && e.Reason == choose(e.SIDR, 1, ibcm.ReasonNoListener) {
+	if e.Sent && !e.Ours && e.Reason == noListener {
 		parts = append(parts, "nobody listens there")
 	}
 	return strings.Join(parts, ", ")
@@ -167,8 +190,11 @@ func describe(e ibcm.Event) string {
 	case ibcm.EventConfig:
 		return fmt.Sprintf("config: %s, generation %d", strings.TrimSpace(e.Change.String()+" "+e.Listen), e.Generation)
 	case ibcm.EventSA:
+		if e.SAType == ibcm.SAUnknown && e.Fault == ibcm.FaultNone {
+			return fmt.Sprintf("%s SA: unknown (refreshing)", e.Device)
+		}
 		if e.SAType == ibcm.SAUnknown {
-			return fmt.Sprintf("%s SA: unknown (%s)", e.Device, choose(e.Fault == ibcm.FaultNone, "refreshing", e.Fault.String()))
+			return fmt.Sprintf("%s SA: unknown (%s)", e.Device, e.Fault)
 		}
 		return fmt.Sprintf("%s SA: %s, CapMask 0x%04x, CapMask2 0x%08x", e.Device, e.SAType, e.CapMask, e.CapMask2)
 	case ibcm.EventRename:

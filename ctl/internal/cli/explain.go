@@ -189,7 +189,10 @@ func explain(c *call) error {
 	}
 
 	asked := ibcm.Service{First: request.Service, Last: request.Service}
-	result := explanationJSON{Action: choose(x.Closed, "drop", "accept"), Why: why(x), Consumer: x.Consumer, Notes: notes}
+	result := explanationJSON{Action: "accept", Why: why(x), Consumer: x.Consumer, Notes: notes}
+	if x.Closed {
+		result.Action = "drop"
+	}
 	result.Candidates = convert(x.Candidates, func(l ibcm.Candidate) candidateJSON {
 		return candidateJSON{l.Name, l.Service.String(), l.Priority, l.Bits, l.Action.Format(asked), l.Audit}
 	})
@@ -217,7 +220,10 @@ func (c *call) printExplanation(x explanationJSON) {
 	if len(x.Candidates) > 1 {
 		c.say("")
 		table(c, "MATCHES\tPRIORITY\tSERVICE\tBITS\tACTION", x.Candidates, func(l candidateJSON) []any {
-			return []any{l.Name, l.Priority, l.Service, l.Bits, l.Action + choose(l.Audit, " (audit)", "")}
+			if l.Audit {
+				l.Action += " (audit)"
+			}
+			return []any{l.Name, l.Priority, l.Service, l.Bits, l.Action}
 		})
 	}
 }

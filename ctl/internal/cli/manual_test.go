@@ -25,7 +25,7 @@ func flatten(path string, cmd command) []node {
 	n := node{path, cmd.run != nil, convert(cmd.sub, func(c command) string { return c.name })}
 	for _, flag := range cmd.flags {
 		for _, name := range flag.Names() {
-			n.words = append(n.words, choose(len(name) == 1, "-", "--")+name)
+			n.words = append(n.words, strings.Repeat("-", min(len(name), 2))+name)
 		}
 	}
 	all := []node{n}

@@ -35,13 +35,21 @@ func (s snapshot) Collect(out chan<- prometheus.Metric) {
 // family returns a function that adds one series. A name that ends in _total is a counter.
 func (s *snapshot) family(name, help string, labels ...string) func(value uint64, labels ...string) {
 	desc := prometheus.NewDesc("ibcm_"+name, help, labels, nil)
-	kind := choose(strings.HasSuffix(name, "_total"), prometheus.CounterValue, prometheus.GaugeValue)
+	kind := prometheus.GaugeValue
+	if strings.HasSuffix(name, "_total") {
+		kind = prometheus.CounterValue
+	}
 	return func(value uint64, labels ...string) {
 		*s = append(*s, prometheus.MustNewConstMetric(desc, kind, float64(value), convert(labels, printable)...))
 	}
 }
 
-func bit(set bool) uint64 { return choose[uint64](set, 1, 0) }
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}
 
 func (s *snapshot) addStatus(status ibcm.Status) {
 	s.family("info", "The module's version.", "version")(1, status.Version)

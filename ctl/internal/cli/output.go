@@ -64,10 +64,3 @@ func convert[T, V any](list []T, f func(T) V) []V {
 	}
 	return result
 }
-
-func choose[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
-}

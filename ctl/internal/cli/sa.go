@@ -59,8 +59,12 @@ func saToJSON(sa ibcm.SA) saJSON {
 	for _, capability := range sa.Capabilities {
 		features[capability.Feature] = capability.Result
 	}
-	return saJSON{where(sa.Device), sa.Type, sa.CapMask, sa.CapMask2, choose(sa.Cached(), new(sa.Age.Milliseconds()), nil),
-		sa.Failure.Fault, features, sa.Capabilities}
+	j := saJSON{whereJSON: where(sa.Device), Type: sa.Type, CapMask: sa.CapMask, CapMask2: sa.CapMask2,
+		Fault: sa.Failure.Fault, Features: features, Capabilities: sa.Capabilities}
+	if sa.Cached() {
+		j.AgeMs = new(sa.Age.Milliseconds())
+	}
+	return j
 }
 
 func (c *call) sas() ([]ibcm.SA, error) {

@@ -11,7 +11,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/uapi"
 )
 
 func statusCommands() []command {
@@ -45,11 +44,11 @@ type totalsJSON struct {
 func totals(ports ...ibcm.Port) (t totalsJSON) {
 	for _, port := range ports {
 		n := port.Counters
-		t.Accepted += n[uapi.CounterCmUnmatched] + n[uapi.CounterCmAccepted]
-		t.Steered += n[uapi.CounterCmSteered]
-		t.Rejected += n[uapi.CounterCmRejected]
-		t.Dropped += n[uapi.CounterCmDropped] + n[uapi.CounterCmLimited] + n[uapi.CounterCmMalformed] + n[uapi.CounterCmClosed]
-		t.Suppressed += n[uapi.CounterDedupSuppressed]
+		t.Accepted += n[ibcm.CounterCMUnmatched] + n[ibcm.CounterCMAccepted]
+		t.Steered += n[ibcm.CounterCMSteered]
+		t.Rejected += n[ibcm.CounterCMRejected]
+		t.Dropped += n[ibcm.CounterCMDropped] + n[ibcm.CounterCMLimited] + n[ibcm.CounterCMMalformed] + n[ibcm.CounterCMClosed]
+		t.Suppressed += n[ibcm.CounterDedupSuppressed]
 	}
 	return t
 }
@@ -61,6 +60,10 @@ type portJSON struct {
 	LID    ibcm.LID   `json:"lid"`
 	Totals totalsJSON `json:"totals"`
 	GUID   string     `json:"guid"`
+}
+
+func portToJSON(p ibcm.Port) portJSON {
+	return portJSON{whereJSON: where(p.Device), Link: p.Link, Active: p.Active, LID: p.LID, Totals: totals(p), GUID: p.GUID.String()}
 }
 
 type statusJSON struct {
@@ -87,12 +90,12 @@ func status(c *call) error {
 		return err
 	}
 	result := statusJSON{
-		s.Version, s.Generation, s.Listens, s.Entries, s.ConsumerListens, s.DedupEntries, s.Closed, s.SendTap,
-		choose(s.Unconfirmed, new(s.RollbackIn.Milliseconds()), nil),
-		convert(ports, func(p ibcm.Port) portJSON {
-			return portJSON{where(p.Device), p.Link, p.Active, p.LID, totals(p), p.GUID.String()}
-		}),
-		totals(ports...),
+		Version: s.Version, Generation: s.Generation, Listens: s.Listens, Entries: s.Entries,
+		ConsumerListens: s.ConsumerListens, DedupEntries: s.DedupEntries, Closed: s.Closed, SendTap: s.SendTap,
+		Ports: convert(ports, portToJSON), Totals: totals(ports...),
+	}
+	if s.Unconfirmed {
+		result.RollbackMs = new(s.RollbackIn.Milliseconds())
 	}
 	return c.show(result, func() {
 		c.say("ibcm %s: listens %d, entries %d, consumers' listens %d", s.Version, s.Listens, s.Entries, s.ConsumerListens)
@@ -103,8 +106,11 @@ func status(c *call) error {
 			c.say(`UNCONFIRMED: rolls back in %s unless "ibcmctl confirm" follows`, s.RollbackIn.Round(time.Second))
 		}
 		table(c, "PORT\tLINK\tSTATE\tACCEPTED\tSTEERED\tREJECTED\tDROPPED\tSUPPRESSED\tGUID", result.Ports, func(p portJSON) []any {
-			t := p.Totals
-			return []any{p.name(), p.Link, choose(p.Active, "active", "down"), t.Accepted, t.Steered, t.Rejected, t.Dropped, t.Suppressed, p.GUID}
+			t, state := p.Totals, "down"
+			if p.Active {
+				state = "active"
+			}
+			return []any{p.name(), p.Link, state, t.Accepted, t.Steered, t.Rejected, t.Dropped, t.Suppressed, p.GUID}
 		})
 	})
 }

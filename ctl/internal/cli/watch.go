@@ -76,7 +76,11 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 		if wanted != nil && !wanted(event) {
 			continue
 		}
-		seen, lost = seen+choose(event.Kind == ibcm.EventLost, 0, 1), lost+event.Lost
+		if event.Kind == ibcm.EventLost {
+			lost += event.Lost
+		} else {
+			seen++
+		}
 		err = errors.Join(handle(event), c.out.Flush())
 	}
 	c.note("%d %s, %d lost", seen, what, lost)

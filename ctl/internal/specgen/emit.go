@@ -188,6 +188,10 @@ func (s spec) goSource() string {
 		w.line("%s = %d", camel("cmd", op.Name), i+1)
 	}
 	w.line(")")
+	return w.gofmt()
+}
+
+func (w *source) gofmt() string {
 	text, err := format.Source([]byte(w.String()))
 	if err != nil {
 		panic(err)

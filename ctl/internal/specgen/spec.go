@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Specgen writes the uapi header, the kernel's policies and the Go constants
-// from the netlink spec. Run it in the top folder, through "make generate".
+// Specgen writes the uapi header, the kernel's policies, and the Go constants and
+// decoders from the netlink spec. Run it in the top folder, through "make generate".
 package main
 
 import (
@@ -39,6 +39,7 @@ type set struct {
 type attribute struct {
 	Name, Type, Enum string
 	Nested           string `yaml:"nested-attributes"`
+	Multi            bool   `yaml:"multi-attr"`
 	Checks           struct {
 		ExactLen int `yaml:"exact-len"`
 	}
@@ -52,8 +53,8 @@ type operation struct {
 }
 
 type mode struct {
-	Pre, Post string
-	Request   struct{ Attributes []string }
+	Pre, Post      string
+	Request, Reply struct{ Attributes []string }
 }
 
 func (s spec) set(name string) set {
@@ -86,6 +87,8 @@ func (s spec) files() map[string]string {
 		"kmod/netlink/ops.h":                    s.opsHeader(),
 		"kmod/netlink/ops.c":                    s.opsSource(),
 		"ctl/internal/uapi/uapi.go":             s.goSource(),
+		"ctl/ibcm/enum_gen.go":                  s.enumSource(),
+		"ctl/ibcm/decode_gen.go":                s.decodeSource(),
 	}
 }
 

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Code generated from docs/netlink/ibcm.yaml. DO NOT EDIT.
+
+package ibcm
+
+import "ibcm/ctl/internal/uapi"
+
+func (v *Status) decode(a decoder) {
+	switch a.Type() {
+	case uapi.AStatusVersion:
+		v.Version = a.String()
+	case uapi.AStatusGeneration:
+		setNumber(&v.Generation, a.Uint32())
+	case uapi.AStatusEpoch:
+		setNumber(&v.epoch, a.Uint32())
+	case uapi.AStatusListens:
+		setNumber(&v.Listens, a.Uint32())
+	case uapi.AStatusEntries:
+		setNumber(&v.Entries, a.Uint32())
+	case uapi.AStatusConsumerListens:
+		setNumber(&v.ConsumerListens, a.Uint32())
+	case uapi.AStatusClosed:
+		v.Closed = a.Flag()
+	case uapi.AStatusSendTap:
+		v.SendTap = a.Flag()
+	case uapi.AStatusConfirmMs:
+		v.decodeRest(a)
+	case uapi.AStatusDedupEntries:
+		setNumber(&v.DedupEntries, a.Uint32())
+	case uapi.AStatusCmGate:
+		v.CMGate = a.Flag()
+	case uapi.AStatusSections:
+		setNumber(&v.sections, a.Uint32())
+	}
+}
+
+func (v *count) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ACountID:
+		setNumber(&v.ID, a.Uint32())
+	case uapi.ACountValue:
+		setNumber(&v.Value, a.Uint64())
+	}
+}
+
+func (v *ClassCount) decode(a decoder) {
+	switch a.Type() {
+	case uapi.AClassID:
+		setNumber(&v.Class, a.Uint8())
+	case uapi.AClassRequests:
+		setNumber(&v.Requests, a.Uint64())
+	case uapi.AClassResponses:
+		setNumber(&v.Responses, a.Uint64())
+	case uapi.AClassNeither:
+		setNumber(&v.Neither, a.Uint64())
+	}
+}
+
+func (v *Port) decode(a decoder) {
+	switch a.Type() {
+	case uapi.APortDevice:
+		v.Device.Name = a.String()
+	case uapi.APortPort:
+		setNumber(&v.Device.Port, a.Uint8())
+	case uapi.APortLink:
+		setNumber(&v.Link, a.Uint8())
+	case uapi.APortActive:
+		v.Active = a.Flag()
+	case uapi.APortForeignHook:
+		v.ForeignHook = a.Flag()
+	case uapi.APortLID:
+		setNumber(&v.LID, a.Uint32())
+	case uapi.APortCount:
+		v.decodeRest(a)
+	case uapi.APortClass:
+		v.Classes = append(v.Classes, nested(a, (*ClassCount).decode))
+	case uapi.APortGuid:
+		setNumber(&v.GUID, a.Uint64())
+	case uapi.APortGid:
+		v.GID = a.gid()
+	case uapi.APortLmc:
+		setNumber(&v.LMC, a.Uint8())
+	case uapi.APortGrhRequired:
+		v.GRHRequired = a.Flag()
+	}
+}
+
+func (v *Candidate) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ACandidateName:
+		v.Name = a.String()
+	case uapi.ACandidateServiceFirst:
+		setNumber(&v.Service.First, a.Uint64())
+	case uapi.ACandidateServiceLast:
+		setNumber(&v.Service.Last, a.Uint64())
+	case uapi.ACandidatePriority:
+		setNumber(&v.Priority, a.Int32())
+	case uapi.ACandidateBits:
+		setNumber(&v.Bits, a.Uint16())
+	case uapi.ACandidateAudit:
+		v.Audit = a.Flag()
+	case uapi.ACandidateAction:
+		setNumber(&v.Action.Verdict, a.Uint8())
+	case uapi.ACandidateRejectReason:
+		setNumber(&v.Action.Reason, a.Uint16())
+	case uapi.ACandidateTarget:
+		v.decodeRest(a)
+	}
+}
+
+func (v *Explanation) decode(a decoder) {
+	switch a.Type() {
+	case uapi.AExplainWinner:
+		v.Winner = new(nested(a, (*Candidate).decode))
+	case uapi.AExplainCandidate:
+		v.Candidates = append(v.Candidates, nested(a, (*Candidate).decode))
+	case uapi.AExplainConsumer:
+		v.Consumer = a.String()
+	case uapi.AExplainClosed:
+		v.Closed = a.Flag()
+	}
+}
+
+func (v *Dedup) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ADedupClass:
+		setNumber(&v.Class, a.Uint8())
+	case uapi.ADedupHoldMs:
+		v.Hold = fromMilliseconds(a.Uint32())
+	case uapi.ADedupSuppressed:
+		setNumber(&v.Suppressed, a.Uint64())
+	}
+}
+
+func (v *PolicyRule) decode(a decoder) {
+	switch a.Type() {
+	case uapi.APolicyDevice:
+		v.Device.Name = a.String()
+	case uapi.APolicyPort:
+		setNumber(&v.Device.Port, a.Uint8())
+	case uapi.APolicyFeature:
+		setNumber(&v.Feature, a.Uint8())
+	case uapi.APolicyPolicy:
+		setNumber(&v.Policy, a.Uint8())
+	}
+}
+
+func (v *Capability) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ACapabilityFeature:
+		setNumber(&v.Feature, a.Uint8())
+	case uapi.ACapabilityAdvertised:
+		setNumber(&v.Advertised, a.Uint8())
+	case uapi.ACapabilityPolicy:
+		setNumber(&v.Policy, a.Uint8())
+	case uapi.ACapabilityResult:
+		setNumber(&v.Result, a.Uint8())
+	}
+}
+
+func (v *SA) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ASADevice:
+		v.Device.Name = a.String()
+	case uapi.ASAPort:
+		setNumber(&v.Device.Port, a.Uint8())
+	case uapi.ASAType:
+		setNumber(&v.Type, a.Uint8())
+	case uapi.ASACapMask:
+		setNumber(&v.CapMask, a.Uint16())
+	case uapi.ASACapMask2:
+		setNumber(&v.CapMask2, a.Uint32())
+	case uapi.ASAAgeMs:
+		v.Age = fromMilliseconds(a.Uint64())
+	case uapi.ASAFault:
+		setNumber(&v.Failure.Fault, a.Uint8())
+	case uapi.ASAMadStatus:
+		setNumber(&v.Failure.MADStatus, a.Uint16())
+	case uapi.ASACapability:
+		v.Capabilities = append(v.Capabilities, nested(a, (*Capability).decode))
+	}
+}
+
+func (v *Path) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ARecordDgid:
+		v.DGID = a.gid()
+	case uapi.ARecordSgid:
+		v.SGID = a.gid()
+	case uapi.ARecordDlid:
+		setNumber(&v.DLID, a.Uint32())
+	case uapi.ARecordSlid:
+		setNumber(&v.SLID, a.Uint32())
+	case uapi.ARecordFlowLabel:
+		setNumber(&v.FlowLabel, a.Uint32())
+	case uapi.ARecordPkey:
+		setNumber(&v.PKey, a.Uint16())
+	case uapi.ARecordHopLimit:
+		setNumber(&v.HopLimit, a.Uint8())
+	case uapi.ARecordTrafficClass:
+		setNumber(&v.TrafficClass, a.Uint8())
+	case uapi.ARecordSl:
+		setNumber(&v.SL, a.Uint8())
+	case uapi.ARecordMtu:
+		setNumber(&v.MTU, a.Uint8())
+	case uapi.ARecordRate:
+		setNumber(&v.Rate, a.Uint8())
+	case uapi.ARecordLifetime:
+		setNumber(&v.Lifetime, a.Uint8())
+	case uapi.ARecordPreference:
+		setNumber(&v.Preference, a.Uint8())
+	case uapi.ARecordReversible:
+		v.Reversible = a.Flag()
+	}
+}
+
+func (v *PathResult) decode(a decoder) {
+	switch a.Type() {
+	case uapi.APathDevice:
+		v.Device.Name = a.String()
+	case uapi.APathPort:
+		setNumber(&v.Device.Port, a.Uint8())
+	case uapi.APathType:
+		setNumber(&v.Type, a.Uint8())
+	case uapi.APathFault:
+		setNumber(&v.failure.Fault, a.Uint8())
+	case uapi.APathMadStatus:
+		setNumber(&v.failure.MADStatus, a.Uint16())
+	case uapi.APathRecord:
+		v.Paths = append(v.Paths, nested(a, (*Path).decode))
+	}
+}
+
+func (v *Talker) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ATalkerDevice:
+		v.Device.Name = a.String()
+	case uapi.ATalkerPort:
+		setNumber(&v.Device.Port, a.Uint8())
+	case uapi.ATalkerAddress:
+		v.Source.Address = a.gid().Unmap()
+	case uapi.ATalkerLID:
+		setNumber(&v.Source.LID, a.Uint32())
+	case uapi.ATalkerClass:
+		setNumber(&v.Class, a.Uint8())
+	case uapi.ATalkerService:
+		setNumber(&v.Service, a.Uint64())
+	case uapi.ATalkerRequests:
+		setNumber(&v.Requests, a.Uint64())
+	case uapi.ATalkerDuplicates:
+		setNumber(&v.Duplicates, a.Uint64())
+	}
+}
+
+func (v *Event) decode(a decoder) {
+	switch a.Type() {
+	case uapi.AEventDevice:
+		v.Device.Name = a.String()
+	case uapi.AEventPort:
+		setNumber(&v.Device.Port, a.Uint8())
+	case uapi.AEventAddress:
+		v.Peer.Address = a.gid().Unmap()
+	case uapi.AEventLID:
+		setNumber(&v.Peer.LID, a.Uint32())
+	case uapi.AEventKind:
+		setNumber(&v.Kind, a.Uint8())
+	case uapi.AEventTimeNs:
+		v.decodeRest(a)
+	case uapi.AEventLost:
+		setNumber(&v.Lost, a.Uint64())
+	case uapi.AEventService:
+		v.decodeRest(a)
+	case uapi.AEventTarget:
+		v.decodeRest(a)
+	case uapi.AEventListen:
+		v.Listen = a.String()
+	case uapi.AEventAction:
+		setNumber(&v.Verdict, a.Uint8())
+	case uapi.AEventCause:
+		setNumber(&v.Cause, a.Uint8())
+	case uapi.AEventReason:
+		setNumber(&v.Reason, a.Uint16())
+	case uapi.AEventAudit:
+		v.Audit = a.Flag()
+	case uapi.AEventSIDR:
+		v.SIDR = a.Flag()
+	case uapi.AEventRepeat:
+		v.Repeat = a.Flag()
+	case uapi.AEventSent:
+		v.Sent = a.Flag()
+	case uapi.AEventOurs:
+		v.Ours = a.Flag()
+	case uapi.AEventClass:
+		setNumber(&v.Class, a.Uint8())
+	case uapi.AEventTID:
+		setNumber(&v.TID, a.Uint64())
+	case uapi.AEventData:
+		v.Data = a.Bytes()
+	case uapi.AEventChange:
+		setNumber(&v.Change, a.Uint8())
+	case uapi.AEventGeneration:
+		setNumber(&v.Generation, a.Uint32())
+	case uapi.AEventSAType:
+		setNumber(&v.SAType, a.Uint8())
+	case uapi.AEventCapMask:
+		setNumber(&v.CapMask, a.Uint16())
+	case uapi.AEventCapMask2:
+		setNumber(&v.CapMask2, a.Uint32())
+	case uapi.AEventFault:
+		setNumber(&v.Fault, a.Uint8())
+	case uapi.AEventNamedAddress:
+		v.Named.Address = a.gid().Unmap()
+	case uapi.AEventNamedLID:
+		setNumber(&v.Named.LID, a.Uint32())
+	case uapi.AEventOldName:
+		v.OldName = a.String()
+	case uapi.AEventRulesLost:
+		setNumber(&v.RulesLost, a.Uint32())
+	case uapi.AEventRulesGained:
+		setNumber(&v.RulesGained, a.Uint32())
+	}
+}

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Code generated from docs/netlink/ibcm.yaml. DO NOT EDIT.
+
+package ibcm
+
+import "ibcm/ctl/internal/uapi"
+
+// The values of Verdict.
+const (
+	Accept Verdict = uapi.ActionAccept
+	Steer  Verdict = uapi.ActionSteer
+	Reject Verdict = uapi.ActionReject
+	Drop   Verdict = uapi.ActionDrop
+)
+
+func (v Verdict) String() string { return name(uapi.ActionNames, v) }
+
+// MarshalText writes what String returns.
+func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Verdict) UnmarshalText(text []byte) error { return unmarshalName(uapi.ActionNames, v, text) }
+
+// The values of Link.
+const (
+	LinkIB   Link = uapi.LinkIB
+	LinkRoCE Link = uapi.LinkRoce
+	LinkOPA  Link = uapi.LinkOPA
+)
+
+func (v Link) String() string { return name(uapi.LinkNames, v) }
+
+// MarshalText writes what String returns.
+func (v Link) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Link) UnmarshalText(text []byte) error { return unmarshalName(uapi.LinkNames, v, text) }
+
+// The values of Cause.
+const (
+	CauseNone      Cause = uapi.CauseNone
+	CauseLimit     Cause = uapi.CauseLimit
+	CauseMalformed Cause = uapi.CauseMalformed
+	CauseClosed    Cause = uapi.CauseClosed
+	CausePath      Cause = uapi.CausePath
+)
+
+func (v Cause) String() string { return name(uapi.CauseNames, v) }
+
+// MarshalText writes what String returns.
+func (v Cause) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Cause) UnmarshalText(text []byte) error { return unmarshalName(uapi.CauseNames, v, text) }
+
+// The values of Counter.
+const (
+	CounterCMUnmatched       Counter = uapi.CounterCmUnmatched
+	CounterCMAccepted        Counter = uapi.CounterCmAccepted
+	CounterCMSteered         Counter = uapi.CounterCmSteered
+	CounterCMRejected        Counter = uapi.CounterCmRejected
+	CounterCMDropped         Counter = uapi.CounterCmDropped
+	CounterCMLimited         Counter = uapi.CounterCmLimited
+	CounterCMMalformed       Counter = uapi.CounterCmMalformed
+	CounterCMClosed          Counter = uapi.CounterCmClosed
+	CounterCMAudited         Counter = uapi.CounterCmAudited
+	CounterCMConsumer        Counter = uapi.CounterCmConsumer
+	CounterCMRepeats         Counter = uapi.CounterCmRepeats
+	CounterRejectSent        Counter = uapi.CounterRejectSent
+	CounterRejectOverflow    Counter = uapi.CounterRejectOverflow
+	CounterRejectFailed      Counter = uapi.CounterRejectFailed
+	CounterStackRejSent      Counter = uapi.CounterStackRejSent
+	CounterRejReceived       Counter = uapi.CounterRejReceived
+	CounterDedupOpened       Counter = uapi.CounterDedupOpened
+	CounterDedupSuppressed   Counter = uapi.CounterDedupSuppressed
+	CounterDedupAnswered     Counter = uapi.CounterDedupAnswered
+	CounterDedupExpired      Counter = uapi.CounterDedupExpired
+	CounterDedupFull         Counter = uapi.CounterDedupFull
+	CounterResponderOverflow Counter = uapi.CounterResponderOverflow
+	CounterSAFetched         Counter = uapi.CounterSAFetched
+	CounterSAFetchFailed     Counter = uapi.CounterSAFetchFailed
+	CounterSAMasked          Counter = uapi.CounterSAMasked
+	CounterWrongClass        Counter = uapi.CounterWrongClass
+	CounterCMPathRefused     Counter = uapi.CounterCmPathRefused
+	CounterCMLapDropped      Counter = uapi.CounterCmLapDropped
+)
+
+func (v Counter) String() string { return name(uapi.CounterNames, v) }
+
+// MarshalText writes what String returns.
+func (v Counter) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Counter) UnmarshalText(text []byte) error { return unmarshalName(uapi.CounterNames, v, text) }
+
+// The values of SAType.
+const (
+	SAUnknown SAType = uapi.SATypeUnknown
+	SAIB      SAType = uapi.SATypeIB
+	SAOPA     SAType = uapi.SATypeOPA
+	SANone    SAType = uapi.SATypeNone
+)
+
+func (v SAType) String() string { return name(uapi.SATypeNames, v) }
+
+// MarshalText writes what String returns.
+func (v SAType) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *SAType) UnmarshalText(text []byte) error { return unmarshalName(uapi.SATypeNames, v, text) }
+
+// The values of Fault.
+const (
+	FaultNone     Fault = uapi.SAFaultNone
+	FaultNoSM     Fault = uapi.SAFaultNoSm
+	FaultTimeout  Fault = uapi.SAFaultTimeout
+	FaultBusy     Fault = uapi.SAFaultBusy
+	FaultRedirect Fault = uapi.SAFaultRedirect
+	FaultStatus   Fault = uapi.SAFaultStatus
+	FaultShort    Fault = uapi.SAFaultShort
+	FaultNoPath   Fault = uapi.SAFaultNoPath
+	FaultLocal    Fault = uapi.SAFaultLocal
+)
+
+func (v Fault) String() string { return name(uapi.SAFaultNames, v) }
+
+// MarshalText writes what String returns.
+func (v Fault) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Fault) UnmarshalText(text []byte) error { return unmarshalName(uapi.SAFaultNames, v, text) }
+
+// The values of Policy.
+const (
+	Auto   Policy = uapi.SAPolicyAuto
+	Deny   Policy = uapi.SAPolicyDeny
+	Assume Policy = uapi.SAPolicyAssume
+)
+
+func (v Policy) String() string { return name(uapi.SAPolicyNames, v) }
+
+// MarshalText writes what String returns.
+func (v Policy) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Policy) UnmarshalText(text []byte) error { return unmarshalName(uapi.SAPolicyNames, v, text) }
+
+// The values of Support.
+const (
+	Unknown     Support = uapi.SupportUnknown
+	Unsupported Support = uapi.SupportUnsupported
+	Supported   Support = uapi.SupportSupported
+)
+
+func (v Support) String() string { return name(uapi.SupportNames, v) }
+
+// MarshalText writes what String returns.
+func (v Support) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Support) UnmarshalText(text []byte) error { return unmarshalName(uapi.SupportNames, v, text) }
+
+// The values of Feature.
+const (
+	FeatureTraps                   Feature = uapi.FeatureTraps
+	FeatureNotices                 Feature = uapi.FeatureNotices
+	FeatureCapMask2                Feature = uapi.FeatureCapMask2
+	FeatureOptionalRecords         Feature = uapi.FeatureOptionalRecords
+	FeatureUDMulticast             Feature = uapi.FeatureUdMulticast
+	FeatureMultipath               Feature = uapi.FeatureMultipath
+	FeatureReinit                  Feature = uapi.FeatureReinit
+	FeatureGIDScopedMultipath      Feature = uapi.FeatureGidScopedMultipath
+	FeaturePortInfoMaskMatch       Feature = uapi.FeaturePortinfoMaskMatch
+	FeatureSpeedWidthPairs         Feature = uapi.FeatureSpeedWidthPairs
+	FeaturePAServices              Feature = uapi.FeaturePaServices
+	FeatureUnpathRepath            Feature = uapi.FeatureUnpathRepath
+	FeatureQoS                     Feature = uapi.FeatureQos
+	FeatureReversePathPKey         Feature = uapi.FeatureReversePathPkey
+	FeatureMulticastTop            Feature = uapi.FeatureMulticastTop
+	FeatureHierarchy               Feature = uapi.FeatureHierarchy
+	FeatureAliasGUIDs              Feature = uapi.FeatureAliasGuids
+	FeatureFullPortInfo            Feature = uapi.FeatureFullPortinfo
+	FeatureExtendedSpeeds          Feature = uapi.FeatureExtendedSpeeds
+	FeatureMulticastServiceRecords Feature = uapi.FeatureMulticastServiceRecords
+	FeatureCableInfo               Feature = uapi.FeatureCableInfo
+	FeaturePortInfoMask2Match      Feature = uapi.FeaturePortinfoMask2Match
+	FeaturePortInfoExtended        Feature = uapi.FeaturePortinfoExtended
+	FeatureSendonlyFullMember      Feature = uapi.FeatureSendonlyFullMember
+	FeatureLinkWidth2x             Feature = uapi.FeatureLinkWidth2x
+	FeatureLinkSpeedHDR            Feature = uapi.FeatureLinkSpeedHdr
+	FeatureLinkSpeedNDR            Feature = uapi.FeatureLinkSpeedNdr
+	FeatureDGDTRecords             Feature = uapi.FeatureDgDtRecords
+	FeatureSwitchCostRecords       Feature = uapi.FeatureSwitchCostRecords
+	FeatureOPAPathRecord           Feature = uapi.FeatureOPAPathRecord
+)
+
+func (v Feature) String() string { return name(uapi.FeatureNames, v) }
+
+// MarshalText writes what String returns.
+func (v Feature) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Feature) UnmarshalText(text []byte) error { return unmarshalName(uapi.FeatureNames, v, text) }
+
+// The values of EventKind.
+const (
+	EventLost      EventKind = uapi.EventLost
+	EventRequest   EventKind = uapi.EventRequest
+	EventRefusal   EventKind = uapi.EventRefusal
+	EventDuplicate EventKind = uapi.EventDuplicate
+	EventSA        EventKind = uapi.EventSA
+	EventConfig    EventKind = uapi.EventConfig
+	EventMAD       EventKind = uapi.EventMad
+	EventUnload    EventKind = uapi.EventUnload
+	EventRename    EventKind = uapi.EventRename
+)
+
+func (v EventKind) String() string { return name(uapi.EventNames, v) }
+
+// MarshalText writes what String returns.
+func (v EventKind) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *EventKind) UnmarshalText(text []byte) error { return unmarshalName(uapi.EventNames, v, text) }
+
+// The values of Change.
+const (
+	ChangeListenAdded   Change = uapi.ChangeListenAdded
+	ChangeListenDeleted Change = uapi.ChangeListenDeleted
+	ChangeFlushed       Change = uapi.ChangeFlushed
+	ChangeDedupSet      Change = uapi.ChangeDedupSet
+	ChangePolicySet     Change = uapi.ChangePolicySet
+	ChangeApplied       Change = uapi.ChangeApplied
+	ChangeConfirmed     Change = uapi.ChangeConfirmed
+	ChangeRolledBack    Change = uapi.ChangeRolledBack
+)
+
+func (v Change) String() string { return name(uapi.ChangeNames, v) }
+
+// MarshalText writes what String returns.
+func (v Change) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Change) UnmarshalText(text []byte) error { return unmarshalName(uapi.ChangeNames, v, text) }
