@@ -37,9 +37,10 @@ endif
 $(obj)/kmod/main.o $(obj)/kmod/netlink/status.o: $(src)/VERSION
 
 ifeq ($(IBCM_TESTS),y)
-obj-m += ibcm_example.o ibcm_sim.o ibcm_probe.o ibcm_foreign.o
+obj-m += ibcm_example.o ibcm_sim.o ibcm_probe.o ibcm_foreign.o ibcm_released.o
 ibcm_example-y := $(addprefix examples/consumer/, main.o listen.o echo.o)
 ibcm_sim-y := $(addprefix test/modules/, sim_verbs.o sim_sma.o)
 ibcm_probe-y := test/modules/probe.o
 ibcm_foreign-y := test/modules/foreign.o
+ibcm_released-y := test/modules/released.o
 endif
