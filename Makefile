@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 GO := scripts/go
 export OFED
 
-.PHONY: all module install generate demo test test-packages quick lint bench soak fuzz deb rpm clean guest-tools FORCE
+.PHONY: all module install generate demo test test-all test-packages quick lint bench soak fuzz deb rpm clean guest-tools FORCE
 
 # A target node may have no Go. It can take the static ibcmctl from elsewhere.
 all: module
@@ -31,7 +31,7 @@ generate:
 demo:
 	@scripts/vm scripts/demo
 
-test quick bench soak fuzz:
+test test-all quick bench soak fuzz:
 	@test/run $@
 
 test-packages:

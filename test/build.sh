@@ -79,6 +79,7 @@ both_shells_complete() {
 	[[ $(zsh -fc 'compadd() { echo "$@"; }; words=(ibcmctl sa policy ""); CURRENT=4; . packaging/ibcmctl.zsh') == "-- set --help" ]]
 }
 
+failed=0
 tests=(installs_from_a_clone a_consumer_builds_against_what_was_installed the_ofed_tree_of_the_target_kernel_is_chosen
 	the_module_builds_for_arm64 dkms_builds_the_debs_source the_rpms_hold_their_files both_shells_complete)
 (($# == 0)) || tests=("$@")
@@ -86,6 +87,7 @@ printf 'TAP version 13\n1..%d\n' "${#tests[@]}"
 for i in "${!tests[@]}"; do
 	(set -ex; "${tests[i]}") >"$work/log" 2>&1
 	status=$?
-	((status == 0)) || { tail -n 15 "$work/log" | sed 's/^/# /'; printf 'not '; }
+	((status == 0)) || { tail -n 15 "$work/log" | sed 's/^/# /'; printf 'not '; failed=1; }
 	echo "ok $((i + 1)) - build: ${tests[i]//_/ }"
 done
+exit $failed

@@ -256,6 +256,11 @@ static int query_ah(struct ib_ah *ah, struct rdma_ah_attr *attr)
 	return 0;
 }
 
+static bool is_representor(const struct ib_device *ibdev)
+{
+	return representor && ibdev == &sims[1]->ibdev;
+}
+
 static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
 {
 	struct sim_device *sim = to_sim(ibdev);
@@ -270,8 +275,8 @@ static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *at
 	attr->active_mtu = IB_MTU_2048;
 	attr->active_width = IB_WIDTH_4X;
 	attr->active_speed = IB_SPEED_SDR;
-	attr->gid_tbl_len = 1;
-	attr->pkey_tbl_len = SIM_PKEYS;
+	attr->gid_tbl_len = is_representor(ibdev) ? 0 : 1;
+	attr->pkey_tbl_len = is_representor(ibdev) ? 0 : SIM_PKEYS;
 	return 0;
 }
 
@@ -285,7 +290,7 @@ static int modify_port(struct ib_device *ibdev, u32 port, int mask, struct ib_po
 
 static int get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *port_is)
 {
-	if (representor && ibdev == &sims[1]->ibdev) {
+	if (is_representor(ibdev)) {
 		port_is->core_cap_flags = RDMA_CORE_PORT_RAW_PACKET;
 		return 0;
 	}

@@ -4,19 +4,6 @@
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# many COUNT PREFIX: a file with that many listens.
-many() {
-	awk -v n="$1" -v p="$2" 'BEGIN { for (i = 0; i < n; i++)
-		printf "[[listen]]\nname = \"%s%d\"\nservice = \"0x%x\"\naction = \"drop\"\n", p, i, 1000000 + i }'
-}
-
-# pair NAME ACTION: either file alone admits port 7001 only by its two listens together.
-pair() {
-	printf '[[listen]]\nname = "%s"\nservice = "%s"\naction = "%s"\n' "a$1" tcp:any reject
-	many 300 "m$1"
-	printf '[[listen]]\nname = "%s"\nservice = "%s"\naction = "%s"\n' "z$1" tcp:7000 "$2"
-}
-
 test_each_refusal_names_its_cause() {
 	add first nvme accept --from 192.0.2.0/24
 	refused 1 "conflicts with first" add second tcp:4420 drop --from ::ffff:192.0.2.0/120
@@ -41,7 +28,24 @@ test_the_module_holds_each_limit_itself() {
 }
 
 test_the_client_counts_and_checks_as_the_module_does() {
-	is "$(nltool agree "$TOP/ctl/config/testdata/format1.toml")" "4 listens agree"
+	local said
+	said=$(nltool agree "${SEED:-1}" "${ROUNDS:-150}")
+	has "$said" "^[1-9][0-9]+ listens .* [1-9][0-9]+ that it reports never win"
+	echo "NOTE $said"
+}
+
+test_the_go_client_through_errors_and_a_reload() {
+	load example
+	is "$(nltool client "$IBCM_KO" "$(ctl listen list '.[0].name')")" reloaded
+}
+
+# verdict SERVICE SOURCE
+verdict() { ctl explain --service "$1" --from "$2" '"\(.listen) \(.action)"'; }
+
+test_a_format_1_file_keeps_its_meaning() {
+	ibcmctl apply "$TOP/ctl/config/testdata/format1.toml"
+	is "$(verdict nvme 192.0.2.9), $(verdict tcp:5000 192.0.2.9)" "nvme-others reject:8, rest drop"
+	is "$(verdict 0x1000000000000001 2001:db8::9)" "ipoib steer:0x0000000000001234"
 }
 
 test_only_the_administrator_changes_or_watches() {
@@ -79,49 +83,6 @@ test_export_applies_with_no_changes() {
 	is "$(ctl export '[.listen, .dedup, .sa_policy | length]')" "[0,2,3]"
 }
 
-test_no_request_sees_half_a_config() {
-	serve 7001
-	serve 7002
-	pair 1 steer:7001 >"$TMP/one"
-	pair 2 steer:7002 >"$TMP/two"
-	ibcmctl apply "$TMP/one"
-	start clients established cmtool connect port=7000 count=1000000
-	for _ in 1 2; do
-		ibcmctl apply "$TMP/two" >/dev/null &
-		ibcmctl apply "$TMP/one" >/dev/null
-		wait $!
-		has "$(ctl listen list '[.[].name[1:2]] | [unique, length]')" '^\[\["[12]"\],302\]$'
-		ibcmctl apply "$TMP/two" >/dev/null
-		ibcmctl apply "$TMP/one" >/dev/null
-	done
-	stop clients
-	is "$(cut -c 1-18 "$TMP/clients" | sort -u | xargs)" "established 0 1b59 established 0 1b5a"
-	echo "NOTE $(lines clients established) connections during 8 applies"
-}
-
-test_a_killed_apply_changes_nothing() {
-	local pid
-	add old nvme drop
-	many 30000 n >"$TMP/file"
-	ibcmctl apply "$TMP/file" &
-	pid=$!
-	# Its second socket is the one that it stages on.
-	until (($(find /proc/$pid/fd -lname 'socket:*' | wc -l) > 1)); do :; done
-	kill -9 $pid
-	wait $pid || true
-	is "$(ctl listen list '[.[].name]')" '["old"]'
-}
-
-test_a_dump_stays_right_while_the_table_changes() {
-	many 2000 n | ibcmctl apply - >/dev/null
-	start churn go bash -c 'echo go; while :; do ibcmctl listen add n1000x --service nvme --action drop; ibcmctl listen del n1000x; done'
-	for _ in 1 2 3; do
-		is "$(ibcmctl listen list | awk '/^n[0-9]+ / && !seen[$1]++ { n++ } /^n[0-9]+ / { all++ } END { print n, all }')" "2000 2000"
-	done
-	stop churn
-	await test -z "$(pgrep ibcmctl)"
-}
-
 test_rollback_unless_confirmed() {
 	add old nvme drop
 	monitor events --kind config
@@ -134,17 +95,6 @@ test_rollback_unless_confirmed() {
 	refused 1 "awaits confirmation" add other nfs drop
 	ibcmctl confirm
 	is "$(ctl status .rollback_in_ms), $(ctl listen list '[.[].name]')" 'null, ["new0"]'
-}
-
-# The second apply comes at about the time when the work that the first one queued is due.
-test_a_rollback_is_never_lost() {
-	add old nvme drop
-	is "$(nltool rollbacks 40)" "40 rollbacks"
-	is "$(ctl listen list '[.[].name]')" '["old"]'
-}
-
-test_a_port_id_passes_nothing_to_its_next_socket() {
-	is "$(nltool successors 10)" "10 successors inherited nothing"
 }
 
 test_start_closed_until_the_first_apply() {

@@ -5,24 +5,13 @@
 #   sim0: OpenSM ------- sim1: saquery, ibcmctl sa
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=test/selftests/opensm.sh
+. "$(dirname "$0")/opensm.sh"
 
-GID0=fe80::2:c903:0:10
-GID1=fe80::2:c903:0:20
-LID0=$(($(</sys/class/infiniband/sim0/ports/1/lid)))
-LID1=$(($(</sys/class/infiniband/sim1/ports/1/lid)))
-
-sa() { ctl sa show --device sim1 ".[0] | $1"; }
-sa_is() { [[ $(sa .type) == "$1" ]]; }
 # field NAME: a number from saquery's output, on standard input.
 field() { printf %d "$(sed -n "s/^[[:space:]]*$1\.\.*\([0-9A-Fx]\+\)$/\1/Ip" | head -n 1)"; }
 mask2() { saquery -C sim1 -c | field "Capability mask 2"; }
 connect() { probe connect sim1 $GID0 0x01060050 $LID1 $LID0 "${1:-0}"; }
-
-driver_answers() {
-	has "$(smpquery -C sim1 nodedesc $LID0) $(smpquery -C sim1 -D nodedesc 0) $(smpquery -C sim1 -D nodedesc 0,1)" "sim0.*sim1.*sim0"
-	has "$(perfquery -C sim1 $LID0 1)" "SymbolErrorCounter:\.*42"
-	is "$(</sys/class/infiniband/sim1/ports/1/counters/symbol_error)" 42
-}
 
 test_the_drivers_handler_is_chained() {
 	local before
@@ -31,18 +20,6 @@ test_the_drivers_handler_is_chained() {
 	driver_answers
 	holds "$(ctl stats --device sim0 '.[0].mads[] | select(.class == "smp-dr") | .requests') > $before"
 	is "$(counter dedup-suppressed)" 0
-}
-
-test_unloading_while_the_handler_sleeps() {
-	echo 1500 >/sys/module/ibcm_sim/parameters/sleep_ms
-	start reader 42 bash -c 'while cat /sys/class/infiniband/sim1/ports/1/counters/symbol_error; do :; done'
-	rmmod ibcm
-	echo 20 >/sys/module/ibcm_sim/parameters/sleep_ms
-	driver_answers
-	insmod "$IBCM_KO"
-	driver_answers
-	echo 0 >/sys/module/ibcm_sim/parameters/sleep_ms
-	is "$(sort -u "$TMP/reader")" 42
 }
 
 test_lid_and_gid_sources() {
@@ -136,45 +113,15 @@ test_deny_hides_a_bit_and_assume_forges_none() {
 	is "$(mask2)" "$advertised"
 }
 
-# What rxe cannot show: a chained handler, the SA cache and path queries, against unloads.
-test_races() {
-	local round
-	printf '[[dedup]]\nclass="sa"\n[[sa-policy]]\nfeature="qos"\npolicy="deny"\n' >"$TMP/config"
-	start queries answered madtool ask device=sim1 lid=$LID0 attr=1 count=5 timeout=200 bursts=1000000000 gap=1000
-	start paths PathRecord bash -c "while :; do ibcmctl sa path --device sim1 --dgid $GID0 --all; ibcmctl sa refresh; sleep 1; done"
-	start reader 42 bash -c 'while cat /sys/class/infiniband/sim1/ports/1/counters/symbol_error; do sleep 0.5; done'
-	for ((round = 0; round < 3; round++)); do
-		ibcmctl apply "$TMP/config" >/dev/null
-		load example peer=$GID0
-		rmmod ibcm_example
-		await rmmod ibcm
-		insmod "$IBCM_KO"
-	done
-	stop queries
-	stop paths
-	is "$(sort -u "$TMP/reader")" 42
-	await sa_is ib
-	driver_answers
-	echo "NOTE $round reloads, $(lines queries answered) bursts of 5 SA queries, $(lines paths PathRecord) path queries"
-}
-
 test_a_restart_of_opensm_passes_through_unknown() {
 	monitor events --kind sa --device sim1
 	pkill opensm
-	await bash -c '! pgrep opensm'
+	await no_process opensm
 	has "$(ibcmctl sa refresh --device sim1)" unknown
 	is "$(sa '[.type, (.features | [.[]] | unique)]')" '["unknown",["unknown"]]'
 	start-opensm --no-wait
 	await sa_is ib
 	has "$(<"$TMP/events")" "SA: unknown.*SA: ib, CapMask 0x2602"
-}
-
-test_the_adapter_goes_away_under_a_consumer() {
-	pkill opensm
-	await bash -c '! pgrep opensm'
-	load example peer=$GID0
-	rmmod ibcm_sim
-	is "$(ctl status .ports), $(ctl listen list .)" "[], []"
 }
 
 run_tests "$@"

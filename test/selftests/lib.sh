@@ -1,41 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The selftests' harness. A test file defines functions named test_*, then calls
-# run_tests. Each runs under "set -e" with an empty configuration, and prints TAP.
-# With arguments, only the tests whose names contain one of them run.
+# What the selftests share. Each test starts with the module loaded and an empty configuration.
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 MODULES=${IBCM_KO%/*}
-TMP=$IBCM_RUN/tmp
-SKIP=4
-
-fail() { echo "FAILED: $*" >&2; exit 1; }
-skip() { echo "$*" >"$TMP/skip"; exit $SKIP; }
-
-# is GOT WANTED, and has TEXT PATTERN
-is() { [[ $1 == "$2" ]] || fail "line ${BASH_LINENO[0]}: got '$1', wanted '$2'"; }
-has() { [[ $1 =~ $2 ]] || fail "line ${BASH_LINENO[0]}: '$1' does not match '$2'"; }
-holds() { (($1)) || fail "line ${BASH_LINENO[0]}: not true: $1"; }
-
-# refused STATUS PATTERN COMMAND...: the command must fail so, and say so.
-refused() {
-	local wanted=$1 pattern=$2 status=0 said
-	shift 2
-	said=$("$@" 2>&1) || status=$?
-	[[ $status == "$wanted" && $said =~ $pattern ]] || fail "$* gave $status '$said', wanted $wanted '$pattern'"
-}
-
-# await COMMAND...: until it succeeds, with a deadline.
-await() {
-	local deadline=$((SECONDS + 45))
-	until "$@" >/dev/null 2>&1; do
-		((SECONDS < deadline)) || fail "line ${BASH_LINENO[0]}: waited in vain for: $*"
-		sleep 0.1
-	done
-}
-
-# For a race against the clock that a stalled emulator can lose.
-best_of_three() { ("$@") || ("$@") || "$@"; }
+# shellcheck source=test/selftests/harness.sh
+. "$TOP/test/selftests/harness.sh"
 
 # start NAME READY COMMAND...: run it in the background until the test ends, with its output in $TMP/NAME.
 start() {
@@ -53,7 +23,11 @@ stop() {
 }
 
 gone() { [[ ! -e /proc/$1/fd/1 ]]; }
-lines() { grep -c "$2" "$TMP/$1" || true; }
+# These take status 1, "none", from a program as an answer, and no other failure.
+no_process() { pgrep -x "$1" && return 1; (($? == 1)); }
+count() { grep -c "$@" || (($? == 1)); }
+lines() { count "$2" "$TMP/$1"; }
+needs_two_cpus() { (($(nproc) > 1)) || skip "a race needs two CPUs"; }
 logged() { (($(lines "$1" "$2") >= ${3:-1})); }
 # ctl ARG... FILTER: the JSON of a command, through jq.
 ctl() { ibcmctl "${@:1:$#-1}" --json | jq -cr "${*: -1}"; }
@@ -127,6 +101,12 @@ cm_has_received() { (($(cm_received "$1") >= $2)); }
 
 has_hits() { (($(hits "$1") >= $2)); }
 
+# many COUNT PREFIX: a file with that many listens.
+many() {
+	awk -v n="$1" -v p="$2" 'BEGIN { for (i = 0; i < n; i++)
+		printf "[[listen]]\nname = \"%s%d\"\nservice = \"0x%x\"\naction = \"drop\"\n", p, i, 1000000 + i }'
+}
+
 # limited COUNT wire|wiretool OPTION...: send REQs for the listen "slow", and print how many were over its limit.
 limited() {
 	local over all
@@ -151,8 +131,10 @@ quiet() {
 # shellcheck source=test/selftests/nvme.sh
 . "$TOP/test/selftests/nvme.sh"
 
+# clean_up STATUS: called after each test.
 clean_up() {
-	local file module
+	local file module program
+	((${1:-0} < 128)) || for program in nltool cmtool madtool wiretool ibcmctl; do pkill -9 -x $program; done
 	for file in "$TMP"/*.pid; do
 		[[ -e $file ]] && kill -9 "$(<"$file")" && await gone "$(<"$file")"
 	done
@@ -165,36 +147,4 @@ clean_up() {
 	echo Y >/sys/module/ibcm/parameters/send_tap
 	echo 8192 >/sys/module/ibcm/parameters/dedup_entries
 	ibcmctl apply /dev/null
-	rm -rf "$TMP"
-}
-
-run_tests() {
-	local names name status number=0 failed=0 began pid watchdog
-	mapfile -t names < <(sed -n 's/^test_\(.*\)() {$/\1/p' "$0" | grep -F "$(printf '%s\n' "$@")")
-	printf 'TAP version 13\n1..%d\n' "${#names[@]}"
-	for name in "${names[@]}"; do
-		mkdir -p "$TMP"
-		began=$SECONDS
-		(set -eE -o pipefail; trap 'echo "FAILED: line $LINENO: $BASH_COMMAND" >&2' ERR; "test_$name") \
-			3>&1 >"$IBCM_RUN/output" 2>&1 &
-		pid=$!
-		(sleep "${DEADLINE:-400}" && echo "FAILED: out of time" && kill -9 $pid) >>"$IBCM_RUN/output" 2>&1 &
-		watchdog=$!
-		wait $pid
-		status=$?
-		kill $watchdog 2>/dev/null
-		((status < 128)) || pkill -9 'nltool|cmtool|madtool|wiretool|ibcmctl'
-		name="$((++number)) - $(basename "$0" .sh): ${name//_/ }"
-		case $status in
-		0) echo "ok $name # $((SECONDS - began)) s"; sed -n 's/^NOTE/#/p' "$IBCM_RUN/output" ;;
-		"$SKIP") echo "ok $name # SKIP $(<"$TMP/skip")" ;;
-		*)
-			echo "not ok $name"
-			tail -n 15 "$IBCM_RUN/output" | cut -c 1-600 | sed 's/^/# /'
-			failed=1
-			;;
-		esac
-		clean_up >/dev/null 2>&1
-	done
-	return $failed
 }

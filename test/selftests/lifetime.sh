@@ -4,13 +4,23 @@
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# While the hook leaves, such SMPs must be turned away from it. They then go out as LID-routed ones.
 test_unloading_under_local_smps() {
-	start smps "" bash -c 'echo; exec madtool local-smps'
+	local trace=/sys/kernel/tracing event=/sys/kernel/tracing/events/ib_mad/ib_mad_ib_send_mad
+	needs_two_cpus
+	[[ -e $trace/trace ]] || mount -t tracefs none $trace
+	echo "mgmt_class == 1" >$event/filter
+	echo 1 >$event/enable
+	defer sh -c "echo 0 >$event/enable; echo >$trace/trace"
+	start smps SMPs madtool local-smps
+	is "$(count ib_mad_ib_send_mad $trace/trace)" 0
 	for _ in 1 2; do
 		rmmod ibcm
+		holds "$(count ib_mad_ib_send_mad $trace/trace) > 0"
 		insmod "$IBCM_KO"
+		echo >$trace/trace
+		await logged smps SMPs $(($(lines smps SMPs) + 2))
 	done
-	kill -0 "$(<"$TMP/smps.pid")"
 }
 
 test_unloading_waits_for_a_foreign_hook() {
@@ -51,6 +61,8 @@ test_each_allocation_of_an_apply_fails_cleanly() {
 test_each_allocation_of_a_load_fails_cleanly() {
 	rmmod ibcm
 	# Our own allocations and those of the functions that we call, not all that lies below them.
+	echo "<4>selftest: creating a slab cache may fail" >/dev/kmsg
+	defer sh -c 'echo "<4>selftest: creating a slab cache must succeed" >/dev/kmsg'
 	inject_faults 7 fail-load "$IBCM_KO"
 }
 

@@ -38,9 +38,9 @@ test_a_gid_or_a_further_lid_buys_no_allowance() {
 
 test_a_prefix_shares_one_allowance() {
 	limit
-	is "$(limited 4 wire from=2001:db8::100 sources=4), $(limited 4 wire sources=4)" "0, 0"
+	is "$(limited 4 wire from=2001:db8::100 sources=4), $(limited 4 wire from=192.0.2.110 sources=4)" "0, 0"
 	limit --limit-prefix6 64 --limit-prefix4 24
-	is "$(limited 4 wire from=2001:db8::100 sources=4), $(limited 4 wire sources=4)" "3, 3"
+	is "$(limited 4 wire from=2001:db8::100 sources=4), $(limited 4 wire from=192.0.2.110 sources=4)" "3, 3"
 	is "$(limited 1 wire from=2001:db8:0:1::1), $(limited 1 wire from=198.51.100.1)" "0, 0"
 }
 

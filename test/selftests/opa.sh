@@ -89,7 +89,7 @@ test_only_our_own_answers_teach() {
 test_a_slow_query_blocks_nothing_and_can_be_interrupted() {
 	local queries
 	script opa 0 silent
-	queries=$(grep -c path "$IBCM_RUN/sa.log" || true)
+	queries=$(count path "$IBCM_RUN/sa.log")
 	start query "" bash -c "echo; exec ibcmctl sa path --device sim1 --dgid $GID0 --timeout 60s"
 	await bash -c "(( \$(grep -c path $IBCM_RUN/sa.log) > $queries ))"
 	add other nvme drop
@@ -121,7 +121,7 @@ test_the_stock_ib_sa_follows_a_deny_at_its_next_refresh() {
 }
 
 test_denying_what_a_large_lid_needs_warns() {
-	is "$(ibcmctl sa policy set opa-path-record deny 2>&1 | grep -c warning || true)" 0
+	is "$(ibcmctl sa policy set opa-path-record deny 2>&1 | count warning)" 0
 	event $LID_CHANGE 65536
 	has "$(ibcmctl sa policy set opa-path-record deny 2>&1)" "warning: sim1:1 has LID 0x10000"
 	event $LID_CHANGE

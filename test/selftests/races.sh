@@ -41,6 +41,7 @@ outcomes() { cut -d ' ' -f 1,2 "$TMP/$1" | sed 's/ 0$//' | sort | uniq -c | xarg
 
 test_races() {
 	local round=0 overlaps=0 name racer progress
+	needs_two_cpus
 	add_spare_link
 	write_configs
 	start_storms

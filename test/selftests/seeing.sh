@@ -57,7 +57,7 @@ test_capture_in_both_directions() {
 	await logged plain "6 MADs, 0 lost"
 	await logged blank "6 MADs, 0 lost"
 	is "$(stat -c %a "$TMP/plain.pcap")" 600
-	is "$(tr -c secrt '\n' <"$TMP/plain.pcap" | grep -c secret), $(tr -c secrt '\n' <"$TMP/blank.pcap" | grep -c secret || true)" "2, 0"
+	is "$(tr -c secrt '\n' <"$TMP/plain.pcap" | grep -c secret), $(tr -c secrt '\n' <"$TMP/blank.pcap" | count secret)" "2, 0"
 	# test/run gives this to tshark, which is too slow in the guest.
 	echo "NOTE pcap $(base64 -w 0 "$TMP/plain.pcap")"
 }

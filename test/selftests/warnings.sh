@@ -33,7 +33,7 @@ test_a_guid_follows_its_device() {
 	dmesg -C
 	rename rocep1
 	is "$(dial 7001), $(ctl explain --service tcp:7001 --from 192.0.2.9 .listen)" "rejected 28, guid"
-	is "$(dmesg | grep -c 'was renamed' || true)" 0
+	is "$(dmesg | count 'was renamed')" 0
 }
 
 test_values_mean_what_was_meant() {

@@ -290,8 +290,11 @@ static int local_smps(void)
 
 	compose(0x81, "2001:db8::9");
 	put(mad + 32, 4, 0xffffffff);
-	for (long end = now_ms() + 600000; now_ms() < end;)
+	for (long end = now_ms() + 600000, tries = 1; now_ms() < end; tries++) {
 		umad_send(port, agent, umad, MAD_LEN, 0, 0);
+		if (tries % 100 == 0)
+			printf("%ld SMPs\n", tries);
+	}
 	return 0;
 }
 

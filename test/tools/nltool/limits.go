@@ -150,22 +150,3 @@ func pathLimit(device string) {
 		return <-errs
 	}}.refuses(client)
 }
-
-// agree compares the module with the rules that "ibcmctl check" must know without it.
-func agree(listens []ibcm.Listen) {
-	client := must(ibcm.Open())
-	for i := range 256 {
-		class := ibcm.Class(i)
-		if got, want := client.SetDedup(ibcm.Dedup{Class: class, Hold: time.Second}), class.CheckDedup(); (got == nil) != (want == nil) {
-			log.Fatalf("class %s: the module says %v, the client %v", class, got, want)
-		}
-	}
-	for _, l := range listens {
-		before := must(client.Status()).Entries
-		must(client.AddListen(l))
-		if got := must(client.Status()).Entries - before; int(got) != l.Entries() {
-			log.Fatalf("%s: the module has %d entries, the client counts %d", l.Name, got, l.Entries())
-		}
-	}
-	fmt.Printf("%d listens agree\n", len(listens))
-}

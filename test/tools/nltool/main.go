@@ -7,10 +7,12 @@
 //	nltool fail-apply OLD NEW        and each one of an apply
 //	nltool limits                    reach each limit, and go one past it
 //	nltool path-limit DEVICE         too many path queries at once
-//	nltool agree FILE                hold the client's own checks against the module's
+//	nltool agree SEED ROUNDS         hold the client's own checks against the module's
 //	nltool write-back                read the listens and stage them, as the first release's client
 //	nltool rollbacks COUNT           commits whose deadlines fall close together
 //	nltool successors COUNT          take the port ID of a socket that is closing
+//	nltool client MODULE LISTEN      use the Go client through errors and a reload; LISTEN is a consumer's
+//	nltool free-stages               how many more applies could begin now
 package main
 
 import (
@@ -117,7 +119,11 @@ func main() {
 	case "successors":
 		successors(must(strconv.Atoi(args[1])))
 	case "agree":
-		agree(must(config.Load(args[1])).Listens)
+		agree(must(strconv.ParseUint(args[1], 10, 64)), must(strconv.Atoi(args[2])))
+	case "client":
+		useClient(args[1], args[2])
+	case "free-stages":
+		fmt.Println(freeStages())
 	default:
 		log.Fatal("unknown command")
 	}
