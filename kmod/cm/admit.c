@@ -87,7 +87,7 @@ static enum ibcm_counter uphold(const struct ibcm_rx *rx, const struct ibcm_obje
 	return IBCM_COUNTER_CM_DROPPED;
 }
 
-/* Report what the audit listens would have done. One that would refuse is the one to hear of. */
+/* Report what the audit listens would have done. If one would refuse, report that one. */
 static void rehearse(const struct ibcm_rx *rx, struct ibcm_listen *audit,
 		     const struct ibcm_objection *objection, const struct ibcm_report *report)
 {

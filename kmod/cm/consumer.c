@@ -47,7 +47,10 @@ void ibcm_consumer_route(const struct ibcm_rx *rx, union ibcm_key *key)
 		ibcm_cm_stash_service(rx->mad, service);
 		ibcm_cm_set_service(rx->mad, listen->spec.steer_first);
 	} else if ((service & ~ANCHOR_SERIAL) == ANCHOR_BASE) {
-		/* Naming an anchor would skip the match and forge the stash. Nobody listens here. */
+		/*
+		 * A peer that asks for an anchor directly would skip the match, and could
+		 * forge the stashed ID. So it is sent to an anchor on which nobody listens.
+		 */
 		ibcm_cm_set_service(rx->mad, ANCHOR_BASE);
 	}
 }

@@ -81,7 +81,7 @@ static const struct {
 	[IBCM_FEATURE_OPA_PATH_RECORD]		= { 0,		MASK2(26) },
 };
 
-/* Only the MAD header tells: opa-fm puts 0x80 in the attribute's versions for both layouts. */
+/* Go by the MAD header: opa-fm puts 0x80 in the attribute's versions for both layouts. */
 static bool is_opa(const struct ib_mad_hdr *mad)
 {
 	return mad->base_version == OPA_MGMT_BASE_VERSION && mad->class_version == SA_VERSION_OPA;

@@ -19,8 +19,8 @@ struct ibcm_listen {
 
 struct ibcm_table {
 	/*
-	 * A rotation can hide a node from a reader, though never lead it astray.
-	 * This tells the reader to look again.
+	 * While a writer rebalances a tree, a reader can miss a node, though it never
+	 * follows a bad pointer. This count tells the reader to look again.
 	 */
 	seqcount_t seq;
 	u32 audit_count;

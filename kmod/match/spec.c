@@ -159,7 +159,7 @@ static const char *device_name(const struct ibcm_draft *draft, const struct ibcm
 	return "";
 }
 
-/* Check a draft, put its terms in their one order, and give its packed size. */
+/* Check a draft, sort its terms, and give its packed size. */
 int ibcm_draft_finish(struct ibcm_draft *draft, size_t *size, struct ibcm_error *error)
 {
 	struct ibcm_spec *spec = &draft->spec;

@@ -46,7 +46,7 @@ static int fill_candidate(struct sk_buff *skb, const void *object)
 				target_of(answer->question, answer->candidate.listen)));
 }
 
-/* With no device named, the first that has a consumer for the request speaks for all. */
+/* With no device named, the answer is that of the first device with a matching consumer. */
 static int put_consumer(struct sk_buff *skb, const struct question *question, u64 service)
 {
 	const struct ibcm_listen *listen = NULL;

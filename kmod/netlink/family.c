@@ -10,7 +10,7 @@ static_assert(SAME(IBCM_A_PORT_PORT, IBCM_A_SA_PORT) && SAME(IBCM_A_PORT_PORT, I
 	      SAME(IBCM_A_PORT_PORT, IBCM_A_EVENT_PORT) &&
 	      SAME(IBCM_A_TALKER_LID, IBCM_A_EVENT_LID));
 
-/* Not netnsok: devices are shared among namespaces, so only the initial one has a say. */
+/* Not netnsok: devices are shared among namespaces, so only the initial one may set rules. */
 struct genl_family ibcm_nl_family __ro_after_init = {
 	.name = IBCM_FAMILY_NAME,
 	.version = IBCM_FAMILY_VERSION,

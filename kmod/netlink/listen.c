@@ -17,7 +17,7 @@ static const int list_attrs[] = {
 	[IBCM_TERM_CLAIMED_FROM] = IBCM_A_LISTEN_CLAIMED_FROM,
 };
 
-/* Names sort, so the last one dumped is a place that no change can take away. */
+/* A dump goes on after the last name that it gave, which works even if that listen is gone. */
 struct cursor {
 	bool consumers;
 	char name[IBCM_NAME_MAX + 1];
@@ -325,7 +325,7 @@ static int fill_listen(struct sk_buff *skb, const void *object)
 	    ibcm_nl_put_u64(skb, IBCM_A_LISTEN_HITS, atomic64_read(&listed->listen->hits)) ||
 	    nla_put_u32(skb, IBCM_A_LISTEN_GENERATION, ibcm_config_state().generation))
 		return -EMSGSIZE;
-	/* The steer to its anchor is our own affair. */
+	/* A consumer's listen steers to its anchor. That is internal, so it is listed as accept. */
 	if (listed->consumer)
 		return nla_put_u8(skb, IBCM_A_LISTEN_ACTION, IBCM_ACTION_ACCEPT) ||
 		       nla_put_string(skb, IBCM_A_LISTEN_OWNER, listed->consumer->owner) ||

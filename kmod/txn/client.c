@@ -150,7 +150,7 @@ static int post_and_wait(struct ibcm_client *client, struct call *call)
 	}
 }
 
-/* Each length is bounded by what arrived: the one in the RMPP header is the peer's word. */
+/* Join the segments. The peer can lie in the RMPP header, so copy no more than arrived. */
 static struct ibcm_response *flatten(const struct ib_mad_recv_wc *wc)
 {
 	const struct ib_mad_hdr *mad = &wc->recv_buf.mad->mad_hdr;

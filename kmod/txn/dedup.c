@@ -4,7 +4,7 @@
  *
  * An entry opens when a request arrives. It ends when a single-MAD response is
  * posted, when an RMPP response is finished, or when its time is up. Every entry
- * that waits for the tap also has a time, so a silent tap costs only delay.
+ * that waits for the tap also has a time, so without the tap it only ends later.
  */
 #include <linux/hashtable.h>
 #include <linux/module.h>
@@ -16,7 +16,7 @@
 #include "txn/dedup.h"
 #include "txn/holds.h"
 
-/* An RMPP sender waits two seconds at most for an ACK. Each sign of life buys this much. */
+/* An RMPP sender waits two seconds at most for an ACK. Each segment or ACK adds this time. */
 #define RMPP_PATIENCE	(5 * HZ / 2)
 #define SWEEP_INTERVAL	(HZ / 50)
 #define ENTRIES_MAX	65536U
@@ -195,7 +195,7 @@ static struct txn *txn_open(const struct txn_key *key, u32 hash, u32 qpn, u32 ho
 	return txn;
 }
 
-/* The client's part of an RMPP response. We only watch it. */
+/* Follow an RMPP response by the client's ACK, STOP or ABORT. These are never suppressed. */
 static void see_rmpp_control(struct txn *txn, const struct ib_rmpp_hdr *rmpp)
 {
 	if (!txn || !txn->sending || rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA)
@@ -238,7 +238,7 @@ bool ibcm_dedup_receive(const struct ibcm_rx *rx)
 	hash = key_make(&key, rx->port, &rx->source, rx->mad);
 	spin_lock_irqsave(&lock, flags);
 	txn = txn_find(&key, hash, rx->wc->src_qp);
-	/* With the class disabled, only a responder's own word holds. */
+	/* With the class disabled, suppress only while a response is being made or sent. */
 	copy = txn && !rmpp && (hold_ms || txn->pinned || txn->sending);
 	if (rmpp)
 		see_rmpp_control(txn, rmpp);

@@ -68,7 +68,7 @@ test_races() {
 	ip link del veth2
 	ibcmctl apply "$TMP/config0"
 	is "$(dial 7000)" "established 7001"
-	# The consumer takes every port, so when it leaves, it refuses the few that it has in hand.
+	# The consumer takes every port, so when it leaves, it refuses the few that were already routed to it.
 	holds "$(lines open established) * 10 > $(lines open .) * 9 && $overlaps * 2 > $round"
 	holds "$(lines front established) > 0 && $(lines sa request) > 0"
 	echo "NOTE $round reloads, $overlaps with connections ending during the unload; $(lines sa request) SA queries served"
