@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Building and installing, on the build machine. Nothing here loads a module.
+# shellcheck disable=SC2317 # the tests are called by name
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
 cd "$TOP" || exit

@@ -12,7 +12,7 @@ struct ibcm_detail {
 	const void *value;
 };
 
-#define IBCM_DETAIL(attr, type, value)	{ attr, sizeof(type), &(type){ value } }
+#define IBCM_DETAIL(attr, type, value)	{ attr, sizeof(type), &(type) { value } }
 
 /* Something that happened. Only what suits its kind is set. */
 struct ibcm_report {

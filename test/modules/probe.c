@@ -24,7 +24,7 @@ struct probe {
 static struct ib_sa_client sa_client;
 static DEFINE_XARRAY(devices);
 static struct dentry *file;
-static typeof_member(struct ib_device_ops, query_ah) real_query_ah;
+static int (*real_query_ah)(struct ib_ah *ah, struct rdma_ah_attr *attr);
 
 /* CLASS TIMEOUT RETRIES STALL: a request to a GID of this RoCE port. Gives the length and TID. */
 static int ask(struct probe *p)

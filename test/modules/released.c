@@ -41,8 +41,8 @@ MEMBER(ibcm_listen_params, context, void *);
 MEMBER(ibcm_responder_params, mgmt_class, u8);
 MEMBER(ibcm_responder_params, class_version, u8);
 MEMBER(ibcm_responder_params, oui, u8[3]);
-MEMBER(ibcm_responder_params, handler,
-       void (*)(struct ibcm_request *, const struct ib_mad_recv_wc *, void *));
+MEMBER(ibcm_responder_params, handler, void (*)(struct ibcm_request *,
+						const struct ib_mad_recv_wc *, void *));
 MEMBER(ibcm_responder_params, context, void *);
 
 MEMBER(ibcm_send_params, ah_attr, struct rdma_ah_attr);

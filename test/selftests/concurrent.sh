@@ -3,6 +3,7 @@
 # Changes to the configuration that race with requests, with readers and with each other.
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+ensure_rxe
 
 # pair NAME ACTION: either file alone admits port 7001 only by its two listens together.
 pair() {

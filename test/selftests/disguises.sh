@@ -98,7 +98,7 @@ fuzz_until() {
 # MADS sets the size. In a guest with --fabric ib, this runs beside OpenSM.
 test_whatever_arrives_no_request_reaches_ib_cm() {
 	local each=$((${MADS:-6000} / 2)) before on_roce
-	[[ -d /sys/class/infiniband/rxe0 ]] || start-rxe
+	ensure_rxe
 	[[ -d /sys/class/infiniband/sim0 ]] || sim lmc=0
 	add_neighbours
 	load probe

@@ -37,6 +37,8 @@ counter() { ctl stats "[.[].counters[\"$1\"]] | add"; }
 reached() { (($(counter "$1") >= $2)); }
 serve() { start "server$1" ready cmtool serve "port=$1" "${@:2}"; }
 monitor() { start "$1" watching ibcmctl monitor "${@:2}"; }
+# For tests that also run in a guest of another fabric.
+ensure_rxe() { [[ -d /sys/class/infiniband/rxe0 ]] || start-rxe; }
 rxe_mac() { tr -d : </sys/class/net/veth0/address; }
 
 # veth2, with 203.0.113.1, for a second rxe device.

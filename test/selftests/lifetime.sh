@@ -3,6 +3,7 @@
 # Unloading at awkward moments, and failed allocations.
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+ensure_rxe
 
 # While the hook leaves, such SMPs must be turned away from it. They then go out as LID-routed ones.
 test_unloading_under_local_smps() {

@@ -4,6 +4,7 @@
 # RELOADS and ATTEMPTS set the size. A device and a consumer come and go every CONSUMER_EVERY reloads.
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+ensure_rxe
 
 # Port 7001 is open under either configuration, and with none. Port 7000 is steered to it, or refused.
 write_configs() {

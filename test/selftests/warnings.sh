@@ -58,7 +58,7 @@ test_values_that_mislead_draw_a_warning() {
 		flags=(--service "tcp:$((7000 + ++number))")
 		[[ $key != service ]] || flags=()
 		warns "$pattern" ibcmctl listen add "flag$number" --action reject "${flags[@]}" "--$key" "$value"
-		echo "{ name = 'n$number', action = 'reject', ${flags[1]+service = '${flags[1]}',} $key = '$value' }," >>"$TMP/listens"
+		echo "{ name = 'n$number', action = 'reject', ${flags[1]+service = ${flags[1]@Q},} $key = '$value' }," >>"$TMP/listens"
 		echo "$pattern" >>"$TMP/patterns"
 	done <<-END
 		device ib0 there are rxe0:1
