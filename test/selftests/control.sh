@@ -97,6 +97,21 @@ test_rollback_unless_confirmed() {
 	is "$(ctl status .rollback_in_ms), $(ctl listen list '[.[].name]')" 'null, ["new0"]'
 }
 
+test_a_rollback_goes_to_the_last_confirmed_configuration() {
+	add old nvme drop
+	many 1 first | ibcmctl apply - --confirm-within 1h
+	monitor events --kind config
+	many 1 second | ibcmctl apply - --confirm-within 100ms
+	await logged events rolled-back
+	is "$(ctl listen list '[.[].name]')" '["old"]'
+}
+
+test_part_of_a_configuration_cannot_be_committed() {
+	add old nvme drop
+	has "$(nltool commit-after-error)" "commit: .*has begun no configuration"
+	is "$(ctl listen list '[.[].name]')" '["old"]'
+}
+
 test_start_closed_until_the_first_apply() {
 	serve 7001
 	rmmod ibcm

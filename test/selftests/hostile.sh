@@ -28,6 +28,15 @@ test_a_flood_from_silent_sources_is_bounded() {
 	echo "NOTE $(hits others) rejects, $(($(kilobytes) - memory)) kB more slab, $(($(dmesg | wc -l) - log)) log lines"
 }
 
+# Nobody answers ARP for this source, so its refusals wait. The whole queue would have room for them all.
+test_one_silent_source_cannot_fill_the_queue_of_refusals() {
+	local before
+	before=$(counter reject-overflow)
+	add others tcp:7001 reject
+	wiretool req "mac=$MAC" port=7001 from=192.0.2.250 count=600 gap=2
+	await reached reject-overflow $((before + 100))
+}
+
 # The limiter forgets the source whose bucket is nearest to full, so a crowd does not free a greedy one.
 test_more_sources_than_the_limiter_holds() {
 	local memory limited

@@ -19,6 +19,8 @@ test_limit_is_for_each_source() {
 test_limit_charges_a_repeat_once() {
 	limit
 	is "$(limited 5 wire same=1), $(limited 1 wire)" "0, 1"
+	# No sender makes more than 16 copies, so further ones are charged.
+	is "$(limited 20 wire from=192.0.2.120 same=1)" 4
 }
 
 # Timeout 10 is 4 ms, so that request's sender gave up long ago. Timeout 22 is 17 s.

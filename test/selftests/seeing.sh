@@ -25,11 +25,13 @@ test_monitor_filters() {
 	monitor source --json --from 192.0.2.8/29 --kind request
 	monitor service --json --service tcp:7003 --kind request
 	monitor listen --json --listen a --action reject --device rxe0:1
+	monitor action --json --action steer
 	monitor device --json --device other0
 	dial 7001 from=192.0.2.1
 	dial 7002 from=192.0.2.9
 	await logged source listen
-	is "$(grep -h '^{' "$TMP"/{source,service,listen,device} | jq -r .listen | xargs)" "b b a"
+	await logged action listen
+	is "$(grep -h '^{' "$TMP"/{source,service,listen,action,device} | jq -r .listen | xargs)" "b b a b"
 	rmmod ibcm
 	await logged device "was unloaded"
 }

@@ -62,6 +62,18 @@ test_a_long_rmpp_response_is_sent_once() {
 	is "$(madtool fetch), $(served)" "segments 100, 1"
 }
 
+# The made-up client never sends an ACK, so the entry can end only when the send buffer is freed.
+test_an_abandoned_rmpp_response_ends_its_entry() {
+	local answered
+	add_neighbours
+	ibcmctl dedup enable sa --hold 60s
+	server segments=5
+	answered=$(counter dedup-answered)
+	wire query
+	await logged server request
+	await reached dedup-answered $((answered + 1))
+}
+
 test_what_is_never_suppressed() {
 	local before
 	refused 1 "counts on seeing repeats" ibcmctl dedup enable 7

@@ -26,6 +26,15 @@ test_a_rename_does_not_go_unnoticed() {
 	has "$(ibcmctl doctor)" "warning: listen named: device: rxe0 matches nothing"
 }
 
+test_a_rename_counts_sa_policies_and_rules_that_start_to_apply() {
+	ibcmctl sa policy set qos deny --device rxe0
+	ibcmctl sa policy set hierarchy deny --device rocep1
+	add waiting nvme drop --device rocep1
+	monitor events --kind rename
+	rename rocep1
+	await logged events "rules that no longer apply: 1, rules that now apply: 2"
+}
+
 test_a_guid_follows_its_device() {
 	serve 7001
 	quiet add guid tcp:7001 reject --device "$(</sys/class/infiniband/rxe0/node_guid)"

@@ -43,6 +43,10 @@ func freeStages() int {
 }
 
 func tellErrorsApart(client *ibcm.Client, consumers string) {
+	odd := plainListen("a")
+	for _, odd.Device.Name = range []string{"a:1", "a b", "\xe4"} {
+		wantKind(unix.EINVAL, errorOf(client.AddListen(odd)))
+	}
 	must(client.AddListen(plainListen("a")))
 	wantKind(ibcm.ErrNameTaken, errorOf(client.AddListen(plainListen("a"))))
 	wantKind(ibcm.ErrConflict, errorOf(client.AddListen(plainListen("b"))))

@@ -12,6 +12,7 @@
 //	nltool rollbacks COUNT           commits whose deadlines fall close together
 //	nltool successors COUNT          take the port ID of a socket that is closing
 //	nltool client MODULE LISTEN      use the Go client through errors and a reload; LISTEN is a consumer's
+//	nltool commit-after-error        commit a configuration of which a part was refused
 //	nltool free-stages               how many more applies could begin now
 package main
 
@@ -122,6 +123,8 @@ func main() {
 		agree(must(strconv.ParseUint(args[1], 10, 64)), must(strconv.Atoi(args[2])))
 	case "client":
 		useClient(args[1], args[2])
+	case "commit-after-error":
+		commitAfterAnError()
 	case "free-stages":
 		fmt.Println(freeStages())
 	default:

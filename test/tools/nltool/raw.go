@@ -64,6 +64,15 @@ func writeBack() {
 	}
 }
 
+// commitAfterAnError ignores the refusal of an object, and commits what is left.
+func commitAfterAnError() {
+	s := must(dialAs(0))
+	must(s.send(cmdConfigBegin, netlink.Acknowledge))
+	_, addErr := s.send(cmdConfigAdd, netlink.Acknowledge, netlink.Attribute{Type: attrNestListen | netlink.Nested})
+	_, commitErr := s.send(cmdConfigCommit, netlink.Acknowledge)
+	fmt.Printf("add: %v; commit: %v\n", addErr, commitErr)
+}
+
 // successors closes a socket that has a subscription and a staged configuration. Ending the
 // subscription takes a grace period, which gives the next socket time to take the port ID.
 func successors(count int) {
