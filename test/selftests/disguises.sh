@@ -97,14 +97,16 @@ fuzz_until() {
 
 # MADS sets the size. In a guest with --fabric ib, this runs beside OpenSM.
 test_whatever_arrives_no_request_reaches_ib_cm() {
-	local each=$((${MADS:-6000} / 2)) before on_roce
+	local each=$((${MADS:-6000} / 2)) before on_roce longest=()
+	# The rxe of Linux 6.1 stops QP1 for good at one packet that is longer than a MAD, also without ibcm.
+	[[ $IBCM_KERNEL != 6.1 ]] || longest=(longest=256)
 	ensure_rxe
 	[[ -d /sys/class/infiniband/sim0 ]] || sim lmc=0
 	add_neighbours
 	load probe
 	add closed any drop
 	before=$(cm_received req sidr_req)
-	fuzz_until rxe0 $each wire fuzz &
+	fuzz_until rxe0 $each wire fuzz "${longest[@]}" &
 	on_roce=$!
 	fuzz_until sim0 $each wiretool fuzz
 	wait $on_roce
@@ -112,10 +114,11 @@ test_whatever_arrives_no_request_reaches_ib_cm() {
 	echo "NOTE $(hits closed) dropped by the listen, $(counter cm-malformed) as short, $(counter wrong-class) as of the wrong class"
 	# The control: without the listen, such MADs do get there, on each link.
 	ibcmctl listen flush
+	before=$(cm_received req)
 	wiretool fuzz count=200
 	await cm_has_received req $((before + 1))
 	before=$(cm_received req)
-	wire fuzz count=200
+	wire fuzz count=200 "${longest[@]}"
 	await cm_has_received req $((before + 1))
 }
 

@@ -154,8 +154,9 @@ test_audit_only_reports() {
 test_slow_server_and_full_backlog_through_a_steer() {
 	local before
 	before=$(cat /sys/class/infiniband/rxe0/ports/1/cm_tx_msgs/mra)
-	serve 7001 deaf=7000 backlog=2
 	add front tcp:7000 steer:7001 --limit 6/h
+	# It must still be deaf at the first repeat, which comes after 4.3 s.
+	serve 7001 deaf=8000 backlog=2
 	is "$(cmtool connect port=7000 count=6 parallel=6 | grep -c established)" 6
 	holds "$(cat /sys/class/infiniband/rxe0/ports/1/cm_tx_msgs/mra) > $before"
 }

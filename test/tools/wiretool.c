@@ -199,8 +199,8 @@ static uint8_t one_of(const uint8_t *values, size_t count)
 }
 
 /*
- * seed= count= agents=: REQs with some or all of their bytes made random. They lean
- * toward the headers that the MAD layer routes in ways of their own.
+ * seed= count= agents= longest=: REQs with some or all of their bytes made random.
+ * They lean toward the headers that the MAD layer routes in ways of their own.
  */
 static int fuzz(void)
 {
@@ -208,6 +208,7 @@ static int fuzz(void)
 	static const uint8_t methods[] = { 3, 3, 3, 1, 2, 5, 6, 7, 0x81, 0x81, 0x83, 0x92 };
 	static const uint8_t attrs[] = { ATTR_REQ, ATTR_REQ, ATTR_SIDR_REQ, ATTR_LAP };
 	uint64_t agents = number("agents", 1), count = number("count", 1);
+	uint64_t longest = number("longest", UINT64_MAX);
 	const struct packet honest = compose_req(0);
 
 	srandom(number("seed", 1));
@@ -227,6 +228,8 @@ static int fuzz(void)
 		put(mad + 20, 8, random() % 2 << 32 | random());
 		if (random() % 4 == 0)
 			packet.len = random() % (sizeof(packet.mad) / 4 + 1) * 4;
+		if (packet.len > longest)
+			packet.len = longest;
 		packet.has_grh = random() % 2;
 		packet.slid = random() % 4 ? honest.slid : random();
 		packet.qp = random() % 8 ? 1 : random() % 4;
