@@ -61,9 +61,10 @@ test_each_allocation_of_an_apply_fails_cleanly() {
 
 test_each_allocation_of_a_load_fails_cleanly() {
 	rmmod ibcm
-	# Our own allocations and those of the functions that we call, not all that lies below them.
+	# scripts/vm excuses the slab allocator's stack dump only between these two lines of the log.
 	echo "<4>selftest: creating a slab cache may fail" >/dev/kmsg
 	defer sh -c 'echo "<4>selftest: creating a slab cache must succeed" >/dev/kmsg'
+	# Our own allocations and those of the functions that we call, not all that lies below them.
 	inject_faults 7 fail-load "$IBCM_KO"
 }
 
