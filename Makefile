@@ -47,7 +47,7 @@ guest-tools: ibcmctl $(addprefix build/tools/,cmtool madtool wiretool nltool)
 
 build/tools/cmtool: LDLIBS = -lrdmacm
 build/tools/madtool: LDLIBS = -libumad
-build/tools/wiretool: test/tools/link.c test/tools/link.h test/modules/sim_wire.h
+build/tools/wiretool: $(wildcard test/tools/link.? test/tools/compose.? test/tools/peer.?) test/modules/sim_wire.h
 build/tools/%: test/tools/%.c test/tools/tool.h
 	@mkdir -p $(@D)
 	$(CC) -O2 -Wall -Werror -o $@ $(filter %.c,$^) $(LDLIBS)

@@ -6,9 +6,12 @@
 #include "attach/tap.h"
 #include "base/shared.h"
 #include "cm/consumer.h"
-#include "cm/lap.h"
 #include "cm/limit.h"
 #include "cm/reject.h"
+#include "conn/bans.h"
+#include "conn/end.h"
+#include "conn/expire.h"
+#include "conn/history.h"
 #include "core/config.h"
 #include "netlink/netlink.h"
 #include "netlink/sections.h"
@@ -25,11 +28,16 @@ static const struct {
 } parts[] = {
 	{ ibcm_shared_init, ibcm_shared_exit },
 	{ ibcm_table_module_init, ibcm_table_module_exit },
+	{ ibcm_set_module_init, ibcm_set_module_exit },
 	{ ibcm_sections_init, ibcm_config_exit },
 	{ ibcm_consumer_init, ibcm_consumer_exit },
 	{ ibcm_limit_init, ibcm_limit_exit },
 	{ ibcm_reject_init, ibcm_reject_exit },
-	{ ibcm_lap_init, ibcm_lap_exit },
+	{ ibcm_bans_init, ibcm_bans_exit },
+	{ NULL, ibcm_history_exit },
+	{ ibcm_conn_table_init, ibcm_conn_table_exit },
+	{ ibcm_end_init, ibcm_end_exit },
+	{ ibcm_expire_init, ibcm_expire_exit },
 	{ ibcm_gate_init, ibcm_gate_exit },
 	{ ibcm_tap_init, ibcm_tap_exit },
 	{ ibcm_device_init, ibcm_device_exit },
@@ -48,7 +56,7 @@ static int __init ibcm_init(void)
 	int err;
 
 	for (i = 0; i < ARRAY_SIZE(parts); i++) {
-		err = parts[i].init();
+		err = parts[i].init ? parts[i].init() : 0;
 		if (err) {
 			stop(i);
 			return err;

@@ -27,6 +27,7 @@ type shape struct {
 	lids       ibcm.Source  // if more than one
 	oneService bool
 	oneLID     bool
+	honest     bool
 	fromBits   int // -1 for no address
 	device     ibcm.Device
 	mask       [ibcm.DataLen]byte
@@ -46,6 +47,7 @@ type piece struct {
 	device  ibcm.Device
 	source  ibcm.Source
 	data    ibcm.Data
+	honest  bool // claimed-from is "same"
 }
 
 // rank holds what precedence is decided by.
@@ -57,11 +59,11 @@ type rank struct {
 
 func pieces(l *ibcm.Listen) (all []piece) {
 	for _, to := range ibcm.OrAny(l.To) {
-		for _, claimed := range ibcm.OrAny(l.ClaimedFrom) {
+		for _, claimed := range l.Claims() {
 			if data, err := l.Data.WithHeader(claimed, to); err == nil {
 				for _, source := range ibcm.OrAny(l.From) {
 					source.Prefix = ibcm.Mapped(source.Prefix)
-					all = appendPieces(all, piece{listen: l, source: source, data: data})
+					all = appendPieces(all, piece{listen: l, source: source, data: data, honest: l.ClaimedSame && !claimed.IsValid()})
 				}
 			}
 		}
@@ -80,7 +82,7 @@ func appendPieces(all []piece, p piece) []piece {
 }
 
 func (p piece) shape() shape {
-	s := shape{fromBits: p.source.Prefix.Bits(), device: p.device, mask: p.data.Mask}
+	s := shape{fromBits: p.source.Prefix.Bits(), honest: p.honest, device: p.device, mask: p.data.Mask}
 	if s.oneService = p.service.First == p.service.Last; !s.oneService {
 		s.services = p.service
 	}
@@ -97,7 +99,7 @@ func (p piece) within(s *shape) (v value, ok bool) {
 	case s.oneService && service.First != service.Last, !s.oneService && !s.services.Contains(service),
 		s.oneLID && (source.FirstLID == 0 || source.FirstLID != source.LastLID),
 		s.lids.FirstLID != 0 && (source.FirstLID < s.lids.FirstLID || source.LastLID > s.lids.LastLID),
-		s.fromBits > source.Prefix.Bits(), !s.device.Contains(p.device):
+		s.fromBits > source.Prefix.Bits(), !s.device.Contains(p.device), s.honest && !p.honest:
 		return v, false
 	}
 	for i, mask := range s.mask {
@@ -123,6 +125,9 @@ func (p piece) rank() rank {
 	count := p.source.Prefix.Bits() + 1
 	if p.source.FirstLID != 0 {
 		count += bits.LeadingZeros32(uint32(p.source.LastLID - p.source.FirstLID))
+	}
+	if p.honest {
+		count++
 	}
 	if p.device.Name != "" {
 		count += 48 + 8*min(int(p.device.Port), 1)

@@ -3,9 +3,11 @@
 package ibcm
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strconv"
 
 	"ibcm/ctl/internal/uapi"
@@ -14,10 +16,12 @@ import (
 // LID is a port's address within an InfiniBand or Omni-Path subnet. 0 is none.
 type LID uint32
 
-// Source is a set of senders: a prefix of IP addresses or GIDs if Prefix is valid, else a range of LIDs.
+// Source is a set of senders. Only one of its forms is set.
 type Source struct {
-	Prefix            netip.Prefix
+	Prefix            netip.Prefix // of IP addresses or GIDs
 	FirstLID, LastLID LID
+	// A range of addresses that is no prefix.
+	FirstAddress, LastAddress netip.Addr
 }
 
 // Peer is the other end of a packet. It has an address, a LID or both.
@@ -86,11 +90,31 @@ func (s Source) String() string {
 	if s.Prefix.IsValid() {
 		return formatPrefix(s.Prefix)
 	}
+	if s.FirstAddress.IsValid() {
+		return s.FirstAddress.String() + "-" + s.LastAddress.String()
+	}
 	return "lid:" + formatRange(uint64(s.FirstLID), uint64(s.LastLID))
 }
 
-func compareSources(a, b Source) int {
-	return cmp.Or(cmp.Compare(a.FirstLID, b.FirstLID), cmp.Compare(a.LastLID, b.LastLID), a.Prefix.Compare(b.Prefix))
+// MarshalText writes what String returns.
+func (s Source) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads what ParseSource does.
+func (s *Source) UnmarshalText(text []byte) (err error) {
+	*s, err = ParseSource(string(text))
+	return err
+}
+
+// Compare orders sources: prefixes, then ranges of addresses, then LIDs.
+func (s Source) Compare(other Source) int {
+	return cmp.Or(cmp.Compare(s.FirstLID, other.FirstLID), cmp.Compare(s.LastLID, other.LastLID),
+		s.FirstAddress.Compare(other.FirstAddress), s.LastAddress.Compare(other.LastAddress), s.Prefix.Compare(other.Prefix))
+}
+
+// Overlaps reports whether some host is in both s and other.
+func (s Source) Overlaps(other Source) bool {
+	a, b := s.member(), other.member()
+	return a.kind == b.kind && bytes.Compare(a.first[:], b.last[:]) <= 0 && bytes.Compare(b.first[:], a.last[:]) <= 0
 }
 
 func (p Peer) String() string {
@@ -101,4 +125,13 @@ func (p Peer) String() string {
 		return "lid:" + strconv.Itoa(int(p.LID))
 	}
 	return "unknown"
+}
+
+// Source returns p as from would name it on a host with these ports. Within an InfiniBand subnet that is by its LID.
+func (p Peer) Source(ports []Port) Source {
+	routed := p.Address.IsValid() && !slices.ContainsFunc(ports, func(port Port) bool { return port.InSubnet(p.Address) })
+	if p.LID != 0 && !routed {
+		return Source{FirstLID: p.LID, LastLID: p.LID}
+	}
+	return Source{Prefix: netip.PrefixFrom(p.Address, p.Address.BitLen())}
 }

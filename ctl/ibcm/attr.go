@@ -88,6 +88,9 @@ func (e encoder) source(prefix, lids uint16, s Source) {
 		e.prefix(prefix, s.Prefix)
 		return
 	}
+	if s.FirstAddress.IsValid() {
+		e.fail(errors.New("this takes a prefix, not a range of addresses"))
+	}
 	order := binary.NativeEndian
 	e.Bytes(lids, order.AppendUint32(order.AppendUint32(nil, uint32(s.FirstLID)), uint32(s.LastLID)))
 }
@@ -128,6 +131,8 @@ func (d decoder) gid() netip.Addr {
 	d.exactly(bytes[:])
 	return netip.AddrFrom16(bytes)
 }
+
+func (d decoder) time() time.Time { return time.Unix(0, int64(d.Uint64())) }
 
 func (d decoder) prefix() netip.Prefix {
 	var bytes [17]byte

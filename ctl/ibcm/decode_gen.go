@@ -32,6 +32,24 @@ func (v *Status) decode(a decoder) {
 		v.CMGate = a.Flag()
 	case uapi.AStatusSections:
 		setNumber(&v.sections, a.Uint32())
+	case uapi.AStatusTracking:
+		v.Tracking = a.Flag()
+	case uapi.AStatusEstablished:
+		setNumber(&v.Established, a.Uint32())
+	case uapi.AStatusHalfOpen:
+		setNumber(&v.HalfOpen, a.Uint32())
+	case uapi.AStatusClosing:
+		setNumber(&v.Closing, a.Uint32())
+	case uapi.AStatusEnding:
+		setNumber(&v.Ending, a.Uint32())
+	case uapi.AStatusTableSize:
+		setNumber(&v.TableSize, a.Uint32())
+	case uapi.AStatusForgotten:
+		setNumber(&v.Forgotten, a.Uint64())
+	case uapi.AStatusBans:
+		setNumber(&v.Bans, a.Uint32())
+	case uapi.AStatusBanSerial:
+		setNumber(&v.banSerial, a.Uint32())
 	}
 }
 
@@ -119,6 +137,8 @@ func (v *Explanation) decode(a decoder) {
 		v.Consumer = a.String()
 	case uapi.AExplainClosed:
 		v.Closed = a.Flag()
+	case uapi.AExplainBan:
+		v.Ban = new(nested(a, (*Ban).decode))
 	}
 }
 
@@ -266,7 +286,7 @@ func (v *Event) decode(a decoder) {
 	case uapi.AEventKind:
 		setNumber(&v.Kind, a.Uint8())
 	case uapi.AEventTimeNs:
-		v.decodeRest(a)
+		v.Time = a.time()
 	case uapi.AEventLost:
 		setNumber(&v.Lost, a.Uint64())
 	case uapi.AEventService:
@@ -319,5 +339,59 @@ func (v *Event) decode(a decoder) {
 		setNumber(&v.RulesLost, a.Uint32())
 	case uapi.AEventRulesGained:
 		setNumber(&v.RulesGained, a.Uint32())
+	case uapi.AEventInitiated:
+		v.Initiated = a.Flag()
+	case uapi.AEventDurationMs:
+		v.Duration = fromMilliseconds(a.Uint64())
+	case uapi.AEventCloser:
+		setNumber(&v.Closer, a.Uint8())
+	case uapi.AEventMessage:
+		setNumber(&v.Message, a.Uint16())
+	case uapi.AEventMember:
+		v.Banned = a.member()
+	}
+}
+
+func (v *Conn) decode(a decoder) {
+	switch a.Type() {
+	case uapi.AConnDevice:
+		v.Device.Name = a.String()
+	case uapi.AConnPort:
+		setNumber(&v.Device.Port, a.Uint8())
+	case uapi.AConnAddress:
+		v.Peer.Address = a.gid().Unmap()
+	case uapi.AConnLID:
+		setNumber(&v.Peer.LID, a.Uint32())
+	case uapi.AConnService:
+		setNumber(&v.Service, a.Uint64())
+	case uapi.AConnTarget:
+		setNumber(&v.Target, a.Uint64())
+	case uapi.AConnListen:
+		v.Listen = a.String()
+	case uapi.AConnInitiated:
+		v.Initiated = a.Flag()
+	case uapi.AConnState:
+		setNumber(&v.State, a.Uint8())
+	case uapi.AConnSinceNs:
+		v.Since = a.time()
+	case uapi.AConnID:
+		setNumber(&v.ID, a.Uint32())
+	case uapi.AConnQpn:
+		setNumber(&v.QPN, a.Uint32())
+	case uapi.AConnPeerID:
+		setNumber(&v.PeerID, a.Uint32())
+	case uapi.AConnPeerQpn:
+		setNumber(&v.PeerQPN, a.Uint32())
+	case uapi.AConnPeerSilent:
+		v.PeerSilent = a.Flag()
+	}
+}
+
+func (v *Ban) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ABanMember:
+		v.Hosts = a.member()
+	case uapi.ABanLeftMs:
+		v.Left = fromMilliseconds(a.Uint64())
 	}
 }

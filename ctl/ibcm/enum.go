@@ -18,7 +18,7 @@ type (
 	Verdict uint8
 	// Link is a port's kind of fabric.
 	Link uint8
-	// Cause is what, other than a listen's action, dropped a request.
+	// Cause is what, other than a listen's action, refused a request.
 	Cause uint8
 	// Counter names one of a port's counters.
 	Counter uint32
@@ -34,8 +34,12 @@ type (
 	Feature uint8
 	// EventKind is a kind of Event.
 	EventKind uint8
-	// Change is a kind of change to the configuration.
+	// Change is a kind of change to the configuration, or to the bans.
 	Change uint8
+	// ConnState is how far a connection has come.
+	ConnState uint8
+	// Closer is who or what ended a connection.
+	Closer uint8
 )
 
 // OPAPathRecord is the same as FeatureOPAPathRecord.

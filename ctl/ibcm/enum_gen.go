@@ -39,11 +39,14 @@ func (v *Link) UnmarshalText(text []byte) error { return unmarshalName(uapi.Link
 
 // The values of Cause.
 const (
-	CauseNone      Cause = uapi.CauseNone
-	CauseLimit     Cause = uapi.CauseLimit
-	CauseMalformed Cause = uapi.CauseMalformed
-	CauseClosed    Cause = uapi.CauseClosed
-	CausePath      Cause = uapi.CausePath
+	CauseNone           Cause = uapi.CauseNone
+	CauseLimit          Cause = uapi.CauseLimit
+	CauseMalformed      Cause = uapi.CauseMalformed
+	CauseClosed         Cause = uapi.CauseClosed
+	CausePath           Cause = uapi.CausePath
+	CauseBanned         Cause = uapi.CauseBanned
+	CauseMaxConnections Cause = uapi.CauseMaxConnections
+	CauseTableFull      Cause = uapi.CauseTableFull
 )
 
 func (v Cause) String() string { return name(uapi.CauseNames, v) }
@@ -84,6 +87,14 @@ const (
 	CounterWrongClass        Counter = uapi.CounterWrongClass
 	CounterCMPathRefused     Counter = uapi.CounterCmPathRefused
 	CounterCMLapDropped      Counter = uapi.CounterCmLapDropped
+	CounterCMBanned          Counter = uapi.CounterCmBanned
+	CounterCMOverMax         Counter = uapi.CounterCmOverMax
+	CounterCMTableFull       Counter = uapi.CounterCmTableFull
+	CounterCMStranger        Counter = uapi.CounterCmStranger
+	CounterConnOpened        Counter = uapi.CounterConnOpened
+	CounterConnClosed        Counter = uapi.CounterConnClosed
+	CounterConnEnded         Counter = uapi.CounterConnEnded
+	CounterConnUntracked     Counter = uapi.CounterConnUntracked
 )
 
 func (v Counter) String() string { return name(uapi.CounterNames, v) }
@@ -214,6 +225,10 @@ const (
 	EventMAD       EventKind = uapi.EventMad
 	EventUnload    EventKind = uapi.EventUnload
 	EventRename    EventKind = uapi.EventRename
+	EventOpen      EventKind = uapi.EventOpen
+	EventClose     EventKind = uapi.EventClose
+	EventStranger  EventKind = uapi.EventStranger
+	EventBan       EventKind = uapi.EventBan
 )
 
 func (v EventKind) String() string { return name(uapi.EventNames, v) }
@@ -234,6 +249,9 @@ const (
 	ChangeApplied       Change = uapi.ChangeApplied
 	ChangeConfirmed     Change = uapi.ChangeConfirmed
 	ChangeRolledBack    Change = uapi.ChangeRolledBack
+	ChangeBanAdded      Change = uapi.ChangeBanAdded
+	ChangeBanDeleted    Change = uapi.ChangeBanDeleted
+	ChangeBanExpired    Change = uapi.ChangeBanExpired
 )
 
 func (v Change) String() string { return name(uapi.ChangeNames, v) }
@@ -243,3 +261,42 @@ func (v Change) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
 // UnmarshalText reads what MarshalText writes.
 func (v *Change) UnmarshalText(text []byte) error { return unmarshalName(uapi.ChangeNames, v, text) }
+
+// The values of ConnState.
+const (
+	ConnRequested   ConnState = uapi.ConnStateRequested
+	ConnReplied     ConnState = uapi.ConnStateReplied
+	ConnEstablished ConnState = uapi.ConnStateEstablished
+	ConnClosing     ConnState = uapi.ConnStateClosing
+	ConnEnding      ConnState = uapi.ConnStateEnding
+	ConnHeld        ConnState = uapi.ConnStateHeld
+	ConnClosed      ConnState = uapi.ConnStateClosed
+)
+
+func (v ConnState) String() string { return name(uapi.ConnStateNames, v) }
+
+// MarshalText writes what String returns.
+func (v ConnState) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *ConnState) UnmarshalText(text []byte) error {
+	return unmarshalName(uapi.ConnStateNames, v, text)
+}
+
+// The values of Closer.
+const (
+	ClosedByLocal         Closer = uapi.CloserLocal
+	ClosedByPeer          Closer = uapi.CloserPeer
+	ClosedByAdministrator Closer = uapi.CloserAdministrator
+	ClosedByRestart       Closer = uapi.CloserRestart
+	ClosedByTimeout       Closer = uapi.CloserTimeout
+	ClosedByDevice        Closer = uapi.CloserDevice
+)
+
+func (v Closer) String() string { return name(uapi.CloserNames, v) }
+
+// MarshalText writes what String returns.
+func (v Closer) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Closer) UnmarshalText(text []byte) error { return unmarshalName(uapi.CloserNames, v, text) }

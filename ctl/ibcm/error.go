@@ -37,6 +37,8 @@ var (
 	ErrConflict = errors.New("another listen has the same match and priority")
 	// ErrNoSuchListen means that there is no listen of that name to delete.
 	ErrNoSuchListen = errors.New("there is no such listen")
+	// ErrNoSuchBan means that there is no ban of exactly these hosts to lift.
+	ErrNoSuchBan = errors.New("there is no such ban")
 	// ErrConsumerOwned means that the listen belongs to a kernel module, which alone can delete it.
 	ErrConsumerOwned = errors.New("a kernel module owns the listen")
 )
@@ -57,6 +59,8 @@ func (e *Error) Error() string {
 		return e.Message + ", which has the same match and priority; change one of them"
 	case e.Message != "":
 		return e.Message
+	case e.Errno == syscall.EOPNOTSUPP:
+		return "the loaded module is older than this program, and lacks this command; load the new one"
 	}
 	return e.Errno.Error()
 }
@@ -76,8 +80,11 @@ func (e *Error) kind() error {
 	case syscall.EADDRINUSE:
 		return ErrConflict
 	case syscall.ENOENT:
-		if e.cmd == uapi.CmdConfigConfirm {
+		switch e.cmd {
+		case uapi.CmdConfigConfirm, uapi.CmdConfigRollback:
 			return ErrNothingToConfirm
+		case uapi.CmdBanDel:
+			return ErrNoSuchBan
 		}
 		return ErrNoSuchListen
 	case syscall.EBUSY:

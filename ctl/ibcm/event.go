@@ -22,6 +22,7 @@ type Filter struct {
 	Source  *Source
 	Listen  string
 	Verdict *Verdict
+	Notable bool // leave out admitted requests, and connections that open and close by themselves
 }
 
 // Event is something that happened. Only the fields that suit its Kind are set.
@@ -55,10 +56,16 @@ type Event struct {
 	CapMask2 uint32
 	Fault    Fault
 
-	Named Peer // with CausePath, the end in the request's body that is refused
+	Named Peer // the end in a request's body that is refused; or the peer of the connection that a stranger aimed at
 
 	OldName                string // of a renamed device
 	RulesLost, RulesGained uint32 // listens and SA policies that stopped and started to apply to the port
+
+	Initiated bool          // this host asked for the connection
+	Duration  time.Duration // of a connection that closed, or of a new ban that has an end
+	Closer    Closer
+	Message   uint16 // the attribute ID of a stranger's CM message
+	Banned    Source
 }
 
 func (f Filter) encode(e encoder) {
@@ -80,12 +87,11 @@ func (f Filter) encode(e encoder) {
 	if f.Verdict != nil {
 		e.Uint8(uapi.AFilterAction, uint8(*f.Verdict))
 	}
+	e.Flag(uapi.AFilterNotable, f.Notable)
 }
 
 func (v *Event) decodeRest(a decoder) {
 	switch a.Type() {
-	case uapi.AEventTimeNs:
-		v.Time = time.Unix(0, int64(a.Uint64()))
 	case uapi.AEventService:
 		v.Service = new(ServiceID(a.Uint64()))
 	case uapi.AEventTarget:

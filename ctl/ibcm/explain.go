@@ -28,6 +28,7 @@ type Explanation struct {
 	Candidates []Candidate // the first few that match, audit listens too, in order of precedence
 	Consumer   string      // the kernel consumer's listen that would get the request
 	Closed     bool        // every request is dropped until the first apply
+	Ban        *Ban        // if there is one, it rejects the request whatever Winner says
 }
 
 func (c *Candidate) decodeRest(a decoder) {

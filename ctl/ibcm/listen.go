@@ -48,6 +48,9 @@ type Listen struct {
 	// Incomplete means that the module's listen has settings which this client does not
 	// know. Such a listen cannot be added or staged, as it would be a different rule.
 	Incomplete bool
+
+	MaxConnections uint32 // for each source; 0 is no limit
+	ClaimedSame    bool   // beside ClaimedFrom, the packet's own source may be claimed
 }
 
 // Services returns Service and MoreServices.
@@ -84,6 +87,8 @@ type ListenText struct {
 
 	LimitPrefix4 uint8 `json:"limit_prefix4,omitempty" toml:"limit-prefix4,omitempty"`
 	LimitPrefix6 uint8 `json:"limit_prefix6,omitempty" toml:"limit-prefix6,omitempty"`
+
+	MaxConnections uint32 `json:"max_connections,omitempty" toml:"max-connections,omitempty"`
 }
 
 // ParseName checks a listen's name.
@@ -188,6 +193,36 @@ func (l *Listen) setBurst(text string) error {
 	return err
 }
 
+func (l *Listen) setMaxConnections(text string) error {
+	if l.Refuses() {
+		return errors.New("goes only with the action accept or steer")
+	}
+	most, err := parseNumber(text, "a number of connections", 1, uapi.ConnectionsMax)
+	l.MaxConnections = uint32(most)
+	return err
+}
+
+// Same is the value of claimed-from that stands for the packet's source.
+const Same = "same"
+
+func (l *Listen) addClaimedFrom(text string) error {
+	if fold(text) == Same {
+		l.ClaimedSame = true
+		return nil
+	}
+	prefix, err := ParsePrefix(text)
+	l.ClaimedFrom = append(l.ClaimedFrom, prefix)
+	return err
+}
+
+// Claims returns the values of claimed-from. The zero prefix stands for "same", or alone for any claim.
+func (l Listen) Claims() []netip.Prefix {
+	if l.ClaimedSame {
+		return append(slices.Clip(l.ClaimedFrom), netip.Prefix{})
+	}
+	return OrAny(l.ClaimedFrom)
+}
+
 var errNeedsLimit = errors.New("goes only with a limit")
 
 // setLimitPrefix reads a prefix length, with or without its slash. The whole address is kept as 0.
@@ -205,7 +240,7 @@ var listenKeys = []key[Listen]{
 	{name: "service", required: true, joined: true, set: (*Listen).setServices},
 	{name: "from", list: true, set: onto(ParseSource, func(l *Listen) *[]Source { return &l.From })},
 	{name: "to", list: true, set: onto(ParsePrefix, func(l *Listen) *[]netip.Prefix { return &l.To })},
-	{name: "claimed-from", list: true, set: onto(ParsePrefix, func(l *Listen) *[]netip.Prefix { return &l.ClaimedFrom })},
+	{name: "claimed-from", list: true, set: (*Listen).addClaimedFrom},
 	{name: "data", list: true, set: (*Listen).setData},
 	{name: "device", joined: true, set: (*Listen).setDevices},
 	{name: "priority", set: into(parsePriority, func(l *Listen) *int32 { return &l.Priority })},
@@ -215,6 +250,7 @@ var listenKeys = []key[Listen]{
 	{name: "burst", set: (*Listen).setBurst},
 	{name: "limit-prefix4", set: func(l *Listen, text string) error { return l.setLimitPrefix(&l.LimitPrefix4, text, 32) }},
 	{name: "limit-prefix6", set: func(l *Listen, text string) error { return l.setLimitPrefix(&l.LimitPrefix6, text, 128) }},
+	{name: "max-connections", set: (*Listen).setMaxConnections},
 	{name: "audit", set: into(parseBool, func(l *Listen) *bool { return &l.Audit })},
 }
 
@@ -239,7 +275,7 @@ func (l *Listen) sortLists() {
 	if l.MoreDevices != nil {
 		l.Device, l.MoreDevices = splitFirst(l.Devices(), compareDevices)
 	}
-	slices.SortFunc(l.From, compareSources)
+	slices.SortFunc(l.From, Source.Compare)
 	slices.SortFunc(l.To, netip.Prefix.Compare)
 	slices.SortFunc(l.ClaimedFrom, netip.Prefix.Compare)
 	l.From, l.To, l.ClaimedFrom = slices.Compact(l.From), slices.Compact(l.To), slices.Compact(l.ClaimedFrom)
@@ -275,7 +311,7 @@ func (l Listen) Entries() int {
 		sources += blocks(uint64(source.FirstLID), uint64(source.LastLID))
 	}
 	for _, to := range OrAny(l.To) {
-		for _, claimed := range OrAny(l.ClaimedFrom) {
+		for _, claimed := range l.Claims() {
 			if _, err := l.Data.WithHeader(claimed, to); err == nil {
 				headers++
 			}
@@ -309,6 +345,11 @@ func (l Listen) Text() ListenText {
 
 		LimitPrefix4: l.LimitPrefix4,
 		LimitPrefix6: l.LimitPrefix6,
+
+		MaxConnections: l.MaxConnections,
+	}
+	if l.ClaimedSame {
+		text.ClaimedFrom = append(text.ClaimedFrom, Same)
 	}
 	if l.Burst != l.Limit.Count {
 		text.Burst = l.Burst
@@ -345,7 +386,7 @@ func (t ListenText) Match() string {
 func (t ListenText) Effect() string {
 	return strings.TrimSpace(t.Action + " " + pairs("reject-data", t.RejectData, "limit", t.Limit,
 		"burst", unlessZero(t.Burst), "limit-prefix4", unlessZero(t.LimitPrefix4), "limit-prefix6", unlessZero(t.LimitPrefix6),
-		"audit", unlessZero(t.Audit)))
+		"max-connections", unlessZero(t.MaxConnections), "audit", unlessZero(t.Audit)))
 }
 
 // String writes every key but the name.

@@ -191,3 +191,6 @@ func (id ServiceID) Name() string {
 	}
 	return keyOf(wellKnown, id)
 }
+
+// IsPort reports whether id is a port in one of rdma_cm's port spaces.
+func (id ServiceID) IsPort() bool { return Service{id, id}.space() != "" }

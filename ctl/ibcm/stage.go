@@ -195,3 +195,6 @@ func (s *Stage) Close() error { return s.own.Close() }
 
 // Confirm keeps a configuration that was committed with a time to confirm.
 func (c *Client) Confirm() error { return c.do(uapi.CmdConfigConfirm, nil) }
+
+// Rollback returns now to the configuration that such a commit replaced.
+func (c *Client) Rollback() error { return c.do(uapi.CmdConfigRollback, nil) }

@@ -28,8 +28,16 @@ type Status struct {
 	RollbackIn      time.Duration // if Unconfirmed
 	CMGate          bool          // MADs of other classes are stopped as they enter ib_cm
 
-	epoch    uint32
-	sections uint32
+	Tracking                       bool   // connections are followed and guarded
+	Established, HalfOpen, Closing uint32 // connections
+	Ending                         uint32 // connections whose ends are still being told
+	TableSize                      uint32
+	Forgotten                      uint64 // records that History has lost
+	Bans                           uint32
+
+	banSerial uint32
+	epoch     uint32
+	sections  uint32
 }
 
 // Port is a hooked port with its counters.

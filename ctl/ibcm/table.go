@@ -66,6 +66,10 @@ func (l Listen) encode(e encoder) {
 	if l.LimitPrefix6 != 0 {
 		e.Uint8(uapi.AListenLimitPrefix6, l.LimitPrefix6)
 	}
+	if l.MaxConnections != 0 {
+		e.Uint32(uapi.AListenMaxConnections, l.MaxConnections)
+	}
+	e.Flag(uapi.AListenClaimedSame, l.ClaimedSame)
 }
 
 func (l *Listen) decode(a decoder) {
@@ -130,6 +134,10 @@ func (l *Listen) decode(a decoder) {
 		l.LimitPrefix4 = a.Uint8()
 	case uapi.AListenLimitPrefix6:
 		l.LimitPrefix6 = a.Uint8()
+	case uapi.AListenMaxConnections:
+		l.MaxConnections = a.Uint32()
+	case uapi.AListenClaimedSame:
+		l.ClaimedSame = a.Flag()
 	case uapi.AListenGeneration:
 	default:
 		l.Incomplete = true

@@ -3,6 +3,7 @@
 package ibcm
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -52,6 +53,13 @@ func (l Listen) Warnings() []*KeyError {
 	w.checkForGUIDs("claimed-from", l.ClaimedFrom)
 	if l.Refuses() {
 		w.checkEverySource(l.From)
+	}
+	if l.MaxConnections != 0 && l.span().space() == "udp" {
+		w.add("max-connections", "datagram services make no connections, so this limits nothing; use limit")
+	}
+	if l.ClaimedSame && l.Refuses() {
+		w.add("claimed-from", "same matches the honest hosts, so this refuses them and lets liars pass; "+
+			"accept with same, and refuse the rest with a second listen")
 	}
 	w.checkBothFamilies("to", l.To)
 	w.checkBothFamilies("claimed-from", l.ClaimedFrom)
@@ -156,12 +164,15 @@ func (l Listen) WarningsOn(ports []Port) []*KeyError {
 			w = append(w, &KeyError{Key: "device", Err: err})
 		}
 	}
-	if l.From == nil {
-		return w
-	}
 	// The first port of each kind of fabric speaks for the others.
 	covered := func(roce bool) int {
 		return slices.IndexFunc(ports, func(p Port) bool { return (p.Link == LinkRoCE) == roce && slices.ContainsFunc(devices, p.In) })
+	}
+	if i := covered(false); i >= 0 && l.ClaimedSame {
+		w.add("claimed-from", "packets on the %s port %s have no IP source, so same can never match there", ports[i].Link, ports[i].Device)
+	}
+	if l.From == nil {
+		return w
 	}
 	if i := covered(false); i >= 0 {
 		w.checkSourcesOnIB(l, ports[i])
@@ -169,6 +180,29 @@ func (l Listen) WarningsOn(ports []Port) []*KeyError {
 		w.add("from", "packets on the RoCE port %s have no LID, so the from of %s can never match there", ports[i].Device, l.Name)
 	}
 	return w
+}
+
+// Warnings reports why s, in a ban or a selection, does not cover the hosts that it appears to.
+func (s Source) Warnings(ports []Port) (found []error) {
+	var w warnings
+	w.checkForGUIDs("from", []netip.Prefix{s.Prefix})
+	address := cmp.Or(s.Prefix.Addr(), s.FirstAddress)
+	switch {
+	case len(ports) == 0:
+	case s.FirstLID != 0:
+		if !slices.ContainsFunc(ports, func(p Port) bool { return p.Link != LinkRoCE }) {
+			w.add("from", "%s matches nothing: this host has only RoCE ports, whose packets have no LID", s)
+		}
+	case slices.ContainsFunc(ports, func(p Port) bool { return p.InSubnet(address) }):
+		w.add("from", "within an InfiniBand subnet a sender can leave its GID out, so %s does not hold it; name that port by its lid:", s)
+	case !slices.ContainsFunc(ports, func(p Port) bool { return p.Link == LinkRoCE || p.IsGID(address) }):
+		w.add("from", "%s matches nothing: packets on InfiniBand and Omni-Path have no IP source; "+
+			`name the host as "ibcmctl conn list" does`, s)
+	}
+	for _, warning := range w {
+		found = append(found, warning.Err)
+	}
+	return found
 }
 
 func (w *warnings) checkSourcesOnIB(l Listen, port Port) {

@@ -13,6 +13,9 @@ doc: |
   request, a device is its name, or "guid:0x" and its node GUID in 16 lower-case
   hexadecimal digits.
 
+  A member is a range of hosts, in 33 bytes: its member-kind, then the first and
+  the last host, each as a big-endian number of 16 bytes.
+
   A client that reads the configuration in order to write it back must stop at
   an attribute, a value or a section that it does not know. Leaving one out
   could make a rule wider.
@@ -35,6 +38,10 @@ definitions:
   - {type: const, name: path-timeout-max-ms, value: 60000}
   - {type: const, name: confirm-max-ms, value: 86400000}
   - {type: const, name: list-max, value: 64}
+  - {type: const, name: member-len, value: 33}
+  - {type: const, name: bans-max, value: 65536}
+  - {type: const, name: ban-max-days, value: 3650}
+  - {type: const, name: connections-max, value: 1000000}
   - type: enum
     name: action
     doc: |
@@ -47,7 +54,7 @@ definitions:
   - type: enum
     name: cause
     doc: What, other than the listen that its source matches, refused a request.
-    entries: [none, limit, malformed, closed, path]
+    entries: [none, limit, malformed, closed, path, banned, max-connections, table-full]
   - type: enum
     name: counter
     entries: [cm-unmatched, cm-accepted, cm-steered, cm-rejected, cm-dropped, cm-limited,
@@ -55,7 +62,9 @@ definitions:
               reject-sent, reject-overflow, reject-failed, stack-rej-sent, rej-received,
               dedup-opened, dedup-suppressed, dedup-answered, dedup-expired, dedup-full,
               responder-overflow, sa-fetched, sa-fetch-failed, sa-masked,
-              wrong-class, cm-path-refused, cm-lap-dropped]
+              wrong-class, cm-path-refused, cm-lap-dropped,
+              cm-banned, cm-over-max, cm-table-full, cm-stranger,
+              conn-opened, conn-closed, conn-ended, conn-untracked]
   - {type: enum, name: sa-type, entries: [unknown, ib, opa, none]}
   - type: enum
     name: sa-fault
@@ -73,12 +82,25 @@ definitions:
               opa-path-record]
   - type: enum
     name: event
-    entries: [lost, request, refusal, duplicate, sa, config, mad, unload, rename]
+    entries: [lost, request, refusal, duplicate, sa, config, mad, unload, rename,
+              open, close, stranger, ban]
   - type: enum
     name: change
     entries: [listen-added, listen-deleted, flushed, dedup-set, policy-set, applied,
-              confirmed, rolled-back]
+              confirmed, rolled-back, ban-added, ban-deleted, ban-expired]
   - {type: enum, name: section, entries: [listen, dedup, sa-policy]}
+  - {type: enum, name: member-kind, entries: [address, lid]}
+  - type: enum
+    name: conn-state
+    doc: |
+      "ending" is a connection that the administrator is ending. It becomes "held"
+      if the application here does not let go, and else "closed". Only a selection
+      with the flag "ended" lists closed ones.
+    entries: [requested, replied, established, closing, ending, held, closed]
+  - type: enum
+    name: closer
+    doc: Who or what ended a connection.
+    entries: [local, peer, administrator, restart, timeout, device]
 
 attribute-sets:
   - name: status
@@ -95,6 +117,15 @@ attribute-sets:
       - {name: dedup-entries, type: u32}
       - {name: cm-gate, type: flag, doc: MADs are checked again as they enter ib_cm.}
       - {name: sections, type: u32, doc: A bit for each section of the configuration in use.}
+      - {name: tracking, type: flag, doc: Connections are followed and guarded.}
+      - {name: established, type: u32}
+      - {name: half-open, type: u32}
+      - {name: closing, type: u32}
+      - {name: ending, type: u32, doc: Connections whose ends are still being told.}
+      - {name: table-size, type: u32, doc: How many connections the table takes.}
+      - {name: forgotten, type: u64, doc: Records that were pushed out of the history.}
+      - {name: bans, type: u32}
+      - {name: ban-serial, type: u32, doc: Grows with every change to the bans.}
   - name: count
     attributes:
       - {name: id, type: u32, enum: counter}
@@ -157,6 +188,8 @@ attribute-sets:
       - {name: limit-prefix4, type: u8, doc: "Sources that share this many bits share a limit."}
       - {name: limit-prefix6, type: u8}
       - {name: extended-action, type: u8, enum: action}
+      - {name: max-connections, type: u32, doc: For each source.}
+      - {name: claimed-same, type: flag, doc: "A further value of claimed-from: the packet's source."}
   - name: candidate
     attributes:
       - {name: name, type: string}
@@ -181,6 +214,7 @@ attribute-sets:
          doc: "The best listens that match, in order of precedence."}
       - {name: consumer, type: string}
       - {name: closed, type: flag}
+      - {name: ban, type: nest, nested-attributes: ban, doc: It outranks the winner.}
   - name: dedup
     attributes:
       - {name: class, type: u8}
@@ -265,6 +299,7 @@ attribute-sets:
       - {name: from-lid, type: binary, checks: {exact-len: 8}}
       - {name: listen, type: string}
       - {name: action, type: u8, enum: action}
+      - {name: notable, type: flag, doc: "Leave out admitted requests, and what opens and closes by itself."}
   - name: event
     attributes:
       - {name: device, type: string}
@@ -299,6 +334,46 @@ attribute-sets:
       - {name: old-name, type: string, doc: The device's name before a rename.}
       - {name: rules-lost, type: u32, doc: Listens and SA policies that stopped applying to it.}
       - {name: rules-gained, type: u32}
+      - {name: initiated, type: flag, doc: This host asked for the connection.}
+      - {name: duration-ms, type: u64, doc: Of a connection that closed; or of a ban that has an end.}
+      - {name: closer, type: u8, enum: closer}
+      - {name: message, type: u16, doc: The attribute ID of a stranger's CM message.}
+      - {name: member, type: binary}
+  - name: conn
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: address, type: binary, doc: The peer's.}
+      - {name: lid, type: u32}
+      - {name: service, type: u64, doc: The one that was asked for.}
+      - {name: target, type: u64, doc: "The one that was reached, which differs after a steer."}
+      - {name: listen, type: string}
+      - {name: initiated, type: flag}
+      - {name: state, type: u8, enum: conn-state}
+      - {name: since-ns, type: u64}
+      - {name: id, type: u32, doc: Our communication ID; absent until we have answered.}
+      - {name: qpn, type: u32}
+      - {name: peer-id, type: u32}
+      - {name: peer-qpn, type: u32}
+      - {name: peer-silent, type: flag, doc: "It was told of the end, and did not answer."}
+  - name: selection
+    attributes:
+      - {name: from, type: binary, checks: {exact-len: 33}, doc: "A member with the peer, or another end."}
+      - {name: service-first, type: u64, doc: Asked for or steered to.}
+      - {name: service-last, type: u64}
+      - {name: refused, type: flag, doc: The running configuration would refuse it.}
+      - {name: staged, type: flag, doc: This socket's configuration would refuse it.}
+      - {name: banned, type: flag}
+      - {name: ended, type: flag, doc: "It is being ended, or an end did not answer."}
+      - {name: count, type: u32}
+  - name: ban
+    attributes:
+      - {name: member, type: binary, checks: {exact-len: 33}}
+      - {name: left-ms, type: u64, doc: Absent if the ban has no end.}
+  - name: bans
+    attributes:
+      - {name: ban, type: nest, nested-attributes: ban, multi-attr: true}
+      - {name: count, type: u32, doc: The connections that are now being ended.}
 
 operations:
   list:
@@ -308,7 +383,9 @@ operations:
       do:
         reply:
           attributes: [version, generation, epoch, listens, entries, consumer-listens, closed,
-                       send-tap, confirm-ms, dedup-entries, cm-gate, sections]
+                       send-tap, confirm-ms, dedup-entries, cm-gate, sections, tracking,
+                       established, half-open, closing, ending, table-size, forgotten, bans,
+                       ban-serial]
     - name: port-get
       doc: List the hooked ports with their counters.
       attribute-set: port
@@ -326,13 +403,13 @@ operations:
           attributes: [name, service-first, service-last, from, from-lid, to, claimed-from, data,
                        data-mask, device, port, priority, action, reject-reason, reject-data,
                        steer-first, steer-last, limit, limit-period, burst, audit, more-service,
-                       more-device, limit-prefix4, limit-prefix6]
+                       more-device, limit-prefix4, limit-prefix6, max-connections, claimed-same]
         reply: &listen-reply
           attributes: [name, service-first, service-last, from, from-lid, to, claimed-from, data,
                        data-mask, device, port, priority, action, reject-reason, reject-data,
                        steer-first, steer-last, limit, limit-period, burst, audit, hits, owner,
                        generation, more-service, more-device, limit-prefix4, limit-prefix6,
-                       extended-action]
+                       extended-action, max-connections, claimed-same]
     - name: listen-del
       doc: |
         Delete a listen. EBUSY that points at the name means that a consumer owns
@@ -363,7 +440,7 @@ operations:
         request:
           attributes: [service, address, lid, data, device, port]
         reply:
-          attributes: [winner, candidate, consumer, closed]
+          attributes: [winner, candidate, consumer, closed, ban]
     - name: dedup-set
       doc: Enable or disable duplicate suppression for a class.
       attribute-set: dedup
@@ -453,7 +530,7 @@ operations:
       do:
         request:
           attributes: [events, device, port, service-first, service-last, from, from-lid, listen,
-                       action]
+                       action, notable]
     - name: event-ntf
       doc: One event, sent to each subscriber whose filter it passes.
       attribute-set: event
@@ -461,4 +538,58 @@ operations:
         attributes: [device, port, address, lid, kind, time-ns, lost, service, target, listen,
                      action, cause, reason, audit, sidr, repeat, sent, ours, class, tid, data,
                      change, generation, sa-type, cap-mask, cap-mask2, fault, named-address,
-                     named-lid, old-name, rules-lost, rules-gained]
+                     named-lid, old-name, rules-lost, rules-gained, initiated, duration-ms, closer,
+                     message, member]
+    - name: config-rollback
+      doc: Return now to the configuration that a commit with confirm-ms replaced.
+      attribute-set: config
+      flags: [admin-perm]
+      do: {}
+    - name: conn-get
+      doc: |
+        List the connections that meet every attribute of a selection. The answers
+        have the attributes of the set "conn". A connection that lasts through the
+        dump appears; twice, if it got its ID meanwhile.
+      attribute-set: selection
+      flags: [admin-perm]
+      dump:
+        request:
+          attributes: [from, service-first, service-last, refused, staged, banned, ended]
+    - name: conn-end
+      doc: Start to end the selected connections, at both ends.
+      attribute-set: selection
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [from, service-first, service-last, refused]
+        reply:
+          attributes: [count]
+    - name: history-get
+      doc: List the hosts that have had a connection to this one, by service.
+      attribute-set: conn
+      flags: [admin-perm]
+      dump:
+        reply:
+          attributes: [address, lid, service, target]
+    - name: ban-add
+      doc: Ban hosts, or give their bans a new end, and start to end their connections.
+      attribute-set: bans
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [ban]
+        reply:
+          attributes: [count]
+    - name: ban-del
+      doc: Lift bans. If one of them does not exist, none is lifted.
+      attribute-set: bans
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [ban]
+    - name: ban-get
+      doc: List the bans.
+      attribute-set: ban
+      dump:
+        reply:
+          attributes: [member, left-ms]

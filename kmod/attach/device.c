@@ -3,6 +3,8 @@
 #include "attach/device.h"
 #include "attach/hook.h"
 #include "cm/reject.h"
+#include "conn/sender.h"
+#include "conn/table.h"
 #include "core/config.h"
 #include "core/event.h"
 #include "core/traffic.h"
@@ -13,7 +15,9 @@
 /* Every part that keeps state for each port, or must know when one comes or goes. */
 static struct ibcm_port_part *const port_parts[] = {
 	&ibcm_traffic_part,
+	&ibcm_sender_part,
 	&ibcm_reject_part,
+	&ibcm_conn_part,
 	&ibcm_dedup_part,
 	&ibcm_client_part,
 	&ibcm_sa_cache_part,

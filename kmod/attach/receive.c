@@ -4,6 +4,8 @@
 #include "attach/receive.h"
 #include "cm/admit.h"
 #include "cm/lap.h"
+#include "conn/guard.h"
+#include "conn/notice.h"
 #include "core/event.h"
 #include "core/traffic.h"
 #include "mad/address.h"
@@ -33,9 +35,12 @@ bool ibcm_receive(struct ibcm_rx *rx, const struct ib_wc *wc, const struct ib_gr
 		ibcm_subnet_of(&rx->subnet, ibdev, port->num);
 		if (ibcm_cm_is_request(rx->mad))
 			return ibcm_admit(rx);
+		if (!ibcm_guard(rx))
+			return false;
 		if (ibcm_cm_is(rx->mad, IBCM_CM_LAP))
 			return ibcm_lap_admit(rx);
-		ibcm_traffic_refusal(port, &rx->source, rx->mad, IBCM_BY_PEER);
+		if (!ibcm_notice_is_ours(rx->mad))
+			ibcm_traffic_refusal(port, &rx->source, rx->mad, IBCM_BY_PEER);
 	} else if (ibcm_gate_would_miss(rx->mad)) {
 		ibcm_count(port, IBCM_COUNTER_WRONG_CLASS);
 		return false;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sorts each outgoing MAD to the part of the module that it concerns. */
 #include "attach/send.h"
-#include "cm/lap.h"
-#include "cm/reject.h"
+#include "conn/follow.h"
+#include "conn/notice.h"
+#include "conn/sender.h"
 #include "core/event.h"
 #include "core/traffic.h"
 #include "mad/address.h"
@@ -24,6 +25,32 @@ static noinline void capture_rmpp(struct ibcm_port *port, const struct ibcm_peer
 	ibcm_event_mad(port, peer, true, &mad, sizeof(mad));
 }
 
+static ib_mad_recv_handler ib_cm_receiver;
+
+static bool is_known_ib_cm(const struct ib_mad_send_buf *buf)
+{
+	ib_mad_recv_handler handler = buf->mad_agent->recv_handler;
+
+	return handler && handler == READ_ONCE(ib_cm_receiver);
+}
+
+/*
+ * Programs can send CM messages through umad too. Those say nothing about ib_cm's
+ * connections. Its registrations are private, so we know them by their handler's name.
+ */
+static bool is_from_ib_cm(const struct ib_mad_send_buf *buf)
+{
+	ib_mad_recv_handler handler = buf->mad_agent->recv_handler;
+	char name[sizeof("cm_recv_handler")];
+
+	if (!READ_ONCE(ib_cm_receiver)) {
+		scnprintf(name, sizeof(name), "%ps", handler);
+		if (!strcmp(name, "cm_recv_handler"))
+			WRITE_ONCE(ib_cm_receiver, handler);
+	}
+	return is_known_ib_cm(buf);
+}
+
 void ibcm_send_posted(struct ibcm_port *port, struct ib_mad_send_buf *buf)
 {
 	const struct ib_mad_hdr *mad = buf->mad;
@@ -35,6 +62,8 @@ void ibcm_send_posted(struct ibcm_port *port, struct ib_mad_send_buf *buf)
 	if (!cm && !answer && !capture)
 		return;
 	ibcm_peer_from_ah(&peer, buf->ah);
+	if (cm && buf->mad_agent != ibcm_sender(port) && is_from_ib_cm(buf))
+		ibcm_follow_sent(port, buf);
 
 	if (capture && buf->seg_count)
 		capture_rmpp(port, &peer, buf);
@@ -45,15 +74,17 @@ void ibcm_send_posted(struct ibcm_port *port, struct ib_mad_send_buf *buf)
 		ibcm_dedup_posted(port, &peer, buf);
 	else if (cm && ibcm_cm_is_request(mad))
 		ibcm_traffic_sent_request(port, &peer, mad);
-	else if (cm && ibcm_cm_is(mad, IBCM_CM_REP))
-		ibcm_lap_note_reply(&peer, mad);
-	else if (cm)
-		ibcm_traffic_refusal(port, &peer, mad, ibcm_reject_is_sender(port, buf->mad_agent) ?
+	else if (cm && !ibcm_notice_is_ours(mad))
+		ibcm_traffic_refusal(port, &peer, mad, buf->mad_agent == ibcm_sender(port) ?
 				     IBCM_BY_US : IBCM_BY_STACK);
 }
 
 void ibcm_send_freed(const struct ib_mad_send_buf *buf)
 {
+	const struct ib_mad_hdr *mad = buf->mad;
+
 	if (buf->seg_count)
 		ibcm_dedup_finish(buf);
+	else if (mad->mgmt_class == IB_MGMT_CLASS_CM && is_known_ib_cm(buf))
+		ibcm_follow_freed(mad);
 }

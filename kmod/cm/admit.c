@@ -2,10 +2,12 @@
 /* The verdict on a connection request, and carrying it out. */
 #include "cm/admit.h"
 #include "cm/consumer.h"
-#include "cm/lap.h"
 #include "cm/limit.h"
 #include "cm/listens.h"
+#include "cm/paths.h"
 #include "cm/reject.h"
+#include "conn/bans.h"
+#include "conn/guard.h"
 #include "core/event.h"
 #include "core/trace.h"
 #include "core/traffic.h"
@@ -17,8 +19,9 @@ static const enum ibcm_counter action_counters[] = {
 	[IBCM_ACTION_DROP] = IBCM_COUNTER_CM_DROPPED,
 };
 
-static void publish(const struct ibcm_report *report, enum ibcm_counter counter)
+static void publish(struct ibcm_report *report, enum ibcm_counter counter)
 {
+	report->routine = report->action == IBCM_ACTION_ACCEPT || report->action == IBCM_ACTION_STEER;
 	ibcm_count(report->port, counter);
 	trace_ibcm_verdict(report);
 	ibcm_event_emit(report);
@@ -28,14 +31,27 @@ static bool drop(struct ibcm_report *report, enum ibcm_cause cause, enum ibcm_co
 {
 	report->action = IBCM_ACTION_DROP;
 	report->cause = cause;
+	report->target = report->service;
 	publish(report, counter);
 	return false;
 }
 
-static bool refuses(const struct ibcm_listen *listen)
+/* Turn @report into a refusal that no listen's action prescribes. */
+static void overrule(struct ibcm_report *report, enum ibcm_cause cause, u16 reason)
 {
-	return listen && (listen->spec.action == IBCM_ACTION_REJECT ||
-			  listen->spec.action == IBCM_ACTION_DROP);
+	report->action = IBCM_ACTION_REJECT;
+	report->cause = cause;
+	report->reason = reason;
+	report->target = report->service;
+}
+
+static bool reject(const struct ibcm_rx *rx, struct ibcm_report *report, enum ibcm_cause cause,
+		   u16 reason, enum ibcm_counter counter)
+{
+	overrule(report, cause, reason);
+	publish(report, counter);
+	ibcm_reject(rx, &(struct ibcm_refusal){ .reason = reason });
+	return false;
 }
 
 static void credit(struct ibcm_listen *listen, struct ibcm_report *report)
@@ -79,7 +95,7 @@ static enum ibcm_counter uphold(const struct ibcm_rx *rx, const struct ibcm_obje
 {
 	report->cause = IBCM_CAUSE_PATH;
 	report->named = &objection->end;
-	if (refuses(objection->listen))
+	if (ibcm_listen_refuses(objection->listen))
 		return decide(rx, objection->listen, report);
 	if (objection->listen)
 		credit(objection->listen, report);
@@ -88,15 +104,20 @@ static enum ibcm_counter uphold(const struct ibcm_rx *rx, const struct ibcm_obje
 }
 
 /* Report what the audit listens would have done. If one would refuse, report that one. */
-static void rehearse(const struct ibcm_rx *rx, struct ibcm_listen *audit,
-		     const struct ibcm_objection *objection, const struct ibcm_report *report)
+static void rehearse(const struct ibcm_rx *rx, const struct ibcm_route *route,
+		     struct ibcm_listen *audit, const struct ibcm_objection *objection,
+		     const struct ibcm_report *report)
 {
 	struct ibcm_report rehearsal = *report;
 
-	if (objection->raised && !refuses(audit))
+	if (objection->raised && !ibcm_listen_refuses(audit)) {
 		uphold(rx, objection, &rehearsal);
-	else
+	} else {
 		decide(rx, audit, &rehearsal);
+		if (audit->spec.max_connections && !rehearsal.cause && !report->repeat &&
+		    ibcm_guard_is_at_max(route, audit->spec.max_connections))
+			overrule(&rehearsal, IBCM_CAUSE_MAX_CONNECTIONS, IBCM_REJ_NO_RESOURCES);
+	}
 	publish(&rehearsal, IBCM_COUNTER_CM_AUDITED);
 }
 
@@ -120,15 +141,82 @@ static enum ibcm_counter conclude(const struct ibcm_rx *rx, struct ibcm_listen *
 	return winner ? decide(rx, winner, report) : IBCM_COUNTER_CM_UNMATCHED;
 }
 
-static bool admit(const struct ibcm_rx *rx, struct ibcm_report *report)
+/* The listens have admitted the request. It still needs a place among the connections. */
+static bool enter(const struct ibcm_rx *rx, const struct ibcm_route *route,
+		  const struct ibcm_listen *winner, struct ibcm_report *report)
 {
-	struct ibcm_purpose purpose = { report->service, report->service, ibcm_cm_data(rx->mad) };
-	struct ibcm_config *config = ibcm_config();
+	if (!ibcm_cm_is(rx->mad, IBCM_CM_REQ))
+		return true;
+	switch (ibcm_guard_request(rx, route, winner ? winner->spec.max_connections : 0)) {
+	case IBCM_CAUSE_MAX_CONNECTIONS:
+		return reject(rx, report, IBCM_CAUSE_MAX_CONNECTIONS, IBCM_REJ_NO_RESOURCES,
+			      IBCM_COUNTER_CM_OVER_MAX);
+	case IBCM_CAUSE_TABLE_FULL:
+		return drop(report, IBCM_CAUSE_TABLE_FULL, IBCM_COUNTER_CM_TABLE_FULL);
+	default:
+		return true;
+	}
+}
+
+static bool consult_listens(const struct ibcm_rx *rx, struct ibcm_table *table,
+			    struct ibcm_route *route, struct ibcm_report *report)
+{
+	const u8 *data = ibcm_cm_data(rx->mad);
 	struct ibcm_paths_verdict paths = {};
-	struct ibcm_port *port = rx->port;
 	struct ibcm_listen *winner;
+	enum ibcm_counter counter;
 	struct ibcm_match match;
 	union ibcm_key key;
+
+	ibcm_paths_match(table, route, data, &rx->source, rx->port->num, &key, &match);
+	winner = match.winner.listen;
+	if (winner)
+		strscpy_pad(route->listen, ibcm_spec_name(&winner->spec), sizeof(route->listen));
+	if (winner && winner->spec.action == IBCM_ACTION_STEER)
+		route->target = ibcm_spec_target(&winner->spec, &rx->source);
+	if (!ibcm_listen_refuses(winner))
+		ibcm_paths_judge(table, route, data, 1, &paths);
+
+	if (match.audit.listen || paths.audit.raised)
+		rehearse(rx, route, match.audit.listen, &paths.audit, report);
+	if (paths.real.raised) {
+		winner = paths.real.listen;
+		ibcm_count(rx->port, IBCM_COUNTER_CM_PATH_REFUSED);
+		counter = uphold(rx, &paths.real, report);
+	} else {
+		counter = conclude(rx, winner, &paths, report);
+	}
+
+	if (report->action == IBCM_ACTION_REJECT || report->action == IBCM_ACTION_DROP) {
+		publish(report, counter);
+		if (report->action == IBCM_ACTION_REJECT)
+			ibcm_reject(rx, &(struct ibcm_refusal){
+				.reason = report->reason,
+				.data = ibcm_spec_reject_data(&winner->spec),
+				.data_len = winner->spec.reject_len,
+			});
+		return false;
+	}
+	if (!enter(rx, route, winner, report))
+		return false;
+
+	publish(report, counter);
+	if (report->action == IBCM_ACTION_STEER) {
+		ibcm_cm_set_service(rx->mad, report->target);
+		ibcm_traffic_steered(rx, report->target);
+	}
+	ibcm_consumer_route(rx, &key);
+	return true;
+}
+
+/*
+ * The verdict and the entry in the table are made in one RCU section. So whoever changes
+ * the rules and waits for a grace period then finds each connection that the old ones admitted.
+ */
+static bool admit(const struct ibcm_rx *rx, struct ibcm_route *route, struct ibcm_report *report)
+{
+	struct ibcm_config *config = ibcm_config();
+	const struct ibcm_peer *banned;
 
 	if (config->closed)
 		return drop(report, IBCM_CAUSE_CLOSED, IBCM_COUNTER_CM_CLOSED);
@@ -137,36 +225,14 @@ static bool admit(const struct ibcm_rx *rx, struct ibcm_report *report)
 	    (READ_ONCE(ibcm_listens(config)->listen_count) || ibcm_consumer_count()))
 		return drop(report, IBCM_CAUSE_MALFORMED, IBCM_COUNTER_CM_MALFORMED);
 
-	ibcm_paths_match(ibcm_listens(config), port->device, port->num, &purpose, &rx->source,
-			 &key, &match);
-	winner = match.winner.listen;
-	if (winner && winner->spec.action == IBCM_ACTION_STEER)
-		purpose.target = ibcm_spec_target(&winner->spec, &rx->source);
-	if (!refuses(winner))
-		ibcm_paths_judge(ibcm_listens(config), rx, &purpose, &paths);
-
-	if (match.audit.listen || paths.audit.raised)
-		rehearse(rx, match.audit.listen, &paths.audit, report);
-	if (paths.real.raised) {
-		winner = paths.real.listen;
-		ibcm_count(port, IBCM_COUNTER_CM_PATH_REFUSED);
-		publish(report, uphold(rx, &paths.real, report));
-	} else {
-		publish(report, conclude(rx, winner, &paths, report));
-	}
-
-	if (report->action == IBCM_ACTION_REJECT)
-		ibcm_reject(rx, &winner->spec);
-	if (report->action == IBCM_ACTION_REJECT || report->action == IBCM_ACTION_DROP)
-		return false;
-
-	ibcm_lap_note_request(rx, &purpose);
-	if (report->action == IBCM_ACTION_STEER) {
-		ibcm_cm_set_service(rx->mad, report->target);
-		ibcm_traffic_steered(rx, report->target);
-	}
-	ibcm_consumer_route(rx, &key);
-	return true;
+	ibcm_route_from_request(route, rx);
+	ibcm_paths_collect(route, rx);
+	banned = ibcm_banned_end(route);
+	if (!banned)
+		return consult_listens(rx, ibcm_listens(config), route, report);
+	if (banned != &route->ends[0].peer)
+		report->named = banned;
+	return reject(rx, report, IBCM_CAUSE_BANNED, IBCM_REJ_CONSUMER, IBCM_COUNTER_CM_BANNED);
 }
 
 bool ibcm_admit(const struct ibcm_rx *rx)
@@ -183,12 +249,13 @@ bool ibcm_admit(const struct ibcm_rx *rx)
 		.action = IBCM_ACTION_ACCEPT,
 		.repeat = ibcm_traffic_request(rx, service),
 	};
+	struct ibcm_route route;
 	bool pass;
 
 	if (report.repeat)
 		ibcm_count(rx->port, IBCM_COUNTER_CM_REPEATS);
 	rcu_read_lock();
-	pass = admit(rx, &report);
+	pass = admit(rx, &route, &report);
 	rcu_read_unlock();
 	return pass;
 }

@@ -3,13 +3,15 @@
 
 #include "cm/paths.h"
 
-void ibcm_paths_match(struct ibcm_table *table, const struct ibcm_device *device, u32 num,
-		      const struct ibcm_purpose *purpose, const struct ibcm_peer *peer,
-		      union ibcm_key *key, struct ibcm_match *match)
+void ibcm_paths_match(struct ibcm_table *table, const struct ibcm_route *route, const u8 *data,
+		      const struct ibcm_peer *peer, u32 num, union ibcm_key *key,
+		      struct ibcm_match *match)
 {
-	ibcm_key_init(key, purpose->data, peer, 0);
+	const struct ibcm_device *device = route->port->device;
+
+	ibcm_key_init(key, data, peer, 0);
 	ibcm_key_set_device(key, READ_ONCE(device->name_id), device->guid_id, num);
-	ibcm_table_match(table, purpose->service, key, match);
+	ibcm_table_match(table, route->service, key, match);
 }
 
 /*
@@ -36,6 +38,21 @@ static u32 port_of_end(const struct ibcm_port *receiver, const struct ibcm_end *
 	return num;
 }
 
+bool ibcm_paths_collect(struct ibcm_route *route, const struct ibcm_rx *rx)
+{
+	struct ibcm_end ends[IBCM_ENDS_MAX];
+	unsigned int count, i;
+
+	count = ibcm_cm_ends(rx->mad, &rx->source, &rx->subnet, ends);
+	for (i = 0; i < count; i++) {
+		struct ibcm_far_end end = { ends[i].peer, port_of_end(rx->port, &ends[i]) };
+
+		if (!ibcm_route_add_end(route, &end))
+			return false;
+	}
+	return true;
+}
+
 static void note_limit(struct ibcm_paths_verdict *verdict, struct ibcm_listen *listen)
 {
 	unsigned int i;
@@ -47,40 +64,41 @@ static void note_limit(struct ibcm_paths_verdict *verdict, struct ibcm_listen *l
 		verdict->limited[verdict->limited_count++] = listen;
 }
 
+/* True if @listen, which may be NULL, lets its source have a connection on @route. */
+static bool permits(const struct ibcm_listen *listen, const struct ibcm_route *route)
+{
+	return ibcm_spec_leads_to(listen ? &listen->spec : NULL, route->service, route->target);
+}
+
 static void weigh(const struct ibcm_match *match, const struct ibcm_peer *end,
-		  const struct ibcm_purpose *purpose, struct ibcm_paths_verdict *verdict)
+		  const struct ibcm_route *route, struct ibcm_paths_verdict *verdict)
 {
 	struct ibcm_listen *winner = match->winner.listen, *audit = match->audit.listen;
 
-	if (!verdict->real.raised && !ibcm_listen_permits(winner, purpose))
+	if (!verdict->real.raised && !permits(winner, route))
 		verdict->real = (struct ibcm_objection){ true, *end, winner };
-	if (!verdict->audit.raised && audit && !ibcm_listen_permits(audit, purpose))
+	if (!verdict->audit.raised && audit && !permits(audit, route))
 		verdict->audit = (struct ibcm_objection){ true, *end, audit };
+	verdict->refused |= ibcm_listen_refuses(winner);
 	if (winner && winner->spec.limit)
 		note_limit(verdict, winner);
 }
 
-void ibcm_paths_judge(struct ibcm_table *table, const struct ibcm_rx *rx,
-		      const struct ibcm_purpose *purpose, struct ibcm_paths_verdict *verdict)
+void ibcm_paths_judge(struct ibcm_table *table, const struct ibcm_route *route, const u8 *data,
+		      unsigned int first, struct ibcm_paths_verdict *verdict)
 {
-	const struct ibcm_device *device = rx->port->device;
-	struct ibcm_end ends[IBCM_ENDS_MAX];
-	unsigned int count, i, num;
+	const struct ibcm_far_end *end;
 	struct ibcm_match match;
 	struct ibcm_port *port;
 	union ibcm_key key;
+	unsigned int num;
 
-	count = ibcm_cm_ends(rx->mad, &rx->source, &rx->subnet, ends);
-	for (i = 0; i < count; i++) {
-		const struct ibcm_peer *end = &ends[i].peer;
-		u32 chosen = port_of_end(rx->port, &ends[i]);
-
-		ibcm_for_each_port(device, port, num) {
-			if ((chosen && num != chosen) ||
-			    (port == rx->port && !memcmp(end, &rx->source, sizeof(*end))))
+	for (end = route->ends + first; end < route->ends + route->end_count; end++) {
+		ibcm_for_each_port(route->port->device, port, num) {
+			if (end->port && num != end->port)
 				continue;
-			ibcm_paths_match(table, device, num, purpose, end, &key, &match);
-			weigh(&match, end, purpose, verdict);
+			ibcm_paths_match(table, route, data, &end->peer, num, &key, &match);
+			weigh(&match, &end->peer, route, verdict);
 		}
 	}
 }

@@ -3,15 +3,8 @@
 #ifndef IBCM_CM_PATHS_H
 #define IBCM_CM_PATHS_H
 
-#include "core/port.h"
+#include "conn/route.h"
 #include "match/table.h"
-
-/* What a connection is for. */
-struct ibcm_purpose {
-	u64 service;
-	u64 target;		/* where it goes: @service, unless it is steered */
-	const u8 *data;		/* the REQ's private data */
-};
 
 /* An end that may not have the connection. */
 struct ibcm_objection {
@@ -23,25 +16,28 @@ struct ibcm_objection {
 struct ibcm_paths_verdict {
 	struct ibcm_objection real;
 	struct ibcm_objection audit;	/* one that an audit listen would raise */
+	bool refused;			/* a listen rejects or drops some end */
 	/* The listens with a rate limit that the ends matched. Any more go uncharged. */
 	struct ibcm_listen *limited[IBCM_ENDS_MAX];
 	unsigned int limited_count;
 };
 
-/* Match a request for @purpose from @peer on port @num of @device. Under rcu_read_lock(). */
-void ibcm_paths_match(struct ibcm_table *table, const struct ibcm_device *device, u32 num,
-		      const struct ibcm_purpose *purpose, const struct ibcm_peer *peer,
-		      union ibcm_key *key, struct ibcm_match *match);
+/* Add the ends that @rx names to @route. False if they do not fit, which those of a REQ do. */
+bool ibcm_paths_collect(struct ibcm_route *route, const struct ibcm_rx *rx);
 
-/* Judge each end that differs from the packet's source. Under rcu_read_lock(). */
-void ibcm_paths_judge(struct ibcm_table *table, const struct ibcm_rx *rx,
-		      const struct ibcm_purpose *purpose, struct ibcm_paths_verdict *verdict);
+/* The next two need rcu_read_lock(). @data is the REQ's private data. */
 
-/* True if @listen, which may be NULL, lets its source have a connection for @purpose. */
-static inline bool ibcm_listen_permits(const struct ibcm_listen *listen,
-				       const struct ibcm_purpose *purpose)
+/* Match a request on @route as if it came from @peer, on port @num of the route's device. */
+void ibcm_paths_match(struct ibcm_table *table, const struct ibcm_route *route, const u8 *data,
+		      const struct ibcm_peer *peer, u32 num, union ibcm_key *key,
+		      struct ibcm_match *match);
+/* Judge the ends of @route, from the one with the index @first on. */
+void ibcm_paths_judge(struct ibcm_table *table, const struct ibcm_route *route, const u8 *data,
+		      unsigned int first, struct ibcm_paths_verdict *verdict);
+
+static inline bool ibcm_listen_refuses(const struct ibcm_listen *listen)
 {
-	return ibcm_spec_leads_to(listen ? &listen->spec : NULL, purpose->service, purpose->target);
+	return listen && ibcm_spec_refuses(&listen->spec);
 }
 
 #endif

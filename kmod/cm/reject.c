@@ -7,6 +7,7 @@
 
 #include "base/shared.h"
 #include "cm/reject.h"
+#include "conn/sender.h"
 #include "mad/address.h"
 #include "mad/reply.h"
 
@@ -27,8 +28,7 @@ struct job {
 };
 
 struct reject_port {
-	struct ib_mad_agent *agent;	/* sends the refusals */
-	atomic_t jobs;			/* those that will still use the agent */
+	atomic_t jobs;	/* those that will still use the port */
 };
 
 static struct workqueue_struct *reject_wq;
@@ -47,7 +47,7 @@ static void send_reject(struct work_struct *work)
 	struct reject_port *own = reject_port(port);
 
 	if (time_after(jiffies, job->expires) || READ_ONCE(port->device->leaving) ||
-	    ibcm_reply(own->agent, &job->wc, &job->grh, job->tid, job->mad, sizeof(job->mad)))
+	    ibcm_reply(ibcm_sender(port), &job->wc, &job->grh, job->tid, job->mad, sizeof(job->mad)))
 		ibcm_count(port, IBCM_COUNTER_REJECT_FAILED);
 	else
 		ibcm_count(port, IBCM_COUNTER_REJECT_SENT);
@@ -60,7 +60,7 @@ static void send_reject(struct work_struct *work)
 		wake_up_var(&own->jobs);
 }
 
-void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_spec *spec)
+void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal)
 {
 	struct ibcm_peer source = ibcm_peer_vouched(&rx->source, &rx->subnet);
 	u64 hash = siphash(&source, sizeof(source), &ibcm_secret);
@@ -83,11 +83,7 @@ void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_spec *spec)
 	job->wc.src_qp = 1;	/* where ib_cm answers too, whichever QP asked */
 	job->grh = *rx->grh;
 	job->tid = rx->mad->tid;
-	ibcm_cm_build_refusal(job->mad, rx->mad, &(struct ibcm_refusal){
-		.reason = spec->reject_reason,
-		.data = ibcm_spec_reject_data(spec),
-		.data_len = spec->reject_len,
-	});
+	ibcm_cm_build_refusal(job->mad, rx->mad, refusal);
 	atomic_inc(&reject_port(rx->port)->jobs);
 	queue_work(reject_wq, &job->work);
 	return;
@@ -100,38 +96,15 @@ overflow:
 	ibcm_count(rx->port, IBCM_COUNTER_REJECT_OVERFLOW);
 }
 
-bool ibcm_reject_is_sender(struct ibcm_port *port, const struct ib_mad_agent *agent)
-{
-	return agent == reject_port(port)->agent;
-}
-
-/* A peer can address a response to any registration. Without a handler, the core logs each one. */
-static void discard_response(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,
-			     struct ib_mad_recv_wc *wc)
-{
-	ib_free_recv_mad(wc);
-}
-
-static int reject_open(struct ibcm_port *port)
-{
-	struct reject_port *own = reject_port(port);
-
-	own->agent = ib_register_mad_agent(port->device->ibdev, port->num, IB_QPT_GSI, NULL, 0,
-					   ibcm_reply_done, discard_response, NULL, 0);
-	return PTR_ERR_OR_ZERO(own->agent);
-}
-
 static void reject_close(struct ibcm_port *port)
 {
 	struct reject_port *own = reject_port(port);
 
 	wait_var_event(&own->jobs, !atomic_read(&own->jobs));
-	ib_unregister_mad_agent(own->agent);
 }
 
 struct ibcm_port_part ibcm_reject_part = {
 	.size = sizeof(struct reject_port),
-	.open = reject_open,
 	.close = reject_close,
 };
 

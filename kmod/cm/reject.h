@@ -3,16 +3,13 @@
 #define IBCM_CM_REJECT_H
 
 #include "core/port.h"
-#include "match/spec.h"
 
 extern struct ibcm_port_part ibcm_reject_part;
 
 int ibcm_reject_init(void);
 void ibcm_reject_exit(void);
 
-/* Queue the refusal that @spec prescribes. If there is no room the client will ask again. */
-void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_spec *spec);
-/* True if @agent is the one that sends our refusals on @port. */
-bool ibcm_reject_is_sender(struct ibcm_port *port, const struct ib_mad_agent *agent);
+/* Queue a refusal. If there is no room the client will ask again. */
+void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal);
 
 #endif

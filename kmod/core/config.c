@@ -184,6 +184,28 @@ int ibcm_config_confirm(struct ibcm_error *error)
 	return 0;
 }
 
+/* With the lock held, which this drops. */
+static void fall_back(void)
+{
+	struct ibcm_config *old = replace(fallback);
+
+	fallback = NULL;
+	ibcm_config_end(0, IBCM_CHANGE_ROLLED_BACK, NULL);
+	ibcm_config_free(old);
+}
+
+int ibcm_config_roll_back(struct ibcm_error *error)
+{
+	mutex_lock(&ibcm_config_lock);
+	if (!fallback) {
+		mutex_unlock(&ibcm_config_lock);
+		return ibcm_refuse(error, -ENOENT,
+				   "no apply awaits confirmation, so there is nothing to return to");
+	}
+	fall_back();
+	return 0;
+}
+
 /*
  * The work may run before the deadline: because await_deadline() aims short, or
  * because an earlier apply queued it. Then it queues itself again. So as long as
@@ -191,8 +213,6 @@ int ibcm_config_confirm(struct ibcm_error *error)
  */
 static void roll_back(struct work_struct *work)
 {
-	struct ibcm_config *old;
-
 	mutex_lock(&ibcm_config_lock);
 	if (!fallback || time_before(jiffies, deadline)) {
 		if (fallback)
@@ -200,11 +220,8 @@ static void roll_back(struct work_struct *work)
 		mutex_unlock(&ibcm_config_lock);
 		return;
 	}
-	old = replace(fallback);
-	fallback = NULL;
-	ibcm_config_end(0, IBCM_CHANGE_ROLLED_BACK, NULL);
+	fall_back();
 	pr_notice("the configuration was not confirmed in time and is rolled back\n");
-	ibcm_config_free(old);
 }
 
 struct ibcm_rename ibcm_config_count_renamed(const struct ibcm_port *port, u64 old_id)

@@ -72,6 +72,7 @@ int ibcm_config_flush(enum ibcm_section id, struct ibcm_error *error);
 int ibcm_config_commit(struct ibcm_config *config, u32 generation, u32 confirm_ms,
 		       struct ibcm_error *error);
 int ibcm_config_confirm(struct ibcm_error *error);
+int ibcm_config_roll_back(struct ibcm_error *error);
 
 /* Count the rules that have stopped and started to apply to @port with its device's new name. */
 struct ibcm_rename ibcm_config_count_renamed(const struct ibcm_port *port, u64 old_id);

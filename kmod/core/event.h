@@ -19,7 +19,7 @@ struct ibcm_report {
 	enum ibcm_event kind;
 	struct ibcm_port *port;
 	const struct ibcm_peer *peer;
-	const struct ibcm_peer *named;	/* the end, named in the request, that is refused */
+	const struct ibcm_peer *named;	/* the end that is refused; or whom a stranger aimed at */
 	const struct ib_mad_hdr *mad;
 	const struct ibcm_detail *details;	/* ends with an empty one */
 	const char *listen;
@@ -31,6 +31,7 @@ struct ibcm_report {
 	enum ibcm_cause cause;
 	u16 reason;
 	bool has_service, audit, repeat, sent, ours;
+	bool routine;		/* nobody was refused or cut off */
 };
 
 /* Takes each wanted event, in any context. The report is valid only during the call. */

@@ -19,6 +19,9 @@ TRACE_DEFINE_ENUM(IBCM_CAUSE_LIMIT);
 TRACE_DEFINE_ENUM(IBCM_CAUSE_MALFORMED);
 TRACE_DEFINE_ENUM(IBCM_CAUSE_CLOSED);
 TRACE_DEFINE_ENUM(IBCM_CAUSE_PATH);
+TRACE_DEFINE_ENUM(IBCM_CAUSE_BANNED);
+TRACE_DEFINE_ENUM(IBCM_CAUSE_MAX_CONNECTIONS);
+TRACE_DEFINE_ENUM(IBCM_CAUSE_TABLE_FULL);
 
 TRACE_EVENT(ibcm_verdict,
 	TP_PROTO(const struct ibcm_report *report),
@@ -60,7 +63,10 @@ TRACE_EVENT(ibcm_verdict,
 		  __print_symbolic(__entry->cause,
 				   { IBCM_CAUSE_NONE, "none" }, { IBCM_CAUSE_LIMIT, "limit" },
 				   { IBCM_CAUSE_MALFORMED, "malformed" },
-				   { IBCM_CAUSE_CLOSED, "closed" }, { IBCM_CAUSE_PATH, "path" }),
+				   { IBCM_CAUSE_CLOSED, "closed" }, { IBCM_CAUSE_PATH, "path" },
+				   { IBCM_CAUSE_BANNED, "banned" },
+				   { IBCM_CAUSE_MAX_CONNECTIONS, "max-connections" },
+				   { IBCM_CAUSE_TABLE_FULL, "table-full" }),
 		  __entry->audit)
 );
 

@@ -49,6 +49,25 @@ void ibcm_peer_from_wc(struct ibcm_peer *peer, struct ib_device *ibdev, u32 port
 	set_gid(peer, &sgid, rdma_cap_opa_mad(ibdev, port_num));
 }
 
+enum ib_gid_type ibcm_destination_from_wc(u8 gid[16], bool roce, const struct ib_wc *wc,
+					  const struct ib_grh *grh)
+{
+	const union rdma_network_hdr *hdr = (const union rdma_network_hdr *)grh;
+	union ib_gid sgid, dgid;
+
+	if (!(wc->wc_flags & IB_WC_GRH))
+		return IB_GID_TYPE_IB;
+	if (roce && is_ipv4(wc, hdr)) {
+		ib_get_gids_from_rdma_hdr(hdr, RDMA_NETWORK_IPV4, &sgid, &dgid);
+		memcpy(gid, dgid.raw, sizeof(dgid.raw));
+		return IB_GID_TYPE_ROCE_UDP_ENCAP;
+	}
+	memcpy(gid, grh->dgid.raw, sizeof(grh->dgid.raw));
+	if (!roce)
+		return IB_GID_TYPE_IB;
+	return grh->next_hdr == IPPROTO_UDP ? IB_GID_TYPE_ROCE_UDP_ENCAP : IB_GID_TYPE_ROCE;
+}
+
 void ibcm_peer_from_attr(struct ibcm_peer *peer, const struct rdma_ah_attr *attr)
 {
 	*peer = (struct ibcm_peer){ .lid = rdma_ah_get_dlid(attr) };

@@ -13,6 +13,10 @@ void ibcm_peer_from_attr(struct ibcm_peer *peer, const struct rdma_ah_attr *attr
 /* All zero if the driver cannot say. */
 void ibcm_peer_from_ah(struct ibcm_peer *peer, struct ib_ah *ah);
 
+/* The address of ours that a packet was sent to. @gid is left alone if it has none. */
+enum ib_gid_type ibcm_destination_from_wc(u8 gid[16], bool roce, const struct ib_wc *wc,
+					  const struct ib_grh *grh);
+
 enum ibcm_link ibcm_link_of(struct ib_device *ibdev, u32 port_num);
 /* Reads the core's cache, and does not sleep. */
 void ibcm_subnet_of(struct ibcm_subnet *subnet, struct ib_device *ibdev, u32 port_num);

@@ -12,6 +12,7 @@
 #define LAP_HOP_LIMIT		84
 
 /* A path starts with the sender's LID, our LID, the sender's GID and our GID. */
+#define PATH_LOCAL_LID		2
 #define PATH_GID		4
 #define PATH_LOCAL_GID		20
 
@@ -35,6 +36,33 @@ static bool in_subnet(const u8 *gid, const struct ibcm_subnet *subnet)
 	static const u8 link_local[8] = { 0xfe, 0x80 };
 
 	return !memcmp(gid, subnet->prefix, 8) || !memcmp(gid, link_local, 8);
+}
+
+bool ibcm_peer_is(const struct ibcm_peer *source, const struct ibcm_peer *host,
+		  const struct ibcm_subnet *subnet)
+{
+	if (subnet->link != IBCM_LINK_ROCE) {
+		if ((u16)(source->lid ^ host->lid) >> subnet->lmc)
+			return false;
+		if (!host->has_gid || in_subnet(host->gid, subnet))
+			return true;
+	}
+	return !memcmp(source->gid, host->gid, sizeof(host->gid));
+}
+
+u16 ibcm_req_sender_lid(const struct ib_mad_hdr *req)
+{
+	return get_unaligned_be16((const u8 *)req + REQ_PRIMARY);
+}
+
+const u8 *ibcm_req_receiver_gid(const struct ib_mad_hdr *req)
+{
+	return (const u8 *)req + REQ_PRIMARY + PATH_LOCAL_GID;
+}
+
+u16 ibcm_req_receiver_alternate_lid(const struct ib_mad_hdr *req)
+{
+	return get_unaligned_be16((const u8 *)req + REQ_ALTERNATE + PATH_LOCAL_LID);
 }
 
 static unsigned int path_ends(const struct named_path *path, const struct ibcm_peer *source,

@@ -26,6 +26,18 @@ struct ibcm_end {
 	const u8 *local_gid;	/* chooses our port; NULL if the receiving port is used */
 };
 
+/*
+ * True if a packet from @source comes from @host, as far as the fabric can tell. Within
+ * an InfiniBand subnet the LID's port decides. Behind a router, the GID does too.
+ */
+bool ibcm_peer_is(const struct ibcm_peer *source, const struct ibcm_peer *host,
+		  const struct ibcm_subnet *subnet);
+
+/* The addresses in a REQ of our own: those of its primary path, and the peer's alternate LID. */
+u16 ibcm_req_sender_lid(const struct ib_mad_hdr *req);
+const u8 *ibcm_req_receiver_gid(const struct ib_mad_hdr *req);
+u16 ibcm_req_receiver_alternate_lid(const struct ib_mad_hdr *req);
+
 /* Fill @ends from a REQ or a LAP, and return how many there are. Other messages have none. */
 unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_peer *source,
 			  const struct ibcm_subnet *subnet, struct ibcm_end ends[IBCM_ENDS_MAX]);

@@ -56,24 +56,20 @@ struct ib_mad_send_buf *ibcm_send_buf_create(struct ib_mad_agent *agent, u32 qpn
 	return buf;
 }
 
-int ibcm_reply(struct ib_mad_agent *agent, const struct ib_wc *wc, const struct ib_grh *grh,
-	       __be64 tid, const void *mad, size_t len)
+int ibcm_send_once(struct ib_mad_agent *agent, struct ib_ah *ah, u32 qpn, u16 pkey_index,
+		   __be64 tid, const void *mad, size_t len)
 {
 	struct ib_mad_send_buf *buf;
-	struct ib_ah *ah;
 	int err = -ENOBUFS;
 
+	if (IS_ERR(ah))
+		return PTR_ERR(ah);
 	if (atomic_inc_return(&in_flight) > IN_FLIGHT_MAX)
-		goto err_count;
-	ah = ib_create_ah_from_wc(agent->qp->pd, wc, grh, agent->port_num);
-	err = PTR_ERR_OR_ZERO(ah);
-	if (err)
-		goto err_count;
-	/* qedr does not report the source QP, and no MAD on QP1 comes from QP0. */
-	buf = ibcm_send_buf_create(agent, wc->src_qp ?: 1, wc->pkey_index, mad, len);
+		goto undo;
+	buf = ibcm_send_buf_create(agent, qpn, pkey_index, mad, len);
 	err = PTR_ERR_OR_ZERO(buf);
 	if (err)
-		goto err_ah;
+		goto undo;
 
 	buf->ah = ah;
 	((struct ib_mad_hdr *)buf->mad)->tid = tid;
@@ -82,11 +78,18 @@ int ibcm_reply(struct ib_mad_agent *agent, const struct ib_wc *wc, const struct 
 		return 0;
 
 	ib_free_send_mad(buf);
-err_ah:
+undo:
 	rdma_destroy_ah(ah, RDMA_DESTROY_AH_SLEEPABLE);
-err_count:
 	atomic_dec(&in_flight);
 	return err;
+}
+
+int ibcm_reply(struct ib_mad_agent *agent, const struct ib_wc *wc, const struct ib_grh *grh,
+	       __be64 tid, const void *mad, size_t len)
+{
+	/* qedr does not report the source QP, and no MAD on QP1 comes from QP0. */
+	return ibcm_send_once(agent, ib_create_ah_from_wc(agent->qp->pd, wc, grh, agent->port_num),
+			      wc->src_qp ?: 1, wc->pkey_index, tid, mad, len);
 }
 
 void ibcm_reply_done(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)

@@ -8,10 +8,13 @@
 struct ib_mad_send_buf *ibcm_send_buf_create(struct ib_mad_agent *agent, u32 qpn, u16 pkey_index,
 					     const struct ib_mad_hdr *mad, size_t len);
 
+/* Send @mad, and expect no response. Takes @ah over, which may be an ERR_PTR(). */
+int ibcm_send_once(struct ib_mad_agent *agent, struct ib_ah *ah, u32 qpn, u16 pkey_index,
+		   __be64 tid, const void *mad, size_t len);
 /* Send @mad back to where @wc came from. On RoCE this can sleep for a second. */
 int ibcm_reply(struct ib_mad_agent *agent, const struct ib_wc *wc, const struct ib_grh *grh,
 	       __be64 tid, const void *mad, size_t len);
-/* The send handler of an agent that is used with ibcm_reply(). */
+/* The send handler of an agent that is used with these two. */
 void ibcm_reply_done(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);
 
 #endif

@@ -4,11 +4,10 @@
 
 #include "mad/wire.h"
 
-#define CM_CLASS_VERSION	2
 #define REQ_RESPONSE_TIMEOUT	67
 #define REQ_RETRIES		75
 #define REQ_ACK_TIMEOUT		119
-#define REJ_REASON		34
+#define REJ_INFO_LEN		33
 #define REJ_DATA		108
 #define SIDR_REP_STATUS		28
 #define SIDR_REP_SERVICE	36
@@ -73,36 +72,89 @@ u64 ibcm_cm_stashed_service(const struct ib_mad_hdr *request)
 	return service;
 }
 
+/* Start a message whose TID is 0. */
+static void start_message(u8 out[IBCM_MAD_LEN], enum ibcm_cm_attr attr, u32 sender_id,
+			  u32 receiver_id)
+{
+	const struct ib_mad_hdr hdr = {
+		.base_version = IB_MGMT_BASE_VERSION,
+		.mgmt_class = IB_MGMT_CLASS_CM,
+		.class_version = IBCM_CM_CLASS_VERSION,
+		.method = IB_MGMT_METHOD_SEND,
+		.attr_id = cpu_to_be16(attr),
+	};
+
+	memset(out, 0, IBCM_MAD_LEN);
+	memcpy(out, &hdr, sizeof(hdr));
+	put_unaligned_be32(sender_id, out + IBCM_CM_SENDER_ID);
+	put_unaligned_be32(receiver_id, out + IBCM_CM_RECEIVER_ID);
+}
+
+void ibcm_cm_build_dreq(u8 out[IBCM_MAD_LEN], u32 sender_id, struct ibcm_cm_side receiver)
+{
+	start_message(out, IBCM_CM_DREQ, sender_id, receiver.id);
+	put_unaligned_be32(receiver.qpn << 8, out + IBCM_DREQ_QPN);
+}
+
+void ibcm_cm_build_rej(u8 out[IBCM_MAD_LEN], u32 sender_id, u32 receiver_id,
+		       enum ibcm_rejected message)
+{
+	start_message(out, IBCM_CM_REJ, sender_id, receiver_id);
+	out[IBCM_REJ_MESSAGE] = message << 6;
+	put_unaligned_be16(IBCM_REJ_CONSUMER, out + IBCM_REJ_REASON);
+}
+
+/* The REJ with which a client withdraws its request. It needs no ID of the receiver's. */
+void ibcm_cm_build_timeout(u8 out[IBCM_MAD_LEN], u32 sender_id, u64 sender_guid)
+{
+	ibcm_cm_build_rej(out, sender_id, 0, IBCM_REJECTED_OTHER);
+	put_unaligned_be16(IBCM_REJ_TIMEOUT, out + IBCM_REJ_REASON);
+	out[REJ_INFO_LEN] = sizeof(sender_guid) << 1;
+	put_unaligned_be64(sender_guid, out + IBCM_REJ_GUID);
+}
+
 /* A REJ for a REQ. SIDR has none: there it is a SIDR REP with a status, and less data. */
 void ibcm_cm_build_refusal(u8 out[IBCM_MAD_LEN], const struct ib_mad_hdr *request,
 			   const struct ibcm_refusal *refusal)
 {
-	const u8 *sender_id = (const u8 *)request + IBCM_CM_SENDER_ID;
-	struct ib_mad_hdr hdr = {
-		.base_version = IB_MGMT_BASE_VERSION,
-		.mgmt_class = IB_MGMT_CLASS_CM,
-		.class_version = CM_CLASS_VERSION,
-		.method = IB_MGMT_METHOD_SEND,
-		.tid = request->tid,
-	};
 	size_t data;
 
-	memset(out, 0, IBCM_MAD_LEN);
 	if (ibcm_cm_is(request, IBCM_CM_REQ)) {
-		hdr.attr_id = cpu_to_be16(IBCM_CM_REJ);
-		memcpy(out + IBCM_CM_RECEIVER_ID, sender_id, sizeof(__be32));
-		put_unaligned_be16(refusal->reason, out + REJ_REASON);
+		ibcm_cm_build_rej(out, 0, ibcm_cm_sender_id(request), IBCM_REJECTED_REQ);
+		put_unaligned_be16(refusal->reason, out + IBCM_REJ_REASON);
 		data = REJ_DATA;
 	} else {
-		hdr.attr_id = cpu_to_be16(IBCM_CM_SIDR_REP);
-		memcpy(out + IBCM_CM_SENDER_ID, sender_id, sizeof(__be32));
+		start_message(out, IBCM_CM_SIDR_REP, ibcm_cm_sender_id(request), 0);
 		out[SIDR_REP_STATUS] = refusal->reason == IBCM_REJ_NO_LISTENER ?
 				       SIDR_NO_LISTENER : SIDR_REJECTED;
 		put_unaligned_be64(ibcm_cm_service(request), out + SIDR_REP_SERVICE);
 		data = SIDR_REP_DATA;
 	}
-	memcpy(out, &hdr, sizeof(hdr));
-	memcpy(out + data, refusal->data, min_t(size_t, refusal->data_len, IBCM_MAD_LEN - data));
+	memcpy(out + offsetof(struct ib_mad_hdr, tid), &request->tid, sizeof(request->tid));
+	if (refusal->data_len)
+		memcpy(out + data, refusal->data,
+		       min_t(size_t, refusal->data_len, IBCM_MAD_LEN - data));
+}
+
+/* For XRC, the REP has its QP number in another place. The transport type shares a byte. */
+bool ibcm_req_is_xrc(const struct ib_mad_hdr *req)
+{
+	return (((const u8 *)req)[REQ_RESPONSE_TIMEOUT] >> 1 & 3) == 3;
+}
+
+/* True if the IP CM header in @data names @source. A packet with a LID has no IP source. */
+bool ibcm_cm_claims_source(const u8 *data, const struct ibcm_peer *source)
+{
+	static const u8 mapped[12] = { [10] = 0xff, [11] = 0xff };
+	const u8 *claim = data + IBCM_CMA_SOURCE;
+	u8 version = data[IBCM_CMA_IP_VERSION] >> 4;
+
+	if (source->lid || !source->has_gid)
+		return false;
+	if (version == 4)
+		return !memcmp(claim + 12, source->gid + 12, 4) &&
+		       !memcmp(source->gid, mapped, sizeof(mapped));
+	return version == 6 && !memcmp(claim, source->gid, sizeof(source->gid));
 }
 
 /* True if @mad, of the CM class, refuses something. @refusal then points into it. */
@@ -112,7 +164,7 @@ bool ibcm_cm_parse_refusal(const struct ib_mad_hdr *mad, struct ibcm_refusal *re
 	size_t data;
 
 	if (ibcm_cm_is(mad, IBCM_CM_REJ)) {
-		refusal->reason = get_unaligned_be16(bytes + REJ_REASON);
+		refusal->reason = ibcm_rej_reason(mad);
 		data = REJ_DATA;
 	} else if (ibcm_cm_is(mad, IBCM_CM_SIDR_REP) && bytes[SIDR_REP_STATUS]) {
 		refusal->reason = bytes[SIDR_REP_STATUS];

@@ -13,29 +13,67 @@
 
 enum ibcm_cm_attr {
 	IBCM_CM_REQ = 0x10,
+	IBCM_CM_MRA = 0x11,
 	IBCM_CM_REJ = 0x12,
 	IBCM_CM_REP = 0x13,
+	IBCM_CM_RTU = 0x14,
+	IBCM_CM_DREQ = 0x15,
+	IBCM_CM_DREP = 0x16,
 	IBCM_CM_SIDR_REQ = 0x17,
 	IBCM_CM_SIDR_REP = 0x18,
 	IBCM_CM_LAP = 0x19,
+	IBCM_CM_APR = 0x1a,
 };
 
+#define IBCM_REJ_NO_RESOURCES 3
 #define IBCM_REJ_TIMEOUT 4
 #define IBCM_REJ_NO_LISTENER 8
+#define IBCM_REJ_STALE 10
 #define IBCM_REJ_CONSUMER 28
+
+#define IBCM_CM_CLASS_VERSION 2
+
+/* What a REJ says that it rejects. */
+enum ibcm_rejected {
+	IBCM_REJECTED_REQ,
+	IBCM_REJECTED_REP,
+	IBCM_REJECTED_OTHER,
+};
 
 /* Offsets from the start of the MAD. */
 #define IBCM_CM_SENDER_ID 24
 #define IBCM_CM_RECEIVER_ID 28
 #define IBCM_CM_SERVICE 32
+#define IBCM_REQ_GUID 40
+#define IBCM_REQ_QPN 56
+#define IBCM_REQ_PKEY 72
+#define IBCM_REQ_SL 118
 #define IBCM_REQ_DATA 164
+#define IBCM_REJ_MESSAGE 32
+#define IBCM_REJ_REASON 34
+#define IBCM_REJ_GUID 36	/* with the reason "timeout" */
+#define IBCM_REP_QPN 36
+#define IBCM_REP_XRC_QPN 40
+#define IBCM_REP_GUID 52
+#define IBCM_DREQ_QPN 32
 #define IBCM_SIDR_REQ_DATA 40
+
+/* Offsets in the IP CM header, which rdma_cm puts at the start of private data. */
+#define IBCM_CMA_IP_VERSION 1
+#define IBCM_CMA_SOURCE 4
+#define IBCM_CMA_DESTINATION 20
 
 /* A packet's source, or a send's destination. It has no padding, so it can be hashed. */
 struct ibcm_peer {
 	u8 gid[16];	/* or an IP address; zero unless has_gid */
 	u32 lid;	/* zero on RoCE */
 	u32 has_gid;
+};
+
+/* One end of a connection, as CM messages name it. */
+struct ibcm_cm_side {
+	u32 id;
+	u32 qpn;
 };
 
 struct ibcm_refusal {
@@ -56,6 +94,12 @@ static inline bool ibcm_cm_is_request(const struct ib_mad_hdr *mad)
 	       (ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REQ));
 }
 
+/* The MAD layer gives ib_cm no other version or method. */
+static inline bool ibcm_cm_is_delivered(const struct ib_mad_hdr *mad)
+{
+	return mad->class_version == IBCM_CM_CLASS_VERSION && mad->method == IB_MGMT_METHOD_SEND;
+}
+
 /* Each end of a connection has its own ID for it. A REQ has only the sender's. */
 static inline u32 ibcm_cm_sender_id(const struct ib_mad_hdr *mad)
 {
@@ -65,6 +109,21 @@ static inline u32 ibcm_cm_sender_id(const struct ib_mad_hdr *mad)
 static inline u32 ibcm_cm_receiver_id(const struct ib_mad_hdr *mad)
 {
 	return get_unaligned_be32((const u8 *)mad + IBCM_CM_RECEIVER_ID);
+}
+
+static inline u32 ibcm_cm_qpn(const struct ib_mad_hdr *mad, unsigned int offset)
+{
+	return get_unaligned_be32((const u8 *)mad + offset) >> 8;
+}
+
+static inline u16 ibcm_rej_reason(const struct ib_mad_hdr *rej)
+{
+	return get_unaligned_be16((const u8 *)rej + IBCM_REJ_REASON);
+}
+
+static inline enum ibcm_rejected ibcm_rej_message(const struct ib_mad_hdr *rej)
+{
+	return ((const u8 *)rej)[IBCM_REJ_MESSAGE] >> 6;
 }
 
 static inline u64 ibcm_cm_service(const struct ib_mad_hdr *request)
@@ -88,6 +147,12 @@ void ibcm_cm_stash_service(struct ib_mad_hdr *request, u64 service);
 u64 ibcm_cm_stashed_service(const struct ib_mad_hdr *request);
 void ibcm_cm_build_refusal(u8 out[IBCM_MAD_LEN], const struct ib_mad_hdr *request,
 			   const struct ibcm_refusal *refusal);
+void ibcm_cm_build_dreq(u8 out[IBCM_MAD_LEN], u32 sender_id, struct ibcm_cm_side receiver);
+void ibcm_cm_build_rej(u8 out[IBCM_MAD_LEN], u32 sender_id, u32 receiver_id,
+		       enum ibcm_rejected message);
+void ibcm_cm_build_timeout(u8 out[IBCM_MAD_LEN], u32 sender_id, u64 sender_guid);
+bool ibcm_req_is_xrc(const struct ib_mad_hdr *req);
+bool ibcm_cm_claims_source(const u8 *data, const struct ibcm_peer *source);
 bool ibcm_cm_parse_refusal(const struct ib_mad_hdr *mad, struct ibcm_refusal *refusal);
 
 #endif

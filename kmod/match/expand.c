@@ -9,11 +9,6 @@
 
 #include "match/spec.h"
 
-/* The IP CM header, at the start of private data. */
-#define CMA_IP_VERSION	1
-#define CMA_SOURCE	4
-#define CMA_DESTINATION	20
-
 #define MAPPED_BYTES	12
 #define MAPPED_BITS	(MAPPED_BYTES * 8)
 
@@ -66,6 +61,13 @@ static bool demand_prefix(struct ibcm_pattern *pattern, unsigned int offset, con
 	return true;
 }
 
+static void demand_where(struct ibcm_pattern *pattern, u64 value, u64 mask)
+{
+	pattern->value.where |= value;
+	pattern->mask.where |= mask;
+	pattern->bits += hweight64(mask);
+}
+
 /* The @i'th of a list of addresses in the IP CM header, if the list has any. */
 static bool demand_header(struct ibcm_pattern *pattern, unsigned int offset,
 			  const struct term_list *list, unsigned int i)
@@ -76,20 +78,17 @@ static bool demand_header(struct ibcm_pattern *pattern, unsigned int offset,
 	if (!list->count)
 		return true;
 	term = &list->first[i];
+	if (term->kind == IBCM_TERM_CLAIMED_SAME) {
+		demand_where(pattern, IBCM_WHERE_HONEST, IBCM_WHERE_HONEST);
+		return true;
+	}
 	/* The stack ignores the twelve bytes before an IPv4 address, so we must too. */
 	if (term->prefix_len >= MAPPED_BITS && !memcmp(term->address, mapped, MAPPED_BYTES))
-		return demand(pattern, CMA_IP_VERSION, 0x40, 0xf0) &&
+		return demand(pattern, IBCM_CMA_IP_VERSION, 0x40, 0xf0) &&
 		       demand_prefix(pattern, offset + MAPPED_BYTES, term->address + MAPPED_BYTES,
 				     term->prefix_len - MAPPED_BITS);
-	return demand(pattern, CMA_IP_VERSION, 0x60, 0xf0) &&
+	return demand(pattern, IBCM_CMA_IP_VERSION, 0x60, 0xf0) &&
 	       demand_prefix(pattern, offset, term->address, term->prefix_len);
-}
-
-static void demand_where(struct ibcm_pattern *pattern, u64 value, u64 mask)
-{
-	pattern->value.where |= value;
-	pattern->mask.where |= mask;
-	pattern->bits += hweight64(mask);
 }
 
 /* A device counts for the same number of bits whether it is named or given by its GUID. */
@@ -187,8 +186,8 @@ static noinline int expand_headers(const struct expansion *x, const struct ibcm_
 
 			if (device)
 				demand_device(&pattern, device);
-			if (demand_header(&pattern, CMA_DESTINATION, &x->to, i) &&
-			    demand_header(&pattern, CMA_SOURCE, &x->claimed, j))
+			if (demand_header(&pattern, IBCM_CMA_DESTINATION, &x->to, i) &&
+			    demand_header(&pattern, IBCM_CMA_SOURCE, &x->claimed, j))
 				ret = expand_sources(x, &pattern);
 		}
 		cond_resched();
@@ -220,6 +219,7 @@ int ibcm_spec_expand(const struct ibcm_spec *spec, const struct ibcm_term *terms
 			list_add_term(&x.to, term);
 			break;
 		case IBCM_TERM_CLAIMED_FROM:
+		case IBCM_TERM_CLAIMED_SAME:
 			list_add_term(&x.claimed, term);
 			break;
 		case IBCM_TERM_DATA:

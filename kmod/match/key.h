@@ -14,6 +14,8 @@
 
 /* The fields of ibcm_key.where. */
 #define IBCM_WHERE_HAS_GID	0x1ULL
+#define IBCM_WHERE_HONEST	0x2ULL	/* the IP CM header names the source */
+#define IBCM_WHERE_FLAGS	0xffULL
 #define IBCM_WHERE_PORT_SHIFT	8
 #define IBCM_WHERE_PORT		(0xffULL << IBCM_WHERE_PORT_SHIFT)
 #define IBCM_WHERE_DEVICE_SHIFT	(64 - IBCM_DEVICE_ID_BITS)
@@ -50,14 +52,15 @@ static inline void ibcm_key_init(union ibcm_key *key, const u8 data[IBCM_DATA_LE
 	memcpy(key->data, data, sizeof(key->data));
 	key->lid = source->lid;
 	memcpy(key->gid, source->gid, sizeof(key->gid));
-	key->where = where | (source->has_gid ? IBCM_WHERE_HAS_GID : 0);
+	key->where = where | (source->has_gid ? IBCM_WHERE_HAS_GID : 0) |
+		     (ibcm_cm_claims_source(data, source) ? IBCM_WHERE_HONEST : 0);
 	key->guid_id = 0;
 }
 
 /* Say which device and port the request is for, by both of the device's IDs. */
 static inline void ibcm_key_set_device(union ibcm_key *key, u64 name_id, u64 guid_id, u8 port)
 {
-	key->where = ibcm_where(name_id, port) | (key->where & IBCM_WHERE_HAS_GID);
+	key->where = ibcm_where(name_id, port) | (key->where & IBCM_WHERE_FLAGS);
 	key->guid_id = ibcm_where(guid_id, 0);
 }
 

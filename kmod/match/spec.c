@@ -27,6 +27,7 @@ int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
 
 	switch (term->kind) {
 	case IBCM_TERM_SERVICE:
+	case IBCM_TERM_CLAIMED_SAME:
 	case IBCM_TERM_DEVICE:
 		break;
 	case IBCM_TERM_FROM_LID:
@@ -108,6 +109,11 @@ static int check_action(const struct ibcm_draft *draft, struct ibcm_error *error
 	if (draft->reject_len > IBCM_REJECT_DATA_MAX)
 		return ibcm_refuse(error, -EINVAL, "reject data has at most "
 				   __stringify(IBCM_REJECT_DATA_MAX) " bytes");
+	if (spec->max_connections && ibcm_spec_refuses(spec))
+		return ibcm_refuse(error, -EINVAL, "only accept and steer take max-connections");
+	if (spec->max_connections > IBCM_CONNECTIONS_MAX)
+		return ibcm_refuse(error, -EINVAL,
+				   "max-connections is at most " __stringify(IBCM_CONNECTIONS_MAX));
 	if (!spec->limit && !spec->burst && !spec->limit_period &&
 	    !spec->limit_prefix4 && !spec->limit_prefix6)
 		return 0;

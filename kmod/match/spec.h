@@ -15,13 +15,14 @@ enum ibcm_term_kind {
 	IBCM_TERM_FROM_LID,
 	IBCM_TERM_TO,
 	IBCM_TERM_CLAIMED_FROM,
+	IBCM_TERM_CLAIMED_SAME,	/* a value of claimed-from too */
 	IBCM_TERM_DATA,
 	IBCM_TERM_DEVICE,
 };
 
 #define IBCM_TERM_DATA_LEN 8
-/* Room that a draft needs past its lists, for its data and its device. */
-#define IBCM_TERMS_FIXED (IBCM_DATA_LEN / IBCM_TERM_DATA_LEN + 2)
+/* Room that a draft needs past its lists, for its data, its device and "same". */
+#define IBCM_TERMS_FIXED (IBCM_DATA_LEN / IBCM_TERM_DATA_LEN + 3)
 
 /* Terms are compared with memcmp(): start from zeroed memory. */
 struct ibcm_term {
@@ -57,6 +58,8 @@ struct ibcm_spec {
 	s32 priority;
 	u32 limit;
 	u32 burst;
+	u32 max_connections;	/* for each source; 0: no limit */
+	u32 unused;
 	u16 limit_period;	/* seconds */
 	union {
 		u16 steer_span;	/* last target less first */
@@ -131,6 +134,11 @@ static inline struct ibcm_range ibcm_spec_range(const struct ibcm_spec *spec, u6
 	while (unlikely(service > range.last))
 		range = ibcm_term_range(term++);
 	return range;
+}
+
+static inline bool ibcm_spec_refuses(const struct ibcm_spec *spec)
+{
+	return spec->action == IBCM_ACTION_REJECT || spec->action == IBCM_ACTION_DROP;
 }
 
 size_t ibcm_spec_size(const struct ibcm_spec *spec);

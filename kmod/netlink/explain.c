@@ -2,6 +2,9 @@
 /* The verdict on an imagined request, from the same matcher as a real one's. */
 #include "cm/consumer.h"
 #include "cm/listens.h"
+#include "conn/bans.h"
+#include "mad/address.h"
+#include "netlink/ban.h"
 #include "netlink/family.h"
 
 #define CANDIDATES 8
@@ -10,6 +13,7 @@ struct question {
 	u64 service;
 	u64 device_id;
 	u8 port;
+	u8 lmc;
 	struct ibcm_peer source;
 	union ibcm_key key;
 };
@@ -64,6 +68,18 @@ static int put_consumer(struct sk_buff *skb, const struct question *question, u6
 	return listen && nla_put_string(skb, IBCM_A_EXPLAIN_CONSUMER, ibcm_spec_name(&listen->spec));
 }
 
+static int put_ban(struct sk_buff *skb, const struct question *question)
+{
+	const struct ibcm_member *ban;
+	int err;
+
+	rcu_read_lock();
+	ban = ibcm_ban_of(&question->source, question->lmc);
+	err = ban && ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_BAN, ibcm_nl_fill_ban, ban);
+	rcu_read_unlock();
+	return err;
+}
+
 /* Under ibcm_config_lock, which keeps every listen in place. */
 static int fill_answer(struct sk_buff *skb, const void *object)
 {
@@ -76,6 +92,8 @@ static int fill_answer(struct sk_buff *skb, const void *object)
 
 	if (config->closed)
 		return nla_put_flag(skb, IBCM_A_EXPLAIN_CLOSED);
+	if (put_ban(skb, question))
+		return -EMSGSIZE;
 
 	ibcm_table_match(ibcm_listens(config), question->service, &question->key, &match);
 	winner = match.winner.listen;
@@ -101,13 +119,18 @@ static void set_device(struct question *question)
 	bool by_guid = question->device_id & IBCM_DEVICE_BY_GUID;
 	u64 name_id = by_guid ? 0 : question->device_id;
 	u64 guid_id = by_guid ? question->device_id : 0;
+	struct ibcm_subnet subnet;
 	struct ibcm_port *port;
 	u64 cursor;
 
-	for (cursor = 0; question->device_id && (port = ibcm_port_next(&cursor)); cursor++) {
+	for (cursor = 0; (port = ibcm_port_next(&cursor)); cursor++) {
 		if (ibcm_port_in_scope(port, question->device_id, question->port)) {
-			name_id = READ_ONCE(port->device->name_id);
-			guid_id = port->device->guid_id;
+			ibcm_subnet_of(&subnet, port->device->ibdev, port->num);
+			question->lmc = max(question->lmc, subnet.lmc);
+			if (question->device_id) {
+				name_id = READ_ONCE(port->device->name_id);
+				guid_id = port->device->guid_id;
+			}
 		}
 		ibcm_port_put(port);
 	}
@@ -142,7 +165,7 @@ int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 	set_device(&question);
 
 	mutex_lock(&ibcm_config_lock);
-	err = ibcm_nl_reply(info, (CANDIDATES + 2) * 192, fill_answer, &question);
+	err = ibcm_nl_reply(info, (CANDIDATES + 3) * 192, fill_answer, &question);
 	mutex_unlock(&ibcm_config_lock);
 	return err;
 }

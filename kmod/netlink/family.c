@@ -8,6 +8,7 @@
 static_assert(SAME(IBCM_A_PORT_PORT, IBCM_A_SA_PORT) && SAME(IBCM_A_PORT_PORT, IBCM_A_PATH_PORT) &&
 	      SAME(IBCM_A_PORT_PORT, IBCM_A_TALKER_PORT) &&
 	      SAME(IBCM_A_PORT_PORT, IBCM_A_EVENT_PORT) &&
+	      SAME(IBCM_A_CONN_LID, IBCM_A_EVENT_LID) &&
 	      SAME(IBCM_A_TALKER_LID, IBCM_A_EVENT_LID));
 
 /* Not netnsok: devices are shared among namespaces, so only the initial one may set rules. */
@@ -65,6 +66,24 @@ int ibcm_nl_get_term(const struct nlattr *attr, enum ibcm_term_kind kind, struct
 		term->prefix_len = bytes[sizeof(term->address)];
 	}
 	return ibcm_term_check(term, &error) ? ibcm_nl_invalid(extack, attr, error.text) : 0;
+}
+
+int ibcm_nl_get_member(const struct nlattr *attr, struct ibcm_member *member,
+		       struct netlink_ext_ack *extack)
+{
+	struct ibcm_error error;
+
+	if (ibcm_member_parse(member, nla_data(attr), &error))
+		return ibcm_nl_invalid(extack, attr, error.text);
+	return 0;
+}
+
+int ibcm_nl_put_member(struct sk_buff *skb, int type, const struct ibcm_member *member)
+{
+	u8 bytes[IBCM_MEMBER_LEN];
+
+	ibcm_member_format(member, bytes);
+	return nla_put(skb, type, sizeof(bytes), bytes);
 }
 
 int ibcm_nl_put_device(struct sk_buff *skb, int type, const struct ibcm_device *device)

@@ -5,6 +5,7 @@
 #include <net/sock.h>
 
 #include "core/port.h"
+#include "match/member.h"
 #include "match/spec.h"
 #include "netlink/ops.h"
 
@@ -48,6 +49,8 @@ int ibcm_nl_get_scope(const struct nlattr *device, const struct nlattr *port, u6
 /* Fill a zeroed term from an attribute of one of the list kinds. */
 int ibcm_nl_get_term(const struct nlattr *attr, enum ibcm_term_kind kind, struct ibcm_term *term,
 		     struct netlink_ext_ack *extack);
+int ibcm_nl_get_member(const struct nlattr *attr, struct ibcm_member *member,
+		       struct netlink_ext_ack *extack);
 
 /* Writes a message's attributes. Non-zero if they do not fit. */
 typedef int ibcm_nl_fill_fn(struct sk_buff *skb, const void *object);
@@ -92,6 +95,7 @@ static inline int ibcm_nl_put_nest(struct sk_buff *skb, int type, ibcm_nl_fill_f
 	return 0;
 }
 
+int ibcm_nl_put_member(struct sk_buff *skb, int type, const struct ibcm_member *member);
 int ibcm_nl_put_device(struct sk_buff *skb, int type, const struct ibcm_device *device);
 /* Every set that describes a port starts with its device and number, then its peer. */
 int ibcm_nl_put_port(struct sk_buff *skb, const struct ibcm_port *port);

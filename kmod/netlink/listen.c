@@ -108,6 +108,10 @@ static int get_fields(struct nlattr **tb, struct ibcm_draft *draft, struct netli
 		spec->limit_prefix4 = nla_get_u8(tb[IBCM_A_LISTEN_LIMIT_PREFIX4]);
 	if (tb[IBCM_A_LISTEN_LIMIT_PREFIX6])
 		spec->limit_prefix6 = nla_get_u8(tb[IBCM_A_LISTEN_LIMIT_PREFIX6]);
+	if (tb[IBCM_A_LISTEN_MAX_CONNECTIONS])
+		spec->max_connections = nla_get_u32(tb[IBCM_A_LISTEN_MAX_CONNECTIONS]);
+	if (tb[IBCM_A_LISTEN_CLAIMED_SAME])
+		draft->terms[spec->term_count++].kind = IBCM_TERM_CLAIMED_SAME;
 	if (data)
 		ibcm_draft_add_data(draft, nla_data(data), nla_data(mask));
 	return get_action(tb, draft, extack);
@@ -265,6 +269,9 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
 					      device == ibcm_spec_devices(spec));
 			device += strlen(device) + 1;
 			break;
+		case IBCM_TERM_CLAIMED_SAME:
+			err = nla_put_flag(skb, IBCM_A_LISTEN_CLAIMED_SAME);
+			break;
 		case IBCM_TERM_FROM_LID:
 			err = nla_put(skb, IBCM_A_LISTEN_FROM_LID, sizeof(term->lid), &term->lid);
 			break;
@@ -287,10 +294,12 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
  */
 static bool is_extended(const struct ibcm_spec *spec)
 {
-	unsigned int count = spec->term_count;
+	unsigned int count = spec->term_count, i;
 
-	return spec->limit_prefix4 || spec->limit_prefix6 ||
-	       (count > 0 && spec->terms[0].kind == IBCM_TERM_SERVICE) ||
+	for (i = 0; i < count; i++)
+		if (BIT(spec->terms[i].kind) & (BIT(IBCM_TERM_SERVICE) | BIT(IBCM_TERM_CLAIMED_SAME)))
+			return true;
+	return spec->limit_prefix4 || spec->limit_prefix6 || spec->max_connections ||
 	       (count > 1 && spec->terms[count - 2].kind == IBCM_TERM_DEVICE);
 }
 
@@ -336,6 +345,8 @@ static int fill_listen(struct sk_buff *skb, const void *object)
 	     nla_put_u32(skb, IBCM_A_LISTEN_BURST, spec->burst)))
 		return -EMSGSIZE;
 	return put_action(skb, spec) || ibcm_nl_put_flag(skb, IBCM_A_LISTEN_AUDIT, spec->audit) ||
+	       (spec->max_connections &&
+		nla_put_u32(skb, IBCM_A_LISTEN_MAX_CONNECTIONS, spec->max_connections)) ||
 	       (spec->limit_prefix4 &&
 		nla_put_u8(skb, IBCM_A_LISTEN_LIMIT_PREFIX4, spec->limit_prefix4)) ||
 	       (spec->limit_prefix6 &&

@@ -11,7 +11,7 @@
 
 #define SUBSCRIBERS_MAX	16
 #define QUEUE_MAX	1024
-#define EVENT_SIZE	400
+#define EVENT_SIZE	448
 #define LOSS_RETRY	(HZ / 5)
 
 struct filter {
@@ -22,7 +22,7 @@ struct filter {
 	char listen[IBCM_NAME_MAX + 1];
 	u8 port;
 	u8 action;
-	bool by_service, by_source, by_action;
+	bool by_service, by_source, by_action, notable;
 };
 
 struct subscriber {
@@ -46,7 +46,7 @@ static bool has_service(const struct filter *filter, u64 service)
 /* An event that lacks what a filter asks about does not pass it. */
 static bool passes(const struct filter *filter, const struct ibcm_report *report)
 {
-	if (!(filter->kinds & BIT(report->kind)))
+	if (!(filter->kinds & BIT(report->kind)) || (filter->notable && report->routine))
 		return false;
 	if (filter->device_id &&
 	    !(report->port && ibcm_port_in_scope(report->port, filter->device_id, filter->port)))
@@ -79,9 +79,7 @@ static int put_mad(struct sk_buff *skb, const struct ibcm_report *report)
 static int put_verdict(struct sk_buff *skb, const struct ibcm_report *report)
 {
 	return nla_put_u8(skb, IBCM_A_EVENT_ACTION, report->action) ||
-	       nla_put_u8(skb, IBCM_A_EVENT_CAUSE, report->cause) ||
-	       (report->named && ibcm_nl_put_peer_as(skb, IBCM_A_EVENT_NAMED_ADDRESS,
-						     IBCM_A_EVENT_NAMED_LID, report->named));
+	       nla_put_u8(skb, IBCM_A_EVENT_CAUSE, report->cause);
 }
 
 static int put_details(struct sk_buff *skb, const struct ibcm_detail *detail)
@@ -100,6 +98,8 @@ static int fill_event(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_u64(skb, IBCM_A_EVENT_TIME_NS, ktime_get_real_ns()) ||
 	       (report->port && ibcm_nl_put_port(skb, report->port)) ||
 	       (report->peer && ibcm_nl_put_peer(skb, report->peer)) ||
+	       (report->named && ibcm_nl_put_peer_as(skb, IBCM_A_EVENT_NAMED_ADDRESS,
+						     IBCM_A_EVENT_NAMED_LID, report->named)) ||
 	       (report->mad && put_mad(skb, report)) ||
 	       (report->has_service &&
 		ibcm_nl_put_u64(skb, IBCM_A_EVENT_SERVICE, report->service)) ||
@@ -216,6 +216,7 @@ static int get_filter(struct genl_info *info, struct filter *filter)
 		return ibcm_nl_invalid(info->extack, listen, "no listen has so long a name");
 
 	filter->kinds = nla_get_u32(events);
+	filter->notable = nla_get_flag(tb[IBCM_A_FILTER_NOTABLE]);
 	filter->by_service = first;
 	if (first) {
 		filter->service_first = nla_get_u64(first);

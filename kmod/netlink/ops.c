@@ -33,6 +33,8 @@ static const struct nla_policy ibcm_nl_listen_add_policy[] = {
 	[IBCM_A_LISTEN_MORE_DEVICE] = NLA_POLICY_NESTED(ibcm_nl_scope_policy),
 	[IBCM_A_LISTEN_LIMIT_PREFIX4] = { .type = NLA_U8 },
 	[IBCM_A_LISTEN_LIMIT_PREFIX6] = { .type = NLA_U8 },
+	[IBCM_A_LISTEN_MAX_CONNECTIONS] = { .type = NLA_U32 },
+	[IBCM_A_LISTEN_CLAIMED_SAME] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_listen_del_policy[] = {
@@ -95,6 +97,37 @@ static const struct nla_policy ibcm_nl_subscribe_policy[] = {
 	[IBCM_A_FILTER_FROM_LID] = NLA_POLICY_EXACT_LEN(8),
 	[IBCM_A_FILTER_LISTEN] = { .type = NLA_NUL_STRING },
 	[IBCM_A_FILTER_ACTION] = NLA_POLICY_MAX(NLA_U8, __IBCM_ACTION_COUNT - 1),
+	[IBCM_A_FILTER_NOTABLE] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy ibcm_nl_conn_get_policy[] = {
+	[IBCM_A_SELECTION_FROM] = NLA_POLICY_EXACT_LEN(33),
+	[IBCM_A_SELECTION_SERVICE_FIRST] = { .type = NLA_U64 },
+	[IBCM_A_SELECTION_SERVICE_LAST] = { .type = NLA_U64 },
+	[IBCM_A_SELECTION_REFUSED] = { .type = NLA_FLAG },
+	[IBCM_A_SELECTION_STAGED] = { .type = NLA_FLAG },
+	[IBCM_A_SELECTION_BANNED] = { .type = NLA_FLAG },
+	[IBCM_A_SELECTION_ENDED] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy ibcm_nl_conn_end_policy[] = {
+	[IBCM_A_SELECTION_FROM] = NLA_POLICY_EXACT_LEN(33),
+	[IBCM_A_SELECTION_SERVICE_FIRST] = { .type = NLA_U64 },
+	[IBCM_A_SELECTION_SERVICE_LAST] = { .type = NLA_U64 },
+	[IBCM_A_SELECTION_REFUSED] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy ibcm_nl_ban_policy[] = {
+	[IBCM_A_BAN_MEMBER] = NLA_POLICY_EXACT_LEN(33),
+	[IBCM_A_BAN_LEFT_MS] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy ibcm_nl_ban_add_policy[] = {
+	[IBCM_A_BANS_BAN] = NLA_POLICY_NESTED(ibcm_nl_ban_policy),
+};
+
+static const struct nla_policy ibcm_nl_ban_del_policy[] = {
+	[IBCM_A_BANS_BAN] = NLA_POLICY_NESTED(ibcm_nl_ban_policy),
 };
 
 const struct genl_ops ibcm_nl_ops[] = {
@@ -111,7 +144,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_LISTEN_ADD,
 		.doit = ibcm_nl_listen_add_doit,
 		.policy = ibcm_nl_listen_add_policy,
-		.maxattr = IBCM_A_LISTEN_LIMIT_PREFIX6,
+		.maxattr = IBCM_A_LISTEN_CLAIMED_SAME,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -211,7 +244,49 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_SUBSCRIBE,
 		.doit = ibcm_nl_subscribe_doit,
 		.policy = ibcm_nl_subscribe_policy,
-		.maxattr = IBCM_A_FILTER_ACTION,
+		.maxattr = IBCM_A_FILTER_NOTABLE,
 		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_CONFIG_ROLLBACK,
+		.doit = ibcm_nl_config_rollback_doit,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_CONN_GET,
+		.dumpit = ibcm_nl_conn_get_dumpit,
+		.policy = ibcm_nl_conn_get_policy,
+		.maxattr = IBCM_A_SELECTION_ENDED,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_CONN_END,
+		.doit = ibcm_nl_conn_end_doit,
+		.policy = ibcm_nl_conn_end_policy,
+		.maxattr = IBCM_A_SELECTION_REFUSED,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_HISTORY_GET,
+		.dumpit = ibcm_nl_history_get_dumpit,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_BAN_ADD,
+		.doit = ibcm_nl_ban_add_doit,
+		.policy = ibcm_nl_ban_add_policy,
+		.maxattr = IBCM_A_BANS_BAN,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_BAN_DEL,
+		.doit = ibcm_nl_ban_del_doit,
+		.policy = ibcm_nl_ban_del_policy,
+		.maxattr = IBCM_A_BANS_BAN,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_BAN_GET,
+		.dumpit = ibcm_nl_ban_get_dumpit,
 	},
 };

@@ -29,7 +29,14 @@ int ibcm_nl_sa_refresh_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_path_query_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_talker_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int ibcm_nl_subscribe_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_config_rollback_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_conn_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_conn_end_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_history_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_ban_add_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_ban_del_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_ban_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 
-extern const struct genl_ops ibcm_nl_ops[20];
+extern const struct genl_ops ibcm_nl_ops[27];
 
 #endif

@@ -86,6 +86,20 @@ void ibcm_nl_stage_release(bool all)
 		ibcm_config_free(orphans[i]);
 }
 
+struct ibcm_config *ibcm_nl_stage_lock(const struct sk_buff *request)
+{
+	struct stage *stage;
+
+	mutex_lock(&stage_lock);
+	stage = stage_find(NETLINK_CB(request).sk);
+	return stage ? stage->config : NULL;
+}
+
+void ibcm_nl_stage_unlock(void)
+{
+	mutex_unlock(&stage_lock);
+}
+
 static int not_begun(struct genl_info *info)
 {
 	return ibcm_nl_invalid(info->extack, NULL, "this socket has begun no configuration");
@@ -154,4 +168,11 @@ int ibcm_nl_config_confirm_doit(struct sk_buff *skb, struct genl_info *info)
 	struct ibcm_error error = {};
 
 	return ibcm_nl_result(info->extack, ibcm_config_confirm(&error), &error);
+}
+
+int ibcm_nl_config_rollback_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct ibcm_error error = {};
+
+	return ibcm_nl_result(info->extack, ibcm_config_roll_back(&error), &error);
 }

@@ -7,6 +7,9 @@
 #include "attach/tap.h"
 #include "cm/consumer.h"
 #include "cm/listens.h"
+#include "conn/bans.h"
+#include "conn/history.h"
+#include "conn/table.h"
 #include "core/traffic.h"
 #include "mad/address.h"
 #include "netlink/family.h"
@@ -20,6 +23,27 @@ struct indexed {
 	unsigned int i;
 	struct ibcm_talker talker;
 };
+
+static int put_connections(struct sk_buff *skb)
+{
+	struct ibcm_conn_gauges now = ibcm_conn_gauges();
+	u32 bans, serial;
+
+	mutex_lock(&ibcm_bans_lock);
+	bans = ibcm_bans.count;
+	serial = ibcm_bans_serial;
+	mutex_unlock(&ibcm_bans_lock);
+	return ibcm_nl_put_flag(skb, IBCM_A_STATUS_TRACKING, ibcm_conn_tracking()) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_ESTABLISHED, now.states[IBCM_CONN_STATE_ESTABLISHED]) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_HALF_OPEN, now.states[IBCM_CONN_STATE_REQUESTED] +
+			   now.states[IBCM_CONN_STATE_REPLIED]) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_CLOSING, now.states[IBCM_CONN_STATE_CLOSING]) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_ENDING, now.ending) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_TABLE_SIZE, ibcm_conn_table_size()) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_FORGOTTEN, ibcm_history_forgotten()) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_BANS, bans) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_BAN_SERIAL, serial);
+}
 
 static int fill_status(struct sk_buff *skb, const void *unused)
 {
@@ -37,7 +61,8 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_CM_GATE, ibcm_gate_is_on()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_SECTIONS, ibcm_config_sections()) ||
 	       (state.unconfirmed && nla_put_u32(skb, IBCM_A_STATUS_CONFIRM_MS, state.confirm_ms)) ||
-	       nla_put_u32(skb, IBCM_A_STATUS_DEDUP_ENTRIES, ibcm_dedup_entries());
+	       nla_put_u32(skb, IBCM_A_STATUS_DEDUP_ENTRIES, ibcm_dedup_entries()) ||
+	       put_connections(skb);
 }
 
 int ibcm_nl_status_get_doit(struct sk_buff *skb, struct genl_info *info)
@@ -46,7 +71,7 @@ int ibcm_nl_status_get_doit(struct sk_buff *skb, struct genl_info *info)
 
 	ibcm_dedup_expire();
 	mutex_lock(&ibcm_config_lock);
-	err = ibcm_nl_reply(info, 256, fill_status, NULL);
+	err = ibcm_nl_reply(info, 512, fill_status, NULL);
 	mutex_unlock(&ibcm_config_lock);
 	return err;
 }

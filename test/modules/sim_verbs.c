@@ -56,8 +56,9 @@ static bool qedr;
 module_param(qedr, bool, 0644);
 MODULE_PARM_DESC(qedr, "As qedr does, leave the GRH out of byte_len, and report src_qp as 0");
 
-static DEFINE_SPINLOCK(wire_lock);	/* every queue of both devices, and last_sent */
-static struct ib_mad last_sent;
+static DEFINE_SPINLOCK(wire_lock);	/* every queue of both devices, and what was sent */
+static struct ib_mad sent[256];		/* the last ones of sim0 */
+static unsigned long sent_count;
 static struct dentry *wire_file;
 static struct sim_device *sims[2];
 static atomic_t last_qpn = ATOMIC_INIT(16);
@@ -124,7 +125,7 @@ static void transmit(struct sim_device *from, u32 src_qp, const struct ib_ud_wr 
 	mad = deliver(to->qps[1][src_qp], &wc, rdma_ah_get_ah_flags(attr) & IB_AH_GRH ? &grh : NULL,
 		      wr->wr.sg_list, wr->wr.num_sge);
 	if (mad && src_qp && from == sims[0])
-		memcpy(&last_sent, mad, sizeof(last_sent));
+		memcpy(&sent[sent_count++ % ARRAY_SIZE(sent)], mad, sizeof(*sent));
 }
 
 /* As hfi1 does, this passes a GRH on without looking at it. */
@@ -145,19 +146,29 @@ static ssize_t wire_write(struct file *file, const char __user *bytes, size_t le
 	return delivered ? len : -EAGAIN;
 }
 
+/* A file's position counts MADs. */
+static int wire_open(struct inode *inode, struct file *file)
+{
+	file->f_pos = READ_ONCE(sent_count);
+	return 0;
+}
+
 static ssize_t wire_read(struct file *file, char __user *bytes, size_t len, loff_t *pos)
 {
 	struct ib_mad mad;
 	loff_t start = 0;
 
+	if (*pos >= READ_ONCE(sent_count))
+		return 0;
 	spin_lock_irq(&wire_lock);
-	mad = last_sent;
+	mad = sent[(unsigned long)(*pos)++ % ARRAY_SIZE(sent)];
 	spin_unlock_irq(&wire_lock);
 	return simple_read_from_buffer(bytes, len, &start, &mad, sizeof(mad));
 }
 
 static const struct file_operations wire_fops = {
 	.owner = THIS_MODULE,
+	.open = wire_open,
 	.write = wire_write,
 	.read = wire_read,
 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The file ibcm_sim in debugfs stands for the rest of the fabric. A packet that is
- * written to it arrives on QP1 of sim0. Reading it gives the last MAD that sim0 sent.
+ * written to it arrives on QP1 of sim0. Reading it gives the next MAD that sim0 has sent.
  */
 #ifndef SIM_WIRE_H
 #define SIM_WIRE_H

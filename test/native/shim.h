@@ -55,6 +55,7 @@ typedef __u64 u64;
 #define get_unaligned_be32(at) shim_get(32, at)
 #define get_unaligned_be64(at) shim_get(64, at)
 #define put_unaligned_be16(value, at) shim_put(16, value, at)
+#define put_unaligned_be32(value, at) shim_put(32, value, at)
 #define put_unaligned_be64(value, at) shim_put(64, value, at)
 
 #define ERR_PTR(err) ((void *)(long)(err))
@@ -94,8 +95,23 @@ void shim_free(void *memory);
 #define kvfree shim_free
 #define KMEM_CACHE(type, flags) ((struct kmem_cache *)sizeof(struct type))
 #define kmem_cache_zalloc(cache, flags) shim_alloc((size_t)(cache))
+#define kmem_cache_alloc_bulk(cache, flags, count, array) \
+	shim_alloc_bulk((size_t)(cache), count, array)
 #define kmem_cache_free(cache, memory) shim_free(memory)
 #define kmem_cache_destroy(cache) ((void)(cache))
+
+static inline size_t shim_alloc_bulk(size_t size, size_t count, void **array)
+{
+	for (size_t i = 0; i < count; i++) {
+		array[i] = shim_alloc(size);
+		if (array[i])
+			continue;
+		while (i--)
+			shim_free(array[i]);
+		return 0;
+	}
+	return count;
+}
 
 static inline const void *memchr_inv(const void *bytes, int value, size_t len)
 {

@@ -85,11 +85,23 @@ sim() {
 # wire COMMAND OPTION...: wiretool, on RoCE.
 wire() { wiretool "$1" "mac=$(rxe_mac)" "${@:2}"; }
 
-# Let the guest answer the made-up hosts 192.0.2.100 and .101, for this test.
+# add_neighbours [COUNT]: let the guest answer so many made-up hosts from 192.0.2.100 on, for this test.
 add_neighbours() {
-	ip -batch - <<<$'neighbour replace 192.0.2.100 lladdr 2:0:0:0:0:1 dev veth0\nneighbour replace 192.0.2.101 lladdr 2:0:0:0:0:1 dev veth0'
+	seq -f 'neighbour replace 192.0.2.%g lladdr 2:0:0:0:0:1 dev veth0' 100 $((99 + ${1:-2})) | ip -batch -
 	defer ip neighbour flush dev veth0 nud permanent
 }
+
+# peers [ARG...]: each peer of an accepted connection, with its count.
+peers() { ctl conn list "$@" '[.[] | select(.direction == "accepted") | "\(.peer) \(.count)"] | join(", ")' 2>/dev/null; }
+peers_are() { [[ $(peers) == "$1" ]]; }
+no_connections() { [[ $(ctl status .connections) == 0 ]]; }
+# hold NAME SOURCE PORT [COUNT]: connections of a real client, which stay until they are ended.
+hold() {
+	start "$1" established cmtool connect "from=$2" "port=$3" hold=1 "count=${4:-1}" "parallel=${4:-1}" timeout=600000
+	await logged "$1" established "${4:-1}"
+}
+# crowd NAME OPTION...: connections of made-up hosts.
+crowd() { start "$1" made wiretool crowd "mac=$(rxe_mac)" "${@:2}"; }
 
 # cm_received MESSAGE...: how many of these have reached ib_cm, by its own count, on all ports.
 cm_received() {
@@ -146,7 +158,13 @@ clean_up() {
 	done
 	[[ -e $TMP/deferred ]] && bash "$TMP/deferred"
 	[[ -d /sys/module/ibcm ]] || insmod "$IBCM_KO"
+	# Turning the tap off empties the table of connections.
+	echo N >/sys/module/ibcm/parameters/send_tap
 	echo Y >/sys/module/ibcm/parameters/send_tap
 	echo 8192 >/sys/module/ibcm/parameters/dedup_entries
+	if [[ -e /var/lib/ibcm/bans.toml ]]; then
+		ctl ban list '.[].host' | xargs -r ibcmctl ban del
+		rm -r /var/lib/ibcm
+	fi
 	ibcmctl apply /dev/null
 }

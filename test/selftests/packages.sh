@@ -6,7 +6,7 @@
 DEADLINE=1200
 
 # There is no systemd as PID 1 in the guest, so run the unit's commands as it would: in order, until one fails.
-unit() { sed -n "s/^$1=//p" /usr/lib/systemd/system/ibcm.service | sh -e; }
+unit() { sed -n "s/^$1=-\?//p" /usr/lib/systemd/system/ibcm.service | sh -e; }
 
 test_install_steer_and_remove() {
 	local release version modules
@@ -36,7 +36,7 @@ installed() {
 	grep -q __ibcm_listen "/var/lib/dkms/ibcm/$version/$release/x86_64/module/Module.symvers"
 	test -f "/usr/src/ibcm-$version/kmod/include/rdma/ibcm.h"
 	has "$(modprobe --show-depends rdma_cm)" "ibcm.ko.*rdma_cm.ko"
-	is "$(systemd-analyze verify --man=no /usr/lib/systemd/system/ibcm.service 2>&1)" ""
+	is "$(systemd-analyze verify --man=no /usr/lib/systemd/system/ibcm{,-journal}.service 2>&1)" ""
 
 	cp /usr/share/doc/ibcm/examples/port-range.toml /etc/ibcm/ibcm.toml
 	unit ExecStart

@@ -116,7 +116,8 @@ test_a_later_lap_is_judged_like_the_request() {
 	add elsewhere tcp:81 accept --from lid:48
 	dropped=$(counter cm-lap-dropped)
 	is "$(lap_passes alt-lid=33), $(lap_passes alt-lid=48), $(lap_passes alt-lid=33 slid=48)" "1, 0, 0"
-	is "$(counter cm-lap-dropped)" $((dropped + 2))
+	# The third is a stranger's, which the guard stops first.
+	is "$(counter cm-lap-dropped)" $((dropped + 1))
 	# Without the tap the connection's service is not known.
 	echo N >/sys/module/ibcm/parameters/send_tap
 	is "$(lap_passes alt-lid=33)" 0

@@ -28,7 +28,21 @@ static uint32_t fresh_qpn(void)
 	return 0x100000 + next++ % 0xe00000;
 }
 
-/* port= [on=] [udp=1] [deaf=MS] [delay=MS] [backlog=N]: accept, with the port as private data. */
+static enum rdma_port_space port_space(void)
+{
+	return number("udp", 0) ? RDMA_PS_UDP : RDMA_PS_TCP;
+}
+
+static bool mood(void)
+{
+	return number("moody", 0) && random() % 8 == 0;
+}
+
+/*
+ * port= [on=] [udp=1] [deaf=MS] [delay=MS] [backlog=N]: accept, with the port as private data.
+ * With stubborn=1, ignore disconnects. With notify=1, do as if data had overtaken each RTU.
+ * With moody=1, reject or disconnect some.
+ */
 static int serve(void)
 {
 	uint8_t port[] = { number("port", 0) >> 8, number("port", 0) };
@@ -36,7 +50,7 @@ static int serve(void)
 	struct rdma_cm_event *event;
 	struct rdma_cm_id *id;
 
-	if (rdma_create_id(channel, &id, NULL, number("udp", 0) ? RDMA_PS_UDP : RDMA_PS_TCP) ||
+	if (rdma_create_id(channel, &id, NULL, port_space()) ||
 	    rdma_bind_addr(id, address(text("on", "0.0.0.0"), text("port", NULL))) ||
 	    rdma_listen(id, number("backlog", 1024)))
 		err(1, "listen");
@@ -51,7 +65,17 @@ static int serve(void)
 			puts("request");
 			pause_ms(number("delay", 0));
 			param.qp_num = fresh_qpn();
-			if (!rdma_accept(child, &param))
+			if (!mood() && !rdma_accept(child, &param)) {
+				if (number("notify", 0))
+					rdma_notify(child, IBV_EVENT_COMM_EST);
+				continue;
+			}
+		} else if (type == RDMA_CM_EVENT_ESTABLISHED) {
+			if (mood())
+				rdma_disconnect(child);
+		} else {
+			puts(rdma_event_str(type));
+			if (number("stubborn", 0))
 				continue;
 		}
 		if (type != RDMA_CM_EVENT_ESTABLISHED && child != id)
@@ -85,14 +109,19 @@ static bool advance(struct rdma_cm_event *event)
 	case RDMA_CM_EVENT_CONNECT_RESPONSE:
 		rdma_establish(event->id);
 		report("established", event);
-		return true;
+		return !number("hold", 0);
+	case RDMA_CM_EVENT_DISCONNECTED:
+		return puts("disconnected");
 	default:
 		report(event->event == RDMA_CM_EVENT_REJECTED ? "rejected" : "failed", event);
 		return true;
 	}
 }
 
-/* to= port= [from=] [data=HEX] [count=N] [parallel=N] [gap=MS] [timeout=MS]. A silence ends it. */
+/*
+ * to= port= [from=] [data=HEX] [count=N] [parallel=N] [gap=MS] [timeout=MS] [udp=1]. A silence
+ * ends it. With hold=1, an attempt lasts until its connection is ended from outside.
+ */
 static int dial(void)
 {
 	struct sockaddr *from = text("from", NULL) ? address(text("from", NULL), "0") : NULL;
@@ -105,7 +134,7 @@ static int dial(void)
 
 	while (left || open) {
 		for (; left && open < number("parallel", 1); left--, open++)
-			if (rdma_create_id(channel, &id, NULL, RDMA_PS_TCP) ||
+			if (rdma_create_id(channel, &id, NULL, port_space()) ||
 			    rdma_resolve_addr(id, from, to, 2000))
 				err(1, "resolve");
 		if (!poll(&events, 1, number("timeout", 30000)))

@@ -33,6 +33,8 @@ void link_open(void)
 		veth1.sll_ifindex = if_nametoindex("veth1");
 		veth1.sll_protocol = htons(ETH_P_ALL);
 		fd = socket(AF_PACKET, SOCK_RAW, 0);
+		setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &(int){ 64 << 20 }, sizeof(int));
+		setsockopt(fd, SOL_PACKET, PACKET_IGNORE_OUTGOING, &(int){ 1 }, sizeof(int));
 		if (bind(fd, (struct sockaddr *)&veth1, sizeof(veth1)))
 			err(1, "veth1");
 	} else {

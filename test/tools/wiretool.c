@@ -10,114 +10,13 @@
  *   id=N           the first one's TID and communication ID. With same=1 all have it.
  *   len=256        how many bytes of each MAD are sent
  *   header=HEX     its first four bytes
+ *   at=OFFSET:HEX,...  further bytes of it
  *   agents=N       the high half of its TID names each registration from 1 to N in turn
  */
-#include <arpa/inet.h>
-
-#include "link.h"
-
-#define ATTR_REQ	0x10
-#define ATTR_REJ	0x12
-#define ATTR_REP	0x13
-#define ATTR_RTU	0x14
-#define ATTR_SIDR_REQ	0x17
-#define ATTR_LAP	0x19
-#define SIM0_GID	"fe80::2:c903:0:10"
-/* In a communication ID, this is the bit that the MAD layer takes for RMPP's Active flag. */
-#define ID_ACTIVE	0x100
+#include "compose.h"
+#include "peer.h"
 
 char **options;
-
-/* Store the address in option @key, or if there is no such option, the one at @fallback. */
-static void put_address(uint8_t *at, const char *key, const uint8_t *fallback)
-{
-	const char *address = text(key, NULL);
-	char mapped[64];
-
-	if (!address) {
-		memmove(at, fallback, 16);
-		return;
-	}
-	snprintf(mapped, sizeof(mapped), "%s%s", strchr(address, ':') ? "" : "::ffff:", address);
-	if (inet_pton(AF_INET6, mapped, at) != 1)
-		errx(2, "cannot parse %s", address);
-}
-
-static bool is_ipv4(const uint8_t *address)
-{
-	return get(address + 8, 4) == 0xffff && !get(address, 8);
-}
-
-/* The headers of the @i'th MAD of a run. */
-static struct packet compose(uint64_t i, const char *header, int attr)
-{
-	struct packet packet = {
-		.has_grh = text("from", NULL),
-		.slid = number("slid", 32),
-		.qp = 1 + i % number("qps", 1),
-		.len = number("len", MAD_LEN),
-	};
-	uint32_t id = number("id", getpid() << 17) + (number("same", 0) ? 0 : i);
-
-	inet_pton(AF_INET6, link_is_roce() ? "::ffff:192.0.2.100" : "fe80::99", packet.source);
-	put_address(packet.source, "from", packet.source);
-	put(packet.source + 14, 2, get(packet.source + 14, 2) + i % number("sources", 1));
-	if (!link_is_roce())
-		inet_pton(AF_INET6, SIM0_GID, packet.destination);
-	else if (is_ipv4(packet.source))
-		inet_pton(AF_INET6, "::ffff:192.0.2.1", packet.destination);
-	else
-		inet_pton(AF_INET6, "2001:db8::1", packet.destination);
-	packet.destination[15] += number("sim-port", 1) - 1;
-
-	unhex(packet.mad, text("header", header));
-	if (number("agents", 0))
-		put(packet.mad + 8, 4, 1 + i % number("agents", 0));
-	put(packet.mad + 12, 4, id);
-	put(packet.mad + 16, 2, number("attr", attr));
-	return packet;
-}
-
-/* alt-lid=N [alt=GID] [alt-hops=N] [alt-local=GID]: the alternate path of a REQ or a LAP. */
-static void put_alternate(uint8_t *path, uint8_t *hop_limit, const struct packet *packet)
-{
-	put(path, 4, number("alt-lid", 0) << 16 | 1);
-	put_address(path + 4, "alt", packet->source);
-	put_address(path + 20, "alt-local", packet->destination);
-	*hop_limit = number("alt-hops", 0);
-}
-
-/*
- * A REQ that rdma_cm takes, for TCP port port=. Its primary path is honest, unless
- * path=ADDRESS, lid=N or local=GID say otherwise. timeout=20 and retries=15 go into it.
- */
-static struct packet compose_req(uint64_t i)
-{
-	struct packet packet = compose(i, "01070203", ATTR_REQ);
-	uint8_t *mad = packet.mad;
-	uint32_t id = get(mad + 12, 4);
-	int skip = is_ipv4(packet.source) ? 12 : 0;
-
-	put(mad + 24, 4, number("agents", 0) ? id | ID_ACTIVE : id);
-	put(mad + 32, 8, 0x01060000 + number("port", 0));
-	put(mad + 40, 8, id);				/* the CA's GUID */
-	put(mad + 56, 4, 0x00123401);			/* the QPN, and responder resources */
-	mad[63] = 1;					/* initiator depth */
-	mad[67] = number("timeout", 20) << 3;
-	mad[71] = 20 << 3;
-	put(mad + 72, 3, 0xffff30);			/* P_Key and MTU */
-	mad[75] = number("retries", 15) << 4;
-	put(mad + 76, 4, number("lid", link_is_roce() ? 0xffff : packet.slid) << 16 | 1);
-	put_address(mad + 80, "path", packet.source);
-	put_address(mad + 96, "local", packet.destination);
-	mad[117] = link_is_roce() || packet.has_grh ? 64 : 0;
-	if (text("alt-lid", NULL))
-		put_alternate(mad + 120, mad + 161, &packet);
-	mad[165] = skip ? 0x40 : 0x60;
-	memcpy(mad + 168 + skip, packet.source + skip, 16 - skip);
-	memcpy(mad + 184 + skip, packet.destination + skip, 16 - skip);
-	return packet;
-}
 
 /* An SA GetTable, which the MAD layer does not answer in a missing server's place. */
 static struct packet compose_query(uint64_t i)
@@ -135,11 +34,21 @@ static struct packet compose_lap(uint64_t i)
 	return packet;
 }
 
+/* attr=N [ids=HEX]: a CM message that is zero but for what at= says. */
+static struct packet compose_any(uint64_t i)
+{
+	struct packet packet = compose(i, "01070203", 0);
+
+	unhex(packet.mad + 24, text("ids", ""));
+	return packet;
+}
+
 static int send_all(struct packet (*make)(uint64_t i))
 {
 	for (uint64_t i = 0; i < number("count", number("agents", 1)); i++) {
 		struct packet packet = make(i);
 
+		patch(&packet);
 		link_send(&packet);
 		if (i % 32 == 31)
 			pause_ms(number("gap", 10));
@@ -157,40 +66,14 @@ static int query(void)
 	return send_all(compose_query);
 }
 
+static int any(void)
+{
+	return send_all(compose_any);
+}
+
 static int lap(void)
 {
 	return send_all(compose_lap);
-}
-
-/*
- * Send one REQ and print "rejected REASON", or "silence" after wait=MS, or "answered".
- * That is followed on RoCE by where the REP went, and with ids=1, by both IDs.
- */
-static int handshake(void)
-{
-	struct packet sent = compose_req(0), answer;
-	long deadline = now_ms() + number("wait", 20000);
-	char address[INET6_ADDRSTRLEN];
-
-	link_send(&sent);
-	while (!link_receive(&answer) || get(answer.mad + 8, 8) != get(sent.mad + 8, 8) ||
-	       (answer.mad[17] != ATTR_REP && answer.mad[17] != ATTR_REJ)) {
-		if (now_ms() > deadline)
-			return puts("silence") < 0;
-		pause_ms(2);
-	}
-	if (answer.mad[17] == ATTR_REJ)
-		return printf("rejected %lu\n", get(answer.mad + 34, 2)) < 0;
-
-	sent.mad[17] = ATTR_RTU;
-	memcpy(sent.mad + 28, answer.mad + 24, 4);
-	link_send(&sent);
-	printf("answered");
-	if (link_is_roce())
-		printf(" %s", inet_ntop(AF_INET6, answer.destination, address, sizeof(address)));
-	if (number("ids", 0))
-		printf(" %016lx", get(sent.mad + 24, 8));
-	return puts("") < 0;
 }
 
 static uint8_t one_of(const uint8_t *values, size_t count)
@@ -246,6 +129,7 @@ int main(int argc, char **argv)
 	link_open();
 	return dispatch((struct command[]){
 		{ "req", req }, { "query", query }, { "lap", lap }, { "connect", handshake },
+		{ "send", any }, { "expect", expect }, { "crowd", crowd }, { "storm", storm },
 		{ "fuzz", fuzz }, {}
 	}, argv);
 }

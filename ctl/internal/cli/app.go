@@ -12,10 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coreos/go-systemd/v22/journal"
 	"github.com/urfave/cli/v2"
 
 	release "ibcm"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/rdmacm"
 )
 
 // Env is the world that the commands run in.
@@ -24,6 +26,10 @@ type Env struct {
 	Stdout, Stderr io.Writer
 	Open           func() (*ibcm.Client, error)
 	Host           Host
+	StateDir       string
+	DialRDMA       func() (rdmacm.Client, error)
+	// Journal writes one entry to the system's journal.
+	Journal func(message string, priority journal.Priority, fields map[string]string) error
 }
 
 const (
@@ -48,15 +54,15 @@ type call struct {
 // command is a node of the command tree. It has either run or subcommands.
 type command struct {
 	name, usage string
-	args        []string
+	args        []string // the last may be "NAME..." for one or more, or "[NAME...]" or "[NAME]"
 	flags       []cli.Flag
 	run         func(*call) error
 	sub         []command
 }
 
 func commands() []command {
-	return slices.Concat(statusCommands(), listenCommands(), configCommands(), watchCommands(),
-		dedupCommands(), saCommands(), doctorCommands())
+	return slices.Concat(statusCommands(), listenCommands(), configCommands(), connCommands(), banCommands(),
+		watchCommands(), dedupCommands(), saCommands(), doctorCommands())
 }
 
 // connect ends the reading of flags: a fault in them is reported before the module is looked for.
@@ -80,8 +86,13 @@ func connected(run func(*call) error) func(*call) error {
 
 func onUsageError(_ *cli.Context, err error, _ bool) error { return usageError{err} }
 
+func (cmd command) takes(count int) bool {
+	all := strings.Join(cmd.args, " ")
+	return count >= len(cmd.args)-strings.Count(all, "[") && (count <= len(cmd.args) || strings.Contains(all, "..."))
+}
+
 func (cmd command) execute(env Env, ctx *cli.Context) error {
-	if ctx.NArg() != len(cmd.args) {
+	if !cmd.takes(ctx.NArg()) {
 		return usagef("%s takes %s, but was given %q", ctx.Command.HelpName, describeArgs(cmd.args), ctx.Args().Slice())
 	}
 	c := &call{Context: ctx, env: env, out: bufio.NewWriter(env.Stdout)}

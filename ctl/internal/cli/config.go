@@ -3,15 +3,10 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/config"
-	"ibcm/ctl/ibcm"
 )
-
-const commitTries = 20
 
 func configCommands() []command {
 	file := []string{"FILE"}
@@ -20,10 +15,13 @@ func configCommands() []command {
 			flags: []cli.Flag{
 				boolFlag("dry-run", "only print what would change"),
 				textFlag("confirm-within", "roll back after `TIME`, such as 60s, unless confirm follows"),
+				boolFlag("evict", "also end the connections that the file refuses"),
 				jsonFlag(),
 			}},
 		{name: "confirm", usage: "keep what apply --confirm-within applied",
 			run: connected(func(c *call) error { return c.client.Confirm() })},
+		{name: "rollback", usage: "undo what apply --confirm-within applied, now",
+			run: connected(func(c *call) error { return c.client.Rollback() })},
 		{name: "export", usage: "print the running configuration as a file", flags: []cli.Flag{jsonFlag()},
 			run: connected(export)},
 		{name: "check", usage: "check a file, without the module or privilege", args: file, flags: []cli.Flag{jsonFlag()},
@@ -44,76 +42,6 @@ func (c *call) load() (file *config.File, err error) {
 		c.note("warning: %s is empty; with it, every connection is accepted", file.Path)
 	}
 	return file, err
-}
-
-func apply(c *call) error {
-	within, dryRun := c.duration("confirm-within", ibcm.MaxConfirmWithin), c.Bool("dry-run")
-	file, err := c.load()
-	if err != nil {
-		return err
-	}
-	if err := c.connect(); err != nil {
-		return err
-	}
-	stage, err := c.client.Stage(file.Config)
-	if err != nil {
-		return file.Locate(err)
-	}
-	defer stage.Close()
-
-	// The commit names the generation that was compared, so what is printed is what happened.
-	var changes []config.Difference
-	status, err := c.client.Status()
-	if err != nil {
-		return err
-	}
-	var wasFiltered bool
-	for try := 1; ; try++ {
-		running, generation, err := c.client.Config()
-		if err != nil {
-			return err
-		}
-		wasFiltered = status.Closed || filters(running.Listens)
-		changes = append(changes[:0], config.Diff(running, file.Config)...)
-		if !dryRun {
-			err = stage.Commit(generation, within)
-		}
-		if err == nil {
-			break
-		} else if !errors.Is(err, ibcm.ErrStale) || try == commitTries {
-			return err
-		}
-	}
-
-	if within != 0 && !dryRun {
-		c.note(`note: run "ibcmctl confirm" within %s, or the module rolls this back`, within)
-	}
-	c.warnOfFile(file, wasFiltered)
-	return c.show(struct {
-		Applied bool                `json:"applied"`
-		Changes []config.Difference `json:"changes"`
-	}{!dryRun, append([]config.Difference{}, changes...)}, func() { c.printChanges(changes, dryRun) })
-}
-
-func (c *call) printChanges(changes []config.Difference, dryRun bool) {
-	counts := map[string]int{}
-	for _, d := range changes {
-		counts[d.Change]++
-		if d.Old != "" && d.New != "" {
-			c.say("%s %s %s: %s -> %s", d.Change, d.Table, d.Name, d.Old, d.New)
-		} else {
-			c.say("%s %s %s: %s", d.Change, d.Table, d.Name, d.Old+d.New)
-		}
-	}
-	var suffix string
-	if dryRun {
-		suffix = " (dry run: nothing was applied)"
-	}
-	if len(changes) == 0 {
-		c.say("no changes%s", suffix)
-		return
-	}
-	c.say("%d added, %d changed, %d removed%s", counts["added"], counts["changed"], counts["removed"], suffix)
 }
 
 func export(c *call) error {

@@ -99,7 +99,12 @@ func (f *findings) checkStatus(s ibcm.Status) {
 	}
 	if !s.SendTap {
 		f.add("send-tap", levelWarning, "set kernel.ftrace_enabled=1 and the module's send_tap=Y, then reload it",
-			"outgoing MADs are not seen: duplicates are held off for the whole hold, and sent refusals are not reported")
+			"outgoing MADs are not seen: no connection is listed, guarded against strangers, counted or ended; "+
+				"duplicates are held off for the whole hold; and sent refusals are not reported")
+	}
+	if used := s.Established + s.HalfOpen + s.Closing; s.Tracking && used >= s.TableSize/10*9 {
+		f.add("table", levelWarning, `see who has them with "ibcmctl conn list", or raise the module's parameter table_size`,
+			"the table has %d of its %d connections; once it is full, new requests are dropped", used, s.TableSize)
 	}
 	if !s.CMGate {
 		f.add("cm-gate", levelWarning, "set kernel.ftrace_enabled=1, then load a module of this version",
@@ -171,6 +176,11 @@ func (c *call) examine() (f findings, err error) {
 	f.checkStatus(status)
 	f.checkPorts(c.env.Host, ports)
 	f.checkRules(listens, policies, ports)
+	if bans, err := c.client.Bans(); err == nil {
+		if err := c.checkSavedBans(bans); err != nil {
+			f.add("bans", levelError, `mend the file if it is faulty, and run "ibcmctl ban restore"`, "%v", err)
+		}
+	}
 	return f, errors.Join(statusErr, portsErr, listensErr, policiesErr)
 }
 

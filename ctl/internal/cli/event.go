@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"strings"
@@ -46,9 +47,18 @@ type eventJSON struct {
 	OldName     string         `json:"old_name,omitempty"`
 	RulesLost   uint32         `json:"rules_lost,omitempty"`
 	RulesGained uint32         `json:"rules_gained,omitempty"`
+	Direction   string         `json:"direction,omitempty"`
+	DurationMs  *int64         `json:"duration_ms,omitempty"`
+	Message     string         `json:"message,omitempty"`
+	Host        string         `json:"host,omitempty"`
 }
 
 var (
+	cmMessages = map[uint16]string{0x10: "REQ", 0x11: "MRA", 0x12: "REJ", 0x13: "REP", 0x14: "RTU", 0x15: "DREQ", 0x16: "DREP",
+		0x18: "SIDR REP", 0x19: "LAP", 0x1a: "APR"}
+	closers = map[ibcm.Closer]string{ibcm.ClosedByLocal: "by this host", ibcm.ClosedByPeer: "by the peer",
+		ibcm.ClosedByAdministrator: "by the administrator", ibcm.ClosedByRestart: "because the peer restarted",
+		ibcm.ClosedByTimeout: "by a timeout", ibcm.ClosedByDevice: "because the device left"}
 	sidrStatuses = []string{"", "service ID not supported", "rejected", "no QP available", "redirect", "unsupported version"}
 	nvmeStatuses = []string{"", "invalid length", "invalid record format", "invalid queue ID", "invalid host SQ size",
 		"invalid host RQ size", "no resources", "invalid IRD", "invalid ORD", "invalid controller ID"}
@@ -87,6 +97,9 @@ func refuser(e ibcm.Event) string {
 	return "peer"
 }
 
+// classOf is for naming an event's service. An event about a connection has no MAD, and so no class.
+func classOf(e ibcm.Event) ibcm.Class { return cmp.Or(e.Class, ibcm.ClassCM) }
+
 func eventToJSON(e ibcm.Event) eventJSON {
 	j := eventJSON{
 		Time: e.Time, Kind: e.Kind, Device: e.Device.Name, Port: e.Device.Port, LID: e.Peer.LID, Listen: e.Listen,
@@ -98,9 +111,12 @@ func eventToJSON(e ibcm.Event) eventJSON {
 		j.Named = e.Named.String()
 	}
 	if e.Class != 0 {
-		j.Source, j.TID = e.Peer.String(), fmt.Sprintf("0x%016x", e.TID)
+		j.TID = fmt.Sprintf("0x%016x", e.TID)
 	}
-	if e.Service != nil && e.Class == ibcm.ClassCM {
+	if e.Class != 0 || e.Service != nil {
+		j.Source = e.Peer.String()
+	}
+	if e.Service != nil && classOf(e) == ibcm.ClassCM {
 		j.Service, j.ServiceName = e.Service.String(), e.Service.Name()
 	} else if e.Service != nil {
 		j.Attribute = subject(e.Class, *e.Service)
@@ -120,6 +136,16 @@ func eventToJSON(e ibcm.Event) eventJSON {
 		j.Change = e.Change.String()
 	case ibcm.EventSA:
 		j.Type = e.SAType.String()
+	case ibcm.EventOpen:
+		j.Direction = direction(e.Initiated)
+	case ibcm.EventClose:
+		j.Direction, j.By, j.DurationMs = direction(e.Initiated), e.Closer.String(), new(e.Duration.Milliseconds())
+	case ibcm.EventStranger:
+		j.Message = cmMessages[e.Message]
+	case ibcm.EventBan:
+		if j.Change, j.Host = e.Change.String(), e.Banned.String(); e.Duration != 0 {
+			j.DurationMs = new(e.Duration.Milliseconds())
+		}
 	}
 	return j
 }
@@ -132,7 +158,9 @@ func describeRequest(e ibcm.Event) string {
 	case e.Reason != 0:
 		verdict += fmt.Sprintf(" with reason %d", e.Reason)
 	}
-	if e.Cause == ibcm.CausePath {
+	if e.Cause == ibcm.CauseBanned && e.Named != (ibcm.Peer{}) {
+		verdict += fmt.Sprintf(" (its path goes to %s, which is banned)", e.Named)
+	} else if e.Cause == ibcm.CausePath {
 		verdict += fmt.Sprintf(" (its path goes to %s)", e.Named)
 	} else if e.Cause != ibcm.CauseNone {
 		verdict += fmt.Sprintf(" (%s)", e.Cause)
@@ -142,7 +170,7 @@ func describeRequest(e ibcm.Event) string {
 	}
 	if e.Listen != "" {
 		verdict += ", listen " + e.Listen
-	} else {
+	} else if e.Cause != ibcm.CauseBanned {
 		verdict += ", no listen"
 	}
 	if e.Repeat {
@@ -177,7 +205,7 @@ func describeRefusal(e ibcm.Event) string {
 func describe(e ibcm.Event) string {
 	about := "an unknown service"
 	if e.Service != nil {
-		about = subject(e.Class, *e.Service)
+		about = subject(classOf(e), *e.Service)
 	}
 	packet := fmt.Sprintf("%s %s %s: ", e.Device, e.Peer, about)
 	switch e.Kind {
@@ -200,6 +228,17 @@ func describe(e ibcm.Event) string {
 	case ibcm.EventRename:
 		return fmt.Sprintf("%s: renamed from %s; rules that no longer apply: %d, rules that now apply: %d",
 			e.Device, e.OldName, e.RulesLost, e.RulesGained)
+	case ibcm.EventOpen:
+		return packet + "connection " + direction(e.Initiated) + " and opened"
+	case ibcm.EventClose:
+		return packet + fmt.Sprintf("connection closed %s, after %s", cmp.Or(closers[e.Closer], e.Closer.String()), e.Duration)
+	case ibcm.EventStranger:
+		return packet + fmt.Sprintf("a stranger's %s was kept from a connection of %s", cmMessages[e.Message], e.Named)
+	case ibcm.EventBan:
+		if e.Duration != 0 {
+			return fmt.Sprintf("%s: %s, for %s", e.Change, e.Banned, e.Duration.Truncate(time.Second))
+		}
+		return fmt.Sprintf("%s: %s", e.Change, e.Banned)
 	case ibcm.EventLost:
 		return fmt.Sprintf("lost %d events", e.Lost)
 	}

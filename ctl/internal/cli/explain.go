@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -42,6 +43,7 @@ type explanationJSON struct {
 	Consumer   string          `json:"consumer,omitempty"`
 	Candidates []candidateJSON `json:"candidates"`
 	Notes      []string        `json:"notes,omitempty"`
+	Ban        *banJSON        `json:"ban,omitempty"`
 }
 
 func parseOneService(text string) (ibcm.ServiceID, error) {
@@ -87,7 +89,12 @@ func (c *call) request() ibcm.Request {
 	}
 	// An honest sender claims its own address, unless the other flags say otherwise.
 	honest := netip.PrefixFrom(r.Source.Address, r.Source.Address.BitLen())
-	data, err := given.WithHeader(orElse(c, "claimed-from", parseHost, honest), to)
+	data, err := given.WithHeader(orElse(c, "claimed-from", func(text string) (netip.Prefix, error) {
+		if strings.EqualFold(strings.TrimSpace(text), ibcm.Same) {
+			return honest, nil
+		}
+		return parseHost(text)
+	}, honest), to)
 	if err != nil && !c.IsSet("claimed-from") {
 		data, err = given.WithHeader(netip.Prefix{}, to)
 	}
@@ -101,6 +108,8 @@ func why(x ibcm.Explanation) string {
 	switch {
 	case x.Closed:
 		return "the module was loaded with start_closed, and no config has been applied"
+	case x.Ban != nil:
+		return fmt.Sprintf("%s is banned until %s, and a ban outranks every listen", x.Ban.Hosts, banToJSON(*x.Ban).end())
 	case x.Winner == nil:
 		return "no listen decides, so the request is accepted"
 	}
@@ -188,7 +197,7 @@ func explain(c *call) error {
 		return err
 	}
 
-	asked := ibcm.Service{First: request.Service, Last: request.Service}
+	asked := only(request.Service)
 	result := explanationJSON{Action: "accept", Why: why(x), Consumer: x.Consumer, Notes: notes}
 	if x.Closed {
 		result.Action = "drop"
@@ -201,6 +210,9 @@ func explain(c *call) error {
 	}
 	if len(x.Candidates) > 0 && x.Candidates[0].Audit {
 		result.Audit = &result.Candidates[0]
+	}
+	if x.Ban != nil {
+		result.Listen, result.Action, result.Audit, result.Consumer, result.Ban = nil, "reject", nil, "", new(banToJSON(*x.Ban))
 	}
 	return c.show(result, func() { c.printExplanation(result) })
 }

@@ -16,7 +16,7 @@ func listenCommands() []command {
 			textFlag("service", "`SERVICE`: tcp:4420, udp:5000-5999, ib:any, 0xID/BITS, any, nvme, nfs, iser, lustre or smb"),
 			listFlag("from", "the packet's `SOURCE`: an address, a prefix, a GID, lid:12 or lid:16-31"),
 			listFlag("to", "the destination `PREFIX` in the IP CM header"),
-			listFlag("claimed-from", "the source `PREFIX` in the IP CM header, where a sender can lie"),
+			listFlag("claimed-from", "the source `PREFIX` in the IP CM header, where a sender can lie; or same, for the packet's own"),
 			listFlag("data", "private data, as `OFFSET:HEX[/HEXMASK]`; the application's starts at 36"),
 			textFlag("device", "only this `DEVICE`: NAME, NAME:PORT or guid:0xGUID, or several with commas"),
 			textFlag("priority", "the highest `NUMBER` wins (default 0)"),
@@ -26,6 +26,7 @@ func listenCommands() []command {
 			textFlag("burst", "the `NUMBER` of attempts allowed at once (default: the limit's)"),
 			textFlag("limit-prefix4", "IPv4 sources that share this many `BITS` share one limit (default 32)"),
 			textFlag("limit-prefix6", "IPv6 sources that share this many `BITS` share one limit (default 128)"),
+			textFlag("max-connections", "the `NUMBER` of connections that each source may have"),
 			boolFlag("audit", "only count and report what this listen would do"),
 			jsonFlag(),
 		}},
@@ -58,6 +59,7 @@ func listenAdd(c *call) error {
 		return fmt.Errorf("cannot add %s: %w", listen.Name, err)
 	}
 	c.warnOfAdded(added, values)
+	c.warnIfUncounted(added)
 	return c.show(listenToJSON(added), func() {})
 }
 
@@ -84,6 +86,7 @@ func listenList(c *call) error {
 		rows[i].Warnings, all = convert(warnings, error.Error), append(all, warnings...)
 	}
 	c.warn(all...)
+	c.warnIfUncounted(listens...)
 	return c.show(rows, func() {
 		table(c, "NAME\tSERVICE\tACTION\tHITS\tOWNER\tMATCH", rows, func(l listenJSON) []any {
 			return []any{l.Name, l.Service, l.Effect(), l.Hits, l.Owner, l.Match()}

@@ -69,7 +69,7 @@ func TestManPage(t *testing.T) {
 	documented := map[string][]string{}
 	for _, section := range strings.Split(text, ".SS ")[1:] {
 		title, body, _ := strings.Cut(section, "\n")
-		path := "ibcmctl " + strings.TrimRight(title, "ABCDEFGHIJKLMNOPQRSTUVWXYZ ")
+		path := "ibcmctl " + strings.TrimRight(title, "ABCDEFGHIJKLMNOPQRSTUVWXYZ .[]")
 		documented[path] = []string{}
 		for _, match := range regexp.MustCompile(`(?m)^\.T[PQ]\n\.BI? (-[-a-z0-9]+)`).FindAllStringSubmatch(body, -1) {
 			documented[path] = append(documented[path], match[1])

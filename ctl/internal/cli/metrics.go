@@ -59,6 +59,14 @@ func (s *snapshot) addStatus(status ibcm.Status) {
 	s.family("listens", "The administrator's listens.")(uint64(status.Listens))
 	s.family("entries", "Entries that those listens expand to.")(uint64(status.Entries))
 	s.family("dedup_entries", "Requests whose copies are being suppressed.")(uint64(status.DedupEntries))
+	s.family("connection_tracking", "1 while connections are followed and guarded.")(bit(status.Tracking))
+	connections := s.family("connections", "Connections in the table, by state.", "state")
+	connections(uint64(status.Established), "established")
+	connections(uint64(status.HalfOpen), "half-open")
+	connections(uint64(status.Closing), "closing")
+	s.family("connections_ending", "Connections that the module is ending.")(uint64(status.Ending))
+	s.family("connections_limit", "Connections that the table takes.")(uint64(status.TableSize))
+	s.family("bans", "Bans in force.")(uint64(status.Bans))
 }
 
 func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {

@@ -46,8 +46,9 @@ func totals(ports ...ibcm.Port) (t totalsJSON) {
 		n := port.Counters
 		t.Accepted += n[ibcm.CounterCMUnmatched] + n[ibcm.CounterCMAccepted]
 		t.Steered += n[ibcm.CounterCMSteered]
-		t.Rejected += n[ibcm.CounterCMRejected]
-		t.Dropped += n[ibcm.CounterCMDropped] + n[ibcm.CounterCMLimited] + n[ibcm.CounterCMMalformed] + n[ibcm.CounterCMClosed]
+		t.Rejected += n[ibcm.CounterCMRejected] + n[ibcm.CounterCMBanned] + n[ibcm.CounterCMOverMax]
+		t.Dropped += n[ibcm.CounterCMDropped] + n[ibcm.CounterCMLimited] + n[ibcm.CounterCMMalformed] + n[ibcm.CounterCMClosed] +
+			n[ibcm.CounterCMTableFull]
 		t.Suppressed += n[ibcm.CounterDedupSuppressed]
 	}
 	return t
@@ -78,6 +79,9 @@ type statusJSON struct {
 	RollbackMs      *int64          `json:"rollback_in_ms"`
 	Ports           []portJSON      `json:"ports"`
 	Totals          totalsJSON      `json:"totals"`
+	Tracking        bool            `json:"tracking"`
+	Connections     uint32          `json:"connections"`
+	Bans            uint32          `json:"bans"`
 }
 
 func status(c *call) error {
@@ -93,12 +97,18 @@ func status(c *call) error {
 		Version: s.Version, Generation: s.Generation, Listens: s.Listens, Entries: s.Entries,
 		ConsumerListens: s.ConsumerListens, DedupEntries: s.DedupEntries, Closed: s.Closed, SendTap: s.SendTap,
 		Ports: convert(ports, portToJSON), Totals: totals(ports...),
+		Tracking: s.Tracking, Connections: s.Established + s.HalfOpen + s.Closing, Bans: s.Bans,
 	}
 	if s.Unconfirmed {
 		result.RollbackMs = new(s.RollbackIn.Milliseconds())
 	}
 	return c.show(result, func() {
 		c.say("ibcm %s: listens %d, entries %d, consumers' listens %d", s.Version, s.Listens, s.Entries, s.ConsumerListens)
+		if s.Tracking {
+			c.say("connections %d, of which %d are half-open; bans %d", result.Connections, s.HalfOpen, s.Bans)
+		} else {
+			c.say("UNGUARDED: %v", errNotTracking)
+		}
 		if s.Closed {
 			c.say(`CLOSED: every connection request is dropped until "ibcmctl apply"`)
 		}

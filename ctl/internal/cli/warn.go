@@ -76,16 +76,14 @@ func filters(listens []ibcm.Listen) bool {
 }
 
 // warnOfFile follows an apply, or its dry run. wasFiltered is about the configuration that it replaces.
-func (c *call) warnOfFile(file *config.File, wasFiltered bool) {
+func (c *call) warnOfFile(file *config.File, ports []ibcm.Port, wasFiltered bool) {
 	warnings := file.ValueWarnings()
 	if len(file.Listens) <= neverWinMost {
 		warnings = file.Warnings()
 	}
-	if ports, err := c.client.Ports(); err == nil {
-		warnings = append(warnings, file.WarningsOn(ports)...)
-		c.warnOfPolicies(file.Policies, ports)
-	}
-	c.warn(warnings...)
+	c.warnOfPolicies(file.Policies, ports)
+	c.warn(append(warnings, file.WarningsOn(ports)...)...)
+	c.warnIfUncounted(file.Listens...)
 	if wasFiltered && !filters(file.Listens) {
 		c.warn(errors.New("this host was filtered, but " + file.Path +
 			" has no reject or drop in force, so with it every connection is accepted; is the file empty or cut off?"))
@@ -96,5 +94,16 @@ func (c *call) warnOfFile(file *config.File, wasFiltered bool) {
 func (c *call) warnIfAbsent(device ibcm.Device, ports []ibcm.Port) {
 	if err := device.CheckPresent(ports); err != nil {
 		c.note("warning: --device: %v", err)
+	}
+}
+
+// warnIfUncounted is for listens with max-connections, on a host where the module cannot count.
+func (c *call) warnIfUncounted(listens ...ibcm.Listen) {
+	i := slices.IndexFunc(listens, func(l ibcm.Listen) bool { return l.MaxConnections != 0 })
+	if i < 0 {
+		return
+	}
+	if status, err := c.client.Status(); err == nil && !status.Tracking {
+		c.warn(fmt.Errorf("listen %s: max-connections has no effect: %w", listens[i].Name, errNotTracking))
 	}
 }

@@ -23,7 +23,7 @@ import (
 func watchCommands() []command {
 	return []command{
 		{name: "monitor", usage: "print a line for each event", run: monitor, flags: []cli.Flag{
-			listFlag("kind", "only this `KIND`: request, refusal, duplicate, sa, config or rename"),
+			listFlag("kind", "only this `KIND`: request, refusal, duplicate, open, close, stranger, ban, sa, config or rename"),
 			deviceFlag(),
 			textFlag("service", "only this `SERVICE`, asked for or steered to"),
 			textFlag("from", "only this `SOURCE`"),
@@ -39,6 +39,7 @@ func watchCommands() []command {
 			boolFlag("blank-private-data", "zero private data, which may hold memory keys"),
 			textFlag("count", "stop after this `NUMBER` of MADs"),
 		}},
+		{name: "journal", usage: "write refusals, bans, evictions and changes to the system's journal", run: connected(writeJournal)},
 	}
 }
 

@@ -15,6 +15,7 @@ var goEnums = []goEnum{
 	{"action", "Verdict", ""}, {"link", "Link", "Link"}, {"cause", "Cause", "Cause"}, {"counter", "Counter", "Counter"},
 	{"sa-type", "SAType", "SA"}, {"sa-fault", "Fault", "Fault"}, {"sa-policy", "Policy", ""}, {"support", "Support", ""},
 	{"feature", "Feature", "Feature"}, {"event", "EventKind", "Event"}, {"change", "Change", "Change"},
+	{"conn-state", "ConnState", "Conn"}, {"closer", "Closer", "ClosedBy"},
 }
 
 // fields names the Go field of each attribute whose name does not give it.
@@ -33,7 +34,7 @@ type goDecoder struct {
 }
 
 var goDecoders = []goDecoder{
-	{"status", "Status", fields{"epoch": "epoch", "sections": "sections", "confirm-ms": byHand}},
+	{"status", "Status", fields{"epoch": "epoch", "sections": "sections", "ban-serial": "banSerial", "confirm-ms": byHand}},
 	{"count", "count", nil},
 	{"class", "ClassCount", fields{"id": "Class"}},
 	{"port", "Port", fields{"count": byHand, "class": "Classes"}},
@@ -49,14 +50,16 @@ var goDecoders = []goDecoder{
 	{"path", "PathResult", fields{"dgid": ignored, "pkey": ignored, "all": ignored, "timeout-ms": ignored,
 		"fault": "failure.Fault", "mad-status": "failure.MADStatus", "record": "Paths"}},
 	{"talker", "Talker", fields{"address": "Source.Address", "lid": "Source.LID"}},
-	{"event", "Event", fields{"address": "Peer.Address", "lid": "Peer.LID", "action": "Verdict", "time-ns": byHand,
-		"service": byHand, "target": byHand, "named-address": "Named.Address", "named-lid": "Named.LID"}},
+	{"event", "Event", fields{"address": "Peer.Address", "lid": "Peer.LID", "action": "Verdict", "time-ns": "Time",
+		"service": byHand, "target": byHand, "named-address": "Named.Address", "named-lid": "Named.LID", "member": "Banned"}},
+	{"conn", "Conn", fields{"address": "Peer.Address", "lid": "Peer.LID", "since-ns": "Since"}},
+	{"ban", "Ban", fields{"member": "Hosts"}},
 }
 
 var (
 	commonFields = fields{"device": "Device.Name", "port": "Device.Port"}
 	spellings    = map[string]string{"roce": "RoCE", "qos": "QoS", "pkey": "PKey", "portinfo": "PortInfo", "guids": "GUIDs"}
-	initialisms  = strings.Fields("cm dg dgid dlid dt gid grh guid hdr lmc mad mtu ndr pa sgid sl slid sm ud")
+	initialisms  = strings.Fields("cm dg dgid dlid dt gid grh guid hdr id lmc mad mtu ndr pa qpn sgid sl slid sm ud")
 )
 
 // exported spells a name of the spec as the Go client does.
@@ -118,8 +121,12 @@ func assignment(field string, a attribute) string {
 		return field + " = a.gid()"
 	case a.Type == "binary" && strings.HasSuffix(a.Name, "address"):
 		return field + " = a.gid().Unmap()"
+	case a.Type == "binary" && a.Name == "member":
+		return field + " = a.member()"
 	case a.Type == "binary":
 		return field + " = a.Bytes()"
+	case strings.HasSuffix(a.Name, "-ns"):
+		return field + " = a.time()"
 	case strings.HasSuffix(a.Name, "-ms"):
 		return field + " = fromMilliseconds(" + read + ")"
 	}

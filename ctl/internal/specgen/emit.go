@@ -62,7 +62,7 @@ func (s spec) uapiHeader() string {
 
 // takes returns the first operation whose requests hold set at their top level, or -1.
 func (s spec) takes(set string) int {
-	return slices.IndexFunc(s.Operations.List, func(op operation) bool { return op.Set == set })
+	return slices.IndexFunc(s.Operations.List, func(op operation) bool { return op.Set == set && len(s.accepted(op)) > 0 })
 }
 
 // nestedPolicy names the policy for a nest: that of the operation which takes
@@ -75,6 +75,9 @@ func (s spec) nestedPolicy(set string) string {
 }
 
 func (s spec) writePolicy(w *source, name, set string, attrs []attribute) {
+	if strings.Contains(w.String(), name) {
+		return
+	}
 	for _, a := range attrs {
 		if a.Nested != "" && s.takes(a.Nested) < 0 {
 			s.writePolicy(w, s.nestedPolicy(a.Nested), a.Nested, s.set(a.Nested).Attributes)

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"log"
 	"os"
 	"path/filepath"
@@ -63,11 +64,9 @@ func (s spec) set(name string) set {
 
 // accepted returns the attributes that an operation's request may hold.
 func (s spec) accepted(op operation) []attribute {
-	if op.Do == nil {
-		return nil
-	}
+	handler := cmp.Or(op.Do, op.Dump, &mode{})
 	return slices.DeleteFunc(slices.Clone(s.set(op.Set).Attributes), func(a attribute) bool {
-		return !slices.Contains(op.Do.Request.Attributes, a.Name)
+		return !slices.Contains(handler.Request.Attributes, a.Name)
 	})
 }
 

@@ -24,6 +24,10 @@ const PathsMax = 127
 const PathTimeoutMaxMs = 60000
 const ConfirmMaxMs = 86400000
 const ListMax = 64
+const MemberLen = 33
+const BansMax = 65536
+const BanMaxDays = 3650
+const ConnectionsMax = 1000000
 
 const (
 	ActionAccept   = 0
@@ -44,14 +48,17 @@ const (
 var LinkNames = []string{"ib", "roce", "opa"}
 
 const (
-	CauseNone      = 0
-	CauseLimit     = 1
-	CauseMalformed = 2
-	CauseClosed    = 3
-	CausePath      = 4
+	CauseNone           = 0
+	CauseLimit          = 1
+	CauseMalformed      = 2
+	CauseClosed         = 3
+	CausePath           = 4
+	CauseBanned         = 5
+	CauseMaxConnections = 6
+	CauseTableFull      = 7
 )
 
-var CauseNames = []string{"none", "limit", "malformed", "closed", "path"}
+var CauseNames = []string{"none", "limit", "malformed", "closed", "path", "banned", "max-connections", "table-full"}
 
 const (
 	CounterCmUnmatched       = 0
@@ -82,9 +89,17 @@ const (
 	CounterWrongClass        = 25
 	CounterCmPathRefused     = 26
 	CounterCmLapDropped      = 27
+	CounterCmBanned          = 28
+	CounterCmOverMax         = 29
+	CounterCmTableFull       = 30
+	CounterCmStranger        = 31
+	CounterConnOpened        = 32
+	CounterConnClosed        = 33
+	CounterConnEnded         = 34
+	CounterConnUntracked     = 35
 )
 
-var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped"}
+var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked"}
 
 const (
 	SATypeUnknown = 0
@@ -170,9 +185,13 @@ const (
 	EventMad       = 6
 	EventUnload    = 7
 	EventRename    = 8
+	EventOpen      = 9
+	EventClose     = 10
+	EventStranger  = 11
+	EventBan       = 12
 )
 
-var EventNames = []string{"lost", "request", "refusal", "duplicate", "sa", "config", "mad", "unload", "rename"}
+var EventNames = []string{"lost", "request", "refusal", "duplicate", "sa", "config", "mad", "unload", "rename", "open", "close", "stranger", "ban"}
 
 const (
 	ChangeListenAdded   = 0
@@ -183,9 +202,12 @@ const (
 	ChangeApplied       = 5
 	ChangeConfirmed     = 6
 	ChangeRolledBack    = 7
+	ChangeBanAdded      = 8
+	ChangeBanDeleted    = 9
+	ChangeBanExpired    = 10
 )
 
-var ChangeNames = []string{"listen-added", "listen-deleted", "flushed", "dedup-set", "policy-set", "applied", "confirmed", "rolled-back"}
+var ChangeNames = []string{"listen-added", "listen-deleted", "flushed", "dedup-set", "policy-set", "applied", "confirmed", "rolled-back", "ban-added", "ban-deleted", "ban-expired"}
 
 const (
 	SectionListen   = 0
@@ -194,6 +216,36 @@ const (
 )
 
 var SectionNames = []string{"listen", "dedup", "sa-policy"}
+
+const (
+	MemberKindAddress = 0
+	MemberKindLID     = 1
+)
+
+var MemberKindNames = []string{"address", "lid"}
+
+const (
+	ConnStateRequested   = 0
+	ConnStateReplied     = 1
+	ConnStateEstablished = 2
+	ConnStateClosing     = 3
+	ConnStateEnding      = 4
+	ConnStateHeld        = 5
+	ConnStateClosed      = 6
+)
+
+var ConnStateNames = []string{"requested", "replied", "established", "closing", "ending", "held", "closed"}
+
+const (
+	CloserLocal         = 0
+	CloserPeer          = 1
+	CloserAdministrator = 2
+	CloserRestart       = 3
+	CloserTimeout       = 4
+	CloserDevice        = 5
+)
+
+var CloserNames = []string{"local", "peer", "administrator", "restart", "timeout", "device"}
 
 const (
 	AStatusVersion         = 1
@@ -208,6 +260,15 @@ const (
 	AStatusDedupEntries    = 10
 	AStatusCmGate          = 11
 	AStatusSections        = 12
+	AStatusTracking        = 13
+	AStatusEstablished     = 14
+	AStatusHalfOpen        = 15
+	AStatusClosing         = 16
+	AStatusEnding          = 17
+	AStatusTableSize       = 18
+	AStatusForgotten       = 19
+	AStatusBans            = 20
+	AStatusBanSerial       = 21
 )
 
 const (
@@ -272,6 +333,8 @@ const (
 	AListenLimitPrefix4   = 27
 	AListenLimitPrefix6   = 28
 	AListenExtendedAction = 29
+	AListenMaxConnections = 30
+	AListenClaimedSame    = 31
 )
 
 const (
@@ -297,6 +360,7 @@ const (
 	AExplainCandidate = 8
 	AExplainConsumer  = 9
 	AExplainClosed    = 10
+	AExplainBan       = 11
 )
 
 const (
@@ -390,6 +454,7 @@ const (
 	AFilterFromLID      = 7
 	AFilterListen       = 8
 	AFilterAction       = 9
+	AFilterNotable      = 10
 )
 
 const (
@@ -425,29 +490,80 @@ const (
 	AEventOldName      = 30
 	AEventRulesLost    = 31
 	AEventRulesGained  = 32
+	AEventInitiated    = 33
+	AEventDurationMs   = 34
+	AEventCloser       = 35
+	AEventMessage      = 36
+	AEventMember       = 37
 )
 
 const (
-	CmdStatusGet     = 1
-	CmdPortGet       = 2
-	CmdListenAdd     = 3
-	CmdListenDel     = 4
-	CmdListenGet     = 5
-	CmdListenFlush   = 6
-	CmdExplain       = 7
-	CmdDedupSet      = 8
-	CmdDedupGet      = 9
-	CmdPolicySet     = 10
-	CmdPolicyGet     = 11
-	CmdConfigBegin   = 12
-	CmdConfigAdd     = 13
-	CmdConfigCommit  = 14
-	CmdConfigConfirm = 15
-	CmdSAGet         = 16
-	CmdSARefresh     = 17
-	CmdPathQuery     = 18
-	CmdPathNtf       = 19
-	CmdTalkerGet     = 20
-	CmdSubscribe     = 21
-	CmdEventNtf      = 22
+	AConnDevice     = 1
+	AConnPort       = 2
+	AConnAddress    = 3
+	AConnLID        = 4
+	AConnService    = 5
+	AConnTarget     = 6
+	AConnListen     = 7
+	AConnInitiated  = 8
+	AConnState      = 9
+	AConnSinceNs    = 10
+	AConnID         = 11
+	AConnQpn        = 12
+	AConnPeerID     = 13
+	AConnPeerQpn    = 14
+	AConnPeerSilent = 15
+)
+
+const (
+	ASelectionFrom         = 1
+	ASelectionServiceFirst = 2
+	ASelectionServiceLast  = 3
+	ASelectionRefused      = 4
+	ASelectionStaged       = 5
+	ASelectionBanned       = 6
+	ASelectionEnded        = 7
+	ASelectionCount        = 8
+)
+
+const (
+	ABanMember = 1
+	ABanLeftMs = 2
+)
+
+const (
+	ABansBan   = 1
+	ABansCount = 2
+)
+
+const (
+	CmdStatusGet      = 1
+	CmdPortGet        = 2
+	CmdListenAdd      = 3
+	CmdListenDel      = 4
+	CmdListenGet      = 5
+	CmdListenFlush    = 6
+	CmdExplain        = 7
+	CmdDedupSet       = 8
+	CmdDedupGet       = 9
+	CmdPolicySet      = 10
+	CmdPolicyGet      = 11
+	CmdConfigBegin    = 12
+	CmdConfigAdd      = 13
+	CmdConfigCommit   = 14
+	CmdConfigConfirm  = 15
+	CmdSAGet          = 16
+	CmdSARefresh      = 17
+	CmdPathQuery      = 18
+	CmdPathNtf        = 19
+	CmdTalkerGet      = 20
+	CmdSubscribe      = 21
+	CmdEventNtf       = 22
+	CmdConfigRollback = 23
+	CmdConnGet        = 24
+	CmdConnEnd        = 25
+	CmdHistoryGet     = 26
+	CmdBanAdd         = 27
+	CmdBanDel         = 28
+	CmdBanGet         = 29
 )

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package ibcm
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/mdlayher/netlink"
+
+	"ibcm/ctl/internal/uapi"
+)
+
+// Conn is a connection that was made through the connection manager.
+type Conn struct {
+	Device    Device
+	Peer      Peer
+	Service   ServiceID // that was asked for
+	Target    ServiceID // that was reached, which differs after a steer
+	Listen    string    // that admitted it; empty if none did
+	Initiated bool      // this host asked for it
+	State     ConnState
+	Since     time.Time
+	// The communication IDs and queue pair numbers of the two ends. One that is not known yet is 0.
+	ID, QPN, PeerID, PeerQPN uint32
+	PeerSilent               bool // the peer was told of the end, and did not answer
+}
+
+// Selection picks the connections that meet all of its fields that are set.
+type Selection struct {
+	From    *Source  // has the peer, or another end that the connection's paths lead to
+	Service *Service // has the service that was asked for, or the one that was reached
+	Refused bool     // the running configuration would refuse it
+	Banned  bool     // not for End: Ban ends those
+}
+
+func (s Selection) encode(e encoder) {
+	if s.From != nil {
+		e.member(uapi.ASelectionFrom, *s.From)
+	}
+	if s.Service != nil {
+		e.service(uapi.ASelectionServiceFirst, uapi.ASelectionServiceLast, *s.Service)
+	}
+	e.Flag(uapi.ASelectionRefused, s.Refused)
+	e.Flag(uapi.ASelectionBanned, s.Banned)
+}
+
+// withoutEarlier drops the first listing of a connection that got its ID during the dump.
+func withoutEarlier(conns []Conn) []Conn {
+	type request struct{ id, qpn uint32 }
+	unanswered := map[request]int{}
+	for i, conn := range conns {
+		key := request{conn.PeerID, conn.PeerQPN}
+		if conn.ID == 0 {
+			unanswered[key] = i
+		} else if first, ok := unanswered[key]; ok && conns[first].Peer == conn.Peer && conns[first].Since.Sub(conn.Since).Abs() < time.Microsecond {
+			conns[first].Since = time.Time{}
+		}
+	}
+	return slices.DeleteFunc(conns, func(conn Conn) bool { return conn.Since.IsZero() })
+}
+
+func (c *Client) dumpConns(fill func(encoder)) ([]Conn, error) {
+	conns, err := ask(c, uapi.CmdConnGet, netlink.Dump, fill, (*Conn).decode)
+	return withoutEarlier(conns), err
+}
+
+// Conns lists connections. Those that are older than the module are not known.
+func (c *Client) Conns(s Selection) ([]Conn, error) { return c.dumpConns(s.encode) }
+
+// Refused lists the connections that the staged configuration would refuse. Call it before Commit.
+func (s *Stage) Refused() ([]Conn, error) {
+	return s.own.dumpConns(func(e encoder) { e.Flag(uapi.ASelectionStaged, true) })
+}
+
+// History lists the hosts that have had a connection to this one since the module was loaded.
+// Only Peer, Service and Target are set. Status.Forgotten says if the list is short of any.
+func (c *Client) History() ([]Conn, error) {
+	return ask(c, uapi.CmdHistoryGet, netlink.Dump, nil, (*Conn).decode)
+}
+
+// askCount runs a command whose answer is one number.
+func (c *Client) askCount(cmd uint8, fill func(encoder), attr uint16) (int, error) {
+	return askOne(c, cmd, fill, func(count *int, a decoder) {
+		if a.Type() == attr {
+			*count = int(a.Uint32())
+		}
+	})
+}
+
+// End starts to end connections at both ends, and returns how many. An empty Selection is refused.
+func (c *Client) End(s Selection) (int, error) {
+	return c.askCount(uapi.CmdConnEnd, s.encode, uapi.ASelectionCount)
+}
+
+// AwaitEnd waits until none of these connections is being ended. It returns those for which an end did
+// not answer: ours, if the State is ConnHeld, and the other if PeerSilent is set.
+func (c *Client) AwaitEnd(ctx context.Context, s Selection) ([]Conn, error) {
+	var before uint32
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pause):
+		}
+		status, err := c.Status()
+		if err != nil {
+			return nil, err
+		}
+		// A dump is costly, and needless while the number goes down.
+		if status.Ending == 0 || status.Ending >= before {
+			conns, err := c.dumpConns(func(e encoder) { s.encode(e); e.Flag(uapi.ASelectionEnded, true) })
+			if err != nil || !slices.ContainsFunc(conns, func(conn Conn) bool { return conn.State == ConnEnding }) {
+				return conns, err
+			}
+		}
+		before = status.Ending
+	}
+}

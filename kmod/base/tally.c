@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+
+#include "base/tally.h"
+
+struct tally {
+	struct rb_node node;
+	u64 key;
+	u32 count;
+};
+
+static int tally_compare(const void *key, const struct rb_node *node)
+{
+	u64 wanted = *(const u64 *)key, found = rb_entry(node, struct tally, node)->key;
+
+	return wanted < found ? -1 : wanted > found;
+}
+
+static bool tally_less(struct rb_node *a, const struct rb_node *b)
+{
+	return tally_compare(&rb_entry(a, struct tally, node)->key, b) < 0;
+}
+
+static struct tally *tally_find(const struct rb_root *tallies, u64 key)
+{
+	return rb_entry_safe(rb_find(&key, tallies, tally_compare), struct tally, node);
+}
+
+u32 ibcm_tally(const struct rb_root *tallies, u64 key)
+{
+	const struct tally *tally = tally_find(tallies, key);
+
+	return tally ? tally->count : 0;
+}
+
+bool ibcm_tally_up(struct rb_root *tallies, u64 key)
+{
+	struct tally *tally = tally_find(tallies, key);
+
+	if (!tally) {
+		tally = kzalloc(sizeof(*tally), GFP_ATOMIC | __GFP_NOWARN);
+		if (!tally)
+			return false;
+		tally->key = key;
+		rb_add(&tally->node, tallies, tally_less);
+	}
+	tally->count++;
+	return true;
+}
+
+void ibcm_tally_down(struct rb_root *tallies, u64 key)
+{
+	struct tally *tally = tally_find(tallies, key);
+
+	if (--tally->count)
+		return;
+	rb_erase(&tally->node, tallies);
+	kfree(tally);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which hosts have had a connection to which service. "ibcmctl learn" reads this. */
+#ifndef IBCM_CONN_HISTORY_H
+#define IBCM_CONN_HISTORY_H
+
+#include "conn/route.h"
+
+struct ibcm_visit {
+	u64 service;
+	u64 target;
+	struct ibcm_peer peer;
+};
+
+void ibcm_history_exit(void);
+
+/* Record each end of @route. Any context may call this. False if memory ran out. */
+bool ibcm_history_note(const struct ibcm_route *route);
+/* Move @cursor, which starts at 0, to the next record, and copy that. */
+bool ibcm_history_next(u64 *cursor, struct ibcm_visit *visit);
+/* How many records have been pushed out. */
+u64 ibcm_history_forgotten(void);
+
+#endif

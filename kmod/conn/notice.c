@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * ib_cm has no call that ends another module's connection. So we send our own port
+ * what the peer would have sent, and the peer what ib_cm would have sent.
+ */
+#include <rdma/ib_cache.h>
+
+#include "base/shared.h"
+#include "conn/notice.h"
+#include "conn/sender.h"
+#include "mad/reply.h"
+
+#define PKEY_FULL_MEMBER	0x8000
+#define HOP_LIMIT		64
+
+/* The TID by which the guard knows our message. It is good for one pair of IDs only. */
+static __be64 seal(const struct ib_mad_hdr *mad)
+{
+	return cpu_to_be64(siphash_3u32(ibcm_cm_sender_id(mad), ibcm_cm_receiver_id(mad),
+					be16_to_cpu(mad->attr_id), &ibcm_secret));
+}
+
+bool ibcm_notice_is_ours(const struct ib_mad_hdr *mad)
+{
+	return (ibcm_cm_is(mad, IBCM_CM_DREQ) || ibcm_cm_is(mad, IBCM_CM_REJ)) &&
+	       mad->tid == seal(mad);
+}
+
+/* The connection's own address, from which the peer expects to hear. If it is gone, the first. */
+static const struct ib_gid_attr *source_of(const struct ibcm_route *route)
+{
+	struct ib_device *ibdev = route->port->device->ibdev;
+	const struct ib_gid_attr *source;
+	union ib_gid gid;
+
+	memcpy(gid.raw, route->local.gid, sizeof(gid.raw));
+	source = rdma_find_gid_by_port(ibdev, &gid, route->gid_type, route->port->num, NULL);
+	return IS_ERR(source) ? rdma_get_gid_attr(ibdev, route->port->num, 0) : source;
+}
+
+/* An address handle for @peer, or with NULL for the route's own port. */
+static struct ib_ah *address_of(const struct ibcm_route *route, const struct ibcm_peer *peer)
+{
+	struct ib_device *ibdev = route->port->device->ibdev;
+	struct ib_pd *pd = ibcm_sender(route->port)->qp->pd;
+	u32 num = route->port->num;
+	struct rdma_ah_attr attr = { .type = rdma_ah_find_type(ibdev, num), .port_num = num };
+	bool roce = attr.type == RDMA_AH_ATTR_TYPE_ROCE;
+	const struct ib_gid_attr *source;
+	struct ib_port_attr port = {};
+	union ib_gid gid;
+	struct ib_ah *ah;
+	int err = 0;
+
+	if (!roce && !peer)
+		err = ib_query_port(ibdev, num, &port);
+	rdma_ah_set_dlid(&attr, peer ? peer->lid : port.lid);
+	rdma_ah_set_sl(&attr, route->sl);
+	if (roce || (peer ? peer->has_gid : rdma_is_grh_required(ibdev, num))) {
+		source = source_of(route);
+		if (IS_ERR(source))
+			return ERR_CAST(source);
+		memcpy(gid.raw, peer ? peer->gid : source->gid.raw, sizeof(gid.raw));
+		rdma_move_grh_sgid_attr(&attr, &gid, 0, HOP_LIMIT, 0, source);
+		if (roce && !peer)
+			err = rdma_read_gid_l2_fields(source, NULL, attr.roce.dmac);
+	}
+
+	/* Only the first of these two calls looks the MAC address up. */
+	if (err)
+		ah = ERR_PTR(err);
+	else if (roce && peer)
+		ah = rdma_create_user_ah(pd, &attr, NULL);
+	else
+		ah = rdma_create_ah(pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
+	rdma_destroy_ah_attr(&attr);
+	return ah;
+}
+
+/* A limited member of a partition cannot send to itself. */
+static u16 full_member_index(const struct ibcm_port *port)
+{
+	u16 index, pkey;
+
+	for (index = 0; !ib_get_cached_pkey(port->device->ibdev, port->num, index, &pkey); index++)
+		if (pkey > PKEY_FULL_MEMBER)
+			return index;
+	return 0;
+}
+
+int ibcm_notice_local(const struct ibcm_conn_view *view)
+{
+	const struct ibcm_route *route = &view->route;
+	const struct ibcm_conn *conn = &view->conn;
+	u8 mad[IBCM_MAD_LEN] __aligned(8);
+
+	/* A client that has not sent its RTU ignores a DREQ. */
+	if (!conn->replied)
+		ibcm_cm_build_timeout(mad, conn->peer.id, conn->peer_guid);
+	else if (route->initiated && !conn->opened)
+		ibcm_cm_build_rej(mad, conn->peer.id, conn->own.id, IBCM_REJECTED_OTHER);
+	else
+		ibcm_cm_build_dreq(mad, conn->peer.id, conn->own);
+	return ibcm_send_once(ibcm_sender(route->port), address_of(route, NULL), 1,
+			      full_member_index(route->port), seal((struct ib_mad_hdr *)mad), mad,
+			      sizeof(mad));
+}
+
+int ibcm_notice_peer(const struct ibcm_conn_view *view)
+{
+	const struct ibcm_route *route = &view->route;
+	const struct ibcm_conn *conn = &view->conn;
+	u8 mad[IBCM_MAD_LEN] __aligned(8);
+	u16 pkey_index;
+
+	if (ib_find_cached_pkey(route->port->device->ibdev, route->port->num, route->pkey,
+				&pkey_index))
+		pkey_index = 0;
+	if (conn->replied)
+		ibcm_cm_build_dreq(mad, conn->own.id, conn->peer);
+	else
+		ibcm_cm_build_rej(mad, 0, conn->peer.id, IBCM_REJECTED_REQ);
+	return ibcm_send_once(ibcm_sender(route->port), address_of(route, &route->ends[0].peer), 1,
+			      pkey_index, conn->has_id ? cpu_to_be64(conn->own.id) : conn->tid, mad,
+			      sizeof(mad));
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The messages that tell each end of a connection that the other has gone. */
+#ifndef IBCM_CONN_NOTICE_H
+#define IBCM_CONN_NOTICE_H
+
+#include "conn/table.h"
+
+/* These sleep. The second may wait a second for a MAC address, and then gives -ETIMEDOUT or so. */
+int ibcm_notice_local(const struct ibcm_conn_view *view);
+int ibcm_notice_peer(const struct ibcm_conn_view *view);
+
+/* True if a message that has arrived is from ibcm_notice_local(). */
+bool ibcm_notice_is_ours(const struct ib_mad_hdr *mad);
+
+#endif

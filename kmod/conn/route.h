@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the connections of one host to one service have in common. */
+#ifndef IBCM_CONN_ROUTE_H
+#define IBCM_CONN_ROUTE_H
+
+#include "core/port.h"
+
+/* A REQ names up to IBCM_ENDS_MAX ends beside its sender. The rest is room for LAPs. */
+#define IBCM_ROUTE_ENDS 8
+
+/* A host that takes part in a connection. */
+struct ibcm_far_end {
+	struct ibcm_peer peer;
+	u32 port;	/* the number of ours through which it does, or 0 for any */
+};
+
+/* Routes are hashed: start from zeroed memory. */
+struct ibcm_route {
+	struct ibcm_port *port;
+	u64 service;
+	u64 target;			/* equal to service unless it was steered */
+	struct ibcm_peer local;		/* a LID only if we initiated */
+	u16 pkey;
+	u8 gid_type;
+	u8 sl;
+	u8 lmc;
+	bool initiated;
+	u16 end_count;
+	char listen[IBCM_NAME_MAX + 1];	/* that admitted it; may be empty */
+	struct ibcm_far_end ends[IBCM_ROUTE_ENDS];	/* the first is the peer */
+};
+
+/* The one copy of a route, which its connections share. Its unused ends are cut off. */
+struct ibcm_bundle {
+	struct rb_node node;
+	u64 key;
+	u64 source_key;
+	u64 listen_key;
+	u32 users;
+	bool in_history;
+	u8 route[] __aligned(8);
+};
+
+static inline const struct ibcm_route *ibcm_bundle_route(const struct ibcm_bundle *bundle)
+{
+	return (const struct ibcm_route *)bundle->route;
+}
+
+static inline size_t ibcm_route_size(const struct ibcm_route *route)
+{
+	return offsetof(struct ibcm_route, ends) + route->end_count * sizeof(*route->ends);
+}
+
+/* Begin the route of a request that has arrived. Its sender is the only end so far. */
+void ibcm_route_from_request(struct ibcm_route *route, const struct ibcm_rx *rx);
+/* The route of a REQ, a SIDR REQ or a REP that ib_cm is sending. */
+void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
+			  const struct ib_mad_send_buf *buf);
+/* False if the route has no room for another end. */
+bool ibcm_route_add_end(struct ibcm_route *route, const struct ibcm_far_end *end);
+/* True if @rx comes from one of the route's ends. */
+bool ibcm_route_has_sender(const struct ibcm_route *route, const struct ibcm_rx *rx);
+
+/* Keys for counting connections: the peer's in all, and those that @listen admitted. */
+u64 ibcm_route_source_key(const struct ibcm_route *route);
+u64 ibcm_route_listen_key(const struct ibcm_route *route, u64 source_key, const char *listen);
+
+/* The owner serializes these. They do not sleep. */
+struct ibcm_bundle *ibcm_bundle_get(const struct ibcm_route *route);
+void ibcm_bundle_put(struct ibcm_bundle *bundle);
+
+#endif

@@ -1,0 +1,432 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+
+#include "base/shared.h"
+#include "base/tally.h"
+#include "conn/table.h"
+#include "core/event.h"
+
+#define DISOWNED_BITS 65536
+
+static_assert(sizeof(struct ibcm_conn) <= 256);
+
+static unsigned int table_size = 1000000;
+module_param(table_size, uint, 0644);
+MODULE_PARM_DESC(table_size, "Connections in the table, at most (default 1000000)");
+
+static unsigned int table_source_size = 131072;
+module_param(table_source_size, uint, 0644);
+MODULE_PARM_DESC(table_source_size, "Connections of one source, at most (default 131072)");
+
+DEFINE_SPINLOCK(ibcm_conn_lock);
+LIST_HEAD(ibcm_conn_timed);
+
+static struct kmem_cache *conn_cache;
+static struct rb_root by_id, by_peer_id, by_peer_qpn, tallies;
+static struct ibcm_conn_gauges gauges;
+static DECLARE_BITMAP(disowned, DISOWNED_BITS);
+static bool tracking;
+
+/* Unanswered requests come first, so a walk cannot miss one that gets its ID meanwhile. */
+enum { RANK_UNANSWERED = 1, RANK_WITH_ID };
+
+struct peer_key {
+	u64 guid;
+	u32 number;
+};
+
+#define ORDER(a, b) ((a) < (b) ? -1 : (a) > (b))
+
+static struct ibcm_conn *conn_of(const struct rb_node *node)
+{
+	return rb_entry_safe(node, struct ibcm_conn, by_id);
+}
+
+static struct ibcm_conn_cursor place_of(const struct ibcm_conn *conn)
+{
+	if (conn->has_id)
+		return (struct ibcm_conn_cursor){ RANK_WITH_ID, conn->own.id };
+	return (struct ibcm_conn_cursor){ RANK_UNANSWERED, conn->peer.id, be64_to_cpu(conn->tid) };
+}
+
+static int order_id(const void *key, const struct rb_node *node)
+{
+	struct ibcm_conn_cursor found = place_of(conn_of(node));
+	const struct ibcm_conn_cursor *wanted = key;
+
+	return ORDER(wanted->rank, found.rank) ?: ORDER(wanted->id, found.id);
+}
+
+static int order_place(const void *key, const struct rb_node *node)
+{
+	const struct ibcm_conn_cursor *wanted = key;
+
+	return order_id(key, node) ?: ORDER(wanted->tid, place_of(conn_of(node)).tid);
+}
+
+static int order_peer_id(const void *key, const struct rb_node *node)
+{
+	const struct ibcm_conn *conn = rb_entry(node, struct ibcm_conn, by_peer_id);
+	const struct peer_key *wanted = key;
+
+	return ORDER(wanted->number, conn->peer.id) ?: ORDER(wanted->guid, conn->peer_guid);
+}
+
+static int order_peer_qpn(const void *key, const struct rb_node *node)
+{
+	const struct ibcm_conn *conn = rb_entry(node, struct ibcm_conn, by_peer_qpn);
+	const struct peer_key *wanted = key;
+
+	return ORDER(wanted->number, conn->peer.qpn) ?: ORDER(wanted->guid, conn->peer_guid);
+}
+
+/* As rb_add(), by a key. Among equals the new node comes last. */
+static void link_node(struct rb_root *root, struct rb_node *node, const void *key,
+		      int (*order)(const void *key, const struct rb_node *node))
+{
+	struct rb_node **link = &root->rb_node, *parent = NULL;
+
+	while (*link) {
+		parent = *link;
+		link = order(key, parent) < 0 ? &parent->rb_left : &parent->rb_right;
+	}
+	rb_link_node(node, parent, link);
+	rb_insert_color(node, root);
+}
+
+static void unlink_node(struct rb_root *root, struct rb_node *node)
+{
+	if (!RB_EMPTY_NODE(node))
+		rb_erase(node, root);
+	RB_CLEAR_NODE(node);
+}
+
+struct ibcm_conn *ibcm_conn_at(const struct ibcm_conn_cursor *cursor)
+{
+	lockdep_assert_held(&ibcm_conn_lock);
+	return conn_of(rb_find(cursor, &by_id, order_place));
+}
+
+struct ibcm_conn *ibcm_conn_by_id(u32 id)
+{
+	return ibcm_conn_at(&(struct ibcm_conn_cursor){ RANK_WITH_ID, id });
+}
+
+struct ibcm_conn *ibcm_conn_unanswered(u32 peer_id, const __be64 *tid)
+{
+	struct ibcm_conn_cursor wanted = { RANK_UNANSWERED, peer_id, tid ? be64_to_cpu(*tid) : 0 };
+
+	return tid ? ibcm_conn_at(&wanted) : conn_of(rb_find(&wanted, &by_id, order_id));
+}
+
+struct ibcm_conn *ibcm_conn_by_peer_id(u64 guid, u32 id)
+{
+	struct peer_key wanted = { guid, id };
+
+	return rb_entry_safe(rb_find(&wanted, &by_peer_id, order_peer_id), struct ibcm_conn,
+			     by_peer_id);
+}
+
+struct ibcm_conn *ibcm_conn_by_peer_qpn(u64 guid, u32 qpn)
+{
+	struct peer_key wanted = { guid, qpn };
+
+	return rb_entry_safe(rb_find_first(&wanted, &by_peer_qpn, order_peer_qpn), struct ibcm_conn,
+			     by_peer_qpn);
+}
+
+/* The first connection past @cursor, which moves there. */
+static struct ibcm_conn *advance(struct ibcm_conn_cursor *cursor)
+{
+	struct rb_node *node = by_id.rb_node, *after = NULL;
+
+	while (node) {
+		if (order_place(cursor, node) < 0) {
+			after = node;
+			node = node->rb_left;
+		} else {
+			node = node->rb_right;
+		}
+	}
+	if (after)
+		*cursor = place_of(conn_of(after));
+	return conn_of(after);
+}
+
+u32 ibcm_conn_table_size(void)
+{
+	return READ_ONCE(table_size);
+}
+
+bool ibcm_conn_has_room(const struct ibcm_route *route)
+{
+	u32 source_size = READ_ONCE(table_source_size);
+
+	return gauges.entries < ibcm_conn_table_size() &&
+	       (gauges.entries < source_size ||
+		ibcm_tally(&tallies, ibcm_route_source_key(route)) < source_size);
+}
+
+u32 ibcm_conn_count(const struct ibcm_route *route, const char *listen)
+{
+	return ibcm_tally(&tallies,
+			  ibcm_route_listen_key(route, ibcm_route_source_key(route), listen));
+}
+
+static void link_by_id(struct ibcm_conn *conn)
+{
+	struct ibcm_conn_cursor place = place_of(conn);
+
+	link_node(&by_id, &conn->by_id, &place, order_place);
+}
+
+struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm_route *route)
+{
+	struct ibcm_conn *conn = kmem_cache_alloc(conn_cache, GFP_ATOMIC | __GFP_NOWARN);
+
+	lockdep_assert_held(&ibcm_conn_lock);
+	if (!conn)
+		return NULL;
+	*conn = *model;
+	conn->bundle = ibcm_bundle_get(route);
+	if (!conn->bundle)
+		goto err_conn;
+	if (!ibcm_tally_up(&tallies, conn->bundle->source_key))
+		goto err_bundle;
+	if (!ibcm_tally_up(&tallies, conn->bundle->listen_key))
+		goto err_source;
+
+	RB_CLEAR_NODE(&conn->by_peer_id);
+	RB_CLEAR_NODE(&conn->by_peer_qpn);
+	INIT_LIST_HEAD(&conn->queue);
+	conn->since = ktime_get_boottime_ns();
+	link_by_id(conn);
+	gauges.states[conn->state] += !conn->sidr;
+	gauges.entries++;
+	return conn;
+
+err_source:
+	ibcm_tally_down(&tallies, conn->bundle->source_key);
+err_bundle:
+	ibcm_bundle_put(conn->bundle);
+err_conn:
+	kmem_cache_free(conn_cache, conn);
+	return NULL;
+}
+
+/* @route differs only in its further ends, so the tallies stay as they are. */
+bool ibcm_conn_reroute(struct ibcm_conn *conn, const struct ibcm_route *route)
+{
+	struct ibcm_bundle *bundle = ibcm_bundle_get(route);
+
+	if (!bundle)
+		return false;
+	swap(bundle, conn->bundle);
+	ibcm_bundle_put(bundle);
+	return true;
+}
+
+void ibcm_conn_set_id(struct ibcm_conn *conn, u32 id)
+{
+	rb_erase(&conn->by_id, &by_id);
+	conn->own = (struct ibcm_cm_side){ .id = id };
+	conn->has_id = true;
+	link_by_id(conn);
+}
+
+void ibcm_conn_index_peer(struct ibcm_conn *conn)
+{
+	struct ibcm_conn *old = ibcm_conn_by_peer_id(conn->peer_guid, conn->peer.id);
+	struct peer_key key = { conn->peer_guid, conn->peer.id };
+
+	if (old)
+		unlink_node(&by_peer_id, &old->by_peer_id);
+	link_node(&by_peer_id, &conn->by_peer_id, &key, order_peer_id);
+	key.number = conn->peer.qpn;
+	link_node(&by_peer_qpn, &conn->by_peer_qpn, &key, order_peer_qpn);
+}
+
+void ibcm_conn_unindex_peer(struct ibcm_conn *conn)
+{
+	unlink_node(&by_peer_id, &conn->by_peer_id);
+	unlink_node(&by_peer_qpn, &conn->by_peer_qpn);
+}
+
+static void report_conn(const struct ibcm_conn *conn, enum ibcm_event kind,
+			enum ibcm_counter counter)
+{
+	const struct ibcm_route *route = ibcm_conn_route(conn);
+	struct ibcm_detail details[4] = {}, *next = details;
+	u64 ms;
+
+	ibcm_count(route->port, counter);
+	if (!ibcm_event_wants(kind))
+		return;
+	if (route->initiated)
+		*next++ = (struct ibcm_detail){ IBCM_A_EVENT_INITIATED, 0, "" };
+	if (kind == IBCM_EVENT_CLOSE) {
+		ms = div_u64(ktime_get_boottime_ns() - conn->since, NSEC_PER_MSEC);
+		*next++ = (struct ibcm_detail){ IBCM_A_EVENT_DURATION_MS, sizeof(ms), &ms };
+		*next++ = (struct ibcm_detail){ IBCM_A_EVENT_CLOSER, sizeof(u8), &conn->closer };
+	}
+	ibcm_event_emit(&(struct ibcm_report){
+		.kind = kind,
+		.port = route->port,
+		.peer = &route->ends[0].peer,
+		.listen = *route->listen ? route->listen : NULL,
+		.has_service = true,
+		.service = route->service,
+		.target = route->target,
+		.routine = counter != IBCM_COUNTER_CONN_ENDED,
+		.details = details,
+	});
+}
+
+void ibcm_conn_set_state(struct ibcm_conn *conn, enum ibcm_conn_state state)
+{
+	gauges.states[conn->state]--;
+	gauges.states[state]++;
+	conn->state = state;
+	conn->told = false;
+	if (state == IBCM_CONN_STATE_ESTABLISHED) {
+		conn->opened = true;
+		report_conn(conn, IBCM_EVENT_OPEN, IBCM_COUNTER_CONN_OPENED);
+	}
+}
+
+void ibcm_conn_set_ending(struct ibcm_conn *conn, enum ibcm_ending ending)
+{
+	gauges.ending += (ending == IBCM_ENDING_NOW) - (conn->ending == IBCM_ENDING_NOW);
+	conn->ending = ending;
+}
+
+void ibcm_conn_enqueue(struct ibcm_conn *conn, struct list_head *queue, u32 ms)
+{
+	conn->deadline = jiffies + msecs_to_jiffies(ms);
+	list_move_tail(&conn->queue, queue);
+}
+
+void ibcm_conn_close(struct ibcm_conn *conn)
+{
+	if (conn->closed)
+		return;
+	conn->closed = true;
+	ibcm_conn_unindex_peer(conn);
+	ibcm_tally_down(&tallies, conn->bundle->listen_key);
+	gauges.states[conn->state] -= !conn->sidr;
+	gauges.closings += !!conn->ending;
+	if (conn->closer == IBCM_CLOSER_ADMINISTRATOR)
+		report_conn(conn, IBCM_EVENT_CLOSE, IBCM_COUNTER_CONN_ENDED);
+	else if (conn->opened)
+		report_conn(conn, IBCM_EVENT_CLOSE, IBCM_COUNTER_CONN_CLOSED);
+}
+
+void ibcm_conn_remove(struct ibcm_conn *conn)
+{
+	lockdep_assert_held(&ibcm_conn_lock);
+	ibcm_conn_close(conn);
+	ibcm_conn_set_ending(conn, IBCM_ENDING_NO);
+	rb_erase(&conn->by_id, &by_id);
+	list_del(&conn->queue);
+	ibcm_tally_down(&tallies, conn->bundle->source_key);
+	ibcm_bundle_put(conn->bundle);
+	kmem_cache_free(conn_cache, conn);
+	gauges.entries--;
+}
+
+static unsigned int disowned_bit(u32 peer_id)
+{
+	return siphash_1u32(peer_id, &ibcm_secret) & (DISOWNED_BITS - 1);
+}
+
+void ibcm_conn_disown(u32 peer_id)
+{
+	__set_bit(disowned_bit(peer_id), disowned);
+}
+
+bool ibcm_conn_was_disowned(u32 peer_id)
+{
+	return test_bit(disowned_bit(peer_id), disowned);
+}
+
+/* A port outlives its connections, because conn_port_close() takes the lock. */
+bool ibcm_conn_copy(const struct ibcm_conn *conn, struct ibcm_conn_view *view)
+{
+	const struct ibcm_route *route = ibcm_conn_route(conn);
+
+	view->conn = *conn;
+	memcpy(&view->route, route, ibcm_route_size(route));
+	return refcount_inc_not_zero(&route->port->device->refs);
+}
+
+bool ibcm_conn_next(struct ibcm_conn_cursor *cursor, struct ibcm_conn_view *view)
+{
+	struct ibcm_conn *conn;
+	bool copied;
+
+	do {
+		cond_resched();
+		spin_lock_irq(&ibcm_conn_lock);
+		conn = advance(cursor);
+		copied = conn && !conn->sidr && ibcm_conn_copy(conn, view);
+		spin_unlock_irq(&ibcm_conn_lock);
+	} while (conn && !copied);
+	return copied;
+}
+
+struct ibcm_conn_gauges ibcm_conn_gauges(void)
+{
+	struct ibcm_conn_gauges now;
+
+	spin_lock_irq(&ibcm_conn_lock);
+	now = gauges;
+	spin_unlock_irq(&ibcm_conn_lock);
+	return now;
+}
+
+/* Drop the connections of a port that is leaving. With NULL, forget all: those do not end. */
+static void conn_port_close(struct ibcm_port *port)
+{
+	struct ibcm_conn_cursor cursor = {};
+	struct ibcm_conn *conn;
+
+	do {
+		cond_resched();
+		spin_lock_irq(&ibcm_conn_lock);
+		conn = advance(&cursor);
+		if (conn && (!port || ibcm_conn_route(conn)->port == port)) {
+			conn->closer = IBCM_CLOSER_DEVICE;
+			conn->opened = conn->opened && port;
+			ibcm_conn_remove(conn);
+		}
+		spin_unlock_irq(&ibcm_conn_lock);
+	} while (conn);
+}
+
+struct ibcm_port_part ibcm_conn_part = { .close = conn_port_close };
+
+bool ibcm_conn_tracking(void)
+{
+	return READ_ONCE(tracking);
+}
+
+void ibcm_conn_set_tracking(bool on)
+{
+	WRITE_ONCE(tracking, on);
+	/* Whoever adds an entry tests the flag with the lock held. */
+	if (on)
+		return;
+	conn_port_close(NULL);
+	bitmap_zero(disowned, DISOWNED_BITS);
+}
+
+int ibcm_conn_table_init(void)
+{
+	conn_cache = KMEM_CACHE(ibcm_conn, 0);
+	return conn_cache ? 0 : -ENOMEM;
+}
+
+void ibcm_conn_table_exit(void)
+{
+	kmem_cache_destroy(conn_cache);
+}

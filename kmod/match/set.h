@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A set of members, in which to look a host up. Pure: also built in user space.
+ *
+ * The owner serializes every call but ibcm_set_visit(), which needs only rcu_read_lock().
+ */
+#ifndef IBCM_MATCH_SET_H
+#define IBCM_MATCH_SET_H
+
+#include <linux/rcupdate.h>
+
+#include "match/member.h"
+
+struct ibcm_set {
+	struct ibcm_slots __rcu *slots;
+	u64 seed;
+	u32 count;
+	u32 vacated;	/* slots that held a member, and still lengthen searches */
+};
+
+/* Is given a member, and returns true to stop at it. */
+typedef bool ibcm_member_fn(const struct ibcm_member *member, void *context);
+
+int ibcm_set_module_init(void);
+void ibcm_set_module_exit(void);
+
+/* A set starts zeroed, but for its seed. No reader may remain when it is destroyed. */
+void ibcm_set_destroy(struct ibcm_set *set);
+
+/*
+ * Add all of @members or, with -ENOMEM, none. One that is there already only gets
+ * the new expiry. May wait for a grace period.
+ */
+int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count);
+/* These two wait for a grace period. */
+void ibcm_set_remove(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count);
+void ibcm_set_remove_if(struct ibcm_set *set, ibcm_member_fn *doomed, void *context);
+
+/* The member that has the same hosts as @member, or NULL. */
+const struct ibcm_member *ibcm_set_find(const struct ibcm_set *set,
+					const struct ibcm_member *member);
+/* The first member at or after @cursor, which starts at 0. Add 1 to it to move on. */
+const struct ibcm_member *ibcm_set_next(const struct ibcm_set *set, unsigned long *cursor);
+
+/* Call @fn for the members that have @host, narrow ones first. Returns the one that it stops at. */
+const struct ibcm_member *ibcm_set_visit(const struct ibcm_set *set, enum ibcm_member_kind kind,
+					 struct ibcm_u128 host, ibcm_member_fn *fn, void *context);
+
+#endif

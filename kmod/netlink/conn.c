@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Commands on the table of connections. */
+#include "cm/select.h"
+#include "conn/history.h"
+#include "netlink/family.h"
+#include "netlink/stage.h"
+
+static int get_selection(struct nlattr **tb, struct ibcm_selection *selection,
+			 struct netlink_ext_ack *extack)
+{
+	struct nlattr *first = tb[IBCM_A_SELECTION_SERVICE_FIRST];
+	struct nlattr *from = tb[IBCM_A_SELECTION_FROM];
+
+	*selection = (struct ibcm_selection){
+		.by_source = from,
+		.by_service = first,
+		.refused = nla_get_flag(tb[IBCM_A_SELECTION_REFUSED]),
+	};
+	if (first) {
+		selection->service_first = nla_get_u64(first);
+		selection->service_last = nla_get_u64(tb[IBCM_A_SELECTION_SERVICE_LAST] ?: first);
+	} else if (tb[IBCM_A_SELECTION_SERVICE_LAST]) {
+		return ibcm_nl_invalid(extack, NULL, "a last service needs a first one");
+	}
+	return from ? ibcm_nl_get_member(from, &selection->from, extack) : 0;
+}
+
+static enum ibcm_conn_state state_shown(const struct ibcm_conn *conn)
+{
+	if (conn->ending == IBCM_ENDING_UNHEARD)
+		return conn->closed ? IBCM_CONN_STATE_CLOSED : IBCM_CONN_STATE_HELD;
+	return conn->ending ? IBCM_CONN_STATE_ENDING : conn->state;
+}
+
+static int fill_conn(struct sk_buff *skb, const void *object)
+{
+	const struct ibcm_conn_view *view = object;
+	const struct ibcm_route *route = &view->route;
+	const struct ibcm_conn *conn = &view->conn;
+	u64 since = ktime_mono_to_real(conn->since) - ktime_mono_to_any(0, TK_OFFS_BOOT);
+
+	return ibcm_nl_put_port(skb, route->port) || ibcm_nl_put_peer(skb, &route->ends[0].peer) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, route->service) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, route->target) ||
+	       (*route->listen && nla_put_string(skb, IBCM_A_CONN_LISTEN, route->listen)) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, route->initiated) ||
+	       nla_put_u8(skb, IBCM_A_CONN_STATE, state_shown(conn)) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SINCE_NS, since) ||
+	       (conn->has_id && (nla_put_u32(skb, IBCM_A_CONN_ID, conn->own.id) ||
+				 nla_put_u32(skb, IBCM_A_CONN_QPN, conn->own.qpn))) ||
+	       nla_put_u32(skb, IBCM_A_CONN_PEER_ID, conn->peer.id) ||
+	       nla_put_u32(skb, IBCM_A_CONN_PEER_QPN, conn->peer.qpn) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_CONN_PEER_SILENT,
+				conn->ending == IBCM_ENDING_UNHEARD && !conn->peer_answered);
+}
+
+static int dump_conns(struct sk_buff *skb, struct netlink_callback *cb,
+		      const struct ibcm_selection *selection)
+{
+	struct ibcm_conn_cursor cursor;
+	struct ibcm_conn_view view;
+	int err = 0;
+
+	memcpy(&cursor, cb->ctx, sizeof(cursor));
+	while (!err && ibcm_conn_next(&cursor, &view)) {
+		if (ibcm_selects(selection, &view))
+			err = ibcm_nl_dump_one(skb, cb, fill_conn, &view);
+		ibcm_port_put(view.route.port);
+		if (!err)
+			memcpy(cb->ctx, &cursor, sizeof(cursor));
+	}
+	return ibcm_nl_dump_result(skb, err);
+}
+
+/* The request has passed the policy. Where its parsed form is kept differs between kernels. */
+int ibcm_nl_conn_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct nlattr *tb[IBCM_A_SELECTION_MAX + 1];
+	struct ibcm_selection selection;
+	int err;
+
+	err = nlmsg_parse(cb->nlh, GENL_HDRLEN, tb, IBCM_A_SELECTION_MAX, NULL, cb->extack) ?:
+	      get_selection(tb, &selection, cb->extack);
+	if (err)
+		return err;
+	selection.banned = nla_get_flag(tb[IBCM_A_SELECTION_BANNED]);
+	selection.ended = nla_get_flag(tb[IBCM_A_SELECTION_ENDED]);
+	if (!tb[IBCM_A_SELECTION_STAGED])
+		return dump_conns(skb, cb, &selection);
+
+	selection.staged = ibcm_nl_stage_lock(cb->skb);
+	if (selection.staged)
+		err = dump_conns(skb, cb, &selection);
+	else
+		err = ibcm_nl_invalid(cb->extack, NULL, "this socket has begun no configuration");
+	ibcm_nl_stage_unlock();
+	return err;
+}
+
+static int fill_ending(struct sk_buff *skb, const void *selection)
+{
+	return nla_put_u32(skb, IBCM_A_SELECTION_COUNT, ibcm_end_selected(selection));
+}
+
+/* The work is done while the answer is filled in, so a lack of memory for that ends nothing. */
+int ibcm_nl_conn_end_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct ibcm_selection selection;
+	int err;
+
+	err = get_selection(info->attrs, &selection, info->extack);
+	if (err)
+		return err;
+	if (!selection.by_source && !selection.by_service && !selection.refused)
+		return ibcm_nl_invalid(info->extack, NULL, "say which connections are to end");
+	return ibcm_nl_reply(info, nla_total_size(sizeof(u32)), fill_ending, &selection);
+}
+
+static int fill_visit(struct sk_buff *skb, const void *object)
+{
+	const struct ibcm_visit *visit = object;
+
+	return ibcm_nl_put_peer(skb, &visit->peer) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, visit->service) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, visit->target);
+}
+
+int ibcm_nl_history_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct ibcm_visit visit;
+	int err = 0;
+	u64 cursor;
+
+	memcpy(&cursor, cb->ctx, sizeof(cursor));
+	while (!err && ibcm_history_next(&cursor, &visit)) {
+		err = ibcm_nl_dump_one(skb, cb, fill_visit, &visit);
+		if (!err)
+			memcpy(cb->ctx, &cursor, sizeof(cursor));
+	}
+	return ibcm_nl_dump_result(skb, err);
+}

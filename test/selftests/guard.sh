@@ -1,0 +1,185 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Only a connection's own peer may act on it.
+#
+#   wiretool: 192.0.2.100 (the peer), 192.0.2.101 (a stranger) --- rxe0: cmtool
+#   wiretool: LID 32 (the peer), LID 48 (a stranger) ------------- sim0: ibcm_example
+# shellcheck source=test/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+ensure_rxe
+
+GUID=0002c90300000099
+
+# open OPTION...: a connection of the peer. Sets IDS, and QPN to the target's.
+open() {
+	local outcome
+	read -r outcome _ IDS QPN < <(wire connect ids=2 guid=0x$GUID "$@")
+	is "$outcome" answered
+}
+stranger() { wire "$@" from=192.0.2.101; }
+# Requests are taken in order, so by the answer to this one, all before it have been handled.
+settle() { is "$(wire connect port=1)" "rejected 8"; }
+
+# The ways in which a stranger ends the connection in IDS.
+attack() {
+	case $1 in
+	dreq) stranger send attr=0x15 "ids=$IDS" "at=32:$QPN" ;;
+	rej) stranger send attr=0x12 "ids=$IDS" at=32:8000001c ;;
+	timeout) stranger send attr=0x12 "ids=${IDS:0:8}" at=32:80100004$GUID ;;
+	req) stranger connect port=7001 guid=0x$GUID >/dev/null ;;
+	esac
+}
+
+test_no_message_of_a_stranger_ends_a_connection() {
+	local way ended=0 before
+	add_neighbours
+	serve 7001
+	# The control: without the module, each way works.
+	rmmod ibcm
+	for way in dreq rej timeout req; do
+		open port=7001 patience=14 retries=1
+		attack $way
+		await logged server7001 RDMA_CM_EVENT $((++ended))
+	done
+	insmod "$IBCM_KO"
+	monitor events --kind stranger
+	open port=7001
+	for way in dreq rej timeout req; do attack $way; done
+	before=$(cm_received mra rep rtu drep lap apr)
+	for way in 0x11 0x13 0x14 0x16 0x19 0x1a; do stranger send attr=$way "ids=$IDS"; done
+	settle
+	is "$(lines server7001 RDMA_CM_EVENT), $(cm_received mra rep rtu drep lap apr), $(counter cm-stranger)" "4, $before, 10"
+	await logged events "192.0.2.101 tcp:7001: a stranger's [A-Z]* was kept from a connection of 192.0.2.100" 10
+	# The stranger's request was for a connection of its own, and it has that.
+	is "$(peers)" "192.0.2.100 1, 192.0.2.101 1"
+	wire send attr=0x15 "ids=$IDS" "at=32:$QPN"
+	await peers_are "192.0.2.101 1"
+}
+
+test_a_stranger_cannot_lock_a_host_out_with_its_numbers() {
+	add_neighbours
+	serve 7001
+	has "$(stranger connect port=7001 guid=0x$GUID id=77)" answered
+	open port=7001 id=77
+	is "$(peers)" "192.0.2.100 1, 192.0.2.101 1"
+	# Its own ways of ending it still work.
+	wire send attr=0x12 "ids=${IDS:0:8}" at=32:80100004$GUID
+	await peers_are "192.0.2.101 1"
+}
+
+test_a_request_that_is_not_answered_yet_is_guarded() {
+	local before bits
+	add_neighbours
+	serve 7001 delay=4000
+	open port=7001
+	wire connect port=7001 id=0x55 guid=0x$GUID qpn=9 >"$TMP/slow" &
+	await logged server7001 request 2
+	before=$(cm_received rej)
+	stranger send attr=0x12 ids=00000055 at=32:80100004$GUID
+	# IDs are a counter, so the next one is near the last.
+	for bits in 1 3 7 15; do stranger send attr=0x12 "ids=00000055$(printf %08x $((0x${IDS:8} ^ bits)))" at=32:8000001c; done
+	await logged slow answered
+	is "$(cm_received rej)" "$before"
+}
+
+test_connections_that_this_host_initiates_are_guarded() {
+	local id other
+	add_neighbours
+	start seen ready wiretool expect "mac=$(rxe_mac)"
+	cmtool connect to=192.0.2.100 port=7001 hold=1 >"$TMP/client" &
+	echo $! >"$TMP/client.pid"
+	await logged seen "^10 "
+	id=$(awk '/^10 / { print $2; exit }' "$TMP/seen")
+	stranger send attr=0x12 "ids=00000000$id" at=32:0000001c
+	stranger send attr=0x13 "ids=00000066$id" at=36:000066
+	wire send attr=0x13 "ids=00000042$id" at=36:000042,52:$GUID
+	await logged seen "^14 $id 00000042"
+	# A server of the stranger's answers with the first one's GUID and QP number.
+	cmtool connect to=192.0.2.101 port=7001 hold=1 >"$TMP/second" &
+	echo $! >"$TMP/second.pid"
+	await awk "/^10 / && \$2 != \"$id\" { found = 1 } END { exit !found }" "$TMP/seen"
+	other=$(awk "/^10 / && \$2 != \"$id\" { print \$2; exit }" "$TMP/seen")
+	stranger send attr=0x13 "ids=00000043$other" at=36:000042,52:$GUID
+	await logged second established
+	is "$(lines seen "^15 "), $(cut -d ' ' -f 1 "$TMP/client")" "0, established"
+	# A ban ends these too, and refuses a later reply.
+	ibcmctl ban add 192.0.2.100
+	await logged client disconnected
+	await logged seen "^15 $id 00000042 000042"
+	cmtool connect to=192.0.2.100 port=7002 >"$TMP/third" &
+	await logged seen "^10 .* 00000000$" $(($(lines seen "^10 ") + 1))
+	wire send attr=0x13 "ids=00000044$(awk '/^10 / { id = $2 } END { print id }' "$TMP/seen")" at=36:000044
+	await logged third "rejected 28"
+}
+
+test_a_stranger_cannot_answer_a_lookup() {
+	local id
+	add_neighbours
+	start seen ready wiretool expect "mac=$(rxe_mac)"
+	cmtool connect to=192.0.2.100 port=7001 udp=1 >"$TMP/client" &
+	await logged seen "^17 "
+	id=$(awk '/^17 / { print $2; exit }' "$TMP/seen")
+	stranger send attr=0x18 "ids=${id}01"
+	wire send attr=0x18 "ids=${id}02"
+	wait $!
+	has "$(<"$TMP/client")" "^failed 2 "
+}
+
+test_a_restarted_client_recovers_also_through_a_steer() {
+	add_neighbours
+	serve 7001
+	add front tcp:7000 steer:7001
+	monitor events --kind close
+	start seen ready wiretool expect "mac=$(rxe_mac)"
+	open port=7000
+	is "$(wire connect port=7000 guid=0x$GUID)" "rejected 10"
+	await logged seen "^15 ${IDS:8} ${IDS:0:8}"
+	wire send attr=0x16 "ids=$IDS"
+	await logged events "closed because the peer restarted"
+	open port=7000
+	is "$(peers)" "192.0.2.100 1"
+}
+
+test_a_peer_cannot_hide_its_connection() {
+	add_neighbours
+	serve 7001
+	open port=7001
+	# ib_cm ignores each of these, and echoes the IDs in the last two.
+	wire send attr=0x15 "ids=$IDS" at=32:000001
+	wire send attr=0x15 "ids=$IDS" "at=32:$QPN" header=01070103
+	wire send attr=0x12 "ids=$IDS" at=32:0000001c
+	wire send attr=0x16 "ids=$IDS"
+	wire req port=1 "at=24:$IDS"
+	wire send attr=0x15 "ids=00000001${IDS:8}"
+	settle
+	is "$(lines server7001 RDMA_CM_EVENT), $(peers)" "0, 192.0.2.100 1"
+	ibcmctl conn kill --from 192.0.2.100
+	is "$(lines server7001 DISCONNECTED)" 1
+}
+
+# reaches OPTION...: print whether a REJ for the connection in IDS reaches ib_cm.
+reaches() {
+	local before
+	before=$(cm_received rej)
+	wiretool send attr=0x12 "ids=$IDS" at=32:0000001c "$@"
+	is "$(wiretool connect port=80 slid=200)" answered
+	echo $(($(cm_received rej) - before))
+}
+
+test_on_infiniband_the_port_decides_and_a_path_can_migrate() {
+	sim lmc=2 second_port=1
+	load example
+	read -r _ IDS < <(wiretool connect port=80 ids=1)
+	is "$(peers)" "lid:32 1"
+	is "$(reaches slid=35) $(reaches slid=48) $(reaches slid=48 from=fe80::99) $(reaches sim-port=2)" "1 0 0 0"
+	wiretool lap "ids=$IDS" alt-lid=48 alt-local=fe80::2:c903:0:11
+	is "$(reaches slid=48 sim-port=2) $(reaches slid=48) $(reaches)" "1 0 1"
+	# Behind a router, all hosts have its LID.
+	read -r _ IDS < <(wiretool connect port=80 ids=1 slid=64 from=fec0:0:0:1::5 lid=0xffff)
+	is "$(reaches slid=64 from=fec0:0:0:1::5) $(reaches slid=64 from=fec0:0:0:1::6) $(reaches slid=64)" "1 0 0"
+	# A ban of one LID covers its port, and each connection that has an end there.
+	is "$(ctl ban add lid:49 .ended), $(wiretool connect port=80 slid=50), $(wiretool connect port=80 alt-lid=48)" \
+		"1, rejected 28, rejected 28"
+}
+
+run_tests "$@"
