@@ -58,6 +58,8 @@ static int on_connection_event(struct ib_cm_id *id, const struct ib_cm_event *ev
 
 	if (event->event == IB_CM_RTU_RECEIVED && !move_qp(conn, IB_QPS_RTS))
 		return 0;
+	if (event->event == IB_CM_LAP_RECEIVED)
+		return 0;
 	if (event->event == IB_CM_DREQ_RECEIVED)
 		ib_send_cm_drep(id, NULL, 0);
 	mutex_lock(&conn->example->lock);

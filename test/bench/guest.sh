@@ -63,6 +63,60 @@ connections() {
 	echo "cmtime 100000 $(median <"$TMP/with") $(median <"$TMP/without")"
 }
 
+# fill COUNT SOURCES: so many more entries. A server with no room drops the requests, so ib_cm keeps nothing.
+fill() {
+	local goal=$(($(ctl status .connections) + $1)) left
+	while left=$((goal - $(ctl status .connections))) && ((left > 0)); do
+		wire req port=7001 from=2001:db8::1:0 "sources=$2" count=$((left > 5000 ? 5000 : left)) timeout=26 gap=12
+		sleep 1
+	done
+}
+
+# The table's memory, with 100 connections for each host and with one; and the time of conn list.
+table() {
+	local before size
+	reload
+	printf 'neighbour replace 2001:db8::1:%x lladdr 2:0:0:0:0:1 dev veth0\n' {0..4999} | ip -batch -
+	serve 7001 on=:: backlog=1 deaf=3600000
+	fill 500 1
+	before=$(slab)
+	fill 5000 5000
+	echo "connection-alone 5000 $((($(slab) - before) / 5000)) 256"
+	reload
+	before=$(slab)
+	for size in 10000 100000; do
+		fill $((size - $(ctl status .connections))) 1000
+		((size < 100000)) || echo "connection-bytes $size $((($(slab) - before) / size)) 256"
+		for _ in 1 2 3; do /usr/bin/time -af %e -o "$TMP/conns$size" ibcmctl conn list &>/dev/null; done
+	done
+	echo "conn-list-time 100000 $(for size in 100000 10000; do awk '{ print $1 * 1000 }' "$TMP/conns$size" | median; done | xargs)"
+	stop server7001
+	reload
+	ip neighbour flush dev veth0 nud permanent
+}
+
+# Microseconds for one connection of another host, over 100, while 10,000 are ended and before.
+ending() {
+	local began idle busy ban name
+	pace() { began=$(now) && cmtool connect port=7002 from=192.0.2.9 count=100 >/dev/null && echo $((($(now) - began) * 10)); }
+	add_neighbours
+	serve 7001
+	serve 7002
+	start crowd "" sh -c "echo; exec wiretool crowd mac=$(rxe_mac) port=7001 count=10000"
+	until logged crowd made; do sleep 1; done
+	idle=$(for _ in 1 2 3; do pace; done | median)
+	/usr/bin/time -f %e -o "$TMP/ban" ibcmctl ban add 192.0.2.100 >&2 &
+	ban=$!
+	await logged crowd ended
+	busy=$(for _ in 1 2 3; do pace; done | median)
+	kill -0 $ban
+	wait $ban
+	echo "ending-others 10000 $busy $idle"
+	echo "ending-time 10000 $(awk '{ print $1 * 1000 }' "$TMP/ban") 0"
+	ibcmctl ban del 192.0.2.100
+	for name in crowd server7001 server7002; do stop $name; done
+}
+
 # storm NAME [HOLD]
 storm() {
 	local began answered
@@ -91,5 +145,5 @@ storms() {
 	done
 }
 
-(($#)) || set -- storms scaling connections
+(($#)) || set -- storms scaling connections table ending
 for part; do "$part"; done

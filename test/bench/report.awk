@@ -23,6 +23,10 @@ $1 in shape && $2 >= 10000 { row("Verdict, " $2 " listens, " shape[$1], "ns", 10
 /^storm.*copies/ { row(storm ": copies served", "", 1, $4 / $3, 3) }
 /^storm.*drain/ { row(storm ": time to drain", "ms", 1, $4 / $3) }
 /^storm.*answered/ { row(storm ": queries answered", "", 1, $3 / $4, 1) }
-/^(apply|list)-time/ { row($1 ", 100000 against 10000", "ms", 1, $3 / $4, 12, 1) }
+/^(apply|list|conn-list)-time/ { row($1 ", 100000 against 10000", "ms", 1, $3 / $4, 12, 1) }
 /^(apply|list)-memory/ { row($1 ", 100000 against 10000", "kB", 1, $3 / $4, 12, 1) }
+/^connection-bytes/ { row("Kernel memory for a connection, 100 to a host", "B", 1, $3 / $4, 1, 1) }
+/^connection-alone/ { row("The same, each with a host of its own", "B", 1, $3 / $4, 1, 1) }
+/^ending-time/ { row("Ending 10000 connections", "ms", 1) }
+/^ending-others/ { row("Another host's connection meanwhile, against before", "us", 1, $3 / $4) }
 /^kernel-bytes/ { row("Kernel memory for a listen, against its budget", "B", 1, $3 / $4, 1, 1) }

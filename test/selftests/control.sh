@@ -125,17 +125,16 @@ test_start_closed_until_the_first_apply() {
 
 # The guide's commands, as they stand there, against a real target.
 test_the_guide() {
+	reload
 	nvme_target 4420
 	nvme_connect 192.0.2.9
 	await nvme_reads
 	cd "$TMP"
-	awk '/^```toml/ { on = 1; next } /^```/ { on = 0 } on' "$TOP/docs/guide.md" >ibcm.toml
 	monitor events --json
 	awk '/^```sh/ { on = 1; next } /^```/ { on = 0 } on' "$TOP/docs/guide.md" |
 		sed 's/^ibcmctl monitor.*/& --count 1 \& until ! kill -0 $!; do cmtool connect port=4420 from=192.0.2.1 data=01; done; wait $!/' >steps
 	bash -e steps >transcript
-	has "$(<transcript)" "audit listen nvme-others would reject.*refused by ibcm, reason 28.*reject, by listen nvme-others"
-	nvme_reads
+	has "$(<transcript)" "192.0.2.9 +nvme.*audit listen others would reject.*ended 0 .*refused by ibcm, reason 28.*reject, by listen others.*ended [1-9]"
 	nvme disconnect -n "$NQN"
 	refused 1 . nvme_connect 192.0.2.1
 	nvme_connect 192.0.2.9

@@ -64,7 +64,25 @@ test_one_tid_from_many_qps_opens_few_entries() {
 test_random_netlink_messages() {
 	echo "NOTE $(nltool fuzz "$TOP/docs/netlink/ibcm.yaml" "${SEED:-1}" "${FUZZ_SECONDS:-6}" || echo failed)" | tee "$TMP/result"
 	has "$(<"$TMP/result")" "taken$"
-	ibcmctl apply /dev/null
+	reload # it has left bans
+}
+
+# The messages are about connections that exist, so that they get past the lookups.
+test_random_connections() {
+	local seed=${SEED:-1} end=$((SECONDS + ${FUZZ_SECONDS:-4}))
+	add_neighbours 8
+	serve 7001 moody=1
+	add some tcp:7001 accept --max-connections 40
+	monitor events
+	while wire storm port=7001 sources=8 count=200 gap=2 seed=$((seed++)) timeout=12 patience=14 retries=1; do
+		ibcmctl conn kill --from 192.0.2.100/30 >/dev/null
+		((SECONDS < end)) || break
+		: >"$TMP/events"
+	done
+	holds "$(counter conn-ended) > 0 && $(counter cm-stranger) > 0"
+	stop server7001
+	await no_connections
+	echo "NOTE $(((seed - ${SEED:-1}) * 200)) connections"
 }
 
 test_random_mads() {

@@ -41,9 +41,10 @@ test_unloading_waits_for_a_foreign_hook() {
 	is "$(dial 7001)" "established 7001"
 }
 
-# inject_faults DEPTH ARG...: DEPTH is how far up the stack the module may be.
-inject_faults() {
-	local knobs=/sys/kernel/debug/failslab
+knobs=/sys/kernel/debug/failslab
+
+# aim_faults DEPTH: how far up the stack the module may be.
+aim_faults() {
 	[[ -d $knobs ]] || skip "this kernel has no fault injection"
 	echo N >$knobs/ignore-gfp-wait
 	echo 0 >$knobs/verbose
@@ -51,12 +52,40 @@ inject_faults() {
 	echo 0xffffffffa0000000 >$knobs/require-start
 	echo 0xffffffffff000000 >$knobs/require-end
 	echo "$1" >$knobs/stacktrace-depth
+}
+
+# inject_faults DEPTH ARG...
+inject_faults() {
+	aim_faults "$1"
 	nltool "${@:2}" | sed 's/^/NOTE /' | tee "$TMP/result"
 	has "$(<"$TMP/result")" "NOTE [1-9][0-9]* errors"
 }
 
 test_each_allocation_of_an_apply_fails_cleanly() {
 	inject_faults 32 fail-apply "$TOP/examples/nvme-allow-list.toml" "$TOP/ctl/config/testdata/format1.toml"
+}
+
+test_each_allocation_of_a_ban_fails_cleanly() {
+	inject_faults 32 fail-ban
+}
+
+# A request that cannot be entered is dropped. So the table still has every connection.
+test_allocations_of_the_table_fail_cleanly() {
+	aim_faults 6
+	reload
+	add_neighbours 8
+	serve 7001
+	defer sh -c "echo 0 >$knobs/probability; echo 1 >$knobs/times"
+	echo Y >$knobs/ignore-gfp-wait
+	echo -1 >$knobs/times
+	echo 25 >$knobs/probability
+	wire req port=7001 sources=8 count=64 gap=500
+	judged() { (($(counter cm-unmatched) + $(counter cm-table-full) == 64)); }
+	await judged
+	echo 0 >$knobs/probability
+	await logged server7001 request "$(counter cm-unmatched)"
+	holds "$(counter cm-table-full) > 0 && $(ctl status .connections) == $(lines server7001 request)"
+	echo "NOTE $(counter cm-table-full) of 64 requests found no memory"
 }
 
 test_each_allocation_of_a_load_fails_cleanly() {

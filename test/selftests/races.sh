@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Configurations, devices, consumers and the module itself come and go under traffic.
+# Configurations, bans, devices, consumers and the module itself come and go under traffic.
 # RELOADS and ATTEMPTS set the size. A device and a consumer come and go every CONSUMER_EVERY reloads.
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -25,6 +25,7 @@ start_storms() {
 	start sa ready madtool serve delay=2
 	start open established cmtool connect port=7001 count=1000000000 parallel=4 gap=25 timeout=600000
 	start front rejected cmtool connect port=7000 count=1000000000 parallel=8 gap=100 timeout=600000
+	start held established sh -c 'while :; do cmtool connect port=7001 from=192.0.2.9 hold=1 count=8 parallel=4 timeout=3000; done'
 	start queries answered madtool ask count=5 timeout=50 retries=3 bursts=1000000000 gap=1000
 	start echoes answered madtool ask class=10 count=2 timeout=50 retries=3 bursts=1000000000 gap=1000
 }
@@ -41,7 +42,7 @@ attempts() { cat "$TMP"/{open,front} | wc -l; }
 outcomes() { cut -d ' ' -f 1,2 "$TMP/$1" | sed 's/ 0$//' | sort | uniq -c | xargs; }
 
 test_races() {
-	local round=0 overlaps=0 name racer progress
+	local round=0 overlaps=0 name racer banner progress
 	needs_two_cpus
 	add_spare_link
 	write_configs
@@ -54,7 +55,10 @@ test_races() {
 			rmmod ibcm_example
 		fi
 		ibcmctl apply "$TMP/config$((round % 2))" >/dev/null
-		# This one races with the unload, and may lose.
+		((round % 2)) || ibcmctl conn kill --from 192.0.2.9 >/dev/null 2>&1 || true
+		# These race with the unload, and may lose.
+		IBCM_STATE_DIR=$TMP ibcmctl ban add 192.0.2.9 --for 100ms >/dev/null 2>&1 &
+		banner=$!
 		ibcmctl apply "$TMP/config$((round / 2 % 2))" >/dev/null 2>&1 &
 		racer=$!
 		mapfile -u "$progress"
@@ -62,10 +66,10 @@ test_races() {
 		mapfile -u "$progress"
 		overlaps=$((overlaps + (${#MAPFILE[@]} > 0)))
 		insmod "$IBCM_KO"
-		wait $racer || true
+		wait $racer $banner || true
 		((round % 50)) || echo "# $round reloads and $(attempts) attempts after $SECONDS s" >&3
 	done
-	for name in open front queries echoes; do stop $name; done
+	for name in open front held queries echoes; do stop $name; done
 	ip link del veth2
 	ibcmctl apply "$TMP/config0"
 	is "$(dial 7000)" "established 7001"
@@ -73,6 +77,7 @@ test_races() {
 	holds "$(lines open established) * 10 > $(lines open .) * 9 && $overlaps * 2 > $round"
 	holds "$(lines front established) > 0 && $(lines sa request) > 0"
 	echo "NOTE $round reloads, $overlaps with connections ending during the unload; $(lines sa request) SA queries served"
+	echo "NOTE $(lines held disconnected) connections were ended by kills and bans"
 	echo "NOTE $(attempts) attempts; to the open port: $(outcomes open); to the other: $(outcomes front)"
 }
 

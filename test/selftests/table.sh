@@ -164,7 +164,7 @@ test_claimed_from_same() {
 	is "$(dial 7002 to=2001:db8::1 from=2001:db8::9)" "established 7002"
 	is "$(for claim in 9 77 78; do ctl explain --service tcp:7002 --from 2001:db8::9 --claimed-from 2001:db8::$claim .action; done | xargs)" \
 		"accept accept reject"
-	is "$(ibcmctl export | ibcmctl apply -)" "no changes"
+	is "$(ibcmctl export | ctl apply - '[.changes, .refused[].peer]')" '[[],"192.0.2.100"]'
 	warns "lets liars pass" add wrong tcp:7003 reject --claimed-from same
 }
 

@@ -70,7 +70,7 @@ func (f *fake) serve(request genetlink.Message, _ netlink.Message) (replies []ge
 
 func (f *fake) run(t *testing.T, line string) (int, string) {
 	var out strings.Builder
-	env := Env{Stdin: strings.NewReader("[[dedup]]\nclass='sa'"), Stdout: &out, Stderr: &out}
+	env := Env{Stdin: strings.NewReader("[[dedup]]\nclass='sa'"), Stdout: &out, Stderr: &out, StateDir: t.TempDir(), DialRDMA: noRDMA}
 	env.Host = Host{f.files, func(path, field string) string {
 		if field != "vermagic" {
 			return ""

@@ -20,6 +20,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/rdmacm"
 	"ibcm/ctl/internal/uapi"
 )
 
@@ -74,6 +75,10 @@ func (m *fullModule) value(a specAttribute, given any) []byte {
 	case "flag":
 		return nil
 	case "binary":
+		if a.Name == "member" {
+			host := netip.MustParseAddr("::ffff:192.0.2.7").AsSlice()
+			return slices.Concat([]byte{uapi.MemberKindAddress}, host, host)
+		}
 		switch a.Checks.ExactLen {
 		case 17:
 			return append(netip.MustParseAddr("::ffff:192.0.2.0").AsSlice(), 120)
@@ -119,6 +124,10 @@ func (m *fullModule) events(request []byte) (events [][]byte) {
 		{"kind": uint64(uapi.EventSA)},
 		{"kind": uint64(uapi.EventConfig)},
 		{"kind": uint64(uapi.EventRename)},
+		{"kind": uint64(uapi.EventOpen), "class": nil},
+		{"kind": uint64(uapi.EventClose), "class": nil, "initiated": nil},
+		{"kind": uint64(uapi.EventStranger), "class": nil, "message": uint64(0x15)},
+		{"kind": uint64(uapi.EventBan), "class": nil, "service": nil, "change": uint64(uapi.ChangeBanAdded), "duration-ms": uint64(60000)},
 		{"kind": uint64(uapi.EventMad), "data": append([]byte{1, 7, 2, 3, 17: 0x10, 200: 'k', 'e', 'y'}, make([]byte, 53)...)},
 	} {
 		event := maps.Clone(plain)
@@ -140,7 +149,10 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 	case uapi.CmdExplain:
 		// The one candidate is an audit listen, and another listen decides.
 		winner := m.message("candidate", except{"name": []byte("two\x00"), "audit": nil})
-		return [][]byte{m.message("explain", except{"closed": nil, "winner": winner})}, false
+		return [][]byte{m.message("explain", except{"closed": nil, "winner": winner, "ban": nil})}, false
+	case uapi.CmdConnGet, uapi.CmdHistoryGet:
+		conn := except{"service": nvmeService, "target": nvmeService + 1, "lid": nil, "initiated": nil, "state": uint64(uapi.ConnStateEstablished)}
+		return [][]byte{m.message("conn", conn), m.message("conn", conn)}, false
 	case uapi.CmdDedupGet:
 		return [][]byte{m.message("dedup", except{"class": uint64(ibcm.ClassSA)})}, false
 	case uapi.CmdTalkerGet:
@@ -153,12 +165,15 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 		objects, _ := netlink.UnmarshalAttributes(request)
 		m.staged = append(m.staged, objects...)
 	}
-	sets := map[uint8]string{uapi.CmdStatusGet: "status", uapi.CmdPortGet: "port", uapi.CmdPolicyGet: "policy", uapi.CmdSAGet: "sa"}
+	sets := map[uint8]string{uapi.CmdStatusGet: "status", uapi.CmdPortGet: "port", uapi.CmdPolicyGet: "policy", uapi.CmdSAGet: "sa",
+		uapi.CmdConnEnd: "selection", uapi.CmdBanAdd: "bans", uapi.CmdBanGet: "ban"}
 	if set := sets[cmd]; set != "" {
 		return [][]byte{m.message(set, nil)}, false
 	}
 	return nil, true
 }
+
+func noRDMA() (rdmacm.Client, error) { return rdmacm.Client{}, os.ErrNotExist }
 
 // run gives a command's exit status and standard output. Reading past the last event interrupts it.
 func (m *fullModule) run(t *testing.T, line string) (int, string) {
@@ -188,7 +203,7 @@ func (m *fullModule) run(t *testing.T, line string) (int, string) {
 		return replies, nil
 	}
 	var out strings.Builder
-	status := Run(ctx, Env{Stdout: &out, Stderr: io.Discard, Host: Host{Root: fstest.MapFS{}}, Open: func() (*ibcm.Client, error) {
+	status := Run(ctx, Env{Stdout: &out, Stderr: io.Discard, Host: Host{Root: fstest.MapFS{}}, StateDir: t.TempDir(), DialRDMA: noRDMA, Open: func() (*ibcm.Client, error) {
 		return ibcm.OpenWith(func() (*genetlink.Conn, error) { return genetlink.NewConn(nltest.Dial(serve)), nil })
 	}}, strings.Fields(line))
 	return status, out.String()

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"log"
@@ -16,6 +17,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+const memberLen = 33
+
 type attribute struct {
 	Name, Type string
 	Nested     string `yaml:"nested-attributes"`
@@ -23,8 +26,13 @@ type attribute struct {
 }
 
 type operation struct {
-	Set string `yaml:"attribute-set"`
-	Do  *struct{ Request struct{ Attributes []string } }
+	Set      string `yaml:"attribute-set"`
+	Do, Dump *struct{ Request struct{ Attributes []string } }
+}
+
+func (op operation) takes(name string) bool {
+	mode := cmp.Or(op.Do, op.Dump)
+	return mode != nil && slices.Contains(mode.Request.Attributes, name)
 }
 
 // fuzzer builds messages from the spec, mostly well typed, so that they get past the policy.
@@ -46,7 +54,7 @@ func (f *fuzzer) value(a attribute) []byte {
 	case a.Type == "string":
 		return append([]byte([]string{"rxe0", "sim1", "a", "b", "c", fmt.Sprint(f.Intn(500)), ""}[f.Intn(7)]), 0)
 	case a.Type == "nest":
-		if i := slices.IndexFunc(f.Operations.List, func(op operation) bool { return op.Set == a.Nested }); i >= 0 {
+		if i := slices.IndexFunc(f.Operations.List, func(op operation) bool { return op.Set == a.Nested && op.Do != nil }); i >= 0 {
 			return f.attributes(f.Operations.List[i])
 		}
 		return f.attributes(operation{Set: a.Nested})
@@ -60,6 +68,10 @@ func (f *fuzzer) value(a attribute) []byte {
 	case 1:
 		bytes = slices.Repeat([]byte{0xff}, len(bytes))
 	default:
+		if size == memberLen {
+			bytes[0], bytes[16], bytes[32] = byte(f.Intn(4)), byte(f.Intn(4)), byte(f.Intn(8))
+			break
+		}
 		binary.NativeEndian.PutUint64(bytes, uint64(f.Intn(4)))
 		if size == 17 || a.Name == "from-lid" {
 			bytes[4], bytes[16] = byte(f.Intn(256)), byte(f.Intn(130))
@@ -73,13 +85,13 @@ func (f *fuzzer) attributes(op operation) []byte {
 	for _, set := range f.Sets {
 		for i, a := range set.Attributes {
 			odds := 400
-			if op.Do != nil && slices.Contains(op.Do.Request.Attributes, a.Name) {
+			if op.takes(a.Name) {
 				odds = 8
 				if len(set.Attributes) < 6 || slices.Contains([]string{"name", "service-first", "action", "service", "events", "dgid"}, a.Name) {
 					odds = 1
 				}
 			}
-			if op.Do == nil && set.Name == "scope" {
+			if op.Do == nil && op.Dump == nil {
 				odds = 1
 			}
 			if set.Name == op.Set && f.Intn(odds) == 0 && f.Intn(6) > 0 {

@@ -5,6 +5,7 @@
 //	nltool fuzz SPEC SEED SECONDS    random netlink messages
 //	nltool fail-load MODULE          fail each allocation of a load in turn
 //	nltool fail-apply OLD NEW        and each one of an apply
+//	nltool fail-ban                  and each one of a ban
 //	nltool limits                    reach each limit, and go one past it
 //	nltool path-limit DEVICE         too many path queries at once
 //	nltool agree SEED ROUNDS         hold the client's own checks against the module's
@@ -101,6 +102,21 @@ func failApply(old, new ibcm.Config) {
 	})
 }
 
+func failBan() {
+	client := must(ibcm.Open())
+	hosts := []ibcm.Source{must(ibcm.ParseSource("192.0.2.77")), must(ibcm.ParseSource("lid:5-9"))}
+	failEach(func() error {
+		_, err := client.Ban(ibcm.Ban{Hosts: hosts[0]}, ibcm.Ban{Hosts: hosts[1]})
+		return err
+	}, func(err error) {
+		if bans := must(client.Bans()); err == nil {
+			check(client.Unban(hosts...))
+		} else if len(bans) > 0 || !errors.Is(err, unix.ENOMEM) {
+			log.Fatalf("after %v: %v", err, bans)
+		}
+	})
+}
+
 func main() {
 	switch args := append(os.Args[1:], "", "", "", ""); args[0] {
 	case "fuzz":
@@ -109,6 +125,8 @@ func main() {
 		failLoad(args[1])
 	case "fail-apply":
 		failApply(must(config.Load(args[1])).Config, must(config.Load(args[2])).Config)
+	case "fail-ban":
+		failBan()
 	case "limits":
 		limits()
 	case "path-limit":
