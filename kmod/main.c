@@ -6,6 +6,7 @@
 #include "attach/tap.h"
 #include "base/shared.h"
 #include "cm/consumer.h"
+#include "cm/identity.h"
 #include "cm/limit.h"
 #include "cm/reject.h"
 #include "conn/bans.h"
@@ -38,6 +39,7 @@ static const struct {
 	{ ibcm_conn_table_init, ibcm_conn_table_exit },
 	{ ibcm_end_init, ibcm_end_exit },
 	{ ibcm_expire_init, ibcm_expire_exit },
+	{ ibcm_identity_init, NULL },
 	{ ibcm_gate_init, ibcm_gate_exit },
 	{ ibcm_tap_init, ibcm_tap_exit },
 	{ ibcm_device_init, ibcm_device_exit },
@@ -47,7 +49,8 @@ static const struct {
 static void stop(unsigned int started)
 {
 	while (started--)
-		parts[started].exit();
+		if (parts[started].exit)
+			parts[started].exit();
 }
 
 static int __init ibcm_init(void)

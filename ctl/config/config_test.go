@@ -148,13 +148,20 @@ func TestListensThatCanNeverWin(t *testing.T) {
 		{"service='nvme', from='10.0.0.0/8', priority=1", "service='nvme', from=['10.1.0.0/16', '10.0.0.1']", true},
 		{"service='nvme', from='10.0.0.0/8', priority=1", "service='nvme', from=['10.1.0.0/16', '11.0.0.1']", false},
 		{"service='nvme', from='10.0.0.0/8', priority=1", "service='nvme'", false},
-		{"service='nvme', from=['::1', '::2']", "service='nvme', from='::2'", true},
+		{"service='nvme', from=['::3', '::2']", "service='nvme', from='::2'", true},
 		{"service='nvme', from='lid:1-9', priority=1", "service='nvme', from='lid:9'", true},
-		{"service='nvme', from='lid:1-9', priority=1", "service='nvme', from='::1'", false},
+		{"service='nvme', from='lid:1-9', priority=1", "service='nvme', from='::2'", false},
 		{"service='nvme', data='36:a0/f0', device='x', priority=1", "service='nvme', data='36:a5', device='x:1'", true},
+		{"service='nvme', from='@g', priority=1", "service='nvme', from='@g'", true},
+		{"service='nvme', from='@g', priority=1", "service='nvme', from='@h'", false},
+		{"service='nvme', priority=1", "service='nvme', from='guid:0x1'", true},
+		{"service='nvme', from='guid:0x2', priority=1", "service='nvme', from='guid:0x1'", false},
+		{"service='nvme', data='36:00'", "service='nvme', from='@g', data='36:00/01'", false},
+		{"service='nvme', claimed-from='same', priority=1", "service='nvme'", false},
 		{"service='nvme', data='36:a0/f0', priority=1", "service='nvme', data='36:b5'", false},
 	} {
-		text := fmt.Sprintf("listen = [{name='a', action='drop', %s},\n{name='b', action='accept', %s}]", test.a, test.b)
+		text := fmt.Sprintf("listen = [{name='a', action='accept', %s},\n{name='b', action='accept', %s}]\n", test.a, test.b)
+		text += groupText("g", "'::2'") + groupText("h", "'::3'")
 		want := "[]"
 		if test.never {
 			want = "[f:2: b can never win: every request that it matches goes to a]"
@@ -180,8 +187,12 @@ func TestShippedFilesAreClean(t *testing.T) {
 // Whatever loads must export to a file that loads as the same.
 func FuzzConfig(f *testing.F) {
 	f.Add(fixture(f))
+	f.Add(listen + "from = '@g'\n" + groupText("g", "'10.0.0.[1,3-9]', 'guid:0x1'"))
 	f.Add(listen + `device = "a\"\\b'#"`)
 	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(strings.ToLower(text), "include") {
+			return // it would read this machine's files
+		}
 		file, err := Read("f", strings.NewReader(text))
 		if err != nil {
 			return

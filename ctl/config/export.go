@@ -15,11 +15,27 @@ import (
 // Document is a configuration as text, for TOML or JSON.
 type Document struct {
 	Version  int               `toml:"version" json:"version"`
+	Groups   []GroupText       `toml:"group,omitempty" json:"group,omitempty"`
 	Listens  []ibcm.ListenText `toml:"listen,omitempty" json:"listen"`
 	Dedups   []DedupText       `toml:"dedup,omitempty" json:"dedup"`
 	Policies []PolicyText      `toml:"sa-policy,omitempty" json:"sa_policy"`
 
 	deviceLists map[string]bool // the listens with several devices
+}
+
+// GroupText is a [[group]] table.
+type GroupText struct {
+	Name    string   `toml:"name" json:"name"`
+	Members []string `toml:"members,multiline" json:"members"`
+}
+
+// ExportGroup turns one group into text.
+func ExportGroup(g ibcm.Group) GroupText {
+	text := GroupText{g.Name, make([]string, len(g.Members))}
+	for i, member := range g.Members {
+		text.Members[i] = member.String()
+	}
+	return text
 }
 
 // DedupText is a [[dedup]] table.
@@ -39,6 +55,9 @@ type PolicyText struct {
 func Export(c ibcm.Config) Document {
 	doc := Document{Version: Version, Listens: make([]ibcm.ListenText, 0, len(c.Listens)), Dedups: []DedupText{},
 		Policies: []PolicyText{}, deviceLists: map[string]bool{}}
+	for _, g := range c.Groups {
+		doc.Groups = append(doc.Groups, ExportGroup(g))
+	}
 	for _, l := range c.Listens {
 		doc.Listens = append(doc.Listens, l.Text())
 		if l.MoreDevices != nil {

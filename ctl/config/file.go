@@ -6,85 +6,140 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/uapi"
 )
 
+// place is a line of a file.
+type place struct {
+	path string
+	line int
+}
+
+func (p place) errorOf(err error) *Error { return &Error{p.path, p.line, err} }
+
+// from names p for a message about a line of the file path.
+func (p place) from(path string) string {
+	if p.path == path {
+		return "line " + strconv.Itoa(p.line)
+	}
+	return fmt.Sprintf("%s:%d", p.path, p.line)
+}
+
 // File is a checked configuration that knows where it came from.
 type File struct {
 	ibcm.Config
-	Path  string
-	Blank bool  // it has no text at all, as after a failed export
-	lines []int // of each listen
+	Path        string
+	Blank       bool // it has no text at all, as after a failed export
+	ListenCount int  // which is more than len(Listens) only with Options.ListensKept
 
-	policyLines   []int
-	valueWarnings []error
+	places, groupPlaces, policyPlaces []place // of each listen, group and SA policy
+	valueWarnings                     []error
+	warningsLeftOut                   int
 }
 
 // Locate adds the file and line to an error from staging f, if it is about one listen.
 func (f *File) Locate(err error) error {
 	var about *ibcm.ListenError
-	if errors.As(err, &about) && about.Index < len(f.lines) {
-		return &Error{f.Path, f.lines[about.Index], err}
+	if errors.As(err, &about) && about.Index < len(f.places) {
+		return f.places[about.Index].errorOf(err)
 	}
 	return err
 }
 
-// builder turns tables into a File, and refuses what the module would.
-type builder struct {
-	file    *File
-	adders  map[string]func(*table) error
-	names   map[string]int // the index of each listen, by name and by match
-	matches map[[sha256.Size]byte]int
-	scopes  map[string]int // the line of each dedup class and each policy's scope
-	entries int
-	// The device of each listen in which that is more than a plain name, read as a plain name.
-	literal map[int]ibcm.Device
+type matchKey [16]byte
+
+// twoFaced is a listen whose device is more than a plain name, with that read as a plain name.
+type twoFaced struct {
+	literal ibcm.Device
+	match   matchKey // with that
 }
 
-func newBuilder(path string) *builder {
-	b := &builder{file: &File{Path: path}, names: map[string]int{}, matches: map[[sha256.Size]byte]int{}, scopes: map[string]int{},
-		literal: map[int]ibcm.Device{}}
-	b.adders = map[string]func(*table) error{"": b.addTop, "listen": b.addListen, "dedup": b.addDedup, "sa-policy": b.addPolicy}
+// builder turns tables into a File, and refuses what the module would.
+type builder struct {
+	Options
+	file        *File
+	adders      map[string]func(*table) error
+	names       []string       // of each listen
+	byName      map[string]int // the index of each listen, by name and by match
+	byMatch     map[matchKey]int
+	twoFaced    map[int]*twoFaced
+	groups      map[string]int   // the index of each group, by its name in lower case
+	used        map[string]place // where each of those names is first used
+	scopes      map[string]place // of each dedup class and each policy's scope
+	reading     []opened
+	size, files int
+	entries     int
+	members     int
+}
+
+// warningsMost keeps one mistake in a generated file from taking all memory.
+const warningsMost = 10_000
+
+func newBuilder(path string, o Options) *builder {
+	b := &builder{Options: o, file: &File{Path: path, Blank: true}, byName: map[string]int{}, byMatch: map[matchKey]int{},
+		twoFaced: map[int]*twoFaced{}, groups: map[string]int{}, used: map[string]place{}, scopes: map[string]place{}}
+	b.adders = map[string]func(*table) error{"": b.addTop, "listen": b.addListen, "group": b.addGroup, "dedup": b.addDedup, "sa-policy": b.addPolicy}
 	return b
+}
+
+// finish follows the reading of all files, whose result is err.
+func (b *builder) finish(err error) (*File, error) {
+	if err == nil {
+		err = b.resolveGroups()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if f := b.file; f.warningsLeftOut > 0 {
+		f.valueWarnings = append(f.valueWarnings, fmt.Errorf("%s: and %d more", f.Path, f.warningsLeftOut))
+	}
+	return b.file, nil
 }
 
 func (b *builder) knows(kind string) bool { return kind != "" && b.adders[kind] != nil }
 
-func (b *builder) errorf(line int, format string, args ...any) error {
-	return &Error{b.file.Path, line, fmt.Errorf(format, args...)}
-}
-
 func (b *builder) add(t *table) error {
-	err := b.adders[t.kind](t)
-	if err == nil {
-		return nil
+	if _, misplaced := t.values["include"]; misplaced && t.kind != "" {
+		return t.locate(&ibcm.KeyError{Key: "include", Index: -1, Err: errors.New("must stand at the top, before the first [[table]]")})
 	}
-	return &Error{b.file.Path, t.lineOf(err), err}
+	err := b.adders[t.kind](t)
+	if err == nil || errors.As(err, new(*Error)) {
+		return err
+	}
+	return t.locate(err)
 }
 
-// lineOf returns the line of the value that err is about, or else the table's own.
-func (t *table) lineOf(err error) int {
+// placeOf returns the place of the value that err is about, or else the table's own.
+func (t *table) placeOf(err error) place {
 	var bad *ibcm.KeyError
 	if errors.As(err, &bad) {
 		if lines := t.lines[bad.Key]; lines != nil {
-			return lines[min(bad.Index+1, len(lines)-1)]
+			return place{t.path, lines[min(bad.Index+1, len(lines)-1)]}
 		}
 	}
-	return t.line
+	return place{t.path, t.line}
 }
 
-func (b *builder) warn(line int, warning error) {
-	b.file.valueWarnings = append(b.file.valueWarnings, &Error{b.file.Path, line, warning})
+func (t *table) locate(err error) error { return t.placeOf(err).errorOf(err) }
+
+func (b *builder) warn(at place, warning error) {
+	if f := b.file; len(f.valueWarnings) < warningsMost {
+		f.valueWarnings = append(f.valueWarnings, at.errorOf(warning))
+	} else {
+		f.warningsLeftOut++
+	}
 }
 
 func (b *builder) addTop(t *table) error {
 	first := ""
 	for name := range t.values {
-		if name != "version" && (first == "" || t.lines[name][0] < t.lines[first][0]) {
+		if name != "version" && name != "include" && (first == "" || t.lines[name][0] < t.lines[first][0]) {
 			first = name
 		}
 	}
@@ -92,9 +147,29 @@ func (b *builder) addTop(t *table) error {
 		return &ibcm.KeyError{Key: "version", Err: fmt.Errorf("this ibcmctl reads format %d only; is it out of date?", Version)}
 	}
 	if first != "" {
-		return &ibcm.KeyError{Key: first, Err: errors.New("unknown key; only version stands before the first [[table]]")}
+		return &ibcm.KeyError{Key: first, Err: errors.New("unknown key; only version and include stand before the first [[table]]")}
 	}
-	return nil
+	return b.include(t)
+}
+
+// keep adds a listen to the File, or past Options.ListensKept only warns of it.
+func (b *builder) keep(listen ibcm.Listen) {
+	const many = 1 << 17
+	f := b.file
+	f.Listens = append(f.Listens, listen)
+	if f.ListenCount++; b.ListensKept != 0 && f.ListenCount > b.ListensKept {
+		for i, l := range f.Listens {
+			for _, warning := range l.WarningsOn(b.Ports) {
+				if b.Ports != nil {
+					b.warn(f.places[f.ListenCount-len(f.Listens)+i], aboutListen(l, warning))
+				}
+			}
+		}
+		f.Listens = nil
+	} else if len(f.Listens) == many {
+		// Growing step by step would need the memory twice. Room that is never used takes none.
+		f.Listens = slices.Grow(f.Listens, ibcm.MaxEntries+1-many)
+	}
 }
 
 func (b *builder) addListen(t *table) error {
@@ -103,23 +178,79 @@ func (b *builder) addListen(t *table) error {
 		return err
 	}
 	f := b.file
-	if i, taken := b.names[listen.Name]; taken {
-		return &ibcm.KeyError{Key: "name", Err: fmt.Errorf("duplicate: %s is also the name of the listen at line %d", listen.Name, f.lines[i])}
+	if i, taken := b.byName[listen.Name]; taken {
+		return &ibcm.KeyError{Key: "name", Err: fmt.Errorf("duplicate: %s is also the name of the listen at %s", listen.Name, f.places[i].from(t.path))}
 	}
-	index := len(f.Listens)
-	b.names[listen.Name] = index
-	f.Listens, f.lines = append(f.Listens, listen), append(f.lines, t.line)
+	index := f.ListenCount
+	b.byName[listen.Name], b.names, f.places = index, append(b.names, listen.Name), append(f.places, t.placeOf(nil))
+	b.keep(listen)
 	if plain, ok := plainDevice(t); ok && (plain != listen.Device || listen.MoreDevices != nil) {
-		b.literal[index] = plain
+		literal := listen
+		literal.Device, literal.MoreDevices = plain, nil
+		b.twoFaced[index] = &twoFaced{plain, matchOf(literal)}
 	}
-	if err := b.claimMatch(index); err != nil {
+	if err := b.claimMatch(index, matchOf(listen)); err != nil {
 		return err
 	}
 	if b.entries += listen.Entries(); b.entries > ibcm.MaxEntries {
 		return fmt.Errorf("with %s the listens have more than %d entries", listen.Name, ibcm.MaxEntries)
 	}
+	for _, name := range listen.Groups() {
+		if key := strings.ToLower(name); b.used[key] == (place{}) {
+			b.used[key] = t.placeOf(&ibcm.KeyError{Key: "from"})
+		}
+	}
 	for _, warning := range append(ibcm.TextWarnings(t.values), listen.Warnings()...) {
-		b.warn(t.lineOf(warning), aboutListen(listen, warning))
+		b.warn(t.placeOf(warning), aboutListen(listen, warning))
+	}
+	return nil
+}
+
+func (b *builder) addGroup(t *table) error {
+	group, err := ibcm.ParseGroup(t.values)
+	if err != nil {
+		return err
+	}
+	f := b.file
+	if i, taken := b.groups[strings.ToLower(group.Name)]; taken {
+		return &ibcm.KeyError{Key: "name", Err: fmt.Errorf("duplicate: %s is also the name of the group at %s", group.Name, f.groupPlaces[i].from(t.path))}
+	}
+	if b.members += group.Count; b.members > ibcm.MaxMembers {
+		return fmt.Errorf("with %s the groups have more than %d members", group.Name, ibcm.MaxMembers)
+	}
+	if len(f.Groups) == ibcm.MaxGroups {
+		return fmt.Errorf("there are at most %d groups", ibcm.MaxGroups)
+	}
+	// Duplicates have left room behind.
+	if cap(group.Members) > 2*group.Count {
+		group.Members = slices.Clone(group.Members)
+	}
+	b.groups[strings.ToLower(group.Name)] = len(f.Groups)
+	f.Groups, f.groupPlaces = append(f.Groups, group), append(f.groupPlaces, t.placeOf(nil))
+	for _, warning := range GroupWarnings(group, nil) {
+		b.warn(t.placeOf(nil), warning)
+	}
+	return nil
+}
+
+// resolveGroups checks that each group that is used exists, and spells it as its own table does.
+func (b *builder) resolveGroups() error {
+	f := b.file
+	for _, key := range slices.Sorted(maps.Keys(b.used)) {
+		i, exists := b.groups[key]
+		if !exists {
+			return b.used[key].errorOf(fmt.Errorf("from: there is no [[group]] with the name %s", key))
+		}
+		if f.Groups[i].Count == 0 {
+			b.warn(b.used[key], fmt.Errorf("from: the group %s is empty, and matches nobody", f.Groups[i].Name))
+		}
+	}
+	for i := range f.Listens {
+		for j, source := range f.Listens[i].From {
+			if source.Group != "" {
+				f.Listens[i].From[j].Group = f.Groups[b.groups[strings.ToLower(source.Group)]].Name
+			}
+		}
 	}
 	return nil
 }
@@ -135,40 +266,49 @@ func plainDevice(t *table) (ibcm.Device, bool) {
 	return ibcm.Device{}, false
 }
 
+func matchOf(listen ibcm.Listen) matchKey {
+	text := listen.Text()
+	for i, from := range text.From {
+		text.From[i] = strings.ToLower(from)
+	}
+	sum := sha256.Sum256([]byte(text.Service + " " + text.Match()))
+	return matchKey(sum[:])
+}
+
 // claimMatch refuses a listen that has the match and priority of another.
 //
 // To the first release, "mlx5_2/1" and "mlx5_2:1" were different devices, so a file that
 // it accepted can hold both. That file must load. One of the two then keeps its old
 // meaning, as a name that no device has.
-func (b *builder) claimMatch(index int) error {
+func (b *builder) claimMatch(index int, match matchKey) error {
 	f := b.file
-	text := f.Listens[index].Text()
-	match := sha256.Sum256([]byte(text.Service + " " + text.Match()))
-	other, taken := b.matches[match]
+	other, taken := b.byMatch[match]
 	if !taken {
-		b.matches[match] = index
+		b.byMatch[match] = index
 		return nil
 	}
 	for _, pair := range [][2]int{{index, other}, {other, index}} {
 		yields, stays := pair[0], pair[1]
-		if plain, ok := b.literal[yields]; ok {
-			delete(b.literal, yields)
-			f.Listens[yields].Device, f.Listens[yields].MoreDevices = plain, nil
-			b.matches[match] = stays
-			b.warn(f.lines[yields], fmt.Errorf("listen %s has no effect: it has the same match and priority as %s at line %d",
-				f.Listens[yields].Name, f.Listens[stays].Name, f.lines[stays]))
-			return b.claimMatch(yields)
+		if faces := b.twoFaced[yields]; faces != nil {
+			delete(b.twoFaced, yields)
+			if f.Listens != nil {
+				f.Listens[yields].Device, f.Listens[yields].MoreDevices = faces.literal, nil
+			}
+			b.byMatch[match] = stays
+			b.warn(f.places[yields], fmt.Errorf("listen %s has no effect: it has the same match and priority as %s at %s",
+				b.names[yields], b.names[stays], f.places[stays].from(f.places[yields].path)))
+			return b.claimMatch(yields, faces.match)
 		}
 	}
-	return fmt.Errorf("%s conflicts with %s at line %d, which has the same match and priority",
-		text.Name, f.Listens[other].Name, f.lines[other])
+	return fmt.Errorf("%s conflicts with %s at %s, which has the same match and priority",
+		b.names[index], b.names[other], f.places[other].from(f.places[index].path))
 }
 
 func (b *builder) claim(scope string, t *table) error {
-	if line, taken := b.scopes[scope]; taken {
-		return fmt.Errorf("duplicate: %s is also set at line %d", scope, line)
+	if at, taken := b.scopes[scope]; taken {
+		return fmt.Errorf("duplicate: %s is also set at %s", scope, at.from(t.path))
 	}
-	b.scopes[scope] = t.line
+	b.scopes[scope] = t.placeOf(nil)
 	return nil
 }
 
@@ -199,14 +339,14 @@ func (b *builder) addPolicy(t *table) error {
 	for _, rule := range rules {
 		i := slices.IndexFunc(f.Policies, func(r ibcm.PolicyRule) bool { return r.Device == rule.Device && r.Feature == rule.Feature })
 		if i < 0 {
-			f.Policies, f.policyLines = append(f.Policies, rule), append(f.policyLines, t.line)
+			f.Policies, f.policyPlaces = append(f.Policies, rule), append(f.policyPlaces, t.placeOf(nil))
 			continue
 		}
 		// The rule that names just this device is the one that has always applied.
 		if plain, _ := plainDevice(t); plain == rule.Device {
 			f.Policies[i] = rule
 		}
-		b.warn(t.line, fmt.Errorf("sa-policy %s is also set at line %d; it is %s", policyName(rule), f.policyLines[i], f.Policies[i].Policy))
+		b.warn(t.placeOf(nil), fmt.Errorf("sa-policy %s is also set at %s; it is %s", policyName(rule), f.policyPlaces[i].from(t.path), f.Policies[i].Policy))
 	}
 	if len(f.Policies) > uapi.PoliciesMax {
 		return fmt.Errorf("there are at most %d SA policies", uapi.PoliciesMax)

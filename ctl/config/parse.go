@@ -4,11 +4,11 @@
 package config
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -23,7 +23,7 @@ import (
 const (
 	// Version is the newest format that this package reads, and the one that it writes.
 	Version = 1
-	// MaxSize is the largest file that is read, in bytes.
+	// MaxSize is the most that is read, in bytes, of a file and all that it includes.
 	MaxSize = 256 << 20
 )
 
@@ -34,47 +34,51 @@ type Error struct {
 	Err  error
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.Path, e.Line, e.Err) }
+// Error leaves out the middle of a text that quotes a huge value.
+func (e *Error) Error() string {
+	const kept = 400
+	text := e.Err.Error()
+	if len(text) > 3*kept {
+		text = text[:kept] + " ... " + text[len(text)-kept:]
+	}
+	return fmt.Sprintf("%s:%d: %s", e.Path, e.Line, text)
+}
+
 func (e *Error) Unwrap() error { return e.Err }
 
-// Load reads and checks a file.
-func Load(path string) (*File, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
-		return nil, tooLarge(path)
-	}
-	return Read(path, file)
+// Load reads and checks a file, with the files that it includes.
+func Load(path string) (*File, error) { return Options{}.Load(path) }
+
+// Read is Load for a stream; path names it in messages, and includes are relative to it. A fault in the text is an *Error.
+func Read(path string, r io.Reader) (*File, error) { return Options{}.Read(path, r) }
+
+// Options changes how a file is read.
+type Options struct {
+	// Unless this is 0, a File with more listens than this does not hold them. They are checked and
+	// counted as they are read, which takes far less memory. Such a File cannot be staged.
+	ListensKept int
+	// The ports of this host. The warnings about listens that are not kept are made with them.
+	Ports []ibcm.Port
 }
 
-func tooLarge(path string) error {
-	return fmt.Errorf("%s: too large: a config file has at most %d MiB", path, MaxSize>>20)
+// Load is the function of that name, with these options.
+func (o Options) Load(path string) (*File, error) {
+	b := newBuilder(path, o)
+	return b.finish(b.load(path))
 }
 
-// Read is Load for a stream; path names it in messages. A fault in the text is an *Error.
-func Read(path string, r io.Reader) (*File, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > MaxSize {
-		return nil, tooLarge(path)
-	}
-	p := reader{builder: newBuilder(path), text: text, line: 1}
-	if err := p.read(); err != nil {
-		return nil, err
-	}
-	p.file.Blank = len(bytes.TrimSpace(text)) == 0
-	return p.file, nil
+// Read is the function of that name, with these options.
+func (o Options) Read(path string, r io.Reader) (*File, error) {
+	b := newBuilder(path, o)
+	return b.finish(b.read(path, r))
 }
 
 // table is one [[table]] of the file, as text.
 type table struct {
 	kind   string
+	path   string
 	line   int
+	count  int // of its values
 	values ibcm.Values
 	lines  map[string][]int // for each key: its own line, then each value's
 }
@@ -82,9 +86,22 @@ type table struct {
 // reader walks the TOML library's syntax tree, which, unlike its decoder, knows where each value is.
 type reader struct {
 	*builder
+	path         string
 	parser       unstable.Parser
-	text         []byte
-	offset, line int // the last place whose line was counted
+	text         []byte // the piece that is being read
+	offset, line int    // the last place in it whose line was counted
+	top, current *table
+	list         string // the key of the last statement
+}
+
+const (
+	// More than this cannot be a valid table, and is refused before it takes much memory.
+	keysMost   = 64
+	valuesMost = 2 * ibcm.MaxMembers
+)
+
+func (r *reader) errorf(line int, format string, args ...any) error {
+	return &Error{r.path, line, fmt.Errorf(format, args...)}
 }
 
 // lineAt must be given offsets in order.
@@ -106,23 +123,61 @@ func (r *reader) key(node *unstable.Node) (string, int) {
 	return strings.ToLower(strings.TrimSpace(strings.Join(parts, "."))), r.line
 }
 
-func (r *reader) read() error {
-	top := r.newTable("", 1)
-	current := top
+func (b *builder) read(path string, source io.Reader) error {
+	r := reader{builder: b, path: path, line: 1}
+	r.top = r.newTable("", 1)
+	r.current = r.top
+	var cut cutter
+	pieces := bufio.NewScanner(transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	pieces.Buffer(make([]byte, 2*pieceSize), pieceMost)
+	pieces.Split(cut.split)
+	for goesOn := false; pieces.Scan(); goesOn = cut.inList {
+		if b.size += len(pieces.Bytes()); b.size > MaxSize {
+			return b.tooLarge()
+		}
+		b.file.Blank = b.file.Blank && len(bytes.TrimSpace(pieces.Bytes())) == 0
+		// The parts of a list that was cut are each given their own brackets.
+		r.text, r.offset = r.text[:0], 0
+		if goesOn {
+			r.text = append(r.text, "more=["...)
+		}
+		if r.text = append(r.text, pieces.Bytes()...); cut.inList {
+			r.text = append(r.text, ']')
+		}
+		if err := r.readPiece(goesOn); err != nil {
+			return err
+		}
+		r.lineAt(uint32(len(r.text)))
+	}
+	if errors.Is(pieces.Err(), errTooLong) {
+		return &Error{path, r.line, errTooLong}
+	}
+	if pieces.Err() != nil {
+		return pieces.Err()
+	}
+	return r.add(r.current)
+}
+
+func (r *reader) readPiece(goesOn bool) error {
 	r.parser.Reset(r.text)
-	for r.parser.NextExpression() {
+	for ; r.parser.NextExpression(); goesOn = false {
 		node := r.parser.Expression()
 		name, line := r.key(node)
+		if goesOn {
+			name = r.list
+		}
 		var err error
-		switch {
+		switch r.list = name; {
 		case node.Kind != unstable.KeyValue:
-			if err = r.add(current); err == nil {
-				current, err = r.open(node.Kind, name, line)
+			if err = r.add(r.current); err == nil {
+				r.current, err = r.open(node.Kind, name, line)
 			}
-		case current == top && r.knows(name):
+		case r.current == r.top && r.knows(name):
 			err = r.readInline(name, line, node.Value())
+		case goesOn:
+			err = r.readItems(r.current, name, node.Value())
 		default:
-			err = r.readValue(current, name, line, node.Value())
+			err = r.readValue(r.current, name, line, node.Value())
 		}
 		if err != nil {
 			return err
@@ -142,16 +197,16 @@ func (r *reader) read() error {
 	if err := r.parser.Error(); err != nil {
 		return r.errorf(r.line, "not valid TOML: %v", err)
 	}
-	return r.add(current)
+	return nil
 }
 
 func (r *reader) newTable(kind string, line int) *table {
-	return &table{kind, line, ibcm.Values{}, map[string][]int{}}
+	return &table{kind: kind, path: r.path, line: line, values: ibcm.Values{}, lines: map[string][]int{}}
 }
 
 func (r *reader) open(kind unstable.Kind, name string, line int) (*table, error) {
 	if !r.knows(name) {
-		return nil, r.errorf(line, "unknown table %q; the tables are [[listen]], [[dedup]] and [[sa-policy]]", name)
+		return nil, r.errorf(line, "unknown table %q; the tables are [[listen]], [[group]], [[dedup]] and [[sa-policy]]", name)
 	}
 	if kind != unstable.ArrayTable {
 		return nil, r.errorf(line, "write [[%s]], with two brackets on each side", name)
@@ -187,10 +242,17 @@ func (r *reader) readValue(t *table, name string, line int, value *unstable.Node
 		return r.errorf(line, "%q is set twice; the first is at line %d", name, lines[0])
 	}
 	t.values[name], t.lines[name] = nil, []int{line}
+	if len(t.values) > keysMost {
+		return r.add(t) // which names a key that is not known
+	}
 	if value.Kind != unstable.Array {
 		return r.readScalar(t, name, value)
 	}
-	for items := value.Children(); items.Next(); {
+	return r.readItems(t, name, value)
+}
+
+func (r *reader) readItems(t *table, name string, array *unstable.Node) error {
+	for items := array.Children(); items.Next(); {
 		if err := r.readScalar(t, name, items.Node()); err != nil {
 			return err
 		}
@@ -206,10 +268,13 @@ func (r *reader) readScalar(t *table, name string, value *unstable.Node) error {
 	case unstable.Integer:
 		var warning error
 		if text, warning = integerText(name, text); warning != nil {
-			r.warn(line, &ibcm.KeyError{Key: name, Err: warning})
+			r.warn(place{r.path, line}, &ibcm.KeyError{Key: name, Err: warning})
 		}
 	default:
 		return r.errorf(line, "%q takes text in quotes, a whole number or true or false, not a TOML %s", name, value.Kind)
+	}
+	if t.count++; t.count > valuesMost {
+		return r.errorf(line, "%q has too many values", name)
 	}
 	t.values[name] = append(t.values[name], text)
 	t.lines[name] = append(t.lines[name], line)

@@ -19,7 +19,10 @@ import (
 // As in the module, pieces are grouped by what they compare and looked up by
 // value, so the work grows with pieces times shapes, not with pairs of listens.
 
-const shadowBudget = 20_000_000
+const (
+	shadowBudget = 20_000_000
+	portBits     = 129
+)
 
 // shape is what a piece compares. Ranges, which do not reduce to a mask, stand here whole.
 type shape struct {
@@ -28,7 +31,8 @@ type shape struct {
 	oneService bool
 	oneLID     bool
 	honest     bool
-	fromBits   int // -1 for no address
+	named      bool // by a GUID or a group
+	fromBits   int  // -1 for no address
 	device     ibcm.Device
 	mask       [ibcm.DataLen]byte
 }
@@ -38,6 +42,8 @@ type value struct {
 	service ibcm.ServiceID
 	lid     ibcm.LID
 	from    netip.Addr
+	guid    ibcm.GUID
+	group   string
 	data    [ibcm.DataLen]byte
 }
 
@@ -81,8 +87,10 @@ func appendPieces(all []piece, p piece) []piece {
 	return all
 }
 
+func (p piece) named() bool { return p.source.GUID != 0 || p.source.Group != "" }
+
 func (p piece) shape() shape {
-	s := shape{fromBits: p.source.Prefix.Bits(), honest: p.honest, device: p.device, mask: p.data.Mask}
+	s := shape{fromBits: p.source.Prefix.Bits(), honest: p.honest, named: p.named(), device: p.device, mask: p.data.Mask}
 	if s.oneService = p.service.First == p.service.Last; !s.oneService {
 		s.services = p.service
 	}
@@ -99,7 +107,9 @@ func (p piece) within(s *shape) (v value, ok bool) {
 	case s.oneService && service.First != service.Last, !s.oneService && !s.services.Contains(service),
 		s.oneLID && (source.FirstLID == 0 || source.FirstLID != source.LastLID),
 		s.lids.FirstLID != 0 && (source.FirstLID < s.lids.FirstLID || source.LastLID > s.lids.LastLID),
-		s.fromBits > source.Prefix.Bits(), !s.device.Contains(p.device), s.honest && !p.honest:
+		s.fromBits > source.Prefix.Bits(), !s.device.Contains(p.device), s.honest && !p.honest, s.named && !p.named(),
+		// On InfiniBand a GID stands for a port, whose packets need not have it.
+		s.fromBits >= 0 && s.fromBits < source.Prefix.Bits() && source.NamesPort():
 		return v, false
 	}
 	for i, mask := range s.mask {
@@ -111,6 +121,9 @@ func (p piece) within(s *shape) (v value, ok bool) {
 	if s.oneService {
 		v.service = service.First
 	}
+	if s.named {
+		v.guid, v.group = source.GUID, source.Group
+	}
 	if s.oneLID {
 		v.lid = source.FirstLID
 	}
@@ -120,9 +133,12 @@ func (p piece) within(s *shape) (v value, ok bool) {
 	return v, true
 }
 
-// rank counts bits as the module does.
+// rank counts bits as the module does. A group's member adds up to portBits more, which are left out.
 func (p piece) rank() rank {
 	count := p.source.Prefix.Bits() + 1
+	if p.source.GUID != 0 {
+		count += portBits
+	}
 	if p.source.FirstLID != 0 {
 		count += bits.LeadingZeros32(uint32(p.source.LastLID - p.source.FirstLID))
 	}
@@ -182,7 +198,12 @@ func shadows(groups []*group, l *ibcm.Listen) (names []string) {
 			if ok {
 				winner, ok = g.best[v]
 			}
-			return ok && winner.listen != l && winner.beats(own)
+			// Only a listen with the same group matches by the same member.
+			best := own
+			if p.source.Group != "" && !g.named {
+				best.bits += portBits
+			}
+			return ok && winner.listen != l && winner.beats(best)
 		}) {
 			return nil
 		}

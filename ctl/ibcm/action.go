@@ -49,7 +49,7 @@ type Action struct {
 }
 
 func parseTargets(text string, service Service) (targets Service, err error) {
-	if targets, err = ParseService(text); err != nil {
+	if targets, err = ParseService(text); err != nil || isBarePort(text) {
 		space, ok := spaces[service.space()]
 		if _, _, bad := parseRange(text, "", 0, math.MaxUint64); bad != nil {
 			return targets, fmt.Errorf("%q is not a target; write steer:7001, steer:7001-7004 or steer:0xID", text)

@@ -5,12 +5,10 @@ package ibcm
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"net/netip"
 	"slices"
 	"strconv"
-
-	"ibcm/ctl/internal/uapi"
+	"strings"
 )
 
 // LID is a port's address within an InfiniBand or Omni-Path subnet. 0 is none.
@@ -22,6 +20,8 @@ type Source struct {
 	FirstLID, LastLID LID
 	// A range of addresses that is no prefix.
 	FirstAddress, LastAddress netip.Addr
+	GUID                      GUID   // of an InfiniBand or Omni-Path port
+	Group                     string // only in a Listen
 }
 
 // Peer is the other end of a packet. It has an address, a LID or both.
@@ -48,27 +48,6 @@ func Mapped(p netip.Prefix) netip.Prefix {
 	return p
 }
 
-// ParsePrefix reads an IP address or a GID, with or without a prefix length.
-func ParsePrefix(text string) (netip.Prefix, error) {
-	host, length, hasLength := cut(text, "/")
-	addr, err := netip.ParseAddr(host)
-	if err != nil || addr.Zone() != "" {
-		return netip.Prefix{}, fmt.Errorf("%q is not an address; write 192.0.2.9, 192.0.2.0/24 or 2001:db8::/64", text)
-	}
-	count := uint64(addr.BitLen())
-	if hasLength {
-		if count, err = parseNumber(length, "a prefix length", 0, count); err != nil {
-			return netip.Prefix{}, err
-		}
-	}
-	prefix := netip.PrefixFrom(addr, int(count))
-	if prefix != prefix.Masked() {
-		return netip.Prefix{}, fmt.Errorf("%q has bits set past its prefix; write %s for the network or %s for the host",
-			text, prefix.Masked(), addr)
-	}
-	return unmap(prefix), nil
-}
-
 func formatPrefix(p netip.Prefix) string {
 	if p.IsSingleIP() {
 		return p.Addr().String()
@@ -76,19 +55,15 @@ func formatPrefix(p netip.Prefix) string {
 	return p.String()
 }
 
-// ParseSource reads what ParsePrefix does, or lid:12, or lid:16-31.
-func ParseSource(text string) (Source, error) {
-	if kind, lids, _ := cut(fold(text), ":"); kind == "lid" {
-		first, last, err := parseRange(lids, "a LID", 1, uapi.LIDMax)
-		return Source{FirstLID: LID(first), LastLID: LID(last)}, err
-	}
-	prefix, err := ParsePrefix(text)
-	return Source{Prefix: prefix}, err
-}
-
 func (s Source) String() string {
 	if s.Prefix.IsValid() {
 		return formatPrefix(s.Prefix)
+	}
+	if s.GUID != 0 {
+		return s.GUID.String()
+	}
+	if s.Group != "" {
+		return "@" + s.Group
 	}
 	if s.FirstAddress.IsValid() {
 		return s.FirstAddress.String() + "-" + s.LastAddress.String()
@@ -105,9 +80,13 @@ func (s *Source) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// Compare orders sources: prefixes, then ranges of addresses, then LIDs.
+// Compare orders sources: prefixes, then ranges of addresses, LIDs, GUIDs and groups.
 func (s Source) Compare(other Source) int {
-	return cmp.Or(cmp.Compare(s.FirstLID, other.FirstLID), cmp.Compare(s.LastLID, other.LastLID),
+	if s.Prefix.IsValid() && other.Prefix.IsValid() {
+		return s.Prefix.Compare(other.Prefix)
+	}
+	return cmp.Or(cmp.Compare(strings.ToLower(s.Group), strings.ToLower(other.Group)), cmp.Compare(s.GUID, other.GUID),
+		cmp.Compare(s.FirstLID, other.FirstLID), cmp.Compare(s.LastLID, other.LastLID),
 		s.FirstAddress.Compare(other.FirstAddress), s.LastAddress.Compare(other.LastAddress), s.Prefix.Compare(other.Prefix))
 }
 
@@ -134,4 +113,27 @@ func (p Peer) Source(ports []Port) Source {
 		return Source{FirstLID: p.LID, LastLID: p.LID}
 	}
 	return Source{Prefix: netip.PrefixFrom(p.Address, p.Address.BitLen())}
+}
+
+// Prefixes returns the fewest prefixes that have just the addresses of s.
+func (s Source) Prefixes() (prefixes []netip.Prefix) {
+	if s.Prefix.IsValid() {
+		return []netip.Prefix{s.Prefix}
+	}
+	last := s.LastAddress.As16()
+	for first := netip.AddrFrom16(s.FirstAddress.As16()); s.FirstAddress.IsValid(); {
+		prefix := netip.PrefixFrom(first, first.BitLen())
+		for prefix.Bits() > 0 {
+			wider := netip.PrefixFrom(first, prefix.Bits()-1)
+			if end := lastOf(wider); wider != wider.Masked() || bytes.Compare(end[:], last[:]) > 0 {
+				break
+			}
+			prefix = wider
+		}
+		if prefixes = append(prefixes, unmap(prefix)); lastOf(prefix) == last {
+			break
+		}
+		first = netip.AddrFrom16(lastOf(prefix)).Next()
+	}
+	return prefixes
 }

@@ -88,8 +88,8 @@ func (e encoder) source(prefix, lids uint16, s Source) {
 		e.prefix(prefix, s.Prefix)
 		return
 	}
-	if s.FirstAddress.IsValid() {
-		e.fail(errors.New("this takes a prefix, not a range of addresses"))
+	if s.FirstAddress.IsValid() || s.GUID != 0 || s.Group != "" {
+		e.fail(errors.New("this takes a prefix or LIDs, not " + s.String()))
 	}
 	order := binary.NativeEndian
 	e.Bytes(lids, order.AppendUint32(order.AppendUint32(nil, uint32(s.FirstLID)), uint32(s.LastLID)))

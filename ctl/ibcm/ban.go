@@ -47,7 +47,7 @@ func encodeBans(bans []Ban) func(encoder) {
 	return func(e encoder) {
 		for _, ban := range bans {
 			e.nest(uapi.ABansBan, func(e encoder) {
-				e.member(uapi.ABanMember, ban.Hosts)
+				e.members(uapi.ABanMember, ban.Hosts)
 				if ban.Left < 0 {
 					e.fail(errors.New("a time is out of range"))
 				} else if ban.Left > 0 {

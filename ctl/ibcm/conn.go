@@ -25,6 +25,7 @@ type Conn struct {
 	// The communication IDs and queue pair numbers of the two ends. One that is not known yet is 0.
 	ID, QPN, PeerID, PeerQPN uint32
 	PeerSilent               bool // the peer was told of the end, and did not answer
+	GUID                     GUID // only in History: the port that had the LID then, if that was known
 }
 
 // Selection picks the connections that meet all of its fields that are set.
@@ -37,7 +38,7 @@ type Selection struct {
 
 func (s Selection) encode(e encoder) {
 	if s.From != nil {
-		e.member(uapi.ASelectionFrom, *s.From)
+		e.members(uapi.ASelectionFrom, *s.From)
 	}
 	if s.Service != nil {
 		e.service(uapi.ASelectionServiceFirst, uapi.ASelectionServiceLast, *s.Service)
@@ -75,7 +76,8 @@ func (s *Stage) Refused() ([]Conn, error) {
 }
 
 // History lists the hosts that have had a connection to this one since the module was loaded.
-// Only Peer, Service and Target are set. Status.Forgotten says if the list is short of any.
+// Only Peer, Service, Target and GUID are set, and for a LID the Device.
+// Status.Forgotten says if the list is short of any.
 func (c *Client) History() ([]Conn, error) {
 	return ask(c, uapi.CmdHistoryGet, netlink.Dump, nil, (*Conn).decode)
 }

@@ -50,6 +50,10 @@ func (v *Status) decode(a decoder) {
 		setNumber(&v.Bans, a.Uint32())
 	case uapi.AStatusBanSerial:
 		setNumber(&v.banSerial, a.Uint32())
+	case uapi.AStatusGroups:
+		setNumber(&v.Groups, a.Uint32())
+	case uapi.AStatusMembers:
+		setNumber(&v.Members, a.Uint32())
 	}
 }
 
@@ -124,6 +128,10 @@ func (v *Candidate) decode(a decoder) {
 		setNumber(&v.Action.Reason, a.Uint16())
 	case uapi.ACandidateTarget:
 		v.decodeRest(a)
+	case uapi.ACandidateMember:
+		v.Member = a.member()
+	case uapi.ACandidateGroup:
+		v.Group = a.String()
 	}
 }
 
@@ -139,6 +147,10 @@ func (v *Explanation) decode(a decoder) {
 		v.Closed = a.Flag()
 	case uapi.AExplainBan:
 		v.Ban = new(nested(a, (*Ban).decode))
+	case uapi.AExplainGuid:
+		setNumber(&v.GUID, a.Uint64())
+	case uapi.AExplainUnknown:
+		v.Unknown = a.Flag()
 	}
 }
 
@@ -199,6 +211,14 @@ func (v *SA) decode(a decoder) {
 		setNumber(&v.Failure.MADStatus, a.Uint16())
 	case uapi.ASACapability:
 		v.Capabilities = append(v.Capabilities, nested(a, (*Capability).decode))
+	case uapi.ASANodes:
+		setNumber(&v.Nodes, a.Uint32())
+	case uapi.ASANodesAgeMs:
+		v.NodesAge = fromMilliseconds(a.Uint64())
+	case uapi.ASANodesFault:
+		setNumber(&v.NodesFault, a.Uint8())
+	case uapi.ASANodesPending:
+		v.NodesPending = a.Flag()
 	}
 }
 
@@ -349,6 +369,12 @@ func (v *Event) decode(a decoder) {
 		setNumber(&v.Message, a.Uint16())
 	case uapi.AEventMember:
 		v.Banned = a.member()
+	case uapi.AEventGuid:
+		setNumber(&v.GUID, a.Uint64())
+	case uapi.AEventDescription:
+		v.Description = a.String()
+	case uapi.AEventGroup:
+		v.Group = a.String()
 	}
 }
 
@@ -384,6 +410,25 @@ func (v *Conn) decode(a decoder) {
 		setNumber(&v.PeerQPN, a.Uint32())
 	case uapi.AConnPeerSilent:
 		v.PeerSilent = a.Flag()
+	case uapi.AConnGuid:
+		setNumber(&v.GUID, a.Uint64())
+	}
+}
+
+func (v *Node) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ANodeDevice:
+		v.Device.Name = a.String()
+	case uapi.ANodePort:
+		setNumber(&v.Device.Port, a.Uint8())
+	case uapi.ANodeLID:
+		setNumber(&v.LID, a.Uint32())
+	case uapi.ANodeGuid:
+		setNumber(&v.GUID, a.Uint64())
+	case uapi.ANodeNodeGuid:
+		setNumber(&v.NodeGUID, a.Uint64())
+	case uapi.ANodeDescription:
+		v.Description = a.String()
 	}
 }
 

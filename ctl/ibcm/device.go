@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"ibcm/ctl/internal/uapi"
@@ -38,11 +38,11 @@ var (
 // a node GUID, such as guid:0x0002c90300000020 or 0002:c903:0000:0020.
 func ParseDevice(text string) (Device, error) {
 	if parts := guidPattern.FindStringSubmatch(fold(text)); parts != nil {
-		guid, err := strconv.ParseUint(strings.ReplaceAll(parts[1]+parts[2], ":", ""), 16, 64)
-		if err != nil || parts[3] == "" {
-			return Device{Name: GUID(guid).String()}, err
+		guid, _ := parseGUID(cmp.Or(parts[2], "0x"+parts[1]))
+		if parts[3] == "" {
+			return Device{Name: guid.String()}, nil
 		}
-		return withPort(GUID(guid).String(), parts[3])
+		return withPort(guid.String(), parts[3])
 	}
 	if parts := slashPattern.FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
 		if device, err := ParseDevice(parts[1] + ":" + parts[2]); err == nil {
@@ -80,7 +80,12 @@ func ParseDevices(text string) (devices []Device, err error) {
 		if device, err = ParseDevice(part); err != nil {
 			break
 		}
-		devices = append(devices, device)
+		if !slices.Contains(devices, device) {
+			devices = append(devices, device)
+		}
+		if err = checkListLength(len(devices)); err != nil {
+			break
+		}
 	}
 	if err == nil && devices != nil {
 		return devices, nil

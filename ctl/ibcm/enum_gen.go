@@ -47,6 +47,7 @@ const (
 	CauseBanned         Cause = uapi.CauseBanned
 	CauseMaxConnections Cause = uapi.CauseMaxConnections
 	CauseTableFull      Cause = uapi.CauseTableFull
+	CauseUnknownSource  Cause = uapi.CauseUnknownSource
 )
 
 func (v Cause) String() string { return name(uapi.CauseNames, v) }
@@ -95,6 +96,9 @@ const (
 	CounterConnClosed        Counter = uapi.CounterConnClosed
 	CounterConnEnded         Counter = uapi.CounterConnEnded
 	CounterConnUntracked     Counter = uapi.CounterConnUntracked
+	CounterCMUnknownSource   Counter = uapi.CounterCmUnknownSource
+	CounterSANodeQueries     Counter = uapi.CounterSANodeQueries
+	CounterSAForged          Counter = uapi.CounterSAForged
 )
 
 func (v Counter) String() string { return name(uapi.CounterNames, v) }
@@ -252,6 +256,8 @@ const (
 	ChangeBanAdded      Change = uapi.ChangeBanAdded
 	ChangeBanDeleted    Change = uapi.ChangeBanDeleted
 	ChangeBanExpired    Change = uapi.ChangeBanExpired
+	ChangeGroupChanged  Change = uapi.ChangeGroupChanged
+	ChangeGroupDeleted  Change = uapi.ChangeGroupDeleted
 )
 
 func (v Change) String() string { return name(uapi.ChangeNames, v) }

@@ -37,6 +37,12 @@ var (
 	ErrConflict = errors.New("another listen has the same match and priority")
 	// ErrNoSuchListen means that there is no listen of that name to delete.
 	ErrNoSuchListen = errors.New("there is no such listen")
+	// ErrNoSuchGroup means that there is no group of that name.
+	ErrNoSuchGroup = errors.New("there is no such group")
+	// ErrNoSuchMember means that the group does not have a member that was to be removed.
+	ErrNoSuchMember = errors.New("the group has no such member")
+	// ErrGroupInUse means that a listen uses the group that was to be deleted.
+	ErrGroupInUse = errors.New("a listen uses the group")
 	// ErrNoSuchBan means that there is no ban of exactly these hosts to lift.
 	ErrNoSuchBan = errors.New("there is no such ban")
 	// ErrConsumerOwned means that the listen belongs to a kernel module, which alone can delete it.
@@ -85,6 +91,11 @@ func (e *Error) kind() error {
 			return ErrNothingToConfirm
 		case uapi.CmdBanDel:
 			return ErrNoSuchBan
+		case uapi.CmdGroupDel:
+			if e.offset != 0 {
+				return ErrNoSuchGroup
+			}
+			return ErrNoSuchMember
 		}
 		return ErrNoSuchListen
 	case syscall.EBUSY:
@@ -92,7 +103,9 @@ func (e *Error) kind() error {
 		case uapi.CmdConfigBegin, uapi.CmdConfigCommit, uapi.CmdSubscribe, uapi.CmdPathQuery:
 			return ErrTooMany
 		}
-		if e.offset != 0 {
+		if e.offset != 0 && e.cmd == uapi.CmdGroupDel {
+			return ErrGroupInUse
+		} else if e.offset != 0 {
 			return ErrConsumerOwned
 		}
 		return ErrUnconfirmed

@@ -66,6 +66,10 @@ type Event struct {
 	Closer    Closer
 	Message   uint16 // the attribute ID of a stranger's CM message
 	Banned    Source
+
+	GUID        GUID   // of the peer's port, if the module knows it
+	Description string // of the peer's node, which chooses these bytes
+	Group       string // that changed
 }
 
 func (f Filter) encode(e encoder) {

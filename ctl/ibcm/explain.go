@@ -10,6 +10,7 @@ type Request struct {
 	Source  Peer
 	Data    [DataLen]byte
 	Device  Device // with none, no listen that names a device matches
+	GUID    GUID   // of the source's port; with 0, the module looks its LID up
 }
 
 // Candidate is a listen that matches a request, with what precedence is decided by.
@@ -20,6 +21,8 @@ type Candidate struct {
 	Bits     uint16
 	Audit    bool
 	Action   Action // for Steer, with the one target that this source gets
+	Group    string // and its Member, if that is how it matches
+	Member   Source
 }
 
 // Explanation is the module's verdict on a Request. Rate limits play no part in it.
@@ -29,6 +32,8 @@ type Explanation struct {
 	Consumer   string      // the kernel consumer's listen that would get the request
 	Closed     bool        // every request is dropped until the first apply
 	Ban        *Ban        // if there is one, it rejects the request whatever Winner says
+	GUID       GUID        // of the source's port, if it is known
+	Unknown    bool        // the verdict depends on that, so the request is dropped until it is
 }
 
 func (c *Candidate) decodeRest(a decoder) {
@@ -44,5 +49,8 @@ func (c *Client) Explain(r Request) (Explanation, error) {
 		e.Uint32(uapi.AExplainLID, uint32(r.Source.LID))
 		e.Bytes(uapi.AExplainData, r.Data[:])
 		e.device(uapi.AExplainDevice, uapi.AExplainPort, r.Device)
+		if r.GUID != 0 {
+			e.Uint64(uapi.AExplainGuid, uint64(r.GUID))
+		}
 	}, (*Explanation).decode)
 }

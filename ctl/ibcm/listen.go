@@ -3,6 +3,7 @@
 package ibcm
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -210,9 +211,51 @@ func (l *Listen) addClaimedFrom(text string) error {
 		l.ClaimedSame = true
 		return nil
 	}
-	prefix, err := ParsePrefix(text)
-	l.ClaimedFrom = append(l.ClaimedFrom, prefix)
-	return err
+	return l.addPrefixes(&l.ClaimedFrom, text)
+}
+
+// checkSize drops duplicates once l has more than most values.
+func (l *Listen) checkSize(most int) error {
+	size := func() int { return len(l.From) + len(l.To) + len(l.ClaimedFrom) }
+	if size() <= most {
+		return nil
+	}
+	if l.sortLists(); size() > uapi.ValuesMax {
+		return fmt.Errorf("a listen has at most %d addresses; put the hosts into a group", uapi.ValuesMax)
+	}
+	return nil
+}
+
+// A range is kept as its prefixes.
+func (l *Listen) addPrefixes(list *[]netip.Prefix, text string) error {
+	source, err := parseAddresses(text)
+	*list = append(*list, source.Prefixes()...)
+	return cmp.Or(err, l.checkSize(2*uapi.ValuesMax))
+}
+
+func (l *Listen) addFrom(text string) (err error) {
+	var source Source
+	if strings.HasPrefix(strings.TrimSpace(text), "@") {
+		source.Group, err = ParseGroupName(text)
+	} else {
+		source, err = ParseSource(text)
+	}
+	if source.FirstAddress.IsValid() {
+		l.From = append(l.From, formatAll(source.Prefixes(), func(p netip.Prefix) Source { return Source{Prefix: p} })...)
+	} else {
+		l.From = append(l.From, source)
+	}
+	return cmp.Or(err, l.checkSize(2*uapi.ValuesMax))
+}
+
+// Groups returns the names of the groups in From.
+func (l Listen) Groups() (names []string) {
+	for _, source := range l.From {
+		if source.Group != "" {
+			names = append(names, source.Group)
+		}
+	}
+	return names
 }
 
 // Claims returns the values of claimed-from. The zero prefix stands for "same", or alone for any claim.
@@ -238,8 +281,8 @@ func (l *Listen) setLimitPrefix(field *uint8, text string, whole uint64) error {
 var listenKeys = []key[Listen]{
 	{name: "name", required: true, set: into(ParseName, func(l *Listen) *string { return &l.Name })},
 	{name: "service", required: true, joined: true, set: (*Listen).setServices},
-	{name: "from", list: true, set: onto(ParseSource, func(l *Listen) *[]Source { return &l.From })},
-	{name: "to", list: true, set: onto(ParsePrefix, func(l *Listen) *[]netip.Prefix { return &l.To })},
+	{name: "from", list: true, set: (*Listen).addFrom},
+	{name: "to", list: true, set: func(l *Listen, text string) error { return l.addPrefixes(&l.To, text) }},
 	{name: "claimed-from", list: true, set: (*Listen).addClaimedFrom},
 	{name: "data", list: true, set: (*Listen).setData},
 	{name: "device", joined: true, set: (*Listen).setDevices},
@@ -261,8 +304,11 @@ func ParseListen(values Values) (Listen, error) {
 		return l, err
 	}
 	l.sortLists()
-	if len(l.From)+len(l.To)+len(l.ClaimedFrom) > uapi.ValuesMax {
-		return l, &KeyError{Key: "from", Err: fmt.Errorf("a listen has at most %d addresses; split it", uapi.ValuesMax)}
+	if err := l.checkSize(uapi.ValuesMax); err != nil {
+		return l, &KeyError{Key: "from", Err: err}
+	}
+	if len(l.Groups()) > uapi.ListMax {
+		return l, &KeyError{Key: "from", Err: fmt.Errorf("has at most %d groups", uapi.ListMax)}
 	}
 	if len(l.To)+len(l.ClaimedFrom) > 0 && l.Entries() == 0 {
 		return l, &KeyError{Key: "to", Err: errContradiction}
@@ -275,10 +321,9 @@ func (l *Listen) sortLists() {
 	if l.MoreDevices != nil {
 		l.Device, l.MoreDevices = splitFirst(l.Devices(), compareDevices)
 	}
-	slices.SortFunc(l.From, Source.Compare)
 	slices.SortFunc(l.To, netip.Prefix.Compare)
 	slices.SortFunc(l.ClaimedFrom, netip.Prefix.Compare)
-	l.From, l.To, l.ClaimedFrom = slices.Compact(l.From), slices.Compact(l.To), slices.Compact(l.ClaimedFrom)
+	l.From, l.To, l.ClaimedFrom = SortSources(l.From), slices.Compact(l.To), slices.Compact(l.ClaimedFrom)
 }
 
 // blocks counts the aligned blocks that make up a range.
@@ -308,7 +353,11 @@ func (l Listen) Entries() int {
 		services += blocks(uint64(service.First), uint64(service.Last))
 	}
 	for _, source := range OrAny(l.From) {
-		sources += blocks(uint64(source.FirstLID), uint64(source.LastLID))
+		if source.FirstAddress.IsValid() {
+			sources += len(source.Prefixes())
+		} else {
+			sources += blocks(uint64(source.FirstLID), uint64(source.LastLID))
+		}
 	}
 	for _, to := range OrAny(l.To) {
 		for _, claimed := range l.Claims() {
@@ -320,7 +369,7 @@ func (l Listen) Entries() int {
 	return services * sources * headers * (len(l.MoreDevices) + 1)
 }
 
-func formatAll[T any](list []T, format func(T) string) (texts []string) {
+func formatAll[T, V any](list []T, format func(T) V) (texts []V) {
 	for _, item := range list {
 		texts = append(texts, format(item))
 	}

@@ -24,6 +24,9 @@ func parse(settings string) (Listen, error) {
 }
 
 var goodListens = map[string]string{
+	"service=udp:1 action=steer:7":                      "service=udp:1 action=steer:7",
+	"from=@b,guid:0x20,@a,@B,10.0.0.1-3":                "service=tcp:4420 from=10.0.0.1,10.0.0.2/31,guid:0x0000000000000020,@a,@b action=drop",
+	"claimed-from=SAME action=accept max-connections=9": "service=tcp:4420 claimed-from=same action=accept max-connections=9",
 	"service=NFS":                                  "service=tcp:20049 action=drop",
 	"service=0x01061144":                           "service=tcp:4420 action=drop",
 	"service=tcp:010":                              "service=tcp:10 action=drop",
@@ -59,7 +62,7 @@ func TestValuesHaveOneCanonicalForm(t *testing.T) {
 
 func TestBadValuesNameTheKeyAndTheCause(t *testing.T) {
 	for settings, want := range map[string]string{
-		"service=4420":                    "service: \"4420\" is not a service; write tcp:4420",
+		"service=nvmet":                   "service: \"nvmet\" is not a service; write tcp:4420",
 		"service=tcp:65536":               "is not a port",
 		"service=tcp:9-1":                 "runs backward",
 		"service=0x11/60":                 "did you mean 0x0000000000000010/60",

@@ -49,27 +49,45 @@ func (s Source) member() member {
 	case s.FirstAddress.IsValid():
 		return member{uapi.MemberKindAddress, s.FirstAddress.As16(), s.LastAddress.As16()}
 	}
+	if s.GUID != 0 {
+		return member{uapi.MemberKindGuid, numberOf(uint64(s.GUID)), numberOf(uint64(s.GUID))}
+	}
 	return member{uapi.MemberKindLID, numberOf(uint64(s.FirstLID)), numberOf(uint64(s.LastLID))}
 }
 
-func (e encoder) member(attr uint16, s Source) {
-	if s.Prefix != s.Prefix.Masked() {
-		e.fail(errors.New("an address has bits set past its prefix"))
+// members writes any number of them into one attribute.
+func (e encoder) members(attr uint16, sources ...Source) {
+	packed := make([]byte, 0, len(sources)*uapi.MemberLen)
+	for _, s := range sources {
+		if s.Prefix != s.Prefix.Masked() {
+			e.fail(errors.New("an address has bits set past its prefix"))
+		}
+		m := s.member()
+		packed = append(append(append(packed, m.kind), m.first[:]...), m.last[:]...)
 	}
-	m := s.member()
-	e.Bytes(attr, append(append(append(make([]byte, 0, uapi.MemberLen), m.kind), m.first[:]...), m.last[:]...))
+	e.Bytes(attr, packed)
 }
 
-func (d decoder) member() Source {
-	var bytes [uapi.MemberLen]byte
-	d.exactly(bytes[:])
+func sourceOf(bytes []byte) (Source, error) {
+	if len(bytes) != uapi.MemberLen {
+		return Source{}, errLength
+	}
 	first, last := [16]byte(bytes[1:]), [16]byte(bytes[17:])
 	switch bytes[0] {
 	case uapi.MemberKindAddress:
-		return addressRange(netip.AddrFrom16(first), netip.AddrFrom16(last))
+		return addressRange(netip.AddrFrom16(first), netip.AddrFrom16(last)), nil
 	case uapi.MemberKindLID:
-		return Source{FirstLID: LID(binary.BigEndian.Uint32(first[12:])), LastLID: LID(binary.BigEndian.Uint32(last[12:]))}
+		return Source{FirstLID: LID(binary.BigEndian.Uint32(first[12:])), LastLID: LID(binary.BigEndian.Uint32(last[12:]))}, nil
+	case uapi.MemberKindGuid:
+		return Source{GUID: GUID(binary.BigEndian.Uint64(first[8:]))}, nil
 	}
-	d.Do(func([]byte) error { return ErrNewerModule })
-	return Source{}
+	return Source{}, ErrNewerModule
+}
+
+func (d decoder) member() (source Source) {
+	d.Do(func(bytes []byte) (err error) {
+		source, err = sourceOf(bytes)
+		return err
+	})
+	return source
 }

@@ -25,6 +25,11 @@ type SA struct {
 	Age          time.Duration
 	Failure      SAError // of the last query, if its Fault is not FaultNone
 	Capabilities []Capability
+
+	Nodes        uint32        // ports of the subnet whose GUIDs are known
+	NodesAge     time.Duration // since the SA last gave all of them
+	NodesFault   Fault         // of the last query for them
+	NodesPending bool
 }
 
 // Cached reports whether the module holds the SA's ClassPortInfo.

@@ -4,9 +4,11 @@ package ibcm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -31,7 +33,12 @@ var (
 	spaces     = map[string]ServiceID{"tcp": spaceTCP, "udp": 0x0111 << 16, "ib": 0x013f << 16}
 	wellKnown  = map[string]ServiceID{
 		"nvme": spaceTCP | 4420, "nfs": spaceTCP | 20049, "iser": spaceTCP | 3260,
-		"lustre": spaceTCP | 987, "smb": smbPort,
+		"lustre": spaceTCP | 987, "smb": smbPort, "rds": spaceTCP | 18634,
+	}
+	// Other names under which tools and manuals know them.
+	aliases = map[string]string{
+		"nvmeof": "nvme", "nvme-of": "nvme", "nvme-rdma": "nvme", "nfsrdma": "nfs", "nfs-rdma": "nfs", "o2ib": "lustre",
+		"smbdirect": "smb", "smb-direct": "smb", "ipoib": "0x1000000000000000/40", "*": "any",
 	}
 )
 
@@ -79,7 +86,7 @@ func keyOf[V comparable](m map[string]V, value V) string {
 }
 
 func parsePorts(space ServiceID, text string) (Service, error) {
-	if text == "any" {
+	if text == "any" || text == "*" {
 		return Service{space, space | portMask}, nil
 	}
 	first, last, err := parseRange(text, "a port", 0, uint64(portMask))
@@ -104,35 +111,67 @@ func parseRawService(text string) (Service, error) {
 }
 
 // ParseService reads tcp:4420, udp:5000-5999, ib:any, 0x1000000000000000/40, any, or a name such as nvme.
-// Of the two ports of smb it gives the lower; ParseServices gives both.
-func ParseService(text string) (Service, error) {
-	folded := fold(text)
+// A port without a port space is one of tcp. Of the two ports of smb it gives the lower; ParseServices gives both.
+func ParseService(text string) (Service, error) { return parseServiceIn(spaceTCP, text) }
+
+func isBarePort(folded string) bool {
+	return folded != "" && strings.Trim(folded, "0123456789- ") == ""
+}
+
+// parseServiceIn takes a port without a port space for one of space.
+func parseServiceIn(space ServiceID, text string) (Service, error) {
+	folded := cmp.Or(aliases[fold(text)], fold(text))
 	prefix, ports, hasSpace := cut(folded, ":")
+	if !hasSpace {
+		// As in /etc/services.
+		ports, prefix, hasSpace = cut(folded, "/")
+	}
+	if prefix == "rdma" {
+		prefix = "tcp"
+	}
 	if space, ok := spaces[prefix]; ok && hasSpace {
 		return parsePorts(space, ports)
 	}
 	if id, ok := wellKnown[folded]; ok {
 		return Service{id, id}, nil
 	}
-	if folded == "any" {
+	switch label := labelled.FindStringSubmatch; {
+	case folded == "any":
 		return anyService, nil
-	}
-	if strings.HasPrefix(folded, "0x") {
+	case strings.HasPrefix(folded, "0x"):
 		return parseRawService(folded)
+	case isBarePort(folded):
+		return parsePorts(space, folded)
+	case folded == "srp":
+		return Service{}, errors.New(`"srp" is not one service: native SRP uses the target's GUID as its ID, so write that as 0xGUID; ` +
+			"over rdma_cm it uses a port of the site's choice, so write tcp:PORT")
+	case folded == "iscsi":
+		return Service{}, errors.New(`"iscsi" runs over TCP, which ibcm does not see; for iSCSI over RDMA, write iser`)
+	case label(folded) != nil && isBarePort(label(folded)[2]):
+		return Service{}, fmt.Errorf("%q is not a service; write only the port, %s", text, label(folded)[2])
 	}
 	return Service{}, fmt.Errorf("%q is not a service; write tcp:4420, udp:5000-5999, ib:any, 0xID[/BITS], any, "+
-		"nvme, nfs, iser, lustre or smb", text)
+		"nvme, nfs, iser, lustre, smb, rds or ipoib", text)
 }
 
 // ParseServices reads what ParseService does, or several of those with commas between them.
+// A port without a port space is in that of the service before it, as in udp:5000,5001.
 func ParseServices(text string) (services []Service, err error) {
+	space := spaceTCP
 	for part := range strings.SplitSeq(text, ",") {
-		service, err := ParseService(part)
+		service, err := parseServiceIn(space, part)
 		if err != nil {
 			return nil, err
 		}
-		if services = append(services, service); fold(part) == "smb" {
+		space = cmp.Or(spaces[service.space()], spaceTCP)
+		if slices.Contains(services, service) {
+			continue
+		}
+		if services = append(services, service); cmp.Or(aliases[fold(part)], fold(part)) == "smb" {
 			services = append(services, Service{smbSecondPort, smbSecondPort})
+		}
+		if err := checkListLength(len(services) / 2); err != nil {
+			return nil, err
 		}
 	}
 	return services, nil

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/mdlayher/netlink"
@@ -22,6 +23,7 @@ type Config struct {
 	Listens  []Listen
 	Dedups   []Dedup
 	Policies []PolicyRule
+	Groups   []Group
 }
 
 // Config reads the running configuration as it was at one moment. If a newer module holds
@@ -35,6 +37,12 @@ func (c *Client) Config() (config Config, generation Generation, err error) {
 			return err
 		}
 		config.Policies, err = dumpWhole(c, uapi.CmdPolicyGet, uapi.APolicyPolicy, (*PolicyRule).decode)
+		if err == nil {
+			// An older module has no groups.
+			if config.Groups, err = c.dumpGroups("", true); errors.Is(err, syscall.EOPNOTSUPP) {
+				return nil
+			}
+		}
 		return err
 	})
 	config.Listens = slices.DeleteFunc(config.Listens, func(l Listen) bool { return l.Owner != "" })
@@ -133,6 +141,20 @@ func (b *batch) add(attr uint16, fill func(encoder)) (int, error) {
 }
 
 func (b *batch) send(config Config) (culprit int, err error) {
+	// The groups go first, since listens name them. They are not counted among the objects.
+	for _, group := range config.Groups {
+		for _, part := range group.parts() {
+			if _, err := b.add(uapi.AConfigGroup, part); err != nil {
+				return notAboutItem, fmt.Errorf("in the groups: %w", err)
+			}
+		}
+	}
+	if len(b.data) > 0 {
+		if _, err := b.flush(); err != nil {
+			return notAboutItem, fmt.Errorf("in the groups: %w", err)
+		}
+	}
+	b.sent = 0
 	for i := 0; err == nil && i < len(config.Listens); i++ {
 		culprit, err = b.add(uapi.AConfigListen, config.Listens[i].encode)
 	}

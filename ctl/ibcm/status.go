@@ -34,6 +34,7 @@ type Status struct {
 	TableSize                      uint32
 	Forgotten                      uint64 // records that History has lost
 	Bans                           uint32
+	Groups, Members                uint32
 
 	banSerial uint32
 	epoch     uint32

@@ -19,7 +19,18 @@ func (l Listen) encode(e encoder) {
 	e.String(uapi.AListenName, l.Name)
 	e.service(uapi.AListenServiceFirst, uapi.AListenServiceLast, l.Service)
 	for _, source := range l.From {
-		e.source(uapi.AListenFrom, uapi.AListenFromLID, source)
+		switch {
+		case source.GUID != 0:
+			e.Uint64(uapi.AListenFromGuid, uint64(source.GUID))
+		case source.Group != "":
+			e.String(uapi.AListenFromGroup, source.Group)
+		case source.FirstAddress.IsValid():
+			for _, prefix := range source.Prefixes() {
+				e.prefix(uapi.AListenFrom, prefix)
+			}
+		default:
+			e.source(uapi.AListenFrom, uapi.AListenFromLID, source)
+		}
 	}
 	for _, prefix := range l.To {
 		e.prefix(uapi.AListenTo, prefix)
@@ -87,6 +98,10 @@ func (l *Listen) decode(a decoder) {
 		l.From = append(l.From, Source{Prefix: a.prefix()})
 	case uapi.AListenFromLID:
 		l.From = append(l.From, a.lids())
+	case uapi.AListenFromGuid:
+		l.From = append(l.From, Source{GUID: GUID(a.Uint64())})
+	case uapi.AListenFromGroup:
+		l.From = append(l.From, Source{Group: a.String()})
 	case uapi.AListenTo:
 		l.To = append(l.To, a.prefix())
 	case uapi.AListenClaimedFrom:

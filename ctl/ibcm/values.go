@@ -26,8 +26,22 @@ func (e *KeyError) Unwrap() error { return e.Err }
 type key[T any] struct {
 	name           string
 	required, list bool
+	mayBeEmpty     bool
 	joined         bool // a list whose values reach set as one text, with commas between them
 	set            func(into *T, text string) error
+}
+
+// setAll takes each value of a list as a list of its own, with commas.
+func (k key[T]) setAll(into *T, text string) error {
+	if !k.list || !strings.Contains(text, ",") {
+		return k.set(into, text)
+	}
+	for item := range SplitList(text) {
+		if err := k.set(into, item); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // parseValues sets keys in their own order, so that one may depend on an earlier one.
@@ -46,7 +60,7 @@ func parseValues[T any](keys []key[T], values Values) (result T, err error) {
 		switch {
 		case !present && k.required:
 			return result, &KeyError{Key: k.name, Err: errors.New("is missing")}
-		case present && len(texts) == 0:
+		case present && len(texts) == 0 && !k.mayBeEmpty:
 			return result, &KeyError{Key: k.name, Err: errors.New("is an empty list; leave the key out to match everything")}
 		case len(texts) > 1 && k.joined:
 			texts = []string{strings.Join(texts, ",")}
@@ -54,7 +68,7 @@ func parseValues[T any](keys []key[T], values Values) (result T, err error) {
 			return result, &KeyError{k.name, 1, errors.New("takes one value")}
 		}
 		for i, text := range texts {
-			if err := k.set(&result, text); err != nil {
+			if err := k.setAll(&result, text); err != nil {
 				return result, &KeyError{k.name, i, err}
 			}
 		}
@@ -79,15 +93,6 @@ func unknownKey[T any](keys []key[T], values Values) error {
 func into[T, V any](parse func(string) (V, error), field func(*T) *V) func(*T, string) error {
 	return func(t *T, text string) (err error) {
 		*field(t), err = parse(text)
-		return err
-	}
-}
-
-// onto is into for a list.
-func onto[T, V any](parse func(string) (V, error), field func(*T) *[]V) func(*T, string) error {
-	return func(t *T, text string) error {
-		value, err := parse(text)
-		*field(t) = append(*field(t), value)
 		return err
 	}
 }

@@ -48,9 +48,9 @@ func (l Listen) Warnings() []*KeyError {
 	for i, source := range l.From {
 		from[i] = source.Prefix
 	}
-	w.checkForGUIDs("from", from)
-	w.checkForGUIDs("to", l.To)
-	w.checkForGUIDs("claimed-from", l.ClaimedFrom)
+	w.checkAddresses("from", from)
+	w.checkAddresses("to", l.To)
+	w.checkAddresses("claimed-from", l.ClaimedFrom)
 	if l.Refuses() {
 		w.checkEverySource(l.From)
 	}
@@ -69,7 +69,10 @@ func (l Listen) Warnings() []*KeyError {
 // Refuses reports whether l's action is reject or drop. An audit listen only rehearses it.
 func (l Listen) Refuses() bool { return l.Action.Verdict == Reject || l.Action.Verdict == Drop }
 
-const roceV2Port = 4791
+const (
+	roceV2Port        = 4791
+	firstMulticastLID = 0xc000
+)
 
 // overTCP holds the ports that protocols use without RDMA, where those differ.
 var overTCP = map[ServiceID]string{2049: "nfs", 988: "lustre"}
@@ -81,6 +84,8 @@ func (w *warnings) checkService(s Service) {
 		meant := Service{spaceTCP | s.First, spaceTCP | s.Last}
 		w.add("service", "%s is a whole service ID, not a port, and rdma_cm never asks for it; did you mean %s?", s, withName(meant))
 	case s.First != s.Last || space == "":
+	case port == 0:
+		w.add("service", "%s can never match: no listener has port 0; for every port, write %s:any", s, space)
 	case port == roceV2Port:
 		w.add("service", "%s: 4791 is the UDP port that carries all of RoCE v2, and no request asks for it; "+
 			"write any for every service, or name one, such as nvme", s)
@@ -117,11 +122,25 @@ func guidIn(p netip.Prefix) (GUID, bool) {
 	return tail, [8]byte(bytes[:8]) == [8]byte{} && tail>>48 != 0
 }
 
-func (w *warnings) checkForGUIDs(key string, prefixes []netip.Prefix) {
+var (
+	multicast = []netip.Prefix{netip.MustParsePrefix("224.0.0.0/4"), netip.MustParsePrefix("ff00::/8")}
+	broadcast = netip.MustParseAddr("255.255.255.255")
+)
+
+// checkAddresses finds those that no host has. It passes over prefixes that are not valid.
+func (w *warnings) checkAddresses(key string, prefixes []netip.Prefix) {
 	for _, p := range prefixes {
+		switch addr := p.Addr(); {
+		case p.IsSingleIP() && addr.IsUnspecified():
+			w.add(key, "%s is one address, which no host has; leave the key out to match every host", addr)
+		case addr == broadcast || addr.IsMulticast() && p.Bits() >= multicast[addr.BitLen()/128].Bits():
+			w.add(key, "%s can never match: connections are never made with a multicast or broadcast address", formatPrefix(p))
+		case key == "from" && addr.IsLoopback() && (addr.Is6() || p.Bits() >= 8):
+			w.add(key, "%s can never match: even a connection to this host itself comes from the address of an RDMA port", formatPrefix(p))
+		}
 		if guid, ok := guidIn(p); ok {
 			w.add(key, "%s is read as an IPv6 address that no host has, but looks like the GUID %s; "+
-				"only device takes a GUID, so name that host by its lid: or its address", p.Addr(), guid)
+				"to name that port, write the GUID in this form, in from", p.Addr(), guid)
 		}
 	}
 }
@@ -176,28 +195,35 @@ func (l Listen) WarningsOn(ports []Port) []*KeyError {
 	}
 	if i := covered(false); i >= 0 {
 		w.checkSourcesOnIB(l, ports[i])
-	} else if i := covered(true); i >= 0 && !slices.ContainsFunc(l.From, func(s Source) bool { return s.Prefix.IsValid() }) {
-		w.add("from", "packets on the RoCE port %s have no LID, so the from of %s can never match there", ports[i].Device, l.Name)
+	} else if i := covered(true); i >= 0 && !slices.ContainsFunc(l.From, func(s Source) bool { return s.FirstLID == 0 && s.GUID == 0 }) {
+		w.add("from", "packets on the RoCE port %s have no LID or GUID, so the from of %s can never match there", ports[i].Device, l.Name)
 	}
 	return w
 }
 
-// Warnings reports why s, in a ban or a selection, does not cover the hosts that it appears to.
+// NamesPort reports whether s is a GUID, or a GID that stands for one.
+func (s Source) NamesPort() bool {
+	return s.GUID != 0 || s.Prefix.IsSingleIP() && gidSpace.Contains(s.Prefix.Addr())
+}
+
+// Warnings reports why s, in a group, a ban or a selection, does not cover the hosts that it appears to.
+// Without ports, it reports only what holds on any host.
 func (s Source) Warnings(ports []Port) (found []error) {
 	var w warnings
-	w.checkForGUIDs("from", []netip.Prefix{s.Prefix})
+	w.checkAddresses("from", []netip.Prefix{s.Prefix})
 	address := cmp.Or(s.Prefix.Addr(), s.FirstAddress)
 	switch {
 	case len(ports) == 0:
-	case s.FirstLID != 0:
+	case !address.IsValid():
 		if !slices.ContainsFunc(ports, func(p Port) bool { return p.Link != LinkRoCE }) {
-			w.add("from", "%s matches nothing: this host has only RoCE ports, whose packets have no LID", s)
+			w.add("from", "%s matches nothing: this host has only RoCE ports, whose packets have no LID or GUID", s)
 		}
 	case slices.ContainsFunc(ports, func(p Port) bool { return p.InSubnet(address) }):
-		w.add("from", "within an InfiniBand subnet a sender can leave its GID out, so %s does not hold it; name that port by its lid:", s)
+		if !s.NamesPort() {
+			w.add("from", "within an InfiniBand subnet a sender chooses its GID, so %s does not hold it; name each port by its guid:", s)
+		}
 	case !slices.ContainsFunc(ports, func(p Port) bool { return p.Link == LinkRoCE || p.IsGID(address) }):
-		w.add("from", "%s matches nothing: packets on InfiniBand and Omni-Path have no IP source; "+
-			`name the host as "ibcmctl conn list" does`, s)
+		w.add("from", "%s matches nothing: packets on InfiniBand and Omni-Path have no IP source; name the host by its guid:", s)
 	}
 	for _, warning := range w {
 		found = append(found, warning.Err)
@@ -208,11 +234,14 @@ func (s Source) Warnings(ports []Port) (found []error) {
 func (w *warnings) checkSourcesOnIB(l Listen, port Port) {
 	if !slices.ContainsFunc(l.From, func(s Source) bool { return !s.Prefix.IsValid() || port.IsGID(s.Prefix.Addr()) || s.Prefix == allIPv6 }) {
 		w.add("from", "packets on the %s port %s have no IP source, so the from of %s can never match there; "+
-			"match by lid:, or tie the listen to a RoCE device", port.Link, port.Device, l.Name)
+			"match by guid:, or tie the listen to a RoCE device", port.Link, port.Device, l.Name)
 	}
-	if i := slices.IndexFunc(l.From, func(s Source) bool { return port.InSubnet(s.Prefix.Addr()) }); i >= 0 && !port.GRHRequired {
-		w.add("from", "on %s, packets from within the subnet carry no GID, so %s does not match them; name that port by its lid:",
-			port.Device, l.From[i])
+	if i := slices.IndexFunc(l.From, func(s Source) bool { return port.InSubnet(s.Prefix.Addr()) && !s.NamesPort() }); i >= 0 {
+		w.add("from", "on %s, packets from within the subnet carry no GID or one that their sender chose, so %s does not hold them; "+
+			"name each port by its guid:", port.Device, l.From[i])
+	}
+	if i := slices.IndexFunc(l.From, func(s Source) bool { return s.FirstLID >= firstMulticastLID }); i >= 0 && port.Link == LinkIB {
+		w.add("from", "%s can never match on %s: LIDs from %d on are for multicast", l.From[i], port.Device, firstMulticastLID)
 	}
 	block := LID(1)<<port.LMC - 1
 	for _, s := range l.From {

@@ -14,7 +14,7 @@ doc: |
   hexadecimal digits.
 
   A member is a range of hosts, in 33 bytes: its member-kind, then the first and
-  the last host, each as a big-endian number of 16 bytes.
+  the last host, each as a big-endian number of 16 bytes. For a GUID they are equal.
 
   A client that reads the configuration in order to write it back must stop at
   an attribute, a value or a section that it does not know. Leaving one out
@@ -42,6 +42,8 @@ definitions:
   - {type: const, name: bans-max, value: 65536}
   - {type: const, name: ban-max-days, value: 3650}
   - {type: const, name: connections-max, value: 1000000}
+  - {type: const, name: members-max, value: 1000000}
+  - {type: const, name: groups-max, value: 65536}
   - type: enum
     name: action
     doc: |
@@ -54,7 +56,8 @@ definitions:
   - type: enum
     name: cause
     doc: What, other than the listen that its source matches, refused a request.
-    entries: [none, limit, malformed, closed, path, banned, max-connections, table-full]
+    entries: [none, limit, malformed, closed, path, banned, max-connections, table-full,
+              unknown-source]
   - type: enum
     name: counter
     entries: [cm-unmatched, cm-accepted, cm-steered, cm-rejected, cm-dropped, cm-limited,
@@ -64,7 +67,8 @@ definitions:
               responder-overflow, sa-fetched, sa-fetch-failed, sa-masked,
               wrong-class, cm-path-refused, cm-lap-dropped,
               cm-banned, cm-over-max, cm-table-full, cm-stranger,
-              conn-opened, conn-closed, conn-ended, conn-untracked]
+              conn-opened, conn-closed, conn-ended, conn-untracked,
+              cm-unknown-source, sa-node-queries, sa-forged]
   - {type: enum, name: sa-type, entries: [unknown, ib, opa, none]}
   - type: enum
     name: sa-fault
@@ -87,9 +91,10 @@ definitions:
   - type: enum
     name: change
     entries: [listen-added, listen-deleted, flushed, dedup-set, policy-set, applied,
-              confirmed, rolled-back, ban-added, ban-deleted, ban-expired]
-  - {type: enum, name: section, entries: [listen, dedup, sa-policy]}
-  - {type: enum, name: member-kind, entries: [address, lid]}
+              confirmed, rolled-back, ban-added, ban-deleted, ban-expired, group-changed,
+              group-deleted]
+  - {type: enum, name: section, entries: [listen, dedup, sa-policy, group]}
+  - {type: enum, name: member-kind, entries: [address, lid, guid]}
   - type: enum
     name: conn-state
     doc: |
@@ -126,6 +131,8 @@ attribute-sets:
       - {name: forgotten, type: u64, doc: Records that were pushed out of the history.}
       - {name: bans, type: u32}
       - {name: ban-serial, type: u32, doc: Grows with every change to the bans.}
+      - {name: groups, type: u32}
+      - {name: members, type: u32}
   - name: count
     attributes:
       - {name: id, type: u32, enum: counter}
@@ -190,6 +197,8 @@ attribute-sets:
       - {name: extended-action, type: u8, enum: action}
       - {name: max-connections, type: u32, doc: For each source.}
       - {name: claimed-same, type: flag, doc: "A further value of claimed-from: the packet's source."}
+      - {name: from-guid, type: u64, multi-attr: true, doc: The GUID of a port.}
+      - {name: from-group, type: string, multi-attr: true}
   - name: candidate
     attributes:
       - {name: name, type: string}
@@ -201,6 +210,8 @@ attribute-sets:
       - {name: action, type: u8, enum: action}
       - {name: reject-reason, type: u16}
       - {name: target, type: u64}
+      - {name: member, type: binary, doc: The member of a group by which it matches.}
+      - {name: group, type: string}
   - name: explain
     attributes:
       - {name: service, type: u64}
@@ -215,6 +226,8 @@ attribute-sets:
       - {name: consumer, type: string}
       - {name: closed, type: flag}
       - {name: ban, type: nest, nested-attributes: ban, doc: It outranks the winner.}
+      - {name: guid, type: u64, doc: "The source's; if the request has none, as the SA gave it."}
+      - {name: unknown, type: flag, doc: "The source's GUID is needed, and is not known."}
   - name: dedup
     attributes:
       - {name: class, type: u8}
@@ -233,6 +246,8 @@ attribute-sets:
       - {name: policy, type: nest, nested-attributes: policy, multi-attr: true}
       - {name: generation, type: u32, doc: Fail with ESTALE unless this one is running.}
       - {name: confirm-ms, type: u32}
+      - {name: group, type: nest, nested-attributes: group, multi-attr: true,
+         doc: "As in group-add, and before any listen that uses it."}
   - name: capability
     attributes:
       - {name: feature, type: u8, enum: feature}
@@ -250,6 +265,10 @@ attribute-sets:
       - {name: fault, type: u8, enum: sa-fault, doc: Why the last query failed.}
       - {name: mad-status, type: u16}
       - {name: capability, type: nest, nested-attributes: capability, multi-attr: true}
+      - {name: nodes, type: u32, doc: The ports of the subnet whose GUIDs are known.}
+      - {name: nodes-age-ms, type: u64, doc: Since the SA last gave all of them.}
+      - {name: nodes-fault, type: u8, enum: sa-fault}
+      - {name: nodes-pending, type: flag, doc: The SA is being asked for all of them.}
   - name: record
     attributes:
       - {name: dgid, type: binary}
@@ -339,6 +358,9 @@ attribute-sets:
       - {name: closer, type: u8, enum: closer}
       - {name: message, type: u16, doc: The attribute ID of a stranger's CM message.}
       - {name: member, type: binary}
+      - {name: guid, type: u64, doc: "Of the peer's port, if the SA has given it."}
+      - {name: description, type: string, doc: "Of the peer's node. The peer chooses these bytes."}
+      - {name: group, type: string}
   - name: conn
     attributes:
       - {name: device, type: string}
@@ -356,6 +378,7 @@ attribute-sets:
       - {name: peer-id, type: u32}
       - {name: peer-qpn, type: u32}
       - {name: peer-silent, type: flag, doc: "It was told of the end, and did not answer."}
+      - {name: guid, type: u64, doc: "In the history, the port that had the LID, if that was known."}
   - name: selection
     attributes:
       - {name: from, type: binary, checks: {exact-len: 33}, doc: "A member with the peer, or another end."}
@@ -374,6 +397,20 @@ attribute-sets:
     attributes:
       - {name: ban, type: nest, nested-attributes: ban, multi-attr: true}
       - {name: count, type: u32, doc: The connections that are now being ended.}
+  - name: group
+    attributes:
+      - {name: name, type: string, doc: Letter case is kept but makes no difference.}
+      - {name: members, type: binary, doc: "Any number of them, one after another."}
+      - {name: count, type: u32}
+      - {name: with-members, type: flag}
+  - name: node
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: lid, type: u32, doc: The first of its LIDs.}
+      - {name: guid, type: u64}
+      - {name: node-guid, type: u64}
+      - {name: description, type: string}
 
 operations:
   list:
@@ -385,7 +422,7 @@ operations:
           attributes: [version, generation, epoch, listens, entries, consumer-listens, closed,
                        send-tap, confirm-ms, dedup-entries, cm-gate, sections, tracking,
                        established, half-open, closing, ending, table-size, forgotten, bans,
-                       ban-serial]
+                       ban-serial, groups, members]
     - name: port-get
       doc: List the hooked ports with their counters.
       attribute-set: port
@@ -403,13 +440,14 @@ operations:
           attributes: [name, service-first, service-last, from, from-lid, to, claimed-from, data,
                        data-mask, device, port, priority, action, reject-reason, reject-data,
                        steer-first, steer-last, limit, limit-period, burst, audit, more-service,
-                       more-device, limit-prefix4, limit-prefix6, max-connections, claimed-same]
+                       more-device, limit-prefix4, limit-prefix6, max-connections, claimed-same,
+                       from-guid, from-group]
         reply: &listen-reply
           attributes: [name, service-first, service-last, from, from-lid, to, claimed-from, data,
                        data-mask, device, port, priority, action, reject-reason, reject-data,
                        steer-first, steer-last, limit, limit-period, burst, audit, hits, owner,
                        generation, more-service, more-device, limit-prefix4, limit-prefix6,
-                       extended-action, max-connections, claimed-same]
+                       extended-action, max-connections, claimed-same, from-guid, from-group]
     - name: listen-del
       doc: |
         Delete a listen. EBUSY that points at the name means that a consumer owns
@@ -438,9 +476,9 @@ operations:
       attribute-set: explain
       do:
         request:
-          attributes: [service, address, lid, data, device, port]
+          attributes: [service, address, lid, data, device, port, guid]
         reply:
-          attributes: [winner, candidate, consumer, closed, ban]
+          attributes: [winner, candidate, consumer, closed, ban, guid, unknown]
     - name: dedup-set
       doc: Enable or disable duplicate suppression for a class.
       attribute-set: dedup
@@ -477,7 +515,7 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [listen, dedup, policy]
+          attributes: [listen, dedup, policy, group]
     - name: config-commit
       doc: Swap this socket's configuration in.
       attribute-set: config
@@ -496,7 +534,7 @@ operations:
       dump:
         reply:
           attributes: [device, port, type, cap-mask, cap-mask2, age-ms, fault, mad-status,
-                       capability]
+                       capability, nodes, nodes-age-ms, nodes-fault, nodes-pending]
     - name: sa-refresh
       doc: Forget the cached ClassPortInfo and start asking again.
       attribute-set: sa
@@ -539,7 +577,7 @@ operations:
                      action, cause, reason, audit, sidr, repeat, sent, ours, class, tid, data,
                      change, generation, sa-type, cap-mask, cap-mask2, fault, named-address,
                      named-lid, old-name, rules-lost, rules-gained, initiated, duration-ms, closer,
-                     message, member]
+                     message, member, guid, description, group]
     - name: config-rollback
       doc: Return now to the configuration that a commit with confirm-ms replaced.
       attribute-set: config
@@ -570,7 +608,7 @@ operations:
       flags: [admin-perm]
       dump:
         reply:
-          attributes: [address, lid, service, target]
+          attributes: [device, port, address, lid, service, target, guid]
     - name: ban-add
       doc: Ban hosts, or give their bans a new end, and start to end their connections.
       attribute-set: bans
@@ -593,3 +631,41 @@ operations:
       dump:
         reply:
           attributes: [member, left-ms]
+    - name: group-add
+      doc: Add members to a group, which is made if there is none of this name.
+      attribute-set: group
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [name, members]
+    - name: group-del
+      doc: |
+        Remove members, all of which must be there. Without the attribute, delete the
+        group. EBUSY that points at the name means that a listen uses it.
+      attribute-set: group
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [name, members]
+    - name: group-get
+      doc: |
+        List the groups, or one, each with its count. With with-members, further
+        messages follow that each have a name and some members.
+      attribute-set: group
+      dump:
+        request:
+          attributes: [name, with-members]
+        reply:
+          attributes: [name, members, count]
+    - name: node-get
+      doc: List the ports of each subnet, as the SA has given them.
+      attribute-set: node
+      flags: [admin-perm]
+      dump:
+        reply:
+          attributes: [device, port, lid, guid, node-guid, description]
+    - name: node-refresh
+      doc: Have each port ask its SA for those, unless it has just done so or failed to.
+      attribute-set: node
+      flags: [admin-perm]
+      do: {}

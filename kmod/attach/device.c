@@ -9,6 +9,7 @@
 #include "core/event.h"
 #include "core/traffic.h"
 #include "sa/cache.h"
+#include "sa/nodes.h"
 #include "txn/client.h"
 #include "txn/dedup.h"
 
@@ -17,6 +18,7 @@ static struct ibcm_port_part *const port_parts[] = {
 	&ibcm_traffic_part,
 	&ibcm_sender_part,
 	&ibcm_reject_part,
+	&ibcm_nodes_part,
 	&ibcm_conn_part,
 	&ibcm_dedup_part,
 	&ibcm_client_part,

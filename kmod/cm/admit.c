@@ -11,6 +11,7 @@
 #include "core/event.h"
 #include "core/trace.h"
 #include "core/traffic.h"
+#include "sa/nodes.h"
 
 static const enum ibcm_counter action_counters[] = {
 	[IBCM_ACTION_ACCEPT] = IBCM_COUNTER_CM_ACCEPTED,
@@ -158,24 +159,41 @@ static bool enter(const struct ibcm_rx *rx, const struct ibcm_route *route,
 	}
 }
 
-static bool consult_listens(const struct ibcm_rx *rx, struct ibcm_table *table,
-			    struct ibcm_route *route, struct ibcm_report *report)
+/* Its client sends it again, and by then the SA has been asked. */
+static bool drop_unknown(struct ibcm_report *report)
+{
+	return drop(report, IBCM_CAUSE_UNKNOWN_SOURCE, IBCM_COUNTER_CM_UNKNOWN_SOURCE);
+}
+
+static bool consult_listens(const struct ibcm_rx *rx, const struct ibcm_config *config,
+			    struct ibcm_route *route, const u64 *claim, struct ibcm_report *report)
 {
 	const u8 *data = ibcm_cm_data(rx->mad);
 	struct ibcm_paths_verdict paths = {};
 	struct ibcm_listen *winner;
 	enum ibcm_counter counter;
 	struct ibcm_match match;
+	struct ibcm_who who;
 	union ibcm_key key;
 
-	ibcm_paths_match(table, route, data, &rx->source, rx->port->num, &key, &match);
+	ibcm_identify(&who, rx->port, &rx->source, claim);
+	ibcm_paths_match(config, route, data, &who, rx->port->num, &key, &match);
+	if (match.undecided) {
+		ibcm_nodes_ask(rx, rx->port, rx->source.lid);
+		return drop_unknown(report);
+	}
 	winner = match.winner.listen;
 	if (winner)
 		strscpy_pad(route->listen, ibcm_spec_name(&winner->spec), sizeof(route->listen));
 	if (winner && winner->spec.action == IBCM_ACTION_STEER)
 		route->target = ibcm_spec_target(&winner->spec, &rx->source);
 	if (!ibcm_listen_refuses(winner))
-		ibcm_paths_judge(table, route, data, 1, &paths);
+		ibcm_paths_judge(config, route, data, 1, &paths);
+	if (paths.unknown && !paths.real.raised) {
+		ibcm_nodes_ask(rx, paths.unknown_at, paths.unknown->lid);
+		report->named = paths.unknown;
+		return drop_unknown(report);
+	}
 
 	if (match.audit.listen || paths.audit.raised)
 		rehearse(rx, route, match.audit.listen, &paths.audit, report);
@@ -215,6 +233,8 @@ static bool consult_listens(const struct ibcm_rx *rx, struct ibcm_table *table,
  */
 static bool admit(const struct ibcm_rx *rx, struct ibcm_route *route, struct ibcm_report *report)
 {
+	u64 guid = get_unaligned_be64((const u8 *)rx->mad + IBCM_REQ_GUID);
+	const u64 *claim = ibcm_cm_is(rx->mad, IBCM_CM_REQ) ? &guid : NULL;
 	struct ibcm_config *config = ibcm_config();
 	const struct ibcm_peer *banned;
 
@@ -227,9 +247,11 @@ static bool admit(const struct ibcm_rx *rx, struct ibcm_route *route, struct ibc
 
 	ibcm_route_from_request(route, rx);
 	ibcm_paths_collect(route, rx);
+	if (ibcm_bans_must_wait(route, rx, claim))
+		return drop_unknown(report);
 	banned = ibcm_banned_end(route);
 	if (!banned)
-		return consult_listens(rx, ibcm_listens(config), route, report);
+		return consult_listens(rx, config, route, claim, report);
 	if (banned != &route->ends[0].peer)
 		report->named = banned;
 	return reject(rx, report, IBCM_CAUSE_BANNED, IBCM_REJ_CONSUMER, IBCM_COUNTER_CM_BANNED);

@@ -8,6 +8,7 @@
 #include "cm/paths.h"
 #include "conn/bans.h"
 #include "conn/table.h"
+#include "sa/nodes.h"
 
 /* As ibcm_conn_copy(), for the connection with our ID @id. False if it is not known. */
 static bool lap_recall(u32 id, struct ibcm_conn_view *view)
@@ -38,28 +39,32 @@ static bool lap_record(const struct ibcm_conn_view *view, unsigned int ends)
 	return recorded;
 }
 
-static bool lap_extends(struct ibcm_table *table, const struct ibcm_rx *rx,
+static bool lap_extends(const struct ibcm_config *config, const struct ibcm_rx *rx,
 			struct ibcm_conn_view *view)
 {
 	unsigned int ends = view->route.end_count;
 	struct ibcm_paths_verdict paths = {};
 
-	if (!ibcm_paths_collect(&view->route, rx) || ibcm_banned_end(&view->route))
+	if (!ibcm_paths_collect(&view->route, rx) || ibcm_banned_end(&view->route) ||
+	    ibcm_bans_must_wait(&view->route, rx, NULL))
 		return false;
 	if (!view->route.initiated)
-		ibcm_paths_judge(table, &view->route, view->conn.data, 0, &paths);
-	return !paths.real.raised && lap_record(view, ends);
+		ibcm_paths_judge(config, &view->route, view->conn.data, 0, &paths);
+	if (paths.unknown)
+		ibcm_nodes_ask(rx, paths.unknown_at, paths.unknown->lid);
+	return !paths.unknown && !paths.real.raised && lap_record(view, ends);
 }
 
-static bool lap_is_admitted(struct ibcm_table *table, const struct ibcm_rx *rx)
+static bool lap_is_admitted(const struct ibcm_config *config, const struct ibcm_rx *rx)
 {
+	const struct ibcm_table *table = ibcm_listens(config);
 	struct ibcm_conn_view view;
 	bool admitted;
 
 	if (!lap_recall(ibcm_cm_receiver_id(rx->mad), &view))
 		return READ_ONCE(table->listen_count) == READ_ONCE(table->audit_count) &&
 		       !READ_ONCE(ibcm_bans.count);
-	admitted = lap_extends(table, rx, &view);
+	admitted = lap_extends(config, rx, &view);
 	ibcm_port_put(view.route.port);
 	return admitted;
 }
@@ -74,7 +79,7 @@ bool ibcm_lap_admit(const struct ibcm_rx *rx)
 		return true;
 	rcu_read_lock();
 	config = ibcm_config();
-	admitted = !config->closed && lap_is_admitted(ibcm_listens(config), rx);
+	admitted = !config->closed && lap_is_admitted(config, rx);
 	rcu_read_unlock();
 	if (!admitted)
 		ibcm_count(rx->port, IBCM_COUNTER_CM_LAP_DROPPED);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/random.h>
+
 #include "cm/listens.h"
+#include "sa/nodes.h"
 
 static void listens_init(void *section)
 {
@@ -46,5 +49,30 @@ const struct ibcm_section_ops ibcm_listens_section = {
 	.destroy = listens_destroy,
 	.is_empty = listens_are_empty,
 	.inherit = listens_inherit,
+	.changed = ibcm_nodes_follow,
 	.count_renamed = listens_count_renamed,
+};
+
+static void groups_init(void *section)
+{
+	ibcm_groups_init(section, get_random_u64());
+}
+
+static void groups_destroy(void *section)
+{
+	ibcm_groups_destroy(section);
+}
+
+static bool groups_are_empty(const void *section)
+{
+	const struct ibcm_groups *groups = section;
+
+	return !groups->count;
+}
+
+const struct ibcm_section_ops ibcm_groups_section = {
+	.size = sizeof(struct ibcm_groups),
+	.init = groups_init,
+	.destroy = groups_destroy,
+	.is_empty = groups_are_empty,
 };

@@ -1,16 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The section of the configuration that holds the administrator's listens. */
+/* The sections of the configuration that hold the administrator's listens and groups. */
 #ifndef IBCM_CM_LISTENS_H
 #define IBCM_CM_LISTENS_H
 
 #include "core/config.h"
+#include "match/groups.h"
 #include "match/table.h"
 
-extern const struct ibcm_section_ops ibcm_listens_section;
+extern const struct ibcm_section_ops ibcm_listens_section, ibcm_groups_section;
 
 static inline struct ibcm_table *ibcm_listens(const struct ibcm_config *config)
 {
 	return config->sections[IBCM_SECTION_LISTEN];
+}
+
+static inline struct ibcm_groups *ibcm_groups(const struct ibcm_config *config)
+{
+	return config->sections[IBCM_SECTION_GROUP];
 }
 
 #endif

@@ -2,16 +2,18 @@
 #include <rdma/ib_cache.h>
 
 #include "cm/paths.h"
+#include "sa/nodes.h"
 
-void ibcm_paths_match(struct ibcm_table *table, const struct ibcm_route *route, const u8 *data,
-		      const struct ibcm_peer *peer, u32 num, union ibcm_key *key,
+void ibcm_paths_match(const struct ibcm_config *config, const struct ibcm_route *route,
+		      const u8 *data, const struct ibcm_who *who, u32 num, union ibcm_key *key,
 		      struct ibcm_match *match)
 {
+	struct ibcm_query query = { route->service, key, who, &ibcm_groups(config)->set };
 	const struct ibcm_device *device = route->port->device;
 
-	ibcm_key_init(key, data, peer, 0);
+	ibcm_key_init(key, data, &who->peer, 0);
 	ibcm_key_set_device(key, READ_ONCE(device->name_id), device->guid_id, num);
-	ibcm_table_match(table, route->service, key, match);
+	ibcm_table_query(ibcm_listens(config), &query, match);
 }
 
 /*
@@ -84,12 +86,13 @@ static void weigh(const struct ibcm_match *match, const struct ibcm_peer *end,
 		note_limit(verdict, winner);
 }
 
-void ibcm_paths_judge(struct ibcm_table *table, const struct ibcm_route *route, const u8 *data,
-		      unsigned int first, struct ibcm_paths_verdict *verdict)
+void ibcm_paths_judge(const struct ibcm_config *config, const struct ibcm_route *route,
+		      const u8 *data, unsigned int first, struct ibcm_paths_verdict *verdict)
 {
 	const struct ibcm_far_end *end;
 	struct ibcm_match match;
 	struct ibcm_port *port;
+	struct ibcm_who who;
 	union ibcm_key key;
 	unsigned int num;
 
@@ -97,8 +100,14 @@ void ibcm_paths_judge(struct ibcm_table *table, const struct ibcm_route *route, 
 		ibcm_for_each_port(route->port->device, port, num) {
 			if (end->port && num != end->port)
 				continue;
-			ibcm_paths_match(table, route, data, &end->peer, num, &key, &match);
-			weigh(&match, &end->peer, route, verdict);
+			ibcm_identify(&who, port, &end->peer, NULL);
+			ibcm_paths_match(config, route, data, &who, num, &key, &match);
+			if (match.undecided) {
+				verdict->unknown = &end->peer;
+				verdict->unknown_at = port;
+			} else {
+				weigh(&match, &end->peer, route, verdict);
+			}
 		}
 	}
 }

@@ -4,14 +4,18 @@
 #include "cm/select.h"
 #include "conn/bans.h"
 #include "conn/end.h"
+#include "sa/nodes.h"
 
 static bool has_end_in(const struct ibcm_route *route, const struct ibcm_member *hosts)
 {
-	unsigned int i;
+	const struct ibcm_far_end *end;
+	struct ibcm_who who;
 
-	for (i = 0; i < route->end_count; i++)
-		if (ibcm_member_has_peer(hosts, &route->ends[i].peer, route->lmc))
+	for (end = route->ends; end < route->ends + route->end_count; end++) {
+		ibcm_identify(&who, ibcm_end_port(route, end), &end->peer, NULL);
+		if (ibcm_member_has_who(hosts, &who, route->lmc))
 			return true;
+	}
 	return false;
 }
 
@@ -20,13 +24,13 @@ static bool is_within(const struct ibcm_selection *selection, u64 service)
 	return service >= selection->service_first && service <= selection->service_last;
 }
 
-/* A listen that would now steer the request elsewhere does not refuse it. */
+/* A listen that would now steer the request elsewhere does not refuse it. Nor does an unknown GUID. */
 static bool would_refuse(const struct ibcm_config *config, const struct ibcm_conn_view *view)
 {
 	struct ibcm_paths_verdict paths = {};
 
 	if (!view->route.initiated)
-		ibcm_paths_judge(ibcm_listens(config), &view->route, view->conn.data, 0, &paths);
+		ibcm_paths_judge(config, &view->route, view->conn.data, 0, &paths);
 	return paths.refused;
 }
 

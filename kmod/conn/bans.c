@@ -4,10 +4,12 @@
 #include "base/shared.h"
 #include "conn/bans.h"
 #include "core/event.h"
+#include "sa/nodes.h"
 
 DEFINE_MUTEX(ibcm_bans_lock);
 struct ibcm_set ibcm_bans;
 u32 ibcm_bans_serial;
+static bool ports_banned;
 
 static void lift_expired(struct work_struct *work);
 static DECLARE_DELAYED_WORK(lift_work, lift_expired);
@@ -50,6 +52,22 @@ static void report_ban(const struct ibcm_member *ban, u8 change)
 	ibcm_bans_serial++;
 }
 
+bool ibcm_bans_name_ports(void)
+{
+	return READ_ONCE(ports_banned);
+}
+
+static void note_ports(void)
+{
+	const struct ibcm_member *ban;
+	unsigned long cursor;
+
+	for (cursor = 0; (ban = ibcm_set_next(&ibcm_bans, &cursor)); cursor++)
+		if (ibcm_member_names_port(ban))
+			break;
+	WRITE_ONCE(ports_banned, !!ban);
+}
+
 static bool has_expired(const struct ibcm_member *ban, void *soonest_ms)
 {
 	u64 *soonest = soonest_ms;
@@ -70,6 +88,7 @@ static void lift_expired(struct work_struct *work)
 
 	mutex_lock(&ibcm_bans_lock);
 	ibcm_set_remove_if(&ibcm_bans, has_expired, &soonest);
+	note_ports();
 	if (soonest != U64_MAX)
 		queue_delayed_work(ibcm_wq, &lift_work,
 				   msecs_to_jiffies(clamp_t(u64, soonest, 100, 10000)));
@@ -91,6 +110,8 @@ int ibcm_ban(const struct ibcm_member *bans, unsigned int count, struct ibcm_err
 		err = ibcm_refuse(error, -ENOMEM, "out of memory for a ban");
 	for (i = 0; !err && i < count; i++)
 		report_ban(&bans[i], IBCM_CHANGE_BAN_ADDED);
+	note_ports();
+	ibcm_nodes_follow();
 	mod_delayed_work(ibcm_wq, &lift_work, HZ);
 	mutex_unlock(&ibcm_bans_lock);
 	if (!err)
@@ -111,6 +132,7 @@ int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_e
 		ibcm_set_remove(&ibcm_bans, bans, count);
 	for (i = 0; !err && i < count; i++)
 		report_ban(&bans[i], IBCM_CHANGE_BAN_DELETED);
+	note_ports();
 	mutex_unlock(&ibcm_bans_lock);
 	return err;
 }
@@ -122,29 +144,47 @@ static const struct ibcm_member *ban_of_lid(u32 lid)
 }
 
 /* A port can send from any of its LIDs. On OPA it can also choose all but 16 bits of one. */
-const struct ibcm_member *ibcm_ban_of(const struct ibcm_peer *peer, u8 lmc)
+const struct ibcm_member *ibcm_ban_of(const struct ibcm_who *who, u8 lmc)
 {
-	const struct ibcm_member *ban = NULL;
-	u32 i;
+	const struct ibcm_member *ban = ibcm_set_visit_who(&ibcm_bans, who, in_force, NULL);
+	u32 lid = who->peer.lid, i;
 
-	if (likely(!READ_ONCE(ibcm_bans.count)))
-		return NULL;
-	if (peer->has_gid)
-		ban = ibcm_set_visit(&ibcm_bans, IBCM_MEMBER_KIND_ADDRESS, ibcm_u128_from(peer->gid),
-				     in_force, NULL);
-	for (i = 0; !ban && peer->lid && i < 1U << lmc; i++)
-		ban = ban_of_lid(peer->lid ^ i) ?: ban_of_lid((u16)(peer->lid ^ i));
+	for (i = 0; !ban && lid && i < 1U << lmc; i++)
+		ban = ban_of_lid(lid ^ i) ?: ban_of_lid((u16)(lid ^ i));
 	return ban;
 }
 
 const struct ibcm_peer *ibcm_banned_end(const struct ibcm_route *route)
 {
 	const struct ibcm_far_end *end;
+	struct ibcm_who who;
 
-	for (end = route->ends; end < route->ends + route->end_count; end++)
-		if (ibcm_ban_of(&end->peer, route->lmc))
+	if (likely(!READ_ONCE(ibcm_bans.count)))
+		return NULL;
+	for (end = route->ends; end < route->ends + route->end_count; end++) {
+		ibcm_identify(&who, ibcm_end_port(route, end), &end->peer, NULL);
+		if (ibcm_ban_of(&who, route->lmc))
 			return &end->peer;
+	}
 	return NULL;
+}
+
+bool ibcm_bans_must_wait(const struct ibcm_route *route, const struct ibcm_rx *rx, const u64 *claim)
+{
+	const struct ibcm_far_end *end;
+	struct ibcm_who who;
+
+	if (likely(!ibcm_bans_name_ports()))
+		return false;
+	for (end = route->ends; end < route->ends + route->end_count; end++) {
+		ibcm_identify(&who, ibcm_end_port(route, end), &end->peer,
+			      end == route->ends ? claim : NULL);
+		if (who.on_subnet && !who.guid) {
+			ibcm_nodes_ask(rx, ibcm_end_port(route, end), end->peer.lid);
+			return true;
+		}
+	}
+	return false;
 }
 
 int ibcm_bans_init(void)

@@ -25,9 +25,17 @@ u64 ibcm_ban_left(const struct ibcm_member *ban);
 int ibcm_ban(const struct ibcm_member *bans, unsigned int count, struct ibcm_error *error);
 int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_error *error);
 
-/* Under rcu_read_lock(). A ban of @peer, whose port has 1 << @lmc LIDs; or NULL. */
-const struct ibcm_member *ibcm_ban_of(const struct ibcm_peer *peer, u8 lmc);
+/* Under rcu_read_lock(). A ban of @who, whose port has 1 << @lmc LIDs; or NULL. */
+const struct ibcm_member *ibcm_ban_of(const struct ibcm_who *who, u8 lmc);
 /* The same: the first end of @route that is banned, or NULL. */
 const struct ibcm_peer *ibcm_banned_end(const struct ibcm_route *route);
+
+/* True if some ban names a port. */
+bool ibcm_bans_name_ports(void);
+/*
+ * True if that may be an end of @route, whose port is not known. The SA is then asked,
+ * and @rx must be dropped. @claim is the node GUID that @rx gives, or NULL.
+ */
+bool ibcm_bans_must_wait(const struct ibcm_route *route, const struct ibcm_rx *rx, const u64 *claim);
 
 #endif

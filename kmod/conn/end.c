@@ -15,6 +15,9 @@
 
 #define END_TRIES	8
 #define ANSWER_MS	400
+/* An application that is still letting go of other connections gets longer. */
+#define SLOW_TRIES	150
+#define PROGRESS	(2 * HZ)
 /* Other hosts' requests share QP1 and ib_cm's workers with these. So few are under way at once. */
 #define BATCH		16
 #define BATCH_WAIT_MS	50
@@ -37,6 +40,10 @@ static LIST_HEAD(for_peer);
 static LIST_HEAD(waiting);
 static struct ibcm_slot shunned[1024];	/* value: until when */
 static unsigned int next_worker;
+
+/* end_locally() alone uses these: when a connection that was being ended last went. */
+static unsigned long last_progress;
+static u32 closings_seen;
 
 void ibcm_end_remind(struct ibcm_conn *conn)
 {
@@ -97,6 +104,13 @@ static void end_at_peer(struct work_struct *work)
 	spin_unlock_irq(&ibcm_conn_lock);
 }
 
+static unsigned int tries_for(const struct ibcm_conn *conn)
+{
+	if (!conn->replied)
+		return 2;
+	return !conn->closed && jiffies - last_progress < PROGRESS ? SLOW_TRIES : END_TRIES;
+}
+
 /* The connection whose turn it is. NULL if there is none, or if it needed no other try. */
 static struct ibcm_conn *take_turn(bool *idle)
 {
@@ -110,7 +124,7 @@ static struct ibcm_conn *take_turn(bool *idle)
 			queue_delayed_work(end_wq, &local_work, HZ / 20);
 		return NULL;
 	}
-	if (++conn->tries < END_TRIES && (conn->replied || conn->tries < 2))
+	if (++conn->tries < tries_for(conn))
 		return conn;
 	/* Nobody answers a REJ. Whatever became of the request, follow.c ends a later REP. */
 	if (!conn->replied) {
@@ -118,7 +132,7 @@ static struct ibcm_conn *take_turn(bool *idle)
 		ibcm_conn_remove(conn);
 		return NULL;
 	}
-	conn->tries = END_TRIES;
+	conn->tries = SLOW_TRIES;
 	ibcm_conn_set_ending(conn, IBCM_ENDING_UNHEARD);
 	ibcm_conn_enqueue(conn, &ibcm_conn_timed, UNHEARD_MS);
 	return NULL;
@@ -157,6 +171,9 @@ static void end_locally(struct work_struct *work)
 
 	while (!idle) {
 		before = ibcm_conn_gauges().closings;
+		if (before != closings_seen)
+			last_progress = jiffies;
+		closings_seen = before;
 		sent = end_batch(&idle);
 		deadline = jiffies + msecs_to_jiffies(BATCH_WAIT_MS);
 		do

@@ -189,8 +189,8 @@ static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 		ibcm_cm_sender_id(rx->mad),
 		ibcm_cm_qpn(rx->mad, conn->xrc ? IBCM_REP_XRC_QPN : IBCM_REP_QPN),
 	};
+	u64 guid = get_unaligned_be64((u8 *)rx->mad + IBCM_REP_GUID);
 	const struct ibcm_conn *other;
-	u64 guid;
 
 	/* ib_cm could take either of two different replies, so it gets only copies of the first. */
 	if (conn->replied) {
@@ -198,6 +198,10 @@ static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 		return sender.id == conn->peer.id && sender.qpn == conn->peer.qpn;
 	}
 	conn->looped = is_looped(conn, sender.id);
+	if (!conn->looped && ibcm_bans_must_wait(ibcm_conn_route(conn), rx, &guid)) {
+		ibcm_count(rx->port, IBCM_COUNTER_CM_UNKNOWN_SOURCE);
+		return false;
+	}
 	if (!conn->looped && ibcm_banned_end(ibcm_conn_route(conn))) {
 		ibcm_count(rx->port, IBCM_COUNTER_CM_BANNED);
 		ibcm_cm_build_rej((u8 *)rx->mad, 0, conn->own.id, IBCM_REJECTED_REQ);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/shared.h"
 #include "conn/history.h"
+#include "sa/nodes.h"
 
 #define RECORDS_MAX 131072
 
@@ -76,18 +77,22 @@ static bool record_visit(const struct ibcm_visit *visit)
 
 bool ibcm_history_note(const struct ibcm_route *route)
 {
-	struct ibcm_visit visit = { route->service, route->target };
+	const struct ibcm_far_end *end;
+	struct ibcm_visit visit;
 	unsigned long flags;
+	struct ibcm_who who;
 	bool noted = true;
-	unsigned int i;
 
-	spin_lock_irqsave(&history_lock, flags);
-	for (i = 0; noted && i < route->end_count; i++) {
-		visit.peer = route->ends[i].peer;
+	for (end = route->ends; noted && end < route->ends + route->end_count; end++) {
+		ibcm_identify(&who, ibcm_end_port(route, end), &end->peer, NULL);
+		visit = (struct ibcm_visit){ route->service, route->target, end->peer, who.guid };
+		if (who.on_subnet)
+			visit.cursor = ibcm_port_cursor(ibcm_end_port(route, end));
+		spin_lock_irqsave(&history_lock, flags);
 		noted = record_visit(&visit);
+		forgotten += !noted;
+		spin_unlock_irqrestore(&history_lock, flags);
 	}
-	forgotten += !noted;
-	spin_unlock_irqrestore(&history_lock, flags);
 	return noted;
 }
 

@@ -9,6 +9,9 @@ struct ibcm_visit {
 	u64 service;
 	u64 target;
 	struct ibcm_peer peer;
+	/* For a LID only: */
+	u64 guid;	/* of the port that had it, if that was known */
+	u64 cursor;	/* our port, for ibcm_port_next() */
 };
 
 void ibcm_history_exit(void);

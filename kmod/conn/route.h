@@ -51,6 +51,13 @@ static inline size_t ibcm_route_size(const struct ibcm_route *route)
 	return offsetof(struct ibcm_route, ends) + route->end_count * sizeof(*route->ends);
 }
 
+/* Our port through which @end takes part; if it may be any, the route's own. */
+static inline struct ibcm_port *ibcm_end_port(const struct ibcm_route *route,
+					      const struct ibcm_far_end *end)
+{
+	return ibcm_device_port(route->port->device, end->port) ?: route->port;
+}
+
 /* Begin the route of a request that has arrived. Its sender is the only end so far. */
 void ibcm_route_from_request(struct ibcm_route *route, const struct ibcm_rx *rx);
 /* The route of a REQ, a SIDR REQ or a REP that ib_cm is sending. */

@@ -87,26 +87,33 @@ int ibcm_config_begin(struct ibcm_error *error)
 	return ibcm_refuse(error, -EBUSY, "an apply awaits confirmation; confirm it first");
 }
 
-static void report_change(enum ibcm_change change, const char *listen)
+static void report_change(enum ibcm_change change, const char *name)
 {
+	bool group = change == IBCM_CHANGE_GROUP_CHANGED || change == IBCM_CHANGE_GROUP_DELETED;
 	const struct ibcm_detail details[] = {
 		IBCM_DETAIL(IBCM_A_EVENT_CHANGE, u8, change),
 		IBCM_DETAIL(IBCM_A_EVENT_GENERATION, u32, generation),
+		{ group ? IBCM_A_EVENT_GROUP : 0, group ? strlen(name) + 1 : 0, name },
 		{}
 	};
 
 	ibcm_event_emit(&(struct ibcm_report){
 		.kind = IBCM_EVENT_CONFIG,
-		.listen = listen,
+		.listen = group ? NULL : name,
 		.details = details,
 	});
 }
 
-int ibcm_config_end(int err, enum ibcm_change change, const char *listen)
+int ibcm_config_end(int err, enum ibcm_change change, const char *name)
 {
+	enum ibcm_section id;
+
 	if (!err) {
 		generation = generation + 1 ?: 1;
-		report_change(change, listen);
+		report_change(change, name);
+		for_each_section(id)
+			if (section_ops[id]->changed)
+				section_ops[id]->changed();
 	}
 	mutex_unlock(&ibcm_config_lock);
 	return err;

@@ -28,6 +28,8 @@ struct ibcm_section_ops {
 	bool (*is_empty)(const void *section);
 	/* @section has replaced @old, which no reader holds any more. */
 	void (*inherit)(void *section, void *old);
+	/* The running configuration has changed, in this section or in another. */
+	void (*changed)(void);
 	void (*count_renamed)(const void *section, struct ibcm_rename *rename);
 };
 
@@ -61,10 +63,10 @@ void ibcm_config_free(struct ibcm_config *config);
 
 /*
  * Bracket a change in place: begin takes the lock unless it fails, and end drops
- * it. @err is the change's result, and is returned.
+ * it. @err is the change's result, and is returned. @name is that of its listen or group.
  */
 int ibcm_config_begin(struct ibcm_error *error);
-int ibcm_config_end(int err, enum ibcm_change change, const char *listen);
+int ibcm_config_end(int err, enum ibcm_change change, const char *name);
 
 /* Empty one section of the running configuration. */
 int ibcm_config_flush(enum ibcm_section id, struct ibcm_error *error);

@@ -58,6 +58,11 @@ struct ibcm_port *ibcm_port_get(struct ib_device *ibdev, u32 num)
 	return port;
 }
 
+u64 ibcm_port_cursor(const struct ibcm_port *port)
+{
+	return (u64)port->device->ibdev->index << CURSOR_PORT_BITS | port->num;
+}
+
 struct ibcm_port *ibcm_port_next(u64 *cursor)
 {
 	unsigned long index = *cursor >> CURSOR_PORT_BITS;
@@ -67,7 +72,7 @@ struct ibcm_port *ibcm_port_next(u64 *cursor)
 
 	for (; (device = device_get_from(&index, ULONG_MAX)); index++) {
 		ibcm_for_each_port(device, port, i) {
-			u64 position = (u64)index << CURSOR_PORT_BITS | i;
+			u64 position = ibcm_port_cursor(port);
 
 			if (position >= *cursor) {
 				*cursor = position;

@@ -103,6 +103,8 @@ struct ibcm_device *ibcm_device_get(struct ib_device *ibdev);
 struct ibcm_port *ibcm_port_get(struct ib_device *ibdev, u32 num);
 /* The first port at or after @cursor, which starts at 0. Add 1 to it to move on. */
 struct ibcm_port *ibcm_port_next(u64 *cursor);
+/* The cursor at which ibcm_port_next() gives @port, for as long as that exists. */
+u64 ibcm_port_cursor(const struct ibcm_port *port);
 void ibcm_device_put(struct ibcm_device *device);
 
 static inline void ibcm_port_put(struct ibcm_port *port)

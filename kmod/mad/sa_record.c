@@ -9,6 +9,7 @@
 #define SA_VERSION_OPA		0x80
 #define SA_GET_TABLE		0x12
 #define ATTR_CLASS_PORT_INFO	0x0001
+#define ATTR_NODE_RECORD	0x0011
 #define ATTR_PATH_RECORD	0x0035
 
 #define STATUS_BUSY		0x0001
@@ -37,6 +38,15 @@
 #define PATH_MTU(opa)		((opa) ? 60 : 54)
 #define PATH_LEN		64
 
+/* Offsets in a NodeRecord. */
+#define NODE_TYPE		6
+#define NODE_GUID		16
+#define NODE_PORT_GUID		24
+#define NODE_DESCRIPTION	44
+#define NODE_LEN		108
+#define NODE_TYPE_SWITCH	2
+
+#define COMPONENT_LID		(1ULL << 0)
 #define COMPONENT_DGID		(1ULL << 2)
 #define COMPONENT_SGID		(1ULL << 3)
 #define COMPONENT_COUNT		(1ULL << 12)
@@ -153,6 +163,14 @@ void ibcm_sa_build_path_query(u8 mad[IBCM_MAD_LEN], bool opa, const u8 sgid[16],
 	put_unaligned_be16(pkey, record + PATH_PKEY(opa));
 }
 
+/* In the IB version, which an OPA SA serves too. A packet vouches for only 16 bits of a LID. */
+void ibcm_sa_build_node_query(u8 mad[IBCM_MAD_LEN], u16 lid)
+{
+	build_query(mad, false, SA_GET_TABLE, ATTR_NODE_RECORD);
+	put_unaligned_be64(lid ? COMPONENT_LID : 0, mad + SA_COMPONENTS);
+	put_unaligned_be16(lid, mad + SA_DATA);
+}
+
 static int check_response(const struct ib_mad_hdr *mad, u16 attr)
 {
 	u16 status = be16_to_cpu(mad->status);
@@ -161,7 +179,7 @@ static int check_response(const struct ib_mad_hdr *mad, u16 attr)
 		return -EBUSY;
 	if (status & STATUS_REDIRECT)
 		return -EREMOTE;
-	if (attr == ATTR_PATH_RECORD &&
+	if (attr != ATTR_CLASS_PORT_INFO &&
 	    (status == STATUS_NO_RECORDS || status == STATUS_INVALID_GID))
 		return -ENODATA;
 	if (status)
@@ -238,4 +256,31 @@ int ibcm_sa_parse_paths(const struct ib_mad_hdr *mad, size_t len, struct ibcm_pa
 	for (i = 0; i < count; i++)
 		parse_path(bytes + SA_DATA + i * stride, is_opa(mad), &paths[i]);
 	return count;
+}
+
+int ibcm_sa_parse_node(const struct ib_mad_hdr *mad, size_t len, size_t index,
+		       struct ibcm_node_record *node)
+{
+	int err = check_response(mad, ATTR_NODE_RECORD);
+	const u8 *record = (const u8 *)mad + SA_DATA;
+	size_t stride;
+
+	if (err)
+		return err;
+	if (len < SA_DATA)
+		return -EBADMSG;
+	stride = get_unaligned_be16((const u8 *)mad + SA_STRIDE) * 8;
+	if (stride && stride < NODE_LEN)
+		return -EBADMSG;
+	if (!stride || len < SA_DATA + index * stride + NODE_LEN)
+		return -ENODATA;
+	record += index * stride;
+	*node = (struct ibcm_node_record){
+		.lid = get_unaligned_be16(record),
+		.guid = get_unaligned_be64(record + NODE_PORT_GUID),
+		.node_guid = get_unaligned_be64(record + NODE_GUID),
+		.is_switch = record[NODE_TYPE] == NODE_TYPE_SWITCH,
+	};
+	memcpy(node->description, record + NODE_DESCRIPTION, IBCM_DESCRIPTION_LEN);
+	return 0;
 }

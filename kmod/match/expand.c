@@ -7,6 +7,7 @@
 #include <linux/minmax.h>
 #include <linux/sched.h>
 
+#include "match/member.h"
 #include "match/spec.h"
 
 #define MAPPED_BYTES	12
@@ -149,8 +150,62 @@ static int expand_lids(const struct expansion *x, struct ibcm_pattern *pattern, 
 	return ret;
 }
 
+/* A pattern for one of the further names of a source. A group's member brings its own bits. */
+static int expand_name(const struct expansion *x, struct ibcm_pattern *pattern, enum ibcm_role role,
+		       u64 number)
+{
+	pattern->role = role;
+	pattern->bits += role == IBCM_ROLE_GROUP ? 0 : IBCM_PORT_BITS;
+	put_unaligned_be64(number, pattern->value.gid);
+	put_unaligned_be64(~0ULL, pattern->mask.gid);
+	return expand_services(x, pattern);
+}
+
+static int expand_address(const struct expansion *x, struct ibcm_pattern *pattern,
+			  const struct ibcm_term *term)
+{
+	demand_where(pattern, IBCM_WHERE_HAS_GID, IBCM_WHERE_HAS_GID);
+	demand_prefix(pattern, offsetof(union ibcm_key, gid), term->address, term->prefix_len);
+	if (term->prefix_len == 128) {
+		pattern->role = IBCM_ROLE_WHOLE;
+		pattern->mask.where |= IBCM_WHERE_CLAIMED;
+	}
+	return expand_services(x, pattern);
+}
+
+static int expand_source(const struct expansion *x, struct ibcm_pattern *pattern,
+			 const struct ibcm_term *term)
+{
+	switch (term->kind) {
+	case IBCM_TERM_FROM_LID:
+		return expand_lids(x, pattern, term->lid.first, term->lid.last);
+	case IBCM_TERM_FROM_GUID:
+		return expand_name(x, pattern, IBCM_ROLE_GUID, get_unaligned_be64(term->number));
+	case IBCM_TERM_FROM_GROUP:
+		return expand_name(x, pattern, IBCM_ROLE_GROUP, get_unaligned_be64(term->number));
+	default:
+		return expand_address(x, pattern, term);
+	}
+}
+
+#define NO_HINT 1
+
+/* The value of the hint that @term needs. */
+static u64 hint_for(const struct ibcm_term *term)
+{
+	u64 prefix = get_unaligned_be64(term->address);
+
+	if (term->kind == IBCM_TERM_FROM_GUID)
+		return 0;
+	if (term->kind == IBCM_TERM_FROM && term->prefix_len == 128 && ibcm_is_gid_prefix(prefix))
+		return prefix;
+	return NO_HINT;
+}
+
 static noinline int expand_sources(const struct expansion *x, struct ibcm_pattern *base)
 {
+	u64 hint, previous = NO_HINT;
+	struct ibcm_pattern pattern;
 	unsigned int i;
 	int ret = 0;
 
@@ -158,17 +213,15 @@ static noinline int expand_sources(const struct expansion *x, struct ibcm_patter
 		return expand_services(x, base);
 
 	for (i = 0; !ret && i < x->from.count; i++) {
-		const struct ibcm_term *term = &x->from.first[i];
-		struct ibcm_pattern pattern = *base;
-
-		if (term->kind == IBCM_TERM_FROM_LID) {
-			ret = expand_lids(x, &pattern, term->lid.first, term->lid.last);
-			continue;
+		pattern = *base;
+		ret = expand_source(x, &pattern, &x->from.first[i]);
+		/* The terms are sorted, so those that share a hint lie together. */
+		hint = hint_for(&x->from.first[i]);
+		if (!ret && hint != NO_HINT && hint != previous) {
+			pattern = *base;
+			ret = expand_name(x, &pattern, IBCM_ROLE_HINT, hint);
 		}
-		demand_where(&pattern, IBCM_WHERE_HAS_GID, IBCM_WHERE_HAS_GID);
-		demand_prefix(&pattern, offsetof(union ibcm_key, gid), term->address,
-			      term->prefix_len);
-		ret = expand_services(x, &pattern);
+		previous = hint;
 	}
 	return ret;
 }
@@ -205,7 +258,7 @@ int ibcm_spec_expand(const struct ibcm_spec *spec, const struct ibcm_term *terms
 		     ibcm_pattern_fn *fn, void *context)
 {
 	struct expansion x = { .spec = spec, .fn = fn, .context = context };
-	struct ibcm_pattern base = {};
+	struct ibcm_pattern base = { .role = IBCM_ROLE_PLAIN };
 	const struct ibcm_term *term;
 	unsigned int i;
 	int ret = 0;

@@ -15,6 +15,7 @@
 /* The fields of ibcm_key.where. */
 #define IBCM_WHERE_HAS_GID	0x1ULL
 #define IBCM_WHERE_HONEST	0x2ULL	/* the IP CM header names the source */
+#define IBCM_WHERE_CLAIMED	0x4ULL	/* the GID is only the sender's word for which port it is */
 #define IBCM_WHERE_FLAGS	0xffULL
 #define IBCM_WHERE_PORT_SHIFT	8
 #define IBCM_WHERE_PORT		(0xffULL << IBCM_WHERE_PORT_SHIFT)
@@ -33,9 +34,25 @@ union ibcm_key {
 	unsigned long words[IBCM_KEY_WORDS];
 };
 
+/*
+ * What a mask takes the key's GID for. A request is looked up once as it is, and again
+ * with each further name of its source in that place, among the masks of that role.
+ */
+enum ibcm_role {
+	IBCM_ROLE_PLAIN = 0x01,	/* part of the packet's own, or none of it */
+	IBCM_ROLE_WHOLE = 0x02,	/* all of it; or the GID that the SA gives its port */
+	IBCM_ROLE_GUID = 0x04,
+	IBCM_ROLE_GROUP = 0x08,	/* the ID of a group */
+	/* Stands beside values that name ports, as IBCM_MEMBER_KIND_HINT does. It never wins. */
+	IBCM_ROLE_HINT = 0x10,
+};
+
+#define IBCM_ROLES_OF_PACKET (IBCM_ROLE_PLAIN | IBCM_ROLE_WHOLE)
+
 /* A mask over a key, less the words that it leaves out. */
 struct ibcm_mask {
 	u16 bits;	/* for precedence */
+	u8 role;
 	u8 count;
 	u8 index[IBCM_KEY_WORDS];
 	unsigned long words[IBCM_KEY_WORDS];

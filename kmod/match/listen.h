@@ -14,6 +14,7 @@ struct ibcm_listen {
 	struct rb_node by_name;
 	atomic64_t hits;
 	u32 entry_count;
+	u8 roles;
 	struct ibcm_spec spec;
 };
 
@@ -24,6 +25,8 @@ struct ibcm_table {
 	 */
 	seqcount_t seq;
 	u32 audit_count;
+	u32 group_count;		/* listens that use a group */
+	u32 port_count;			/* and that name a port */
 	u64 used;			/* bit n: services[n] is not empty, for n below 64 */
 	struct rb_root services[65];	/* prefixes, by how many trailing bits they leave free */
 	struct rb_root names;

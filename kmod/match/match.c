@@ -67,17 +67,34 @@ static __always_inline struct ibcm_entry *first_entry(const struct ibcm_group *g
 	return found;
 }
 
-static __always_inline void try_group(const struct ibcm_group *group, u32 hash, u64 service,
-				      const union ibcm_key *key, struct ibcm_candidate *best)
+/* One lookup: of a request as it is, or under a further name of its source. */
+struct lookup {
+	u64 service;
+	const union ibcm_key *key;
+	unsigned int roles;
+	unsigned int bits;			/* of the member */
+	const struct ibcm_member *member;
+};
+
+static __always_inline struct ibcm_candidate candidate_of(const struct ibcm_entry *entry,
+							  const struct ibcm_group *group,
+							  const struct lookup *lookup)
 {
-	const struct ibcm_entry *entry = first_entry(group, hash, key);
+	return (struct ibcm_candidate){
+		ibcm_entry_listen(entry), group->shared->mask.bits + lookup->bits, lookup->member
+	};
+}
+
+static __always_inline void try_group(const struct ibcm_group *group, u32 hash,
+				      const struct lookup *lookup, struct ibcm_candidate *best)
+{
+	const struct ibcm_entry *entry = first_entry(group, hash, lookup->key);
 	struct ibcm_candidate candidate;
 
 	if (!entry)
 		return;
-	candidate.listen = ibcm_entry_listen(entry);
-	candidate.bits = group->shared->mask.bits;
-	if (!best->listen || beats(&candidate, best, service))
+	candidate = candidate_of(entry, group, lookup);
+	if (!best->listen || beats(&candidate, best, lookup->service))
 		*best = candidate;
 }
 
@@ -88,38 +105,146 @@ static __always_inline struct ibcm_group *groups_of(const struct ibcm_table *tab
 				free_bits < 64 ? service >> free_bits << free_bits : 0);
 }
 
-static __always_inline void try_prefix(const struct ibcm_table *table, u64 service,
-				       unsigned int free_bits, const union ibcm_key *key,
-				       struct ibcm_match *match)
+static __always_inline void try_prefix(const struct ibcm_table *table, unsigned int free_bits,
+				       const struct lookup *lookup, struct ibcm_match *match)
 {
 	const struct ibcm_group *group;
+	u32 hash;
 
-	ibcm_for_each_group(group, groups_of(table, service, free_bits)) {
-		u32 hash = ibcm_entry_hash(key, &group->shared->mask);
-
-		try_group(group, hash, service, key, &match->winner);
+	ibcm_for_each_group(group, groups_of(table, lookup->service, free_bits)) {
+		if (!(group->shared->mask.role & lookup->roles))
+			continue;
+		hash = ibcm_entry_hash(lookup->key, &group->shared->mask);
+		try_group(group, hash, lookup, &match->winner);
 		if (unlikely(READ_ONCE(table->audit_count)))
-			try_group(group, hash | 1, service, key, &match->audit);
+			try_group(group, hash | 1, lookup, &match->audit);
 	}
 }
 
-/* The listens in @match stay valid until rcu_read_unlock(). */
-void ibcm_table_match(struct ibcm_table *table, u64 service, const union ibcm_key *key,
-		      struct ibcm_match *match)
+/* Improve on @match. What a search that has to be repeated has found is still a true match. */
+static __always_inline void search(struct ibcm_table *table, const struct lookup *lookup,
+				   struct ibcm_match *match)
 {
 	unsigned int seq;
 	u64 used;
 
 	do {
 		seq = read_seqcount_begin(&table->seq);
-		*match = (struct ibcm_match){};
 		for (used = READ_ONCE(table->used); used; used &= used - 1)
-			try_prefix(table, service, __ffs64(used), key, match);
-		try_prefix(table, service, 64, key, match);
+			try_prefix(table, __ffs64(used), lookup, match);
+		try_prefix(table, 64, lookup, match);
 	} while (read_seqcount_retry(&table->seq, seq));
+}
 
+static void settle_audit(struct ibcm_match *match, u64 service)
+{
 	if (match->audit.listen && !beats(&match->audit, &match->winner, service))
 		match->audit.listen = NULL;
+}
+
+/* The listens in @match stay valid until rcu_read_unlock(). */
+void ibcm_table_match(struct ibcm_table *table, u64 service, const union ibcm_key *key,
+		      struct ibcm_match *match)
+{
+	*match = (struct ibcm_match){};
+	search(table, &(struct lookup){ service, key, IBCM_ROLES_OF_PACKET }, match);
+	settle_audit(match, service);
+}
+
+/* Goes through the names of a request's source. */
+struct naming {
+	struct ibcm_table *table;
+	const struct ibcm_query *query;
+	void (*look)(struct naming *naming, const struct lookup *lookup);
+	struct ibcm_match *match;	/* for look_for_winner() */
+	struct ibcm_candidate *best;	/* for look_for_ranks() */
+	unsigned int max;
+	union ibcm_key key;
+};
+
+static void look_as(struct naming *naming, enum ibcm_role role, struct ibcm_u128 name,
+		    const struct ibcm_member *member)
+{
+	struct lookup lookup = { naming->query->service, &naming->key, role, 0, member };
+
+	if (member)
+		lookup.bits = ibcm_member_bits(member, naming->query->who);
+	put_unaligned_be64(name.high, naming->key.gid);
+	put_unaligned_be64(name.low, naming->key.gid + 8);
+	naming->look(naming, &lookup);
+}
+
+static bool look_as_member(const struct ibcm_member *member, void *naming)
+{
+	look_as(naming, IBCM_ROLE_GROUP, (struct ibcm_u128){ ibcm_member_group(member) }, member);
+	return false;
+}
+
+static void look_under_all_names(struct naming *naming)
+{
+	const struct ibcm_query *query = naming->query;
+	const struct ibcm_who *who = query->who;
+	unsigned int count;
+	u64 prefixes[2];
+
+	naming->key = *query->key;
+	if (ibcm_who_claims_gid(who))
+		naming->key.where |= IBCM_WHERE_CLAIMED;
+	naming->look(naming, &(struct lookup){ query->service, &naming->key, IBCM_ROLES_OF_PACKET });
+
+	naming->key.where = query->key->where | IBCM_WHERE_HAS_GID;
+	if (who->guid && READ_ONCE(naming->table->port_count)) {
+		look_as(naming, IBCM_ROLE_GUID, (struct ibcm_u128){ who->guid }, NULL);
+		for (count = ibcm_who_prefixes(who, prefixes); count--;)
+			look_as(naming, IBCM_ROLE_WHOLE,
+				(struct ibcm_u128){ prefixes[count], who->guid }, NULL);
+	}
+	if (READ_ONCE(naming->table->group_count))
+		ibcm_set_visit_who(query->groups, who, look_as_member, naming);
+}
+
+/* Look for the listens that would match a source with just the right GUID. */
+static void look_under_hint(struct naming *naming, u64 hint)
+{
+	look_as(naming, IBCM_ROLE_HINT, (struct ibcm_u128){ hint }, NULL);
+	ibcm_set_visit(naming->query->groups, IBCM_MEMBER_KIND_HINT, (struct ibcm_u128){ 0, hint },
+		       look_as_member, naming);
+}
+
+static void look_for_winner(struct naming *naming, const struct lookup *lookup)
+{
+	search(naming->table, lookup, naming->match);
+}
+
+void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
+		      struct ibcm_match *match)
+{
+	const struct ibcm_who *who = query->who;
+	struct ibcm_match hinted;
+	struct naming naming;
+	unsigned int count;
+	u64 prefixes[2];
+
+	if (!who->on_subnet && !READ_ONCE(table->group_count)) {
+		ibcm_table_match(table, query->service, query->key, match);
+		return;
+	}
+	*match = (struct ibcm_match){};
+	naming.table = table;
+	naming.query = query;
+	naming.look = look_for_winner;
+	naming.match = match;
+	look_under_all_names(&naming);
+	settle_audit(match, query->service);
+	if (!who->on_subnet || who->guid)
+		return;
+
+	hinted = (struct ibcm_match){};
+	naming.match = &hinted;
+	look_under_hint(&naming, 0);
+	for (count = ibcm_who_prefixes(who, prefixes); count--;)
+		look_under_hint(&naming, prefixes[count]);
+	match->undecided = hinted.winner.listen && beats(&hinted.winner, &match->winner, query->service);
 }
 
 /* Insert @new in its place; a listen that matches in several ways counts by its best. */
@@ -139,34 +264,41 @@ static void rank_insert(struct ibcm_candidate *best, unsigned int max, struct ib
 	}
 }
 
-static void rank_group(const struct ibcm_group *group, u32 hash, u64 service,
-		       const union ibcm_key *key, struct ibcm_candidate *best, unsigned int max)
+static void rank_group(struct naming *naming, const struct ibcm_group *group, u32 hash,
+		       const struct lookup *lookup)
 {
-	const struct ibcm_mask *mask = &group->shared->mask;
-	const struct ibcm_entry *entry = first_entry(group, hash, key);
+	const struct ibcm_entry *entry = first_entry(group, hash, lookup->key);
 	unsigned int i;
 
-	for (i = 0; i < max && entry; i++) {
-		if (entry->hash != hash || ibcm_key_compare(key, mask, entry->value))
+	for (i = 0; i < naming->max && entry; i++) {
+		if (entry->hash != hash ||
+		    ibcm_key_compare(lookup->key, &group->shared->mask, entry->value))
 			break;
-		rank_insert(best, max,
-			    (struct ibcm_candidate){ ibcm_entry_listen(entry), mask->bits }, service);
+		rank_insert(naming->best, naming->max, candidate_of(entry, group, lookup),
+			    lookup->service);
 		entry = rb_entry_safe(rb_next(&entry->node), struct ibcm_entry, node);
 	}
 }
 
-void ibcm_table_rank(const struct ibcm_table *table, u64 service, const union ibcm_key *key,
-		     struct ibcm_candidate *best, unsigned int max)
+static void look_for_ranks(struct naming *naming, const struct lookup *lookup)
 {
 	const struct ibcm_group *group;
 	unsigned int free_bits;
+	u32 hash;
 
-	for (free_bits = 0; free_bits < ARRAY_SIZE(table->services); free_bits++) {
-		ibcm_for_each_group(group, groups_of(table, service, free_bits)) {
-			u32 hash = ibcm_entry_hash(key, &group->shared->mask);
-
-			rank_group(group, hash, service, key, best, max);
-			rank_group(group, hash | 1, service, key, best, max);
+	for (free_bits = 0; free_bits < ARRAY_SIZE(naming->table->services); free_bits++) {
+		ibcm_for_each_group(group, groups_of(naming->table, lookup->service, free_bits)) {
+			if (!(group->shared->mask.role & lookup->roles))
+				continue;
+			hash = ibcm_entry_hash(lookup->key, &group->shared->mask);
+			rank_group(naming, group, hash, lookup);
+			rank_group(naming, group, hash | 1, lookup);
 		}
 	}
+}
+
+void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
+		     struct ibcm_candidate *best, unsigned int max)
+{
+	look_under_all_names(&(struct naming){ table, query, look_for_ranks, NULL, best, max });
 }

@@ -22,6 +22,9 @@ int ibcm_member_parse(struct ibcm_member *member, const u8 bytes[IBCM_MEMBER_LEN
 	if (member->kind == IBCM_MEMBER_KIND_LID &&
 	    (!member->first.low || member->last.high || member->last.low > IBCM_LID_MAX))
 		return ibcm_refuse(error, -EINVAL, "a LID is 1 to " __stringify(IBCM_LID_MAX));
+	if (member->kind == IBCM_MEMBER_KIND_GUID &&
+	    (!member->first.low || member->last.high || member->last.low != member->first.low))
+		return ibcm_refuse(error, -EINVAL, "a GUID is one number of 64 bits, and not 0");
 	span = ibcm_u128_minus(member->last, member->first);
 	member->level = span.high ? 64 + fls64(span.high) : fls64(span.low);
 	return 0;
@@ -36,11 +39,42 @@ void ibcm_member_format(const struct ibcm_member *member, u8 bytes[IBCM_MEMBER_L
 	put_unaligned_be64(member->last.low, bytes + 25);
 }
 
-bool ibcm_member_has_peer(const struct ibcm_member *member, const struct ibcm_peer *peer, u8 lmc)
+bool ibcm_member_has_who(const struct ibcm_member *member, const struct ibcm_who *who, u8 lmc)
 {
+	const struct ibcm_peer *peer = &who->peer;
+	u64 prefix = member->first.high;
+
 	if (member->kind == IBCM_MEMBER_KIND_LID)
 		return peer->lid && peer->lid >> lmc >= member->first.low >> lmc &&
 		       peer->lid >> lmc <= member->last.low >> lmc;
+	if (ibcm_member_names_port(member) && who->on_subnet &&
+	    (!prefix || prefix == IBCM_LINK_LOCAL || prefix == who->prefix))
+		return who->guid && member->first.low == who->guid;
 	return peer->has_gid &&
 	       ibcm_member_has(member, IBCM_MEMBER_KIND_ADDRESS, ibcm_u128_from(peer->gid));
+}
+
+static bool same_block(struct ibcm_u128 a, struct ibcm_u128 b, unsigned int level)
+{
+	a = ibcm_block_of(a, level);
+	b = ibcm_block_of(b, level);
+	return a.high == b.high && a.low == b.low;
+}
+
+/* In "from", a range of addresses is cut into prefixes. So the one that has the host counts. */
+unsigned int ibcm_member_bits(const struct ibcm_member *member, const struct ibcm_who *who)
+{
+	struct ibcm_u128 host = ibcm_u128_from(who->peer.gid), one = { 0, 1 };
+	struct ibcm_u128 before = ibcm_u128_minus(member->first, one);
+	struct ibcm_u128 after = { member->last.high + !~member->last.low, member->last.low + 1 };
+	bool has_before = member->first.high || member->first.low;
+	bool has_after = after.high || after.low;
+	unsigned int level = member->level;
+
+	if (member->kind == IBCM_MEMBER_KIND_LID)
+		return 32 - level;
+	while (level && ((has_before && same_block(host, before, level)) ||
+			 (has_after && same_block(host, after, level))))
+		level--;
+	return IBCM_PORT_BITS - level;
 }

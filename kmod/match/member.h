@@ -6,16 +6,29 @@
 #include <uapi/rdma/ibcm_netlink.h>
 
 #include "base/error.h"
-#include "mad/wire.h"
+#include "match/who.h"
 
-/* An address, or a LID, as a number. */
+/*
+ * A further kind, which never comes from netlink. It says that a group has members which
+ * name ports: by GUID if its host is 0, and otherwise by GIDs with that prefix.
+ */
+#define IBCM_MEMBER_KIND_HINT	__IBCM_MEMBER_KIND_COUNT
+#define IBCM_MEMBER_KINDS	(IBCM_MEMBER_KIND_HINT + 1)
+/* What a GUID counts for in precedence: as much as a whole GID. */
+#define IBCM_PORT_BITS		129
+
+/* An address, a LID or a GUID, as a number. */
 struct ibcm_u128 {
 	u64 high, low;
 };
 
 struct ibcm_member {
 	struct ibcm_u128 first, last;
-	u32 expires;	/* in seconds since boot; 0 is never */
+	union {
+		u32 expires;	/* of a ban, in seconds since boot; 0 is never */
+		u32 group_low;
+	};
+	u16 group_high;
 	u8 kind;
 	u8 level;	/* the range is no longer than 1 << level */
 };
@@ -42,12 +55,42 @@ static inline bool ibcm_member_has(const struct ibcm_member *member, enum ibcm_m
 	       !ibcm_u128_below(member->last, host);
 }
 
+static inline u64 ibcm_member_group(const struct ibcm_member *member)
+{
+	return (u64)member->group_high << 32 | member->group_low;
+}
+
+static inline void ibcm_member_set_group(struct ibcm_member *member, u64 group_id)
+{
+	member->group_high = group_id >> 32;
+	member->group_low = group_id;
+}
+
+/* True for a GUID, and for a single address that can be a GID. */
+static inline bool ibcm_member_names_port(const struct ibcm_member *member)
+{
+	return member->kind == IBCM_MEMBER_KIND_GUID ||
+	       (member->kind == IBCM_MEMBER_KIND_ADDRESS && !member->level &&
+		ibcm_is_gid_prefix(member->first.high));
+}
+
+/* The aligned block of 1 << @level hosts that has @host, as its number. */
+static inline struct ibcm_u128 ibcm_block_of(struct ibcm_u128 host, unsigned int level)
+{
+	if (level >= 64)
+		return (struct ibcm_u128){ 0, level < 128 ? host.high >> (level - 64) : 0 };
+	return (struct ibcm_u128){ host.high >> level,
+				   host.low >> level | host.high << 1 << (63 - level) };
+}
+
 /* To and from the bytes of a netlink attribute. */
 int ibcm_member_parse(struct ibcm_member *member, const u8 bytes[IBCM_MEMBER_LEN],
 		      struct ibcm_error *error);
 void ibcm_member_format(const struct ibcm_member *member, u8 bytes[IBCM_MEMBER_LEN]);
 
-/* True if @member has @peer's address, or any of the 1 << @lmc LIDs of its port. */
-bool ibcm_member_has_peer(const struct ibcm_member *member, const struct ibcm_peer *peer, u8 lmc);
+/* True if @member has @who: its address, its port, or any of that port's 1 << @lmc LIDs. */
+bool ibcm_member_has_who(const struct ibcm_member *member, const struct ibcm_who *who, u8 lmc);
+/* What @member, which has @who, counts for in precedence: the same as if it stood in "from". */
+unsigned int ibcm_member_bits(const struct ibcm_member *member, const struct ibcm_who *who);
 
 #endif

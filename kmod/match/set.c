@@ -12,6 +12,7 @@
 #include <linux/errno.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "match/set.h"
 
@@ -23,8 +24,8 @@
 struct ibcm_slots {
 	u32 size;
 	/* A bit for each level. They are cleared only when the table is built anew. */
-	u64 levels[__IBCM_MEMBER_KIND_COUNT][LEVEL_WORDS];
-	u64 straddled[__IBCM_MEMBER_KIND_COUNT][LEVEL_WORDS];
+	u64 levels[IBCM_MEMBER_KINDS][LEVEL_WORDS];
+	u64 straddled[IBCM_MEMBER_KINDS][LEVEL_WORDS];
 	unsigned long at[];
 };
 
@@ -52,14 +53,6 @@ static struct ibcm_member *member_in(unsigned long slot)
 	return slot & VACATED ? NULL : (struct ibcm_member *)slot;
 }
 
-static struct ibcm_u128 block_of(struct ibcm_u128 host, unsigned int level)
-{
-	if (level >= 64)
-		return (struct ibcm_u128){ 0, level < 128 ? host.high >> (level - 64) : 0 };
-	return (struct ibcm_u128){ host.high >> level,
-				   host.low >> level | host.high << 1 << (63 - level) };
-}
-
 static bool same_number(struct ibcm_u128 a, struct ibcm_u128 b)
 {
 	return a.high == b.high && a.low == b.low;
@@ -82,7 +75,7 @@ static u32 home(const struct ibcm_set *set, const struct ibcm_slots *slots, unsi
 static u32 home_of(const struct ibcm_set *set, const struct ibcm_slots *slots,
 		   const struct ibcm_member *member)
 {
-	return home(set, slots, member->level, block_of(member->first, member->level));
+	return home(set, slots, member->level, ibcm_block_of(member->first, member->level));
 }
 
 /* A search ends at the first slot that was never used. A quarter of them at least are such. */
@@ -121,7 +114,7 @@ const struct ibcm_member *ibcm_set_visit(const struct ibcm_set *set, enum ibcm_m
 	for (word = 0; slots && word < LEVEL_WORDS; word++) {
 		for (left = READ_ONCE(slots->levels[kind][word]); left; left &= left - 1) {
 			wanted.level = 64 * word + __ffs64(left);
-			block = block_of(host, wanted.level);
+			block = ibcm_block_of(host, wanted.level);
 			found = visit_block(set, slots, &wanted, block, fn, context);
 			if (!found && READ_ONCE(slots->straddled[kind][word]) & left & -left) {
 				block = ibcm_u128_minus(block, (struct ibcm_u128){ 0, 1 });
@@ -132,6 +125,48 @@ const struct ibcm_member *ibcm_set_visit(const struct ibcm_set *set, enum ibcm_m
 		}
 	}
 	return NULL;
+}
+
+struct filtered {
+	ibcm_member_fn *fn;
+	void *context;
+	bool ports;	/* pass on the members that name ports, or else the others */
+};
+
+static bool filter_ports(const struct ibcm_member *member, void *context)
+{
+	const struct filtered *filtered = context;
+
+	return ibcm_member_names_port(member) == filtered->ports &&
+	       filtered->fn(member, filtered->context);
+}
+
+const struct ibcm_member *ibcm_set_visit_who(const struct ibcm_set *set, const struct ibcm_who *who,
+					     ibcm_member_fn *fn, void *context)
+{
+	struct ibcm_u128 address = ibcm_u128_from(who->peer.gid);
+	struct filtered filtered = { fn, context };
+	const struct ibcm_member *found = NULL;
+	unsigned int count;
+	u64 prefixes[2];
+
+	if (ibcm_who_claims_gid(who))
+		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_ADDRESS, address, filter_ports, &filtered);
+	else if (who->peer.has_gid)
+		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_ADDRESS, address, fn, context);
+	if (!found && who->peer.lid)
+		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_LID,
+				       (struct ibcm_u128){ 0, who->peer.lid }, fn, context);
+	if (found || !who->guid)
+		return found;
+
+	filtered.ports = true;
+	for (count = ibcm_who_prefixes(who, prefixes); !found && count--;)
+		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_ADDRESS,
+				       (struct ibcm_u128){ prefixes[count], who->guid }, filter_ports,
+				       &filtered);
+	return found ?: ibcm_set_visit(set, IBCM_MEMBER_KIND_GUID, (struct ibcm_u128){ 0, who->guid },
+				       fn, context);
 }
 
 static unsigned long *slot_with(const struct ibcm_set *set, const struct ibcm_member *wanted)
@@ -146,6 +181,7 @@ static unsigned long *slot_with(const struct ibcm_set *set, const struct ibcm_me
 	for_each_probe(slots, i, home_of(set, slots, wanted), slot) {
 		member = (struct ibcm_member *)(slot & ~VACATED);
 		if (member && member->kind == wanted->kind &&
+		    (!set->grouped || ibcm_member_group(member) == ibcm_member_group(wanted)) &&
 		    same_number(member->first, wanted->first) &&
 		    same_number(member->last, wanted->last))
 			return &slots->at[i];
@@ -184,7 +220,7 @@ static void file_member(struct ibcm_set *set, struct ibcm_slots *slots,
 	u32 i;
 
 	set_level(slots->levels[member->kind], level);
-	if (!same_number(block_of(member->first, level), block_of(member->last, level)))
+	if (!same_number(ibcm_block_of(member->first, level), ibcm_block_of(member->last, level)))
 		set_level(slots->straddled[member->kind], level);
 	for_each_probe(slots, i, home_of(set, slots, member), slot)
 		if (slot == VACATED)
@@ -204,7 +240,8 @@ static int reserve(struct ibcm_set *set, unsigned int more)
 
 	if (old && set->count + set->vacated + more <= old->size / 4 * 3)
 		return 0;
-	new = kvzalloc(sizeof(*new) + size * sizeof(*new->at), GFP_KERNEL);
+	/* kmalloc() could double the size. */
+	new = vzalloc(sizeof(*new) + size * sizeof(*new->at));
 	if (!new)
 		return -ENOMEM;
 	new->size = size;
@@ -223,15 +260,18 @@ static int reserve(struct ibcm_set *set, unsigned int more)
 
 int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count)
 {
-	void **fresh = kvzalloc(count * sizeof(*fresh), GFP_KERNEL);
 	unsigned long *slot;
 	unsigned int i;
+	void **fresh;
 
+	if (!count)
+		return 0;
+	fresh = kvzalloc(count * sizeof(*fresh), GFP_KERNEL);
 	if (!fresh)
 		return -ENOMEM;
 	if (reserve(set, count) || !kmem_cache_alloc_bulk(member_cache, GFP_KERNEL, count, fresh)) {
 		kvfree(fresh);
-		return count ? -ENOMEM : 0;
+		return -ENOMEM;
 	}
 	for (i = 0; i < count; i++) {
 		slot = slot_with(set, &members[i]);

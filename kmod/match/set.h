@@ -2,7 +2,7 @@
 /*
  * A set of members, in which to look a host up. Pure: also built in user space.
  *
- * The owner serializes every call but ibcm_set_visit(), which needs only rcu_read_lock().
+ * The owner serializes every call but the two that visit, which need only rcu_read_lock().
  */
 #ifndef IBCM_MATCH_SET_H
 #define IBCM_MATCH_SET_H
@@ -16,6 +16,7 @@ struct ibcm_set {
 	u64 seed;
 	u32 count;
 	u32 vacated;	/* slots that held a member, and still lengthen searches */
+	bool grouped;	/* members belong to groups, and several can have the same hosts */
 };
 
 /* Is given a member, and returns true to stop at it. */
@@ -24,7 +25,7 @@ typedef bool ibcm_member_fn(const struct ibcm_member *member, void *context);
 int ibcm_set_module_init(void);
 void ibcm_set_module_exit(void);
 
-/* A set starts zeroed, but for its seed. No reader may remain when it is destroyed. */
+/* A set starts zeroed, but for its seed and @grouped. No reader may remain when it is destroyed. */
 void ibcm_set_destroy(struct ibcm_set *set);
 
 /*
@@ -36,7 +37,7 @@ int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsign
 void ibcm_set_remove(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count);
 void ibcm_set_remove_if(struct ibcm_set *set, ibcm_member_fn *doomed, void *context);
 
-/* The member that has the same hosts as @member, or NULL. */
+/* The member that has the same hosts and group as @member, or NULL. */
 const struct ibcm_member *ibcm_set_find(const struct ibcm_set *set,
 					const struct ibcm_member *member);
 /* The first member at or after @cursor, which starts at 0. Add 1 to it to move on. */
@@ -45,5 +46,8 @@ const struct ibcm_member *ibcm_set_next(const struct ibcm_set *set, unsigned lon
 /* Call @fn for the members that have @host, narrow ones first. Returns the one that it stops at. */
 const struct ibcm_member *ibcm_set_visit(const struct ibcm_set *set, enum ibcm_member_kind kind,
 					 struct ibcm_u128 host, ibcm_member_fn *fn, void *context);
+/* The same for each member that has @who, by its address, its very LID or its port. */
+const struct ibcm_member *ibcm_set_visit_who(const struct ibcm_set *set, const struct ibcm_who *who,
+					     ibcm_member_fn *fn, void *context);
 
 #endif

@@ -9,7 +9,7 @@
 #include "base/prefix.h"
 #include "match/spec.h"
 
-static int check_name(const char *name, struct ibcm_error *error)
+int ibcm_name_check(const char *name, struct ibcm_error *error)
 {
 	if (!*name || strlen(name) > IBCM_NAME_MAX)
 		return ibcm_refuse(error, -EINVAL,
@@ -27,8 +27,13 @@ int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
 
 	switch (term->kind) {
 	case IBCM_TERM_SERVICE:
+	case IBCM_TERM_FROM_GROUP:
 	case IBCM_TERM_CLAIMED_SAME:
 	case IBCM_TERM_DEVICE:
+		break;
+	case IBCM_TERM_FROM_GUID:
+		if (!get_unaligned_be64(term->number))
+			return ibcm_refuse(error, -EINVAL, "no port has the GUID 0");
 		break;
 	case IBCM_TERM_FROM_LID:
 		if (!term->lid.first || term->lid.first > term->lid.last ||
@@ -84,6 +89,14 @@ void ibcm_draft_add_service(struct ibcm_draft *draft, struct ibcm_range range)
 	term->kind = IBCM_TERM_SERVICE;
 	put_unaligned_be64(range.first, term->service.first);
 	put_unaligned_be64(range.last, term->service.last);
+}
+
+void ibcm_draft_add_number(struct ibcm_draft *draft, enum ibcm_term_kind kind, u64 number)
+{
+	struct ibcm_term *term = &draft->terms[draft->spec.term_count++];
+
+	term->kind = kind;
+	put_unaligned_be64(number, term->number);
 }
 
 void ibcm_draft_add_device(struct ibcm_draft *draft, u64 device_id, u8 port)
@@ -173,7 +186,7 @@ int ibcm_draft_finish(struct ibcm_draft *draft, size_t *size, struct ibcm_error 
 	unsigned int i, kept = 0;
 	int err;
 
-	err = check_name(draft->name, error) ?: check_action(draft, error);
+	err = ibcm_name_check(draft->name, error) ?: check_action(draft, error);
 	for (i = 0; !err && i < draft->device_count; i++)
 		err = ibcm_device_name_check(draft->devices[i], error);
 	for (i = 0; !err && i < spec->term_count; i++)
@@ -262,6 +275,16 @@ bool ibcm_spec_leads_to(const struct ibcm_spec *spec, u64 service, u64 target)
 	if (!spec || spec->action == IBCM_ACTION_ACCEPT)
 		return target == service;
 	return spec->action == IBCM_ACTION_STEER && target - spec->steer_first <= spec->steer_span;
+}
+
+bool ibcm_spec_has_group(const struct ibcm_spec *spec, u64 group_id)
+{
+	const struct ibcm_term *term;
+
+	for (term = spec->terms; term < spec->terms + spec->term_count; term++)
+		if (term->kind == IBCM_TERM_FROM_GROUP && get_unaligned_be64(term->number) == group_id)
+			return true;
+	return false;
 }
 
 bool ibcm_spec_same_match(const struct ibcm_spec *a, const struct ibcm_spec *b)

@@ -13,6 +13,8 @@ enum ibcm_term_kind {
 	IBCM_TERM_SERVICE,	/* a range beyond the listen's first */
 	IBCM_TERM_FROM,
 	IBCM_TERM_FROM_LID,
+	IBCM_TERM_FROM_GUID,
+	IBCM_TERM_FROM_GROUP,
 	IBCM_TERM_TO,
 	IBCM_TERM_CLAIMED_FROM,
 	IBCM_TERM_CLAIMED_SAME,	/* a value of claimed-from too */
@@ -44,6 +46,7 @@ struct ibcm_term {
 			u8 first[8], last[8];	/* big-endian, so that ranges sort upward */
 		} service;
 		u8 device_id[8];
+		u8 number[8];	/* a GUID, or the ID of a group; big-endian */
 	};
 };
 
@@ -96,6 +99,7 @@ struct ibcm_pattern {
 	u64 service;
 	unsigned int free_bits;	/* trailing bits of the service that do not count */
 	unsigned int bits;
+	enum ibcm_role role;
 	union ibcm_key mask;
 	union ibcm_key value;
 };
@@ -142,11 +146,14 @@ static inline bool ibcm_spec_refuses(const struct ibcm_spec *spec)
 }
 
 size_t ibcm_spec_size(const struct ibcm_spec *spec);
+int ibcm_name_check(const char *name, struct ibcm_error *error);
+bool ibcm_spec_has_group(const struct ibcm_spec *spec, u64 group_id);
 int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error);
 bool ibcm_term_has_source(const struct ibcm_term *term, const struct ibcm_peer *source);
 
 void ibcm_draft_add_data(struct ibcm_draft *draft, const u8 *value, const u8 *mask);
 void ibcm_draft_add_service(struct ibcm_draft *draft, struct ibcm_range range);
+void ibcm_draft_add_number(struct ibcm_draft *draft, enum ibcm_term_kind kind, u64 number);
 void ibcm_draft_add_device(struct ibcm_draft *draft, u64 device_id, u8 port);
 int ibcm_draft_finish(struct ibcm_draft *draft, size_t *size, struct ibcm_error *error);
 void ibcm_draft_pack(const struct ibcm_draft *draft, struct ibcm_spec *spec);

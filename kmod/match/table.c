@@ -24,6 +24,7 @@ struct walk {
 	struct ibcm_mask mask;		/* of the current pattern */
 	size_t offset;			/* of its entry, from the listen */
 	u32 count;
+	u8 roles;			/* of all its patterns */
 	bool unique;			/* some entry's value is in no other listen */
 	struct ibcm_group *dead;
 };
@@ -162,9 +163,10 @@ static int group_create(struct walk *walk, const struct ibcm_pattern *pattern)
 	struct ibcm_table *table = walk->table;
 	unsigned int masks = 0;
 
+	/* Hints count toward no limit. There are never more of them than of what they stand beside. */
 	ibcm_for_each_group(group, first)
-		masks++;
-	if (masks >= IBCM_MASKS_MAX)
+		masks += group->shared->mask.role != IBCM_ROLE_HINT;
+	if (masks >= IBCM_MASKS_MAX && pattern->role != IBCM_ROLE_HINT)
 		return ibcm_refuse(walk->error, -ENOSPC, "a service has at most "
 				   __stringify(IBCM_MASKS_MAX) " distinct masks");
 
@@ -224,6 +226,7 @@ static size_t walk_step(struct walk *walk, const struct ibcm_pattern *pattern)
 
 	memset(mask, 0, sizeof(*mask));
 	mask->bits = pattern->bits;
+	mask->role = pattern->role;
 	for (i = 0; i < IBCM_KEY_WORDS; i++) {
 		if (!pattern->mask.words[i])
 			continue;
@@ -257,6 +260,9 @@ static int measure(const struct ibcm_pattern *pattern, void *context)
 	struct walk *walk = context;
 
 	walk_step(walk, pattern);
+	walk->roles |= pattern->role;
+	if (pattern->role == IBCM_ROLE_HINT)
+		return 0;
 	if (walk->table->entry_count + ++walk->count > IBCM_ENTRIES_MAX)
 		return ibcm_refuse(walk->error, -ENOSPC, "the listens would have more than "
 				   __stringify(IBCM_ENTRIES_MAX) " entries");
@@ -385,8 +391,20 @@ static int listen_alloc(struct walk *walk, struct ibcm_draft *draft)
 	if (!walk->listen)
 		return -ENOMEM;
 	walk->listen->entry_count = walk->count;
+	walk->listen->roles = walk->roles;
 	ibcm_draft_pack(draft, &walk->listen->spec);
 	return 0;
+}
+
+/* A reader skips the lookups that no listen needs. So these are raised first, and lowered last. */
+static void count_listen(struct ibcm_table *table, const struct ibcm_listen *listen, int step)
+{
+	if (listen->spec.audit)
+		WRITE_ONCE(table->audit_count, table->audit_count + step);
+	if (listen->roles & IBCM_ROLE_GROUP)
+		WRITE_ONCE(table->group_count, table->group_count + step);
+	if (listen->roles & IBCM_ROLE_HINT)
+		WRITE_ONCE(table->port_count, table->port_count + step);
 }
 
 struct ibcm_listen *ibcm_table_add(struct ibcm_table *table, struct ibcm_draft *draft,
@@ -408,7 +426,7 @@ struct ibcm_listen *ibcm_table_add(struct ibcm_table *table, struct ibcm_draft *
 		return ERR_PTR(err);
 	}
 
-	WRITE_ONCE(table->audit_count, table->audit_count + draft->spec.audit);
+	count_listen(table, walk.listen, 1);
 	walk_listen(&walk, link_entry);
 	tree_insert(table, &table->names, &walk.listen->by_name, draft->name, cmp_name);
 	WRITE_ONCE(table->listen_count, table->listen_count + 1);
@@ -419,13 +437,13 @@ struct ibcm_listen *ibcm_table_add(struct ibcm_table *table, struct ibcm_draft *
 void ibcm_table_del(struct ibcm_table *table, struct ibcm_listen *listen)
 {
 	struct walk walk = { .table = table, .listen = listen };
-	bool audit = listen->spec.audit;
+	struct ibcm_listen counted = *listen;
 
 	rb_erase(&listen->by_name, &table->names);
 	table->entry_count -= listen->entry_count;
 	discard(&walk);
 	WRITE_ONCE(table->listen_count, table->listen_count - 1);
-	WRITE_ONCE(table->audit_count, table->audit_count - audit);
+	count_listen(table, &counted, -1);
 }
 
 struct ibcm_listen *ibcm_table_find(const struct ibcm_table *table, const char *name)

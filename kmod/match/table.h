@@ -2,22 +2,25 @@
 /*
  * A set of listens, indexed for matching. Pure: also built in user space.
  *
- * The owner serializes every call but ibcm_table_match(), which needs only
+ * The owner serializes every call but the two that match, which need only
  * rcu_read_lock(), in process context.
  */
 #ifndef IBCM_MATCH_TABLE_H
 #define IBCM_MATCH_TABLE_H
 
 #include "match/listen.h"
+#include "match/set.h"
 
 struct ibcm_candidate {
 	struct ibcm_listen *listen;	/* NULL if there is none */
 	unsigned int bits;
+	const struct ibcm_member *member;	/* of a group, if that is how it matches */
 };
 
 struct ibcm_match {
 	struct ibcm_candidate winner;
 	struct ibcm_candidate audit;	/* the audit listen that would have won instead */
+	bool undecided;			/* the winner depends on a GUID that is not known */
 };
 
 int ibcm_table_module_init(void);
@@ -43,10 +46,21 @@ static inline struct ibcm_listen *ibcm_table_next(const struct ibcm_listen *list
 	return rb_entry_safe(rb_next(&listen->by_name), struct ibcm_listen, by_name);
 }
 
+/* A request, with all that is known of its source. */
+struct ibcm_query {
+	u64 service;
+	const union ibcm_key *key;	/* made from @who->peer */
+	const struct ibcm_who *who;
+	const struct ibcm_set *groups;
+};
+
+/* By the key alone, so no group or GUID matches. */
 void ibcm_table_match(struct ibcm_table *table, u64 service, const union ibcm_key *key,
 		      struct ibcm_match *match);
+void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
+		      struct ibcm_match *match);
 /* Fill @best, which starts zeroed, with the first @max listens that match, in order. */
-void ibcm_table_rank(const struct ibcm_table *table, u64 service, const union ibcm_key *key,
+void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
 		     struct ibcm_candidate *best, unsigned int max);
 
 #endif

@@ -119,8 +119,14 @@ int ibcm_nl_conn_end_doit(struct sk_buff *skb, struct genl_info *info)
 static int fill_visit(struct sk_buff *skb, const void *object)
 {
 	const struct ibcm_visit *visit = object;
+	u64 cursor = visit->cursor;
+	struct ibcm_port *port = cursor ? ibcm_port_next(&cursor) : NULL;
+	int err = port && cursor == visit->cursor && ibcm_nl_put_port(skb, port);
 
-	return ibcm_nl_put_peer(skb, &visit->peer) ||
+	if (port)
+		ibcm_port_put(port);
+	return err || ibcm_nl_put_peer(skb, &visit->peer) ||
+	       (visit->guid && ibcm_nl_put_u64(skb, IBCM_A_CONN_GUID, visit->guid)) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, visit->service) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, visit->target);
 }

@@ -6,6 +6,7 @@
 #include "mad/address.h"
 #include "netlink/ban.h"
 #include "netlink/family.h"
+#include "sa/nodes.h"
 
 #define CANDIDATES 8
 
@@ -14,7 +15,7 @@ struct question {
 	u64 device_id;
 	u8 port;
 	u8 lmc;
-	struct ibcm_peer source;
+	struct ibcm_who who;
 	union ibcm_key key;
 };
 
@@ -26,7 +27,7 @@ struct answer {
 static u64 target_of(const struct question *question, const struct ibcm_listen *listen)
 {
 	if (listen && listen->spec.action == IBCM_ACTION_STEER)
-		return ibcm_spec_target(&listen->spec, &question->source);
+		return ibcm_spec_target(&listen->spec, &question->who.peer);
 	return question->service;
 }
 
@@ -35,7 +36,15 @@ static int fill_candidate(struct sk_buff *skb, const void *object)
 	const struct answer *answer = object;
 	const struct ibcm_spec *spec = &answer->candidate.listen->spec;
 	struct ibcm_range range = ibcm_spec_range(spec, answer->question->service);
+	const struct ibcm_member *member = answer->candidate.member;
+	const struct ibcm_host_group *group;
 
+	if (member) {
+		group = ibcm_groups_by_id(ibcm_groups(ibcm_config()), ibcm_member_group(member));
+		if (nla_put_string(skb, IBCM_A_CANDIDATE_GROUP, group->name) ||
+		    ibcm_nl_put_member(skb, IBCM_A_CANDIDATE_MEMBER, member))
+			return -EMSGSIZE;
+	}
 	return nla_put_string(skb, IBCM_A_CANDIDATE_NAME, ibcm_spec_name(spec)) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CANDIDATE_SERVICE_FIRST, range.first) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CANDIDATE_SERVICE_LAST, range.last) ||
@@ -74,7 +83,7 @@ static int put_ban(struct sk_buff *skb, const struct question *question)
 	int err;
 
 	rcu_read_lock();
-	ban = ibcm_ban_of(&question->source, question->lmc);
+	ban = ibcm_ban_of(&question->who, question->lmc);
 	err = ban && ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_BAN, ibcm_nl_fill_ban, ban);
 	rcu_read_unlock();
 	return err;
@@ -86,6 +95,8 @@ static int fill_answer(struct sk_buff *skb, const void *object)
 	struct ibcm_candidate best[CANDIDATES] = {};
 	struct ibcm_config *config = ibcm_config();
 	const struct question *question = object;
+	const struct ibcm_who *who = &question->who;
+	struct ibcm_query query = { question->service, &question->key, who, &ibcm_groups(config)->set };
 	const struct ibcm_listen *winner;
 	struct ibcm_match match;
 	unsigned int i;
@@ -95,13 +106,17 @@ static int fill_answer(struct sk_buff *skb, const void *object)
 	if (put_ban(skb, question))
 		return -EMSGSIZE;
 
-	ibcm_table_match(ibcm_listens(config), question->service, &question->key, &match);
+	ibcm_table_query(ibcm_listens(config), &query, &match);
+	if ((who->guid && ibcm_nl_put_u64(skb, IBCM_A_EXPLAIN_GUID, who->guid)) ||
+	    ibcm_nl_put_flag(skb, IBCM_A_EXPLAIN_UNKNOWN, match.undecided ||
+			     (who->on_subnet && !who->guid && ibcm_bans_name_ports())))
+		return -EMSGSIZE;
 	winner = match.winner.listen;
 	if (winner && ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_WINNER, fill_candidate,
 				       &(struct answer){ question, match.winner }))
 		return -EMSGSIZE;
 
-	ibcm_table_rank(ibcm_listens(config), question->service, &question->key, best, CANDIDATES);
+	ibcm_table_rank(ibcm_listens(config), &query, best, CANDIDATES);
 	for (i = 0; i < CANDIDATES && best[i].listen; i++)
 		if (ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_CANDIDATE, fill_candidate,
 				     &(struct answer){ question, best[i] }))
@@ -113,12 +128,16 @@ static int fill_answer(struct sk_buff *skb, const void *object)
 	return put_consumer(skb, question, target_of(question, winner));
 }
 
-/* A device that is present is matched by its name and by its GUID, whichever the question used. */
+/*
+ * A device that is present is matched by its name and by its GUID, whichever the question used.
+ * The first of its ports that knows the LID says who the source is.
+ */
 static void set_device(struct question *question)
 {
 	bool by_guid = question->device_id & IBCM_DEVICE_BY_GUID;
 	u64 name_id = by_guid ? 0 : question->device_id;
 	u64 guid_id = by_guid ? question->device_id : 0;
+	struct ibcm_peer source = question->who.peer;
 	struct ibcm_subnet subnet;
 	struct ibcm_port *port;
 	u64 cursor;
@@ -127,6 +146,8 @@ static void set_device(struct question *question)
 		if (ibcm_port_in_scope(port, question->device_id, question->port)) {
 			ibcm_subnet_of(&subnet, port->device->ibdev, port->num);
 			question->lmc = max(question->lmc, subnet.lmc);
+			if (source.lid && !question->who.guid && subnet.link != IBCM_LINK_ROCE)
+				ibcm_identify(&question->who, port, &source, NULL);
 			if (question->device_id) {
 				name_id = READ_ONCE(port->device->name_id);
 				guid_id = port->device->guid_id;
@@ -153,19 +174,23 @@ int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 
 	question.service = nla_get_u64(tb[IBCM_A_EXPLAIN_SERVICE]);
 	if (tb[IBCM_A_EXPLAIN_LID])
-		question.source.lid = nla_get_u32(tb[IBCM_A_EXPLAIN_LID]);
+		question.who.peer.lid = nla_get_u32(tb[IBCM_A_EXPLAIN_LID]);
 	if (tb[IBCM_A_EXPLAIN_ADDRESS]) {
-		nla_memcpy(question.source.gid, tb[IBCM_A_EXPLAIN_ADDRESS],
-			   sizeof(question.source.gid));
-		question.source.has_gid = true;
+		nla_memcpy(question.who.peer.gid, tb[IBCM_A_EXPLAIN_ADDRESS],
+			   sizeof(question.who.peer.gid));
+		question.who.peer.has_gid = true;
 	}
 	ibcm_key_init(&question.key,
 		      tb[IBCM_A_EXPLAIN_DATA] ? nla_data(tb[IBCM_A_EXPLAIN_DATA]) : no_data,
-		      &question.source, 0);
+		      &question.who.peer, 0);
 	set_device(&question);
+	if (tb[IBCM_A_EXPLAIN_GUID]) {
+		question.who.on_subnet = true;
+		question.who.guid = nla_get_u64(tb[IBCM_A_EXPLAIN_GUID]);
+	}
 
 	mutex_lock(&ibcm_config_lock);
-	err = ibcm_nl_reply(info, (CANDIDATES + 3) * 192, fill_answer, &question);
+	err = ibcm_nl_reply(info, (CANDIDATES + 3) * 304, fill_answer, &question);
 	mutex_unlock(&ibcm_config_lock);
 	return err;
 }

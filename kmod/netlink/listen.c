@@ -5,14 +5,16 @@
 #include "netlink/family.h"
 #include "netlink/listen.h"
 
-/* A further service takes no more room than an address. A device takes more, for its name. */
+/* A further service takes no more room than an address. A device or a group takes more. */
 #define LISTEN_MESSAGE_SIZE(terms) \
-	(1024 + (terms) * nla_total_size(IBCM_PREFIX_LEN) + IBCM_LIST_MAX * 64)
+	(1024 + (terms) * nla_total_size(IBCM_PREFIX_LEN) + 2 * IBCM_LIST_MAX * 64)
 
 /* The attribute for each kind of term that comes in lists. */
 static const int list_attrs[] = {
 	[IBCM_TERM_FROM] = IBCM_A_LISTEN_FROM,
 	[IBCM_TERM_FROM_LID] = IBCM_A_LISTEN_FROM_LID,
+	[IBCM_TERM_FROM_GUID] = IBCM_A_LISTEN_FROM_GUID,
+	[IBCM_TERM_FROM_GROUP] = IBCM_A_LISTEN_FROM_GROUP,
 	[IBCM_TERM_TO] = IBCM_A_LISTEN_TO,
 	[IBCM_TERM_CLAIMED_FROM] = IBCM_A_LISTEN_CLAIMED_FROM,
 };
@@ -135,9 +137,11 @@ static int get_device_term(const struct nlattr *device, const struct nlattr *por
 }
 
 /* Add @attr to @draft, if it is a value of one of the lists. */
-static int get_list_value(const struct nlattr *attr, struct ibcm_draft *draft, const char **names,
+static int get_list_value(const struct nlattr *attr, const struct ibcm_config *config,
+			  struct ibcm_draft *draft, const char **names,
 			  struct netlink_ext_ack *extack)
 {
+	const struct ibcm_host_group *group;
 	struct ibcm_range range;
 	struct nlattr *device;
 
@@ -145,6 +149,15 @@ static int get_list_value(const struct nlattr *attr, struct ibcm_draft *draft, c
 	case IBCM_A_LISTEN_MORE_SERVICE:
 		nla_memcpy(&range, attr, sizeof(range));
 		ibcm_draft_add_service(draft, range);
+		return 0;
+	case IBCM_A_LISTEN_FROM_GUID:
+		ibcm_draft_add_number(draft, IBCM_TERM_FROM_GUID, nla_get_u64(attr));
+		return 0;
+	case IBCM_A_LISTEN_FROM_GROUP:
+		group = ibcm_groups_by_name(ibcm_groups(config), nla_data(attr));
+		if (!group)
+			return ibcm_nl_invalid(extack, attr, "from names a group that does not exist");
+		ibcm_draft_add_number(draft, IBCM_TERM_FROM_GROUP, group->id);
 		return 0;
 	case IBCM_A_LISTEN_MORE_DEVICE:
 		device = nla_find_nested(attr, IBCM_A_SCOPE_DEVICE);
@@ -162,7 +175,7 @@ static int get_list_value(const struct nlattr *attr, struct ibcm_draft *draft, c
 /* Returns how many values all lists have together, or an error if one has too many. */
 static int count_list_values(const struct nlattr *attrs, int len, struct netlink_ext_ack *extack)
 {
-	unsigned int addresses = 0, services = 0, devices = 0;
+	unsigned int addresses = 0, services = 0, devices = 0, groups = 0;
 	const struct nlattr *attr;
 	int rem;
 
@@ -170,6 +183,10 @@ static int count_list_values(const struct nlattr *attrs, int len, struct netlink
 		addresses += list_kind(attr) >= 0;
 		services += nla_type(attr) == IBCM_A_LISTEN_MORE_SERVICE;
 		devices += nla_type(attr) == IBCM_A_LISTEN_MORE_DEVICE;
+		groups += nla_type(attr) == IBCM_A_LISTEN_FROM_GROUP;
+		if (groups > IBCM_LIST_MAX)
+			return ibcm_nl_invalid(extack, attr, "a listen has at most "
+					       __stringify(IBCM_LIST_MAX) " groups");
 		if (addresses > IBCM_VALUES_MAX)
 			return ibcm_nl_invalid(extack, attr, "a listen has at most "
 					       __stringify(IBCM_VALUES_MAX) " addresses");
@@ -212,7 +229,7 @@ static struct ibcm_listen *new_listen(struct ibcm_config *config, const struct n
 			      extack);
 	nla_for_each_attr(attr, attrs, len, rem)
 		if (!err)
-			err = get_list_value(attr, &draft, room->names, extack);
+			err = get_list_value(attr, config, &draft, room->names, extack);
 	if (err) {
 		listen = ERR_PTR(err);
 	} else {
@@ -250,6 +267,7 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
 	u8 data[IBCM_DATA_LEN + IBCM_TERM_DATA_LEN] = {}, mask[sizeof(data)] = {};
 	const struct ibcm_term *term = spec->terms, *end = term + spec->term_count;
 	const char *device = ibcm_spec_devices(spec);
+	const struct ibcm_host_group *group;
 	u8 prefix[IBCM_PREFIX_LEN];
 	struct ibcm_range range;
 	int err = 0;
@@ -268,6 +286,15 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
 			err = put_device_term(skb, device, term->port,
 					      device == ibcm_spec_devices(spec));
 			device += strlen(device) + 1;
+			break;
+		case IBCM_TERM_FROM_GUID:
+			err = ibcm_nl_put_u64(skb, IBCM_A_LISTEN_FROM_GUID,
+					      get_unaligned_be64(term->number));
+			break;
+		case IBCM_TERM_FROM_GROUP:
+			group = ibcm_groups_by_id(ibcm_groups(ibcm_config()),
+						  get_unaligned_be64(term->number));
+			err = nla_put_string(skb, IBCM_A_LISTEN_FROM_GROUP, group->name);
 			break;
 		case IBCM_TERM_CLAIMED_SAME:
 			err = nla_put_flag(skb, IBCM_A_LISTEN_CLAIMED_SAME);
@@ -297,7 +324,8 @@ static bool is_extended(const struct ibcm_spec *spec)
 	unsigned int count = spec->term_count, i;
 
 	for (i = 0; i < count; i++)
-		if (BIT(spec->terms[i].kind) & (BIT(IBCM_TERM_SERVICE) | BIT(IBCM_TERM_CLAIMED_SAME)))
+		if (BIT(spec->terms[i].kind) & (BIT(IBCM_TERM_SERVICE) | BIT(IBCM_TERM_CLAIMED_SAME) |
+						BIT(IBCM_TERM_FROM_GUID) | BIT(IBCM_TERM_FROM_GROUP)))
 			return true;
 	return spec->limit_prefix4 || spec->limit_prefix6 || spec->max_connections ||
 	       (count > 1 && spec->terms[count - 2].kind == IBCM_TERM_DEVICE);

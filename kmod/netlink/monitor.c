@@ -8,10 +8,11 @@
 #include "core/event.h"
 #include "netlink/family.h"
 #include "netlink/monitor.h"
+#include "sa/nodes.h"
 
 #define SUBSCRIBERS_MAX	16
 #define QUEUE_MAX	1024
-#define EVENT_SIZE	448
+#define EVENT_SIZE	544
 #define LOSS_RETRY	(HZ / 5)
 
 struct filter {
@@ -82,6 +83,19 @@ static int put_verdict(struct sk_buff *skb, const struct ibcm_report *report)
 	       nla_put_u8(skb, IBCM_A_EVENT_CAUSE, report->cause);
 }
 
+/* Where the source is in doubt, the port on record may be the wrong one. */
+static int put_identity(struct sk_buff *skb, const struct ibcm_report *report)
+{
+	struct ibcm_node_record node;
+
+	if (!report->peer->lid || report->kind == IBCM_EVENT_MAD ||
+	    report->cause == IBCM_CAUSE_UNKNOWN_SOURCE ||
+	    !ibcm_node_of(report->port, report->peer->lid, &node))
+		return 0;
+	return ibcm_nl_put_u64(skb, IBCM_A_EVENT_GUID, node.guid) ||
+	       nla_put_string(skb, IBCM_A_EVENT_DESCRIPTION, node.description);
+}
+
 static int put_details(struct sk_buff *skb, const struct ibcm_detail *detail)
 {
 	for (; detail && detail->attr; detail++)
@@ -97,7 +111,7 @@ static int fill_event(struct sk_buff *skb, const void *object)
 	return nla_put_u8(skb, IBCM_A_EVENT_KIND, report->kind) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_EVENT_TIME_NS, ktime_get_real_ns()) ||
 	       (report->port && ibcm_nl_put_port(skb, report->port)) ||
-	       (report->peer && ibcm_nl_put_peer(skb, report->peer)) ||
+	       (report->peer && (ibcm_nl_put_peer(skb, report->peer) || put_identity(skb, report))) ||
 	       (report->named && ibcm_nl_put_peer_as(skb, IBCM_A_EVENT_NAMED_ADDRESS,
 						     IBCM_A_EVENT_NAMED_LID, report->named)) ||
 	       (report->mad && put_mad(skb, report)) ||

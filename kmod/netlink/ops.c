@@ -35,6 +35,8 @@ static const struct nla_policy ibcm_nl_listen_add_policy[] = {
 	[IBCM_A_LISTEN_LIMIT_PREFIX6] = { .type = NLA_U8 },
 	[IBCM_A_LISTEN_MAX_CONNECTIONS] = { .type = NLA_U32 },
 	[IBCM_A_LISTEN_CLAIMED_SAME] = { .type = NLA_FLAG },
+	[IBCM_A_LISTEN_FROM_GUID] = { .type = NLA_U64 },
+	[IBCM_A_LISTEN_FROM_GROUP] = { .type = NLA_NUL_STRING },
 };
 
 static const struct nla_policy ibcm_nl_listen_del_policy[] = {
@@ -48,6 +50,7 @@ static const struct nla_policy ibcm_nl_explain_policy[] = {
 	[IBCM_A_EXPLAIN_DATA] = NLA_POLICY_EXACT_LEN(92),
 	[IBCM_A_EXPLAIN_DEVICE] = { .type = NLA_NUL_STRING },
 	[IBCM_A_EXPLAIN_PORT] = { .type = NLA_U8 },
+	[IBCM_A_EXPLAIN_GUID] = { .type = NLA_U64 },
 };
 
 static const struct nla_policy ibcm_nl_dedup_set_policy[] = {
@@ -62,10 +65,16 @@ static const struct nla_policy ibcm_nl_policy_set_policy[] = {
 	[IBCM_A_POLICY_POLICY] = NLA_POLICY_MAX(NLA_U8, __IBCM_SA_POLICY_COUNT - 1),
 };
 
+static const struct nla_policy ibcm_nl_group_add_policy[] = {
+	[IBCM_A_GROUP_NAME] = { .type = NLA_NUL_STRING },
+	[IBCM_A_GROUP_MEMBERS] = { .type = NLA_BINARY },
+};
+
 static const struct nla_policy ibcm_nl_config_add_policy[] = {
 	[IBCM_A_CONFIG_LISTEN] = NLA_POLICY_NESTED(ibcm_nl_listen_add_policy),
 	[IBCM_A_CONFIG_DEDUP] = NLA_POLICY_NESTED(ibcm_nl_dedup_set_policy),
 	[IBCM_A_CONFIG_POLICY] = NLA_POLICY_NESTED(ibcm_nl_policy_set_policy),
+	[IBCM_A_CONFIG_GROUP] = NLA_POLICY_NESTED(ibcm_nl_group_add_policy),
 };
 
 static const struct nla_policy ibcm_nl_config_commit_policy[] = {
@@ -130,6 +139,16 @@ static const struct nla_policy ibcm_nl_ban_del_policy[] = {
 	[IBCM_A_BANS_BAN] = NLA_POLICY_NESTED(ibcm_nl_ban_policy),
 };
 
+static const struct nla_policy ibcm_nl_group_del_policy[] = {
+	[IBCM_A_GROUP_NAME] = { .type = NLA_NUL_STRING },
+	[IBCM_A_GROUP_MEMBERS] = { .type = NLA_BINARY },
+};
+
+static const struct nla_policy ibcm_nl_group_get_policy[] = {
+	[IBCM_A_GROUP_NAME] = { .type = NLA_NUL_STRING },
+	[IBCM_A_GROUP_WITH_MEMBERS] = { .type = NLA_FLAG },
+};
+
 const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_STATUS_GET,
@@ -144,7 +163,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_LISTEN_ADD,
 		.doit = ibcm_nl_listen_add_doit,
 		.policy = ibcm_nl_listen_add_policy,
-		.maxattr = IBCM_A_LISTEN_CLAIMED_SAME,
+		.maxattr = IBCM_A_LISTEN_FROM_GROUP,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -169,7 +188,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_EXPLAIN,
 		.doit = ibcm_nl_explain_doit,
 		.policy = ibcm_nl_explain_policy,
-		.maxattr = IBCM_A_EXPLAIN_PORT,
+		.maxattr = IBCM_A_EXPLAIN_GUID,
 	},
 	{
 		.cmd = IBCM_CMD_DEDUP_SET,
@@ -202,7 +221,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_CONFIG_ADD,
 		.doit = ibcm_nl_config_add_doit,
 		.policy = ibcm_nl_config_add_policy,
-		.maxattr = IBCM_A_CONFIG_POLICY,
+		.maxattr = IBCM_A_CONFIG_GROUP,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -288,5 +307,35 @@ const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_BAN_GET,
 		.dumpit = ibcm_nl_ban_get_dumpit,
+	},
+	{
+		.cmd = IBCM_CMD_GROUP_ADD,
+		.doit = ibcm_nl_group_add_doit,
+		.policy = ibcm_nl_group_add_policy,
+		.maxattr = IBCM_A_GROUP_MEMBERS,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_GROUP_DEL,
+		.doit = ibcm_nl_group_del_doit,
+		.policy = ibcm_nl_group_del_policy,
+		.maxattr = IBCM_A_GROUP_MEMBERS,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_GROUP_GET,
+		.dumpit = ibcm_nl_group_get_dumpit,
+		.policy = ibcm_nl_group_get_policy,
+		.maxattr = IBCM_A_GROUP_WITH_MEMBERS,
+	},
+	{
+		.cmd = IBCM_CMD_NODE_GET,
+		.dumpit = ibcm_nl_node_get_dumpit,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_NODE_REFRESH,
+		.doit = ibcm_nl_node_refresh_doit,
+		.flags = GENL_ADMIN_PERM,
 	},
 };

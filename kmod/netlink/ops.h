@@ -36,7 +36,12 @@ int ibcm_nl_history_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 int ibcm_nl_ban_add_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_ban_del_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_ban_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_group_add_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_group_del_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_group_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_node_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_node_refresh_doit(struct sk_buff *skb, struct genl_info *info);
 
-extern const struct genl_ops ibcm_nl_ops[27];
+extern const struct genl_ops ibcm_nl_ops[32];
 
 #endif

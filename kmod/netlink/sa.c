@@ -7,6 +7,7 @@
 #include "netlink/family.h"
 #include "netlink/sa.h"
 #include "sa/cache.h"
+#include "sa/nodes.h"
 #include "sa/path.h"
 #include "sa/policy.h"
 #include "sa/query.h"
@@ -52,6 +53,15 @@ static int fill_capability(struct sk_buff *skb, const void *object)
 			  ibcm_sa_resolve(cap->caps, cap->feature, policy));
 }
 
+static int put_nodes(struct sk_buff *skb, struct ibcm_nodes_state nodes)
+{
+	return nla_put_u32(skb, IBCM_A_SA_NODES, nodes.count) ||
+	       nla_put_u8(skb, IBCM_A_SA_NODES_FAULT, nodes.fault) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_SA_NODES_PENDING, nodes.pending) ||
+	       (nodes.fetched && ibcm_nl_put_u64(skb, IBCM_A_SA_NODES_AGE_MS,
+						 jiffies64_to_msecs(get_jiffies_64() - nodes.fetched)));
+}
+
 static int fill_sa(struct sk_buff *skb, const void *object)
 {
 	struct ibcm_sa_state state = ibcm_sa_state((struct ibcm_port *)object);
@@ -60,7 +70,8 @@ static int fill_sa(struct sk_buff *skb, const void *object)
 	if (ibcm_nl_put_port(skb, cap.port) ||
 	    nla_put_u8(skb, IBCM_A_SA_TYPE, state.caps.type) ||
 	    nla_put_u8(skb, IBCM_A_SA_FAULT, state.fault) ||
-	    nla_put_u16(skb, IBCM_A_SA_MAD_STATUS, state.mad_status))
+	    nla_put_u16(skb, IBCM_A_SA_MAD_STATUS, state.mad_status) ||
+	    put_nodes(skb, ibcm_nodes_state((struct ibcm_port *)object)))
 		return -EMSGSIZE;
 	if ((state.caps.type == IBCM_SA_TYPE_IB || state.caps.type == IBCM_SA_TYPE_OPA) &&
 	    (nla_put_u16(skb, IBCM_A_SA_CAP_MASK, state.caps.mask) ||
@@ -121,6 +132,7 @@ int ibcm_nl_sa_refresh_doit(struct sk_buff *skb, struct genl_info *info)
 
 	for (; !IS_ERR(port); port = next_sa_port(info, &cursor, NULL)) {
 		ibcm_sa_refresh(port);
+		ibcm_nodes_refresh(port, true);
 		ibcm_port_put(port);
 	}
 	return err;

@@ -2,6 +2,7 @@
 /* The sections of the configuration. A new one needs one line in the table below. */
 #include "cm/listens.h"
 #include "netlink/family.h"
+#include "netlink/group.h"
 #include "netlink/listen.h"
 #include "netlink/sections.h"
 #include "netlink/settings.h"
@@ -18,6 +19,7 @@ static const struct {
 	{ &ibcm_listens_section, IBCM_A_CONFIG_LISTEN, ibcm_nl_stage_listen },
 	{ &ibcm_holds_section, IBCM_A_CONFIG_DEDUP, ibcm_nl_stage_dedup },
 	{ &ibcm_sa_policy_section, IBCM_A_CONFIG_POLICY, ibcm_nl_stage_policy },
+	{ &ibcm_groups_section, IBCM_A_CONFIG_GROUP, ibcm_nl_stage_group },
 };
 
 static_assert(ARRAY_SIZE(sections) == __IBCM_SECTION_COUNT);

@@ -62,6 +62,8 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 	       nla_put_u32(skb, IBCM_A_STATUS_SECTIONS, ibcm_config_sections()) ||
 	       (state.unconfirmed && nla_put_u32(skb, IBCM_A_STATUS_CONFIRM_MS, state.confirm_ms)) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_DEDUP_ENTRIES, ibcm_dedup_entries()) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_GROUPS, ibcm_groups(config)->count) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_MEMBERS, ibcm_groups(config)->member_count) ||
 	       put_connections(skb);
 }
 

@@ -78,22 +78,44 @@ static void see_segment(struct ibcm_client *client, const struct ibcm_rx *rx, u3
 	spin_unlock_irqrestore(&client->lock, flags);
 }
 
+/*
+ * The MAD layer takes a response from anyone who guesses its TID. What the SA tells the
+ * module decides who is admitted, so that must come from the port that was asked.
+ */
+static bool is_forged(struct ibcm_client *client, const struct ibcm_rx *rx)
+{
+	bool asked = false, awaited = false;
+	unsigned long flags;
+	struct call *call;
+
+	spin_lock_irqsave(&client->lock, flags);
+	list_for_each_entry(call, &client->calls, node) {
+		awaited = true;
+		asked |= client->port == rx->port && (u16)call->peer.lid == (u16)rx->source.lid;
+	}
+	spin_unlock_irqrestore(&client->lock, flags);
+	if (awaited && !asked)
+		ibcm_count(rx->port, IBCM_COUNTER_SA_FORGED);
+	return !asked;
+}
+
 bool ibcm_client_receive(const struct ibcm_rx *rx)
 {
 	const struct ib_rmpp_hdr *rmpp = ibcm_mad_rmpp(rx->mad);
 	struct ibcm_client *client;
-	u32 segment;
+	u32 segment = 0;
+	bool pass;
 
-	if (!rmpp || rmpp->rmpp_type != IB_MGMT_RMPP_TYPE_DATA)
-		return true;
-	segment = be32_to_cpu(rmpp->seg_num);
+	if (rmpp && rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA)
+		segment = be32_to_cpu(rmpp->seg_num);
 
 	rcu_read_lock();
 	client = client_of(rx->mad);
-	if (client && client->port == rx->port && segment <= SEGMENTS_MAX)
+	pass = !client || (segment <= SEGMENTS_MAX && !(client->internal && is_forged(client, rx)));
+	if (pass && segment && client && client->port == rx->port)
 		see_segment(client, rx, segment);
 	rcu_read_unlock();
-	return !client || segment <= SEGMENTS_MAX;
+	return pass;
 }
 
 /* The MAD layer calls this before the send handler, so the call is still there. */

@@ -39,6 +39,43 @@ scaling() {
 	echo "kernel-bytes 100000 $(median <"$TMP/bytes100000") 256"
 }
 
+unreclaimable() { awk '/^(SUnreclaim|VmallocUsed)/ { sum += $2 } END { print sum * 1024 }' /proc/meminfo; }
+
+# The same 100,000 hosts into a group and into a set of nftables: milliseconds, peak kilobytes, and kernel bytes.
+groups() {
+	local before file group
+	awk 'BEGIN { for (i = 0; i < 100000; i++) printf "10.%d.%d.%d,\n", i / 32768, i / 128 % 256, i % 128 * 2 }' >"$TMP/hosts"
+	{
+		echo 'listen = [{ name = "a", service = "nvme", from = "@hosts", action = "accept" }]'
+		printf '[[group]]\nname = "hosts"\nmembers = [\n%s\n]\n' "$(sed -E 's/(.*),/"\1",/' "$TMP/hosts")"
+	} >"$TMP/hosts.toml"
+	printf 'table ip t { set hosts { type ipv4_addr; elements = {\n%s\n}; }; }\n' "$(<"$TMP/hosts")" >"$TMP/hosts.nft"
+	modprobe nf_tables
+	for _ in 1 2 3; do
+		ibcmctl apply /dev/null &>/dev/null
+		nft flush ruleset
+		sleep 2
+		before=$(unreclaimable)
+		/usr/bin/time -af '%e %M' -o "$TMP/group" ibcmctl apply "$TMP/hosts.toml" >/dev/null
+		echo $((($(unreclaimable) - before) / 100000)) >>"$TMP/member"
+		/usr/bin/time -af '%e %M' -o "$TMP/set" nft -f "$TMP/hosts.nft"
+	done
+	echo "nft-time 100000 $(for file in group set; do awk '{ print $1 * 1000 }' "$TMP/$file" | median; done | xargs)"
+	echo "nft-memory 100000 $(for file in group set; do awk '{ print $2 }' "$TMP/$file" | median; done | xargs)"
+	echo "member-bytes 100000 $(median <"$TMP/member") 64"
+	ibcmctl group add small 10.9.9.9
+	for _ in 1 2 3 4 5 6 7 8 9; do
+		for group in hosts small; do
+			before=$(now)
+			ibcmctl group add $group 192.0.2.1 && ibcmctl group del $group 192.0.2.1
+			echo $(($(now) - before)) >>"$TMP/change-$group"
+		done
+	done
+	echo "group-change 100000 $(median <"$TMP/change-hosts") $(median <"$TMP/change-small")"
+	nft flush ruleset
+	ibcmctl apply /dev/null &>/dev/null
+}
+
 # connect_time PORT: microseconds for one connection, from a fresh cmtime server on 7471.
 connect_time() {
 	cmtime -p 7471 -c 300 >/dev/null 2>&1 &
@@ -145,5 +182,5 @@ storms() {
 	done
 }
 
-(($#)) || set -- storms scaling connections table ending
+(($#)) || set -- storms scaling groups connections table ending
 for part; do "$part"; done

@@ -9,15 +9,18 @@
 #include <time.h>
 
 #include "baseline.h"
+#include "match/groups.h"
 
 #define ROUNDS		9
 #define ARENA		(2ULL << 30)
 #define SLAB		(64 << 10)
 #define SERVICE		0x01061144
+#define NETWORK		(0x20010db8ULL << 32)
 #define TAG		36
 
 struct bench {
 	struct ibcm_table table;
+	struct ibcm_groups groups;
 	struct rb_root exact;
 	struct masked *list;
 	u32 count;
@@ -36,7 +39,10 @@ static struct {
 void *shim_alloc(size_t size)
 {
 	size = size > 128 && size <= 192 ? 192 : ALIGN(size, 8);
-	assert(size <= 1024);
+	if (size > 1024) {
+		arena_next += ALIGN(size, SLAB);
+		return arena_next - ALIGN(size, SLAB);
+	}
 	if (slabs[size / 8].end - slabs[size / 8].next < (long)size) {
 		slabs[size / 8].next = arena_next;
 		arena_next += SLAB;
@@ -61,6 +67,7 @@ static void reset(struct bench *bench)
 	memset(slabs, 0, sizeof(slabs));
 	memset(bench, 0, sizeof(*bench));
 	ibcm_table_init(&bench->table);
+	ibcm_groups_init(&bench->groups, 1);
 }
 
 static u64 now(void)
@@ -116,17 +123,61 @@ static void fill(struct bench *bench, u32 count, bool by_data)
 	}
 }
 
+/* One listen, for a group of so many IPv6 hosts. The baseline has the same IDs. */
+static void fill_group(struct bench *bench, u32 count)
+{
+	struct ibcm_term term = {};
+	struct ibcm_draft draft = {
+		.terms = &term,
+		.name = "listen",
+		.spec = { .service_first = SERVICE, .service_last = SERVICE, .action = IBCM_ACTION_DROP },
+	};
+	struct ibcm_member members[1000];
+	struct ibcm_error error;
+
+	reset(bench);
+	bench->count = count;
+	bench->by_data = true;
+	for (u32 i = 0; i < count; i++) {
+		struct ibcm_u128 host = { NETWORK, scatter(i) };
+
+		members[i % 1000] = (struct ibcm_member){ .first = host, .last = host };
+		if (i % 1000 == 999 && ibcm_groups_add(&bench->groups, "hosts", members, 1000, &error))
+			abort();
+		exact_insert(&bench->exact, host.low);
+	}
+	ibcm_draft_add_number(&draft, IBCM_TERM_FROM_GROUP, ibcm_group_id("hosts"));
+	if (IS_ERR(ibcm_table_add(&bench->table, &draft, &error)))
+		abort();
+}
+
+/* The source's address is taken from where the other benchmarks have their ID. */
+static noinline bool in_group(struct bench *bench, const struct ib_mad_hdr *mad)
+{
+	struct ibcm_who who = { .peer.has_gid = true };
+	struct ibcm_match match;
+	union ibcm_key key;
+
+	put_unaligned_be64(NETWORK, who.peer.gid);
+	memcpy(who.peer.gid + 8, ibcm_cm_data(mad) + TAG, 8);
+	ibcm_key_init(&key, ibcm_cm_data(mad), &who.peer, ibcm_where(1, 1));
+	ibcm_table_query(&bench->table,
+			 &(struct ibcm_query){ ibcm_cm_service(mad), &key, &who, &bench->groups.set },
+			 &match);
+	return match.winner.listen && match.winner.listen->spec.action == IBCM_ACTION_DROP;
+}
+
 /* As ibcm_admit() does it, up to the listen's action. */
 static noinline bool ours(struct bench *bench, const struct ib_mad_hdr *mad)
 {
-	static const struct ibcm_peer source = { .has_gid = true };
+	static const struct ibcm_who who = { .peer.has_gid = true };
 	struct ibcm_match match;
 	union ibcm_key key;
 
 	if (!ibcm_cm_is_request(mad))
 		return false;
-	ibcm_key_init(&key, ibcm_cm_data(mad), &source, ibcm_where(1, 1));
-	ibcm_table_match(&bench->table, ibcm_cm_service(mad), &key, &match);
+	ibcm_key_init(&key, ibcm_cm_data(mad), &who.peer, ibcm_where(1, 1));
+	ibcm_table_query(&bench->table, &(struct ibcm_query){ ibcm_cm_service(mad), &key, &who }, &match);
 	return match.winner.listen && match.winner.listen->spec.action == IBCM_ACTION_DROP;
 }
 
@@ -178,6 +229,11 @@ static __always_inline u64 lookups(struct bench *bench, u32 n,
 static u64 round_ours(struct bench *bench, u32 n)
 {
 	return lookups(bench, n, ours);
+}
+
+static u64 round_group(struct bench *bench, u32 n)
+{
+	return lookups(bench, n, in_group);
 }
 
 static u64 round_exact(struct bench *bench, u32 n)
@@ -284,6 +340,7 @@ int main(void)
 	static struct bench bench;
 
 	ibcm_table_module_init();
+	ibcm_set_module_init();
 	for (int by_data = 0; by_data < 2; by_data++) {
 		for (u32 count = 100; count <= 1000000; count *= 10) {
 			fill(&bench, count, by_data);
@@ -295,6 +352,8 @@ int main(void)
 				measure("threads", &bench, 0, round_two, round_one);
 		}
 	}
+	fill_group(&bench, 1000000);
+	measure("group", &bench, 400000, round_group, round_exact);
 	reset(&bench);
 	measure("compare", &bench, 2000000, round_words, round_bytes);
 	worst_case("worst-masks", &bench, 1, IBCM_MASKS_MAX);

@@ -14,6 +14,14 @@ BEGIN {
 	shape["data"] = "masked data on one service"
 }
 $1 in shape && $2 >= 10000 { row("Verdict, " $2 " listens, " shape[$1], "ns", 1000, $3 / $4, 2, 1) }
+/^group / { row("Verdict, 1000000 hosts in a group", "ns", 1000, $3 / $4, 0.5, 1) }
+/^check-memory/ { row("check of 1000000 listens, against its budget", "kB", 1, $3 / $4, 1, 1) }
+/^largest-memory/ { row("Reading those and 1000000 members for apply", "kB", 1, $3 / $4, 1, 1) }
+/^junk-memory/ { row("Refusing 60 MB that are no config, the worst of 7", "kB", 1, $3 / $4, 1, 1) }
+/^nft-time/ { row("apply of 100000 hosts against nft -f, time", "ms", 1, $3 / $4, 1, 1) }
+/^nft-memory/ { row("The same, peak memory", "kB", 1, $3 / $4, 1, 1) }
+/^member-bytes/ { row("Kernel memory for a member, against its budget", "B", 1, $3 / $4, 1, 1) }
+/^group-change/ { row("group add and del, among 100000 against 1", "ms", 1, $3 / $4) }
 /^linear/ { row("The same against a linear list", "ns", 1000, $4 / $3, 50) }
 /^threads/ { row("Two threads against one, per lookup", "ns", 1000, $4 / $3, 1.8) }
 /^compare/ { row("92 bytes in words against bytes", "ns", 1000, $4 / $3, 5) }

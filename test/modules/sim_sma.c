@@ -15,6 +15,10 @@ static unsigned int sleep_ms;
 module_param(sleep_ms, uint, 0644);
 MODULE_PARM_DESC(sleep_ms, "Sleep in process_mad, as firmware-backed drivers do");
 
+static char description[64];
+module_param_string(description, description, sizeof(description), 0644);
+MODULE_PARM_DESC(description, "Of each node, in place of its device's name");
+
 void sim_event(struct sim_device *sim, enum ib_event_type type)
 {
 	struct ib_event event = { .device = &sim->ibdev, .element.port_num = 1, .event = type };
@@ -95,7 +99,7 @@ static int answer_smp(struct sim_device *sim, const struct ib_smp *in, struct ib
 	if (in->attr_id == IB_SMP_ATTR_NODE_INFO) {
 		get_node_info(sim, (void *)out->data);
 	} else if (in->attr_id == IB_SMP_ATTR_NODE_DESC) {
-		strscpy(out->data, sim->ibdev.name, sizeof(out->data));
+		strscpy(out->data, *description ? description : sim->ibdev.name, sizeof(out->data));
 	} else if (in->attr_id == IB_SMP_ATTR_GUID_INFO) {
 		memcpy(out->data, &sim->guid, sizeof(sim->guid));
 	} else if (in->attr_id == IB_SMP_ATTR_PORT_INFO) {

@@ -4,7 +4,7 @@
 OUT := build/native
 KSRC := $(shell scripts/kernel source)
 PURE := $(addprefix kmod/,base/device_id.c match/spec.c match/expand.c match/table.c match/match.c \
-	mad/wire.c mad/ends.c mad/sa_record.c) $(KSRC)/lib/rbtree.c
+	match/member.c match/set.c match/groups.c mad/wire.c mad/ends.c mad/sa_record.c) $(KSRC)/lib/rbtree.c
 NEEDS := $(PURE) $(wildcard kmod/*/*.h kmod/include/*/*.h test/native/*.h) $(OUT)/include/.stamp
 FLAGS := -g -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -include test/native/shim.h -I$(OUT)/include -Ikmod -Ikmod/include
 CHECKED := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -27,7 +27,7 @@ $(OUT)/include/.stamp: test/native/Makefile
 	mkdir -p $(@D)/linux $(@D)/rdma
 	ln -sf $(KSRC)/include/linux/rbtree*.h $(@D)/linux
 	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler container_of ctype err export kernel minmax preempt \
-		rcupdate sched seqlock slab sort string stringify)
+		rcupdate sched seqlock slab sort string stringify vmalloc)
 	sed -n '/^#define[[:space:]]*\(IB_MGMT_\|OPA_MGMT_BASE\|IB_BM_\)/p; /^struct ib_mad_hdr {/,/^}/p' \
 		$(KSRC)/include/rdma/ib_mad.h >$(@D)/rdma/ib_mad.h
 	touch $@

@@ -43,8 +43,11 @@ static void sa(struct ib_mad_hdr *mad, size_t len)
 {
 	enum ibcm_feature feature = len % __IBCM_FEATURE_COUNT;
 	struct ibcm_sa_caps before, after;
+	struct ibcm_node_record node;
 	struct ibcm_path paths[3];
 
+	for (size_t i = 0; !ibcm_sa_parse_node(mad, len, i, &node); i++)
+		CHECK(i < len && strlen(node.description) <= IBCM_DESCRIPTION_LEN);
 	CHECK(ibcm_sa_parse_paths(mad, len, paths, ARRAY_SIZE(paths)) <= (int)ARRAY_SIZE(paths));
 	if (ibcm_sa_parse_caps(mad, len, &before))
 		return;

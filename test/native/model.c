@@ -4,12 +4,17 @@
  * by bit, with no prefixes, masks or trees. Values come from small sets, so that
  * listens overlap, tie and conflict often.
  */
+#include "match/groups.h"
 #include "match/table.h"
 #include "model.h"
 
 #define SLOTS	96
 #define LISTS	6
 #define BEST	4
+#define GROUPS	3
+#define MEMBERS	40
+#define GUIDS	3
+#define SUBNET	(0xfec0ULL << 48)
 
 /* Devices 1 and 2 are names. Device 3 is the GUID of the first, and 4 that of the second. */
 struct scope {
@@ -32,11 +37,23 @@ struct rule {
 struct request {
 	u64 service;
 	struct ibcm_peer source;
+	bool on_subnet;
+	u8 guid;
 	u8 data[IBCM_DATA_LEN];
 	u8 device, port;
 };
 
+/* A range, as the bytes of netlink. */
+struct host_range {
+	bool present;
+	u8 group;
+	u8 bytes[IBCM_MEMBER_LEN];
+};
+
 struct model_counts model_counts;
+static struct host_range members[MEMBERS];
+static struct ibcm_groups groups;
+static const char *const group_names[GROUPS] = { "a", "b", "c" };
 static struct rule rules[SLOTS];
 static u32 (*pick)(u32 bound);
 static unsigned int fail_nth;
@@ -78,6 +95,10 @@ static void pick_address(u8 *address)
 	else
 		address[0] = 0x20 * pick(2);
 	address[12] = 0x40 * pick(2);
+	if (!pick(4)) {
+		memset(address, 0, 16);
+		put_unaligned_be64(pick(2) ? IBCM_LINK_LOCAL : SUBNET + pick(2), address);
+	}
 	address[15] = pick(4);
 }
 
@@ -88,7 +109,7 @@ static bool bit(const u8 *bytes, unsigned int i)
 
 static void pick_term(struct ibcm_term *term)
 {
-	static const u8 lengths[] = { 0, 3, 64, 96, 98, 126, 127, 128 };
+	static const u8 lengths[] = { 0, 3, 64, 96, 98, 126, 127, 128, 128, 128 };
 
 	term->kind = IBCM_TERM_FROM + pick(IBCM_TERM_DATA - IBCM_TERM_FROM);
 	if (term->kind == IBCM_TERM_FROM_LID) {
@@ -96,6 +117,13 @@ static void pick_term(struct ibcm_term *term)
 		term->lid.last = pick(8) ? term->lid.first + pick(6) : IBCM_LID_MAX;
 		return;
 	}
+	if (term->kind == IBCM_TERM_FROM_GUID)
+		put_unaligned_be64(1 + pick(GUIDS), term->number);
+	if (term->kind == IBCM_TERM_FROM_GROUP)
+		put_unaligned_be64(ibcm_group_id(group_names[pick(GROUPS)]), term->number);
+	if (term->kind == IBCM_TERM_FROM_GUID || term->kind == IBCM_TERM_FROM_GROUP ||
+	    term->kind == IBCM_TERM_CLAIMED_SAME)
+		return;
 	pick_address(term->address);
 	term->prefix_len = lengths[pick(sizeof(lengths))];
 	for (unsigned int i = term->prefix_len; i < 128; i++)
@@ -144,9 +172,21 @@ static void pick_request(struct request *request)
 	for (unsigned int i = 0; i < sizeof(data_offsets); i++)
 		request->data[data_offsets[i]] = pick(4);
 	request->data[1] |= pick(2) ? 0x40 : 0x60;
+	if (!pick(4))
+		memcpy(request->data + 4, request->source.gid, 16);
+	request->on_subnet = request->source.lid && pick(4);
+	request->guid = request->on_subnet ? pick(GUIDS + 1) : 0;
 	request->device = 1 + pick(2);
 	request->port = 1 + pick(2);
 }
+
+static bool is_of_subnet(const u8 *address, const struct request *request)
+{
+	return request->on_subnet && (get_unaligned_be64(address) == IBCM_LINK_LOCAL ||
+				      get_unaligned_be64(address) == SUBNET);
+}
+
+static int group_bits(const struct ibcm_term *term, const struct request *request);
 
 /* These give how many bits a match adds, or -1. @counted marks those of the data already counted. */
 static int source_bits(const struct ibcm_term *term, const struct request *request)
@@ -159,10 +199,69 @@ static int source_bits(const struct ibcm_term *term, const struct request *reque
 		return request->source.lid >= term->lid.first &&
 		       request->source.lid <= term->lid.last ? bits : -1;
 	}
+	if (term->kind == IBCM_TERM_FROM_GROUP)
+		return group_bits(term, request);
+	if (term->kind == IBCM_TERM_FROM_GUID)
+		return get_unaligned_be64(term->number) == request->guid ? 129 : -1;
+	if (term->prefix_len == 128 && is_of_subnet(term->address, request))
+		return request->guid && get_unaligned_be64(term->address + 8) == request->guid ? 129 : -1;
 	for (unsigned int i = 0; i < term->prefix_len; i++)
 		if (bit(term->address, i) != bit(request->source.gid, i))
 			return -1;
 	return request->source.has_gid ? term->prefix_len + 1 : -1;
+}
+
+/* As if the member stood in "from", where a range of addresses is its largest prefixes. */
+static int member_bits(const u8 *bytes, const struct request *request)
+{
+	const u8 *first = bytes + 1, *last = bytes + 17;
+	struct ibcm_term term = { .kind = IBCM_TERM_FROM, .prefix_len = 128 };
+	u8 low[16], high[16];
+	int bits = -1;
+
+	memcpy(term.address, first, 16);
+	if (bytes[0] == IBCM_MEMBER_KIND_LID)
+		term = (struct ibcm_term){ .kind = IBCM_TERM_FROM_LID, .lid = { first[15], last[15] } };
+	if (bytes[0] == IBCM_MEMBER_KIND_GUID)
+		term = (struct ibcm_term){ .kind = IBCM_TERM_FROM_GUID, .number[7] = first[15] };
+	if (term.kind != IBCM_TERM_FROM || !memcmp(first, last, 16))
+		return source_bits(&term, request);
+	memcpy(low, request->source.gid, 16);
+	memcpy(high, low, 16);
+	for (int len = 128; request->source.has_gid && memcmp(low, first, 16) >= 0 &&
+	     memcmp(high, last, 16) <= 0; len--) {
+		bits = len + 1;
+		if (!len)
+			break;
+		low[(len - 1) / 8] &= ~(0x80 >> (len - 1) % 8);
+		high[(len - 1) / 8] |= 0x80 >> (len - 1) % 8;
+	}
+	return bits;
+}
+
+static int group_bits(const struct ibcm_term *term, const struct request *request)
+{
+	int best = -1, bits;
+
+	for (const struct host_range *at = members; at < members + MEMBERS; at++) {
+		if (!at->present ||
+		    ibcm_group_id(group_names[at->group]) != get_unaligned_be64(term->number))
+			continue;
+		bits = member_bits(at->bytes, request);
+		best = max(best, bits);
+	}
+	return best;
+}
+
+static bool is_honest(const struct request *request)
+{
+	const u8 *gid = request->source.gid, *claim = request->data + 4;
+
+	if (request->source.lid || !request->source.has_gid)
+		return false;
+	if (request->data[1] >> 4 == 6)
+		return !memcmp(claim, gid, 16);
+	return gid[10] && !memcmp(claim + 12, gid + 12, 4);
 }
 
 static int header_bits(const struct ibcm_term *term, const u8 *data, const u8 *counted)
@@ -212,9 +311,10 @@ static u64 width_at(const struct rule *rule, u64 service)
 
 static int rule_bits(const struct rule *rule, const struct request *request)
 {
-	int best[IBCM_TERM_DATA] = { -1, -1, -1, -1, -1 }, bits = device_bits(rule, request);
+	int from = -1, to = -1, claimed = -1, same = -1, bits = device_bits(rule, request), found;
 	struct ibcm_range range = range_at(rule, request->service);
-	bool listed[IBCM_TERM_DATA] = {};
+	bool has_from = false, has_to = false, has_claimed = false;
+	int version = hweight8(0xf0 & ~rule->mask[1]);
 
 	if (!rule->present || bits < 0 ||
 	    request->service < range.first || request->service > range.last)
@@ -225,21 +325,30 @@ static int rule_bits(const struct rule *rule, const struct request *request)
 		bits += hweight8(rule->mask[i]);
 	}
 	for (const struct ibcm_term *term = rule->lists; term < rule->lists + rule->count; term++) {
-		int list = term->kind == IBCM_TERM_FROM_LID ? IBCM_TERM_FROM : term->kind;
-		int found = list == IBCM_TERM_FROM ? source_bits(term, request) :
-			    header_bits(term, request->data, rule->mask);
-
-		listed[list] = true;
-		best[list] = max(best[list], found);
+		if (term->kind < IBCM_TERM_TO) {
+			has_from = true;
+			found = source_bits(term, request);
+			from = max(from, found);
+		} else if (term->kind == IBCM_TERM_TO) {
+			has_to = true;
+			to = max(to, header_bits(term, request->data, rule->mask));
+		} else if (term->kind == IBCM_TERM_CLAIMED_FROM) {
+			has_claimed = true;
+			claimed = max(claimed, header_bits(term, request->data, rule->mask));
+		} else {
+			has_claimed = true;
+			same = is_honest(request) ? 1 : -1;
+		}
 	}
-	for (int list = 0; list < IBCM_TERM_DATA; list++) {
-		if (listed[list] && best[list] < 0)
-			return -1;
-		bits += max(best[list], 0);
-	}
-	if (listed[IBCM_TERM_TO] || listed[IBCM_TERM_CLAIMED_FROM])
-		bits += hweight8(0xf0 & ~rule->mask[1]);
-	return bits;
+	/* The IP version counts once, for whichever address needs it. */
+	if (to >= 0)
+		to += version;
+	else if (claimed >= 0)
+		claimed += version;
+	claimed = max(claimed, same);
+	if ((has_from && from < 0) || (has_to && to < 0) || (has_claimed && claimed < 0))
+		return -1;
+	return bits + max(from, 0) + max(to, 0) + max(claimed, 0);
 }
 
 /* The best slot that is not struck out, or -1. Slots are in the order of their names. */
@@ -266,11 +375,27 @@ static int slot_of(struct ibcm_candidate candidate)
 	return candidate.listen ? atoi(ibcm_spec_name(&candidate.listen->spec)) : -1;
 }
 
+/* True if some GUID would give the request another winner than @winner. */
+static bool depends_on_guid(struct request request, int winner)
+{
+	int bits[SLOTS];
+
+	for (request.guid = 1; request.guid <= GUIDS; request.guid++) {
+		for (int i = 0; i < SLOTS; i++)
+			bits[i] = rule_bits(&rules[i], &request);
+		if (reference_best(bits, request.service, false) != winner)
+			return true;
+	}
+	return false;
+}
+
 static void look_up(struct ibcm_table *table)
 {
 	struct ibcm_candidate ranked[BEST] = {};
 	struct ibcm_match match;
 	struct request request;
+	struct ibcm_query query;
+	struct ibcm_who who;
 	union ibcm_key key;
 	int bits[SLOTS], best;
 
@@ -279,8 +404,14 @@ static void look_up(struct ibcm_table *table)
 		bits[i] = rule_bits(&rules[i], &request);
 	ibcm_key_init(&key, request.data, &request.source, 0);
 	ibcm_key_set_device(&key, request.device, device_id(request.device + 2), request.port);
-	ibcm_table_match(table, request.service, &key, &match);
-	ibcm_table_rank(table, request.service, &key, ranked, BEST);
+	who = (struct ibcm_who){ request.source, request.on_subnet, SUBNET, request.guid };
+	query = (struct ibcm_query){ request.service, &key, &who, &groups.set };
+	ibcm_table_query(table, &query, &match);
+	ibcm_table_rank(table, &query, ranked, BEST);
+	if (request.on_subnet && !request.guid)
+		CHECK(match.undecided || !depends_on_guid(request, slot_of(match.winner)));
+	else
+		CHECK(!match.undecided);
 
 	best = reference_best(bits, request.service, true);
 	CHECK(slot_of(match.winner) == reference_best(bits, request.service, false));
@@ -295,6 +426,8 @@ static void look_up(struct ibcm_table *table)
 	}
 	model_counts.lookups++;
 	model_counts.hits += !!match.winner.listen;
+	model_counts.by_group += !!match.winner.member;
+	model_counts.undecided += match.undecided;
 	model_counts.audits += !!match.audit.listen;
 }
 
@@ -361,6 +494,61 @@ static void del(struct ibcm_table *table, struct rule *rule)
 	rule->present = false;
 }
 
+static void pick_member(struct host_range *range)
+{
+	u8 *first = range->bytes + 1, *last = range->bytes + 17;
+
+	*range = (struct host_range){ .group = pick(GROUPS), .bytes = { pick(5) % 3 } };
+	if (range->bytes[0] != IBCM_MEMBER_KIND_ADDRESS) {
+		first[15] = 1 + pick(range->bytes[0] == IBCM_MEMBER_KIND_LID ? 12 : GUIDS);
+		last[15] = first[15] + (range->bytes[0] == IBCM_MEMBER_KIND_LID ? pick(6) : 0);
+		return;
+	}
+	pick_address(first);
+	memcpy(last, first, 16);
+	last[15] += pick(2) * pick(5);
+	if (!pick(4))
+		pick_address(last);
+	if (memcmp(last, first, 16) < 0)
+		memset(last, 0xff, 16);
+}
+
+static bool is_member(const struct host_range *range)
+{
+	for (const struct host_range *at = members; at < members + MEMBERS; at++)
+		if (at->present && at->group == range->group &&
+		    !memcmp(at->bytes, range->bytes, sizeof(at->bytes)))
+			return true;
+	return false;
+}
+
+/* Take the member in this slot out of its group, or put a new one in. */
+static void change_member(struct host_range *range)
+{
+	struct ibcm_member member;
+	struct ibcm_error error;
+	u32 count = 0;
+	int err;
+
+	if (!range->present)
+		pick_member(range);
+	CHECK(!ibcm_member_parse(&member, range->bytes, &error));
+	if (range->present) {
+		CHECK(!ibcm_groups_remove(&groups, ibcm_groups_by_name(&groups, group_names[range->group]),
+					  &member, 1, &error));
+		range->present = false;
+	} else {
+		fail_nth = pick(8) ? 0 : 1 + pick(6);
+		err = ibcm_groups_add(&groups, group_names[range->group], &member, 1, &error);
+		fail_nth = 0;
+		CHECK(!err || err == -ENOMEM);
+		range->present = !err && !is_member(range);
+	}
+	for (range = members; range < members + MEMBERS; range++)
+		count += range->present;
+	CHECK(groups.member_count == count);
+}
+
 void model_run(u32 (*picker)(u32 bound), unsigned int steps)
 {
 	struct ibcm_table table;
@@ -368,12 +556,17 @@ void model_run(u32 (*picker)(u32 bound), unsigned int steps)
 	pick = picker;
 	memset(rules, 0, sizeof(rules));
 	CHECK(!ibcm_table_module_init());
+	memset(members, 0, sizeof(members));
+	CHECK(!ibcm_set_module_init());
+	ibcm_groups_init(&groups, steps);
 	ibcm_table_init(&table);
 	while (steps--) {
 		struct rule *rule = &rules[pick(SLOTS)];
 
 		if (pick(3)) {
 			look_up(&table);
+		} else if (!pick(3)) {
+			change_member(&members[pick(MEMBERS)]);
 		} else if (!rule->present) {
 			pick_rule(rule);
 			add(&table, rule);
@@ -384,11 +577,13 @@ void model_run(u32 (*picker)(u32 bound), unsigned int steps)
 				add(&table, rule);
 		}
 	}
+	ibcm_groups_destroy(&groups);
 	if (pick(2)) {
 		for (struct rule *rule = rules; rule < rules + SLOTS; rule++)
 			if (rule->present)
 				del(&table, rule);
-		CHECK(!live && !table.used && !table.entry_count && !table.audit_count);
+		CHECK(!live && !table.used && !table.entry_count && !table.audit_count &&
+		      !table.group_count && !table.port_count);
 	}
 	ibcm_table_destroy(&table);
 	ibcm_table_module_exit();

@@ -6,7 +6,7 @@
 	((condition) ? (void)0 : model_fail(__FILE__, __LINE__, #condition))
 
 struct model_counts {
-	unsigned long adds, conflicts, failed_allocations, lookups, hits, audits;
+	unsigned long adds, conflicts, failed_allocations, lookups, hits, audits, by_group, undecided;
 };
 
 extern struct model_counts model_counts;

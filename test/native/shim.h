@@ -91,6 +91,7 @@ void *shim_alloc(size_t size);
 void shim_free(void *memory);
 #define kzalloc(size, flags) shim_alloc(size)
 #define kvzalloc(size, flags) shim_alloc(size)
+#define vzalloc shim_alloc
 #define kfree shim_free
 #define kvfree shim_free
 #define KMEM_CACHE(type, flags) ((struct kmem_cache *)sizeof(struct type))

@@ -17,6 +17,8 @@ static void matcher_agrees_with_the_reference(void)
 		model_run(pick, 10 + round * round);
 	printf("# %lu adds, %lu conflicts, %lu failed allocations, %lu lookups, %lu hits, %lu audits\n",
 	       n->adds, n->conflicts, n->failed_allocations, n->lookups, n->hits, n->audits);
+	printf("# %lu won through a group, %lu waited for a GUID\n", n->by_group, n->undecided);
+	CHECK(n->by_group && n->undecided && n->undecided < n->lookups / 8);
 	CHECK(n->conflicts && n->failed_allocations && n->audits && n->hits < n->lookups);
 }
 

@@ -43,13 +43,15 @@ test_a_ban_ends_what_is_half_set_up() {
 	local ids
 	add_neighbours
 	serve 7001
-	serve 7002 deaf=6000
+	serve 7002
+	hold_server 7002
 	start seen ready wiretool expect "mac=$(rxe_mac)"
 	read -r _ _ ids < <(wire connect port=7001 rtu=0 ids=1)
 	wire req port=7002 id=0x77
 	await peers_are "192.0.2.100 1, 192.0.2.100 1"
 	is "$(ctl ban add 192.0.2.100 .ended)" 2
 	wire send attr=0x14 "ids=$ids"
+	release_server 7002
 	await logged server7002 request
 	is "$(wire connect port=7001)" "rejected 28"
 	is "$(lines server7001 DISCONNECTED) $(lines seen "^13 .* 00000077") $(peers)" "1 0 "

@@ -70,14 +70,17 @@ test_a_stranger_cannot_lock_a_host_out_with_its_numbers() {
 test_a_request_that_is_not_answered_yet_is_guarded() {
 	local before bits
 	add_neighbours
-	serve 7001 delay=4000
+	serve 7001
 	open port=7001
-	wire connect port=7001 id=0x55 guid=0x$GUID qpn=9 >"$TMP/slow" &
-	await logged server7001 request 2
+	hold_server 7001
+	wire connect port=7001 id=0x55 guid=0x$GUID qpn=9 wait=90000 >"$TMP/slow" &
+	await peers_are "192.0.2.100 2"
 	before=$(cm_received rej)
 	stranger send attr=0x12 ids=00000055 at=32:80100004$GUID
 	# IDs are a counter, so the next one is near the last.
 	for bits in 1 3 7 15; do stranger send attr=0x12 "ids=00000055$(printf %08x $((0x${IDS:8} ^ bits)))" at=32:8000001c; done
+	settle
+	release_server 7001
 	await logged slow answered
 	is "$(cm_received rej)" "$before"
 }
@@ -107,7 +110,7 @@ test_connections_that_this_host_initiates_are_guarded() {
 	await logged client disconnected
 	await logged seen "^15 $id 00000042 000042"
 	cmtool connect to=192.0.2.100 port=7002 >"$TMP/third" &
-	await logged seen "^10 .* 00000000$" $(($(lines seen "^10 ") + 1))
+	await logged seen "^10 " $(($(lines seen "^10 ") + 1))
 	wire send attr=0x13 "ids=00000044$(awk '/^10 / { id = $2 } END { print id }' "$TMP/seen")" at=36:000044
 	await logged third "rejected 28"
 }

@@ -28,7 +28,7 @@ test_lid_and_gid_sources() {
 	add others tcp:80 reject
 	add elsewhere tcp:80 accept --from lid:$((LID1 + 1))-999
 	is "$(connect)" "0 rejected 28"
-	warns "packets from within the subnet carry no GID" add gid tcp:80 accept --from $GID1
+	warns "packets from within the subnet carry no GID" add gid tcp:80 accept --from $GID1/127
 	is "$(ctl explain --service tcp:80 --from $GID1 --device sim0 .listen)" others
 	is "$(ctl explain --service tcp:80 --from $GID1 --device sim0 --grh .listen)" gid
 	is "$(connect), $(connect 2)" "0 rejected 28, 0 established"

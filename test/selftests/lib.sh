@@ -22,6 +22,10 @@ stop() {
 	await gone "$(<"$TMP/$1.pid")"
 }
 
+# A server that is held answers nothing until it is released.
+hold_server() { kill -STOP "$(<"$TMP/server$1.pid")"; }
+release_server() { kill -CONT "$(<"$TMP/server$1.pid")"; }
+
 gone() { [[ ! -e /proc/$1/fd/1 ]]; }
 # These take status 1, "none", from a program as an answer, and no other failure.
 no_process() { pgrep -x "$1" && return 1; (($? == 1)); }

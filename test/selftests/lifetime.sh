@@ -65,6 +65,10 @@ test_each_allocation_of_an_apply_fails_cleanly() {
 	inject_faults 32 fail-apply "$TOP/examples/nvme-allow-list.toml" "$TOP/ctl/config/testdata/format1.toml"
 }
 
+test_each_allocation_of_groups_fails_cleanly() {
+	inject_faults 32 fail-apply "$TOP/examples/nvme-allow-list.toml" "$TOP/examples/tenants.toml"
+}
+
 test_each_allocation_of_a_ban_fails_cleanly() {
 	inject_faults 32 fail-ban
 }

@@ -78,7 +78,7 @@ test_a_port_may_name_any_of_its_lids() {
 
 # The packet has the router's LID, and the body has none.
 test_routed_requests() {
-	allow fec0:0:0:1::/64,fe80::99 lmc=0
+	allow fec0:0:0:1::/64,fe80::98/127 lmc=0
 	is "$(ib from=fec0:0:0:1::5 lid=0xffff), $(ib from=fec0:0:0:1::5 lid=0xffff path=fec0:0:0:1::6)" "answered, answered"
 	is "$(ib from=fec0:0:0:1::5 lid=0xffff path=fec0:0:0:2::5)" "rejected 28"
 	# Within the subnet the LID decides where data goes, so an admitted GID does not cover for it.

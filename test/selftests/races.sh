@@ -13,7 +13,9 @@ write_configs() {
 		dedup = [{ class = "sa" }]
 	END
 	cat >"$TMP/config1" <<-END
+		group = [{ name = "own", members = ["192.0.2.0/24", "guid:0x20"] }]
 		listen = [
+		{ name = "own", service = "tcp:7001", from = "@own", action = "accept" },
 		{ name = "open", service = "tcp:7001", action = "accept", limit = "100000/s" },
 		{ name = "others", service = "tcp:any", action = "reject" }]
 	END
@@ -55,6 +57,8 @@ test_races() {
 			rmmod ibcm_example
 		fi
 		ibcmctl apply "$TMP/config$((round % 2))" >/dev/null
+		ibcmctl group add own "10.0.0.[1-$((round % 200 + 1))]" "$(seq -s , -f 10.1.0.%g 40)"
+		ibcmctl group del own 10.1.0.7
 		((round % 2)) || ibcmctl conn kill --from 192.0.2.9 >/dev/null 2>&1 || true
 		# These race with the unload, and may lose.
 		IBCM_STATE_DIR=$TMP ibcmctl ban add 192.0.2.9 --for 100ms >/dev/null 2>&1 &

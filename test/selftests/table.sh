@@ -45,13 +45,17 @@ test_a_lost_rtu() {
 }
 
 test_a_request_that_nobody_answers_expires() {
+	local before
+	before=$(cm_received req)
 	add_neighbours
-	serve 7001 deaf=8000
+	serve 7001
+	hold_server 7001
 	start seen ready wiretool expect "mac=$(rxe_mac)"
 	wire req port=7001 timeout=14 retries=1
-	await states_are requested
+	await cm_has_received req $((before + 1))
 	await no_connections
 	# The server wakes up and accepts. The table has let go of the request, so it must not become a connection.
+	release_server 7001
 	await logged server7001 DISCONNECTED
 	await logged seen "^15 "
 }

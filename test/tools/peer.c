@@ -42,15 +42,15 @@ int handshake(void)
 	return puts("") < 0;
 }
 
-/* Print each CM message that the guest sends: its attribute, its two IDs and the next 4 bytes. */
+/* Print each MAD that the guest sends: its attribute, two IDs, 4 more bytes and its TID. */
 int expect(void)
 {
 	struct packet seen;
 
 	for (puts("ready");; pause_ms(2))
 		while (link_receive(&seen))
-			printf("%02x %08lx %08lx %08lx\n", seen.mad[17], get(seen.mad + 24, 4),
-			       get(seen.mad + 28, 4), get(seen.mad + 32, 4));
+			printf("%02x %08lx %08lx %08lx %016lx\n", seen.mad[17], get(seen.mad + 24, 4),
+			       get(seen.mad + 28, 4), get(seen.mad + 32, 4), get(seen.mad + 8, 8));
 }
 
 /* Message @attr from the client of connection @i, whose server has the ID @id. */

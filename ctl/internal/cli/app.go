@@ -61,7 +61,7 @@ type command struct {
 }
 
 func commands() []command {
-	return slices.Concat(statusCommands(), listenCommands(), configCommands(), connCommands(), banCommands(),
+	return slices.Concat(statusCommands(), listenCommands(), groupCommands(), configCommands(), connCommands(), banCommands(),
 		watchCommands(), dedupCommands(), saCommands(), doctorCommands())
 }
 
@@ -145,6 +145,7 @@ func Run(ctx context.Context, env Env, args []string) int {
 		Name: "ibcmctl", HelpName: "ibcmctl", Usage: "admit, steer and refuse RDMA connections", Version: release.Version(),
 		Commands: build(env, tree), Action: needsCommand, OnUsageError: onUsageError,
 		Writer: env.Stdout, ErrWriter: env.Stderr, ExitErrHandler: func(*cli.Context, error) {},
+		DisableSliceFlagSeparator: true, // a comma can stand within one value, as in 192.0.2.[1,5]
 	}
 	args, err := flagsFirst(tree, args)
 	if err == nil {

@@ -36,7 +36,7 @@ func (c *call) commit(stage *ibcm.Stage, within time.Duration, dryRun bool) (ibc
 
 func apply(c *call) error {
 	within, dryRun, evict := c.duration("confirm-within", ibcm.MaxConfirmWithin), c.Bool("dry-run"), c.Bool("evict")
-	file, err := c.load()
+	file, err := c.load(config.Options{})
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (c *call) findRefused(result *appliedJSON, stage *ibcm.Stage, ports []ibcm.
 	} else {
 		conns, err = stage.Refused()
 	}
-	result.Refused = connRows(conns, ports, false)
+	result.Refused = c.connRows(conns, ports, false)
 	return err
 }
 
@@ -128,7 +128,7 @@ func (c *call) printChanges(changes []config.Difference, dryRun bool) {
 	for _, d := range changes {
 		counts[d.Change]++
 		if d.Old != "" && d.New != "" {
-			c.say("%s %s %s: %s -> %s", d.Change, d.Table, d.Name, d.Old, d.New)
+			c.say("%s %s %s: %s", d.Change, d.Table, d.Name, d.Detail())
 		} else {
 			c.say("%s %s %s: %s", d.Change, d.Table, d.Name, d.Old+d.New)
 		}

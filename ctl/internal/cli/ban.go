@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -29,13 +28,14 @@ func banCommands() []command {
 
 // hosts reads arguments that each hold one host, or several with commas. It sorts them.
 func (c *call) hosts(args []string) (hosts []ibcm.Source) {
-	for text := range strings.SplitSeq(strings.Join(args, ","), ",") {
-		source, err := ibcm.ParseSource(text)
-		c.parsed(err)
-		hosts = append(hosts, source)
+	for _, arg := range args {
+		for text := range ibcm.SplitList(arg) {
+			source, err := ibcm.ParseSource(text)
+			c.parsed(err)
+			hosts = append(hosts, source)
+		}
 	}
-	slices.SortFunc(hosts, ibcm.Source.Compare)
-	return slices.Compact(hosts)
+	return ibcm.SortSources(hosts)
 }
 
 type banJSON struct {
@@ -81,6 +81,9 @@ func banAdd(c *call) error {
 	for i := 0; left != 0 && i < len(saved); i++ {
 		saved[i].Until = time.Now().Add(left).UTC().Truncate(time.Millisecond)
 	}
+	// The module can find a port's connections only if it knows the port's LIDs. Should the SA
+	// be silent, the ban is made all the same, and the module ends them when it has the answer.
+	c.warnOfHosts("ban", ports, hosts...)
 	ending := 0
 	unsaved, err := c.changeBans(func() (err error) {
 		ending, err = c.client.Ban(bans...)
@@ -92,7 +95,6 @@ func banAdd(c *call) error {
 	if unsaved != nil {
 		unsaved = fmt.Errorf("the ban is in force, but will not outlast a reboot: %w", unsaved)
 	}
-	c.warnOfHosts("ban", ports, convert(hosts, func(s ibcm.Source) *ibcm.Source { return &s })...)
 	if !status.Tracking {
 		c.warn(fmt.Errorf("only new connections are refused: %w", errNotTracking))
 	}

@@ -102,7 +102,7 @@ func TestWrongUsageNeedsNoModule(t *testing.T) {
 	for line, want := range map[string]string{
 		"":                                   "name a command",
 		"lissen list":                        `unknown command "lissen"`,
-		"listen":                             "add, del, list, flush",
+		"listen":                             "add, del, list, show, flush",
 		"listen flush now":                   "takes no arguments",
 		"listen del":                         "takes NAME",
 		"listen list --jsn":                  "not defined",

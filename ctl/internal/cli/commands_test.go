@@ -24,7 +24,7 @@ func TestWhatPeopleRead(t *testing.T) {
 		"sa path --dgid ::1":                  {"one:1: IB PathRecord query", "::1 ::1 1 1 0x0001 1 256"},
 		"sa policy set qos deny --device one": {"qos is deny on one"},
 		"explain --service nvme --from ::1":   {"by listen two", "audit: listen one would steer"},
-		"apply testdata/one.toml":             {"changed listen one: ", " -> service=tcp:4420 action=drop", "1 added, 1 changed, 2 removed"},
+		"apply testdata/one.toml":             {"changed listen one: ", "+service=tcp:4420 +action=drop", "1 added, 1 changed, 3 removed"},
 		"conn list":                           {"::1 nvme (tcp:4420) -> tcp:4421 accepted 2 established"},
 		"conn list --each":                    {"accepted 1 established", "one:1 1 1"},
 		"conn kill --from ::1":                {"ended 1 connection", "::1 did not answer for 2 connections"},
@@ -36,7 +36,7 @@ func TestWhatPeopleRead(t *testing.T) {
 			"ban-added: 192.0.2.7, for 1m0s",
 			"lost 1 events", "audit listen one would steer", "(limit), listen one, repeat",
 			"refused by ibcm, reason 28", "NVMe: no resources", "refused by the stack, SIDR status 1", "nobody listens there",
-			"PathRecord: duplicate suppressed", "one:1 SA: ib", "config: listen-deleted one, generation 1", "renamed from one"},
+			"PathRecord: duplicate suppressed", "one:1 SA: ib", "config: listen-deleted one", "renamed from one"},
 	} {
 		status, out := newFullModule(t).run(t, line)
 		for _, want := range wants {

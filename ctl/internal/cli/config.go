@@ -3,9 +3,13 @@
 package cli
 
 import (
+	"fmt"
+	"runtime/debug"
+
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/config"
+	"ibcm/ctl/ibcm"
 )
 
 func configCommands() []command {
@@ -29,14 +33,18 @@ func configCommands() []command {
 	}
 }
 
-func (c *call) load() (file *config.File, err error) {
+// While a file is read, the collector works harder before the program grows past this.
+const loadMemory = 768 << 20
+
+func (c *call) load(options config.Options) (file *config.File, err error) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(loadMemory))
 	switch path := c.Args().First(); {
 	case c.bad != nil:
 		return nil, c.bad
 	case path == "-":
-		file, err = config.Read("standard input", c.env.Stdin)
+		file, err = options.Read("standard input", c.env.Stdin)
 	default:
-		file, err = config.Load(path)
+		file, err = options.Load(path)
 	}
 	if err == nil && file.Blank {
 		c.note("warning: %s is empty; with it, every connection is accepted", file.Path)
@@ -56,27 +64,45 @@ func export(c *call) error {
 	return document.WriteTOML(c.out)
 }
 
+// Beyond so many listens, check does not keep them in memory, unless it is to print them.
+const listensKept = 100_000
+
 func check(c *call) error {
-	file, err := c.load()
+	var options config.Options
+	// Where there is a module to ask, the file is also held against this host's devices.
+	if c.connect() == nil {
+		if ports, err := c.client.Ports(); err == nil {
+			options.Ports = append([]ibcm.Port{}, ports...)
+		}
+	}
+	if !c.Bool("json") {
+		options.ListensKept = listensKept
+	}
+	file, err := c.load(options)
 	if err != nil {
 		return err
 	}
 	found := file.Warnings()
-	// Where there is a module to ask, the file is also held against this host's devices.
-	if c.connect() == nil {
-		if ports, err := c.client.Ports(); err == nil {
-			found = append(found, file.WarningsOn(ports)...)
-		}
+	if options.Ports != nil {
+		found = append(found, file.WarningsOn(options.Ports)...)
 	}
 	warnings := convert(found, error.Error)
-	return c.show(struct {
-		Config   config.Document `json:"config"`
-		Warnings []string        `json:"warnings"`
-	}{config.Export(file.Config), warnings}, func() {
-		for _, warning := range warnings {
-			c.note("warning: %s", warning)
-		}
-		c.say("%s is valid: listens %d, dedup classes %d, SA policies %d",
-			file.Path, len(file.Listens), len(file.Dedups), len(file.Policies))
-	})
+	if c.Bool("json") {
+		return c.show(struct {
+			Config   config.Document `json:"config"`
+			Warnings []string        `json:"warnings"`
+		}{config.Export(file.Config), warnings}, nil)
+	}
+	for _, warning := range warnings {
+		c.note("warning: %s", warning)
+	}
+	if len(file.Listens) < file.ListenCount {
+		c.note("note: among more than %d listens, only check --json looks for those that can never win", listensKept)
+	}
+	var groups string
+	if len(file.Groups) > 0 {
+		groups = fmt.Sprintf(", groups %d", len(file.Groups))
+	}
+	c.say("%s is valid: listens %d, dedup classes %d, SA policies %d%s", file.Path, file.ListenCount, len(file.Dedups), len(file.Policies), groups)
+	return nil
 }

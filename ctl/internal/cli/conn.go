@@ -36,6 +36,7 @@ type connJSON struct {
 	Target    string                 `json:"target,omitempty"`
 	State     ibcm.ConnState         `json:"state"` // of most of them
 	States    map[ibcm.ConnState]int `json:"states,omitempty"`
+	identityJSON
 	*oneConnJSON
 
 	service ibcm.ServiceID
@@ -68,20 +69,22 @@ func withWord(list, word string) string {
 }
 
 // connRows makes a row for each peer, service and direction; or with each, for each connection.
-func connRows(conns []ibcm.Conn, ports []ibcm.Port, each bool) []connJSON {
+func (c *call) connRows(conns []ibcm.Conn, ports []ibcm.Port, each bool) []connJSON {
 	type key struct {
 		peer      ibcm.Source
 		service   ibcm.ServiceID
 		initiated bool
+		identityJSON
 	}
+	known := c.directoryFor(ports, conns)
 	rows, places := []connJSON{}, map[key]int{}
 	for _, conn := range conns {
-		k := key{conn.Peer.Source(ports), conn.Service, conn.Initiated}
+		k := key{conn.Peer.Source(ports), conn.Service, conn.Initiated, known.identity(conn.Device, conn.Peer)}
 		place, seen := places[k]
 		if !seen {
 			place = len(rows)
 			rows = append(rows, connJSON{Peer: k.peer, Service: conn.Service.String(), Direction: direction(conn.Initiated),
-				Since: conn.Since, State: conn.State, service: conn.Service})
+				Since: conn.Since, State: conn.State, identityJSON: k.identityJSON, service: conn.Service})
 		}
 		row := &rows[place]
 		row.Count, row.Listen = row.Count+1, withWord(row.Listen, conn.Listen)
@@ -134,7 +137,7 @@ func (c *call) printConns(rows []connJSON, each bool) {
 		heading += "\tPORT\tQPN\tPEER-QPN"
 	}
 	table(c, heading, rows, func(r connJSON) []any {
-		cells := []any{r.Peer, r.about(), r.Direction, r.Count, r.states(), time.Since(r.Since).Truncate(time.Second), r.Listen}
+		cells := []any{r.after(r.Peer), r.about(), r.Direction, r.Count, r.states(), time.Since(r.Since).Truncate(time.Second), r.Listen}
 		if each {
 			cells = append(cells, r.name(), r.QPN, r.PeerQPN)
 		}
@@ -189,6 +192,7 @@ func connList(c *call) error {
 	if err != nil {
 		return err
 	}
+	c.warnOfFrom(ports, selections[0].From)
 	conns, err := gather(selections, c.client.Conns)
 	if err != nil {
 		return err
@@ -199,10 +203,9 @@ func connList(c *call) error {
 	if selections[0] == (ibcm.Selection{}) {
 		c.noteOlder(ports, conns, "listed")
 	} else {
-		c.warnOfHosts("--from", ports, selections[0].From)
 		c.noteOlder(ports, nil, "listed")
 	}
-	rows := connRows(conns, ports, c.Bool("each"))
+	rows := c.connRows(conns, ports, c.Bool("each"))
 	return c.show(rows, func() { c.printConns(rows, c.Bool("each")) })
 }
 
@@ -215,6 +218,7 @@ func connKill(c *call) error {
 	if err != nil {
 		return err
 	}
+	c.warnOfFrom(ports, selections[0].From)
 	ended := 0
 	for _, selection := range selections {
 		count, err := c.client.End(selection)
@@ -225,7 +229,6 @@ func connKill(c *call) error {
 	if !status.Tracking {
 		return errNotTracking
 	}
-	c.warnOfHosts("--from", ports, selections[0].From)
 	outcome, err := c.awaitEnd(ended, ports, selections...)
 	if err != nil {
 		return err

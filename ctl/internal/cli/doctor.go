@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	release "ibcm"
+	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 )
 
@@ -176,10 +177,20 @@ func (c *call) examine() (f findings, err error) {
 	f.checkStatus(status)
 	f.checkPorts(c.env.Host, ports)
 	f.checkRules(listens, policies, ports)
+	groups, _ := c.client.Groups("", true)
+	for _, group := range groups {
+		for _, warning := range config.GroupWarnings(group, ports) {
+			f.add("group", levelWarning, "correct the group", "%v", warning)
+		}
+	}
 	if bans, err := c.client.Bans(); err == nil {
+		groups = append(groups, ibcm.Group{Members: convert(bans, hostsOf)})
 		if err := c.checkSavedBans(bans); err != nil {
 			f.add("bans", levelError, `mend the file if it is faulty, and run "ibcmctl ban restore"`, "%v", err)
 		}
+	}
+	for _, warning := range c.portWarnings(ports, hostsIn(listens, groups)) {
+		f.add("guid", levelWarning, `see that the subnet manager runs, and that the rule has the "Port GUID" from ibstat`, "%v", warning)
 	}
 	return f, errors.Join(statusErr, portsErr, listensErr, policiesErr)
 }

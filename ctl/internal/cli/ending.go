@@ -40,7 +40,7 @@ func (c *call) awaitEnd(count int, ports []ibcm.Port, selections ...ibcm.Selecti
 	held := slices.DeleteFunc(slices.Clone(unheard), func(conn ibcm.Conn) bool { return conn.State != ibcm.ConnHeld })
 	silent := slices.DeleteFunc(unheard, func(conn ibcm.Conn) bool { return !conn.PeerSilent })
 	c.noteOlder(ports, nil, "ended")
-	return endedJSON{max(count-len(held), 0), connRows(held, ports, false), connRows(silent, ports, false)}, err
+	return endedJSON{max(count-len(held), 0), c.connRows(held, ports, false), c.connRows(silent, ports, false)}, err
 }
 
 func (c *call) printEnded(outcome endedJSON) {
@@ -127,18 +127,4 @@ func (c *call) noteOlder(ports []ibcm.Port, known []ibcm.Conn, done string) {
 	case count > 0:
 		c.note("note: rdma_cm has %s more than ibcm has connections, which may be listeners: %s %s", counted(count, "ID"), why, done)
 	}
-}
-
-// warnOfHosts says which of these hosts no packet on this host's ports can come from. It passes over nil.
-func (c *call) warnOfHosts(what string, ports []ibcm.Port, hosts ...*ibcm.Source) {
-	var warnings []error
-	for _, source := range hosts {
-		if source == nil {
-			continue
-		}
-		for _, warning := range source.Warnings(ports) {
-			warnings = append(warnings, fmt.Errorf("%s: %w", what, warning))
-		}
-	}
-	c.warn(warnings...)
 }

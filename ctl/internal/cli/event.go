@@ -51,6 +51,8 @@ type eventJSON struct {
 	DurationMs  *int64         `json:"duration_ms,omitempty"`
 	Message     string         `json:"message,omitempty"`
 	Host        string         `json:"host,omitempty"`
+	Group       string         `json:"group,omitempty"`
+	identityJSON
 }
 
 var (
@@ -106,6 +108,7 @@ func eventToJSON(e ibcm.Event) eventJSON {
 		Cause: e.Cause, Audit: e.Audit, Repeat: e.Repeat, SIDR: e.SIDR, Reason: e.Reason, Class: e.Class,
 		Generation: uint32(e.Generation), CapMask: e.CapMask, CapMask2: e.CapMask2, Fault: e.Fault, Lost: e.Lost,
 		OldName: e.OldName, RulesLost: e.RulesLost, RulesGained: e.RulesGained,
+		Group: e.Group, identityJSON: identityOf(e.GUID, e.Description),
 	}
 	if e.Named != (ibcm.Peer{}) {
 		j.Named = e.Named.String()
@@ -207,7 +210,7 @@ func describe(e ibcm.Event) string {
 	if e.Service != nil {
 		about = subject(classOf(e), *e.Service)
 	}
-	packet := fmt.Sprintf("%s %s %s: ", e.Device, e.Peer, about)
+	packet := fmt.Sprintf("%s %s %s: ", e.Device, identityOf(e.GUID, e.Description).after(e.Peer), about)
 	switch e.Kind {
 	case ibcm.EventRequest:
 		return packet + describeRequest(e)
@@ -216,7 +219,7 @@ func describe(e ibcm.Event) string {
 	case ibcm.EventDuplicate:
 		return packet + fmt.Sprintf("duplicate suppressed, class %s, TID 0x%x", e.Class, e.TID)
 	case ibcm.EventConfig:
-		return fmt.Sprintf("config: %s, generation %d", strings.TrimSpace(e.Change.String()+" "+e.Listen), e.Generation)
+		return fmt.Sprintf("config: %s, generation %d", strings.TrimSpace(e.Change.String()+" "+e.Listen+e.Group), e.Generation)
 	case ibcm.EventSA:
 		if e.SAType == ibcm.SAUnknown && e.Fault == ibcm.FaultNone {
 			return fmt.Sprintf("%s SA: unknown (refreshing)", e.Device)

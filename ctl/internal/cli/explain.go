@@ -16,7 +16,7 @@ import (
 func explainCommand() command {
 	return command{name: "explain", usage: "give the module's verdict on a request, and why", run: explain, flags: []cli.Flag{
 		textFlag("service", "the one `SERVICE` asked for"),
-		listFlag("from", "the packet's `SOURCE`: an address, lid:N, or one of each"),
+		listFlag("from", "the packet's `SOURCE`: an address, lid:N, one of each, or guid:0xGUID"),
 		textFlag("to", "the destination `ADDRESS` in the IP CM header"),
 		textFlag("claimed-from", "the source `ADDRESS` in the IP CM header (default: that of --from)"),
 		listFlag("data", "private data, as `OFFSET:HEX`; the rest is zero"),
@@ -26,6 +26,19 @@ func explainCommand() command {
 	}}
 }
 
+// memberJSON is the member of a group by which a listen matches.
+type memberJSON struct {
+	Group  string `json:"group,omitempty"`
+	Member string `json:"member,omitempty"`
+}
+
+func memberOf(l ibcm.Candidate) memberJSON {
+	if l.Group == "" {
+		return memberJSON{}
+	}
+	return memberJSON{l.Group, l.Member.String()}
+}
+
 type candidateJSON struct {
 	Name     string `json:"name"`
 	Service  string `json:"service"`
@@ -33,6 +46,7 @@ type candidateJSON struct {
 	Bits     uint16 `json:"bits"`
 	Action   string `json:"action"`
 	Audit    bool   `json:"audit"`
+	memberJSON
 }
 
 type explanationJSON struct {
@@ -44,6 +58,8 @@ type explanationJSON struct {
 	Candidates []candidateJSON `json:"candidates"`
 	Notes      []string        `json:"notes,omitempty"`
 	Ban        *banJSON        `json:"ban,omitempty"`
+	GUID       string          `json:"guid,omitempty"`
+	memberJSON
 }
 
 func parseOneService(text string) (ibcm.ServiceID, error) {
@@ -62,8 +78,8 @@ func parseHost(text string) (netip.Prefix, error) {
 	return prefix, err
 }
 
-func (c *call) peer() (peer ibcm.Peer) {
-	for _, text := range c.StringSlice("from") {
+func (c *call) peer() (peer ibcm.Peer, guid ibcm.GUID) {
+	for _, text := range c.list("from") {
 		switch source, err := ibcm.ParseSource(text); {
 		case err != nil:
 			c.fail("--from: %v", err)
@@ -71,18 +87,21 @@ func (c *call) peer() (peer ibcm.Peer) {
 			peer.Address = source.Prefix.Addr()
 		case source.FirstLID != 0 && source.FirstLID == source.LastLID && peer.LID == 0:
 			peer.LID = source.FirstLID
+		case source.GUID != 0 && guid == 0:
+			guid = source.GUID
 		default:
 			c.fail("--from: a request comes from one address or one LID, not from %s", source)
 		}
 	}
-	return peer
+	return peer, guid
 }
 
 func (c *call) request() ibcm.Request {
-	r := ibcm.Request{Service: required(c, "service", parseOneService), Source: c.peer(), Device: c.device()}
+	r := ibcm.Request{Service: required(c, "service", parseOneService), Device: c.device()}
+	r.Source, r.GUID = c.peer()
 	to := orElse(c, "to", parseHost, netip.Prefix{})
 	var given ibcm.Data
-	for _, text := range c.StringSlice("data") {
+	for _, text := range c.list("data") {
 		if err := given.Add(text); err != nil {
 			c.fail("--data: %v", err)
 		}
@@ -110,6 +129,8 @@ func why(x ibcm.Explanation) string {
 		return "the module was loaded with start_closed, and no config has been applied"
 	case x.Ban != nil:
 		return fmt.Sprintf("%s is banned until %s, and a ban outranks every listen", x.Ban.Hosts, banToJSON(*x.Ban).end())
+	case x.Unknown:
+		return "the verdict depends on the GUID of the source, which the SA has not given; the client will ask again"
 	case x.Winner == nil:
 		return "no listen decides, so the request is accepted"
 	}
@@ -129,44 +150,48 @@ func why(x ibcm.Explanation) string {
 	}
 }
 
-// asOnTheWire reduces source to what a real packet on these ports would carry, and says what it changed.
-func (c *call) asOnTheWire(source *ibcm.Peer, ports []ibcm.Port) (notes []string) {
-	isRoCE := func(p ibcm.Port) bool { return p.Link == ibcm.LinkRoCE }
-	ib := slices.IndexFunc(ports, func(p ibcm.Port) bool { return !isRoCE(p) })
-	if ib < 0 && len(ports) > 0 && source.LID != 0 {
-		source.LID = 0
-		return []string{"a RoCE packet has no LID, so the LID plays no part"}
+// asOnTheWire reduces the request's source to what a real packet on these ports would carry, and says what it changed.
+func (c *call) asOnTheWire(r *ibcm.Request, ports []ibcm.Port) (notes []string) {
+	source := &r.Source
+	ib := slices.IndexFunc(ports, onSubnet)
+	if ib < 0 && len(ports) > 0 && (source.LID != 0 || r.GUID != 0) {
+		source.LID, r.GUID = 0, 0
+		return []string{"a RoCE packet has no LID or GUID, so that plays no part"}
 	}
-	if ib < 0 || !source.Address.IsValid() {
+	if ib < 0 {
 		return nil
 	}
 	port, address := ports[ib], source.Address
 	switch {
 	case port.InSubnet(address):
-		if source.LID == 0 {
-			notes = append(notes, c.findLID(source, port))
+		// With a LID, the GID is only what the sender claims.
+		if source.LID == 0 && r.GUID == 0 {
+			r.GUID = portOf(ibcm.Source{Prefix: netip.PrefixFrom(address, address.BitLen())}, ports)
 		}
 		if !port.GRHRequired && !c.Bool("grh") {
 			source.Address = netip.Addr{}
-			notes = append(notes, fmt.Sprintf("within the subnet of %s a packet carries no GID, so no listen sees %s; "+
+			notes = append(notes, fmt.Sprintf("within the subnet of %s a packet carries no GID, so no prefix sees %s; "+
 				"give --grh for one that does", port.Device, address))
 		}
-	case !slices.ContainsFunc(ports, isRoCE) && !port.IsGID(address) && !(address.Is6() && c.Bool("grh")):
+	case address.IsValid() && !slices.ContainsFunc(ports, func(p ibcm.Port) bool { return !onSubnet(p) }) && !port.IsGID(address) && !(address.Is6() && c.Bool("grh")):
 		source.Address = netip.Addr{}
-		notes = append(notes, fmt.Sprintf("a packet on %s has no IP source, so only claimed-from sees %s; give its lid: too",
+		notes = append(notes, fmt.Sprintf("a packet on %s has no IP source, so only claimed-from sees %s; give its guid: too",
 			port.Device, address))
+	}
+	if r.GUID != 0 && source.LID == 0 {
+		notes = append(notes, c.findLID(r, ports))
 	}
 	return notes
 }
 
-// findLID asks the SA for the LID behind source's GID, and says how that went.
-func (c *call) findLID(source *ibcm.Peer, port ibcm.Port) string {
-	result, err := c.client.Paths(c.Context.Context, ibcm.PathQuery{Device: port.Device, DGID: source.Address})
-	if err != nil || len(result.Paths) == 0 {
-		return fmt.Sprintf("the LID of %s is not known (%v), so listens that match LIDs are left out; add --from lid:N", source.Address, err)
+// findLID looks up the LID of the request's GUID, and says how that went.
+func (c *call) findLID(r *ibcm.Request, ports []ibcm.Port) string {
+	node := c.directory(ports, func(d directory) bool { return d.byGUID[r.GUID].GUID != r.GUID }).byGUID[r.GUID]
+	if node.GUID != r.GUID {
+		return fmt.Sprintf("the LID of %s is not known, so listens that match LIDs are left out; add --from lid:N", r.GUID)
 	}
-	source.LID = result.Paths[0].DLID
-	return fmt.Sprintf("the SA says that %s has lid:%d", source.Address, source.LID)
+	r.Source.LID = node.LID
+	return fmt.Sprintf("the SA says that %s has lid:%d", r.GUID, node.LID)
 }
 
 func explain(c *call) error {
@@ -180,7 +205,7 @@ func explain(c *call) error {
 	}
 	c.warnIfAbsent(request.Device, ports)
 	ports = portsIn(ports, request.Device)
-	notes := c.asOnTheWire(&request.Source, ports)
+	notes := c.asOnTheWire(&request, ports)
 	if services, _ := ibcm.ParseServices(c.String("service")); len(services) > 1 {
 		notes = append(notes, fmt.Sprintf("this is the answer for %s; ask about %s too", services[0], services[1]))
 	}
@@ -203,17 +228,22 @@ func explain(c *call) error {
 		result.Action = "drop"
 	}
 	result.Candidates = convert(x.Candidates, func(l ibcm.Candidate) candidateJSON {
-		return candidateJSON{l.Name, l.Service.String(), l.Priority, l.Bits, l.Action.Format(asked), l.Audit}
+		return candidateJSON{l.Name, l.Service.String(), l.Priority, l.Bits, l.Action.Format(asked), l.Audit, memberOf(l)}
 	})
 	if x.Winner != nil {
 		result.Listen, result.Action = &x.Winner.Name, x.Winner.Action.Format(asked)
+		result.memberJSON = memberOf(*x.Winner)
 	}
 	if len(x.Candidates) > 0 && x.Candidates[0].Audit {
 		result.Audit = &result.Candidates[0]
 	}
-	if x.Ban != nil {
-		result.Listen, result.Action, result.Audit, result.Consumer, result.Ban = nil, "reject", nil, "", new(banToJSON(*x.Ban))
+	if x.Ban != nil || x.Unknown {
+		result.Listen, result.Action, result.Audit, result.Consumer, result.memberJSON = nil, "drop", nil, "", memberJSON{}
 	}
+	if x.Ban != nil {
+		result.Action, result.Ban = "reject", new(banToJSON(*x.Ban))
+	}
+	result.GUID = identityOf(x.GUID, "").GUID
 	return c.show(result, func() { c.printExplanation(result) })
 }
 
@@ -222,6 +252,9 @@ func (c *call) printExplanation(x explanationJSON) {
 		c.say("%s: %s", x.Action, x.Why)
 	} else {
 		c.say("%s, by listen %s: %s", x.Action, *x.Listen, x.Why)
+	}
+	if x.Group != "" {
+		c.say("the source matches the member %s of the group %s", x.Member, x.Group)
 	}
 	if x.Audit != nil {
 		c.say("audit: listen %s would %s", x.Audit.Name, x.Audit.Action)

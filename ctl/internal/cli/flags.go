@@ -39,7 +39,7 @@ func flagsFirst(tree []command, args []string) ([]string, error) {
 			name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 			flag := findFlag(cmd, name)
 			if _, single := flag.(*cli.StringFlag); single && seen[name] {
-				return nil, usagef("--%s is given twice", name)
+				return nil, usagef("--%s is given twice; where it takes several values, put commas between them", name)
 			}
 			seen[name] = true
 			if _, bare := flag.(*cli.BoolFlag); flag != nil && !bare && !hasValue {
@@ -127,12 +127,20 @@ func (c *call) count(name string, fallback int) int {
 	}, fallback)
 }
 
+// list returns the values of a flag that can be repeated, each of which may have several with commas.
+func (c *call) list(name string) (values []string) {
+	for _, text := range c.StringSlice(name) {
+		values = slices.AppendSeq(values, ibcm.SplitList(text))
+	}
+	return values
+}
+
 // values adds the flags that are set to base, by the names that they share with the config file's keys.
 func (c *call) values(base ibcm.Values) ibcm.Values {
 	for _, flag := range c.Command.Flags {
 		name := flag.Names()[0]
 		if _, list := flag.(*cli.StringSliceFlag); list && c.IsSet(name) {
-			base[name] = c.StringSlice(name)
+			base[name] = c.list(name)
 		} else if c.IsSet(name) && name != "json" {
 			base[name] = []string{c.String(name)}
 		}

@@ -3,8 +3,10 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +15,6 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/uapi"
 )
 
 func learnCommand() command {
@@ -48,37 +49,71 @@ func wholePort(host ibcm.Source, ports []ibcm.Port) ibcm.Source {
 	return host
 }
 
-// learned makes a listen for each use, and the audited reject. If a host's requests for one
-// service have gone to several targets, the last in conns counts.
-func learned(conns []ibcm.Conn, ports []ibcm.Port) (listens []ibcm.Listen) {
-	type visit struct {
-		host    ibcm.Source
-		service ibcm.ServiceID
-	}
-	targets, hosts := map[visit]ibcm.ServiceID{}, map[use][]ibcm.Source{}
-	for _, conn := range conns {
-		targets[visit{wholePort(conn.Peer.Source(ports), ports), conn.Service}] = conn.Target
-	}
+// visit is a host that has used a service.
+type visit struct {
+	host    ibcm.Source
+	service ibcm.ServiceID
+}
+
+// learned makes a group and a listen for each use, and the audited reject.
+func learned(targets map[visit]ibcm.ServiceID) (groups []ibcm.Group, listens []ibcm.Listen) {
+	hosts := map[use][]ibcm.Source{}
 	for v, target := range targets {
 		hosts[use{v.service, target}] = append(hosts[use{v.service, target}], v.host)
 	}
 	for _, u := range slices.SortedFunc(maps.Keys(hosts), func(a, b use) int {
 		return cmp.Or(cmp.Compare(a.service, b.service), cmp.Compare(a.target, b.target))
 	}) {
-		slices.SortFunc(hosts[u], ibcm.Source.Compare)
-		listen := ibcm.Listen{Name: u.name(), Service: only(u.service)}
+		listen := ibcm.Listen{Name: u.name(), Service: only(u.service), From: []ibcm.Source{{Group: u.name()}}}
 		if u.target != u.service {
 			listen.Action = ibcm.Action{Verdict: ibcm.Steer, Targets: only(u.target)}
 		}
-		for i, some := range slices.Collect(slices.Chunk(hosts[u], uapi.ValuesMax)) {
-			if listen.From = some; i > 0 {
-				listen.Name = fmt.Sprintf("%s-%d", u.name(), i+1)
-			}
-			listens = append(listens, listen)
-		}
+		groups, listens = append(groups, ibcm.Group{Name: u.name(), Members: ibcm.SortSources(hosts[u])}), append(listens, listen)
 	}
 	every, _ := ibcm.ParseService("any")
-	return append(listens, ibcm.Listen{Name: "others", Service: every, Action: ibcm.Action{Verdict: ibcm.Reject}, Audit: true})
+	return groups, append(listens, ibcm.Listen{Name: "others", Service: every, Action: ibcm.Action{Verdict: ibcm.Reject}, Audit: true})
+}
+
+// visits names the hosts of conns, by GUID where the SA has one, and leaves out those that are banned. If a host's
+// requests for one service have gone to several targets, the last in conns counts. It also returns the ports' descriptions.
+func (c *call) visits(conns []ibcm.Conn, bans []ibcm.Ban, ports []ibcm.Port) (map[visit]ibcm.ServiceID, map[string]string) {
+	targets, descriptions := map[visit]ibcm.ServiceID{}, map[string]string{}
+	known := c.directoryFor(ports, conns)
+	bannedPorts := setOf(bans, func(ban ibcm.Ban) ibcm.GUID { return portOf(ban.Hosts, ports) })
+	var banned, byLID bool
+	for _, conn := range conns {
+		host, node := wholePort(conn.Peer.Source(ports), ports), known.node(conn.Device, conn.Peer)
+		if conn.GUID != 0 && host.FirstLID != 0 {
+			node = known.byGUID[conn.GUID]
+			node.GUID = conn.GUID
+		}
+		if overlapping(bans, host) != "" || node.GUID != 0 && bannedPorts[node.GUID] {
+			banned = true
+			continue
+		}
+		if node.GUID != 0 {
+			host = ibcm.Source{GUID: node.GUID}
+			descriptions[host.String()] = node.Description
+		}
+		targets[visit{host, conn.Service}], byLID = conn.Target, byLID || host.FirstLID != 0
+	}
+	if banned {
+		c.note("note: banned hosts are left out")
+	}
+	if byLID {
+		c.note("warning: the SA gave no GUID for some hosts; they are named by their LIDs, which the subnet manager may give to others")
+	}
+	return targets, descriptions
+}
+
+// withDescriptions puts a comment after each member of a file's text that has a description.
+func withDescriptions(out io.Writer, text string, descriptions map[string]string) {
+	for line := range strings.Lines(text) {
+		if description := descriptions[strings.Trim(line, " ',\n")]; description != "" {
+			line = fmt.Sprintf("%s # %q\n", strings.TrimSuffix(line, "\n"), description)
+		}
+		fmt.Fprint(out, line)
+	}
 }
 
 func learn(c *call) error {
@@ -113,19 +148,17 @@ func learn(c *call) error {
 		c.note("note: this takes the place of the %s that the module has, with any rejects and limits", counted(len(running.Listens), "listen"))
 	}
 	present = slices.DeleteFunc(present, func(conn ibcm.Conn) bool { return conn.Initiated || conn.State != ibcm.ConnEstablished })
-	all := append(past, present...)
-	admitted := slices.DeleteFunc(slices.Clone(all), func(conn ibcm.Conn) bool { return overlapping(bans, conn.Peer.Source(ports)) != "" })
-	if len(admitted) < len(all) {
-		c.note("note: banned hosts are left out")
-	}
-	if len(admitted) == 0 {
+	targets, descriptions := c.visits(append(past, present...), bans, ports)
+	if len(targets) == 0 {
 		c.note("warning: no host has connected since the module was loaded, so without its audit this file would refuse all")
 	}
 
-	running.Listens = learned(admitted, ports)
+	running.Groups, running.Listens = learned(targets)
 	if c.Bool("json") {
 		return c.show(config.Export(running), nil)
 	}
-	fmt.Fprint(c.out, learnedHeading)
-	return config.Export(running).WriteTOML(c.out)
+	text := bytes.NewBufferString(learnedHeading)
+	err = config.Export(running).WriteTOML(text)
+	withDescriptions(c.out, text.String(), descriptions)
+	return err
 }

@@ -4,6 +4,8 @@ package cli
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -13,8 +15,8 @@ import (
 func listenCommands() []command {
 	return []command{{name: "listen", usage: "add, delete and list listens", sub: []command{
 		{name: "add", usage: "add a listen", args: []string{"NAME"}, run: listenAdd, flags: []cli.Flag{
-			textFlag("service", "`SERVICE`: tcp:4420, udp:5000-5999, ib:any, 0xID/BITS, any, nvme, nfs, iser, lustre or smb"),
-			listFlag("from", "the packet's `SOURCE`: an address, a prefix, a GID, lid:12 or lid:16-31"),
+			textFlag("service", "`SERVICE`: tcp:4420, udp:5000-5999, ib:any, 0xID/BITS, any, nvme, nfs, iser and others; or several with commas"),
+			listFlag("from", "the packet's `SOURCE`: an address, a prefix, a range, guid:0xGUID, a GID, lid:12 or @GROUP"),
 			listFlag("to", "the destination `PREFIX` in the IP CM header"),
 			listFlag("claimed-from", "the source `PREFIX` in the IP CM header, where a sender can lie; or same, for the packet's own"),
 			listFlag("data", "private data, as `OFFSET:HEX[/HEXMASK]`; the application's starts at 36"),
@@ -32,6 +34,7 @@ func listenCommands() []command {
 		}},
 		{name: "del", usage: "delete a listen", args: []string{"NAME"}, run: connected(listenDel)},
 		{name: "list", usage: "list the listens with their hits", flags: []cli.Flag{jsonFlag()}, run: connected(listenList)},
+		{name: "show", usage: "show all of one listen", args: []string{"NAME"}, flags: []cli.Flag{jsonFlag()}, run: connected(listenShow)},
 		{name: "flush", usage: "delete every listen", run: connected(func(c *call) error { return c.client.FlushListens() })},
 	}}, explainCommand()}
 }
@@ -89,7 +92,52 @@ func listenList(c *call) error {
 	c.warnIfUncounted(listens...)
 	return c.show(rows, func() {
 		table(c, "NAME\tSERVICE\tACTION\tHITS\tOWNER\tMATCH", rows, func(l listenJSON) []any {
+			l.From, l.To, l.ClaimedFrom, l.Data = shortened(l.From), shortened(l.To), shortened(l.ClaimedFrom), shortened(l.Data)
+			for _, list := range []*string{&l.Service, &l.Device} {
+				*list = strings.Join(shortened(strings.Split(*list, ",")), ",")
+			}
+			for i, data := range l.Data {
+				l.Data[i] = clipped(data)
+			}
+			l.RejectData = clipped(l.RejectData)
 			return []any{l.Name, l.Service, l.Effect(), l.Hits, l.Owner, l.Match()}
 		})
+	})
+}
+
+func clipped(digits string) string {
+	const shown = 32
+	if len(digits) > shown+len("...") {
+		return digits[:shown] + "..."
+	}
+	return digits
+}
+
+func listenShow(c *call) error {
+	listens, err := c.client.Listens()
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(listens, func(l ibcm.Listen) bool { return l.Name == strings.TrimSpace(c.Args().First()) })
+	if i < 0 {
+		return fmt.Errorf(`there is no listen %s; "ibcmctl listen list" shows them`, c.Args().First())
+	}
+	ports, err := c.client.Ports()
+	if err != nil {
+		return err
+	}
+	l, warnings := listenToJSON(listens[i]), listenWarnings(listens[i], ports)
+	l.Warnings = convert(warnings, error.Error)
+	c.warn(warnings...)
+	return c.show(l, func() {
+		for pair := range strings.FieldsSeq(fmt.Sprintf("name=%s %s hits=%d owner=%s", l.Name, l.ListenText, l.Hits, l.Owner)) {
+			key, values, _ := strings.Cut(pair, "=")
+			for value := range strings.SplitSeq(values, ",") {
+				if value != "" {
+					c.say("%-16s %s", key, value)
+				}
+				key = ""
+			}
+		}
 	})
 }

@@ -66,6 +66,8 @@ func (s *snapshot) addStatus(status ibcm.Status) {
 	connections(uint64(status.Closing), "closing")
 	s.family("connections_ending", "Connections that the module is ending.")(uint64(status.Ending))
 	s.family("connections_limit", "Connections that the table takes.")(uint64(status.TableSize))
+	s.family("groups", "Groups of hosts.")(uint64(status.Groups))
+	s.family("group_members", "Members of all groups.")(uint64(status.Members))
 	s.family("bans", "Bans in force.")(uint64(status.Bans))
 }
 
@@ -73,6 +75,8 @@ func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {
 	events := s.family("events_total", "Outcomes, by port and reason.", "device", "port", "reason")
 	mads := s.family("mads_received_total", "MADs received, by port, class and kind.", "device", "port", "class", "kind")
 	cached := s.family("sa_cached", "1 if the SA's capabilities are known.", "device", "port")
+	nodes := s.family("sa_nodes", "Ports of the subnet whose GUIDs are known.", "device", "port")
+	nodesAge := s.family("sa_nodes_age_seconds", "Since the SA last gave all of those.", "device", "port")
 	for _, p := range ports {
 		name, port := p.Device.Name, strconv.Itoa(int(p.Device.Port))
 		for id, value := range p.Counters {
@@ -85,6 +89,10 @@ func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {
 		}
 	}
 	for _, sa := range sas {
+		if sa.Nodes > 0 {
+			nodes(uint64(sa.Nodes), sa.Device.Name, strconv.Itoa(int(sa.Device.Port)))
+			nodesAge(uint64(sa.NodesAge.Seconds()), sa.Device.Name, strconv.Itoa(int(sa.Device.Port)))
+		}
 		if sa.Type != ibcm.SANone {
 			cached(bit(sa.Cached()), sa.Device.Name, strconv.Itoa(int(sa.Device.Port)))
 		}

@@ -75,7 +75,7 @@ func (m *fullModule) value(a specAttribute, given any) []byte {
 	case "flag":
 		return nil
 	case "binary":
-		if a.Name == "member" {
+		if a.Name == "member" || a.Name == "members" {
 			host := netip.MustParseAddr("::ffff:192.0.2.7").AsSlice()
 			return slices.Concat([]byte{uapi.MemberKindAddress}, host, host)
 		}
@@ -149,10 +149,12 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 	case uapi.CmdExplain:
 		// The one candidate is an audit listen, and another listen decides.
 		winner := m.message("candidate", except{"name": []byte("two\x00"), "audit": nil})
-		return [][]byte{m.message("explain", except{"closed": nil, "winner": winner, "ban": nil})}, false
+		return [][]byte{m.message("explain", except{"closed": nil, "winner": winner, "ban": nil, "unknown": nil})}, false
 	case uapi.CmdConnGet, uapi.CmdHistoryGet:
 		conn := except{"service": nvmeService, "target": nvmeService + 1, "lid": nil, "initiated": nil, "state": uint64(uapi.ConnStateEstablished)}
 		return [][]byte{m.message("conn", conn), m.message("conn", conn)}, false
+	case uapi.CmdGroupGet:
+		return [][]byte{m.message("group", except{"with-members": nil})}, false
 	case uapi.CmdDedupGet:
 		return [][]byte{m.message("dedup", except{"class": uint64(ibcm.ClassSA)})}, false
 	case uapi.CmdTalkerGet:

@@ -64,3 +64,12 @@ func convert[T, V any](list []T, f func(T) V) []V {
 	}
 	return result
 }
+
+// shortened keeps the first few of a long list, and counts the rest.
+func shortened(list []string) []string {
+	const shown = 3
+	if len(list) <= shown+1 {
+		return list
+	}
+	return append(list[:shown:shown], fmt.Sprintf("+%d more", len(list)-shown))
+}

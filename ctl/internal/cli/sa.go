@@ -52,6 +52,9 @@ type saJSON struct {
 	Fault        ibcm.Fault                    `json:"fault"`
 	Features     map[ibcm.Feature]ibcm.Support `json:"features"`
 	Capabilities []ibcm.Capability             `json:"capabilities"`
+	Nodes        uint32                        `json:"nodes"`
+	NodesAgeMs   *int64                        `json:"nodes_age_ms"`
+	NodesFault   ibcm.Fault                    `json:"nodes_fault"`
 }
 
 func saToJSON(sa ibcm.SA) saJSON {
@@ -60,7 +63,10 @@ func saToJSON(sa ibcm.SA) saJSON {
 		features[capability.Feature] = capability.Result
 	}
 	j := saJSON{whereJSON: where(sa.Device), Type: sa.Type, CapMask: sa.CapMask, CapMask2: sa.CapMask2,
-		Fault: sa.Failure.Fault, Features: features, Capabilities: sa.Capabilities}
+		Fault: sa.Failure.Fault, Features: features, Capabilities: sa.Capabilities, Nodes: sa.Nodes, NodesFault: sa.NodesFault}
+	if sa.Nodes > 0 {
+		j.NodesAgeMs = new(sa.NodesAge.Milliseconds())
+	}
 	if sa.Cached() {
 		j.AgeMs = new(sa.Age.Milliseconds())
 	}
@@ -97,6 +103,9 @@ func saShow(c *call) error {
 	return c.show(convert(sas, saToJSON), func() {
 		for _, sa := range sas {
 			if c.say("%s", summary(sa)); sa.Type != ibcm.SANone {
+				if nodes := nodesSummary(sa); nodes != "" {
+					c.say("%s", nodes)
+				}
 				table(c, "FEATURE\tADVERTISED\tPOLICY\tRESULT", sa.Capabilities, func(f ibcm.Capability) []any {
 					return []any{f.Feature, f.Advertised, f.Policy, f.Result}
 				})

@@ -48,7 +48,7 @@ func totals(ports ...ibcm.Port) (t totalsJSON) {
 		t.Steered += n[ibcm.CounterCMSteered]
 		t.Rejected += n[ibcm.CounterCMRejected] + n[ibcm.CounterCMBanned] + n[ibcm.CounterCMOverMax]
 		t.Dropped += n[ibcm.CounterCMDropped] + n[ibcm.CounterCMLimited] + n[ibcm.CounterCMMalformed] + n[ibcm.CounterCMClosed] +
-			n[ibcm.CounterCMTableFull]
+			n[ibcm.CounterCMTableFull] + n[ibcm.CounterCMUnknownSource]
 		t.Suppressed += n[ibcm.CounterDedupSuppressed]
 	}
 	return t
@@ -102,12 +102,21 @@ func status(c *call) error {
 	if s.Unconfirmed {
 		result.RollbackMs = new(s.RollbackIn.Milliseconds())
 	}
+	sas, err := c.client.SAs()
+	if err != nil {
+		return err
+	}
 	return c.show(result, func() {
 		c.say("ibcm %s: listens %d, entries %d, consumers' listens %d", s.Version, s.Listens, s.Entries, s.ConsumerListens)
 		if s.Tracking {
 			c.say("connections %d, of which %d are half-open; bans %d", result.Connections, s.HalfOpen, s.Bans)
 		} else {
 			c.say("UNGUARDED: %v", errNotTracking)
+		}
+		for _, sa := range sas {
+			if sa.NodesFault != ibcm.FaultNone {
+				c.say("%s", nodesSummary(sa))
+			}
 		}
 		if s.Closed {
 			c.say(`CLOSED: every connection request is dropped until "ibcmctl apply"`)

@@ -47,6 +47,7 @@ type busyJSON struct {
 	Requests       uint64     `json:"requests"`
 	Duplicates     uint64     `json:"duplicates"`
 	DuplicateShare float64    `json:"duplicate_share"`
+	identityJSON
 }
 
 // busiest sums talkers by name, and keeps the first few of each class.
@@ -109,10 +110,16 @@ func top(c *call) error {
 	}
 	talkers = onPorts(talkers, ports, func(t ibcm.Talker) ibcm.Device { return t.Device })
 	sources := busiest(talkers, most, func(t ibcm.Talker) string { return t.Source.String() })
+	peers := convert(talkers, func(t ibcm.Talker) ibcm.Conn { return ibcm.Conn{Device: t.Device, Peer: t.Source} })
+	known := c.directoryFor(ports, peers)
+	for i, row := range sources {
+		talker := peers[slices.IndexFunc(peers, func(p ibcm.Conn) bool { return p.Peer.String() == row.Name })]
+		sources[i].identityJSON = known.identity(talker.Device, talker.Peer)
+	}
 	services := busiest(talkers, most, func(t ibcm.Talker) string { return subject(t.Class, t.Service) })
 	return c.show(map[string][]busyJSON{"sources": sources, "services": services}, func() {
 		cells := func(r busyJSON) []any {
-			return []any{r.Class, r.Name, r.Requests, fmt.Sprintf("%d (%.0f%%)", r.Duplicates, 100*r.DuplicateShare)}
+			return []any{r.Class, r.after(r.Name), r.Requests, fmt.Sprintf("%d (%.0f%%)", r.Duplicates, 100*r.DuplicateShare)}
 		}
 		table(c, "CLASS\tSOURCE\tREQUESTS\tDUPLICATES", sources, cells)
 		c.say("")

@@ -57,6 +57,12 @@ func (c *call) warnOfAdded(added ibcm.Listen, values ibcm.Values) {
 	}
 	if ports, err := c.client.Ports(); err == nil {
 		c.warn(listenWarnings(added, ports)...)
+		c.warnOfPorts(ports, slices.Values(added.From))
+	}
+	for _, name := range added.Groups() {
+		if groups, _ := c.client.Groups(name, false); len(groups) == 1 && groups[0].Count == 0 {
+			c.note("warning: listen %s: from: the group %s is empty, and matches nobody", added.Name, name)
+		}
 	}
 	if status, err := c.client.Status(); err != nil || status.Listens < 2 || status.Listens > neverWinMost {
 		return
@@ -83,6 +89,7 @@ func (c *call) warnOfFile(file *config.File, ports []ibcm.Port, wasFiltered bool
 	}
 	c.warnOfPolicies(file.Policies, ports)
 	c.warn(append(warnings, file.WarningsOn(ports)...)...)
+	c.warnOfPorts(ports, hostsIn(file.Listens, file.Groups))
 	c.warnIfUncounted(file.Listens...)
 	if wasFiltered && !filters(file.Listens) {
 		c.warn(errors.New("this host was filtered, but " + file.Path +
@@ -105,5 +112,23 @@ func (c *call) warnIfUncounted(listens ...ibcm.Listen) {
 	}
 	if status, err := c.client.Status(); err == nil && !status.Tracking {
 		c.warn(fmt.Errorf("listen %s: max-connections has no effect: %w", listens[i].Name, errNotTracking))
+	}
+}
+
+// warnOfHosts says which of these hosts no packet on this host's ports can come from.
+func (c *call) warnOfHosts(what string, ports []ibcm.Port, hosts ...ibcm.Source) {
+	var warnings []error
+	for _, source := range hosts {
+		for _, warning := range source.Warnings(ports) {
+			warnings = append(warnings, fmt.Errorf("%s: %w", what, warning))
+		}
+	}
+	c.warn(append(warnings, c.portWarnings(ports, slices.Values(hosts))...)...)
+}
+
+// warnOfFrom is warnOfHosts for a --from that may be absent.
+func (c *call) warnOfFrom(ports []ibcm.Port, from *ibcm.Source) {
+	if from != nil {
+		c.warnOfHosts("--from", ports, *from)
 	}
 }

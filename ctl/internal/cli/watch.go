@@ -47,14 +47,21 @@ func watchCommands() []command {
 // Unless wanted is nil, it leaves out the events for which that is false.
 func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what string,
 	start func() (handle func(ibcm.Event) error, err error)) error {
-	filter.Device, filter.Source = c.device(), optional(c, "from", ibcm.ParseSource)
+	filter.Device = c.device()
+	from := optional(c, "from", ibcm.ParseSource)
 	most := c.count("count", math.MaxInt)
 	if err := c.connect(); err != nil {
 		return err
 	}
-	if ports, err := c.client.Ports(); err == nil {
-		c.warnIfAbsent(filter.Device, ports)
+	ports, err := c.client.Ports()
+	if err != nil {
+		return err
 	}
+	c.warnIfAbsent(filter.Device, ports)
+	c.warnOfFrom(ports, from)
+	// Events have a peer's GUID if the module knows it.
+	known := c.directory(ports, nil)
+	isFrom := filterBySource(&filter, from, known)
 	ctx, stop := signal.NotifyContext(c.Context.Context, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	subscription, err := c.client.Subscribe(filter)
@@ -74,7 +81,7 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 		if event, err = subscription.Next(ctx); err != nil {
 			break
 		}
-		if wanted != nil && !wanted(event) {
+		if event.Kind != ibcm.EventLost && !isFrom(event) || wanted != nil && !wanted(event) {
 			continue
 		}
 		if event.Kind == ibcm.EventLost {
@@ -89,6 +96,24 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 		return nil
 	}
 	return err
+}
+
+// filterBySource has the module filter by a prefix or by LIDs. For any other source, the test that it returns does.
+func filterBySource(filter *ibcm.Filter, from *ibcm.Source, known directory) func(ibcm.Event) bool {
+	switch {
+	case from == nil:
+	case portOf(*from, known.ports) != 0:
+		return func(e ibcm.Event) bool {
+			return cmp.Or(e.GUID, known.node(e.Device, e.Peer).GUID) == portOf(*from, known.ports) || from.Prefix.Contains(e.Peer.Address)
+		}
+	case from.FirstAddress.IsValid():
+		return func(e ibcm.Event) bool {
+			return e.Peer.Address.IsValid() && from.Overlaps(ibcm.Source{FirstAddress: e.Peer.Address, LastAddress: e.Peer.Address})
+		}
+	default:
+		filter.Source = from
+	}
+	return func(ibcm.Event) bool { return true }
 }
 
 func isAmong(id *ibcm.ServiceID, services []ibcm.Service) bool {
@@ -111,7 +136,7 @@ func monitor(c *call) error {
 		return services == nil || e.Kind == ibcm.EventLost || isAmong(e.Service, services) || isAmong(e.Target, services)
 	}
 	if c.IsSet("kind") {
-		filter.Kinds = convert(c.StringSlice("kind"), func(text string) ibcm.EventKind {
+		filter.Kinds = convert(c.list("kind"), func(text string) ibcm.EventKind {
 			kind, err := ibcm.ParseEventKind(text)
 			c.parsed(err)
 			return kind

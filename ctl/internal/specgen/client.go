@@ -53,6 +53,7 @@ var goDecoders = []goDecoder{
 	{"event", "Event", fields{"address": "Peer.Address", "lid": "Peer.LID", "action": "Verdict", "time-ns": "Time",
 		"service": byHand, "target": byHand, "named-address": "Named.Address", "named-lid": "Named.LID", "member": "Banned"}},
 	{"conn", "Conn", fields{"address": "Peer.Address", "lid": "Peer.LID", "since-ns": "Since"}},
+	{"node", "Node", nil},
 	{"ban", "Ban", fields{"member": "Hosts"}},
 }
 

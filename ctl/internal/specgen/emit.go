@@ -75,11 +75,13 @@ func (s spec) nestedPolicy(set string) string {
 }
 
 func (s spec) writePolicy(w *source, name, set string, attrs []attribute) {
-	if strings.Contains(w.String(), name) {
+	if strings.Contains(w.String(), name+"[]") {
 		return
 	}
 	for _, a := range attrs {
-		if a.Nested != "" && s.takes(a.Nested) < 0 {
+		if i := s.takes(a.Nested); i >= 0 {
+			s.writePolicy(w, s.nestedPolicy(a.Nested), a.Nested, s.accepted(s.Operations.List[i]))
+		} else if a.Nested != "" {
 			s.writePolicy(w, s.nestedPolicy(a.Nested), a.Nested, s.set(a.Nested).Attributes)
 		}
 	}

@@ -28,6 +28,8 @@ const MemberLen = 33
 const BansMax = 65536
 const BanMaxDays = 3650
 const ConnectionsMax = 1000000
+const MembersMax = 1000000
+const GroupsMax = 65536
 
 const (
 	ActionAccept   = 0
@@ -56,9 +58,10 @@ const (
 	CauseBanned         = 5
 	CauseMaxConnections = 6
 	CauseTableFull      = 7
+	CauseUnknownSource  = 8
 )
 
-var CauseNames = []string{"none", "limit", "malformed", "closed", "path", "banned", "max-connections", "table-full"}
+var CauseNames = []string{"none", "limit", "malformed", "closed", "path", "banned", "max-connections", "table-full", "unknown-source"}
 
 const (
 	CounterCmUnmatched       = 0
@@ -97,9 +100,12 @@ const (
 	CounterConnClosed        = 33
 	CounterConnEnded         = 34
 	CounterConnUntracked     = 35
+	CounterCmUnknownSource   = 36
+	CounterSANodeQueries     = 37
+	CounterSAForged          = 38
 )
 
-var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked"}
+var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged"}
 
 const (
 	SATypeUnknown = 0
@@ -205,24 +211,28 @@ const (
 	ChangeBanAdded      = 8
 	ChangeBanDeleted    = 9
 	ChangeBanExpired    = 10
+	ChangeGroupChanged  = 11
+	ChangeGroupDeleted  = 12
 )
 
-var ChangeNames = []string{"listen-added", "listen-deleted", "flushed", "dedup-set", "policy-set", "applied", "confirmed", "rolled-back", "ban-added", "ban-deleted", "ban-expired"}
+var ChangeNames = []string{"listen-added", "listen-deleted", "flushed", "dedup-set", "policy-set", "applied", "confirmed", "rolled-back", "ban-added", "ban-deleted", "ban-expired", "group-changed", "group-deleted"}
 
 const (
 	SectionListen   = 0
 	SectionDedup    = 1
 	SectionSAPolicy = 2
+	SectionGroup    = 3
 )
 
-var SectionNames = []string{"listen", "dedup", "sa-policy"}
+var SectionNames = []string{"listen", "dedup", "sa-policy", "group"}
 
 const (
 	MemberKindAddress = 0
 	MemberKindLID     = 1
+	MemberKindGuid    = 2
 )
 
-var MemberKindNames = []string{"address", "lid"}
+var MemberKindNames = []string{"address", "lid", "guid"}
 
 const (
 	ConnStateRequested   = 0
@@ -269,6 +279,8 @@ const (
 	AStatusForgotten       = 19
 	AStatusBans            = 20
 	AStatusBanSerial       = 21
+	AStatusGroups          = 22
+	AStatusMembers         = 23
 )
 
 const (
@@ -335,6 +347,8 @@ const (
 	AListenExtendedAction = 29
 	AListenMaxConnections = 30
 	AListenClaimedSame    = 31
+	AListenFromGuid       = 32
+	AListenFromGroup      = 33
 )
 
 const (
@@ -347,6 +361,8 @@ const (
 	ACandidateAction       = 7
 	ACandidateRejectReason = 8
 	ACandidateTarget       = 9
+	ACandidateMember       = 10
+	ACandidateGroup        = 11
 )
 
 const (
@@ -361,6 +377,8 @@ const (
 	AExplainConsumer  = 9
 	AExplainClosed    = 10
 	AExplainBan       = 11
+	AExplainGuid      = 12
+	AExplainUnknown   = 13
 )
 
 const (
@@ -382,6 +400,7 @@ const (
 	AConfigPolicy     = 3
 	AConfigGeneration = 4
 	AConfigConfirmMs  = 5
+	AConfigGroup      = 6
 )
 
 const (
@@ -392,15 +411,19 @@ const (
 )
 
 const (
-	ASADevice     = 1
-	ASAPort       = 2
-	ASAType       = 3
-	ASACapMask    = 4
-	ASACapMask2   = 5
-	ASAAgeMs      = 6
-	ASAFault      = 7
-	ASAMadStatus  = 8
-	ASACapability = 9
+	ASADevice       = 1
+	ASAPort         = 2
+	ASAType         = 3
+	ASACapMask      = 4
+	ASACapMask2     = 5
+	ASAAgeMs        = 6
+	ASAFault        = 7
+	ASAMadStatus    = 8
+	ASACapability   = 9
+	ASANodes        = 10
+	ASANodesAgeMs   = 11
+	ASANodesFault   = 12
+	ASANodesPending = 13
 )
 
 const (
@@ -495,6 +518,9 @@ const (
 	AEventCloser       = 35
 	AEventMessage      = 36
 	AEventMember       = 37
+	AEventGuid         = 38
+	AEventDescription  = 39
+	AEventGroup        = 40
 )
 
 const (
@@ -513,6 +539,7 @@ const (
 	AConnPeerID     = 13
 	AConnPeerQpn    = 14
 	AConnPeerSilent = 15
+	AConnGuid       = 16
 )
 
 const (
@@ -534,6 +561,22 @@ const (
 const (
 	ABansBan   = 1
 	ABansCount = 2
+)
+
+const (
+	AGroupName        = 1
+	AGroupMembers     = 2
+	AGroupCount       = 3
+	AGroupWithMembers = 4
+)
+
+const (
+	ANodeDevice      = 1
+	ANodePort        = 2
+	ANodeLID         = 3
+	ANodeGuid        = 4
+	ANodeNodeGuid    = 5
+	ANodeDescription = 6
 )
 
 const (
@@ -566,4 +609,9 @@ const (
 	CmdBanAdd         = 27
 	CmdBanDel         = 28
 	CmdBanGet         = 29
+	CmdGroupAdd       = 30
+	CmdGroupDel       = 31
+	CmdGroupGet       = 32
+	CmdNodeGet        = 33
+	CmdNodeRefresh    = 34
 )

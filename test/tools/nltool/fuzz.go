@@ -58,6 +58,9 @@ func (f *fuzzer) value(a attribute) []byte {
 			return f.attributes(f.Operations.List[i])
 		}
 		return f.attributes(operation{Set: a.Nested})
+	case a.Name == "members":
+		member := attribute{Checks: map[string]int{"exact-len": memberLen}}
+		return slices.Concat(f.value(member), f.value(member))
 	case a.Checks != nil:
 		size = a.Checks["exact-len"]
 	}

@@ -7,6 +7,7 @@
 //	nltool fail-apply OLD NEW        and each one of an apply
 //	nltool fail-ban                  and each one of a ban
 //	nltool limits                    reach each limit, and go one past it
+//	nltool group-limits              the same for groups and bans
 //	nltool path-limit DEVICE         too many path queries at once
 //	nltool agree SEED ROUNDS         hold the client's own checks against the module's
 //	nltool write-back                read the listens and stage them, as the first release's client
@@ -129,6 +130,8 @@ func main() {
 		failBan()
 	case "limits":
 		limits()
+	case "group-limits":
+		groupLimits()
 	case "path-limit":
 		pathLimit(args[1])
 	case "write-back":

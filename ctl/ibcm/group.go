@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package ibcm
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mdlayher/netlink"
+
+	"ibcm/ctl/internal/uapi"
+)
+
+const (
+	// MaxMembers is how many members all groups together may have.
+	MaxMembers = uapi.MembersMax
+	// MaxGroups is how many groups there may be.
+	MaxGroups = uapi.GroupsMax
+
+	membersAtOnce = 1400 // fill most of a message
+)
+
+// Group is a named set of hosts, for the From of any number of listens.
+type Group struct {
+	Name    string // letter case is kept, but makes no difference
+	Members []Source
+	Count   int // of its members; the module fills it in
+}
+
+// ParseGroupName checks a group's name, which may have its @ in front.
+func ParseGroupName(text string) (string, error) {
+	return ParseName(strings.TrimPrefix(strings.TrimSpace(text), "@"))
+}
+
+// SortSources puts hosts into order, and drops those that are there twice.
+func SortSources(hosts []Source) []Source {
+	slices.SortFunc(hosts, Source.Compare)
+	return slices.CompactFunc(hosts, func(a, b Source) bool { return a.Compare(b) == 0 })
+}
+
+func (g *Group) addMember(text string) error {
+	// Duplicates count here. They are few in any file that is meant well.
+	if len(g.Members) == MaxMembers+MaxMembers/4 {
+		return fmt.Errorf("the groups have at most %d members", MaxMembers)
+	}
+	source, err := ParseSource(text)
+	g.Members = append(g.Members, source)
+	return err
+}
+
+// ParseGroup makes a group from the values of its keys, name and members. Any error is a *KeyError.
+func ParseGroup(values Values) (Group, error) {
+	room := min(len(values["members"]), MaxMembers)
+	g, err := parseValues([]key[Group]{
+		{name: "name", required: true, set: func(g *Group, text string) (err error) {
+			g.Members = make([]Source, 0, room)
+			g.Name, err = ParseGroupName(text)
+			return err
+		}},
+		{name: "members", list: true, mayBeEmpty: true, set: (*Group).addMember},
+	}, values)
+	g.Members = SortSources(g.Members)
+	g.Count = len(g.Members)
+	return g, err
+}
+
+// parts returns g cut into requests. There is at least one.
+func (g Group) parts() (parts []func(encoder)) {
+	for start := 0; start == 0 || start < len(g.Members); start += membersAtOnce {
+		parts = append(parts, func(e encoder) {
+			e.String(uapi.AGroupName, g.Name)
+			e.members(uapi.AGroupMembers, g.Members[start:min(start+membersAtOnce, len(g.Members))]...)
+		})
+	}
+	return parts
+}
+
+func (c *Client) changeGroup(cmd uint8, g Group) error {
+	for _, part := range g.parts() {
+		if err := c.do(cmd, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AddToGroup adds members to a group, and makes the group if there is none.
+// Up to 1,400 members are added together or not at all.
+func (c *Client) AddToGroup(name string, members ...Source) error {
+	return c.changeGroup(uapi.CmdGroupAdd, Group{Name: name, Members: members})
+}
+
+// RemoveFromGroup removes members, in the same way. Each must be in the group just as it is given.
+func (c *Client) RemoveFromGroup(name string, members ...Source) error {
+	return c.changeGroup(uapi.CmdGroupDel, Group{Name: name, Members: members})
+}
+
+// DeleteGroup deletes a group that no listen uses.
+func (c *Client) DeleteGroup(name string) error {
+	return c.do(uapi.CmdGroupDel, func(e encoder) { e.String(uapi.AGroupName, name) })
+}
+
+// groupReader puts groups together from the messages of a dump. Each message starts with a name.
+type groupReader struct {
+	byName  map[string]*Group
+	current *Group
+}
+
+func (r *groupReader) decode(_ *struct{}, a decoder) {
+	switch a.Type() {
+	case uapi.AGroupName:
+		name := a.String()
+		if r.current = r.byName[name]; r.current == nil {
+			r.current = &Group{Name: name}
+			r.byName[name] = r.current
+		}
+	case uapi.AGroupCount:
+		r.current.Count = int(a.Uint32())
+	case uapi.AGroupMembers:
+		a.Do(func(packed []byte) error {
+			g := r.current
+			g.Members = slices.Grow(g.Members, max(min(g.Count, MaxMembers)-len(g.Members), 0))
+			for bytes := range slices.Chunk(packed, uapi.MemberLen) {
+				source, err := sourceOf(bytes)
+				if err != nil {
+					return err
+				}
+				g.Members = append(g.Members, source)
+			}
+			return nil
+		})
+	default:
+		a.Do(func([]byte) error { return ErrNewerModule })
+	}
+}
+
+func (c *Client) dumpGroups(name string, withMembers bool) (groups []Group, err error) {
+	reader := groupReader{map[string]*Group{}, new(Group)}
+	_, err = ask(c, uapi.CmdGroupGet, netlink.Dump, func(e encoder) {
+		if name != "" {
+			e.String(uapi.AGroupName, name)
+		}
+		e.Flag(uapi.AGroupWithMembers, withMembers)
+	}, reader.decode)
+	for _, g := range reader.byName {
+		g.Members = SortSources(g.Members)
+		groups = append(groups, *g)
+	}
+	slices.SortFunc(groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
+	return groups, err
+}
+
+// Groups lists the group of this name, or with "" all, by name. Unless withMembers is set, only Count tells of their members.
+func (c *Client) Groups(name string, withMembers bool) (groups []Group, err error) {
+	_, err = c.consistently(func(s Status) uint32 { return uint32(s.Generation) }, func() (err error) {
+		groups, err = c.dumpGroups(name, withMembers)
+		return err
+	})
+	return groups, err
+}

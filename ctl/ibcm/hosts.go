@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package ibcm
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"iter"
+	"net"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"ibcm/ctl/internal/uapi"
+)
+
+// This file reads hosts as people write them. A form that can mean only one thing is
+// taken. Any other gets a message that shows what to write.
+
+var (
+	// A GUID as ibstat, ibv_devinfo, srp_daemon and "ip link" print it.
+	guidDigits = regexp.MustCompile(`^(?:0x([0-9a-f]{1,16})|([0-9a-f]{16}|(?:[0-9a-f]{4}:){3}[0-9a-f]{4}|(?:[0-9a-f]{2}:){7}[0-9a-f]{2}))$`)
+	// The last part of an IPv4 address as a list, as in pdsh and Lustre.
+	bracketed = regexp.MustCompile(`^(.*\.)\[([^\]]*,[^\]]*)\]$`)
+	labelled  = regexp.MustCompile(`^([a-z_ ]+?)\s*(?:=|:\s|\s)\s*(\S+)$`)
+	hostName  = regexp.MustCompile(`^[a-z][-a-z0-9_.,\[\]]*$`)
+)
+
+func parseGUID(digits string) (GUID, bool) {
+	parts := guidDigits.FindStringSubmatch(digits)
+	if parts == nil {
+		return 0, false
+	}
+	guid, err := strconv.ParseUint(strings.ReplaceAll(parts[1]+parts[2], ":", ""), 16, 64)
+	return GUID(guid), err == nil
+}
+
+// parseAddress reads an IP address, perhaps in brackets, or a GID, perhaps without its colons.
+func parseAddress(text string) (netip.Addr, bool) {
+	if inner, ok := strings.CutPrefix(text, "["); ok {
+		text = strings.TrimSuffix(inner, "]")
+	}
+	addr, err := netip.ParseAddr(text)
+	if err != nil {
+		if raw, err := hex.DecodeString(strings.TrimPrefix(text, "0x")); err == nil && len(raw) == 16 {
+			return netip.AddrFrom16([16]byte(raw)), true
+		}
+	}
+	return addr, err == nil && addr.Zone() == ""
+}
+
+// adviceFor says what to write in place of a text that is no address.
+func adviceFor(text string) string {
+	before := func(separator string) string {
+		host, _, found := cut(text, separator)
+		if _, ok := parseAddress(host); found && ok {
+			return host
+		}
+		return ""
+	}
+	number, numberErr := strconv.ParseUint(text, 0, 32)
+	guid, isGUID := parseGUID(text)
+	hardware, _ := net.ParseMAC(text)
+	withPort, portErr := netip.ParseAddrPort(text)
+	label := labelled.FindStringSubmatch(text)
+	switch {
+	case numberErr == nil && number > 0 && number <= uapi.LIDMax:
+		return fmt.Sprintf("for a LID, write lid:%d", number)
+	case isGUID:
+		return "for the GUID of a port, write " + guid.String()
+	case len(hardware) == 20:
+		return "for this IPoIB address, write guid:0x" + hex.EncodeToString(hardware[12:])
+	case len(hardware) == 6:
+		return "ibcm does not match MAC addresses; write the host's IP address"
+	case portErr == nil:
+		return fmt.Sprintf("write the address %s, and give the port as the service", withPort.Addr())
+	case before("%") != "":
+		return fmt.Sprintf("write %s, and name the RDMA device with device", before("%"))
+	case before("@") != "":
+		return fmt.Sprintf("write the address %s without its Lustre network", before("@"))
+	case strings.Contains(text, "@"):
+		return "write the address without its Lustre network, or a group as @NAME"
+	case text == "any" || text == "all" || text == "*":
+		return "leave the key out to match every host"
+	case label != nil && strings.HasSuffix(label[1], "guid"):
+		return "for the GUID of a port, write guid:" + label[2]
+	case label != nil && strings.HasSuffix(label[1], "lid"):
+		return "for a LID, write lid:" + label[2]
+	case label != nil:
+		return "write only the address, " + label[2]
+	case hostName.MatchString(text):
+		return "ibcm does not look up host names; write the address, such as 192.0.2.9 or 192.0.2.[1-3], or guid:0xGUID"
+	case strings.ContainsAny(text, " ;\n"):
+		return "put commas between several hosts"
+	}
+	return "write 192.0.2.9, 192.0.2.0/24, 192.0.2.10-192.0.2.50 or 2001:db8::/64, without leading zeros in IPv4"
+}
+
+func notAnAddress(text string) error {
+	return fmt.Errorf("%q is not an address; %s", text, adviceFor(fold(text)))
+}
+
+func parsePrefixLength(text string, addr netip.Addr) (int, error) {
+	mask, err := netip.ParseAddr(text)
+	if err != nil || !mask.Is4() || !addr.Is4() {
+		count, err := parseNumber(text, "a prefix length", 0, uint64(addr.BitLen()))
+		return int(count), err
+	}
+	count, size := net.IPMask(mask.AsSlice()).Size()
+	if size == 0 {
+		return 0, fmt.Errorf("%s is not a netmask, whose ones all come first, as in 255.255.255.0", mask)
+	}
+	return count, nil
+}
+
+// ParsePrefix reads an IP address or a GID, with or without a prefix length or a netmask.
+func ParsePrefix(text string) (netip.Prefix, error) {
+	host, length, hasLength := cut(fold(text), "/")
+	addr, ok := parseAddress(host)
+	if !ok {
+		return netip.Prefix{}, notAnAddress(text)
+	}
+	prefix := netip.PrefixFrom(addr, addr.BitLen())
+	if hasLength {
+		count, err := parsePrefixLength(length, addr)
+		if err != nil {
+			return netip.Prefix{}, err
+		}
+		prefix = netip.PrefixFrom(addr, count)
+	}
+	if prefix != prefix.Masked() {
+		return netip.Prefix{}, fmt.Errorf("%q has bits set past its prefix; write %s for the network or %s for the host",
+			text, prefix.Masked(), addr)
+	}
+	return unmap(prefix), nil
+}
+
+var errGaps = errors.New("has gaps; only * may follow a part that is a range")
+
+// parsePattern reads an IPv4 address whose parts may be *, [10-50] or 10-50. ok is false for any other text.
+func parsePattern(text string) (first, last [4]byte, ok bool, err error) {
+	parts := strings.Split(text, ".")
+	for len(parts) > 1 && len(parts) < len(first) && parts[len(parts)-1] == "*" {
+		parts = append(parts, "*")
+	}
+	for i := 0; len(parts) == len(first) && i < len(first); i++ {
+		low, high, bad := parseRange(strings.Trim(strings.Replace(parts[i], "*", "0-255", 1), "[]"), "", 0, 255)
+		// Other programs take a leading zero for octal.
+		if bad != nil || len(parts[i]) > 1 && parts[i][0] == '0' && parts[i][1] != '-' {
+			break
+		}
+		if first != last && high-low != 255 {
+			err = errGaps
+		}
+		first[i], last[i], ok = byte(low), byte(high), i == len(first)-1
+	}
+	return first, last, ok, err
+}
+
+// parseAddresses reads what ParsePrefix does, or a range.
+func parseAddresses(text string) (Source, error) {
+	folded := fold(text)
+	if !strings.ContainsAny(folded, "-*") && !strings.Contains(folded, ".[") {
+		prefix, err := ParsePrefix(text)
+		return Source{Prefix: prefix}, err
+	}
+	if first, last, ok, err := parsePattern(folded); ok && err != nil {
+		return Source{}, fmt.Errorf("%q %w", text, err)
+	} else if ok {
+		return addressRange(netip.AddrFrom4(first), netip.AddrFrom4(last)), nil
+	}
+	low, high, _ := cut(folded, "-")
+	first, firstOK := parseAddress(low)
+	last, lastOK := parseAddress(high)
+	switch first, last = first.Unmap(), last.Unmap(); {
+	case !firstOK || !lastOK:
+		return Source{}, notAnAddress(text)
+	case first.Is4() != last.Is4():
+		return Source{}, fmt.Errorf("the range %q has an IPv4 and an IPv6 end", text)
+	case last.Less(first):
+		return Source{}, fmt.Errorf("the range %q runs backward", text)
+	}
+	return addressRange(first, last), nil
+}
+
+// ParseSource reads what ParsePrefix does; a range such as 192.0.2.10-192.0.2.50, 192.0.2.[10-50]
+// or 192.0.2.*; lid:12 or lid:16-31; or guid:0x0002c90300000020.
+func ParseSource(text string) (Source, error) {
+	switch kind, rest, _ := cut(fold(text), ":"); {
+	case kind == "lid":
+		first, last, err := parseRange(rest, "a LID", 1, uapi.LIDMax)
+		return Source{FirstLID: LID(first), LastLID: LID(last)}, err
+	case kind == "guid":
+		guid, ok := parseGUID(rest)
+		if !ok || guid == 0 {
+			return Source{}, fmt.Errorf("%q is not a GUID; write guid:0x0002c90300000020 or guid:0002:c903:0000:0020", text)
+		}
+		return Source{GUID: guid}, nil
+	case kind == "gid":
+		return parseAddresses(rest)
+	case strings.HasPrefix(kind, "@"):
+		return Source{}, fmt.Errorf("%q is a group, which only a listen's from takes", text)
+	}
+	return parseAddresses(text)
+}
+
+// SplitList cuts a list of hosts at its commas. One at the very end is passed over.
+// 192.0.2.[1,5-7] becomes 192.0.2.[1] and 192.0.2.[5-7].
+func SplitList(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		emit := func(item string) bool {
+			if !strings.Contains(item, ",") {
+				return yield(item)
+			}
+			parts := bracketed.FindStringSubmatch(strings.TrimSpace(item))
+			if parts == nil {
+				return yield(item)
+			}
+			for part := range strings.SplitSeq(parts[2], ",") {
+				if !yield(parts[1] + "[" + part + "]") {
+					return false
+				}
+			}
+			return true
+		}
+		start, inside := 0, false
+		for i := range len(text) {
+			if inside = text[i] == '[' || inside && text[i] != ']'; text[i] == ',' && !inside {
+				if !emit(text[start:i]) {
+					return
+				}
+				start = i + 1
+			}
+		}
+		if start == 0 || strings.TrimSpace(text[start:]) != "" {
+			emit(text[start:])
+		}
+	}
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"ibcm/ctl/config"
+	"ibcm/ctl/ibcm"
+)
+
+func groupCommands() []command {
+	args := []string{"NAME", "[MEMBER...]"}
+	return []command{{name: "group", usage: "add, delete and list groups of hosts", sub: []command{
+		{name: "add", usage: "make a group, or add hosts to it", args: args, run: groupAdd},
+		{name: "del", usage: "remove hosts from a group; with none, delete the group", args: args, run: groupDel},
+		{name: "list", usage: "list the groups, or the members of one", args: []string{"[NAME]"}, flags: []cli.Flag{jsonFlag()}, run: groupList},
+	}}}
+}
+
+// group reads the arguments, and connects.
+func (c *call) group() (g ibcm.Group, err error) {
+	if c.NArg() > 0 {
+		g.Name, err = ibcm.ParseGroupName(c.Args().First())
+		c.parsed(err)
+	}
+	g.Members = c.hosts(c.Args().Tail())
+	return g, c.connect()
+}
+
+func groupAdd(c *call) error {
+	if _, err := ibcm.ParseSource(c.Args().First()); err == nil {
+		c.fail("%s is a host; the name of the group comes first", c.Args().First())
+	}
+	g, err := c.group()
+	if err != nil {
+		return err
+	}
+	if err := c.client.AddToGroup(g.Name, g.Members...); err != nil {
+		return fmt.Errorf("cannot add to %s: %w", g.Name, err)
+	}
+	if ports, err := c.client.Ports(); err == nil {
+		c.warn(config.GroupWarnings(g, ports)...)
+		c.warnOfPorts(ports, slices.Values(g.Members))
+	}
+	return nil
+}
+
+func groupDel(c *call) error {
+	g, err := c.group()
+	if err != nil {
+		return err
+	}
+	if g.Members == nil {
+		err = c.client.DeleteGroup(g.Name)
+	} else {
+		err = c.client.RemoveFromGroup(g.Name, g.Members...)
+	}
+	if errors.Is(err, ibcm.ErrNoSuchMember) {
+		err = c.whyNoMember(g, err)
+	}
+	if err != nil {
+		return fmt.Errorf("group %s: %w", g.Name, err)
+	}
+	return nil
+}
+
+// whyNoMember names the host that could not be removed. It returns err if it finds none.
+func (c *call) whyNoMember(wanted ibcm.Group, err error) error {
+	groups, _ := c.client.Groups(wanted.Name, true)
+	for _, g := range groups {
+		for _, host := range wanted.Members {
+			if _, found := slices.BinarySearchFunc(g.Members, host, ibcm.Source.Compare); found {
+				continue
+			}
+			if i := slices.IndexFunc(g.Members, host.Overlaps); i >= 0 {
+				return fmt.Errorf("%s is no member of its own; the member %s can only be removed whole", host, g.Members[i])
+			}
+			return fmt.Errorf("%s is not a member", host)
+		}
+	}
+	return err
+}
+
+type groupJSON struct {
+	config.GroupText
+	Count   int      `json:"count"`
+	Listens []string `json:"listens"`
+}
+
+func groupList(c *call) error {
+	wanted, err := c.group()
+	if err != nil {
+		return err
+	}
+	groups, err := c.client.Groups(wanted.Name, wanted.Name != "" || c.Bool("json"))
+	if err != nil {
+		return err
+	}
+	if wanted.Name != "" && groups == nil {
+		return fmt.Errorf(`there is no group %s; "ibcmctl group list" shows them`, wanted.Name)
+	}
+	listens, err := c.client.Listens()
+	if err != nil {
+		return err
+	}
+	users := map[string][]string{}
+	for _, l := range listens {
+		for _, name := range l.Groups() {
+			users[name] = append(users[name], l.Name)
+		}
+	}
+	rows := convert(groups, func(g ibcm.Group) groupJSON {
+		return groupJSON{config.ExportGroup(g), g.Count, append([]string{}, users[g.Name]...)}
+	})
+	return c.show(rows, func() {
+		if wanted.Name == "" {
+			table(c, "NAME\tMEMBERS\tLISTENS", rows, func(g groupJSON) []any { return []any{g.Name, g.Count, strings.Join(shortened(g.Listens), ",")} })
+			return
+		}
+		for _, member := range rows[0].Members {
+			c.say("%s", member)
+		}
+	})
+}

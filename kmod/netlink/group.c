@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Groups to and from netlink, and the commands on them. */
+#include "cm/listens.h"
+#include "netlink/family.h"
+#include "netlink/group.h"
+
+/* So many members fit into the smallest buffer of a dump. */
+#define MEMBERS_AT_ONCE 96
+
+struct group_request {
+	const struct nlattr *name;
+	struct ibcm_member *members;	/* for kvfree(), also after a failure */
+	unsigned int count;
+};
+
+static int get_group_request(struct nlattr **tb, struct group_request *request,
+			     struct netlink_ext_ack *extack)
+{
+	const struct nlattr *packed = tb[IBCM_A_GROUP_MEMBERS];
+	struct ibcm_error error;
+	unsigned int i;
+
+	*request = (struct group_request){ .name = tb[IBCM_A_GROUP_NAME] };
+	if (!request->name)
+		return ibcm_nl_invalid(extack, NULL, "a group needs a name");
+	if (!packed)
+		return 0;
+	if (nla_len(packed) % IBCM_MEMBER_LEN)
+		return ibcm_nl_invalid(extack, packed,
+				       "a member has " __stringify(IBCM_MEMBER_LEN) " bytes");
+	request->count = nla_len(packed) / IBCM_MEMBER_LEN;
+	request->members = kvmalloc_array(request->count, sizeof(*request->members), GFP_KERNEL);
+	if (!request->members)
+		return ibcm_nl_no_memory(extack);
+	for (i = 0; i < request->count; i++)
+		if (ibcm_member_parse(&request->members[i],
+				      (u8 *)nla_data(packed) + i * IBCM_MEMBER_LEN, &error))
+			return ibcm_nl_invalid(extack, packed, error.text);
+	return 0;
+}
+
+static int add_to_group(struct ibcm_config *config, const struct group_request *request,
+			struct netlink_ext_ack *extack)
+{
+	struct ibcm_error error;
+
+	return ibcm_nl_result(extack, ibcm_groups_add(ibcm_groups(config), nla_data(request->name),
+						      request->members, request->count, &error),
+			      &error);
+}
+
+int ibcm_nl_stage_group(struct ibcm_config *config, const struct nlattr *nest,
+			struct netlink_ext_ack *extack)
+{
+	struct nlattr *tb[IBCM_A_GROUP_MAX + 1];
+	struct group_request request = {};
+	int err;
+
+	err = nla_parse_nested(tb, IBCM_A_GROUP_MAX, nest, NULL, extack) ?:
+	      get_group_request(tb, &request, extack) ?: add_to_group(config, &request, extack);
+	kvfree(request.members);
+	return err;
+}
+
+static const struct ibcm_listen *user_of(const struct ibcm_table *table, u64 group_id)
+{
+	const struct ibcm_listen *listen = table->group_count ? ibcm_table_after(table, "") : NULL;
+
+	for (; listen && !ibcm_spec_has_group(&listen->spec, group_id); cond_resched())
+		listen = ibcm_table_next(listen);
+	return listen;
+}
+
+static int delete_from_group(struct ibcm_config *config, const struct group_request *request,
+			     struct netlink_ext_ack *extack)
+{
+	struct ibcm_groups *groups = ibcm_groups(config);
+	const struct ibcm_listen *user;
+	struct ibcm_host_group *group;
+	struct ibcm_error error = {};
+
+	group = ibcm_groups_by_name(groups, nla_data(request->name));
+	if (!group) {
+		NL_SET_ERR_MSG_ATTR(extack, request->name, "there is no group of this name");
+		return -ENOENT;
+	}
+	if (request->members)
+		return ibcm_nl_result(extack, ibcm_groups_remove(groups, group, request->members,
+								 request->count, &error), &error);
+	user = user_of(ibcm_listens(config), group->id);
+	if (user) {
+		IBCM_SET_ERR_MSG_FMT(extack, "in use by %s", ibcm_spec_name(&user->spec));
+		NL_SET_BAD_ATTR(extack, request->name);
+		return -EBUSY;
+	}
+	ibcm_groups_delete(groups, group);
+	return 0;
+}
+
+static int change_group(struct genl_info *info, enum ibcm_change kind,
+			int (*change)(struct ibcm_config *config, const struct group_request *request,
+				      struct netlink_ext_ack *extack))
+{
+	struct group_request request;
+	struct ibcm_error error = {};
+	int err;
+
+	err = get_group_request(info->attrs, &request, info->extack) ?:
+	      ibcm_nl_result(info->extack, ibcm_config_begin(&error), &error) ?:
+	      ibcm_config_end(change(ibcm_config(), &request, info->extack), kind,
+			      nla_data(request.name));
+	kvfree(request.members);
+	return err;
+}
+
+int ibcm_nl_group_add_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return change_group(info, IBCM_CHANGE_GROUP_CHANGED, add_to_group);
+}
+
+int ibcm_nl_group_del_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return change_group(info, info->attrs[IBCM_A_GROUP_MEMBERS] ? IBCM_CHANGE_GROUP_CHANGED :
+			    IBCM_CHANGE_GROUP_DELETED, delete_from_group);
+}
+
+struct group_cursor {
+	u64 next_id;
+	unsigned long slot;
+};
+
+/* A run of one group's members. They lie in no order, so where groups mix, runs are short. */
+struct member_run {
+	const struct ibcm_groups *groups;
+	const struct ibcm_host_group *only;
+	unsigned long *slot;
+};
+
+static int fill_group(struct sk_buff *skb, const void *object)
+{
+	const struct ibcm_host_group *group = object;
+
+	return nla_put_string(skb, IBCM_A_GROUP_NAME, group->name) ||
+	       nla_put_u32(skb, IBCM_A_GROUP_COUNT, group->count);
+}
+
+/* The first member to be listed from the run's slot on. */
+static const struct ibcm_member *run_peek(const struct member_run *run)
+{
+	const struct ibcm_member *member;
+
+	for (; (member = ibcm_set_next(&run->groups->set, run->slot)); ++*run->slot)
+		if (member->kind != IBCM_MEMBER_KIND_HINT &&
+		    (!run->only || ibcm_member_group(member) == run->only->id))
+			break;
+	return member;
+}
+
+static int fill_members(struct sk_buff *skb, const void *object)
+{
+	const struct member_run *run = object;
+	const struct ibcm_member *member = run_peek(run);
+	u64 id = ibcm_member_group(member);
+	unsigned int count = 0;
+	struct nlattr *packed;
+
+	if (nla_put_string(skb, IBCM_A_GROUP_NAME, ibcm_groups_by_id(run->groups, id)->name))
+		return -EMSGSIZE;
+	packed = nla_reserve(skb, IBCM_A_GROUP_MEMBERS, MEMBERS_AT_ONCE * IBCM_MEMBER_LEN);
+	if (!packed)
+		return -EMSGSIZE;
+	for (; member && ibcm_member_group(member) == id && count < MEMBERS_AT_ONCE; count++) {
+		ibcm_member_format(member, (u8 *)nla_data(packed) + count * IBCM_MEMBER_LEN);
+		++*run->slot;
+		member = run_peek(run);
+	}
+	/* Reserve it again in its true length, which leaves the members in place. */
+	nlmsg_trim(skb, packed);
+	return !nla_reserve(skb, IBCM_A_GROUP_MEMBERS, count * IBCM_MEMBER_LEN);
+}
+
+static int dump_groups(struct sk_buff *skb, struct netlink_callback *cb, struct nlattr **tb,
+		       struct group_cursor *cursor)
+{
+	struct member_run run = { ibcm_groups(ibcm_config()), NULL, &cursor->slot };
+	const struct ibcm_host_group *group;
+
+	if (tb[IBCM_A_GROUP_NAME]) {
+		run.only = ibcm_groups_by_name(run.groups, nla_data(tb[IBCM_A_GROUP_NAME]));
+		if (!run.only)
+			return 0;
+	}
+	for (; (group = ibcm_groups_from(run.groups, cursor->next_id)); cursor->next_id = group->id + 1)
+		if ((!run.only || group == run.only) && ibcm_nl_dump_one(skb, cb, fill_group, group))
+			return -EMSGSIZE;
+	while (tb[IBCM_A_GROUP_WITH_MEMBERS] && run_peek(&run))
+		if (ibcm_nl_dump_one(skb, cb, fill_members, &run))
+			return -EMSGSIZE;
+	return 0;
+}
+
+int ibcm_nl_group_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct nlattr *tb[IBCM_A_GROUP_MAX + 1];
+	struct group_cursor cursor;
+	int err;
+
+	err = nlmsg_parse(cb->nlh, GENL_HDRLEN, tb, IBCM_A_GROUP_MAX, NULL, cb->extack);
+	if (err)
+		return err;
+	memcpy(&cursor, cb->ctx, sizeof(cursor));
+	mutex_lock(&ibcm_config_lock);
+	cb->seq = ibcm_config_state().generation;
+	err = dump_groups(skb, cb, tb, &cursor);
+	mutex_unlock(&ibcm_config_lock);
+	memcpy(cb->ctx, &cursor, sizeof(cursor));
+	return ibcm_nl_dump_result(skb, err);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBCM_NETLINK_GROUP_H
+#define IBCM_NETLINK_GROUP_H
+
+#include <net/netlink.h>
+
+#include "core/config.h"
+
+int ibcm_nl_stage_group(struct ibcm_config *config, const struct nlattr *nest,
+			struct netlink_ext_ack *extack);
+
+#endif
