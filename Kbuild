@@ -6,19 +6,20 @@ ibcm-y := $(addprefix kmod/, \
 	netlink/netlink.o netlink/ops.o netlink/family.o netlink/status.o netlink/listen.o \
 	netlink/explain.o netlink/settings.o netlink/sections.o netlink/stage.o netlink/sa.o \
 	netlink/monitor.o netlink/conn.o netlink/ban.o netlink/group.o netlink/node.o \
+	netlink/mad_limit.o netlink/snapshot.o \
 	attach/device.o attach/hook.o attach/receive.o attach/ftrace.o attach/gate.o \
 	attach/tap.o attach/send.o \
 	cm/listens.o cm/admit.o cm/paths.o cm/lap.o cm/limit.o cm/reject.o cm/consumer.o \
 	cm/select.o cm/identity.o \
 	conn/guard.o conn/expire.o conn/follow.o conn/end.o conn/notice.o conn/sender.o \
 	conn/bans.o conn/history.o conn/table.o conn/route.o \
-	sa/policy.o sa/query.o sa/cache.o sa/path.o sa/nodes.o \
+	sa/policy.o sa/query.o sa/cache.o sa/path.o sa/nodes.o sa/limits.o sa/flood.o \
 	txn/holds.o txn/dedup.o txn/client.o txn/responder.o \
-	core/port.o core/event.o core/config.o core/traffic.o core/trace.o \
+	core/port.o core/event.o core/config.o core/traffic.o core/trace.o core/verdict.o \
 	match/spec.o match/expand.o match/table.o match/match.o match/member.o match/set.o \
-	match/groups.o \
+	match/groups.o match/shortcut.o \
 	mad/wire.o mad/ends.o mad/sa_record.o mad/address.o mad/reply.o \
-	base/shared.o base/device_id.o base/tally.o)
+	base/shared.o base/device_id.o base/tally.o base/later.o)
 
 # Parsing the kernel's headers is most of a build. DKMS, which builds again for
 # each new kernel, does it once. So static names and macros must be unique in kmod/.

@@ -4,6 +4,7 @@
 #include "attach/device.h"
 #include "attach/gate.h"
 #include "attach/tap.h"
+#include "base/later.h"
 #include "base/shared.h"
 #include "cm/consumer.h"
 #include "cm/identity.h"
@@ -16,6 +17,7 @@
 #include "core/config.h"
 #include "netlink/netlink.h"
 #include "netlink/sections.h"
+#include "sa/flood.h"
 
 /*
  * The parts start in this order, and stop in the reverse. MADs begin to arrive when
@@ -30,6 +32,8 @@ static const struct {
 	{ ibcm_shared_init, ibcm_shared_exit },
 	{ ibcm_table_module_init, ibcm_table_module_exit },
 	{ ibcm_set_module_init, ibcm_set_module_exit },
+	{ NULL, ibcm_later_exit },
+	{ NULL, ibcm_flood_exit },
 	{ ibcm_sections_init, ibcm_config_exit },
 	{ ibcm_consumer_init, ibcm_consumer_exit },
 	{ ibcm_limit_init, ibcm_limit_exit },

@@ -4,7 +4,7 @@
 _ibcmctl() {
 	local -A next=(
 		# From "make generate":
-		["ibcmctl"]="status stats top metrics listen explain group apply confirm rollback export check conn learn ban monitor capture journal dedup sa doctor --help"
+		["ibcmctl"]="status stats top metrics listen explain group apply confirm rollback export check conn learn ban monitor capture journal dedup limit sa doctor --help"
 		["ibcmctl status"]="--json --help"
 		["ibcmctl stats"]="--device --json --help"
 		["ibcmctl top"]="--device --interval --count --json --help"
@@ -41,6 +41,10 @@ _ibcmctl() {
 		["ibcmctl dedup enable"]="--hold --help"
 		["ibcmctl dedup disable"]="--help"
 		["ibcmctl dedup show"]="--json --help"
+		["ibcmctl limit"]="set del show --help"
+		["ibcmctl limit set"]="--burst --total --exempt --audit --help"
+		["ibcmctl limit del"]="--help"
+		["ibcmctl limit show"]="--json --help"
 		["ibcmctl sa"]="show refresh path policy --help"
 		["ibcmctl sa show"]="--device --json --help"
 		["ibcmctl sa refresh"]="--device --help"

@@ -15,7 +15,7 @@ import (
 // for one that is added, and New for one that is removed.
 type Difference struct {
 	Change string `json:"change"` // added, changed or removed
-	Table  string `json:"table"`  // group, member, listen, dedup or sa-policy
+	Table  string `json:"table"`  // group, member, listen, dedup, mad-limit or sa-policy
 	Name   string `json:"name"`   // for a member, that of its group
 	Old    string `json:"old,omitempty"`
 	New    string `json:"new,omitempty"`
@@ -55,6 +55,21 @@ func describeGroup(g ibcm.Group) string {
 		return fmt.Sprintf("%d members", len(g.Members))
 	}
 	return "members=" + strings.Join(ExportGroup(g).Members, ",")
+}
+
+func describeLimit(l ibcm.MADLimit) (class, settings string) {
+	text := ExportLimit(l)
+	settings = fmt.Sprintf("limit=%s burst=%d", text.Limit, text.Burst)
+	if text.Total != "" {
+		settings += " total=" + text.Total
+	}
+	if len(text.Exempt) > 0 {
+		settings += " exempt=" + strings.Join(text.Exempt, ",")
+	}
+	if text.Audit {
+		settings += " audit=true"
+	}
+	return text.Class, settings
 }
 
 func sorted(members []ibcm.Source) []ibcm.Source {
@@ -134,6 +149,7 @@ func Diff(old, new ibcm.Config) []Difference {
 			func(l ibcm.Listen) (string, string) { return l.Name, l.Text().String() }),
 		diffTable("dedup", old.Dedups, new.Dedups,
 			func(d ibcm.Dedup) (string, string) { return d.Class.String(), "hold=" + d.Hold.String() }),
+		diffTable("mad-limit", old.Limits, new.Limits, describeLimit),
 		diffTable("sa-policy", old.Policies, new.Policies,
 			func(r ibcm.PolicyRule) (string, string) { return policyName(r), "policy=" + r.Policy.String() }),
 	)

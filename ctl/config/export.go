@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ type Document struct {
 	Listens  []ibcm.ListenText `toml:"listen,omitempty" json:"listen"`
 	Dedups   []DedupText       `toml:"dedup,omitempty" json:"dedup"`
 	Policies []PolicyText      `toml:"sa-policy,omitempty" json:"sa_policy"`
+	Limits   []LimitText       `toml:"mad-limit,omitempty" json:"mad_limit,omitempty"`
 
 	deviceLists map[string]bool // the listens with several devices
 }
@@ -42,6 +44,22 @@ func ExportGroup(g ibcm.Group) GroupText {
 type DedupText struct {
 	Class string `toml:"class" json:"class"`
 	Hold  string `toml:"hold" json:"hold"`
+}
+
+// LimitText is a [[mad-limit]] table.
+type LimitText struct {
+	Class  string   `toml:"class" json:"class"`
+	Limit  string   `toml:"limit" json:"limit"`
+	Burst  uint32   `toml:"burst" json:"burst"`
+	Total  string   `toml:"total,omitempty" json:"total,omitempty"`
+	Audit  bool     `toml:"audit,omitempty" json:"audit"`
+	Exempt []string `toml:"exempt,omitempty" json:"exempt,omitempty"`
+}
+
+// ExportLimit turns one limit into text.
+func ExportLimit(l ibcm.MADLimit) LimitText {
+	return LimitText{l.Class.String(), l.Limit.String(), cmp.Or(l.Burst, l.Limit.Count), l.Total.String(), l.Audit,
+		ExportGroup(ibcm.Group{Members: l.Exempt}).Members}
 }
 
 // PolicyText is an [[sa-policy]] table.
@@ -69,6 +87,9 @@ func Export(c ibcm.Config) Document {
 	}
 	for _, r := range c.Policies {
 		doc.Policies = append(doc.Policies, PolicyText{r.Device.String(), r.Feature.String(), r.Policy.String()})
+	}
+	for _, l := range c.Limits {
+		doc.Limits = append(doc.Limits, ExportLimit(l))
 	}
 	return doc
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,9 +37,9 @@ type File struct {
 	Blank       bool // it has no text at all, as after a failed export
 	ListenCount int  // which is more than len(Listens) only with Options.ListensKept
 
-	places, groupPlaces, policyPlaces []place // of each listen, group and SA policy
-	valueWarnings                     []error
-	warningsLeftOut                   int
+	places, groupPlaces, policyPlaces, limitPlaces []place // of each listen, group, SA policy and limit
+	valueWarnings                                  []error
+	warningsLeftOut                                int
 }
 
 // Locate adds the file and line to an error from staging f, if it is about one listen.
@@ -70,7 +69,7 @@ type builder struct {
 	byMatch     map[matchKey]int
 	twoFaced    map[int]*twoFaced
 	groups      map[string]int   // the index of each group, by its name in lower case
-	used        map[string]place // where each of those names is first used
+	used        map[string]use   // where each of those names is first used
 	scopes      map[string]place // of each dedup class and each policy's scope
 	reading     []opened
 	size, files int
@@ -83,8 +82,9 @@ const warningsMost = 10_000
 
 func newBuilder(path string, o Options) *builder {
 	b := &builder{Options: o, file: &File{Path: path, Blank: true}, byName: map[string]int{}, byMatch: map[matchKey]int{},
-		twoFaced: map[int]*twoFaced{}, groups: map[string]int{}, used: map[string]place{}, scopes: map[string]place{}}
-	b.adders = map[string]func(*table) error{"": b.addTop, "listen": b.addListen, "group": b.addGroup, "dedup": b.addDedup, "sa-policy": b.addPolicy}
+		twoFaced: map[int]*twoFaced{}, groups: map[string]int{}, used: map[string]use{}, scopes: map[string]place{}}
+	b.adders = map[string]func(*table) error{"": b.addTop, "listen": b.addListen, "group": b.addGroup, "dedup": b.addDedup, "sa-policy": b.addPolicy,
+		"mad-limit": b.addLimit}
 	return b
 }
 
@@ -195,62 +195,9 @@ func (b *builder) addListen(t *table) error {
 	if b.entries += listen.Entries(); b.entries > ibcm.MaxEntries {
 		return fmt.Errorf("with %s the listens have more than %d entries", listen.Name, ibcm.MaxEntries)
 	}
-	for _, name := range listen.Groups() {
-		if key := strings.ToLower(name); b.used[key] == (place{}) {
-			b.used[key] = t.placeOf(&ibcm.KeyError{Key: "from"})
-		}
-	}
+	b.useGroups(t, "from", listen.Groups())
 	for _, warning := range append(ibcm.TextWarnings(t.values), listen.Warnings()...) {
 		b.warn(t.placeOf(warning), aboutListen(listen, warning))
-	}
-	return nil
-}
-
-func (b *builder) addGroup(t *table) error {
-	group, err := ibcm.ParseGroup(t.values)
-	if err != nil {
-		return err
-	}
-	f := b.file
-	if i, taken := b.groups[strings.ToLower(group.Name)]; taken {
-		return &ibcm.KeyError{Key: "name", Err: fmt.Errorf("duplicate: %s is also the name of the group at %s", group.Name, f.groupPlaces[i].from(t.path))}
-	}
-	if b.members += group.Count; b.members > ibcm.MaxMembers {
-		return fmt.Errorf("with %s the groups have more than %d members", group.Name, ibcm.MaxMembers)
-	}
-	if len(f.Groups) == ibcm.MaxGroups {
-		return fmt.Errorf("there are at most %d groups", ibcm.MaxGroups)
-	}
-	// Duplicates have left room behind.
-	if cap(group.Members) > 2*group.Count {
-		group.Members = slices.Clone(group.Members)
-	}
-	b.groups[strings.ToLower(group.Name)] = len(f.Groups)
-	f.Groups, f.groupPlaces = append(f.Groups, group), append(f.groupPlaces, t.placeOf(nil))
-	for _, warning := range GroupWarnings(group, nil) {
-		b.warn(t.placeOf(nil), warning)
-	}
-	return nil
-}
-
-// resolveGroups checks that each group that is used exists, and spells it as its own table does.
-func (b *builder) resolveGroups() error {
-	f := b.file
-	for _, key := range slices.Sorted(maps.Keys(b.used)) {
-		i, exists := b.groups[key]
-		if !exists {
-			return b.used[key].errorOf(fmt.Errorf("from: there is no [[group]] with the name %s", key))
-		}
-		if f.Groups[i].Count == 0 {
-			b.warn(b.used[key], fmt.Errorf("from: the group %s is empty, and matches nobody", f.Groups[i].Name))
-		}
-	}
-	for i := range f.Listens {
-		for j, source := range f.Listens[i].From {
-			if source.Group != "" {
-				f.Listens[i].From[j].Group = f.Groups[b.groups[strings.ToLower(source.Group)]].Name
-			}
-		}
 	}
 	return nil
 }
@@ -322,6 +269,20 @@ func (b *builder) addDedup(t *table) error {
 	}
 	b.file.Dedups = append(b.file.Dedups, dedup)
 	return b.claim("dedup "+dedup.Class.String(), t)
+}
+
+func (b *builder) addLimit(t *table) error {
+	limit, err := ibcm.ParseMADLimit(t.values)
+	if err != nil {
+		return err
+	}
+	f := b.file
+	f.Limits, f.limitPlaces = append(f.Limits, limit), append(f.limitPlaces, t.placeOf(nil))
+	b.useGroups(t, "exempt", limit.Groups())
+	for _, warning := range limit.Warnings(nil) {
+		b.warn(t.placeOf(nil), warning)
+	}
+	return b.claim("mad-limit "+limit.Class.String(), t)
 }
 
 func (b *builder) addPolicy(t *table) error {

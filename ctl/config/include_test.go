@@ -53,6 +53,7 @@ func TestIncludesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestFaultsOfIncludesAndGroupsHaveTheirFile(t *testing.T) {
+	const limit = "[[mad-limit]]\nclass = 'sa'\nlimit = '9/s'\n"
 	for want, files := range map[string][]string{
 		"main:2: include: stat b: no such file":                              {"main", "\ninclude = 'b'"},
 		"b:1: include: a circle: main includes b includes main":              {"main", "include = 'b'", "b", "include = 'main'"},
@@ -66,6 +67,10 @@ func TestFaultsOfIncludesAndGroupsHaveTheirFile(t *testing.T) {
 		"main:5: from: there is no [[group]] with the name g":                {"main", listen + "from = '@g'"},
 		"[main:5: from: the group g is empty":                                {"main", listen + "from = '@g'\n" + groupText("g", "")},
 		"main:3: members: \"@h\" is a group":                                 {"main", groupText("g", "'@h'")},
+		"main:4: exempt: there is no [[group]] with the name g":              {"main", limit + "exempt = '@g'"},
+		"main:4: duplicate: mad-limit sa is also set at line 1":              {"main", limit + limit},
+		"main:2: class: smp cannot be limited":                               {"main", strings.Replace(limit, "sa", "SMP", 1)},
+		"[main:1: mad-limit sa: no source can reach the limit of 9/s":        {"main", limit + "total = '9/m'"},
 		"[main:1: group g: 0.0.0.0 is one address":                           {"main", groupText("g", "'0.0.0.0'")},
 	} {
 		if _, said := loadTree(t, files...); !strings.HasPrefix(said, want) {

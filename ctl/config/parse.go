@@ -206,7 +206,7 @@ func (r *reader) newTable(kind string, line int) *table {
 
 func (r *reader) open(kind unstable.Kind, name string, line int) (*table, error) {
 	if !r.knows(name) {
-		return nil, r.errorf(line, "unknown table %q; the tables are [[listen]], [[group]], [[dedup]] and [[sa-policy]]", name)
+		return nil, r.errorf(line, "unknown table %q; the tables are [[listen]], [[group]], [[dedup]], [[mad-limit]] and [[sa-policy]]", name)
 	}
 	if kind != unstable.ArrayTable {
 		return nil, r.errorf(line, "write [[%s]], with two brackets on each side", name)

@@ -5,6 +5,7 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"ibcm/ctl/ibcm"
 )
@@ -57,6 +58,14 @@ func (f *File) WarningsOn(ports []ibcm.Port) (warnings []error) {
 		}
 		for _, warning := range listen.WarningsOn(ports) {
 			warnings = append(warnings, f.places[i].errorOf(aboutListen(listen, warning)))
+		}
+	}
+	for i, limit := range f.Limits {
+		anywhere := fmt.Sprint(limit.Warnings(nil))
+		for _, warning := range limit.Warnings(ports) {
+			if !strings.Contains(anywhere, warning.Error()) {
+				warnings = append(warnings, f.limitPlaces[i].errorOf(warning))
+			}
 		}
 	}
 	for i, rule := range f.Policies {

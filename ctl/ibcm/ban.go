@@ -87,7 +87,7 @@ func (c *Client) Unban(hosts ...Source) error {
 
 // Bans lists the bans, in order.
 func (c *Client) Bans() (bans []Ban, err error) {
-	_, err = c.consistently(func(s Status) uint32 { return s.banSerial }, func() (err error) {
+	_, err = c.consistently(readTries, func(s Status) uint32 { return s.banSerial }, func() (err error) {
 		bans, err = ask(c, uapi.CmdBanGet, netlink.Dump, nil, (*Ban).decode)
 		return err
 	})

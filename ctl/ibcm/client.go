@@ -132,9 +132,9 @@ func askOne[T any](c *Client, cmd uint8, fill func(encoder), field func(*T, deco
 
 // consistently repeats read until version gives the same before and after it.
 // The netlink package does not report an interrupted dump, so this takes its place.
-func (c *Client) consistently(version func(Status) uint32, read func() error) (Status, error) {
+func (c *Client) consistently(tries int, version func(Status) uint32, read func() error) (Status, error) {
 	before, err := c.Status()
-	for try := 0; err == nil && try < readTries; try++ {
+	for try := 0; err == nil && try < tries; try++ {
 		load := c.family.Load().ID // versions start again with each load of the module
 		if err := read(); err != nil {
 			return before, err

@@ -290,6 +290,8 @@ func (v *Talker) decode(a decoder) {
 		setNumber(&v.Requests, a.Uint64())
 	case uapi.ATalkerDuplicates:
 		setNumber(&v.Duplicates, a.Uint64())
+	case uapi.ATalkerPeak:
+		setNumber(&v.Peak, a.Uint32())
 	}
 }
 
@@ -375,6 +377,8 @@ func (v *Event) decode(a decoder) {
 		v.Description = a.String()
 	case uapi.AEventGroup:
 		v.Group = a.String()
+	case uapi.AEventCount:
+		setNumber(&v.Count, a.Uint32())
 	}
 }
 
@@ -412,6 +416,31 @@ func (v *Conn) decode(a decoder) {
 		v.PeerSilent = a.Flag()
 	case uapi.AConnGuid:
 		setNumber(&v.GUID, a.Uint64())
+	}
+}
+
+func (v *MADLimit) decode(a decoder) {
+	switch a.Type() {
+	case uapi.AMadLimitClass:
+		setNumber(&v.Class, a.Uint8())
+	case uapi.AMadLimitLimit:
+		setNumber(&v.Limit.Count, a.Uint32())
+	case uapi.AMadLimitLimitPeriod:
+		v.decodeRest(a)
+	case uapi.AMadLimitBurst:
+		setNumber(&v.Burst, a.Uint32())
+	case uapi.AMadLimitTotal:
+		setNumber(&v.Total.Count, a.Uint32())
+	case uapi.AMadLimitTotalPeriod:
+		v.decodeRest(a)
+	case uapi.AMadLimitAudit:
+		v.Audit = a.Flag()
+	case uapi.AMadLimitExempt:
+		v.decodeRest(a)
+	case uapi.AMadLimitExemptGroup:
+		v.decodeRest(a)
+	case uapi.AMadLimitLimited:
+		setNumber(&v.Limited, a.Uint64())
 	}
 }
 

@@ -48,6 +48,7 @@ const (
 	CauseMaxConnections Cause = uapi.CauseMaxConnections
 	CauseTableFull      Cause = uapi.CauseTableFull
 	CauseUnknownSource  Cause = uapi.CauseUnknownSource
+	CauseTotal          Cause = uapi.CauseTotal
 )
 
 func (v Cause) String() string { return name(uapi.CauseNames, v) }
@@ -99,6 +100,9 @@ const (
 	CounterCMUnknownSource   Counter = uapi.CounterCmUnknownSource
 	CounterSANodeQueries     Counter = uapi.CounterSANodeQueries
 	CounterSAForged          Counter = uapi.CounterSAForged
+	CounterMADLimited        Counter = uapi.CounterMadLimited
+	CounterMADOverTotal      Counter = uapi.CounterMadOverTotal
+	CounterMADLimitAudited   Counter = uapi.CounterMadLimitAudited
 )
 
 func (v Counter) String() string { return name(uapi.CounterNames, v) }
@@ -233,6 +237,7 @@ const (
 	EventClose     EventKind = uapi.EventClose
 	EventStranger  EventKind = uapi.EventStranger
 	EventBan       EventKind = uapi.EventBan
+	EventMADLimit  EventKind = uapi.EventMadLimit
 )
 
 func (v EventKind) String() string { return name(uapi.EventNames, v) }
@@ -245,19 +250,21 @@ func (v *EventKind) UnmarshalText(text []byte) error { return unmarshalName(uapi
 
 // The values of Change.
 const (
-	ChangeListenAdded   Change = uapi.ChangeListenAdded
-	ChangeListenDeleted Change = uapi.ChangeListenDeleted
-	ChangeFlushed       Change = uapi.ChangeFlushed
-	ChangeDedupSet      Change = uapi.ChangeDedupSet
-	ChangePolicySet     Change = uapi.ChangePolicySet
-	ChangeApplied       Change = uapi.ChangeApplied
-	ChangeConfirmed     Change = uapi.ChangeConfirmed
-	ChangeRolledBack    Change = uapi.ChangeRolledBack
-	ChangeBanAdded      Change = uapi.ChangeBanAdded
-	ChangeBanDeleted    Change = uapi.ChangeBanDeleted
-	ChangeBanExpired    Change = uapi.ChangeBanExpired
-	ChangeGroupChanged  Change = uapi.ChangeGroupChanged
-	ChangeGroupDeleted  Change = uapi.ChangeGroupDeleted
+	ChangeListenAdded     Change = uapi.ChangeListenAdded
+	ChangeListenDeleted   Change = uapi.ChangeListenDeleted
+	ChangeFlushed         Change = uapi.ChangeFlushed
+	ChangeDedupSet        Change = uapi.ChangeDedupSet
+	ChangePolicySet       Change = uapi.ChangePolicySet
+	ChangeApplied         Change = uapi.ChangeApplied
+	ChangeConfirmed       Change = uapi.ChangeConfirmed
+	ChangeRolledBack      Change = uapi.ChangeRolledBack
+	ChangeBanAdded        Change = uapi.ChangeBanAdded
+	ChangeBanDeleted      Change = uapi.ChangeBanDeleted
+	ChangeBanExpired      Change = uapi.ChangeBanExpired
+	ChangeGroupChanged    Change = uapi.ChangeGroupChanged
+	ChangeGroupDeleted    Change = uapi.ChangeGroupDeleted
+	ChangeMADLimitSet     Change = uapi.ChangeMadLimitSet
+	ChangeMADLimitDeleted Change = uapi.ChangeMadLimitDeleted
 )
 
 func (v Change) String() string { return name(uapi.ChangeNames, v) }

@@ -89,6 +89,8 @@ func (e *Error) kind() error {
 		switch e.cmd {
 		case uapi.CmdConfigConfirm, uapi.CmdConfigRollback:
 			return ErrNothingToConfirm
+		case uapi.CmdMadLimitDel:
+			return ErrNoSuchLimit
 		case uapi.CmdBanDel:
 			return ErrNoSuchBan
 		case uapi.CmdGroupDel:

@@ -70,6 +70,8 @@ type Event struct {
 	GUID        GUID   // of the peer's port, if the module knows it
 	Description string // of the peer's node, which chooses these bytes
 	Group       string // that changed
+
+	Count uint32 // the source's requests that were over a limit, since its last such event
 }
 
 func (f Filter) encode(e encoder) {
@@ -108,8 +110,8 @@ type Subscription struct{ stream *stream }
 
 // Subscribe starts a stream of events. Once it has returned, each event that passes the filter
 // is either delivered or counted in a later EventLost. The exception is an unload of the
-// module: events that are still queued then are discarded, and so is the notice of the
-// unload if the socket is full. After a reload, subscribe again.
+// module: what does not fit into the socket then is lost unreported. The notice of the
+// unload always arrives. After a reload, subscribe again.
 func (c *Client) Subscribe(f Filter) (*Subscription, error) {
 	s, err := c.openStream(uapi.CmdSubscribe, f.encode)
 	if err != nil {

@@ -4,6 +4,7 @@ package ibcm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,7 +98,7 @@ func (c *Client) RemoveFromGroup(name string, members ...Source) error {
 	return c.changeGroup(uapi.CmdGroupDel, Group{Name: name, Members: members})
 }
 
-// DeleteGroup deletes a group that no listen uses.
+// DeleteGroup deletes a group that no listen or limit uses.
 func (c *Client) DeleteGroup(name string) error {
 	return c.do(uapi.CmdGroupDel, func(e encoder) { e.String(uapi.AGroupName, name) })
 }
@@ -106,6 +107,17 @@ func (c *Client) DeleteGroup(name string) error {
 type groupReader struct {
 	byName  map[string]*Group
 	current *Group
+}
+
+func newGroupReader() *groupReader { return &groupReader{map[string]*Group{}, new(Group)} }
+
+func (r *groupReader) all() (groups []Group) {
+	for _, g := range r.byName {
+		g.Members = SortSources(g.Members)
+		groups = append(groups, *g)
+	}
+	slices.SortFunc(groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
+	return groups
 }
 
 func (r *groupReader) decode(_ *struct{}, a decoder) {
@@ -137,26 +149,26 @@ func (r *groupReader) decode(_ *struct{}, a decoder) {
 }
 
 func (c *Client) dumpGroups(name string, withMembers bool) (groups []Group, err error) {
-	reader := groupReader{map[string]*Group{}, new(Group)}
+	reader := newGroupReader()
 	_, err = ask(c, uapi.CmdGroupGet, netlink.Dump, func(e encoder) {
 		if name != "" {
 			e.String(uapi.AGroupName, name)
 		}
 		e.Flag(uapi.AGroupWithMembers, withMembers)
 	}, reader.decode)
-	for _, g := range reader.byName {
-		g.Members = SortSources(g.Members)
-		groups = append(groups, *g)
-	}
-	slices.SortFunc(groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
-	return groups, err
+	return reader.all(), err
 }
 
 // Groups lists the group of this name, or with "" all, by name. Unless withMembers is set, only Count tells of their members.
 func (c *Client) Groups(name string, withMembers bool) (groups []Group, err error) {
-	_, err = c.consistently(func(s Status) uint32 { return uint32(s.Generation) }, func() (err error) {
+	_, err = c.consistently(readTries, func(s Status) uint32 { return uint32(s.Generation) }, func() (err error) {
 		groups, err = c.dumpGroups(name, withMembers)
 		return err
 	})
+	if errors.Is(err, ErrChanging) {
+		if config, _, copyErr := c.configAtOnce(); copyErr == nil {
+			return slices.DeleteFunc(config.Groups, func(g Group) bool { return name != "" && !strings.EqualFold(g.Name, name) }), nil
+		}
+	}
 	return groups, err
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/mdlayher/netlink"
@@ -17,76 +16,6 @@ import (
 
 // MaxConfirmWithin is the longest that a commit may wait for confirmation.
 const MaxConfirmWithin = uapi.ConfirmMaxMs * time.Millisecond
-
-// Config is everything that the administrator sets.
-type Config struct {
-	Listens  []Listen
-	Dedups   []Dedup
-	Policies []PolicyRule
-	Groups   []Group
-}
-
-// Config reads the running configuration as it was at one moment. If a newer module holds
-// settings that a Config cannot, it fails with ErrNewerModule and gives no partial copy.
-func (c *Client) Config() (config Config, generation Generation, err error) {
-	status, err := c.consistently(func(s Status) uint32 { return uint32(s.Generation) }, func() (err error) {
-		if config.Listens, err = c.dumpListens(); err != nil {
-			return err
-		}
-		if config.Dedups, err = dumpWhole(c, uapi.CmdDedupGet, uapi.ADedupSuppressed, (*Dedup).decode); err != nil {
-			return err
-		}
-		config.Policies, err = dumpWhole(c, uapi.CmdPolicyGet, uapi.APolicyPolicy, (*PolicyRule).decode)
-		if err == nil {
-			// An older module has no groups.
-			if config.Groups, err = c.dumpGroups("", true); errors.Is(err, syscall.EOPNOTSUPP) {
-				return nil
-			}
-		}
-		return err
-	})
-	config.Listens = slices.DeleteFunc(config.Listens, func(l Listen) bool { return l.Owner != "" })
-	if err == nil {
-		err = config.checkWhole(status)
-	}
-	if err != nil {
-		return Config{}, status.Generation, err
-	}
-	return config, status.Generation, nil
-}
-
-// ConfigContext is Config, but gives up when ctx ends.
-func (c *Client) ConfigContext(ctx context.Context) (config Config, generation Generation, err error) {
-	err = c.onOwnSocket(ctx, func(own *Client) (err error) {
-		config, generation, err = own.Config()
-		return err
-	})
-	return config, generation, err
-}
-
-// dumpWhole is a dump that fails on any attribute past the last one known.
-func dumpWhole[T any](c *Client, cmd uint8, last uint16, field func(*T, decoder)) ([]T, error) {
-	return ask(c, cmd, netlink.Dump, nil, func(item *T, a decoder) {
-		if a.Type() > last {
-			a.Do(func([]byte) error { return ErrNewerModule })
-		}
-		field(item, a)
-	})
-}
-
-// checkWhole looks for the other signs that config is only a part of what the module holds.
-func (config Config) checkWhole(status Status) error {
-	if i := slices.IndexFunc(config.Listens, func(l Listen) bool { return l.Incomplete }); i >= 0 {
-		return fmt.Errorf("listen %s: %w", config.Listens[i].Name, ErrNewerModule)
-	}
-	unknown := func(r PolicyRule) bool {
-		return int(r.Feature) >= len(uapi.FeatureNames) || int(r.Policy) >= len(uapi.SAPolicyNames)
-	}
-	if status.sections>>len(uapi.SectionNames) != 0 || slices.ContainsFunc(config.Policies, unknown) {
-		return ErrNewerModule
-	}
-	return nil
-}
 
 // ListenError is the module's refusal of one listen in a Config.
 type ListenError struct {
@@ -163,6 +92,9 @@ func (b *batch) send(config Config) (culprit int, err error) {
 	}
 	for i := 0; err == nil && i < len(config.Policies); i++ {
 		culprit, err = b.add(uapi.AConfigPolicy, config.Policies[i].encode)
+	}
+	for i := 0; err == nil && i < len(config.Limits); i++ {
+		culprit, err = b.add(uapi.AConfigMadLimit, config.Limits[i].encode)
 	}
 	if err != nil {
 		return culprit, err

@@ -74,9 +74,10 @@ type Talker struct {
 	Device     Device
 	Source     Peer
 	Class      Class
-	Service    ServiceID // for ClassSA, an attribute ID
+	Service    ServiceID // for any class but ClassCM, an attribute ID
 	Requests   uint64
 	Duplicates uint64
+	Peak       uint32 // the most requests in one second
 }
 
 type count struct {

@@ -4,7 +4,6 @@ package ibcm
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/mdlayher/netlink"
@@ -54,13 +53,7 @@ func (l Listen) encode(e encoder) {
 	if len(l.RejectData) > 0 {
 		e.Bytes(uapi.AListenRejectData, l.RejectData)
 	}
-	if l.Limit != (Rate{}) {
-		if l.Limit.Period < 0 || l.Limit.Period > uapi.PeriodMax*time.Second || l.Limit.Period%time.Second != 0 {
-			e.fail(errors.New("a limit's period is whole seconds, up to an hour"))
-		}
-		e.Uint32(uapi.AListenLimit, l.Limit.Count)
-		e.Uint16(uapi.AListenLimitPeriod, uint16(l.Limit.Period/time.Second))
-	}
+	e.rate(uapi.AListenLimit, uapi.AListenLimitPeriod, l.Limit)
 	if l.Burst != 0 {
 		e.Uint32(uapi.AListenBurst, l.Burst)
 	}
@@ -197,7 +190,7 @@ func (c *Client) dumpListens() ([]Listen, error) {
 // list never mixes two applied configurations. A listen that is added or deleted
 // meanwhile may or may not be in it; every other one is, once.
 func (c *Client) Listens() (listens []Listen, err error) {
-	_, err = c.consistently(func(s Status) uint32 { return s.epoch }, func() (err error) {
+	_, err = c.consistently(readTries, func(s Status) uint32 { return s.epoch }, func() (err error) {
 		listens, err = c.dumpListens()
 		return err
 	})

@@ -57,7 +57,7 @@ definitions:
     name: cause
     doc: What, other than the listen that its source matches, refused a request.
     entries: [none, limit, malformed, closed, path, banned, max-connections, table-full,
-              unknown-source]
+              unknown-source, total]
   - type: enum
     name: counter
     entries: [cm-unmatched, cm-accepted, cm-steered, cm-rejected, cm-dropped, cm-limited,
@@ -68,7 +68,8 @@ definitions:
               wrong-class, cm-path-refused, cm-lap-dropped,
               cm-banned, cm-over-max, cm-table-full, cm-stranger,
               conn-opened, conn-closed, conn-ended, conn-untracked,
-              cm-unknown-source, sa-node-queries, sa-forged]
+              cm-unknown-source, sa-node-queries, sa-forged,
+              mad-limited, mad-over-total, mad-limit-audited]
   - {type: enum, name: sa-type, entries: [unknown, ib, opa, none]}
   - type: enum
     name: sa-fault
@@ -87,13 +88,13 @@ definitions:
   - type: enum
     name: event
     entries: [lost, request, refusal, duplicate, sa, config, mad, unload, rename,
-              open, close, stranger, ban]
+              open, close, stranger, ban, mad-limit]
   - type: enum
     name: change
     entries: [listen-added, listen-deleted, flushed, dedup-set, policy-set, applied,
               confirmed, rolled-back, ban-added, ban-deleted, ban-expired, group-changed,
-              group-deleted]
-  - {type: enum, name: section, entries: [listen, dedup, sa-policy, group]}
+              group-deleted, mad-limit-set, mad-limit-deleted]
+  - {type: enum, name: section, entries: [listen, dedup, sa-policy, group, mad-limit]}
   - {type: enum, name: member-kind, entries: [address, lid, guid]}
   - type: enum
     name: conn-state
@@ -248,6 +249,7 @@ attribute-sets:
       - {name: confirm-ms, type: u32}
       - {name: group, type: nest, nested-attributes: group, multi-attr: true,
          doc: "As in group-add, and before any listen that uses it."}
+      - {name: mad-limit, type: nest, nested-attributes: mad-limit, multi-attr: true}
   - name: capability
     attributes:
       - {name: feature, type: u8, enum: feature}
@@ -304,9 +306,10 @@ attribute-sets:
       - {name: address, type: binary}
       - {name: lid, type: u32}
       - {name: class, type: u8}
-      - {name: service, type: u64, doc: A service ID for the CM; an attribute ID for the SA.}
+      - {name: service, type: u64, doc: A service ID for the CM; else an attribute ID.}
       - {name: requests, type: u64}
       - {name: duplicates, type: u64}
+      - {name: peak, type: u32, doc: The most requests in one second.}
   - name: filter
     attributes:
       - {name: events, type: u32, doc: A bit for each kind of event wanted.}
@@ -361,6 +364,7 @@ attribute-sets:
       - {name: guid, type: u64, doc: "Of the peer's port, if the SA has given it."}
       - {name: description, type: string, doc: "Of the peer's node. The peer chooses these bytes."}
       - {name: group, type: string}
+      - {name: count, type: u32, doc: The requests of this source that were over a limit since its last event.}
   - name: conn
     attributes:
       - {name: device, type: string}
@@ -411,6 +415,18 @@ attribute-sets:
       - {name: guid, type: u64}
       - {name: node-guid, type: u64}
       - {name: description, type: string}
+  - name: mad-limit
+    attributes:
+      - {name: class, type: u8}
+      - {name: limit, type: u32, doc: For each source.}
+      - {name: limit-period, type: u16, doc: Seconds.}
+      - {name: burst, type: u32}
+      - {name: total, type: u32, doc: For all sources together.}
+      - {name: total-period, type: u16}
+      - {name: audit, type: flag}
+      - {name: exempt, type: binary, multi-attr: true, checks: {exact-len: 33}, doc: A member.}
+      - {name: exempt-group, type: string, multi-attr: true}
+      - {name: limited, type: u64, doc: Requests of the class that were over a limit.}
 
 operations:
   list:
@@ -515,7 +531,7 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [listen, dedup, policy, group]
+          attributes: [listen, dedup, policy, group, mad-limit]
     - name: config-commit
       doc: Swap this socket's configuration in.
       attribute-set: config
@@ -560,7 +576,7 @@ operations:
       flags: [admin-perm]
       dump:
         reply:
-          attributes: [device, port, address, lid, class, service, requests, duplicates]
+          attributes: [device, port, address, lid, class, service, requests, duplicates, peak]
     - name: subscribe
       doc: Send event-ntf to this socket until it closes.
       attribute-set: filter
@@ -577,7 +593,7 @@ operations:
                      action, cause, reason, audit, sidr, repeat, sent, ours, class, tid, data,
                      change, generation, sa-type, cap-mask, cap-mask2, fault, named-address,
                      named-lid, old-name, rules-lost, rules-gained, initiated, duration-ms, closer,
-                     message, member, guid, description, group]
+                     message, member, guid, description, group, count]
     - name: config-rollback
       doc: Return now to the configuration that a commit with confirm-ms replaced.
       attribute-set: config
@@ -641,7 +657,7 @@ operations:
     - name: group-del
       doc: |
         Remove members, all of which must be there. Without the attribute, delete the
-        group. EBUSY that points at the name means that a listen uses it.
+        group. EBUSY that points at the name means that a listen or a limit uses it.
       attribute-set: group
       flags: [admin-perm]
       do:
@@ -669,3 +685,37 @@ operations:
       attribute-set: node
       flags: [admin-perm]
       do: {}
+    - name: mad-limit-set
+      doc: Limit the requests of a management class, in place of any limit that it had.
+      attribute-set: mad-limit
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [class, limit, limit-period, burst, total, total-period, audit, exempt,
+                       exempt-group]
+    - name: mad-limit-del
+      doc: Remove the limit of a class.
+      attribute-set: mad-limit
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [class]
+    - name: mad-limit-get
+      doc: List those limits.
+      attribute-set: mad-limit
+      dump:
+        pre: ibcm_nl_mad_limit_get_start
+        reply:
+          attributes: [class, limit, limit-period, burst, total, total-period, audit, exempt,
+                       exempt-group, limited]
+    - name: config-get
+      doc: |
+        Give the configuration as it was at one moment, however busy its writers are. The
+        module first copies all of it. A group comes in several nests, as in group-get.
+      attribute-set: config
+      flags: [admin-perm]
+      dump:
+        pre: ibcm_nl_config_get_start
+        post: ibcm_nl_config_get_done
+        reply:
+          attributes: [listen, dedup, policy, generation, group, mad-limit]

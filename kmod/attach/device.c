@@ -2,6 +2,7 @@
 /* The ib_client: state for each device and port, and how long it lives. */
 #include "attach/device.h"
 #include "attach/hook.h"
+#include "base/later.h"
 #include "cm/reject.h"
 #include "conn/sender.h"
 #include "conn/table.h"
@@ -83,7 +84,8 @@ static void device_free(struct ibcm_device *device)
 
 	ibcm_for_each_port(device, port, i)
 		port_free(port, ARRAY_SIZE(port_parts));
-	kfree(device);
+	/* Someone who found it just before it was withdrawn may still try for a reference. */
+	ibcm_free_later(device);
 }
 
 static void on_event(struct ib_event_handler *handler, struct ib_event *event)
@@ -220,7 +222,6 @@ static void device_remove_cb(struct ib_device *ibdev, void *data)
 	ibcm_device_put(device);
 	wait_for_completion(&device->released);
 
-	/* Its grace period also covers those who found the device just before it was withdrawn. */
 	ibcm_hook_detach(device);
 	device_free(device);
 }
@@ -255,6 +256,7 @@ int ibcm_device_init(void)
 
 void ibcm_device_exit(void)
 {
+	ibcm_hook_detach_all();
 	ib_unregister_client(&client);
 	ibcm_hook_exit();
 }

@@ -19,6 +19,8 @@
  * 4. An SRCU grace period. Step 3 is not enough, since drivers' handlers sleep.
  * 5. Before the module's text goes, one more Tasks RCU grace period, for the
  *    instructions that follow srcu_read_unlock().
+ *
+ * At unloading all hooks take these steps together, and so share the grace periods.
  */
 #include <linux/hashtable.h>
 #include <linux/srcu.h>
@@ -37,6 +39,8 @@ struct hook {
 	process_mad_fn next;			/* the driver's handler, or NULL */
 	struct ibcm_device __rcu *device;	/* NULL once detached */
 	bool leaving;
+	struct list_head batch;			/* while it is being removed */
+	bool restored;
 };
 
 /* Guards changes to the table and to each hook. Taken in process context, with no other lock. */
@@ -158,70 +162,94 @@ out:
 	return hook ? 0 : -ENOMEM;
 }
 
-/* Steps 1 to 3. False if another module is in front. */
-static bool hook_restore(struct hook *hook)
+/* Steps 1 to 3. A hook is not restored if another module is in front. */
+static void hooks_restore(struct list_head *batch)
 {
-	lockdep_assert_held(&hooks_lock);
+	bool guarded = false, restored = false;
+	struct hook *hook;
 
-	if (!ibcm_hook_is_first(hook->ibdev))
-		return false;
-	if (!hook->next) {
-		WRITE_ONCE(hook->leaving, true);
+	list_for_each_entry(hook, batch, batch) {
+		WRITE_ONCE(hook->leaving, !hook->next && ibcm_hook_is_first(hook->ibdev));
+		guarded |= hook->leaving;
+	}
+	if (guarded)
 		synchronize_rcu_tasks();
+	list_for_each_entry(hook, batch, batch) {
+		hook->restored = (hook->next || hook->leaving) &&
+				 cmpxchg(&hook->ibdev->ops.process_mad, hook_process_mad,
+					 hook->next) == hook_process_mad;
+		if (!hook->restored)
+			WRITE_ONCE(hook->leaving, false);
+		restored |= hook->restored;
 	}
-	if (cmpxchg(&hook->ibdev->ops.process_mad, hook_process_mad, hook->next) !=
-	    hook_process_mad) {
-		WRITE_ONCE(hook->leaving, false);
-		return false;
-	}
-	synchronize_rcu_tasks();
-	return true;
+	if (restored)
+		synchronize_rcu_tasks();
 }
 
 /* Step 4, and a plain grace period for the tap and for those who walk the table. */
-static void hook_release(struct hook *hook, bool free)
+static void hooks_release(struct list_head *batch)
 {
-	RCU_INIT_POINTER(hook->device, NULL);
+	struct hook *hook, *tmp;
+
+	list_for_each_entry(hook, batch, batch)
+		RCU_INIT_POINTER(hook->device, NULL);
 	synchronize_srcu(&hook_srcu);
-	if (free)
-		hash_del_rcu(&hook->node);
-	synchronize_rcu();
-	if (free) {
-		put_device(&hook->ibdev->dev);
-		kfree(hook);
+	list_for_each_entry(hook, batch, batch) {
+		/* An unregistered device has no MAD layer left to call anyone. */
+		hook->restored |= !device_is_registered(&hook->ibdev->dev);
+		if (hook->restored)
+			hash_del_rcu(&hook->node);
 	}
+	synchronize_rcu();
+	list_for_each_entry_safe(hook, tmp, batch, batch) {
+		if (hook->restored) {
+			put_device(&hook->ibdev->dev);
+			kfree(hook);
+		}
+	}
+}
+
+/* Remove the hook of @ibdev if it is still attached, or with NULL all hooks. */
+static void hooks_remove(const struct ib_device *ibdev)
+{
+	struct hook *hook;
+	LIST_HEAD(batch);
+	unsigned int i;
+
+	mutex_lock(&hooks_lock);
+	hash_for_each(hooks, i, hook, node)
+		if (!ibdev || (hook->ibdev == ibdev && rcu_access_pointer(hook->device)))
+			list_add(&hook->batch, &batch);
+	if (!list_empty(&batch)) {
+		hooks_restore(&batch);
+		hooks_release(&batch);
+	}
+	mutex_unlock(&hooks_lock);
 }
 
 void ibcm_hook_detach(struct ibcm_device *device)
 {
-	struct hook *hook;
-
-	mutex_lock(&hooks_lock);
-	hook = hook_find(device->ibdev);
-	hook_release(hook, hook_restore(hook));
-	mutex_unlock(&hooks_lock);
+	hooks_remove(device->ibdev);
 }
 
+void ibcm_hook_detach_all(void)
+{
+	hooks_remove(NULL);
+}
+
+/* No device is attached any more, so nobody else changes the table. */
 void ibcm_hook_exit(void)
 {
-	struct hlist_node *tmp;
 	struct hook *hook;
 	unsigned int i;
 
-	mutex_lock(&hooks_lock);
-	hash_for_each_safe(hooks, i, tmp, hook, node) {
-		bool said = false;
-
-		/* An unregistered device has no MAD layer left to call anyone. */
-		while (device_is_registered(&hook->ibdev->dev) && !hook_restore(hook)) {
-			if (!said)
-				pr_notice("%s: another module is hooked in front; unloading waits until it leaves\n",
-					  hook->ibdev->name);
-			said = true;
-			schedule_timeout_idle(HZ / 4);
-		}
-		hook_release(hook, true);
+	hooks_remove(NULL);
+	hash_for_each(hooks, i, hook, node)
+		pr_notice("%s: another module is hooked in front; unloading waits until it leaves\n",
+			  hook->ibdev->name);
+	while (!hash_empty(hooks)) {
+		schedule_timeout_idle(HZ / 4);
+		hooks_remove(NULL);
 	}
-	mutex_unlock(&hooks_lock);
 	synchronize_rcu_tasks();	/* step 5 */
 }

@@ -7,6 +7,8 @@
 int ibcm_hook_attach(struct ibcm_device *device);
 /* After this, neither the hook nor the tap uses the device any more. */
 void ibcm_hook_detach(struct ibcm_device *device);
+/* The same for all devices, in the time that one takes. */
+void ibcm_hook_detach_all(void);
 /* After every device is detached: wait until nothing can enter the hook. */
 void ibcm_hook_exit(void);
 

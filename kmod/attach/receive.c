@@ -8,10 +8,37 @@
 #include "conn/notice.h"
 #include "core/event.h"
 #include "core/traffic.h"
+#include "core/verdict.h"
 #include "mad/address.h"
+#include "sa/flood.h"
 #include "sa/policy.h"
 #include "txn/client.h"
 #include "txn/dedup.h"
+
+static bool receive_cm(const struct ibcm_rx *rx)
+{
+	if (ibcm_cm_is_request(rx->mad))
+		return ibcm_admit(rx);
+	if (!ibcm_guard(rx))
+		return false;
+	if (ibcm_cm_is(rx->mad, IBCM_CM_LAP))
+		return ibcm_lap_admit(rx);
+	if (!ibcm_notice_is_ours(rx->mad))
+		ibcm_traffic_refusal(rx->port, &rx->source, rx->mad, IBCM_BY_PEER);
+	return true;
+}
+
+static bool judge_cm(struct ibcm_rx *rx)
+{
+	spinlock_t *section = ibcm_verdict_lock();	/* see core/verdict.h */
+	bool pass;
+
+	ibcm_subnet_of(&rx->subnet, rx->port->device->ibdev, rx->port->num);
+	spin_lock(section);
+	pass = receive_cm(rx);
+	spin_unlock(section);
+	return pass;
+}
 
 bool ibcm_receive(struct ibcm_rx *rx, const struct ib_wc *wc, const struct ib_grh *grh,
 		  const struct ib_mad *mad)
@@ -31,27 +58,20 @@ bool ibcm_receive(struct ibcm_rx *rx, const struct ib_wc *wc, const struct ib_gr
 	atomic64_inc(&port->mads[mgmt_class][kind]);
 	ibcm_event_mad(port, &rx->source, false, mad, rx->len);
 
-	if (mgmt_class == IB_MGMT_CLASS_CM) {
-		ibcm_subnet_of(&rx->subnet, ibdev, port->num);
-		if (ibcm_cm_is_request(rx->mad))
-			return ibcm_admit(rx);
-		if (!ibcm_guard(rx))
-			return false;
-		if (ibcm_cm_is(rx->mad, IBCM_CM_LAP))
-			return ibcm_lap_admit(rx);
-		if (!ibcm_notice_is_ours(rx->mad))
-			ibcm_traffic_refusal(port, &rx->source, rx->mad, IBCM_BY_PEER);
-	} else if (ibcm_gate_would_miss(rx->mad)) {
+	if (mgmt_class == IB_MGMT_CLASS_CM)
+		return ibcm_flood_admit(rx) && judge_cm(rx);
+	if (ibcm_gate_would_miss(rx->mad)) {
 		ibcm_count(port, IBCM_COUNTER_WRONG_CLASS);
 		return false;
-	} else if (kind == IBCM_MAD_RESPONSE) {
+	}
+	if (kind == IBCM_MAD_RESPONSE) {
 		if (mgmt_class == IB_MGMT_CLASS_SUBN_ADM)
 			ibcm_sa_apply_policy(rx);
 		return ibcm_client_receive(rx);
-	} else if (mgmt_class == IB_MGMT_CLASS_SUBN_ADM && ibcm_dedup_eligible(rx->mad)) {
-		ibcm_traffic_request(rx, be16_to_cpu(rx->mad->attr_id));
 	}
-	return true;
+	if (ibcm_class_is_general(mgmt_class) && !ibcm_mad_rmpp(rx->mad))
+		ibcm_traffic_request(rx, be16_to_cpu(rx->mad->attr_id));
+	return ibcm_flood_admit(rx);
 }
 
 bool ibcm_receive_unanswered(const struct ibcm_rx *rx)

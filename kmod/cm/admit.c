@@ -227,10 +227,6 @@ static bool consult_listens(const struct ibcm_rx *rx, const struct ibcm_config *
 	return true;
 }
 
-/*
- * The verdict and the entry in the table are made in one RCU section. So whoever changes
- * the rules and waits for a grace period then finds each connection that the old ones admitted.
- */
 static bool admit(const struct ibcm_rx *rx, struct ibcm_route *route, struct ibcm_report *report)
 {
 	u64 guid = get_unaligned_be64((const u8 *)rx->mad + IBCM_REQ_GUID);

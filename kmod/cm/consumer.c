@@ -40,7 +40,7 @@ void ibcm_consumer_route(const struct ibcm_rx *rx, union ibcm_key *key)
 	u64 service = ibcm_cm_service(rx->mad);
 	struct ibcm_listen *listen;
 
-	listen = ibcm_consumer_match(rx->port->device, service, key);
+	listen = ibcm_consumer_count() ? ibcm_consumer_match(rx->port->device, service, key) : NULL;
 	if (listen) {
 		atomic64_inc(&listen->hits);
 		ibcm_count(rx->port, IBCM_COUNTER_CM_CONSUMER);

@@ -4,6 +4,7 @@
 #include "cm/listens.h"
 #include "cm/select.h"
 #include "conn/bans.h"
+#include "sa/limits.h"
 #include "sa/nodes.h"
 
 static bool rules_name_ports(void)
@@ -14,7 +15,7 @@ static bool rules_name_ports(void)
 	rcu_read_lock();
 	config = ibcm_config();
 	named = READ_ONCE(ibcm_listens(config)->port_count) ||
-		READ_ONCE(ibcm_groups(config)->names_ports);
+		READ_ONCE(ibcm_groups(config)->names_ports) || ibcm_mad_limits_name_ports(config);
 	rcu_read_unlock();
 	return named || ibcm_bans_name_ports();
 }
@@ -22,10 +23,8 @@ static bool rules_name_ports(void)
 /* A port that is banned by its GUID may have connections that only now show to be its own. */
 static void end_banned_ports(void)
 {
-	if (!ibcm_bans_name_ports())
-		return;
-	synchronize_rcu();
-	ibcm_end_selected(&(struct ibcm_selection){ .banned = true });
+	if (ibcm_bans_name_ports())
+		ibcm_end_selected(&(struct ibcm_selection){ .banned = true });
 }
 
 static const struct ibcm_nodes_user rules = { rules_name_ports, end_banned_ports };

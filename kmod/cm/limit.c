@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Rate limits on connection requests, for each listen and source. */
+/*
+ * Rate limits on connection requests, for each listen and source.
+ *
+ * A client that opens its connections in parallel also repeats them together, every few
+ * seconds. A plain token bucket would give each such wave only its burst. So the tokens that
+ * come while refused requests wait are kept, beyond the burst, for the repeats of those.
+ */
 #include <linux/ktime.h>
 #include <net/ipv6.h>
 
-#include "base/limiter.h"
+#include "base/cache.h"
+#include "base/rate.h"
 #include "base/shared.h"
 #include "cm/limit.h"
 #include "mad/address.h"
@@ -16,9 +23,22 @@ struct attempt {
 	u32 repeats;
 };
 
+/* So many seconds' worth of tokens are kept for requests that wait. */
+#define WAIT_SECONDS		20
+#define WAIT_NS			((u64)WAIT_SECONDS * NSEC_PER_SEC)
+
+/* Buckets, as in base/rate.h. A source that is pushed out starts afresh, so nobody starves. */
+struct allowance {
+	struct ibcm_slot slot;	/* value: the bucket for new requests */
+	u64 all;		/* that for all requests, which keeps tokens for those that wait */
+	u64 notes;		/* that for noting refusals, so that a flood pushes no others out */
+	u64 awaited_until;
+};
+
 static struct {
-	struct ibcm_limiter limiter;
+	struct allowance allowances[32768];
 	struct attempt attempts[32768];
+	struct ibcm_slot refusals[32768];	/* value: when it was last refused */
 } *state;
 
 static DEFINE_SPINLOCK(state_lock);	/* a leaf; process context */
@@ -36,6 +56,30 @@ static bool take_repeat(u64 key, u64 now, u64 lifetime)
 		return false;
 	attempt->repeats++;
 	return true;
+}
+
+static bool take_token(const struct ibcm_spec *spec, u64 source, u64 attempt, u64 now)
+{
+	struct ibcm_rate rate = ibcm_rate_of(spec->limit, spec->limit_period, spec->burst);
+	struct ibcm_rate notes = { rate.interval / 2, 1 + spec->limit * WAIT_SECONDS / spec->limit_period };
+	struct allowance *allowance = ibcm_cache_find(state->allowances, source);
+	struct ibcm_slot *refusal = ibcm_cache_find(state->refusals, attempt);
+	bool waited = refusal->key == attempt;
+
+	if (allowance->slot.key != source)
+		*allowance = (struct allowance){ .slot.key = source };
+	if (ibcm_bucket_has(allowance->all, rate, now, 0) &&
+	    (ibcm_bucket_take(&allowance->slot.value, rate, now) || waited)) {
+		ibcm_bucket_charge(&allowance->all, rate,
+				   now < allowance->awaited_until ? now - min(now, WAIT_NS) : now);
+		if (waited)
+			*refusal = (struct ibcm_slot){};
+		return true;
+	}
+	allowance->awaited_until = now + WAIT_NS;
+	if (waited || ibcm_bucket_take(&allowance->notes, notes, now))
+		*refusal = (struct ibcm_slot){ attempt, now };
+	return false;
 }
 
 /* Whose allowance a request draws on. A sender must not be able to pick a fresh one. */
@@ -65,13 +109,12 @@ bool ibcm_limit_allows(const struct ibcm_spec *spec, const struct ibcm_rx *rx)
 	u64 attempt = siphash_2u64(bucket, siphash(rx->mad, IBCM_MAD_LEN, &ibcm_secret),
 				   &ibcm_secret);
 	u64 lifetime = (u64)ibcm_cm_lifetime_ms(rx->mad) * NSEC_PER_MSEC;
-	struct ibcm_rate rate = { spec->limit, spec->limit_period, spec->burst };
 	u64 now = ktime_get_ns();
 	bool allowed;
 
 	spin_lock(&state_lock);
 	allowed = take_repeat(attempt, now, lifetime);
-	if (!allowed && ibcm_limiter_take(&state->limiter, bucket, &rate, now)) {
+	if (!allowed && take_token(spec, bucket, attempt, now)) {
 		*ibcm_cache_find(state->attempts, attempt) = (struct attempt){
 			.slot = { attempt, now },
 		};

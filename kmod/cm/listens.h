@@ -4,7 +4,6 @@
 #define IBCM_CM_LISTENS_H
 
 #include "core/config.h"
-#include "match/groups.h"
 #include "match/table.h"
 
 extern const struct ibcm_section_ops ibcm_listens_section, ibcm_groups_section;
@@ -12,11 +11,6 @@ extern const struct ibcm_section_ops ibcm_listens_section, ibcm_groups_section;
 static inline struct ibcm_table *ibcm_listens(const struct ibcm_config *config)
 {
 	return config->sections[IBCM_SECTION_LISTEN];
-}
-
-static inline struct ibcm_groups *ibcm_groups(const struct ibcm_config *config)
-{
-	return config->sections[IBCM_SECTION_GROUP];
 }
 
 #endif

@@ -11,6 +11,7 @@
 #include "mad/address.h"
 #include "mad/reply.h"
 
+/* Each port has these to itself, so a flood on one costs the others nothing. */
 #define WORKERS		16
 #define QUEUE_MAX	1024
 #define SOURCE_MAX	128	/* so that one source cannot fill the queue */
@@ -18,8 +19,9 @@
 
 struct job {
 	struct work_struct work;
+	struct list_head node;
 	struct ibcm_port *port;
-	atomic_t *source_count;
+	u8 *source_count;
 	unsigned long expires;
 	struct ib_wc wc;
 	struct ib_grh grh;
@@ -28,12 +30,13 @@ struct job {
 };
 
 struct reject_port {
-	atomic_t jobs;	/* those that will still use the port */
+	spinlock_t lock;	/* a leaf; process context */
+	struct list_head waiting;
+	unsigned int jobs;	/* those that will still use the port */
+	u8 by_source[256];
 };
 
 static struct workqueue_struct *reject_wq;
-static atomic_t queued;
-static atomic_t queued_by_source[256];
 
 static struct reject_port *reject_port(struct ibcm_port *port)
 {
@@ -42,9 +45,10 @@ static struct reject_port *reject_port(struct ibcm_port *port)
 
 static void send_reject(struct work_struct *work)
 {
-	struct job *job = container_of(work, struct job, work);
+	struct job *job = container_of(work, struct job, work), *next;
 	struct ibcm_port *port = job->port;
 	struct reject_port *own = reject_port(port);
+	bool idle;
 
 	if (time_after(jiffies, job->expires) || READ_ONCE(port->device->leaving) ||
 	    ibcm_reply(ibcm_sender(port), &job->wc, &job->grh, job->tid, job->mad, sizeof(job->mad)))
@@ -52,65 +56,94 @@ static void send_reject(struct work_struct *work)
 	else
 		ibcm_count(port, IBCM_COUNTER_REJECT_SENT);
 
-	atomic_dec(job->source_count);
-	atomic_dec(&queued);
+	spin_lock(&own->lock);
+	--*job->source_count;
+	idle = !--own->jobs;
+	next = list_first_entry_or_null(&own->waiting, struct job, node);
+	if (next) {
+		list_del(&next->node);
+		queue_work(reject_wq, &next->work);
+	}
+	spin_unlock(&own->lock);
 	kfree(job);
 	/* The wake-up uses only the address, so the port may be gone by then. */
-	if (atomic_dec_and_test(&own->jobs))
-		wake_up_var(&own->jobs);
+	if (idle) {
+		smp_mb();	/* as wake_up_var() demands */
+		wake_up_var(own);
+	}
 }
 
-void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal)
+static struct job *make_job(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal)
 {
-	struct ibcm_peer source = ibcm_peer_vouched(&rx->source, &rx->subnet);
-	u64 hash = siphash(&source, sizeof(source), &ibcm_secret);
-	atomic_t *source_count = &queued_by_source[hash & (ARRAY_SIZE(queued_by_source) - 1)];
-	struct job *job;
+	struct job *job = kmalloc(sizeof(*job), GFP_NOWAIT | __GFP_NOWARN);
 
-	if (!atomic_add_unless(&queued, 1, QUEUE_MAX))
-		goto overflow;
-	if (!atomic_add_unless(source_count, 1, SOURCE_MAX))
-		goto undo_queued;
-	job = kmalloc(sizeof(*job), GFP_NOWAIT | __GFP_NOWARN);
 	if (!job)
-		goto undo_source;
-
+		return NULL;
 	INIT_WORK(&job->work, send_reject);
 	job->port = rx->port;
-	job->source_count = source_count;
 	job->expires = jiffies + STALE;
 	job->wc = *rx->wc;
 	job->wc.src_qp = 1;	/* where ib_cm answers too, whichever QP asked */
 	job->grh = *rx->grh;
 	job->tid = rx->mad->tid;
 	ibcm_cm_build_refusal(job->mad, rx->mad, refusal);
-	atomic_inc(&reject_port(rx->port)->jobs);
-	queue_work(reject_wq, &job->work);
-	return;
+	return job;
+}
 
-undo_source:
-	atomic_dec(source_count);
-undo_queued:
-	atomic_dec(&queued);
-overflow:
-	ibcm_count(rx->port, IBCM_COUNTER_REJECT_OVERFLOW);
+void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal)
+{
+	struct ibcm_peer source = ibcm_peer_vouched(&rx->source, &rx->subnet);
+	struct reject_port *own = reject_port(rx->port);
+	u8 *source_count = &own->by_source[(u8)siphash(&source, sizeof(source), &ibcm_secret)];
+	struct job *job = NULL;
+
+	spin_lock(&own->lock);
+	if (own->jobs < QUEUE_MAX && *source_count < SOURCE_MAX)
+		job = make_job(rx, refusal);
+	if (job) {
+		job->source_count = source_count;
+		++*source_count;
+		if (own->jobs++ < WORKERS)
+			queue_work(reject_wq, &job->work);
+		else
+			list_add_tail(&job->node, &own->waiting);
+	}
+	spin_unlock(&own->lock);
+	if (!job)
+		ibcm_count(rx->port, IBCM_COUNTER_REJECT_OVERFLOW);
+}
+
+static int reject_open(struct ibcm_port *port)
+{
+	spin_lock_init(&reject_port(port)->lock);
+	INIT_LIST_HEAD(&reject_port(port)->waiting);
+	return 0;
+}
+
+static bool has_no_jobs(struct reject_port *own)
+{
+	bool idle;
+
+	spin_lock(&own->lock);
+	idle = !own->jobs;
+	spin_unlock(&own->lock);
+	return idle;
 }
 
 static void reject_close(struct ibcm_port *port)
 {
-	struct reject_port *own = reject_port(port);
-
-	wait_var_event(&own->jobs, !atomic_read(&own->jobs));
+	wait_var_event(reject_port(port), has_no_jobs(reject_port(port)));
 }
 
 struct ibcm_port_part ibcm_reject_part = {
 	.size = sizeof(struct reject_port),
+	.open = reject_open,
 	.close = reject_close,
 };
 
 int ibcm_reject_init(void)
 {
-	reject_wq = alloc_workqueue("ibcm_reject", WQ_UNBOUND, WORKERS);
+	reject_wq = alloc_workqueue("ibcm_reject", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	return reject_wq ? 0 : -ENOMEM;
 }
 

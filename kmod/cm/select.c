@@ -4,6 +4,7 @@
 #include "cm/select.h"
 #include "conn/bans.h"
 #include "conn/end.h"
+#include "core/verdict.h"
 #include "sa/nodes.h"
 
 static bool has_end_in(const struct ibcm_route *route, const struct ibcm_member *hosts)
@@ -84,6 +85,7 @@ u32 ibcm_end_selected(const struct ibcm_selection *selection)
 	struct ibcm_conn_view view;
 	u32 count = 0;
 
+	ibcm_verdicts_settle();
 	while (ibcm_conn_next(&cursor, &view)) {
 		if (is_selected(selection, &view))
 			count += end_at(&cursor);

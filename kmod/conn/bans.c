@@ -114,8 +114,6 @@ int ibcm_ban(const struct ibcm_member *bans, unsigned int count, struct ibcm_err
 	ibcm_nodes_follow();
 	mod_delayed_work(ibcm_wq, &lift_work, HZ);
 	mutex_unlock(&ibcm_bans_lock);
-	if (!err)
-		synchronize_rcu();
 	return err;
 }
 

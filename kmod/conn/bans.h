@@ -21,7 +21,6 @@ void ibcm_bans_exit(void);
 void ibcm_ban_set_left(struct ibcm_member *ban, u64 ms);
 u64 ibcm_ban_left(const struct ibcm_member *ban);
 
-/* When this returns, no request that was judged without these bans is still on its way. */
 int ibcm_ban(const struct ibcm_member *bans, unsigned int count, struct ibcm_error *error);
 int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_error *error);
 

@@ -66,7 +66,7 @@ static bool is_shunned(u64 source_key)
 {
 	const struct ibcm_slot *slot = ibcm_cache_find(shunned, source_key);
 
-	return slot->key == source_key && get_jiffies_64() < slot->value;
+	return slot->key == source_key && time_before64(get_jiffies_64(), slot->value);
 }
 
 static void end_at_peer(struct work_struct *work)

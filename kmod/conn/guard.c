@@ -330,7 +330,6 @@ bool ibcm_guard(const struct ibcm_rx *rx)
 
 	if (attr < IBCM_CM_MRA || attr > IBCM_CM_APR)
 		return true;
-	/* A new ban waits for a grace period, and then finds what this has let through. */
 	rcu_read_lock();
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
 	pass = guard_message(rx);

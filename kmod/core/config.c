@@ -3,9 +3,11 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "base/later.h"
 #include "base/shared.h"
 #include "core/config.h"
 #include "core/event.h"
+#include "core/verdict.h"
 
 #define for_each_section(id) for (id = 0; id < __IBCM_SECTION_COUNT; id++)
 
@@ -48,12 +50,11 @@ struct ibcm_config *ibcm_config_alloc(void)
 	return config;
 }
 
-void ibcm_config_free(struct ibcm_config *config)
+static void destroy_config(struct work_struct *work)
 {
+	struct ibcm_config *config = container_of(to_rcu_work(work), struct ibcm_config, freeing);
 	enum ibcm_section id;
 
-	if (!config)
-		return;
 	for_each_section(id) {
 		if (config->sections[id] && section_ops[id]->destroy)
 			section_ops[id]->destroy(config->sections[id]);
@@ -62,7 +63,15 @@ void ibcm_config_free(struct ibcm_config *config)
 	kfree(config);
 }
 
-/* Returns the old configuration, which no reader holds any more. */
+void ibcm_config_free(struct ibcm_config *config)
+{
+	if (!config)
+		return;
+	INIT_RCU_WORK(&config->freeing, destroy_config);
+	queue_rcu_work(ibcm_wq, &config->freeing);
+}
+
+/* Returns the old configuration. */
 static struct ibcm_config *replace(struct ibcm_config *new)
 {
 	struct ibcm_config *old;
@@ -70,7 +79,7 @@ static struct ibcm_config *replace(struct ibcm_config *new)
 
 	old = rcu_replace_pointer(ibcm_running, new, lockdep_is_held(&ibcm_config_lock));
 	epoch++;
-	synchronize_rcu();
+	ibcm_verdicts_settle();
 	for_each_section(id)
 		if (section_ops[id]->inherit && new->sections[id] != old->sections[id])
 			section_ops[id]->inherit(new->sections[id], old->sections[id]);
@@ -139,7 +148,7 @@ int ibcm_config_flush(enum ibcm_section id, struct ibcm_error *error)
 	swap(new->sections[id], spare->sections[id]);
 	old = replace(new);
 	ibcm_config_end(0, IBCM_CHANGE_FLUSHED, NULL);
-	kfree(old);
+	ibcm_free_later(old);
 	ibcm_config_free(spare);
 	return 0;
 }
@@ -261,8 +270,10 @@ int ibcm_config_init(void)
 {
 	struct ibcm_config *config = ibcm_config_alloc();
 
-	if (!config)
+	if (!config) {
+		ibcm_config_exit();
 		return -ENOMEM;
+	}
 	config->closed = start_closed;
 	RCU_INIT_POINTER(ibcm_running, config);
 	return 0;
@@ -273,6 +284,8 @@ void ibcm_config_exit(void)
 	cancel_delayed_work_sync(&rollback_work);
 	ibcm_config_free(fallback);
 	ibcm_config_free(rcu_access_pointer(ibcm_running));
+	rcu_barrier();
+	flush_workqueue(ibcm_wq);
 }
 
 u32 ibcm_config_sections(void)

@@ -4,13 +4,16 @@
 
 #include <linux/mutex.h>
 #include <linux/rcupdate.h>
+#include <linux/workqueue.h>
 
 #include "core/port.h"
+#include "match/groups.h"
 
 /* Everything that the administrator sets. A request reads one of these, once. */
 struct ibcm_config {
 	void *sections[__IBCM_SECTION_COUNT];	/* each belongs to one part of the module */
 	bool closed;				/* drop every connection request */
+	struct rcu_work freeing;
 };
 
 /* A port whose device has a new name, and how many rules that stops and starts applying. */
@@ -26,7 +29,7 @@ struct ibcm_section_ops {
 	void (*init)(void *section);
 	void (*destroy)(void *section);
 	bool (*is_empty)(const void *section);
-	/* @section has replaced @old, which no reader holds any more. */
+	/* @section has replaced @old, which no verdict uses any more. */
 	void (*inherit)(void *section, void *old);
 	/* The running configuration has changed, in this section or in another. */
 	void (*changed)(void);
@@ -53,12 +56,19 @@ static inline struct ibcm_config *ibcm_config(void)
 	return rcu_dereference_check(ibcm_running, lockdep_is_held(&ibcm_config_lock));
 }
 
+/* Several parts have rules that use groups. */
+static inline struct ibcm_groups *ibcm_groups(const struct ibcm_config *config)
+{
+	return config->sections[IBCM_SECTION_GROUP];
+}
+
 /* Every section is registered before ibcm_config_init(). */
 void ibcm_config_register(enum ibcm_section id, const struct ibcm_section_ops *ops);
 int ibcm_config_init(void);
 void ibcm_config_exit(void);
 
 struct ibcm_config *ibcm_config_alloc(void);
+/* Returns at once. The work follows a grace period. */
 void ibcm_config_free(struct ibcm_config *config);
 
 /*

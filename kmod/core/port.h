@@ -68,7 +68,7 @@ struct ibcm_rx {
 	struct ib_mad_hdr *mad;		/* the buffer that the stack will parse */
 	size_t len;			/* how much of it arrived */
 	struct ibcm_peer source;
-	struct ibcm_subnet subnet;	/* set for CM messages only */
+	struct ibcm_subnet subnet;	/* set for CM messages, and for those under a limit */
 };
 
 static inline struct ibcm_port *ibcm_device_port(const struct ibcm_device *device, u32 num)

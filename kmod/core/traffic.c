@@ -5,7 +5,8 @@
 
 /* Longer than rdma_cm goes on retransmitting. */
 #define RECENT_LIFETIME (110 * HZ)
-#define RECENTS 2048
+/* Both records are cut into so many sheets, each of which is allocated when it is first needed. */
+#define SHEETS 16
 
 struct ibcm_recent {
 	struct ibcm_slot slot;	/* value: when it was last seen */
@@ -13,10 +14,18 @@ struct ibcm_recent {
 	u64 target;		/* equal to service unless it was steered */
 };
 
+struct recent_sheet {
+	struct ibcm_recent at[2048 / SHEETS];
+};
+
+struct talker_sheet {
+	struct ibcm_talker at[IBCM_TALKERS / SHEETS];
+};
+
 struct ibcm_traffic {
-	spinlock_t lock;	/* both arrays; a leaf, taken with interrupts off */
-	struct ibcm_recent recents[RECENTS];
-	struct ibcm_talker talkers[IBCM_TALKERS];
+	spinlock_t lock;	/* a leaf, taken with interrupts off */
+	struct recent_sheet *recents[SHEETS];
+	struct talker_sheet *talkers[SHEETS];
 };
 
 static struct ibcm_traffic *traffic_of(struct ibcm_port *port)
@@ -30,15 +39,31 @@ static int traffic_open(struct ibcm_port *port)
 	return 0;
 }
 
+static void traffic_close(struct ibcm_port *port)
+{
+	unsigned int i;
+
+	for (i = 0; i < SHEETS; i++) {
+		kfree(traffic_of(port)->recents[i]);
+		kfree(traffic_of(port)->talkers[i]);
+	}
+}
+
 struct ibcm_port_part ibcm_traffic_part = {
 	.size = sizeof(struct ibcm_traffic),
 	.open = traffic_open,
+	.close = traffic_close,
 };
 
-static u64 peer_hash(const struct ibcm_peer *peer, u64 a, u64 b)
+static unsigned int sheet_of(u64 key)
 {
-	return siphash_3u64(siphash(peer, sizeof(*peer), &ibcm_secret), a, b,
-			    &ibcm_secret);
+	return (key >> 32) & (SHEETS - 1);
+}
+
+static u64 peer_hash(const struct ibcm_peer *peer, u64 subject, u16 kind)
+{
+	return siphash_4u64(get_unaligned_be64(peer->gid), get_unaligned_be64(peer->gid + 8),
+			    (u64)kind << 32 | peer->lid, subject, &ibcm_secret);
 }
 
 /* All messages of a connection attempt share the request's TID. */
@@ -47,23 +72,63 @@ static u64 recent_key(const struct ibcm_peer *peer, const struct ib_mad_hdr *mad
 	return peer_hash(peer, be64_to_cpu(mad->tid), mad->mgmt_class << 1 | sent);
 }
 
-static struct ibcm_recent *recent_find(struct ibcm_traffic *traffic, u64 key)
+static bool recent_is(const struct ibcm_recent *recent, u64 key)
 {
-	struct ibcm_recent *recent = ibcm_cache_find(traffic->recents, key);
-
-	lockdep_assert_held(&traffic->lock);
-	if (recent->slot.key != key || get_jiffies_64() - recent->slot.value > RECENT_LIFETIME)
-		return NULL;
-	return recent;
+	return recent->slot.key == key && get_jiffies_64() - recent->slot.value <= RECENT_LIFETIME;
 }
 
-static void recent_store(struct ibcm_traffic *traffic, u64 key, u64 service)
+static struct ibcm_recent *recent_find(struct ibcm_traffic *traffic, u64 key)
 {
-	*ibcm_cache_find(traffic->recents, key) = (struct ibcm_recent){
-		.slot = { key, get_jiffies_64() },
-		.service = service,
-		.target = service,
-	};
+	struct recent_sheet *sheet = traffic->recents[sheet_of(key)];
+	struct ibcm_recent *recent = sheet ? ibcm_cache_find(sheet->at, key) : NULL;
+
+	lockdep_assert_held(&traffic->lock);
+	return recent && recent_is(recent, key) ? recent : NULL;
+}
+
+/* True if it was there already. */
+static bool recent_store(struct ibcm_traffic *traffic, u64 key, u64 service)
+{
+	struct recent_sheet **sheet = &traffic->recents[sheet_of(key)];
+	struct ibcm_recent *recent;
+	bool repeat;
+
+	if (unlikely(!*sheet))
+		*sheet = kzalloc(sizeof(**sheet), GFP_NOWAIT | __GFP_NOWARN);
+	if (!*sheet)
+		return false;
+	recent = ibcm_cache_find((*sheet)->at, key);
+	repeat = recent_is(recent, key);
+	*recent = (struct ibcm_recent){ { key, get_jiffies_64() }, service, service };
+	return repeat;
+}
+
+static void count_talker(struct ibcm_traffic *traffic, u64 key, const struct ibcm_rx *rx,
+			 u64 service, bool repeat)
+{
+	struct talker_sheet **sheet = &traffic->talkers[sheet_of(key)];
+	u16 second = jiffies / HZ;
+	struct ibcm_talker *talker;
+
+	if (unlikely(!*sheet))
+		*sheet = kzalloc(sizeof(**sheet), GFP_NOWAIT | __GFP_NOWARN);
+	if (!*sheet)
+		return;
+	talker = ibcm_cache_find((*sheet)->at, key);
+	if (talker->slot.key != key)
+		*talker = (struct ibcm_talker){
+			.slot.key = key,
+			.source = rx->source,
+			.service = service,
+			.mgmt_class = rx->mad->mgmt_class,
+		};
+	talker->slot.value++;
+	talker->duplicates += repeat;
+	if (talker->second != second)
+		talker->in_second = 0;
+	talker->second = second;
+	talker->in_second += talker->in_second < IBCM_RATE_MAX;
+	talker->peak = max_t(u32, talker->peak, talker->in_second);
 }
 
 bool ibcm_traffic_request(const struct ibcm_rx *rx, u64 service)
@@ -71,24 +136,12 @@ bool ibcm_traffic_request(const struct ibcm_rx *rx, u64 service)
 	struct ibcm_traffic *traffic = traffic_of(rx->port);
 	u64 talker_key = peer_hash(&rx->source, service, rx->mad->mgmt_class);
 	u64 key = recent_key(&rx->source, rx->mad, false);
-	struct ibcm_talker *talker;
 	unsigned long flags;
 	bool repeat;
 
 	spin_lock_irqsave(&traffic->lock, flags);
-	repeat = recent_find(traffic, key);
-	recent_store(traffic, key, service);
-
-	talker = ibcm_cache_find(traffic->talkers, talker_key);
-	if (talker->slot.key != talker_key)
-		*talker = (struct ibcm_talker){
-			.slot.key = talker_key,
-			.source = rx->source,
-			.service = service,
-			.mgmt_class = rx->mad->mgmt_class,
-		};
-	talker->slot.value++;
-	talker->duplicates += repeat;
+	repeat = recent_store(traffic, key, service);
+	count_talker(traffic, talker_key, rx, service, repeat);
 	spin_unlock_irqrestore(&traffic->lock, flags);
 	return repeat;
 }
@@ -161,9 +214,11 @@ void ibcm_traffic_refusal(struct ibcm_port *port, const struct ibcm_peer *peer,
 bool ibcm_traffic_talker(struct ibcm_port *port, unsigned int i, struct ibcm_talker *talker)
 {
 	struct ibcm_traffic *traffic = traffic_of(port);
+	struct talker_sheet *sheet;
 
 	spin_lock_irq(&traffic->lock);
-	*talker = traffic->talkers[i];
+	sheet = traffic->talkers[i % SHEETS];
+	*talker = sheet ? sheet->at[i / SHEETS] : (struct ibcm_talker){};
 	spin_unlock_irq(&traffic->lock);
 	return talker->slot.value;
 }

@@ -16,7 +16,10 @@ struct ibcm_talker {
 	struct ibcm_peer source;
 	u64 service;
 	u64 duplicates;
-	u8 mgmt_class;
+	u64 mgmt_class:8;
+	u64 second:16;		/* of its last request */
+	u64 in_second:20;
+	u64 peak:20;		/* the most requests in one second */
 };
 
 enum ibcm_refuser {
@@ -25,7 +28,7 @@ enum ibcm_refuser {
 	IBCM_BY_PEER,
 };
 
-/* Note a CM request or an SA query. True if it is a repeat. */
+/* Note a CM request, or one of another class with its attribute for @service. True if it is a repeat. */
 bool ibcm_traffic_request(const struct ibcm_rx *rx, u64 service);
 void ibcm_traffic_steered(const struct ibcm_rx *rx, u64 target);
 void ibcm_traffic_sent_request(struct ibcm_port *port, const struct ibcm_peer *peer,

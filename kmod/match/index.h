@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The inside of a table, shared by its writer (table.c) and its reader (match.c).
+ * The inside of a table, shared by its writer (table.c, shortcut.c) and its reader (match.c).
  *
  *   services[n] -rb-> group -next-> group ...     one group for each mask of a prefix
  *                       '-rb-> entry              one entry for each masked value
+ *                       '-shortcut-^              to the best of each value, if there are many
  */
 #ifndef IBCM_MATCH_INDEX_H
 #define IBCM_MATCH_INDEX_H
@@ -12,22 +13,38 @@
 
 #include "match/listen.h"
 
-/* Groups share masks, so the few that there are stay in the cache. */
-struct ibcm_shared_mask {
+/* How a reader searches a group. It is the start of one of the next two. */
+struct ibcm_sieve {
+	u32 slot_count;		/* 0 for a shared mask */
 	struct ibcm_mask mask;
+};
+
+/* Small groups share masks, so the few that there are stay in the cache. */
+struct ibcm_shared_mask {
+	struct ibcm_sieve sieve;
 	struct rb_node node;
 	u32 users;
 };
 
+#define IBCM_SLOT_VACATED ((struct ibcm_entry *)1)
+
+/* A hash table, searched linearly up to a slot with no entry. A slot is used only once. */
+struct ibcm_shortcut {
+	struct ibcm_sieve sieve;
+	struct ibcm_shared_mask *shared;
+	u32 used;
+	struct ibcm_shortcut_slot {
+		struct ibcm_entry *entry;
+		u32 hash;
+	} slots[];
+};
+
 struct ibcm_group {
-	union {
-		struct rb_node node;		/* only the prefix's first group is in the tree */
-		struct ibcm_group *next_dead;	/* overlays the parent, which no reader follows */
-	};
+	struct rb_node node;	/* only the prefix's first group is in the tree */
 	u64 service;
 	struct rb_root entries;
 	struct ibcm_group __rcu *next;
-	struct ibcm_shared_mask *shared;
+	struct ibcm_sieve __rcu *sieve;
 };
 
 /* Ordered by hash, then value, then precedence: the first with a value is its best. */
@@ -42,6 +59,34 @@ static inline struct ibcm_listen *ibcm_entry_listen(const struct ibcm_entry *ent
 {
 	return (struct ibcm_listen *)((char *)entry - entry->offset);
 }
+
+/* Serves both a reader under RCU and the writer, whose lock the table does not know. */
+static inline struct ibcm_sieve *ibcm_group_sieve(const struct ibcm_group *group)
+{
+	return rcu_dereference_raw(group->sieve);
+}
+
+static inline struct ibcm_shortcut *ibcm_sieve_shortcut(const struct ibcm_sieve *sieve)
+{
+	return sieve->slot_count ? (struct ibcm_shortcut *)sieve : NULL;
+}
+
+static inline struct ibcm_shared_mask *ibcm_group_shared(const struct ibcm_group *group)
+{
+	struct ibcm_sieve *sieve = ibcm_group_sieve(group);
+
+	return sieve->slot_count ? ibcm_sieve_shortcut(sieve)->shared : (struct ibcm_shared_mask *)sieve;
+}
+
+/* The slots in which an entry with @wanted for its hash can be, and then the one that ends them. */
+#define ibcm_for_each_slot(slot, shortcut, wanted)						\
+	for (slot = (shortcut)->slots + ((u64)(wanted) * (shortcut)->sieve.slot_count >> 32);;	\
+	     slot = slot + 1 < (shortcut)->slots + (shortcut)->sieve.slot_count ?		\
+		    slot + 1 : (shortcut)->slots)
+
+/* For the writer: @entry has just joined the tree of @group, or is about to leave it. */
+void ibcm_shortcut_joined(struct ibcm_group *group, struct ibcm_entry *entry);
+void ibcm_shortcut_leaving(struct ibcm_group *group, struct ibcm_entry *entry);
 
 static inline u32 ibcm_entry_hash(const union ibcm_key *key, const struct ibcm_mask *mask)
 {
@@ -79,7 +124,6 @@ static __always_inline struct ibcm_group *ibcm_group_first(const struct rb_root 
 	return NULL;
 }
 
-/* Serves both a reader under RCU and the writer, whose lock the table does not know. */
 #define ibcm_for_each_group(group, first) \
 	for (group = (first); group; group = rcu_dereference_raw((group)->next))
 

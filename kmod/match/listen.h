@@ -21,9 +21,11 @@ struct ibcm_listen {
 struct ibcm_table {
 	/*
 	 * While a writer rebalances a tree, a reader can miss a node, though it never
-	 * follows a bad pointer. This count tells the reader to look again.
+	 * follows a bad pointer. The reader then looks again, this time with the lock.
+	 * A writer holds it for one node at a time, so neither waits for long.
 	 */
-	seqcount_t seq;
+	seqlock_t lock;
+	s32 top_priority;		/* no listen has a higher one */
 	u32 audit_count;
 	u32 group_count;		/* listens that use a group */
 	u32 port_count;			/* and that name a port */
@@ -31,6 +33,7 @@ struct ibcm_table {
 	struct rb_root services[65];	/* prefixes, by how many trailing bits they leave free */
 	struct rb_root names;
 	struct rb_root masks;
+	struct rb_root matches;		/* the listens with several entries, by match and priority */
 	u32 listen_count;
 	u32 entry_count;
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The reader's side of a table: no lock, no allocation, no scan over listens. */
+/* The reader's side of a table: no allocation, no scan over listens, and as a rule no lock. */
 #include <linux/bitops.h>
 
 #include "match/index.h"
@@ -45,12 +45,30 @@ int ibcm_listen_compare(const struct ibcm_listen *a, const struct ibcm_listen *b
 	return beats(&x, &y, service) ? -1 : 1;
 }
 
-static __always_inline struct ibcm_entry *first_entry(const struct ibcm_group *group, u32 hash,
+static __always_inline struct ibcm_entry *through_shortcut(const struct ibcm_shortcut *shortcut,
+							   u32 hash, const union ibcm_key *key)
+{
+	const struct ibcm_shortcut_slot *slot;
+	struct ibcm_entry *entry;
+
+	ibcm_for_each_slot(slot, shortcut, hash) {
+		/* Pairs with set_slot(). */
+		entry = smp_load_acquire(&slot->entry);
+		if (!entry || (slot->hash == hash && entry != IBCM_SLOT_VACATED &&
+			       !ibcm_key_compare(key, &shortcut->sieve.mask, entry->value)))
+			return entry;
+	}
+}
+
+static __always_inline struct ibcm_entry *first_entry(const struct ibcm_group *group,
+						      const struct ibcm_sieve *sieve, u32 hash,
 						      const union ibcm_key *key)
 {
 	struct rb_node *node = rcu_dereference_raw(group->entries.rb_node);
 	struct ibcm_entry *found = NULL;
 
+	if (sieve->slot_count)
+		return through_shortcut(ibcm_sieve_shortcut(sieve), hash, key);
 	while (node) {
 		struct ibcm_entry *entry = rb_entry(node, struct ibcm_entry, node);
 		int order;
@@ -59,7 +77,7 @@ static __always_inline struct ibcm_entry *first_entry(const struct ibcm_group *g
 			node = ibcm_descend(node, hash < entry->hash);
 			continue;
 		}
-		order = ibcm_key_compare(key, &group->shared->mask, entry->value);
+		order = ibcm_key_compare(key, &sieve->mask, entry->value);
 		if (!order)
 			found = entry;
 		node = ibcm_descend(node, order <= 0);
@@ -77,23 +95,24 @@ struct lookup {
 };
 
 static __always_inline struct ibcm_candidate candidate_of(const struct ibcm_entry *entry,
-							  const struct ibcm_group *group,
+							  const struct ibcm_sieve *sieve,
 							  const struct lookup *lookup)
 {
 	return (struct ibcm_candidate){
-		ibcm_entry_listen(entry), group->shared->mask.bits + lookup->bits, lookup->member
+		ibcm_entry_listen(entry), sieve->mask.bits + lookup->bits, lookup->member
 	};
 }
 
-static __always_inline void try_group(const struct ibcm_group *group, u32 hash,
-				      const struct lookup *lookup, struct ibcm_candidate *best)
+static __always_inline void try_group(const struct ibcm_group *group, const struct ibcm_sieve *sieve,
+				      u32 hash, const struct lookup *lookup,
+				      struct ibcm_candidate *best)
 {
-	const struct ibcm_entry *entry = first_entry(group, hash, lookup->key);
+	const struct ibcm_entry *entry = first_entry(group, sieve, hash, lookup->key);
 	struct ibcm_candidate candidate;
 
 	if (!entry)
 		return;
-	candidate = candidate_of(entry, group, lookup);
+	candidate = candidate_of(entry, sieve, lookup);
 	if (!best->listen || beats(&candidate, best, lookup->service))
 		*best = candidate;
 }
@@ -109,31 +128,63 @@ static __always_inline void try_prefix(const struct ibcm_table *table, unsigned 
 				       const struct lookup *lookup, struct ibcm_match *match)
 {
 	const struct ibcm_group *group;
+	const struct ibcm_sieve *sieve;
 	u32 hash;
 
 	ibcm_for_each_group(group, groups_of(table, lookup->service, free_bits)) {
-		if (!(group->shared->mask.role & lookup->roles))
+		sieve = ibcm_group_sieve(group);
+		if (!(sieve->mask.role & lookup->roles))
 			continue;
-		hash = ibcm_entry_hash(lookup->key, &group->shared->mask);
-		try_group(group, hash, lookup, &match->winner);
+		hash = ibcm_entry_hash(lookup->key, &sieve->mask);
+		try_group(group, sieve, hash, lookup, &match->winner);
 		if (unlikely(READ_ONCE(table->audit_count)))
-			try_group(group, hash | 1, lookup, &match->audit);
+			try_group(group, sieve, hash | 1, lookup, &match->audit);
 	}
+}
+
+/* True if no listen that has a prefix with so many free bits, or more, can beat @winner. */
+static __always_inline bool is_final(const struct ibcm_table *table, const struct ibcm_listen *winner,
+				     u64 service, unsigned int free_bits)
+{
+	return winner && winner->spec.priority >= READ_ONCE(table->top_priority) &&
+	       width_at(&winner->spec, service) < (free_bits < 64 ? (1ULL << free_bits) - 1 : ~0ULL);
+}
+
+static __always_inline void try_prefixes(const struct ibcm_table *table, const struct lookup *lookup,
+					 struct ibcm_match *match)
+{
+	u64 used = READ_ONCE(table->used);
+	unsigned int free_bits;
+
+	for (;; used &= used - 1) {
+		if (!used && RB_EMPTY_ROOT(&table->services[64]))
+			return;
+		free_bits = used ? __ffs64(used) : 64;
+		if (is_final(table, match->winner.listen, lookup->service, free_bits))
+			return;
+		try_prefix(table, free_bits, lookup, match);
+		if (!used)
+			return;
+	}
+}
+
+static noinline void search_locked(struct ibcm_table *table, struct lookup lookup,
+				   struct ibcm_match *match)
+{
+	read_seqlock_excl(&table->lock);
+	try_prefixes(table, &lookup, match);
+	read_sequnlock_excl(&table->lock);
 }
 
 /* Improve on @match. What a search that has to be repeated has found is still a true match. */
 static __always_inline void search(struct ibcm_table *table, const struct lookup *lookup,
 				   struct ibcm_match *match)
 {
-	unsigned int seq;
-	u64 used;
+	unsigned int seq = raw_seqcount_begin(&table->lock.seqcount);
 
-	do {
-		seq = read_seqcount_begin(&table->seq);
-		for (used = READ_ONCE(table->used); used; used &= used - 1)
-			try_prefix(table, __ffs64(used), lookup, match);
-		try_prefix(table, 64, lookup, match);
-	} while (read_seqcount_retry(&table->seq, seq));
+	try_prefixes(table, lookup, match);
+	if (unlikely(read_seqretry(&table->lock, seq)))
+		search_locked(table, *lookup, match);
 }
 
 static void settle_audit(struct ibcm_match *match, u64 service)
@@ -267,14 +318,14 @@ static void rank_insert(struct ibcm_candidate *best, unsigned int max, struct ib
 static void rank_group(struct naming *naming, const struct ibcm_group *group, u32 hash,
 		       const struct lookup *lookup)
 {
-	const struct ibcm_entry *entry = first_entry(group, hash, lookup->key);
+	const struct ibcm_sieve *sieve = ibcm_group_sieve(group);
+	const struct ibcm_entry *entry = first_entry(group, sieve, hash, lookup->key);
 	unsigned int i;
 
 	for (i = 0; i < naming->max && entry; i++) {
-		if (entry->hash != hash ||
-		    ibcm_key_compare(lookup->key, &group->shared->mask, entry->value))
+		if (entry->hash != hash || ibcm_key_compare(lookup->key, &sieve->mask, entry->value))
 			break;
-		rank_insert(naming->best, naming->max, candidate_of(entry, group, lookup),
+		rank_insert(naming->best, naming->max, candidate_of(entry, sieve, lookup),
 			    lookup->service);
 		entry = rb_entry_safe(rb_next(&entry->node), struct ibcm_entry, node);
 	}
@@ -288,9 +339,9 @@ static void look_for_ranks(struct naming *naming, const struct lookup *lookup)
 
 	for (free_bits = 0; free_bits < ARRAY_SIZE(naming->table->services); free_bits++) {
 		ibcm_for_each_group(group, groups_of(naming->table, lookup->service, free_bits)) {
-			if (!(group->shared->mask.role & lookup->roles))
+			if (!(ibcm_group_sieve(group)->mask.role & lookup->roles))
 				continue;
-			hash = ibcm_entry_hash(lookup->key, &group->shared->mask);
+			hash = ibcm_entry_hash(lookup->key, &ibcm_group_sieve(group)->mask);
 			rank_group(naming, group, hash, lookup);
 			rank_group(naming, group, hash | 1, lookup);
 		}

@@ -14,12 +14,12 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "base/later.h"
 #include "match/set.h"
 
 #define LEVEL_WORDS	3	/* for the levels 0 to 128 */
 #define SLOTS_LEAST	16
-/* Marks a slot that readers pass over. The rest is 0, or a member that is about to be freed. */
-#define VACATED		1UL
+#define VACATED		1UL	/* a slot that readers pass over */
 
 struct ibcm_slots {
 	u32 size;
@@ -50,7 +50,7 @@ static struct ibcm_slots *slots_of(const struct ibcm_set *set)
 
 static struct ibcm_member *member_in(unsigned long slot)
 {
-	return slot & VACATED ? NULL : (struct ibcm_member *)slot;
+	return slot == VACATED ? NULL : (struct ibcm_member *)slot;
 }
 
 static bool same_number(struct ibcm_u128 a, struct ibcm_u128 b)
@@ -179,7 +179,7 @@ static unsigned long *slot_with(const struct ibcm_set *set, const struct ibcm_me
 	if (!slots)
 		return NULL;
 	for_each_probe(slots, i, home_of(set, slots, wanted), slot) {
-		member = (struct ibcm_member *)(slot & ~VACATED);
+		member = member_in(slot);
 		if (member && member->kind == wanted->kind &&
 		    (!set->grouped || ibcm_member_group(member) == ibcm_member_group(wanted)) &&
 		    same_number(member->first, wanted->first) &&
@@ -241,7 +241,7 @@ static int reserve(struct ibcm_set *set, unsigned int more)
 	if (old && set->count + set->vacated + more <= old->size / 4 * 3)
 		return 0;
 	/* kmalloc() could double the size. */
-	new = vzalloc(sizeof(*new) + size * sizeof(*new->at));
+	new = vzalloc(struct_size(new, at, size));
 	if (!new)
 		return -ENOMEM;
 	new->size = size;
@@ -251,10 +251,7 @@ static int reserve(struct ibcm_set *set, unsigned int more)
 	}
 	set->vacated = 0;
 	rcu_assign_pointer(set->slots, new);
-	if (old) {
-		synchronize_rcu();
-		kvfree(old);
-	}
+	ibcm_free_later(old);
 	return 0;
 }
 
@@ -266,7 +263,7 @@ int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsign
 
 	if (!count)
 		return 0;
-	fresh = kvzalloc(count * sizeof(*fresh), GFP_KERNEL);
+	fresh = kvcalloc(count, sizeof(*fresh), GFP_KERNEL);
 	if (!fresh)
 		return -ENOMEM;
 	if (reserve(set, count) || !kmem_cache_alloc_bulk(member_cache, GFP_KERNEL, count, fresh)) {
@@ -287,48 +284,36 @@ int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsign
 	return 0;
 }
 
-static void vacate(unsigned long *slot)
+static void vacate(struct ibcm_set *set, unsigned long *slot)
 {
-	if (slot)
-		WRITE_ONCE(*slot, *slot | VACATED);
-}
+	struct ibcm_member *member = member_in(*slot);
 
-/* A grace period after vacate(). */
-static void reap(struct ibcm_set *set, unsigned long *slot)
-{
-	if (!slot || !(*slot & VACATED) || *slot == VACATED)
-		return;
-	kmem_cache_free(member_cache, (void *)(*slot & ~VACATED));
 	WRITE_ONCE(*slot, VACATED);
 	WRITE_ONCE(set->count, set->count - 1);
 	set->vacated++;
+	ibcm_free_later(member);
 }
 
 void ibcm_set_remove(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count)
 {
+	unsigned long *slot;
 	unsigned int i;
 
-	for (i = 0; i < count; i++)
-		vacate(slot_with(set, &members[i]));
-	synchronize_rcu();
-	for (i = 0; i < count; i++)
-		reap(set, slot_with(set, &members[i]));
+	for (i = 0; i < count; i++) {
+		slot = slot_with(set, &members[i]);
+		if (slot)
+			vacate(set, slot);
+	}
 }
 
 void ibcm_set_remove_if(struct ibcm_set *set, ibcm_member_fn *doomed, void *context)
 {
-	struct ibcm_slots *slots = slots_of(set);
 	const struct ibcm_member *member;
 	unsigned long i;
 
 	for (i = 0; (member = ibcm_set_next(set, &i)); i++) {
 		if (doomed(member, context))
-			vacate(&slots->at[i]);
-		cond_resched();
-	}
-	synchronize_rcu();
-	for (i = 0; slots && i < slots->size; i++) {
-		reap(set, &slots->at[i]);
+			vacate(set, &slots_of(set)->at[i]);
 		cond_resched();
 	}
 }

@@ -30,10 +30,9 @@ void ibcm_set_destroy(struct ibcm_set *set);
 
 /*
  * Add all of @members or, with -ENOMEM, none. One that is there already only gets
- * the new expiry. May wait for a grace period.
+ * the new expiry.
  */
 int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count);
-/* These two wait for a grace period. */
 void ibcm_set_remove(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count);
 void ibcm_set_remove_if(struct ibcm_set *set, ibcm_member_fn *doomed, void *context);
 

@@ -287,12 +287,14 @@ bool ibcm_spec_has_group(const struct ibcm_spec *spec, u64 group_id)
 	return false;
 }
 
-bool ibcm_spec_same_match(const struct ibcm_spec *a, const struct ibcm_spec *b)
+/* An order in which two specs are equal if they have the same match and priority. */
+int ibcm_spec_order(const struct ibcm_spec *a, const struct ibcm_spec *b)
 {
-	return a->service_first == b->service_first && a->service_last == b->service_last &&
-	       a->term_count == b->term_count &&
-	       !memcmp(a->terms, b->terms,
-		       a->term_count * sizeof(struct ibcm_term));
+	return memcmp(&a->priority, &b->priority, sizeof(a->priority)) ?:
+	       memcmp(&a->service_first, &b->service_first, sizeof(a->service_first)) ?:
+	       memcmp(&a->service_last, &b->service_last, sizeof(a->service_last)) ?:
+	       a->term_count - b->term_count ?:
+	       memcmp(a->terms, b->terms, a->term_count * sizeof(struct ibcm_term));
 }
 
 /* Where a steering listen sends @source. */

@@ -4,16 +4,15 @@
  * fail, as empty groups that no request matches, and only then links entries.
  */
 #include <linux/err.h>
-#include <linux/preempt.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/stringify.h>
 
+#include "base/later.h"
 #include "match/index.h"
 #include "match/table.h"
 
 static_assert(sizeof(union ibcm_key) == IBCM_KEY_BYTES);
-static_assert(offsetof(struct rb_node, rb_right) >= sizeof(struct ibcm_group *));
 static_assert(offsetof(struct ibcm_spec, terms) == sizeof(struct ibcm_spec));
 
 /* A pass over a listen's patterns, with the entry that belongs to each. */
@@ -25,8 +24,6 @@ struct walk {
 	size_t offset;			/* of its entry, from the listen */
 	u32 count;
 	u8 roles;			/* of all its patterns */
-	bool unique;			/* some entry's value is in no other listen */
-	struct ibcm_group *dead;
 };
 
 struct probe {
@@ -50,18 +47,6 @@ void ibcm_table_module_exit(void)
 	kmem_cache_destroy(group_cache);
 }
 
-static void write_begin(struct ibcm_table *table)
-{
-	preempt_disable();
-	write_seqcount_begin(&table->seq);
-}
-
-static void write_end(struct ibcm_table *table)
-{
-	write_seqcount_end(&table->seq);
-	preempt_enable();
-}
-
 /* As rb_add(), but readers may be in the tree. @cmp orders @key against a node. */
 static void tree_insert(struct ibcm_table *table, struct rb_root *root, struct rb_node *node,
 			const void *key, int (*cmp)(const void *, const struct rb_node *))
@@ -73,11 +58,11 @@ static void tree_insert(struct ibcm_table *table, struct rb_root *root, struct r
 		link = cmp(key, parent) < 0 ? &parent->rb_left : &parent->rb_right;
 	}
 	rb_link_node(node, parent, &linked);
-	write_begin(table);
+	write_seqlock(&table->lock);
 	/* Pairs with ibcm_descend(). As rb_link_node_rcu(), whose own types sparse rejects. */
 	smp_store_release(link, linked);
 	rb_insert_color(node, root);
-	write_end(table);
+	write_sequnlock(&table->lock);
 }
 
 static int cmp_name(const void *name, const struct rb_node *node)
@@ -87,7 +72,7 @@ static int cmp_name(const void *name, const struct rb_node *node)
 
 static int cmp_mask(const void *mask, const struct rb_node *node)
 {
-	return memcmp(mask, &rb_entry(node, struct ibcm_shared_mask, node)->mask,
+	return memcmp(mask, &rb_entry(node, struct ibcm_shared_mask, node)->sieve.mask,
 		      sizeof(struct ibcm_mask));
 }
 
@@ -124,20 +109,24 @@ static struct ibcm_shared_mask *mask_get(struct walk *walk)
 		shared = kzalloc(sizeof(*shared), GFP_KERNEL);
 		if (!shared)
 			return NULL;
-		memcpy(&shared->mask, &walk->mask, sizeof(shared->mask));
+		memcpy(&shared->sieve.mask, &walk->mask, sizeof(walk->mask));
 		tree_insert(walk->table, &walk->table->masks, &shared->node, &walk->mask, cmp_mask);
 	}
 	shared->users++;
 	return shared;
 }
 
-static void group_free(struct ibcm_table *table, struct ibcm_group *group)
+static void group_free(struct ibcm_table *table, struct ibcm_group *group, void (*release)(void *))
 {
-	if (!--group->shared->users) {
-		rb_erase(&group->shared->node, &table->masks);
-		kfree(group->shared);
+	struct ibcm_shortcut *shortcut = ibcm_sieve_shortcut(ibcm_group_sieve(group));
+	struct ibcm_shared_mask *shared = ibcm_group_shared(group);
+
+	if (!--shared->users) {
+		rb_erase(&shared->node, &table->masks);
+		release(shared);
 	}
-	kmem_cache_free(group_cache, group);
+	release(shortcut);
+	release(group);
 	cond_resched();
 }
 
@@ -152,7 +141,7 @@ static struct ibcm_group *group_find(const struct walk *walk, const struct ibcm_
 	struct ibcm_group *group;
 
 	ibcm_for_each_group(group, first_group(walk, pattern))
-		if (group->shared == shared)
+		if (ibcm_group_shared(group) == shared)
 			break;
 	return group;
 }
@@ -161,11 +150,12 @@ static int group_create(struct walk *walk, const struct ibcm_pattern *pattern)
 {
 	struct ibcm_group *group, *first = first_group(walk, pattern);
 	struct ibcm_table *table = walk->table;
+	struct ibcm_shared_mask *shared;
 	unsigned int masks = 0;
 
 	/* Hints count toward no limit. There are never more of them than of what they stand beside. */
 	ibcm_for_each_group(group, first)
-		masks += group->shared->mask.role != IBCM_ROLE_HINT;
+		masks += ibcm_group_sieve(group)->mask.role != IBCM_ROLE_HINT;
 	if (masks >= IBCM_MASKS_MAX && pattern->role != IBCM_ROLE_HINT)
 		return ibcm_refuse(walk->error, -ENOSPC, "a service has at most "
 				   __stringify(IBCM_MASKS_MAX) " distinct masks");
@@ -174,11 +164,12 @@ static int group_create(struct walk *walk, const struct ibcm_pattern *pattern)
 	if (!group)
 		return -ENOMEM;
 	group->service = pattern->service;
-	group->shared = mask_get(walk);
-	if (!group->shared) {
+	shared = mask_get(walk);
+	if (!shared) {
 		kmem_cache_free(group_cache, group);
 		return -ENOMEM;
 	}
+	RCU_INIT_POINTER(group->sieve, &shared->sieve);
 
 	if (first) {
 		RCU_INIT_POINTER(group->next, rcu_dereference_raw(first->next));
@@ -200,7 +191,7 @@ static void group_unlink(struct walk *walk, const struct ibcm_pattern *pattern,
 	struct ibcm_table *table = walk->table;
 	struct rb_root *root = &table->services[pattern->free_bits];
 
-	write_begin(table);
+	write_seqlock(&table->lock);
 	if (previous != group) {
 		while (rcu_access_pointer(previous->next) != group)
 			previous = rcu_dereference_raw(previous->next);
@@ -212,9 +203,8 @@ static void group_unlink(struct walk *walk, const struct ibcm_pattern *pattern,
 		if (RB_EMPTY_ROOT(root) && pattern->free_bits < 64)
 			WRITE_ONCE(table->used, table->used & ~(1ULL << pattern->free_bits));
 	}
-	write_end(table);
-	group->next_dead = walk->dead;
-	walk->dead = group;
+	write_sequnlock(&table->lock);
+	group_free(table, group, ibcm_free_later);
 }
 
 /* Move @walk on to @pattern, and work out its mask. Returns the offset of its entry. */
@@ -269,56 +259,83 @@ static int measure(const struct ibcm_pattern *pattern, void *context)
 	return 0;
 }
 
-/* The first entry with @pattern's value, among the audit listens or among the others. */
-static struct rb_node *first_alike(const struct walk *walk, const struct ibcm_pattern *pattern,
-				   const struct ibcm_group *group, bool audit, struct probe *probe)
-{
-	*probe = (struct probe){
-		.key = &pattern->value,
-		.mask = &walk->mask,
-		.hash = ibcm_entry_hash(&pattern->value, &walk->mask) | audit,
-	};
-	return rb_find_first(probe, &group->entries, cmp_entry);
-}
-
 static int prepare(const struct ibcm_pattern *pattern, void *context)
 {
 	struct walk *walk = context;
-	struct ibcm_group *group;
-	struct probe probe;
 
 	walk_step(walk, pattern);
-	group = group_find(walk, pattern);
-	if (!group || (!first_alike(walk, pattern, group, false, &probe) &&
-		       !first_alike(walk, pattern, group, true, &probe)))
-		walk->unique = true;
-	return group ? 0 : group_create(walk, pattern);
+	return group_find(walk, pattern) ? 0 : group_create(walk, pattern);
 }
 
-/* A listen with the same match has every pattern in common, so the first is enough. */
-static int find_conflict(const struct ibcm_pattern *pattern, void *context)
+static int cmp_match(const void *spec, const struct rb_node *node)
+{
+	return ibcm_spec_order(spec, &ibcm_entry_listen(rb_entry(node, struct ibcm_entry, node))->spec);
+}
+
+/* Orders an entry against those that have the probe's value and its listen's priority. */
+static int cmp_rival(const void *key, const struct rb_node *node)
+{
+	s32 found = ibcm_entry_listen(rb_entry(node, struct ibcm_entry, node))->spec.priority;
+	struct probe probe = *(const struct probe *)key;
+	s32 wanted = probe.listen->spec.priority;
+
+	probe.listen = NULL;
+	return cmp_entry(&probe, node) ?: (wanted > found ? -1 : wanted < found);
+}
+
+static int conflict_at(struct walk *walk, const struct rb_node *node)
+{
+	const struct ibcm_listen *other = ibcm_entry_listen(rb_entry(node, struct ibcm_entry, node));
+
+	walk->error->conflict = ibcm_spec_name(&other->spec);
+	return ibcm_refuse(walk->error, -EADDRINUSE, "another listen has this match and priority");
+}
+
+/* For a listen with one entry. One with the same match has its entry right there. */
+static int find_rival(const struct ibcm_pattern *pattern, void *context)
 {
 	struct walk *walk = context;
-	const struct ibcm_spec *spec = &walk->listen->spec, *other;
-	struct ibcm_group *group;
+	struct probe probe = { &pattern->value, &walk->mask, walk->listen };
+	struct rb_root *entries;
 	struct rb_node *node;
-	struct probe probe;
 	int audit;
 
 	walk_step(walk, pattern);
-	group = group_find(walk, pattern);
+	entries = &group_find(walk, pattern)->entries;
 	for (audit = 0; audit < 2; audit++) {
-		for (node = first_alike(walk, pattern, group, audit, &probe); node;
-		     node = rb_next_match(&probe, node, cmp_entry)) {
-			other = &ibcm_entry_listen(rb_entry(node, struct ibcm_entry, node))->spec;
-			if (other->priority == spec->priority && ibcm_spec_same_match(other, spec)) {
-				walk->error->conflict = ibcm_spec_name(other);
-				return ibcm_refuse(walk->error, -EADDRINUSE,
-						   "another listen has this match and priority");
-			}
-		}
+		probe.hash = ibcm_entry_hash(&pattern->value, &walk->mask) | audit;
+		for (node = rb_find_first(&probe, entries, cmp_rival); node;
+		     node = rb_next_match(&probe, node, cmp_rival))
+			if (!cmp_match(&walk->listen->spec, node))
+				return conflict_at(walk, node);
 	}
 	return 1;
+}
+
+/*
+ * Any number of listens with several entries can share each of them. So these have one
+ * more, with no value, in the tree of matches. It lies where walk_listen() ends.
+ */
+static struct ibcm_entry *match_entry(const struct walk *walk)
+{
+	return walk->listen->entry_count > 1 ? (void *)((char *)walk->listen + walk->offset) : NULL;
+}
+
+/* Follows a whole walk_listen(). */
+static int claim_match(struct walk *walk)
+{
+	struct ibcm_entry *entry = match_entry(walk);
+	struct ibcm_table *table = walk->table;
+	struct rb_node *other;
+
+	if (!entry)
+		return walk_listen(walk, find_rival);
+	other = rb_find(&walk->listen->spec, &table->matches, cmp_match);
+	if (other)
+		return conflict_at(walk, other);
+	entry->offset = walk->offset;
+	tree_insert(table, &table->matches, &entry->node, &walk->listen->spec, cmp_match);
+	return 0;
 }
 
 static int link_entry(const struct ibcm_pattern *pattern, void *context)
@@ -326,6 +343,7 @@ static int link_entry(const struct ibcm_pattern *pattern, void *context)
 	struct walk *walk = context;
 	struct ibcm_entry *entry = walk_entry(walk, pattern);
 	struct probe probe = { &pattern->value, &walk->mask, walk->listen, pattern->service };
+	struct ibcm_group *group = group_find(walk, pattern);
 	unsigned int i;
 
 	probe.hash = ibcm_entry_hash(&pattern->value, &walk->mask) | walk->listen->spec.audit;
@@ -333,8 +351,8 @@ static int link_entry(const struct ibcm_pattern *pattern, void *context)
 	entry->offset = (char *)entry - (char *)walk->listen;
 	for (i = 0; i < walk->mask.count; i++)
 		entry->value[i] = pattern->value.words[walk->mask.index[i]];
-	tree_insert(walk->table, &group_find(walk, pattern)->entries, &entry->node, &probe,
-		    cmp_entry);
+	tree_insert(walk->table, &group->entries, &entry->node, &probe, cmp_entry);
+	ibcm_shortcut_joined(group, entry);
 	return 0;
 }
 
@@ -346,9 +364,10 @@ static int unlink_entry(const struct ibcm_pattern *pattern, void *context)
 	struct ibcm_group *group = group_find(walk, pattern);
 
 	if (entry->offset) {
-		write_begin(walk->table);
+		ibcm_shortcut_leaving(group, entry);
+		write_seqlock(&walk->table->lock);
 		rb_erase(&entry->node, &group->entries);
-		write_end(walk->table);
+		write_sequnlock(&walk->table->lock);
 	}
 	if (group && RB_EMPTY_ROOT(&group->entries))
 		group_unlink(walk, pattern, group);
@@ -357,15 +376,13 @@ static int unlink_entry(const struct ibcm_pattern *pattern, void *context)
 
 static void discard(struct walk *walk)
 {
-	struct ibcm_group *group;
+	struct ibcm_entry *entry;
 
 	walk_listen(walk, unlink_entry);
-	synchronize_rcu();
-	while ((group = walk->dead)) {
-		walk->dead = group->next_dead;
-		group_free(walk->table, group);
-	}
-	kvfree(walk->listen);
+	entry = match_entry(walk);
+	if (entry && entry->offset)
+		rb_erase(&entry->node, &walk->table->matches);
+	ibcm_free_later(walk->listen);
 }
 
 static int listen_alloc(struct walk *walk, struct ibcm_draft *draft)
@@ -387,7 +404,8 @@ static int listen_alloc(struct walk *walk, struct ibcm_draft *draft)
 		return ibcm_refuse(walk->error, -EINVAL,
 				   "to, claimed-from and data contradict each other");
 
-	walk->listen = kvzalloc(walk->offset, GFP_KERNEL);
+	walk->listen = kvzalloc(walk->offset + (walk->count > 1 ? sizeof(struct ibcm_entry) : 0),
+				GFP_KERNEL);
 	if (!walk->listen)
 		return -ENOMEM;
 	walk->listen->entry_count = walk->count;
@@ -418,15 +436,14 @@ struct ibcm_listen *ibcm_table_add(struct ibcm_table *table, struct ibcm_draft *
 	if (err)
 		return ERR_PTR(err);
 
-	err = walk_listen(&walk, prepare);
-	if (!err && !walk.unique)
-		err = walk_listen(&walk, find_conflict);
+	err = walk_listen(&walk, prepare) ?: claim_match(&walk);
 	if (err < 0) {
 		discard(&walk);
 		return ERR_PTR(err);
 	}
 
 	count_listen(table, walk.listen, 1);
+	WRITE_ONCE(table->top_priority, max(table->top_priority, draft->spec.priority));
 	walk_listen(&walk, link_entry);
 	tree_insert(table, &table->names, &walk.listen->by_name, draft->name, cmp_name);
 	WRITE_ONCE(table->listen_count, table->listen_count + 1);
@@ -486,7 +503,13 @@ void ibcm_table_move_hits(struct ibcm_table *to, struct ibcm_table *from)
 void ibcm_table_init(struct ibcm_table *table)
 {
 	memset(table, 0, sizeof(*table));
-	seqcount_init(&table->seq);
+	seqlock_init(&table->lock);
+	table->top_priority = S32_MIN;
+}
+
+static void free_now(void *memory)
+{
+	kvfree(memory);
 }
 
 void ibcm_table_destroy(struct ibcm_table *table)
@@ -499,7 +522,7 @@ void ibcm_table_destroy(struct ibcm_table *table)
 		rbtree_postorder_for_each_entry_safe(first, first_after, &table->services[i], node) {
 			for (group = first; group; group = next) {
 				next = rcu_dereference_raw(group->next);
-				group_free(table, group);
+				group_free(table, group, free_now);
 			}
 		}
 	}

@@ -33,7 +33,6 @@ void ibcm_table_destroy(struct ibcm_table *table);
 /* Returns the listen, or an ERR_PTR() with @error set and the table as it was. */
 struct ibcm_listen *ibcm_table_add(struct ibcm_table *table, struct ibcm_draft *draft,
 				   struct ibcm_error *error);
-/* Waits for a grace period. */
 void ibcm_table_del(struct ibcm_table *table, struct ibcm_listen *listen);
 struct ibcm_listen *ibcm_table_find(const struct ibcm_table *table, const char *name);
 /* The first listen whose name sorts after @name. */

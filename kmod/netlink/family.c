@@ -122,6 +122,17 @@ bool ibcm_nl_send(struct sock *socket, struct sk_buff *skb)
 	return false;
 }
 
+void ibcm_nl_send_last(struct sock *socket, struct sk_buff *skb)
+{
+	if (!skb || ibcm_nl_closed(socket)) {
+		nlmsg_free(skb);
+		return;
+	}
+	skb_set_owner_r(skb, socket);
+	skb_queue_tail(&socket->sk_receive_queue, skb);
+	socket->sk_data_ready(socket);
+}
+
 struct sk_buff *ibcm_nl_message(u32 portid, u32 seq, u8 cmd, size_t size, gfp_t gfp,
 				ibcm_nl_fill_fn *fill, const void *object)
 {

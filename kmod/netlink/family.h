@@ -32,6 +32,9 @@ static inline bool ibcm_nl_closed(const struct sock *socket)
 /* Send a notification to this very socket. Takes @skb, which may be NULL. False if it is lost. */
 bool ibcm_nl_send(struct sock *socket, struct sk_buff *skb);
 
+/* The same, for its last one: that is queued even if the socket is full. */
+void ibcm_nl_send_last(struct sock *socket, struct sk_buff *skb);
+
 /* Make @error the extended ACK if @err is one. Returns @err. */
 int ibcm_nl_result(struct netlink_ext_ack *extack, int err, const struct ibcm_error *error);
 /* Refuse the request, pointing at @attr, which may be NULL. Returns -EINVAL. */

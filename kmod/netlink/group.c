@@ -3,6 +3,8 @@
 #include "cm/listens.h"
 #include "netlink/family.h"
 #include "netlink/group.h"
+#include "netlink/snapshot.h"
+#include "sa/limits.h"
 
 /* So many members fit into the smallest buffer of a dump. */
 #define MEMBERS_AT_ONCE 96
@@ -62,22 +64,30 @@ int ibcm_nl_stage_group(struct ibcm_config *config, const struct nlattr *nest,
 	return err;
 }
 
-static const struct ibcm_listen *user_of(const struct ibcm_table *table, u64 group_id)
+/* What uses a group, by name; or NULL. */
+static const char *user_of(const struct ibcm_config *config, u64 group_id)
 {
+	const struct ibcm_table *table = ibcm_listens(config);
 	const struct ibcm_listen *listen = table->group_count ? ibcm_table_after(table, "") : NULL;
+	unsigned int i;
 
-	for (; listen && !ibcm_spec_has_group(&listen->spec, group_id); cond_resched())
-		listen = ibcm_table_next(listen);
-	return listen;
+	for (; listen; listen = ibcm_table_next(listen), cond_resched())
+		if (ibcm_spec_has_group(&listen->spec, group_id))
+			return ibcm_spec_name(&listen->spec);
+	for (i = 0; i < IBCM_CLASSES; i++)
+		if (ibcm_mad_limit_of(config, i) &&
+		    ibcm_mad_limit_has_group(ibcm_mad_limit_of(config, i), group_id))
+			return "a limit on management requests";
+	return NULL;
 }
 
 static int delete_from_group(struct ibcm_config *config, const struct group_request *request,
 			     struct netlink_ext_ack *extack)
 {
 	struct ibcm_groups *groups = ibcm_groups(config);
-	const struct ibcm_listen *user;
 	struct ibcm_host_group *group;
 	struct ibcm_error error = {};
+	const char *user;
 
 	group = ibcm_groups_by_name(groups, nla_data(request->name));
 	if (!group) {
@@ -87,9 +97,9 @@ static int delete_from_group(struct ibcm_config *config, const struct group_requ
 	if (request->members)
 		return ibcm_nl_result(extack, ibcm_groups_remove(groups, group, request->members,
 								 request->count, &error), &error);
-	user = user_of(ibcm_listens(config), group->id);
+	user = user_of(config, group->id);
 	if (user) {
-		IBCM_SET_ERR_MSG_FMT(extack, "in use by %s", ibcm_spec_name(&user->spec));
+		IBCM_SET_ERR_MSG_FMT(extack, "in use by %s", user);
 		NL_SET_BAD_ATTR(extack, request->name);
 		return -EBUSY;
 	}
@@ -215,4 +225,19 @@ int ibcm_nl_group_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	mutex_unlock(&ibcm_config_lock);
 	memcpy(cb->ctx, &cursor, sizeof(cursor));
 	return ibcm_nl_dump_result(skb, err);
+}
+
+int ibcm_nl_copy_groups(struct sk_buff_head *copy)
+{
+	unsigned long slot = 0;
+	struct member_run run = { ibcm_groups(ibcm_config()), NULL, &slot };
+	const struct ibcm_host_group *group;
+	int err = 0;
+	u64 id;
+
+	for (id = 0; !err && (group = ibcm_groups_from(run.groups, id)); id = group->id + 1)
+		err = ibcm_nl_copy_object(copy, IBCM_A_CONFIG_GROUP, fill_group, group);
+	while (!err && run_peek(&run))
+		err = ibcm_nl_copy_object(copy, IBCM_A_CONFIG_GROUP, fill_members, &run);
+	return err;
 }

@@ -8,5 +8,6 @@
 
 int ibcm_nl_stage_group(struct ibcm_config *config, const struct nlattr *nest,
 			struct netlink_ext_ack *extack);
+int ibcm_nl_copy_groups(struct sk_buff_head *copy);
 
 #endif

@@ -4,6 +4,7 @@
 #include "cm/listens.h"
 #include "netlink/family.h"
 #include "netlink/listen.h"
+#include "netlink/snapshot.h"
 
 /* A further service takes no more room than an address. A device or a group takes more. */
 #define LISTEN_MESSAGE_SIZE(terms) \
@@ -483,4 +484,14 @@ int ibcm_nl_listen_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 		err = dump_table(skb, cb, cursor, &ibcm_consumers);
 	mutex_unlock(&ibcm_config_lock);
 	return ibcm_nl_dump_result(skb, err);
+}
+
+int ibcm_nl_copy_listens(struct sk_buff_head *copy)
+{
+	struct listed listed = { ibcm_table_after(ibcm_listens(ibcm_config()), "") };
+	int err = 0;
+
+	for (; !err && listed.listen; listed.listen = ibcm_table_next(listed.listen))
+		err = ibcm_nl_copy_object(copy, IBCM_A_CONFIG_LISTEN, fill_listen, &listed);
+	return err;
 }

@@ -9,5 +9,6 @@
 /* Parse one listen of an apply, and add it to @config. */
 int ibcm_nl_stage_listen(struct ibcm_config *config, const struct nlattr *nest,
 			 struct netlink_ext_ack *extack);
+int ibcm_nl_copy_listens(struct sk_buff_head *copy);
 
 #endif

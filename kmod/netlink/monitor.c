@@ -31,6 +31,7 @@ struct subscriber {
 	struct sock *socket;	/* with a reference */
 	struct filter filter;
 	struct sk_buff_head queue;
+	struct subscriber *next_leaving;
 	struct delayed_work work;
 	atomic64_t lost;	/* and not yet reported */
 };
@@ -179,7 +180,7 @@ static void deliver(struct work_struct *work)
 		queue_delayed_work(ibcm_wq, &sub->work, LOSS_RETRY);
 }
 
-/* Recompute the mask. Returns how many subscribers there are. */
+/* Recompute the mask. Returns how many subscribers are still there to read. */
 static unsigned int recount(void)
 {
 	unsigned long kinds = 0;
@@ -189,7 +190,7 @@ static unsigned int recount(void)
 	lockdep_assert_held(&subscribers_lock);
 	list_for_each_entry(sub, &subscribers, node) {
 		kinds |= sub->filter.kinds;
-		count++;
+		count += !ibcm_nl_closed(sub->socket);
 	}
 	ibcm_event_set_sink(queue_event, kinds);
 	return count;
@@ -198,22 +199,31 @@ static unsigned int recount(void)
 void ibcm_nl_monitor_release(bool all)
 {
 	const struct ibcm_report farewell = { .kind = IBCM_EVENT_UNLOAD };
-	struct subscriber *sub, *tmp;
+	struct subscriber *sub, *tmp, *leaving = NULL;
 
 	mutex_lock(&subscribers_lock);
 	list_for_each_entry_safe(sub, tmp, &subscribers, node) {
 		if (!all && !ibcm_nl_closed(sub->socket))
 			continue;
 		list_del_rcu(&sub->node);
+		sub->next_leaving = leaving;
+		leaving = sub;
+	}
+	recount();
+	mutex_unlock(&subscribers_lock);
+
+	if (leaving)
 		synchronize_rcu();
+	while ((sub = leaving)) {
+		leaving = sub->next_leaving;
+		flush_delayed_work(&sub->work);
 		cancel_delayed_work_sync(&sub->work);
-		ibcm_nl_send(sub->socket, event_message(&farewell, GFP_KERNEL));
+		/* Without this, a reader would wait for ever. */
+		ibcm_nl_send_last(sub->socket, event_message(&farewell, GFP_KERNEL | __GFP_NOFAIL));
 		skb_queue_purge(&sub->queue);
 		sock_put(sub->socket);
 		kfree(sub);
 	}
-	recount();
-	mutex_unlock(&subscribers_lock);
 }
 
 static int get_filter(struct genl_info *info, struct filter *filter)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Registers the family, and releases what a socket owns when it closes. */
+#include "base/shared.h"
 #include "netlink/family.h"
 #include "netlink/monitor.h"
 #include "netlink/netlink.h"
@@ -13,13 +14,21 @@ static void release(bool all)
 	ibcm_nl_stage_release(all);
 }
 
+static void release_closed(struct work_struct *work)
+{
+	release(false);
+}
+
+static DECLARE_WORK(release_work, release_closed);
+
+/* This runs in each program that closes a generic netlink socket, and must not hold it up. */
 static int on_netlink_event(struct notifier_block *block, unsigned long event, void *data)
 {
 	const struct netlink_notify *socket = data;
 
 	if (event == NETLINK_URELEASE && socket->protocol == NETLINK_GENERIC &&
 	    net_eq(socket->net, &init_net))
-		release(false);
+		queue_work(ibcm_wq, &release_work);
 	return NOTIFY_DONE;
 }
 
@@ -32,8 +41,10 @@ int ibcm_nl_init(void)
 	if (err)
 		return err;
 	err = genl_register_family(&ibcm_nl_family);
-	if (err)
+	if (err) {
 		netlink_unregister_notifier(&notifier);
+		cancel_work_sync(&release_work);
+	}
 	return err;
 }
 
@@ -41,5 +52,6 @@ void ibcm_nl_exit(void)
 {
 	genl_unregister_family(&ibcm_nl_family);
 	netlink_unregister_notifier(&notifier);
+	cancel_work_sync(&release_work);
 	release(true);
 }

@@ -70,11 +70,24 @@ static const struct nla_policy ibcm_nl_group_add_policy[] = {
 	[IBCM_A_GROUP_MEMBERS] = { .type = NLA_BINARY },
 };
 
+static const struct nla_policy ibcm_nl_mad_limit_set_policy[] = {
+	[IBCM_A_MAD_LIMIT_CLASS] = { .type = NLA_U8 },
+	[IBCM_A_MAD_LIMIT_LIMIT] = { .type = NLA_U32 },
+	[IBCM_A_MAD_LIMIT_LIMIT_PERIOD] = { .type = NLA_U16 },
+	[IBCM_A_MAD_LIMIT_BURST] = { .type = NLA_U32 },
+	[IBCM_A_MAD_LIMIT_TOTAL] = { .type = NLA_U32 },
+	[IBCM_A_MAD_LIMIT_TOTAL_PERIOD] = { .type = NLA_U16 },
+	[IBCM_A_MAD_LIMIT_AUDIT] = { .type = NLA_FLAG },
+	[IBCM_A_MAD_LIMIT_EXEMPT] = NLA_POLICY_EXACT_LEN(33),
+	[IBCM_A_MAD_LIMIT_EXEMPT_GROUP] = { .type = NLA_NUL_STRING },
+};
+
 static const struct nla_policy ibcm_nl_config_add_policy[] = {
 	[IBCM_A_CONFIG_LISTEN] = NLA_POLICY_NESTED(ibcm_nl_listen_add_policy),
 	[IBCM_A_CONFIG_DEDUP] = NLA_POLICY_NESTED(ibcm_nl_dedup_set_policy),
 	[IBCM_A_CONFIG_POLICY] = NLA_POLICY_NESTED(ibcm_nl_policy_set_policy),
 	[IBCM_A_CONFIG_GROUP] = NLA_POLICY_NESTED(ibcm_nl_group_add_policy),
+	[IBCM_A_CONFIG_MAD_LIMIT] = NLA_POLICY_NESTED(ibcm_nl_mad_limit_set_policy),
 };
 
 static const struct nla_policy ibcm_nl_config_commit_policy[] = {
@@ -149,6 +162,10 @@ static const struct nla_policy ibcm_nl_group_get_policy[] = {
 	[IBCM_A_GROUP_WITH_MEMBERS] = { .type = NLA_FLAG },
 };
 
+static const struct nla_policy ibcm_nl_mad_limit_del_policy[] = {
+	[IBCM_A_MAD_LIMIT_CLASS] = { .type = NLA_U8 },
+};
+
 const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_STATUS_GET,
@@ -221,7 +238,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_CONFIG_ADD,
 		.doit = ibcm_nl_config_add_doit,
 		.policy = ibcm_nl_config_add_policy,
-		.maxattr = IBCM_A_CONFIG_GROUP,
+		.maxattr = IBCM_A_CONFIG_MAD_LIMIT,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -336,6 +353,32 @@ const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_NODE_REFRESH,
 		.doit = ibcm_nl_node_refresh_doit,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_MAD_LIMIT_SET,
+		.doit = ibcm_nl_mad_limit_set_doit,
+		.policy = ibcm_nl_mad_limit_set_policy,
+		.maxattr = IBCM_A_MAD_LIMIT_EXEMPT_GROUP,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_MAD_LIMIT_DEL,
+		.doit = ibcm_nl_mad_limit_del_doit,
+		.policy = ibcm_nl_mad_limit_del_policy,
+		.maxattr = IBCM_A_MAD_LIMIT_CLASS,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_MAD_LIMIT_GET,
+		.dumpit = ibcm_nl_mad_limit_get_dumpit,
+		.start = ibcm_nl_mad_limit_get_start,
+	},
+	{
+		.cmd = IBCM_CMD_CONFIG_GET,
+		.dumpit = ibcm_nl_config_get_dumpit,
+		.start = ibcm_nl_config_get_start,
+		.done = ibcm_nl_config_get_done,
 		.flags = GENL_ADMIN_PERM,
 	},
 };

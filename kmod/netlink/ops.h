@@ -41,7 +41,14 @@ int ibcm_nl_group_del_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_group_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int ibcm_nl_node_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int ibcm_nl_node_refresh_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_mad_limit_set_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_mad_limit_del_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_mad_limit_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_mad_limit_get_start(struct netlink_callback *cb);
+int ibcm_nl_config_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_config_get_start(struct netlink_callback *cb);
+int ibcm_nl_config_get_done(struct netlink_callback *cb);
 
-extern const struct genl_ops ibcm_nl_ops[32];
+extern const struct genl_ops ibcm_nl_ops[36];
 
 #endif

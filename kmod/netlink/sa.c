@@ -24,7 +24,6 @@ struct query {
 	struct sock *socket;		/* with a reference */
 	u32 portid;
 	u32 seq;
-	bool abandoned;
 	int result;
 	struct ibcm_path paths[];
 };
@@ -35,7 +34,7 @@ struct capability {
 	enum ibcm_feature feature;
 };
 
-/* Guards the list, the count and "abandoned". Process context; ranks above the clients' locks. */
+/* Guards the list and the count. Process context; ranks above the clients' locks. */
 static DEFINE_MUTEX(queries_lock);
 static LIST_HEAD(queries);
 static unsigned int query_count;
@@ -191,30 +190,24 @@ static void run_query(struct work_struct *work)
 	skb = ibcm_nl_message(query->portid, query->seq, IBCM_CMD_PATH_NTF,
 			      256 + max(query->result, 0) * RECORD_SIZE, GFP_KERNEL, fill_paths,
 			      query);
+	ibcm_nl_send(query->socket, skb);
 
 	mutex_lock(&queries_lock);
-	if (!query->abandoned)
-		ibcm_nl_send(query->socket, skb);
-	else
-		nlmsg_free(skb);
 	list_del(&query->node);
 	query_count--;
 	mutex_unlock(&queries_lock);
 	query_free(query);
 }
 
-/* The queries finish by themselves. Removing the device, or the module, waits for them. */
+/* The queries finish and answer by themselves. Removing the device, or the module, waits for them. */
 void ibcm_nl_path_release(bool all)
 {
 	struct query *query;
 
 	mutex_lock(&queries_lock);
-	list_for_each_entry(query, &queries, node) {
-		if (all || ibcm_nl_closed(query->socket)) {
-			query->abandoned = true;
+	list_for_each_entry(query, &queries, node)
+		if (all || ibcm_nl_closed(query->socket))
 			ibcm_client_abort(query->job.client);
-		}
-	}
 	mutex_unlock(&queries_lock);
 }
 

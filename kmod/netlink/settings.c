@@ -2,6 +2,7 @@
 /* The small parts of the configuration: duplicate suppression and SA policy. */
 #include "netlink/family.h"
 #include "netlink/settings.h"
+#include "netlink/snapshot.h"
 #include "sa/policy.h"
 #include "txn/dedup.h"
 #include "txn/holds.h"
@@ -123,4 +124,26 @@ int ibcm_nl_policy_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 		err = ibcm_nl_dump_one(skb, cb, fill_rule, &rules->rules[*next]);
 	mutex_unlock(&ibcm_config_lock);
 	return ibcm_nl_dump_result(skb, err);
+}
+
+int ibcm_nl_copy_dedups(struct sk_buff_head *copy)
+{
+	int err = 0;
+	long i;
+
+	for (i = 0; !err && i < IBCM_CLASSES; i++)
+		if (ibcm_holds(ibcm_config())->ms[i])
+			err = ibcm_nl_copy_object(copy, IBCM_A_CONFIG_DEDUP, fill_dedup, &i);
+	return err;
+}
+
+int ibcm_nl_copy_policies(struct sk_buff_head *copy)
+{
+	const struct ibcm_sa_rules *rules = ibcm_sa_running_rules();
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; !err && rules && i < rules->count; i++)
+		err = ibcm_nl_copy_object(copy, IBCM_A_CONFIG_POLICY, fill_rule, &rules->rules[i]);
+	return err;
 }

@@ -30,7 +30,6 @@ static struct stage *stage_find(const struct sock *socket)
 	return NULL;
 }
 
-/* Committing or freeing a large configuration takes a while, so it is done without the lock. */
 static struct ibcm_config *stage_vacate(struct stage *stage)
 {
 	struct ibcm_config *config = stage->config;
@@ -74,16 +73,13 @@ static int stage_put(const struct sk_buff *request, struct genl_info *info,
 
 void ibcm_nl_stage_release(bool all)
 {
-	struct ibcm_config *orphans[STAGES] = {};
 	unsigned int i;
 
 	mutex_lock(&stage_lock);
 	for (i = 0; i < STAGES; i++)
 		if (stages[i].socket && (all || ibcm_nl_closed(stages[i].socket)))
-			orphans[i] = stage_vacate(&stages[i]);
+			ibcm_config_free(stage_vacate(&stages[i]));
 	mutex_unlock(&stage_lock);
-	for (i = 0; i < STAGES; i++)
-		ibcm_config_free(orphans[i]);
 }
 
 struct ibcm_config *ibcm_nl_stage_lock(const struct sk_buff *request)
@@ -110,6 +106,7 @@ int ibcm_nl_config_begin_doit(struct sk_buff *skb, struct genl_info *info)
 	struct ibcm_config *config;
 
 	ibcm_config_free(stage_take(skb));
+	ibcm_nl_stage_release(false);	/* the work that does so may not have run yet */
 	config = ibcm_config_alloc();
 	if (!config) {
 		GENL_SET_ERR_MSG(info, "out of memory for a configuration");

@@ -163,6 +163,7 @@ static int fill_talker(struct sk_buff *skb, const void *object)
 	       nla_put_u8(skb, IBCM_A_TALKER_CLASS, at->talker.mgmt_class) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_TALKER_SERVICE, at->talker.service) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_TALKER_REQUESTS, at->talker.slot.value) ||
+	       nla_put_u32(skb, IBCM_A_TALKER_PEAK, at->talker.peak) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_TALKER_DUPLICATES, at->talker.duplicates);
 }
 

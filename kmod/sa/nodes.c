@@ -356,7 +356,7 @@ void ibcm_nodes_follow(void)
 		spin_lock_irqsave(&dir->lock, flags);
 		if (has_sa(port) && !dir->following) {
 			dir->following = true;
-			if (get_jiffies_64() >= dir->state.fetched + CONFIRMED)
+			if (time_after_eq64(get_jiffies_64(), dir->state.fetched + CONFIRMED))
 				dir->doubted_until = get_jiffies_64() + DOUBT;
 			demand_all(dir, 0);
 		}

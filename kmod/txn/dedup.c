@@ -19,6 +19,7 @@
 /* An RMPP sender waits two seconds at most for an ACK. Each segment or ACK adds this time. */
 #define RMPP_PATIENCE	(5 * HZ / 2)
 #define SWEEP_INTERVAL	(HZ / 50)
+#define SWEEP_STEP	4	/* entries that each new one looks at */
 #define ENTRIES_MAX	65536U
 #define TWINS_MAX	8
 
@@ -40,6 +41,7 @@ struct txn_key {
 struct txn {
 	struct hlist_node by_key;
 	struct hlist_node by_owner;
+	struct list_head round;
 	struct txn_key key;
 	u32 qpn;
 	u32 last_segment;	/* of the RMPP response, once known */
@@ -53,6 +55,7 @@ struct txn {
 static DEFINE_SPINLOCK(lock);
 static DEFINE_HASHTABLE(by_key, 11);
 static DEFINE_HASHTABLE(by_owner, 8);
+static LIST_HEAD(sweep_round);	/* all entries, in the order in which they are looked at */
 static unsigned int count;
 static unsigned long last_sweep;
 static atomic64_t suppressed[IBCM_CLASSES];
@@ -120,6 +123,7 @@ static void txn_end(struct txn *txn, enum ibcm_counter why)
 	ibcm_count(txn->key.port, why);
 	hash_del(&txn->by_key);
 	hash_del(&txn->by_owner);
+	list_del(&txn->round);
 	WRITE_ONCE(count, count - 1);
 	kfree(txn);
 }
@@ -135,17 +139,18 @@ static void txn_keep_alive(struct txn *txn)
 		txn->expires = jiffies + RMPP_PATIENCE;
 }
 
-/* End the entries whose time is up, and all those of @port if it is given. */
-static void sweep(const struct ibcm_port *port)
+static void sweep_some(void)
 {
-	struct hlist_node *tmp;
+	unsigned int left = min_t(unsigned int, count, SWEEP_STEP);
 	struct txn *txn;
-	unsigned int i;
 
-	last_sweep = jiffies;
-	hash_for_each_safe(by_key, i, tmp, txn, by_key)
-		if (txn->key.port == port || txn_expired(txn))
+	while (left--) {
+		txn = list_first_entry(&sweep_round, struct txn, round);
+		if (txn_expired(txn))
 			txn_end(txn, IBCM_COUNTER_DEDUP_EXPIRED);
+		else
+			list_move_tail(&txn->round, &sweep_round);
+	}
 }
 
 static struct txn *txn_find(const struct txn_key *key, u32 hash, u32 qpn)
@@ -179,9 +184,7 @@ static struct txn *txn_open(const struct txn_key *key, u32 hash, u32 qpn, u32 ho
 	unsigned int max = min(READ_ONCE(dedup_entries), ENTRIES_MAX);
 	struct txn *txn = NULL;
 
-	/* A flood must not make us sweep for every packet. */
-	if (jiffies - last_sweep > (count < max ? HZ : SWEEP_INTERVAL))
-		sweep(NULL);
+	sweep_some();
 	if (count < max && !txn_crowded(key, hash))
 		txn = kzalloc(sizeof(*txn), GFP_NOWAIT | __GFP_NOWARN);
 	ibcm_count(key->port, txn ? IBCM_COUNTER_DEDUP_OPENED : IBCM_COUNTER_DEDUP_FULL);
@@ -191,6 +194,7 @@ static struct txn *txn_open(const struct txn_key *key, u32 hash, u32 qpn, u32 ho
 	txn->qpn = qpn;
 	txn->expires = jiffies + msecs_to_jiffies(hold_ms);
 	hash_add(by_key, &txn->by_key, hash);
+	list_add_tail(&txn->round, &sweep_round);
 	WRITE_ONCE(count, count + 1);
 	return txn;
 }
@@ -220,26 +224,56 @@ static void report_copy(const struct ibcm_rx *rx)
 	});
 }
 
+static u32 hold_of(const struct ibcm_rx *rx)
+{
+	u32 hold_ms;
+
+	rcu_read_lock();
+	hold_ms = READ_ONCE(ibcm_holds(ibcm_config())->ms[rx->mad->mgmt_class]);
+	rcu_read_unlock();
+	return hold_ms;
+}
+
+/* With the class disabled, suppress only while a response is being made or sent. */
+static bool holds_off(const struct txn *txn, u32 hold_ms)
+{
+	return txn && (hold_ms || txn->pinned || txn->sending);
+}
+
+bool ibcm_dedup_suppress(const struct ibcm_rx *rx)
+{
+	struct txn_key key;
+	unsigned long flags;
+	bool copy;
+	u32 hash;
+
+	if (!ibcm_dedup_entries() || !ibcm_dedup_eligible(rx->mad))
+		return false;
+	hash = key_make(&key, rx->port, &rx->source, rx->mad);
+	spin_lock_irqsave(&lock, flags);
+	copy = holds_off(txn_find(&key, hash, rx->wc->src_qp), hold_of(rx));
+	spin_unlock_irqrestore(&lock, flags);
+	if (copy)
+		report_copy(rx);
+	return copy;
+}
+
 bool ibcm_dedup_receive(const struct ibcm_rx *rx)
 {
 	const struct ib_rmpp_hdr *rmpp = ibcm_mad_rmpp(rx->mad);
 	struct txn_key key;
 	unsigned long flags;
-	u32 hash, hold_ms;
+	u32 hash, hold_ms = hold_of(rx);
 	struct txn *txn;
 	bool copy;
 
-	rcu_read_lock();
-	hold_ms = READ_ONCE(ibcm_holds(ibcm_config())->ms[rx->mad->mgmt_class]);
-	rcu_read_unlock();
 	if ((!hold_ms && !ibcm_dedup_entries()) || (!rmpp && !ibcm_dedup_eligible(rx->mad)))
 		return true;
 
 	hash = key_make(&key, rx->port, &rx->source, rx->mad);
 	spin_lock_irqsave(&lock, flags);
 	txn = txn_find(&key, hash, rx->wc->src_qp);
-	/* With the class disabled, suppress only while a response is being made or sent. */
-	copy = txn && !rmpp && (hold_ms || txn->pinned || txn->sending);
+	copy = !rmpp && holds_off(txn, hold_ms);
 	if (rmpp)
 		see_rmpp_control(txn, rmpp);
 	else if (!txn && hold_ms)
@@ -324,20 +358,31 @@ void ibcm_dedup_finish(const void *owner)
 	spin_unlock_irqrestore(&lock, flags);
 }
 
-static void sweep_now(struct ibcm_port *port)
+/* End the entries whose time is up, and all those of @port if it is given. One bucket at a time. */
+static void sweep_all(struct ibcm_port *port)
 {
-	unsigned long flags;
+	struct hlist_node *tmp;
+	struct txn *txn;
+	unsigned int i;
 
-	spin_lock_irqsave(&lock, flags);
-	sweep(port);
-	spin_unlock_irqrestore(&lock, flags);
+	WRITE_ONCE(last_sweep, jiffies);
+	for (i = 0; i < HASH_SIZE(by_key); i++) {
+		spin_lock_irq(&lock);
+		hlist_for_each_entry_safe(txn, tmp, &by_key[i], by_key)
+			if (txn->key.port == port || txn_expired(txn))
+				txn_end(txn, IBCM_COUNTER_DEDUP_EXPIRED);
+		spin_unlock_irq(&lock);
+		if (!ibcm_dedup_entries())
+			break;
+		cond_resched();
+	}
 }
 
-struct ibcm_port_part ibcm_dedup_part = { .close = sweep_now };
+struct ibcm_port_part ibcm_dedup_part = { .close = sweep_all };
 
 /* Entries are reaped lazily; this brings the counters up to date for someone who reads them. */
 void ibcm_dedup_expire(void)
 {
 	if (ibcm_dedup_entries() && jiffies - READ_ONCE(last_sweep) > SWEEP_INTERVAL)
-		sweep_now(NULL);
+		sweep_all(NULL);
 }

@@ -7,7 +7,7 @@
 
 extern struct ibcm_port_part ibcm_dedup_part;
 
-/* Nothing here sleeps, and any context may call it. */
+/* Any context may call these, but for ibcm_dedup_expire(), which may sleep. */
 
 int ibcm_dedup_check_class(u8 mgmt_class, struct ibcm_error *error);
 /* True for a MAD whose copies may be suppressed. */
@@ -15,6 +15,8 @@ bool ibcm_dedup_eligible(const struct ib_mad_hdr *mad);
 
 /* From the hook, for a request. False if it is a copy to suppress. */
 bool ibcm_dedup_receive(const struct ibcm_rx *rx);
+/* The first half of that: true if it is such a copy, which is then counted. No entry opens. */
+bool ibcm_dedup_suppress(const struct ibcm_rx *rx);
 /* From the tap, for a response. */
 void ibcm_dedup_posted(struct ibcm_port *port, const struct ibcm_peer *peer,
 		       const struct ib_mad_send_buf *buf);

@@ -69,7 +69,7 @@ void *shim_alloc(size_t size)
 
 void shim_free(void *memory)
 {
-	live--;
+	live -= !!memory;
 	free(memory);
 }
 
@@ -547,6 +547,51 @@ static void change_member(struct host_range *range)
 	for (range = members; range < members + MEMBERS; range++)
 		count += range->present;
 	CHECK(groups.member_count == count);
+}
+
+/* Many values under one mask, each at several priorities, so that the group has a shortcut. */
+void model_crowd(u32 (*picker)(u32 bound), unsigned int steps)
+{
+	static struct ibcm_listen *listens[200][3];
+	u8 value[IBCM_DATA_LEN] = {}, mask[IBCM_DATA_LEN] = { [40] = 0xff };
+	struct ibcm_listen *added, **at;
+	struct ibcm_table table;
+	struct ibcm_error error;
+	struct ibcm_match match;
+	union ibcm_key key;
+	char name[16];
+
+	CHECK(!ibcm_table_module_init());
+	ibcm_table_init(&table);
+	while (steps--) {
+		struct ibcm_term terms[IBCM_TERMS_FIXED] = {};
+		struct ibcm_draft draft = { .terms = terms, .name = name };
+
+		value[40] = picker(ARRAY_SIZE(listens));
+		draft.spec.priority = picker(3);
+		/* Every other value has listens of two entries. */
+		draft.spec.service_last = value[40] % 2 * 2;
+		draft.spec.audit = !draft.spec.priority;
+		at = &listens[value[40]][draft.spec.priority];
+		snprintf(name, sizeof(name), "%u", steps);
+		ibcm_draft_add_data(&draft, value, mask);
+		fail_nth = picker(8) ? 0 : 1 + picker(3);
+		added = ibcm_table_add(&table, &draft, &error);
+		fail_nth = 0;
+		CHECK(PTR_ERR(added) == -ENOMEM || (*at ? PTR_ERR(added) == -EADDRINUSE : !IS_ERR(added)));
+		if (*at)
+			ibcm_table_del(&table, *at);
+		*at = IS_ERR(added) ? NULL : added;
+
+		value[40] = picker(ARRAY_SIZE(listens));
+		at = listens[value[40]];
+		ibcm_key_init(&key, value, &(struct ibcm_peer){}, 0);
+		ibcm_table_match(&table, 0, &key, &match);
+		CHECK(match.winner.listen == (at[2] ?: at[1]));
+		CHECK(match.audit.listen == (match.winner.listen ? NULL : at[0]));
+	}
+	ibcm_table_destroy(&table);
+	CHECK(!live);
 }
 
 void model_run(u32 (*picker)(u32 bound), unsigned int steps)

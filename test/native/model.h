@@ -15,5 +15,6 @@ void model_fail(const char *file, int line, const char *condition);
 
 /* Make @steps changes and lookups in a table and in a linear reference. @pick(n) is below n. */
 void model_run(u32 (*pick)(u32 bound), unsigned int steps);
+void model_crowd(u32 (*picker)(u32 bound), unsigned int steps);
 
 #endif

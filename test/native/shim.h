@@ -28,6 +28,8 @@ typedef __u64 u64;
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#define S32_MIN INT32_MIN
+#define struct_size(of, array, count) (sizeof(*(of)) + (count) * sizeof(*(of)->array))
 #define ALIGN(x, unit) (((x) + (unit) - 1) / (unit) * (unit))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr) - offsetof(type, member)))
 #undef static_assert
@@ -71,16 +73,16 @@ typedef __u64 u64;
 #define rcu_assign_pointer WRITE_ONCE
 #define smp_store_release(at, value) WRITE_ONCE(*(at), value)
 #define RCU_INIT_POINTER WRITE_ONCE
-#define synchronize_rcu barrier
-#define preempt_disable barrier
-#define preempt_enable barrier
+#define smp_load_acquire(at) __atomic_load_n(at, __ATOMIC_ACQUIRE)
 #define cond_resched barrier
-#define seqcount_t unsigned int
-#define seqcount_init(seq) (*(seq) = 0)
-#define write_seqcount_begin(seq) (++*(seq))
-#define write_seqcount_end(seq) (++*(seq))
-#define read_seqcount_begin(seq) ({ unsigned int start = READ_ONCE(*(seq)); barrier(); start & ~1U; })
-#define read_seqcount_retry(seq, start) ({ barrier(); READ_ONCE(*(seq)) != (start); })
+#define seqlock_t struct { unsigned int seqcount; }
+#define seqlock_init(lock) ((lock)->seqcount = 0)
+#define write_seqlock(lock) ((lock)->seqcount++)
+#define write_sequnlock(lock) ((lock)->seqcount++)
+#define raw_seqcount_begin(seq) ({ unsigned int start = READ_ONCE(*(seq)); barrier(); start & ~1U; })
+#define read_seqretry(lock, start) ({ barrier(); READ_ONCE((lock)->seqcount) != (start); })
+#define read_seqlock_excl(lock) barrier()
+#define read_sequnlock_excl(lock) barrier()
 #define atomic64_t u64
 #define atomic64_read(count) (*(count))
 #define atomic64_add(value, count) (*(count) += (value))
@@ -91,6 +93,8 @@ void *shim_alloc(size_t size);
 void shim_free(void *memory);
 #define kzalloc(size, flags) shim_alloc(size)
 #define kvzalloc(size, flags) shim_alloc(size)
+#define kvcalloc(count, size, flags) shim_alloc((count) * (size))
+#define ibcm_free_later shim_free
 #define vzalloc shim_alloc
 #define kfree shim_free
 #define kvfree shim_free

@@ -22,6 +22,11 @@ static void matcher_agrees_with_the_reference(void)
 	CHECK(n->conflicts && n->failed_allocations && n->audits && n->hits < n->lookups);
 }
 
+static void a_large_group_gives_its_best(void)
+{
+	model_crowd(pick, 50000);
+}
+
 static void every_class_and_method_is_classified(void)
 {
 	for (unsigned int i = 0; i < 256 * 256 * 2; i++) {
@@ -93,6 +98,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} tests[] = {
 		{ "the matcher agrees with the reference", matcher_agrees_with_the_reference },
+		{ "a large group gives its best", a_large_group_gives_its_best },
 		{ "every class and method is classified", every_class_and_method_is_classified },
 		{ "sources spread over all targets", sources_spread_over_all_targets },
 		{ "an attempt lasts as long as its retries", an_attempt_lasts_as_long_as_its_retries },

@@ -66,6 +66,37 @@ test_a_dump_stays_right_while_the_table_changes() {
 	await no_process ibcmctl
 }
 
+test_export_and_apply_outlast_a_busy_writer() {
+	needs_two_cpus
+	{ many 2000 n && cat "$TOP/examples/tenants.toml" "$TOP/examples/opensm-host.toml"; } | grep -v ^version >"$TMP/file"
+	ibcmctl apply "$TMP/file" >/dev/null
+	add large nfs drop --from "$(seq -s , -f 2001:db8::%g 1024)"
+	ibcmctl export >"$TMP/calm"
+	start churn churning nltool churn
+	for _ in 1 2 3; do
+		ibcmctl export >"$TMP/export"
+		logged export "^name = '[az]'"
+		is "$(diff "$TMP/calm" "$TMP/export" | count '^<' || true)" 0
+	done
+	has "$(ibcmctl apply "$TMP/file" 2>&1)" "removed listen large"
+	kill -0 "$(<"$TMP/churn.pid")"
+}
+
+# The writer rebalances the trees that these requests descend.
+test_verdicts_stay_right_beside_a_busy_writer() {
+	local before
+	needs_two_cpus
+	add hole tcp:7001 drop
+	before=$(counter cm-unmatched)
+	start churn churning nltool churn
+	wire req port=7001 count=2000 gap=20
+	add large tcp:7002-7999 drop --from "$(seq -s , -f 2001:db8::%g 1024)" &
+	wire req port=7001 count=2000 gap=20
+	wait $!
+	is "$(counter cm-unmatched)" "$before"
+	has_hits hole 2000
+}
+
 # The second apply comes at about the time when the work that the first one queued is due.
 test_a_rollback_is_never_lost() {
 	needs_two_cpus

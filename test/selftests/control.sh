@@ -140,4 +140,31 @@ test_the_guide() {
 	nvme_connect 192.0.2.9
 }
 
+# A handler that sleeps holds generic netlink's lock, and our notifier runs in every program that closes such a socket.
+test_only_workers_wait_or_free_tables() {
+	local trace=/sys/kernel/tracing function
+	[[ -e $trace/trace ]] || mount -t tracefs none $trace
+	for function in synchronize_rcu ibcm_table_destroy ibcm_groups_destroy ibcm_nl_monitor_release; do
+		echo "p:slow/$function $function" >>$trace/kprobe_events
+	done
+	defer sh -c "echo 0 >$trace/events/slow/enable; echo >$trace/kprobe_events; echo >$trace/trace"
+	echo 1 >$trace/events/slow/enable
+	monitor events
+	ibcmctl apply "$TOP/examples/tenants.toml" --confirm-within 1m
+	ibcmctl rollback
+	ibcmctl apply "$TOP/examples/tenants.toml" --evict
+	ibcmctl apply "$TOP/examples/tenants.toml" --dry-run
+	ibcmctl group add tenant-a "$(seq -s , -f 10.0.0.%g 100)"
+	ibcmctl group del tenant-a 10.0.0.1
+	ibcmctl listen del tenant-a
+	ibcmctl group del tenant-a
+	ibcmctl listen flush
+	ibcmctl ban add 10.0.0.1
+	ibcmctl ban del 10.0.0.1
+	stop events
+	genl ctrl list >/dev/null
+	await grep -q "kworker.*ibcm_table_destroy" $trace/trace
+	is "$(awk '!/^#/ && !/kworker/ { print $1, $5 }' $trace/trace | grep -E '^(ibcmctl|genl)' || true)" ""
+}
+
 run_tests "$@"

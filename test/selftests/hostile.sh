@@ -37,6 +37,16 @@ test_one_silent_source_cannot_fill_the_queue_of_refusals() {
 	await reached reject-overflow $((before + 100))
 }
 
+test_a_flood_of_refusals_stays_on_its_port() {
+	sim lmc=0
+	add others tcp:7001 reject
+	start flood "" bash -c "echo; exec wiretool req mac=$MAC port=7001 sources=100 count=100000000 gap=1"
+	await reached reject-overflow $(($(counter reject-overflow) + 100))
+	wiretool req port=7001 count=100
+	refusals_are() { [[ $(ctl stats --device sim0 '.[0].counters | [.["reject-sent"], .["reject-overflow"]]') == "$1" ]]; }
+	await refusals_are "[100,0]"
+}
+
 # The limiter forgets the source whose bucket is nearest to full, so a crowd does not free a greedy one.
 test_more_sources_than_the_limiter_holds() {
 	local memory limited

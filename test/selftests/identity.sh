@@ -27,6 +27,7 @@ stop_opensm() {
 	await no_process opensm
 }
 
+has_lids() { [[ "$(lid_of sim0) $(lid_of sim1)" == "$1 $2" ]] && saquery -C sim1 -t 300 -c; }
 # restart_opensm LID0 LID1 [LMC]
 restart_opensm() {
 	local more=$(((1 << ${3:-0}) - 1))
@@ -34,7 +35,6 @@ restart_opensm() {
 	printf '%s 0x%04x 0x%04x\n\n' $GUID0 "$1" $(($1 + more)) $GUID1 "$2" $(($2 + more)) >"$IBCM_RUN/guid2lid"
 	# ibcmctl is not run: the module must notice by itself.
 	start-opensm --no-wait --lmc "${3:-0}"
-	has_lids() { [[ "$(lid_of sim0) $(lid_of sim1)" == "$1 $2" ]] && saquery -C sim1 -t 300 -c; }
 	await has_lids "$1" "$2"
 }
 restore_opensm() { restart_opensm $LID0 $LID1 && ibcmctl sa refresh >/dev/null; }
@@ -51,7 +51,7 @@ target() {
 test_a_guid_or_a_gid_names_a_port_and_a_claim_does_not() {
 	local source
 	for source in guid:$GUID1 $GID1; do
-		target $source
+		target "$source"
 		is "$(connect), $(forge $LID0 $GUID1), $(forge $LID0 $GUID1 from=$GID1)" "0 established, rejected 28, rejected 28"
 		is "$(forge $LID1 $GUID1 lid=$LID0), $(forge 77 $GUID1)" "rejected 28, silence"
 		is "$(for from in $source lid:$LID1 lid:$LID0 lid:77; do ctl explain --service 80 --device sim0 --from "$from" .action; done | xargs)" \
@@ -80,7 +80,7 @@ test_an_outage_keeps_what_is_known_and_fails_closed() {
 	target guid:$GUID1
 	stop_opensm
 	ibcmctl sa refresh
-	await target_sa_is '.nodes_fault != null' true
+	await target_sa_is '.nodes_fault != "none"' true
 	is "$(connect), $(forge $LID0 $GUID0)" "0 established, rejected 28"
 	has "$(ibcmctl status)" "sim0:1: the GUIDs of 2 ports are known, as of [0-9ms]+ ago; since then"
 	# With nothing known, only a request whose verdict depends on its GUID has to wait.

@@ -66,7 +66,8 @@ test_each_allocation_of_an_apply_fails_cleanly() {
 }
 
 test_each_allocation_of_groups_fails_cleanly() {
-	inject_faults 32 fail-apply "$TOP/examples/nvme-allow-list.toml" "$TOP/examples/tenants.toml"
+	cat "$TOP"/examples/{tenants,opensm-host}.toml | grep -v ^version >"$TMP/new"
+	inject_faults 32 fail-apply "$TOP/examples/nvme-allow-list.toml" "$TMP/new"
 }
 
 test_each_allocation_of_a_ban_fails_cleanly() {

@@ -46,4 +46,23 @@ test_a_prefix_shares_one_allowance() {
 	is "$(limited 1 wire from=2001:db8:0:1::1), $(limited 1 wire from=198.51.100.1)" "0, 0"
 }
 
+# ib_cm repeats all that are unanswered together, every few seconds.
+test_a_wave_gets_in_at_the_rate() {
+	local began=${EPOCHREALTIME/./}
+	serve 7001 backlog=256
+	add slow tcp:7001 accept --limit 10/s --burst 2
+	is "$(cmtool connect port=7001 count=128 parallel=128 | count established)" 128
+	holds "$((${EPOCHREALTIME/./} - began)) >= 12600000"
+	echo "NOTE 128 connections in $(((${EPOCHREALTIME/./} - began) / 1000000)) s"
+}
+
+test_only_requests_that_waited_get_more_than_the_burst() {
+	add slow tcp:7001 drop --limit 1/s --burst 1
+	holds "$(limited 30 wire id=1000) >= 27"
+	sleep 5
+	holds "$(limited 30 wire id=2000) >= 27"
+	holds "$(limited 30 wire id=1000) <= 25"
+	holds "$(limited 30 wire id=3000) >= 27"
+}
+
 run_tests "$@"

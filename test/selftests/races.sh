@@ -14,6 +14,7 @@ write_configs() {
 	END
 	cat >"$TMP/config1" <<-END
 		group = [{ name = "own", members = ["192.0.2.0/24", "guid:0x20"] }]
+		mad-limit = [{ class = "sa", limit = "100000/s", total = "100000/s", exempt = "@own" }]
 		listen = [
 		{ name = "own", service = "tcp:7001", from = "@own", action = "accept" },
 		{ name = "open", service = "tcp:7001", action = "accept", limit = "100000/s" },

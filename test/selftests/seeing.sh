@@ -40,7 +40,8 @@ test_monitor_counts_what_it_loses() {
 	local before seen lost
 	add hole tcp:7001 drop
 	monitor events --kind request
-	kill -STOP "$(<"$TMP/events.pid")"
+	monitor asleep
+	kill -STOP "$(<"$TMP/events.pid")" "$(<"$TMP/asleep.pid")"
 	before=$(rxe_mac)
 	until (($(hits hole) > 12000)); do wiretool req "mac=$before" port=7001 count=3000; done
 	kill -CONT "$(<"$TMP/events.pid")"
@@ -48,6 +49,10 @@ test_monitor_counts_what_it_loses() {
 	stop events
 	read -r seen _ lost _ < <(tail -n 1 "$TMP/events")
 	holds "$lost > 0 && $seen + $lost == $(hits hole)"
+	# One whose socket is full still learns of an unload.
+	reload
+	kill -CONT "$(<"$TMP/asleep.pid")"
+	await logged asleep "module was unloaded"
 }
 
 test_capture_in_both_directions() {

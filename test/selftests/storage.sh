@@ -75,7 +75,7 @@ test_nfs() {
 	defer rpc.nfsd 0
 	# Version 4.0 does not notice that both addresses are one server's.
 	for host in $BANNED $BYSTANDER; do
-		timeout 60 mount.nfs $host:/ /run/nfs/$host -o vers=4.0,proto=rdma,port=20049,nosharecache
+		timeout 60 mount.nfs "$host:/" "/run/nfs/$host" -o vers=4.0,proto=rdma,port=20049,nosharecache
 	done
 	ban_stops /run/nfs/$BANNED/a /run/nfs/$BYSTANDER/b
 	writes /run/nfs/$BANNED/a
@@ -99,8 +99,8 @@ test_iser() {
 	iscsid -f &>/dev/null &
 	echo $! >"$TMP/iscsid.pid"
 	for host in $BANNED $BYSTANDER; do
-		iscsiadm -m node -T $name -p $host:3260 -I iser -o new
-		await iscsiadm -m node -T $name -p $host:3260 -I iser -l
+		iscsiadm -m node -T $name -p "$host:3260" -I iser -o new
+		await iscsiadm -m node -T $name -p "$host:3260" -I iser -l
 	done
 	await test -b /dev/sda -a -b /dev/sdb
 	ban_stops /dev/sda /dev/sdb

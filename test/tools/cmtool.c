@@ -88,6 +88,8 @@ static void report(const char *outcome, const struct rdma_cm_event *event)
 {
 	const uint8_t *data = event->param.conn.private_data;
 
+	if (number("clock", 0))
+		printf("%ld ", now_ms());
 	printf("%s %d ", outcome, event->status);
 	for (int i = 0; data && i < 9; i++)
 		printf("%02x", data[i]);
@@ -121,6 +123,7 @@ static bool advance(struct rdma_cm_event *event)
 /*
  * to= port= [from=] [data=HEX] [count=N] [parallel=N] [gap=MS] [timeout=MS] [udp=1]. A silence
  * ends it. With hold=1, an attempt lasts until its connection is ended from outside.
+ * With clock=1, each outcome follows the time in milliseconds.
  */
 static int dial(void)
 {

@@ -32,7 +32,7 @@ struct packet compose(uint64_t i, const char *header, int attr)
 {
 	struct packet packet = {
 		.has_grh = text("from", NULL),
-		.slid = number("slid", 32),
+		.slid = number("slid", 32) + i % number("lids", 1),
 		.qp = 1 + i % number("qps", 1),
 		.len = number("len", MAD_LEN),
 	};

@@ -180,6 +180,46 @@ static int ask(void)
 	return !all;
 }
 
+static long now_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/*
+ * rate=N count=N [timeout=100] [retries=9]: so many distinct queries a second, whatever becomes of
+ * them. Each gets a line: when it was sent and answered, in microseconds from the start, or "lost".
+ */
+static int stream(void)
+{
+	int agent = join(3, 2, false, true), count = number("count", 1), sent = 0, done = 0, len;
+	int timeout = number("timeout", 100), retries = number("retries", 9);
+	long *began = calloc(count, sizeof(*began)), rate = number("rate", 1), start = now_us();
+	struct ib_user_mad *query = malloc(sizeof(*query) + MAD_LEN);
+
+	compose(3, "2001:db8::9");
+	memcpy(query, umad, sizeof(*query) + MAD_LEN);
+	puts("ready");
+	while (sent < count || (timeout && done < count)) {
+		long wait = sent < count ? start + sent * 1000000L / rate - now_us() : 1000000;
+
+		if (wait <= 0) {
+			put((uint8_t *)umad_get_mad(query) + 8, 8, sent);
+			began[sent++] = now_us() - start;
+			umad_send(port, agent, query, MAD_LEN, timeout, retries);
+		} else if (receive(&len, wait / 1000 + 1) >= 0 && timeout) {
+			done++;
+			if (umad_status(umad))
+				printf("%ld lost\n", began[get(mad + 12, 4)]);
+			else
+				printf("%ld %ld\n", began[get(mad + 12, 4)], now_us() - start);
+		}
+	}
+	return 0;
+}
+
 /* [copies=N] [gap=MS] [class2=N] [from2=GID]: one TID, without waiting for answers. */
 static int tell(void)
 {
@@ -358,6 +398,7 @@ int main(int argc, char **argv)
 	mad = umad_get_mad(umad);
 	return dispatch((struct command[]){
 		{ "serve", serve }, { "ask", ask }, { "tell", tell }, { "fetch", fetch }, { "sa", sa },
-		{ "local-smps", local_smps }, { "fuzz", fuzz }, { "garble", garble }, {}
+		{ "local-smps", local_smps }, { "fuzz", fuzz }, { "garble", garble },
+		{ "stream", stream }, {}
 	}, argv);
 }

@@ -11,7 +11,7 @@ import (
 	"ibcm/ctl/ibcm"
 )
 
-const commitTries = 20
+const commitTries = 3
 
 type appliedJSON struct {
 	Applied bool                `json:"applied"`
@@ -23,12 +23,16 @@ type appliedJSON struct {
 // commit returns the configuration that it replaced. It names the generation of that, so
 // the changes that are printed are the ones that happened.
 func (c *call) commit(stage *ibcm.Stage, within time.Duration, dryRun bool) (ibcm.Config, error) {
-	for try := 1; ; try++ {
+	for try := 0; ; try++ {
 		running, generation, err := c.client.Config()
-		if err == nil && !dryRun {
-			err = stage.Commit(generation, within)
+		if err != nil || dryRun {
+			return running, err
 		}
-		if !errors.Is(err, ibcm.ErrStale) || try == commitTries {
+		if try == commitTries {
+			c.note("note: another program keeps changing the configuration; its latest changes are replaced too, and may not be listed")
+			generation = 0
+		}
+		if err = stage.Commit(generation, within); !errors.Is(err, ibcm.ErrStale) {
 			return running, err
 		}
 	}

@@ -52,6 +52,7 @@ type eventJSON struct {
 	Message     string         `json:"message,omitempty"`
 	Host        string         `json:"host,omitempty"`
 	Group       string         `json:"group,omitempty"`
+	Count       uint32         `json:"count,omitempty"`
 	identityJSON
 }
 
@@ -108,7 +109,7 @@ func eventToJSON(e ibcm.Event) eventJSON {
 		Cause: e.Cause, Audit: e.Audit, Repeat: e.Repeat, SIDR: e.SIDR, Reason: e.Reason, Class: e.Class,
 		Generation: uint32(e.Generation), CapMask: e.CapMask, CapMask2: e.CapMask2, Fault: e.Fault, Lost: e.Lost,
 		OldName: e.OldName, RulesLost: e.RulesLost, RulesGained: e.RulesGained,
-		Group: e.Group, identityJSON: identityOf(e.GUID, e.Description),
+		Group: e.Group, Count: e.Count, identityJSON: identityOf(e.GUID, e.Description),
 	}
 	if e.Named != (ibcm.Peer{}) {
 		j.Named = e.Named.String()
@@ -218,6 +219,12 @@ func describe(e ibcm.Event) string {
 		return packet + describeRefusal(e)
 	case ibcm.EventDuplicate:
 		return packet + fmt.Sprintf("duplicate suppressed, class %s, TID 0x%x", e.Class, e.TID)
+	case ibcm.EventMADLimit:
+		fate := "dropped"
+		if e.Audit {
+			fate = "would have been dropped"
+		}
+		return packet + fmt.Sprintf("over the %s of class %s: %s %s", e.Cause, e.Class, counted(int(e.Count), "request"), fate)
 	case ibcm.EventConfig:
 		return fmt.Sprintf("config: %s, generation %d", strings.TrimSpace(e.Change.String()+" "+e.Listen+e.Group), e.Generation)
 	case ibcm.EventSA:

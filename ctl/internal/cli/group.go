@@ -115,6 +115,15 @@ func groupList(c *call) error {
 			users[name] = append(users[name], l.Name)
 		}
 	}
+	limits, err := c.client.MADLimits()
+	if err != nil {
+		return err
+	}
+	for _, l := range limits {
+		for _, name := range l.Groups() {
+			users[name] = append(users[name], "(limit "+l.Class.String()+")")
+		}
+	}
 	rows := convert(groups, func(g ibcm.Group) groupJSON {
 		return groupJSON{config.ExportGroup(g), g.Count, append([]string{}, users[g.Name]...)}
 	})

@@ -108,6 +108,7 @@ func writeJournal(c *call) error {
 	defer stop()
 	subscription, err := c.client.Subscribe(ibcm.Filter{Notable: true, Kinds: []ibcm.EventKind{
 		ibcm.EventRequest, ibcm.EventRefusal, ibcm.EventStranger, ibcm.EventClose, ibcm.EventBan, ibcm.EventConfig, ibcm.EventRename,
+		ibcm.EventMADLimit,
 	}})
 	if err != nil {
 		return err

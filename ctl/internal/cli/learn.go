@@ -153,7 +153,16 @@ func learn(c *call) error {
 		c.note("warning: no host has connected since the module was loaded, so without its audit this file would refuse all")
 	}
 
+	old := running.Groups
 	running.Groups, running.Listens = learned(targets)
+	// The limits stay, and so must the groups that they exempt.
+	for _, group := range old {
+		exempt := func(l ibcm.MADLimit) bool { return slices.Contains(l.Groups(), group.Name) }
+		taken := func(g ibcm.Group) bool { return strings.EqualFold(g.Name, group.Name) }
+		if slices.ContainsFunc(running.Limits, exempt) && !slices.ContainsFunc(running.Groups, taken) {
+			running.Groups = append(running.Groups, group)
+		}
+	}
 	if c.Bool("json") {
 		return c.show(config.Export(running), nil)
 	}

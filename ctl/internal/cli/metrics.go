@@ -112,6 +112,14 @@ func (c *call) snapshot() (s snapshot, err error) {
 	if err != nil {
 		return nil, err
 	}
+	limits, err := c.client.MADLimits()
+	if err != nil {
+		return nil, err
+	}
+	limited := s.family("mad_limit_exceeded_total", "Management requests that were over the limit of their class.", "class")
+	for _, limit := range limits {
+		limited(limit.Limited, limit.Class.String())
+	}
 	s.addStatus(status)
 	s.addPorts(ports, sas)
 	if c.Bool("no-listens") {

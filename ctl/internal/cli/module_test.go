@@ -75,7 +75,7 @@ func (m *fullModule) value(a specAttribute, given any) []byte {
 	case "flag":
 		return nil
 	case "binary":
-		if a.Name == "member" || a.Name == "members" {
+		if a.Name == "member" || a.Name == "members" || a.Name == "exempt" {
 			host := netip.MustParseAddr("::ffff:192.0.2.7").AsSlice()
 			return slices.Concat([]byte{uapi.MemberKindAddress}, host, host)
 		}
@@ -121,6 +121,7 @@ func (m *fullModule) events(request []byte) (events [][]byte) {
 		{"kind": uint64(uapi.EventRefusal), "reason": uint64(28), "data": []byte{0, 0, 6, 0}},
 		{"kind": uint64(uapi.EventRefusal), "sidr": true, "ours": nil},
 		{"kind": uint64(uapi.EventDuplicate), "class": uint64(ibcm.ClassSA), "service": uint64(0x35)},
+		{"kind": uint64(uapi.EventMadLimit), "class": uint64(ibcm.ClassSA), "service": uint64(0x35), "audit": nil},
 		{"kind": uint64(uapi.EventSA)},
 		{"kind": uint64(uapi.EventConfig)},
 		{"kind": uint64(uapi.EventRename)},
@@ -157,6 +158,8 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 		return [][]byte{m.message("group", except{"with-members": nil})}, false
 	case uapi.CmdDedupGet:
 		return [][]byte{m.message("dedup", except{"class": uint64(ibcm.ClassSA)})}, false
+	case uapi.CmdMadLimitGet:
+		return [][]byte{m.message("mad-limit", except{"class": uint64(ibcm.ClassSA)})}, false
 	case uapi.CmdTalkerGet:
 		return [][]byte{m.message("talker", except{"class": uint64(ibcm.ClassCM), "service": nvmeService})}, false
 	case uapi.CmdPathQuery:

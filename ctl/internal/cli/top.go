@@ -47,13 +47,18 @@ type busyJSON struct {
 	Requests       uint64     `json:"requests"`
 	Duplicates     uint64     `json:"duplicates"`
 	DuplicateShare float64    `json:"duplicate_share"`
+	Peak           uint64     `json:"peak"`
 	identityJSON
 }
 
 // busiest sums talkers by name, and keeps the first few of each class.
 func busiest(talkers []ibcm.Talker, most int, name func(ibcm.Talker) string) []busyJSON {
 	result := []busyJSON{}
-	for _, class := range []ibcm.Class{ibcm.ClassCM, ibcm.ClassSA} {
+	// The CM and the SA come first.
+	classes := convert(talkers, func(t ibcm.Talker) ibcm.Class { return t.Class })
+	slices.Sort(classes)
+	classes = slices.DeleteFunc(slices.Compact(classes), func(c ibcm.Class) bool { return c == ibcm.ClassCM || c == ibcm.ClassSA })
+	for _, class := range append([]ibcm.Class{ibcm.ClassCM, ibcm.ClassSA}, classes...) {
 		var rows []busyJSON
 		place := map[string]int{}
 		for _, t := range talkers {
@@ -67,6 +72,7 @@ func busiest(talkers []ibcm.Talker, most int, name func(ibcm.Talker) string) []b
 			row := &rows[place[key]]
 			row.Requests += t.Requests
 			row.Duplicates += t.Duplicates
+			row.Peak += uint64(t.Peak)
 			row.DuplicateShare = float64(row.Duplicates) / float64(row.Requests)
 		}
 		slices.SortFunc(rows, func(a, b busyJSON) int {
@@ -79,7 +85,7 @@ func busiest(talkers []ibcm.Talker, most int, name func(ibcm.Talker) string) []b
 
 // since subtracts earlier counts. A pair that was evicted meanwhile has started again from zero.
 func since(earlier, now []ibcm.Talker) []ibcm.Talker {
-	identity := func(t ibcm.Talker) ibcm.Talker { t.Requests, t.Duplicates = 0, 0; return t }
+	identity := func(t ibcm.Talker) ibcm.Talker { t.Requests, t.Duplicates, t.Peak = 0, 0, 0; return t }
 	before := map[ibcm.Talker]ibcm.Talker{}
 	for _, t := range earlier {
 		before[identity(t)] = t
@@ -119,10 +125,10 @@ func top(c *call) error {
 	services := busiest(talkers, most, func(t ibcm.Talker) string { return subject(t.Class, t.Service) })
 	return c.show(map[string][]busyJSON{"sources": sources, "services": services}, func() {
 		cells := func(r busyJSON) []any {
-			return []any{r.Class, r.after(r.Name), r.Requests, fmt.Sprintf("%d (%.0f%%)", r.Duplicates, 100*r.DuplicateShare)}
+			return []any{r.Class, r.after(r.Name), r.Requests, fmt.Sprintf("%d (%.0f%%)", r.Duplicates, 100*r.DuplicateShare), r.Peak}
 		}
-		table(c, "CLASS\tSOURCE\tREQUESTS\tDUPLICATES", sources, cells)
+		table(c, "CLASS\tSOURCE\tREQUESTS\tDUPLICATES\tPEAK/S", sources, cells)
 		c.say("")
-		table(c, "CLASS\tSERVICE\tREQUESTS\tDUPLICATES", services, cells)
+		table(c, "CLASS\tSERVICE\tREQUESTS\tDUPLICATES\tPEAK/S", services, cells)
 	})
 }

@@ -23,7 +23,7 @@ import (
 func watchCommands() []command {
 	return []command{
 		{name: "monitor", usage: "print a line for each event", run: monitor, flags: []cli.Flag{
-			listFlag("kind", "only this `KIND`: request, refusal, duplicate, open, close, stranger, ban, sa, config or rename"),
+			listFlag("kind", "only this `KIND`: request, refusal, duplicate, mad-limit, open, close, stranger, ban, sa, config or rename"),
 			deviceFlag(),
 			textFlag("service", "only this `SERVICE`, asked for or steered to"),
 			textFlag("from", "only this `SOURCE`"),

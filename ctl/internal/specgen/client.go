@@ -53,6 +53,8 @@ var goDecoders = []goDecoder{
 	{"event", "Event", fields{"address": "Peer.Address", "lid": "Peer.LID", "action": "Verdict", "time-ns": "Time",
 		"service": byHand, "target": byHand, "named-address": "Named.Address", "named-lid": "Named.LID", "member": "Banned"}},
 	{"conn", "Conn", fields{"address": "Peer.Address", "lid": "Peer.LID", "since-ns": "Since"}},
+	{"mad-limit", "MADLimit", fields{"limit": "Limit.Count", "total": "Total.Count", "limit-period": byHand, "total-period": byHand,
+		"exempt": byHand, "exempt-group": byHand}},
 	{"node", "Node", nil},
 	{"ban", "Ban", fields{"member": "Hosts"}},
 }

@@ -59,9 +59,10 @@ const (
 	CauseMaxConnections = 6
 	CauseTableFull      = 7
 	CauseUnknownSource  = 8
+	CauseTotal          = 9
 )
 
-var CauseNames = []string{"none", "limit", "malformed", "closed", "path", "banned", "max-connections", "table-full", "unknown-source"}
+var CauseNames = []string{"none", "limit", "malformed", "closed", "path", "banned", "max-connections", "table-full", "unknown-source", "total"}
 
 const (
 	CounterCmUnmatched       = 0
@@ -103,9 +104,12 @@ const (
 	CounterCmUnknownSource   = 36
 	CounterSANodeQueries     = 37
 	CounterSAForged          = 38
+	CounterMadLimited        = 39
+	CounterMadOverTotal      = 40
+	CounterMadLimitAudited   = 41
 )
 
-var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged"}
+var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited"}
 
 const (
 	SATypeUnknown = 0
@@ -195,36 +199,40 @@ const (
 	EventClose     = 10
 	EventStranger  = 11
 	EventBan       = 12
+	EventMadLimit  = 13
 )
 
-var EventNames = []string{"lost", "request", "refusal", "duplicate", "sa", "config", "mad", "unload", "rename", "open", "close", "stranger", "ban"}
+var EventNames = []string{"lost", "request", "refusal", "duplicate", "sa", "config", "mad", "unload", "rename", "open", "close", "stranger", "ban", "mad-limit"}
 
 const (
-	ChangeListenAdded   = 0
-	ChangeListenDeleted = 1
-	ChangeFlushed       = 2
-	ChangeDedupSet      = 3
-	ChangePolicySet     = 4
-	ChangeApplied       = 5
-	ChangeConfirmed     = 6
-	ChangeRolledBack    = 7
-	ChangeBanAdded      = 8
-	ChangeBanDeleted    = 9
-	ChangeBanExpired    = 10
-	ChangeGroupChanged  = 11
-	ChangeGroupDeleted  = 12
+	ChangeListenAdded     = 0
+	ChangeListenDeleted   = 1
+	ChangeFlushed         = 2
+	ChangeDedupSet        = 3
+	ChangePolicySet       = 4
+	ChangeApplied         = 5
+	ChangeConfirmed       = 6
+	ChangeRolledBack      = 7
+	ChangeBanAdded        = 8
+	ChangeBanDeleted      = 9
+	ChangeBanExpired      = 10
+	ChangeGroupChanged    = 11
+	ChangeGroupDeleted    = 12
+	ChangeMadLimitSet     = 13
+	ChangeMadLimitDeleted = 14
 )
 
-var ChangeNames = []string{"listen-added", "listen-deleted", "flushed", "dedup-set", "policy-set", "applied", "confirmed", "rolled-back", "ban-added", "ban-deleted", "ban-expired", "group-changed", "group-deleted"}
+var ChangeNames = []string{"listen-added", "listen-deleted", "flushed", "dedup-set", "policy-set", "applied", "confirmed", "rolled-back", "ban-added", "ban-deleted", "ban-expired", "group-changed", "group-deleted", "mad-limit-set", "mad-limit-deleted"}
 
 const (
 	SectionListen   = 0
 	SectionDedup    = 1
 	SectionSAPolicy = 2
 	SectionGroup    = 3
+	SectionMadLimit = 4
 )
 
-var SectionNames = []string{"listen", "dedup", "sa-policy", "group"}
+var SectionNames = []string{"listen", "dedup", "sa-policy", "group", "mad-limit"}
 
 const (
 	MemberKindAddress = 0
@@ -401,6 +409,7 @@ const (
 	AConfigGeneration = 4
 	AConfigConfirmMs  = 5
 	AConfigGroup      = 6
+	AConfigMadLimit   = 7
 )
 
 const (
@@ -465,6 +474,7 @@ const (
 	ATalkerService    = 6
 	ATalkerRequests   = 7
 	ATalkerDuplicates = 8
+	ATalkerPeak       = 9
 )
 
 const (
@@ -521,6 +531,7 @@ const (
 	AEventGuid         = 38
 	AEventDescription  = 39
 	AEventGroup        = 40
+	AEventCount        = 41
 )
 
 const (
@@ -580,6 +591,19 @@ const (
 )
 
 const (
+	AMadLimitClass       = 1
+	AMadLimitLimit       = 2
+	AMadLimitLimitPeriod = 3
+	AMadLimitBurst       = 4
+	AMadLimitTotal       = 5
+	AMadLimitTotalPeriod = 6
+	AMadLimitAudit       = 7
+	AMadLimitExempt      = 8
+	AMadLimitExemptGroup = 9
+	AMadLimitLimited     = 10
+)
+
+const (
 	CmdStatusGet      = 1
 	CmdPortGet        = 2
 	CmdListenAdd      = 3
@@ -614,4 +638,8 @@ const (
 	CmdGroupGet       = 32
 	CmdNodeGet        = 33
 	CmdNodeRefresh    = 34
+	CmdMadLimitSet    = 35
+	CmdMadLimitDel    = 36
+	CmdMadLimitGet    = 37
+	CmdConfigGet      = 38
 )

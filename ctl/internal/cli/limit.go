@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"ibcm/ctl/config"
+	"ibcm/ctl/ibcm"
+)
+
+func limitCommands() []command {
+	return []command{{name: "limit", usage: "limit the management requests of each source", sub: []command{
+		{name: "set", usage: "limit a class, such as sa, to a rate, such as 1000/s", args: []string{"CLASS", "RATE"}, run: limitSet,
+			flags: []cli.Flag{
+				textFlag("burst", "the `NUMBER` of requests that a source may send at once (default: that of RATE)"),
+				textFlag("total", "the `RATE` of all sources together; the heaviest lose first"),
+				listFlag("exempt", "a `HOST` or @GROUP that is not limited"),
+				boolFlag("audit", "only count and report"),
+			}},
+		{name: "del", usage: "remove the limit of a class", args: []string{"CLASS"}, run: limitDel},
+		{name: "show", usage: "list the limits", flags: []cli.Flag{jsonFlag()}, run: connected(limitShow)},
+	}}}
+}
+
+func limitSet(c *call) error {
+	limit, err := ibcm.ParseMADLimit(c.values(ibcm.Values{"class": {c.Args().First()}, "limit": c.Args().Tail()}))
+	c.parsed(err)
+	if err := c.connect(); err != nil {
+		return err
+	}
+	if err := c.client.SetMADLimit(limit); err != nil {
+		return fmt.Errorf("cannot limit %s: %w", limit.Class, err)
+	}
+	if ports, err := c.client.Ports(); err == nil {
+		c.warn(limit.Warnings(ports)...)
+		c.warnOfPorts(ports, slices.Values(limit.Exempt))
+	}
+	return nil
+}
+
+func limitDel(c *call) error {
+	class, err := ibcm.ParseLimitClass(c.Args().First())
+	c.parsed(err)
+	if err := c.connect(); err != nil {
+		return err
+	}
+	return c.client.DeleteMADLimit(class)
+}
+
+type limitJSON struct {
+	config.LimitText
+	Limited uint64 `json:"limited"`
+}
+
+func limitShow(c *call) error {
+	limits, err := c.client.MADLimits()
+	if err != nil {
+		return err
+	}
+	rows := convert(limits, func(l ibcm.MADLimit) limitJSON { return limitJSON{config.ExportLimit(l), l.Limited} })
+	return c.show(rows, func() {
+		if len(rows) == 0 {
+			c.say("no class has a limit")
+			return
+		}
+		table(c, "CLASS\tLIMIT\tBURST\tTOTAL\tEXCESS\tOVER\tEXEMPT", rows, func(l limitJSON) []any {
+			excess := "dropped"
+			if l.Audit {
+				excess = "audited"
+			}
+			return []any{l.Class, l.Limit, l.Burst, cmp.Or(l.Total, "-"), excess, l.Limited, strings.Join(shortened(l.Exempt), ",")}
+		})
+	})
+}
