@@ -44,6 +44,43 @@ bool exact_find(const struct rb_root *root, u64 id)
 	return found;
 }
 
+struct remote {
+	struct rb_node node;
+	u64 guid;
+	u32 number;
+};
+
+static bool remote_less(struct rb_node *a, const struct rb_node *b)
+{
+	const struct remote *x = rb_entry(a, struct remote, node), *y = rb_entry(b, struct remote, node);
+
+	return x->number != y->number ? x->number < y->number : x->guid < y->guid;
+}
+
+bool exact_admit(const struct rb_root *root, u64 id, u64 guid, u32 remote_id, u32 qpn)
+{
+	static struct remote remotes[OPEN_REQUESTS][2];
+	static struct rb_root trees[2];
+	static u64 count;
+	bool found;
+
+	while (__atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE))
+		;
+	for (int i = 0; i < 2; i++) {
+		struct remote *remote = &remotes[count % OPEN_REQUESTS][i];
+
+		if (count >= OPEN_REQUESTS)
+			rb_erase(&remote->node, &trees[i]);
+		remote->guid = guid;
+		remote->number = i ? qpn : remote_id;
+		rb_add(&remote->node, &trees[i], remote_less);
+	}
+	count++;
+	found = rb_find(&id, root, exact_order);
+	__atomic_store_n(&lock, 0, __ATOMIC_RELEASE);
+	return found;
+}
+
 /* Stops at the first match, and at the first word that differs. */
 bool linear_find(const struct masked *list, u64 service, const union ibcm_key *key)
 {

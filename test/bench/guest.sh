@@ -182,5 +182,80 @@ storms() {
 	done
 }
 
-(($#)) || set -- storms scaling groups connections table ending
+# The server stops for two seconds while its clients go on. Counted: the answers to those who ask from then on.
+pause() {
+	local rate setting answered
+	answered_after_pause() {
+		ibcmctl dedup disable sa
+		[[ $2 == off ]] || ibcmctl dedup enable sa --hold "$2"
+		start server ready madtool serve delay=5
+		start client ready madtool stream "rate=$1" count=$((9 * $1))
+		sleep 1 && kill -STOP "$(<"$TMP/server.pid")"
+		sleep 2 && kill -CONT "$(<"$TMP/server.pid")"
+		await gone "$(<"$TMP/client.pid")"
+		stop server
+		awk '$2 > 3000000 && $2 != "lost"' "$TMP/client" | wc -l
+	}
+	for rate in 50 100; do
+		answered=$(answered_after_pause $rate off)
+		for setting in 500ms 2s; do echo "pause-$setting $rate $(answered_after_pause $rate $setting) $answered"; done
+	done
+	ibcmctl dedup disable sa
+}
+
+# With --fabric ib: microseconds for a query of sim0's to OpenSM, while sim1 floods it.
+flood() {
+	local sa=("lid=$(($(</sys/class/infiniband/sim0/ports/1/lid)))" attr=0x11 method=0x12) name
+	quiet_port() { madtool stream device=sim0 "${sa[@]}" rate=10 count=30 timeout=20000 retries=0 | awk 'NF == 2 { print $2 == "lost" ? 2e7 : $2 - $1 }'; }
+	flooded() {
+		start flood ready madtool stream device=sim1 "${sa[@]}" rate=2000 count=1000000 timeout=0
+		sleep 1.5
+		quiet_port
+		stop flood
+		await saquery -C sim0 -t 100 -c
+	}
+	for _ in 1 2 3; do
+		quiet_port >>"$TMP/idle"
+		ibcmctl limit set sa 50/s
+		flooded >>"$TMP/limited"
+		ibcmctl limit del sa
+	done
+	flooded >"$TMP/open"
+	for name in limited open; do echo "flood-$name 2000 $(median <"$TMP/$name") $(median <"$TMP/idle")"; done
+}
+
+# The longest wait between two connections, in milliseconds, while a listen of 128,000 entries is added and before.
+stall() {
+	longest() {
+		start clients established cmtool connect port=7001 count=100000000 clock=1
+		"$@" >/dev/null
+		stop clients
+		awk 'NR > 1 && $1 - last > most { most = $1 - last } { last = $1 } END { print most }' "$TMP/clients"
+	}
+	serve 7001
+	for _ in 1 2 3; do
+		longest add large "$(seq -s , 7001 2 7127)" accept --from "$(seq -s , -f 2001:db8::%g 1000)" --to 2001:db8::1,192.0.2.1 >>"$TMP/adding"
+		ibcmctl listen flush
+		longest timeout --preserve-status 3 sh -c 'trap exit TERM; while :; do :; done' >>"$TMP/spinning"
+	done
+	echo "stall 128000 $(median <"$TMP/adding") $(median <"$TMP/spinning")"
+	stop server7001
+}
+
+# Milliseconds for rmmod, and bytes for each port that has seen nothing.
+devices() {
+	local one many before i
+	unload_time() { for _ in 1 2 3; do before=$(now) && rmmod ibcm && echo $(($(now) - before)) && insmod "$IBCM_KO"; done | median; }
+	growth() { rmmod ibcm && sleep 2 && before=$(unreclaimable) && insmod "$IBCM_KO" && sleep 2 && echo $(($(unreclaimable) - before)); }
+	one="$(unload_time) $(growth)"
+	for i in {1..65}; do
+		ip link add "idle$i" type veth peer name "peer$i"
+		rdma link add "rxe$i" type rxe netdev "idle$i"
+	done
+	many="$(unload_time) $(growth)"
+	echo "rmmod 66 ${many% *} ${one% *}"
+	echo "port-bytes 65 $(((${many#* } - ${one#* }) / 65)) 32000"
+}
+
+(($#)) || set -- storms pause scaling groups connections table ending devices
 for part; do "$part"; done

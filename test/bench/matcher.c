@@ -1,127 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Times the module's matcher beside its baselines. Each line is
- * "NAME LISTENS OURS BASELINE", in picoseconds a lookup: the medians of rounds in
- * which the two take turns.
- */
-#include <pthread.h>
-#include <sys/mman.h>
-#include <time.h>
+/* Times the module's matcher beside its baselines. */
+#include "bench.h"
 
-#include "baseline.h"
-#include "match/groups.h"
-
-#define ROUNDS		9
-#define ARENA		(2ULL << 30)
-#define SLAB		(64 << 10)
-#define SERVICE		0x01061144
 #define NETWORK		(0x20010db8ULL << 32)
-#define TAG		36
-
-struct bench {
-	struct ibcm_table table;
-	struct ibcm_groups groups;
-	struct rb_root exact;
-	struct masked *list;
-	u32 count;
-	bool by_data;
-};
-
-/* A round: the time of one of @n lookups, in picoseconds. */
-typedef u64 round_fn(struct bench *bench, u32 n);
-
-static char *arena, *arena_next;
-static struct {
-	char *next, *end;
-} slabs[1024 / 8 + 1];
-
-/* As in the kernel: objects of one size lie together, in memory that is mapped with huge pages. */
-void *shim_alloc(size_t size)
-{
-	size = size > 128 && size <= 192 ? 192 : ALIGN(size, 8);
-	if (size > 1024) {
-		arena_next += ALIGN(size, SLAB);
-		return arena_next - ALIGN(size, SLAB);
-	}
-	if (slabs[size / 8].end - slabs[size / 8].next < (long)size) {
-		slabs[size / 8].next = arena_next;
-		arena_next += SLAB;
-		slabs[size / 8].end = arena_next;
-	}
-	slabs[size / 8].next += size;
-	return slabs[size / 8].next - size;
-}
-
-void shim_free(void *memory)
-{
-}
-
-static void reset(struct bench *bench)
-{
-	if (arena)
-		munmap(arena, ARENA);
-	arena = mmap(NULL, ARENA, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	assert(arena != MAP_FAILED);
-	madvise(arena, ARENA, MADV_HUGEPAGE);
-	arena_next = arena;
-	memset(slabs, 0, sizeof(slabs));
-	memset(bench, 0, sizeof(*bench));
-	ibcm_table_init(&bench->table);
-	ibcm_groups_init(&bench->groups, 1);
-}
-
-static u64 now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000ULL + time.tv_nsec;
-}
-
-/* One to one, so that IDs are distinct and in no order. */
-static u64 scatter(u64 i)
-{
-	i *= 0x9e3779b97f4a7c15ULL;
-	return (i ^ i >> 31) * 0xd6e8feb86659fd93ULL;
-}
-
-static void add(struct bench *bench, u64 first, u64 last, const u8 *value, const u8 *mask)
-{
-	struct ibcm_term terms[IBCM_TERMS_FIXED] = {};
-	char name[16];
-	struct ibcm_draft draft = {
-		.terms = terms,
-		.name = name,
-		.spec = { .service_first = first, .service_last = last, .action = IBCM_ACTION_DROP },
-	};
-	struct ibcm_error error;
-
-	snprintf(name, sizeof(name), "listen-%u", bench->table.listen_count);
-	ibcm_draft_add_data(&draft, value, mask);
-	if (IS_ERR(ibcm_table_add(&bench->table, &draft, &error)))
-		abort();
-}
-
-static void fill(struct bench *bench, u32 count, bool by_data)
-{
-	reset(bench);
-	bench->count = count;
-	bench->by_data = by_data;
-	for (u32 i = 0; i < count; i++) {
-		u64 id = scatter(i), service = by_data ? SERVICE : id;
-		struct masked *masked = shim_alloc(sizeof(*masked));
-
-		if (by_data) {
-			put_unaligned_be64(id, (u8 *)masked->value + TAG);
-			memset((u8 *)masked->mask + TAG, 0xff, 8);
-		}
-		add(bench, service, service, (u8 *)masked->value, (u8 *)masked->mask);
-		exact_insert(&bench->exact, id);
-		masked->service = service;
-		masked->next = bench->list;
-		bench->list = masked;
-	}
-}
 
 /* One listen, for a group of so many IPv6 hosts. The baseline has the same IDs. */
 static void fill_group(struct bench *bench, u32 count)
@@ -246,33 +127,6 @@ static u64 round_linear(struct bench *bench, u32 n)
 	return lookups(bench, n / 100, linear);
 }
 
-static void *reader(void *bench)
-{
-	return (void *)round_ours(bench, 1000000);
-}
-
-static u64 round_threads(struct bench *bench, int count)
-{
-	pthread_t threads[2];
-	u64 start = now();
-
-	for (int i = 0; i < count; i++)
-		pthread_create(&threads[i], NULL, reader, bench);
-	for (int i = 0; i < count; i++)
-		pthread_join(threads[i], NULL);
-	return (now() - start) / 1000 / count;
-}
-
-static u64 round_two(struct bench *bench, u32 n)
-{
-	return round_threads(bench, 2);
-}
-
-static u64 round_one(struct bench *bench, u32 n)
-{
-	return round_threads(bench, 1);
-}
-
 /* All 92 bytes count and are equal, so neither way can stop early. */
 static u64 round_compare(u32 n, bool words)
 {
@@ -300,25 +154,6 @@ static u64 round_bytes(struct bench *bench, u32 n)
 	return round_compare(n, false);
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return *(const u64 *)a < *(const u64 *)b ? -1 : 1;
-}
-
-static void measure(const char *name, struct bench *bench, u32 n, round_fn *a, round_fn *b)
-{
-	u64 times[2][ROUNDS] = {};
-
-	for (int i = 0; i < ROUNDS; i++) {
-		times[0][i] = a(bench, n);
-		times[1][i] = b ? b(bench, n) : 0;
-	}
-	qsort(times[0], ROUNDS, sizeof(u64), by_value);
-	qsort(times[1], ROUNDS, sizeof(u64), by_value);
-	printf("%s %u %llu %llu\n", name, bench->table.listen_count, times[0][ROUNDS / 2],
-	       times[1][ROUNDS / 2]);
-}
-
 /* @depth nested prefixes with @masks masks each, all of which match. */
 static void worst_case(const char *name, struct bench *bench, int depth, int masks)
 {
@@ -335,9 +170,37 @@ static void worst_case(const char *name, struct bench *bench, int depth, int mas
 	measure(name, bench, 2000000 / depth / masks, round_ours, NULL);
 }
 
+static noinline bool ours_misses(struct bench *bench, const struct ib_mad_hdr *mad)
+{
+	return !ours(bench, mad);
+}
+
+static u64 round_misses(struct bench *bench, u32 n)
+{
+	return lookups(bench, n, ours_misses);
+}
+
+/* Every mask is another, has its share of all the entries that there can be, and must be searched. */
+static void worst_of_all(struct bench *bench)
+{
+	u8 value[IBCM_DATA_LEN] = {}, mask[IBCM_DATA_LEN];
+
+	reset(bench);
+	memset(mask, 0xff, sizeof(mask));
+	for (int free = 0; free <= 64; free++) {
+		for (int i = 0; i < IBCM_MASKS_MAX * 60; i++) {
+			mask[0] = i % IBCM_MASKS_MAX;
+			mask[2] = free;
+			value[IBCM_DATA_LEN - 1] = 1 + i / IBCM_MASKS_MAX;
+			add(bench, 0, free < 64 ? (1ULL << free) - 1 : -1ULL, value, mask);
+		}
+	}
+	measure("worst-none", bench, 100, round_misses, NULL);
+}
+
 int main(void)
 {
-	static struct bench bench;
+	static struct bench bench = { .action = IBCM_ACTION_DROP };
 
 	ibcm_table_module_init();
 	ibcm_set_module_init();
@@ -349,7 +212,7 @@ int main(void)
 				measure(by_data ? "linear-data" : "linear-service", &bench, 400000,
 					round_ours, round_linear);
 			if (count == 100000 && !by_data)
-				measure("threads", &bench, 0, round_two, round_one);
+				measure_threads("threads", &bench, 1000000, round_ours);
 		}
 	}
 	fill_group(&bench, 1000000);
@@ -359,5 +222,6 @@ int main(void)
 	worst_case("worst-masks", &bench, 1, IBCM_MASKS_MAX);
 	worst_case("worst-nesting", &bench, 65, 1);
 	worst_case("worst-both", &bench, 65, IBCM_MASKS_MAX);
+	worst_of_all(&bench);
 	return 0;
 }

@@ -13,8 +13,20 @@ BEGIN {
 	shape["service"] = "a service each"
 	shape["data"] = "masked data on one service"
 }
-$1 in shape && $2 >= 10000 { row("Verdict, " $2 " listens, " shape[$1], "ns", 1000, $3 / $4, 2, 1) }
-/^group / { row("Verdict, 1000000 hosts in a group", "ns", 1000, $3 / $4, 0.5, 1) }
+$1 in shape && $2 != 1000 {
+	row("Matcher, " $2 " listens, " shape[$1], "ns", 1000, $3 / $4, $2 == 100 ? 1 : $1 == "data" && $2 > 10000 ? 0.5 : 2, 1)
+}
+/^path-admitted/ { row("Whole path, " $2 " listens, admitted", "ns", 1000, $3 / $4, $2 > 10000 ? 1 : "", 1) }
+/^path-inserts/ { row("The same against the lookup and two inserts", "ns", 1000, $3 / $4, $2 > 10000 ? 1 : "", 1) }
+/^path-dropped/ { row("Whole path, " $2 " listens, dropped", "ns", 1000, $3 / $4, 1, 1) }
+/^threads-/ { row("Two threads against one, whole path, " substr($1, 9), "ns", 1000, $4 / $3, 1.8) }
+/^pause/ { row("Answered after a pause, " $2 " queries/s, hold " substr($1, 7), "", 1, $3 / ($4 ? $4 : 1), 3) }
+/^flood-limited/ { row("A quiet port's query to OpenSM under a limited flood", "us", 1, $3 / $4, 2, 1) }
+/^flood-open/ { row("The same with no limit", "us", 1, $3 / $4) }
+/^stall/ { row("Longest wait for a connection while a large listen is added", "ms", 1, $3 / $4) }
+/^rmmod/ { row("rmmod, 66 devices against 1", "ms", 1, $3 / $4) }
+/^port-bytes/ { row("Kernel memory for an idle port, against its budget", "B", 1, $3 / $4, 1, 1) }
+/^group / { row("Matcher, 1000000 hosts in a group", "ns", 1000, $3 / $4, 0.5, 1) }
 /^check-memory/ { row("check of 1000000 listens, against its budget", "kB", 1, $3 / $4, 1, 1) }
 /^largest-memory/ { row("Reading those and 1000000 members for apply", "kB", 1, $3 / $4, 1, 1) }
 /^junk-memory/ { row("Refusing 60 MB that are no config, the worst of 7", "kB", 1, $3 / $4, 1, 1) }
@@ -23,9 +35,10 @@ $1 in shape && $2 >= 10000 { row("Verdict, " $2 " listens, " shape[$1], "ns", 10
 /^member-bytes/ { row("Kernel memory for a member, against its budget", "B", 1, $3 / $4, 1, 1) }
 /^group-change/ { row("group add and del, among 100000 against 1", "ms", 1, $3 / $4) }
 /^linear/ { row("The same against a linear list", "ns", 1000, $4 / $3, 50) }
-/^threads/ { row("Two threads against one, per lookup", "ns", 1000, $4 / $3, 1.8) }
+/^threads / { row("Two threads against one, matcher", "ns", 1000, $4 / $3, 1.8) }
 /^compare/ { row("92 bytes in words against bytes", "ns", 1000, $4 / $3, 5) }
-/^worst/ { row("Worst case, " substr($1, 7) ", " $2 " listens match", "us", 1000000) }
+/^worst-[^n]|^worst-nes/ { $4 = 50e6; row("Worst case, " substr($1, 7) ", " $2 " listens match", "us", 1000000, $3 / $4, 1, 1) }
+/^worst-none/ { $4 = 50e6; row("Worst case, " $2 " listens of which none matches", "us", 1000000, $3 / $4, 1, 1) }
 /^cmtime/ { row("cmtime, one connection", "us", 1, $4 / $3, 0.95) }
 /^storm/ { split($1, part, "-"); storm = "SA storm, hold " part[2] }
 /^storm.*copies/ { row(storm ": copies served", "", 1, $4 / $3, 3) }

@@ -11,7 +11,7 @@ CHECKED := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 LIKE_KERNEL := -O2 -mno-sse -mno-mmx -mno-80387 -mno-red-zone -fno-strict-overflow -fstack-protector-strong \
 	-fno-delete-null-pointer-checks -fconserve-stack -fno-pie -no-pie
 
-all: $(addprefix $(OUT)/,unit64 unit32 fuzz-match fuzz-mad bench)
+all: $(addprefix $(OUT)/,unit64 unit32 fuzz-match fuzz-mad bench bench-path)
 
 $(OUT)/unit64 $(OUT)/unit32: $(OUT)/unit%: test/native/unit.c test/native/model.c $(NEEDS)
 	$(CC) -m$* $(FLAGS) $(CHECKED) -o $@ $(filter %.c,$^)
@@ -19,15 +19,27 @@ $(OUT)/unit64 $(OUT)/unit32: $(OUT)/unit%: test/native/unit.c test/native/model.
 $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 	clang $(FLAGS) $(CHECKED) -fsanitize=fuzzer -o $@ $(filter %.c,$^)
 
-$(OUT)/bench: test/bench/matcher.c test/bench/baseline.c test/bench/baseline.h $(NEEDS)
+BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
+RECEIVE := $(addprefix kmod/,attach/receive.c sa/flood.c cm/admit.c cm/paths.c conn/guard.c conn/table.c conn/route.c \
+	conn/bans.c core/traffic.c core/event.c mad/address.c base/tally.c) $(KSRC)/lib/siphash.c
+
+$(OUT)/bench: test/bench/matcher.c $(BENCH)
 	$(CC) $(FLAGS) $(LIKE_KERNEL) -pthread -o $@ $(filter %.c,$^)
 
-# The kernel's own rb-tree and MAD definitions; shim.h stands in for its other headers.
+# A call of what is left unresolved would crash, so nothing on the path can be missing unnoticed.
+$(OUT)/bench-path: test/bench/path.c test/bench/kernel.h $(RECEIVE) $(BENCH)
+	$(CC) $(FLAGS) -include test/bench/kernel.h $(LIKE_KERNEL) -DBITS_PER_LONG=64 -pthread -static \
+		-Wl,--unresolved-symbols=ignore-all -o $@ $(filter %.c,$^)
+
+# The kernel's own rb-tree, list, SipHash and MAD definitions; shim.h stands in for its other headers.
 $(OUT)/include/.stamp: test/native/Makefile
-	mkdir -p $(@D)/linux $(@D)/rdma
-	ln -sf $(KSRC)/include/linux/rbtree*.h $(@D)/linux
-	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler container_of ctype err export kernel minmax preempt \
-		rcupdate sched seqlock slab sort string stringify vmalloc)
+	mkdir -p $(@D)/linux $(@D)/rdma $(@D)/asm $(@D)/trace
+	ln -sf $(KSRC)/include/linux/rbtree*.h $(addprefix $(KSRC)/include/linux/,list.h siphash.h) $(@D)/linux
+	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler completion container_of ctype err export kernel ktime \
+		math64 minmax mm module mutex poison random rcupdate refcount sched seqlock slab sort spinlock string stringify \
+		time64 unaligned vmalloc workqueue)
+	cd $(@D) && touch asm/barrier.h trace/define_trace.h $(addprefix rdma/,ib_cache.h ib_cm.h ib_verbs.h opa_addr.h)
+	echo '#pragma once' >$(@D)/rdma/ib_mad.h
 	sed -n '/^#define[[:space:]]*\(IB_MGMT_\|OPA_MGMT_BASE\|IB_BM_\)/p; /^struct ib_mad_hdr {/,/^}/p' \
-		$(KSRC)/include/rdma/ib_mad.h >$(@D)/rdma/ib_mad.h
+		$(KSRC)/include/rdma/ib_mad.h >>$(@D)/rdma/ib_mad.h
 	touch $@
