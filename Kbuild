@@ -30,14 +30,15 @@ $(obj)/whole.c: $(src)/Kbuild
 	printf '#include "%s"\n' $(parts:.o=.c) >$@
 endif
 
-ccflags-y := -I$(src)/kmod -I$(src)/kmod/include -include $(src)/kmod/compat.h \
-	-DIBCM_VERSION='"$(shell cat $(src)/VERSION)"' \
-	$(if $(wildcard $(srctree)/include/linux/unaligned.h),-DIBCM_HAVE_LINUX_UNALIGNED)
-
-# A vendor OFED's headers must come before the kernel's own. The Makefile finds them.
+# A vendor OFED's headers come before the kernel's own, and need its compat header.
+# scripts/build-module finds the tree.
 ifneq ($(IBCM_OFED),)
 NOSTDINC_FLAGS += -I$(IBCM_OFED)/include -I$(IBCM_OFED)/include/uapi
+ofed-flags := -D__OFED_BUILD__ -include $(IBCM_OFED)/include/linux/compat-2.6.h
 endif
+
+ccflags-y := $(ofed-flags) -I$(obj) -I$(src)/kmod -I$(src)/kmod/include -include $(src)/kmod/compat.h \
+	-DIBCM_VERSION='"$(shell cat $(src)/VERSION)"'
 
 $(obj)/kmod/main.o $(obj)/kmod/netlink/status.o: $(src)/VERSION
 
@@ -49,3 +50,13 @@ ibcm_probe-y := test/modules/probe.o
 ibcm_foreign-y := test/modules/foreign.o
 ibcm_released-y := test/modules/released.o
 endif
+
+# The probes run again when the kernel, the OFED or the flags change. No warning counts in them.
+quiet_cmd_probe = PROBE   $@
+      cmd_probe = : $(KERNELRELEASE) $(abspath $(objtree)); \
+	$(CONFIG_SHELL) $(src)/scripts/probe $< $(objtree)/Module.symvers $(CC) $(filter-out -W%,$(c_flags)) >$@
+$(obj)/probed.h: $(src)/kmod/compat-probes.c $(objtree)/include/generated/autoconf.h \
+		 $(addsuffix /Module.symvers,$(IBCM_OFED)) FORCE
+	$(call if_changed,probe)
+targets += probed.h
+$(addprefix $(obj)/,$(foreach module,$(obj-m),$($(module:.o=-y)))): $(obj)/probed.h

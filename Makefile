@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 GO := scripts/go
 export OFED
 
-.PHONY: all module install generate demo test test-all test-packages quick lint bench soak fuzz deb rpm clean guest-tools FORCE
+.PHONY: all module install generate demo test test-all test-packages test-boot quick lint bench soak fuzz deb rpm clean guest-tools FORCE
 
 # A target node may have no Go. It can take the static ibcmctl from elsewhere.
 all: module
@@ -18,8 +18,10 @@ module:
 ibcmctl: FORCE
 	@$(GO) build -trimpath -buildvcs=false -ldflags='-s -w' -o $@ ./ctl/cmd/ibcmctl
 
-install: module ibcmctl
-	scripts/install "$(DESTDIR)" "$(PREFIX)" "$(KDIR)"
+# Without Go, this installs the ibcmctl that lies here. IBCMCTL names another.
+install: module
+	@if [ -z "$(IBCMCTL)" ] && $(GO) version >/dev/null 2>&1; then $(MAKE) -s ibcmctl; fi
+	IBCMCTL="$(IBCMCTL)" scripts/install "$(DESTDIR)" "$(PREFIX)" "$(KDIR)"
 
 deb rpm: ibcmctl
 	scripts/package $@
@@ -36,6 +38,9 @@ test test-all quick bench soak fuzz:
 
 test-packages:
 	@test/run packages
+
+test-boot:
+	@test/run boot
 
 lint:
 	@scripts/lint

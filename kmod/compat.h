@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between kernel versions. Kbuild includes this in each file. */
-#ifndef IBCM_COMPAT_H
+/* Every difference between kernels. Kbuild includes this in each file, after running compat-probes.c. */
+#if !defined(IBCM_COMPAT_H) && !defined(IBCM_PROBING)
 #define IBCM_COMPAT_H
 
-#include <linux/version.h>
+#include "probed.h"
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "ibcm needs Linux 6.1 or newer"
-#endif
 #if !IS_ENABLED(CONFIG_INFINIBAND)
 #error "ibcm needs a kernel with CONFIG_INFINIBAND"
 #endif
@@ -21,29 +18,41 @@
 #error "ibcm needs a kernel with CONFIG_DYNAMIC_FTRACE to see outgoing MADs"
 #endif
 
+/* A vendor OFED's own header comes before this one, and has brought in the default. */
+#undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-/* 6.12 moved this header. */
 #ifdef IBCM_HAVE_LINUX_UNALIGNED
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
 
-/* Before 6.2 an ftrace callback reaches its arguments through full registers only. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0) || !IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
-#define IBCM_FTRACE_FLAGS FTRACE_OPS_FL_SAVE_REGS
-#define ibcm_ftrace_argument(fregs, n) regs_get_kernel_argument(ftrace_get_regs(fregs), n)
-#else
+/* Older kernels give an ftrace callback its arguments through full registers only. */
+#ifndef IBCM_HAVE_FTRACE_REGS
+#define ftrace_regs pt_regs
+#define ftrace_get_regs(regs) (regs)
+#endif
+#ifdef IBCM_HAVE_FTRACE_ARGUMENTS
 #define IBCM_FTRACE_FLAGS 0
 #define ibcm_ftrace_argument(fregs, n) ftrace_regs_get_argument(fregs, n)
+#else
+#define IBCM_FTRACE_FLAGS FTRACE_OPS_FL_SAVE_REGS
+#define ibcm_ftrace_argument(fregs, n) regs_get_kernel_argument(ftrace_get_regs(fregs), n)
+#endif
+
+/* Where the function is not exported, setting an empty filter frees the old one. */
+#ifdef IBCM_HAVE_FTRACE_FREE_FILTER
+#define ibcm_ftrace_free_filter ftrace_free_filter
+#else
+#define ibcm_ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, 1)
 #endif
 
 /*
- * Before 6.2 an extended ACK has no buffer of its own, and the text is read
- * after the handler returns. A reused slot could garble a message, no more.
+ * Where an extended ACK has no buffer of its own, the text is read after the
+ * handler returns. A reused slot could garble a message, no more.
  */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
+#ifdef IBCM_HAVE_EXTACK_BUFFER
 #define IBCM_SET_ERR_MSG_FMT NL_SET_ERR_MSG_FMT
 #else
 #define IBCM_SET_ERR_MSG_FMT(extack, fmt, args...) do {				\
@@ -54,6 +63,30 @@
 	snprintf(__text, sizeof(__texts[0]), fmt, ##args);			\
 	(extack)->_msg = __text;						\
 } while (0)
+#endif
+
+/* The type of a port's number in a driver's methods. */
+#ifdef IBCM_HAVE_U32_PORT
+#define ibcm_port_t u32
+#else
+#define ibcm_port_t u8
+#endif
+
+#ifdef IBCM_HAVE_MAD_BY_BUFFER
+#define ibcm_modify_mad ib_modify_mad
+#else
+#define ibcm_modify_mad(buf, timeout_ms) ib_modify_mad((buf)->mad_agent, buf, timeout_ms)
+#endif
+
+/* A mask of 0 asks for the exact ID, which is all that later kernels have. */
+#ifdef IBCM_HAVE_EXACT_LISTEN
+#define ibcm_cm_listen ib_cm_listen
+#else
+#define ibcm_cm_listen(id, service) ib_cm_listen(id, service, 0)
+#endif
+
+#ifndef IBCM_HAVE_RB_FIND
+#include "compat-rbtree.h"
 #endif
 
 #endif

@@ -9,6 +9,12 @@ maintainer: ibcm maintainers
 description: Admission of RDMA connections (kernel module source for DKMS)
 depends: [dkms, make, gcc, bash, util-linux]
 recommends: [ibcmctl]
+overrides:
+  deb: {recommends: [ibcmctl, linux-headers-amd64 | linux-headers-arm64 | linux-headers-generic]}
+  rpm: {recommends: [ibcmctl, kernel-devel]}
+# An initramfs that loads RDMA must gain the module with this package, and lose it too.
+deb:
+  triggers: {activate_noawait: [update-initramfs]}
 contents:
   - {src: dkms/usr/src/ibcm-@VERSION@, dst: /usr/src/ibcm-@VERSION@, type: tree}
   - {src: dkms/usr/lib/modprobe.d/ibcm.conf, dst: /usr/lib/modprobe.d/ibcm.conf}

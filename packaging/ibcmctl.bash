@@ -4,7 +4,7 @@
 _ibcmctl() {
 	local -A next=(
 		# From "make generate":
-		["ibcmctl"]="status stats top metrics listen explain group apply confirm rollback export check conn learn ban monitor capture journal dedup limit sa doctor --help"
+		["ibcmctl"]="status stats top metrics listen explain group apply confirm rollback export check conn learn ban monitor capture journal dedup limit sa doctor swap --help"
 		["ibcmctl status"]="--json --help"
 		["ibcmctl stats"]="--device --json --help"
 		["ibcmctl top"]="--device --interval --count --json --help"
@@ -20,7 +20,7 @@ _ibcmctl() {
 		["ibcmctl group add"]="--help"
 		["ibcmctl group del"]="--help"
 		["ibcmctl group list"]="--json --help"
-		["ibcmctl apply"]="--dry-run --confirm-within --evict --json --help"
+		["ibcmctl apply"]="--dry-run --confirm-within --first --evict --json --help"
 		["ibcmctl confirm"]="--help"
 		["ibcmctl rollback"]="--help"
 		["ibcmctl export"]="--json --help"
@@ -52,6 +52,7 @@ _ibcmctl() {
 		["ibcmctl sa policy"]="set --help"
 		["ibcmctl sa policy set"]="--device --help"
 		["ibcmctl doctor"]="--module --json --help"
+		["ibcmctl swap"]="--help"
 		# End.
 	)
 	local node=ibcmctl word

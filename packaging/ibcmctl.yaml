@@ -13,6 +13,8 @@ contents:
   - {src: ctl/usr/sbin/ibcmctl, dst: /usr/sbin/ibcmctl}
   - {src: ctl/usr/lib/systemd/system/ibcm.service, dst: /usr/lib/systemd/system/ibcm.service}
   - {src: ctl/usr/lib/systemd/system/ibcm-journal.service, dst: /usr/lib/systemd/system/ibcm-journal.service}
+  - {src: ctl/usr/lib/systemd/system/ibcm-restore.service, dst: /usr/lib/systemd/system/ibcm-restore.service}
+  - {src: ctl/usr/lib/udev/rules.d/90-ibcm.rules, dst: /usr/lib/udev/rules.d/90-ibcm.rules}
   - {src: ctl/usr/share/man/man8/ibcmctl.8, dst: /usr/share/man/man8/ibcmctl.8}
   - {src: ctl/usr/share/doc/ibcm, dst: /usr/share/doc/ibcm, type: tree}
   - {src: ctl/usr/share/bash-completion/completions/ibcmctl, dst: /usr/share/bash-completion/completions/ibcmctl}
@@ -22,3 +24,4 @@ contents:
 scripts:
   postinstall: ctl-postinstall
   preremove: ctl-preremove
+  postremove: ctl-postremove

@@ -4,7 +4,8 @@
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=$TOP/build
-CACHE=${IBCM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ibcm}
+# DKMS may run from a service, which has no HOME.
+CACHE=${IBCM_CACHE:-${XDG_CACHE_HOME:-${HOME-}/.cache}/ibcm}
 export TOP BUILD CACHE
 export PATH=$PATH:/usr/sbin:/sbin
 

@@ -19,7 +19,11 @@ installs_from_a_clone() {
 	git -C "$work/origin" -c user.name=test -c user.email=test@example.invalid commit -qm test
 	git clone -q "file://$work/origin" "$work/clone"
 	make -C "$work/clone" KDIR="$kdir"
-	make -C "$work/clone" install KDIR="$kdir" DESTDIR="$work/root" PREFIX=/opt/ibcm
+	make -C "$work/clone" install KDIR="$kdir" DESTDIR="$work/root" PREFIX=/opt/ibcm GO=false
+	for link in modprobe.d/00-ibcm.conf udev/rules.d/90-ibcm.rules systemd/system/ibcm.service; do
+		[[ -f $work/root$(readlink "$work/root/etc/$link") ]]
+	done
+	[[ ! -e $work/root/usr ]]
 	[[ $(modinfo -F version "$work/root/lib/modules/$release/updates/ibcm.ko") == "$version" ]]
 	[[ $("$work/root/opt/ibcm/sbin/ibcmctl" --version) == *" $version" ]]
 	file "$work/root/opt/ibcm/sbin/ibcmctl" | grep -q 'statically linked'
@@ -36,16 +40,23 @@ a_consumer_builds_against_what_was_installed() {
 the_ofed_tree_of_the_target_kernel_is_chosen() {
 	local trees=$work/ofed/usr/src/ofa_kernel/x86_64 tree said
 	export IBCM_ROOT=$work/ofed
-	mkdir -p "$IBCM_ROOT/lib/modules/$release/updates"
+	mkdir -p "$IBCM_ROOT"/{"lib/modules/$release/updates",var/lib/dkms/mlnx-ofed-kernel}
+	said=$(scripts/build-module "$kdir" "$work/out" 2>&1) && return 1
+	[[ $said == *"DKMS has not built mlnx-ofed-kernel"* ]]
+	[[ $(dkms_tree=$IBCM_ROOT/var/lib/dkms bash -c '. packaging/dkms.conf; echo "${BUILD_DEPENDS[@]}"') == mlnx-ofed-kernel ]]
+	rmdir "$IBCM_ROOT/var/lib/dkms/mlnx-ofed-kernel"
 	touch "$IBCM_ROOT/lib/modules/$release/updates/ib_core.ko"
 	for tree in 5.0.0-other "$release"; do
 		said=$(scripts/build-module "$kdir" "$work/out" 2>&1) && return 1
 		[[ $said == *"build tree for that kernel is missing"* ]]
-		mkdir -p "$trees/$tree/include/rdma"
+		mkdir -p "$trees/$tree"/include/{rdma,linux}
+		# As in the real one, the headers need a macro from this, and it brings in the kernel's pr_fmt.
+		printf '#define LINUX_BACKPORT(name) backport_##name\n#include <linux/module.h>\n' >"$trees/$tree/include/linux/compat-2.6.h"
 		grep -w ib_register_client "$kdir/Module.symvers" | sed 's/^0x[0-9a-f]*/0x0fed0fed/; s/drivers/ofed/' >"$trees/$tree/Module.symvers"
-		printf '#pragma message "headers of %s"\n#include_next <rdma/ib_verbs.h>\n' "$tree" >"$trees/$tree/include/rdma/ib_verbs.h"
+		printf '#pragma message "headers of %s"\nint LINUX_BACKPORT(call)(void);\n#include_next <rdma/ib_verbs.h>\n' "$tree" \
+			>"$trees/$tree/include/rdma/ib_verbs.h"
 	done
-	said=$(scripts/build-module "$kdir" "$work/out" IBCM_ONE_FILE=y 2>&1)
+	said=$(scripts/build-module "$kdir" "$work/out" IBCM_ONE_FILE=y KCFLAGS=-Werror 2>&1)
 	[[ $said == *"headers of $release"* ]]
 	modprobe --dump-modversions "$work/out/ibcm.ko" | grep -q '0x0fed0fed.ib_register_client'
 }

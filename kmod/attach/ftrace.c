@@ -9,12 +9,12 @@ int ibcm_ftrace_start(struct ibcm_ftrace *ftrace)
 	err = ftrace_set_filter(&ftrace->ops, ftrace->function, strlen(ftrace->function), 1) ?:
 	      register_ftrace_function(&ftrace->ops);
 	if (err)
-		ftrace_free_filter(&ftrace->ops);
+		ibcm_ftrace_free_filter(&ftrace->ops);
 	return err;
 }
 
 void ibcm_ftrace_stop(struct ibcm_ftrace *ftrace)
 {
 	unregister_ftrace_function(&ftrace->ops);
-	ftrace_free_filter(&ftrace->ops);
+	ibcm_ftrace_free_filter(&ftrace->ops);
 }

@@ -28,7 +28,7 @@
 #include "attach/hook.h"
 #include "attach/receive.h"
 
-typedef int (*process_mad_fn)(struct ib_device *ibdev, int flags, u32 port_num,
+typedef int (*process_mad_fn)(struct ib_device *ibdev, int flags, ibcm_port_t port_num,
 			      const struct ib_wc *wc, const struct ib_grh *grh,
 			      const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
 			      u16 *out_pkey_index);
@@ -59,7 +59,7 @@ static struct hook *hook_find(const struct ib_device *ibdev)
 	return NULL;
 }
 
-static int hook_process_mad(struct ib_device *ibdev, int flags, u32 port_num,
+static int hook_process_mad(struct ib_device *ibdev, int flags, ibcm_port_t port_num,
 			    const struct ib_wc *wc, const struct ib_grh *grh,
 			    const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
 			    u16 *out_pkey_index)

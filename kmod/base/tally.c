@@ -21,19 +21,20 @@ static bool tally_less(struct rb_node *a, const struct rb_node *b)
 	return tally_compare(&rb_entry(a, struct tally, node)->key, b) < 0;
 }
 
-static struct tally *tally_find(const struct rb_root *tallies, u64 key)
+static struct tally *tally_find(const struct ibcm_forest *tallies, u64 key)
 {
-	return rb_entry_safe(rb_find(&key, tallies, tally_compare), struct tally, node);
+	return rb_entry_safe(rb_find(&key, ibcm_tree_of(tallies, key), tally_compare), struct tally,
+			     node);
 }
 
-u32 ibcm_tally(const struct rb_root *tallies, u64 key)
+u32 ibcm_tally(const struct ibcm_forest *tallies, u64 key)
 {
 	const struct tally *tally = tally_find(tallies, key);
 
 	return tally ? tally->count : 0;
 }
 
-bool ibcm_tally_up(struct rb_root *tallies, u64 key)
+bool ibcm_tally_up(struct ibcm_forest *tallies, u64 key)
 {
 	struct tally *tally = tally_find(tallies, key);
 
@@ -42,18 +43,18 @@ bool ibcm_tally_up(struct rb_root *tallies, u64 key)
 		if (!tally)
 			return false;
 		tally->key = key;
-		rb_add(&tally->node, tallies, tally_less);
+		rb_add(&tally->node, ibcm_tree_of(tallies, key), tally_less);
 	}
 	tally->count++;
 	return true;
 }
 
-void ibcm_tally_down(struct rb_root *tallies, u64 key)
+void ibcm_tally_down(struct ibcm_forest *tallies, u64 key)
 {
 	struct tally *tally = tally_find(tallies, key);
 
 	if (--tally->count)
 		return;
-	rb_erase(&tally->node, tallies);
+	rb_erase(&tally->node, ibcm_tree_of(tallies, key));
 	kfree(tally);
 }

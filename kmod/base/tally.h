@@ -3,11 +3,11 @@
 #ifndef IBCM_BASE_TALLY_H
 #define IBCM_BASE_TALLY_H
 
-#include <linux/rbtree.h>
+#include "base/forest.h"
 
-u32 ibcm_tally(const struct rb_root *tallies, u64 key);
+u32 ibcm_tally(const struct ibcm_forest *tallies, u64 key);
 /* Does not sleep. False if there is no memory. */
-bool ibcm_tally_up(struct rb_root *tallies, u64 key);
-void ibcm_tally_down(struct rb_root *tallies, u64 key);
+bool ibcm_tally_up(struct ibcm_forest *tallies, u64 key);
+void ibcm_tally_down(struct ibcm_forest *tallies, u64 key);
 
 #endif

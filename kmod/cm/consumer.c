@@ -147,7 +147,7 @@ struct ibcm_consumer *__ibcm_listen(struct ib_device *device,
 		goto fail;
 	consumer->anchor = ib_create_cm_id(device, anchor_handler, consumer);
 	err = PTR_ERR_OR_ZERO(consumer->anchor) ?:
-	      ib_cm_listen(consumer->anchor, cpu_to_be64(ANCHOR_BASE | consumer->serial)) ?:
+	      ibcm_cm_listen(consumer->anchor, cpu_to_be64(ANCHOR_BASE | consumer->serial)) ?:
 	      add_listen(consumer, params);
 	if (!err)
 		return consumer;

@@ -19,6 +19,8 @@
 
 #define NO_QPN U32_MAX
 
+static bool aliases_used;	/* under ibcm_conn_lock */
+
 static void report_stranger(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
 {
 	const struct ibcm_route *route = ibcm_conn_route(conn);
@@ -58,6 +60,10 @@ static u64 settle_guid(const struct ibcm_rx *rx, unsigned int offset, struct ibc
 	u8 *field = (u8 *)rx->mad + offset;
 	u64 guid = get_unaligned_be64(field), alias;
 
+	/* The usual case, which needs no hash. */
+	if (!aliases_used && !ibcm_conn_by_peer_id(guid, sender.id) &&
+	    !ibcm_conn_by_peer_qpn(guid, sender.qpn))
+		return guid;
 	source.lid >>= rx->subnet.lmc;
 	alias = siphash_3u64(siphash(&source, sizeof(source), &ibcm_secret), guid,
 			     (unsigned long)rx->port, &ibcm_secret);
@@ -65,6 +71,7 @@ static u64 settle_guid(const struct ibcm_rx *rx, unsigned int offset, struct ibc
 	    !is_stranger(rx, ibcm_conn_by_peer_id(guid, sender.id)) &&
 	    !is_stranger(rx, ibcm_conn_by_peer_qpn(guid, sender.qpn)))
 		return guid;
+	aliases_used = true;
 	put_unaligned_be64(alias, field);
 	return alias;
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <rdma/ib_cache.h>
 
+#include "base/forest.h"
 #include "base/shared.h"
 #include "conn/route.h"
 #include "mad/address.h"
 
-static struct rb_root bundles;
+static struct ibcm_forest bundles;
 
 static void take_partition(struct ibcm_route *route, const struct ib_mad_hdr *mad)
 {
@@ -134,9 +135,10 @@ struct ibcm_bundle *ibcm_bundle_get(const struct ibcm_route *route)
 {
 	size_t size = ibcm_route_size(route);
 	u64 key = siphash(route, size, &ibcm_secret);
+	struct rb_root *tree = ibcm_tree_of(&bundles, key);
 	struct ibcm_bundle *bundle;
 
-	bundle = rb_entry_safe(rb_find(&key, &bundles, bundle_compare), struct ibcm_bundle, node);
+	bundle = rb_entry_safe(rb_find(&key, tree, bundle_compare), struct ibcm_bundle, node);
 	if (!bundle) {
 		bundle = kzalloc(struct_size(bundle, route, size), GFP_ATOMIC | __GFP_NOWARN);
 		if (!bundle)
@@ -145,7 +147,7 @@ struct ibcm_bundle *ibcm_bundle_get(const struct ibcm_route *route)
 		bundle->key = key;
 		bundle->source_key = ibcm_route_source_key(route);
 		bundle->listen_key = ibcm_route_listen_key(route, bundle->source_key, route->listen);
-		rb_add(&bundle->node, &bundles, bundle_less);
+		rb_add(&bundle->node, tree, bundle_less);
 	}
 	bundle->users++;
 	return bundle;
@@ -155,6 +157,6 @@ void ibcm_bundle_put(struct ibcm_bundle *bundle)
 {
 	if (--bundle->users)
 		return;
-	rb_erase(&bundle->node, &bundles);
+	rb_erase(&bundle->node, ibcm_tree_of(&bundles, bundle->key));
 	kfree(bundle);
 }

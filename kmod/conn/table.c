@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/hash.h>
 #include <linux/module.h>
 
 #include "base/shared.h"
@@ -22,7 +23,7 @@ DEFINE_SPINLOCK(ibcm_conn_lock);
 LIST_HEAD(ibcm_conn_timed);
 
 static struct kmem_cache *conn_cache;
-static struct rb_root by_id, by_peer_id, by_peer_qpn, tallies;
+static struct ibcm_forest by_id[2], by_peer_id, by_peer_qpn, tallies;
 static struct ibcm_conn_gauges gauges;
 static DECLARE_BITMAP(disowned, DISOWNED_BITS);
 static bool tracking;
@@ -47,6 +48,17 @@ static struct ibcm_conn_cursor place_of(const struct ibcm_conn *conn)
 	if (conn->has_id)
 		return (struct ibcm_conn_cursor){ RANK_WITH_ID, conn->own.id };
 	return (struct ibcm_conn_cursor){ RANK_UNANSWERED, conn->peer.id, be64_to_cpu(conn->tid) };
+}
+
+static struct rb_root *tree_at(struct ibcm_conn_cursor place)
+{
+	return ibcm_tree_of(&by_id[place.rank == RANK_WITH_ID], place.id);
+}
+
+/* Many hosts have the same numbers. */
+static struct rb_root *peer_tree(struct ibcm_forest *index, u64 guid, u32 number)
+{
+	return ibcm_tree_of(index, hash_64(guid ^ number, IBCM_FOREST_BITS));
 }
 
 static int order_id(const void *key, const struct rb_node *node)
@@ -104,7 +116,7 @@ static void unlink_node(struct rb_root *root, struct rb_node *node)
 struct ibcm_conn *ibcm_conn_at(const struct ibcm_conn_cursor *cursor)
 {
 	lockdep_assert_held(&ibcm_conn_lock);
-	return conn_of(rb_find(cursor, &by_id, order_place));
+	return conn_of(rb_find(cursor, tree_at(*cursor), order_place));
 }
 
 struct ibcm_conn *ibcm_conn_by_id(u32 id)
@@ -116,29 +128,30 @@ struct ibcm_conn *ibcm_conn_unanswered(u32 peer_id, const __be64 *tid)
 {
 	struct ibcm_conn_cursor wanted = { RANK_UNANSWERED, peer_id, tid ? be64_to_cpu(*tid) : 0 };
 
-	return tid ? ibcm_conn_at(&wanted) : conn_of(rb_find(&wanted, &by_id, order_id));
+	return tid ? ibcm_conn_at(&wanted) : conn_of(rb_find(&wanted, tree_at(wanted), order_id));
 }
 
 struct ibcm_conn *ibcm_conn_by_peer_id(u64 guid, u32 id)
 {
 	struct peer_key wanted = { guid, id };
 
-	return rb_entry_safe(rb_find(&wanted, &by_peer_id, order_peer_id), struct ibcm_conn,
-			     by_peer_id);
+	return rb_entry_safe(rb_find(&wanted, peer_tree(&by_peer_id, guid, id), order_peer_id),
+			     struct ibcm_conn, by_peer_id);
 }
 
 struct ibcm_conn *ibcm_conn_by_peer_qpn(u64 guid, u32 qpn)
 {
 	struct peer_key wanted = { guid, qpn };
 
-	return rb_entry_safe(rb_find_first(&wanted, &by_peer_qpn, order_peer_qpn), struct ibcm_conn,
-			     by_peer_qpn);
+	return rb_entry_safe(rb_find_first(&wanted, peer_tree(&by_peer_qpn, guid, qpn), order_peer_qpn),
+			     struct ibcm_conn, by_peer_qpn);
 }
 
-/* The first connection past @cursor, which moves there. */
+/* The first connection past @cursor, which moves there. The order is by rank, tree, ID and TID. */
 static struct ibcm_conn *advance(struct ibcm_conn_cursor *cursor)
 {
-	struct rb_node *node = by_id.rb_node, *after = NULL;
+	struct rb_node *node = tree_at(*cursor)->rb_node, *after = NULL;
+	unsigned int i = (cursor->rank == RANK_WITH_ID) * IBCM_FOREST_TREES + cursor->id % IBCM_FOREST_TREES;
 
 	while (node) {
 		if (order_place(cursor, node) < 0) {
@@ -148,6 +161,8 @@ static struct ibcm_conn *advance(struct ibcm_conn_cursor *cursor)
 			node = node->rb_right;
 		}
 	}
+	while (!after && ++i < ARRAY_SIZE(by_id) * IBCM_FOREST_TREES)
+		after = rb_first(ibcm_tree_of(&by_id[i / IBCM_FOREST_TREES], i));
 	if (after)
 		*cursor = place_of(conn_of(after));
 	return conn_of(after);
@@ -177,7 +192,7 @@ static void link_by_id(struct ibcm_conn *conn)
 {
 	struct ibcm_conn_cursor place = place_of(conn);
 
-	link_node(&by_id, &conn->by_id, &place, order_place);
+	link_node(tree_at(place), &conn->by_id, &place, order_place);
 }
 
 struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm_route *route)
@@ -228,7 +243,7 @@ bool ibcm_conn_reroute(struct ibcm_conn *conn, const struct ibcm_route *route)
 
 void ibcm_conn_set_id(struct ibcm_conn *conn, u32 id)
 {
-	rb_erase(&conn->by_id, &by_id);
+	rb_erase(&conn->by_id, tree_at(place_of(conn)));
 	conn->own = (struct ibcm_cm_side){ .id = id };
 	conn->has_id = true;
 	link_by_id(conn);
@@ -238,18 +253,19 @@ void ibcm_conn_index_peer(struct ibcm_conn *conn)
 {
 	struct ibcm_conn *old = ibcm_conn_by_peer_id(conn->peer_guid, conn->peer.id);
 	struct peer_key key = { conn->peer_guid, conn->peer.id };
+	struct rb_root *tree = peer_tree(&by_peer_id, key.guid, key.number);
 
 	if (old)
-		unlink_node(&by_peer_id, &old->by_peer_id);
-	link_node(&by_peer_id, &conn->by_peer_id, &key, order_peer_id);
+		unlink_node(tree, &old->by_peer_id);
+	link_node(tree, &conn->by_peer_id, &key, order_peer_id);
 	key.number = conn->peer.qpn;
-	link_node(&by_peer_qpn, &conn->by_peer_qpn, &key, order_peer_qpn);
+	link_node(peer_tree(&by_peer_qpn, key.guid, key.number), &conn->by_peer_qpn, &key, order_peer_qpn);
 }
 
 void ibcm_conn_unindex_peer(struct ibcm_conn *conn)
 {
-	unlink_node(&by_peer_id, &conn->by_peer_id);
-	unlink_node(&by_peer_qpn, &conn->by_peer_qpn);
+	unlink_node(peer_tree(&by_peer_id, conn->peer_guid, conn->peer.id), &conn->by_peer_id);
+	unlink_node(peer_tree(&by_peer_qpn, conn->peer_guid, conn->peer.qpn), &conn->by_peer_qpn);
 }
 
 static void report_conn(const struct ibcm_conn *conn, enum ibcm_event kind,
@@ -326,7 +342,7 @@ void ibcm_conn_remove(struct ibcm_conn *conn)
 	lockdep_assert_held(&ibcm_conn_lock);
 	ibcm_conn_close(conn);
 	ibcm_conn_set_ending(conn, IBCM_ENDING_NO);
-	rb_erase(&conn->by_id, &by_id);
+	rb_erase(&conn->by_id, tree_at(place_of(conn)));
 	list_del(&conn->queue);
 	ibcm_tally_down(&tallies, conn->bundle->source_key);
 	ibcm_bundle_put(conn->bundle);

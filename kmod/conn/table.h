@@ -106,7 +106,10 @@ u32 ibcm_conn_count(const struct ibcm_route *route, const char *listen);
 struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm_route *route);
 bool ibcm_conn_reroute(struct ibcm_conn *conn, const struct ibcm_route *route);
 void ibcm_conn_set_id(struct ibcm_conn *conn, u32 id);
-/* Index @conn by the peer's GUID, ID and QPN. It takes the place of one with that GUID and ID. */
+/*
+ * Index @conn by the peer's GUID, ID and QPN, which must not change until it is taken out
+ * again. It takes the place of one with that GUID and ID.
+ */
 void ibcm_conn_index_peer(struct ibcm_conn *conn);
 void ibcm_conn_unindex_peer(struct ibcm_conn *conn);
 void ibcm_conn_set_state(struct ibcm_conn *conn, enum ibcm_conn_state state);

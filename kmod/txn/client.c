@@ -71,7 +71,7 @@ static void see_segment(struct ibcm_client *client, const struct ibcm_rx *rx, u3
 			continue;
 		/* A repeated segment is no progress, and without the first there can be none. */
 		if (segment > call->segment && (call->segment || segment == 1) &&
-		    !ib_modify_mad(call->buf, call->stall_ms))
+		    !ibcm_modify_mad(call->buf, call->stall_ms))
 			call->segment = segment;
 		break;
 	}
@@ -156,7 +156,7 @@ static int post_and_wait(struct ibcm_client *client, struct call *call)
 
 	if (wait_for_completion_killable(&call->done)) {
 		/* Ours to cancel without the lock: only this thread frees the buffer. */
-		ib_cancel_mad(call->buf);
+		ibcm_modify_mad(call->buf, 0);
 		wait_for_completion(&call->done);
 		return -EINTR;
 	}
@@ -277,7 +277,7 @@ void ibcm_client_abort(struct ibcm_client *client)
 	spin_lock_irqsave(&client->lock, flags);
 	client->aborted = true;
 	list_for_each_entry(call, &client->calls, node)
-		ib_cancel_mad(call->buf);
+		ibcm_modify_mad(call->buf, 0);
 	spin_unlock_irqrestore(&client->lock, flags);
 }
 EXPORT_SYMBOL_GPL(ibcm_client_abort);

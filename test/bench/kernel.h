@@ -31,6 +31,7 @@ typedef __s64 s64;
 #define div_u64(a, b) ((u64)(a) / (b))
 #define div64_u64 div_u64
 #define DIV_ROUND_UP_ULL(a, b) div_u64((a) + (b) - 1, b)
+#define hash_64(x, bits) ((x) * 0x9e3779b97f4a7c15ULL >> (64 - (bits)))
 #define rol64(x, n) ((x) << (n) | (x) >> (64 - (n)))
 #define be32_to_cpu be32toh
 #define be64_to_cpu be64toh

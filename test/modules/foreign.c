@@ -5,7 +5,7 @@
 
 static typeof_member(struct ib_device, ops.process_mad) behind;
 
-static int in_front(struct ib_device *device, int flags, u32 port, const struct ib_wc *wc,
+static int in_front(struct ib_device *device, int flags, ibcm_port_t port, const struct ib_wc *wc,
 		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
 		    size_t *size, u16 *pkey_index)
 {

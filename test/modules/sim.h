@@ -32,7 +32,7 @@ static inline struct sim_device *to_sim(struct ib_device *ibdev)
 }
 
 void sim_event(struct sim_device *sim, enum ib_event_type type);
-int sim_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const struct ib_wc *wc,
+int sim_process_mad(struct ib_device *ibdev, int flags, ibcm_port_t port_num, const struct ib_wc *wc,
 		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
 		    size_t *out_size, u16 *out_pkey_index);
 

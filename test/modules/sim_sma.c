@@ -116,7 +116,7 @@ static int answer_smp(struct sim_device *sim, const struct ib_smp *in, struct ib
 	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
 
-int sim_process_mad(struct ib_device *ibdev, int flags, u32 port_num, const struct ib_wc *wc,
+int sim_process_mad(struct ib_device *ibdev, int flags, ibcm_port_t port_num, const struct ib_wc *wc,
 		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
 		    size_t *out_size, u16 *out_pkey_index)
 {

@@ -254,6 +254,28 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
+#ifndef IBCM_HAVE_CORE_QP
+/* On these kernels the driver allocates a QP. */
+static struct ib_qp *alloc_qp(struct ib_pd *pd, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	struct sim_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL);
+
+	if (!qp)
+		return ERR_PTR(-ENOMEM);
+	qp->ibqp.device = pd->device;
+	qp->ibqp.port = attr->port_num;
+	create_qp(&qp->ibqp, attr, udata);
+	return &qp->ibqp;
+}
+
+static int free_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	destroy_qp(ibqp, udata);
+	kfree(container_of(ibqp, struct sim_qp, ibqp));
+	return 0;
+}
+#endif
+
 static int create_ah(struct ib_ah *ah, struct rdma_ah_init_attr *attr, struct ib_udata *udata)
 {
 	container_of(ah, struct sim_ah, ibah)->attr = *attr->ah_attr;
@@ -272,7 +294,7 @@ static bool is_representor(const struct ib_device *ibdev)
 	return representor && ibdev == &sims[1]->ibdev;
 }
 
-static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+static int query_port(struct ib_device *ibdev, ibcm_port_t port, struct ib_port_attr *attr)
 {
 	struct sim_device *sim = to_sim(ibdev);
 
@@ -291,7 +313,7 @@ static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *at
 	return 0;
 }
 
-static int modify_port(struct ib_device *ibdev, u32 port, int mask, struct ib_port_modify *modify)
+static int modify_port(struct ib_device *ibdev, ibcm_port_t port, int mask, struct ib_port_modify *modify)
 {
 	struct sim_device *sim = to_sim(ibdev);
 
@@ -299,7 +321,7 @@ static int modify_port(struct ib_device *ibdev, u32 port, int mask, struct ib_po
 	return 0;
 }
 
-static int get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *port_is)
+static int get_port_immutable(struct ib_device *ibdev, ibcm_port_t port, struct ib_port_immutable *port_is)
 {
 	if (is_representor(ibdev)) {
 		port_is->core_cap_flags = RDMA_CORE_PORT_RAW_PACKET;
@@ -313,14 +335,14 @@ static int get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_
 	return 0;
 }
 
-static int query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
+static int query_gid(struct ib_device *ibdev, ibcm_port_t port, int index, union ib_gid *gid)
 {
 	gid->global.subnet_prefix = cpu_to_be64(0xfe80ULL << 48);
 	gid->global.interface_id = cpu_to_be64(be64_to_cpu(to_sim(ibdev)->guid) + port - 1);
 	return 0;
 }
 
-static int query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+static int query_pkey(struct ib_device *ibdev, ibcm_port_t port, u16 index, u16 *pkey)
 {
 	*pkey = be16_to_cpu(to_sim(ibdev)->pkeys[index % SIM_PKEYS]);
 	return 0;
@@ -328,7 +350,11 @@ static int query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
 
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr)
 {
+#ifdef IBCM_HAVE_KERNEL_CAP_FLAGS
 	attr->kernel_cap_flags = IBK_LOCAL_DMA_LKEY;
+#else
+	attr->device_cap_flags = IB_DEVICE_LOCAL_DMA_LKEY;
+#endif
 	attr->max_qp_wr = QUEUE_LEN;
 	attr->max_cqe = 4 * QUEUE_LEN;
 	attr->max_send_sge = 2;
@@ -354,13 +380,10 @@ static const struct ib_device_ops sim_ops = {
 	.alloc_pd = (void *)succeed,
 	.create_ah = create_ah,
 	.create_cq = (void *)create_cq,
-	.create_qp = create_qp,
-	.create_user_ah = create_ah,
 	.dealloc_pd = (void *)succeed,
 	.dereg_mr = (void *)succeed,
 	.destroy_ah = (void *)succeed,
 	.destroy_cq = (void *)succeed,
-	.destroy_qp = destroy_qp,
 	.get_dma_mr = (void *)no_mr,
 	.get_port_immutable = get_port_immutable,
 	.modify_port = modify_port,
@@ -379,7 +402,15 @@ static const struct ib_device_ops sim_ops = {
 	INIT_RDMA_OBJ_SIZE(ib_ah, sim_ah, ibah),
 	INIT_RDMA_OBJ_SIZE(ib_cq, sim_cq, ibcq),
 	INIT_RDMA_OBJ_SIZE(ib_pd, sim_pd, ibpd),
+#ifdef IBCM_HAVE_CORE_QP
+	.create_qp = create_qp,
+	.create_user_ah = create_ah,
+	.destroy_qp = destroy_qp,
 	INIT_RDMA_OBJ_SIZE(ib_qp, sim_qp, ibqp),
+#else
+	.create_qp = alloc_qp,
+	.destroy_qp = free_qp,
+#endif
 };
 
 /* Writing "EVENT LID" gives sim1 that LID, and has it report that enum ib_event_type. */

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A ban stops the I/O of real storage clients, and leaves another client's alone.
+# Real storage clients: the example config admits one and refuses the other, which connects without it.
+# A ban stops the I/O of one, and leaves the other's alone.
 #
 #   the banned client: 192.0.2.1 --- rxe0: nvmet, nfsd and LIO --- the bystander: 198.51.100.1
 # shellcheck source=test/selftests/lib.sh
@@ -41,6 +42,19 @@ ban_stops() {
 	ibcmctl ban del $BANNED
 }
 
+# admits_only_one EXAMPLE CONNECT: CONNECT takes a client's address. In the end both are connected.
+admits_only_one() {
+	local before
+	ibcmctl apply "$TOP/examples/$1.toml"
+	$2 $BANNED
+	before=$(cm_received req)
+	if $2 $BYSTANDER 5; then fail "the refused client has connected"; fi
+	holds "$(ctl listen list '.[] | select(.action | startswith("reject")) | .hits') > 0"
+	is "$(peers --from $BYSTANDER), $(cm_received req)" ", $before"
+	ibcmctl apply /dev/null
+	await "$2" $BYSTANDER
+}
+
 test_nvme() {
 	local other=$NVMET/subsystems/$NQN-2
 	needs_modules nvmet-rdma nvme-rdma
@@ -62,7 +76,6 @@ test_nvme() {
 }
 
 test_nfs() {
-	local host
 	needs_modules nfsd rpcrdma nfsv4
 	mkdir -p /run/export /run/nfs/{$BANNED,$BYSTANDER} /var/lib/nfs/v4recovery
 	touch /var/lib/nfs/{etab,rmtab}
@@ -74,39 +87,73 @@ test_nfs() {
 	rpc.nfsd -N 3 --grace-time 10 --lease-time 10 --rdma=20049 2
 	defer rpc.nfsd 0
 	# Version 4.0 does not notice that both addresses are one server's.
-	for host in $BANNED $BYSTANDER; do
-		timeout 60 mount.nfs "$host:/" "/run/nfs/$host" -o vers=4.0,proto=rdma,port=20049,nosharecache
-	done
+	mounts() { timeout "${2:-60}" mount.nfs "$1:/" "/run/nfs/$1" -o vers=4.0,proto=rdma,port=20049,nosharecache,retry=0; }
+	admits_only_one nfs-one-subnet mounts
 	ban_stops /run/nfs/$BANNED/a /run/nfs/$BYSTANDER/b
 	writes /run/nfs/$BANNED/a
 	await umount /run/nfs/$BANNED
 	umount /run/nfs/$BYSTANDER
 }
 
+TARGET=/sys/kernel/config/target DISK=$TARGET/core/fileio_0/disk
+
+# LIO's disk, which stays from test to test.
+make_disk() {
+	[[ ! -d $DISK ]] || return 0
+	truncate -s 16M /run/disk
+	mkdir -p $DISK
+	echo "fd_dev_name=/run/disk,fd_dev_size=16777216,fd_buffered_io=1" >$DISK/control
+	echo 1 >$DISK/enable
+}
+
 test_iser() {
-	local name=iqn.2026-01.example:disk target=/sys/kernel/config/target host
-	local disk=$target/core/fileio_0/disk portal=$target/iscsi/$name/tpgt_1
+	local name=iqn.2026-01.example:disk
+	local portal=$TARGET/iscsi/$name/tpgt_1
 	needs_modules ib_isert target_core_file iscsi_target_mod ib_iser sd_mod
-	truncate -s 16M "$TMP/disk"
-	mkdir -p $disk $portal/{lun/lun_0,np/0.0.0.0:3260} /etc/iscsi /run/lock/iscsi
-	echo "fd_dev_name=$TMP/disk,fd_dev_size=16777216,fd_buffered_io=1" >$disk/control
-	echo 1 >$disk/enable
-	ln -s $disk $portal/lun/lun_0/disk
+	make_disk
+	mkdir -p $portal/{lun/lun_0,np/0.0.0.0:3260} /etc/iscsi /run/lock/iscsi
+	ln -s $DISK $portal/lun/lun_0/disk
 	echo 0 | tee $portal/attrib/{authentication,demo_mode_write_protect} >/dev/null
 	echo 1 | tee $portal/{np/0.0.0.0:3260/iser,attrib/generate_node_acls,attrib/cache_dynamic_acls,enable} >/dev/null
 	echo InitiatorName=iqn.2026-01.example:host >/etc/iscsi/initiatorname.iscsi
-	: >/etc/iscsi/iscsid.conf
+	printf '%s\n' 'node.session.initial_login_retry_max = 1' 'node.conn[0].timeo.login_timeout = 10' >/etc/iscsi/iscsid.conf
 	iscsid -f &>/dev/null &
 	echo $! >"$TMP/iscsid.pid"
-	for host in $BANNED $BYSTANDER; do
-		iscsiadm -m node -T $name -p "$host:3260" -I iser -o new
-		await iscsiadm -m node -T $name -p "$host:3260" -I iser -l
-	done
+	await grep -q ISCSIADM_ABSTRACT /proc/net/unix
+	logs_in() { iscsiadm -m node -T $name -p "$1:3260" -I iser -o new && iscsiadm -m node -T $name -p "$1:3260" -I iser -l; }
+	admits_only_one iser-one-subnet logs_in
 	await test -b /dev/sda -a -b /dev/sdb
 	ban_stops /dev/sda /dev/sdb
 	writes /dev/sda
 	iscsiadm -m node -u
 	echo 0 >$portal/enable
+}
+
+test_srp() {
+	local host guid gid portal
+	needs_modules ib_srpt target_core_file ib_srp sd_mod
+	guid=$(tr -d : </sys/class/infiniband/rxe0/node_guid) gid=$(</sys/class/infiniband/rxe0/ports/1/gids/0)
+	portal=$TARGET/srpt/${gid:20}/tpgt_1
+	make_disk
+	mkdir -p "$portal/lun/lun_0"
+	echo 5555 >$TARGET/srpt/discovery_auth/rdma_cm_port
+	ln -s $DISK "$portal/lun/lun_0/disk"
+	for host in $BANNED $BYSTANDER; do
+		mkdir -p "$portal/acls/$host/lun_0"
+		ln -s "$portal/lun/lun_0" "$portal/acls/$host/lun_0/disk"
+	done
+	echo 1 >"$portal/enable"
+	logs_in() {
+		echo "id_ext=$guid,ioc_guid=$guid,initiator_ext=${1%%.*},src=$1,dest=192.0.2.1:5555,ch_count=1,queue_size=16,max_cmd_per_lun=16,tl_retry_count=2" \
+			>/sys/class/infiniband_srp/srp-rxe0-1/add_target
+	}
+	await test ! -e /dev/sda
+	admits_only_one srp-one-subnet logs_in
+	await test -b /dev/sda -a -b /dev/sdb
+	writes /dev/sda
+	writes /dev/sdb
+	echo 1 | tee /sys/class/srp_remote_ports/*/delete >/dev/null
+	echo 0 | tee "$portal/enable" $TARGET/srpt/discovery_auth/rdma_cm_port >/dev/null
 }
 
 run_tests "$@"

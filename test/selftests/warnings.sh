@@ -118,4 +118,17 @@ test_an_older_client_cannot_widen_a_rule() {
 	done
 }
 
+test_doctor_says_what_is_exposed() {
+	exposed() { ctl doctor '.[] | select(.check == "exposed") | "\(.level): \(.message)"'; }
+	nvme_target 4421
+	serve 7001
+	add nvme nvme reject
+	add friend tcp:7001 accept --from 192.0.2.9
+	add others tcp:7001 reject
+	has "$(exposed)" "^warning: the kernel's nvmet_rdma listens on tcp:4421, which no reject covers.*
+ok: cmtool \(process [0-9]+\) listens on tcp:7001, for 192.0.2.9 \(listen friend\)$"
+	add all any drop
+	has "$(exposed)" "^ok: .* tcp:4421, for nobody"
+}
+
 run_tests "$@"

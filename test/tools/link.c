@@ -19,17 +19,24 @@ static const uint8_t mapped[12] = { [10] = 0xff, [11] = 0xff };
 static struct sockaddr_ll veth1 = { AF_PACKET };
 static uint8_t mac[6], sim_port;
 static uint32_t crc_table[256];
+static struct sockaddr_in guest = { AF_INET };
+static bool roce;
 static int fd;
 
 bool link_is_roce(void)
 {
-	return veth1.sll_ifindex;
+	return roce;
 }
 
 void link_open(void)
 {
 	sim_port = number("sim-port", 1);
-	if (unhex(mac, text("mac", ""))) {
+	roce = unhex(mac, text("mac", ""));
+	if (text("udp", NULL)) {
+		guest.sin_port = htons(number("udp", 0));
+		guest.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+		fd = socket(AF_INET, SOCK_DGRAM, 0);
+	} else if (roce) {
 		veth1.sll_ifindex = if_nametoindex("veth1");
 		veth1.sll_protocol = htons(ETH_P_ALL);
 		fd = socket(AF_PACKET, SOCK_RAW, 0);
@@ -108,7 +115,8 @@ static void send_frame(const struct packet *packet)
 	put(frame + udp + 20, 8, 0x8001000000000000 | packet->qp);
 	memcpy(frame + udp + UDP_TO_MAD, packet->mad, packet->len);
 	put_icrc(frame, udp, udp + payload - 4);
-	if (send(fd, frame, udp + payload, 0) < 0)
+	if (sendto(fd, frame, udp + payload, 0, guest.sin_port ? (void *)&guest : NULL,
+		   guest.sin_port ? sizeof(guest) : 0) < 0)
 		err(1, "send");
 }
 

@@ -7,6 +7,7 @@
  *   slid=32        its LID, on sim0
  *   count=1        how many MADs to send, pausing for gap=MS after every 32
  *   sources=1      they come in turn from so many addresses, counting up, and from qps= QPs
+ *   udp=PORT       on the build machine: frames go to the guest whose network is that port on loopback
  *   lids=1         and from so many LIDs
  *   id=N           the first one's TID and communication ID. With same=1 all have it.
  *   len=256        how many bytes of each MAD are sent

@@ -13,6 +13,8 @@ import (
 
 const commitTries = 3
 
+var errNotFirst = errors.New("the module has been configured since it was loaded, and is left as it is")
+
 type appliedJSON struct {
 	Applied bool                `json:"applied"`
 	Changes []config.Difference `json:"changes"`
@@ -28,6 +30,9 @@ func (c *call) commit(stage *ibcm.Stage, within time.Duration, dryRun bool) (ibc
 		if err != nil || dryRun {
 			return running, err
 		}
+		if c.Bool("first") && generation != 1 {
+			return running, errNotFirst
+		}
 		if try == commitTries {
 			c.note("note: another program keeps changing the configuration; its latest changes are replaced too, and may not be listed")
 			generation = 0
@@ -39,6 +44,22 @@ func (c *call) commit(stage *ibcm.Stage, within time.Duration, dryRun bool) (ibc
 }
 
 func apply(c *call) error {
+	if !c.Bool("first") {
+		return applyFile(c)
+	}
+	lock, err := lockLoading()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err = applyFile(c); errors.Is(err, errNotFirst) {
+		c.note("note: %v", err)
+		return nil
+	}
+	return err
+}
+
+func applyFile(c *call) error {
 	within, dryRun, evict := c.duration("confirm-within", ibcm.MaxConfirmWithin), c.Bool("dry-run"), c.Bool("evict")
 	file, err := c.load(config.Options{})
 	if err != nil {

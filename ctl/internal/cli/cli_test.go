@@ -76,7 +76,7 @@ func (f *fake) run(t *testing.T, line string) (int, string) {
 			return ""
 		}
 		return env.Host.read(path[1:])
-	}}
+	}, nil}
 	env.Open = func() (*ibcm.Client, error) {
 		return ibcm.OpenWith(func() (*genetlink.Conn, error) {
 			if f.answers == nil {

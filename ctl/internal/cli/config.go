@@ -19,6 +19,7 @@ func configCommands() []command {
 			flags: []cli.Flag{
 				boolFlag("dry-run", "only print what would change"),
 				textFlag("confirm-within", "roll back after `TIME`, such as 60s, unless confirm follows"),
+				boolFlag("first", "do nothing if the module has been configured since it was loaded"),
 				boolFlag("evict", "also end the connections that the file refuses"),
 				jsonFlag(),
 			}},

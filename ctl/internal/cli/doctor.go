@@ -19,7 +19,8 @@ import (
 
 func doctorCommands() []command {
 	return []command{{name: "doctor", usage: "look for faults in the installation, and say how to mend them", run: doctor,
-		flags: []cli.Flag{textFlag("module", "look at this module `FILE`, not the installed one"), jsonFlag()}}}
+		flags: []cli.Flag{textFlag("module", "look at this module `FILE`, not the installed one"), jsonFlag()}},
+		{name: "swap", usage: "load the installed module in place of the running one, and keep the configuration", run: connected(swap)}}
 }
 
 type level string
@@ -51,7 +52,7 @@ func (f *findings) whyNotLoaded(h Host, files []string) {
 		return
 	}
 	if files == nil {
-		files = convert(h.glob("lib/modules/*/*/ibcm.ko*", "lib/modules/*/*/*/ibcm.ko*"), func(p string) string { return "/" + p })
+		files = convert(h.moduleFiles("*"), func(p string) string { return "/" + p })
 	}
 	running := h.read("proc/sys/kernel/osrelease")
 	builtFor := convert(files, func(file string) string {
@@ -79,7 +80,7 @@ func (f *findings) whyNotLoaded(h Host, files []string) {
 			"the module is not loaded, and Secure Boot or lockdown admits only modules with a trusted signature; %s is %s",
 			files[i], signed)
 	default:
-		f.add("module", levelError, `run "systemctl enable --now ibcm" or "modprobe ibcm"; dmesg says why if that fails`,
+		f.add("module", levelError, `run "systemctl enable --now ibcm" or "modprobe ibcm"; dmesg says why if that fails; after a change of OFED, build the module again`,
 			"the module is not loaded, though %s suits this kernel", files[i])
 	}
 }
@@ -88,7 +89,7 @@ func (f *findings) checkStatus(s ibcm.Status) {
 	if s.Version == release.Version() {
 		f.add("module", levelOK, "", "ibcm %s is loaded", s.Version)
 	} else {
-		f.add("version", levelWarning, `upgrade the older one; to load a new module, run "systemctl stop ibcm; rmmod ibcm; systemctl start ibcm"`,
+		f.add("version", levelWarning, `upgrade the older one; to load a new module, run "ibcmctl swap"`,
 			"ibcmctl is version %s, but the loaded module is %s", release.Version(), s.Version)
 	}
 	if s.Closed {
@@ -166,6 +167,7 @@ func (c *call) examine() (f findings, err error) {
 			files = []string{file}
 		}
 		f.whyNotLoaded(c.env.Host, files)
+		f.checkKernels(c.env.Host)
 		return f, nil
 	} else if err != nil {
 		return nil, err
@@ -176,7 +178,15 @@ func (c *call) examine() (f findings, err error) {
 	policies, policiesErr := c.client.Policies()
 	f.checkStatus(status)
 	f.checkPorts(c.env.Host, ports)
+	f.checkKernels(c.env.Host)
 	f.checkRules(listens, policies, ports)
+	c.checkExposure(&f, listens, ports)
+	limits, _ := c.client.MADLimits()
+	for _, limit := range limits {
+		for _, warning := range limit.Warnings(ports) {
+			f.add("mad-limit", levelWarning, "correct the limit", "%v", warning)
+		}
+	}
 	groups, _ := c.client.Groups("", true)
 	for _, group := range groups {
 		for _, warning := range config.GroupWarnings(group, ports) {

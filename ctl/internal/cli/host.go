@@ -14,6 +14,8 @@ type Host struct {
 	Root fs.FS
 	// ModuleField gives a field of a module file, as modinfo does, or "".
 	ModuleField func(path, field string) string
+	// ListInitramfs gives the names of the files in an initramfs, or "".
+	ListInitramfs func(path string) string
 }
 
 // ThisHost returns the machine that the program runs on.
@@ -21,6 +23,13 @@ func ThisHost() Host {
 	return Host{os.DirFS("/"), func(path, field string) string {
 		out, _ := exec.Command("/sbin/modinfo", "-F", field, path).Output()
 		return strings.TrimSpace(string(out))
+	}, func(path string) string {
+		lister := "lsinitrd"
+		if strings.Contains(path, "initrd.img-") {
+			lister = "lsinitramfs"
+		}
+		out, _ := exec.Command(lister, path).Output()
+		return string(out)
 	}}
 }
 

@@ -19,16 +19,20 @@ const (
 
 	attrDeviceIndex = 1
 	attrDeviceName  = 2
+	attrPort        = 3
 	attrSummary     = 15
 	attrEntryName   = 17
 	attrEntryCount  = 18
 	attrState       = 27
+	attrPID         = 28
+	attrKernelName  = 29
 	attrIDs         = 30
 	attrPortSpace   = 32
 	attrSource      = 33
 	attrDestination = 34
 
 	stateConnect = 5
+	stateListen  = 8
 	spaceUDP     = 0x0111
 	spaceIPoIB   = 0x0002
 
@@ -44,6 +48,14 @@ type Device struct {
 
 // Connection has the port numbers of its two ends.
 type Connection struct{ Local, Remote uint16 }
+
+// Listener is a program's listener, on one device.
+type Listener struct {
+	Service uint64
+	Port    uint8  // of the device; 0 is all
+	PID     int    // 0 for the kernel's
+	Module  string // for those
+}
 
 // Client is a socket to the RDMA core.
 type Client struct{ *netlink.Conn }
@@ -115,6 +127,24 @@ func (c Client) Connections(d Device) (found []Connection, err error) {
 		}
 		if space := binary.NativeEndian.Uint32(id[attrPortSpace]); space != spaceUDP && space != spaceIPoIB {
 			found = append(found, Connection{portOf(id[attrSource]), portOf(id[attrDestination])})
+		}
+	})
+	return found, err
+}
+
+func number(data []byte) uint32 {
+	if len(data) != 4 {
+		return 0
+	}
+	return binary.NativeEndian.Uint32(data)
+}
+
+// Listeners lists a device's listeners. It takes as long as Connections does.
+func (c Client) Listeners(d Device) (found []Listener, err error) {
+	err = c.dump(cmdIDs, []netlink.Attribute{{Type: attrDeviceIndex, Data: d.index}}, attrIDs, func(_, id attributes) {
+		if string(id[attrState]) == string(rune(stateListen)) {
+			found = append(found, Listener{uint64(number(id[attrPortSpace]))<<16 | uint64(portOf(id[attrSource])),
+				uint8(number(id[attrPort])), int(number(id[attrPID])), text(id[attrKernelName])})
 		}
 	})
 	return found, err
