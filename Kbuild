@@ -30,10 +30,11 @@ $(obj)/whole.c: $(src)/Kbuild
 	printf '#include "%s"\n' $(parts:.o=.c) >$@
 endif
 
-# A vendor OFED's headers come before the kernel's own, and need its compat header.
-# scripts/build-module finds the tree.
+# A vendor OFED's headers come before the kernel's own, and need its compat header. Its
+# autoconf.h hides the kernel's, which is still needed. scripts/build-module finds the tree.
 ifneq ($(IBCM_OFED),)
-NOSTDINC_FLAGS += -I$(IBCM_OFED)/include -I$(IBCM_OFED)/include/uapi
+NOSTDINC_FLAGS += -include $(objtree)/include/generated/autoconf.h \
+	-I$(IBCM_OFED)/include -I$(IBCM_OFED)/include/uapi
 ofed-flags := -D__OFED_BUILD__ -include $(IBCM_OFED)/include/linux/compat-2.6.h
 endif
 

@@ -26,6 +26,9 @@ typeof(ftrace_get_regs) *ftrace_regs_probe;
 void *ftrace_arguments_probe = ftrace_regs_get_argument;
 #endif
 
+#line 1 "IBCM_HAVE_REGS_ARGUMENT"
+void *regs_argument_probe = regs_get_kernel_argument;
+
 #line 1 "IBCM_HAVE_EXTACK_BUFFER"
 int extack_buffer_probe = sizeof(((struct netlink_ext_ack *)0)->_msg_buf);
 

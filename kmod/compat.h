@@ -36,9 +36,15 @@
 #ifdef IBCM_HAVE_FTRACE_ARGUMENTS
 #define IBCM_FTRACE_FLAGS 0
 #define ibcm_ftrace_argument(fregs, n) ftrace_regs_get_argument(fregs, n)
-#else
+#elif defined(IBCM_HAVE_REGS_ARGUMENT) || !defined(CONFIG_X86_64)
 #define IBCM_FTRACE_FLAGS FTRACE_OPS_FL_SAVE_REGS
 #define ibcm_ftrace_argument(fregs, n) regs_get_kernel_argument(ftrace_get_regs(fregs), n)
+#else
+#define IBCM_FTRACE_FLAGS FTRACE_OPS_FL_SAVE_REGS
+#define ibcm_ftrace_argument(fregs, n) IBCM_ARGUMENT_##n(ftrace_get_regs(fregs))
+#define IBCM_ARGUMENT_0(regs) ((regs)->di)
+#define IBCM_ARGUMENT_1(regs) ((regs)->si)
+#define IBCM_ARGUMENT_2(regs) ((regs)->dx)
 #endif
 
 /* Where the function is not exported, setting an empty filter frees the old one. */

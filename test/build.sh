@@ -46,11 +46,12 @@ the_ofed_tree_of_the_target_kernel_is_chosen() {
 	[[ $(dkms_tree=$IBCM_ROOT/var/lib/dkms bash -c '. packaging/dkms.conf; echo "${BUILD_DEPENDS[@]}"') == mlnx-ofed-kernel ]]
 	rmdir "$IBCM_ROOT/var/lib/dkms/mlnx-ofed-kernel"
 	touch "$IBCM_ROOT/lib/modules/$release/updates/ib_core.ko"
+	# As in a real tree, autoconf.h hides the kernel's, and the headers need compat-2.6.h, which brings in pr_fmt.
 	for tree in 5.0.0-other "$release"; do
 		said=$(scripts/build-module "$kdir" "$work/out" 2>&1) && return 1
 		[[ $said == *"build tree for that kernel is missing"* ]]
-		mkdir -p "$trees/$tree"/include/{rdma,linux}
-		# As in the real one, the headers need a macro from this, and it brings in the kernel's pr_fmt.
+		mkdir -p "$trees/$tree"/include/{rdma,linux,generated}
+		echo "#define CONFIG_MLX5_CORE 1" >"$trees/$tree/include/generated/autoconf.h"
 		printf '#define LINUX_BACKPORT(name) backport_##name\n#include <linux/module.h>\n' >"$trees/$tree/include/linux/compat-2.6.h"
 		grep -w ib_register_client "$kdir/Module.symvers" | sed 's/^0x[0-9a-f]*/0x0fed0fed/; s/drivers/ofed/' >"$trees/$tree/Module.symvers"
 		printf '#pragma message "headers of %s"\nint LINUX_BACKPORT(call)(void);\n#include_next <rdma/ib_verbs.h>\n' "$tree" \
