@@ -11,7 +11,9 @@
 #include <rdma/ib_mad.h>
 
 #line 1 "IBCM_HAVE_LINUX_UNALIGNED"
-_Static_assert(__has_include(<linux/unaligned.h>), "");
+#if !__has_include(<linux/unaligned.h>)
+#error
+#endif
 
 #line 1 "IBCM_HAVE_RB_FIND"
 void *rb_find_probe = rb_find_first;

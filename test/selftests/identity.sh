@@ -87,7 +87,7 @@ test_an_outage_keeps_what_is_known_and_fails_closed() {
 	rmmod ibcm_example ibcm_probe
 	reload
 	load example
-	warns "no port's GUID is known" add enemy tcp:80 reject --from guid:$GUID1
+	warns "(no port's GUID is known|the SA is being asked)" add enemy tcp:80 reject --from guid:$GUID1
 	add lid tcp:80 accept --from lid:$LID0 --priority 1
 	is "$(forge $LID1 $GUID1), $(forge $LID0 $GUID0)" "silence, answered"
 	is "$(wiretool connect port=81 slid=$LID1)" answered

@@ -127,6 +127,7 @@ test_iser() {
 	writes /dev/sda
 	iscsiadm -m node -u
 	echo 0 >$portal/enable
+	rmdir $portal/np/0.0.0.0:3260
 }
 
 test_srp() {

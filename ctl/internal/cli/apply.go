@@ -5,6 +5,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"ibcm/ctl/config"
@@ -65,6 +66,9 @@ func applyFile(c *call) error {
 	if err != nil {
 		return err
 	}
+	// The file stays in memory to the end. By default the garbage beside it could grow as large.
+	debug.FreeOSMemory()
+	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	status, ports, err := c.connectForConns()
 	if err != nil {
 		return err
