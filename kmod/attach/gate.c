@@ -21,6 +21,7 @@ static bool gate_on;
 static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			  struct ftrace_regs *fregs)
 {
+	struct ib_mad_agent *agent = (void *)ibcm_ftrace_argument(fregs, 0);
 	struct ib_mad_recv_wc *wc = (void *)ibcm_ftrace_argument(fregs, 2);
 	struct ib_mad_hdr *mad = &wc->recv_buf.mad->mad_hdr;
 	struct ibcm_port *port;
@@ -30,8 +31,8 @@ static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftra
 	/* ib_cm frees a MAD whose attribute it does not know, and does nothing else. */
 	mad->attr_id = 0;
 
-	/* It may have arrived on another device than the registration's. */
-	port = ibcm_port_get(wc->wc->qp->device, wc->wc->qp->port);
+	/* It may have arrived on another device than the registration's. Not every QP knows its port. */
+	port = ibcm_port_get(wc->wc->qp->device, wc->wc->qp->port ?: agent->port_num);
 	if (port) {
 		ibcm_count(port, IBCM_COUNTER_WRONG_CLASS);
 		ibcm_port_put(port);

@@ -24,6 +24,7 @@ struct sim_buffer {
 
 struct sim_qp {
 	struct ib_qp ibqp;
+	u32 port;
 	DECLARE_KFIFO(buffers, struct sim_buffer, QUEUE_LEN);
 };
 
@@ -100,7 +101,7 @@ static void *deliver(struct sim_qp *qp, struct ib_wc *wc, const void *grh,
 		wc->src_qp = 0;
 	}
 	wc->opcode = IB_WC_RECV;
-	wc->port_num = qp->ibqp.port;
+	wc->port_num = qp->port;
 	wc->wr_cqe = buffer.cqe;
 	wc->qp = &qp->ibqp;
 	complete_wc(wc->qp->recv_cq, wc);
@@ -232,9 +233,11 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr)
 
 static void set_qp(struct ib_qp *ibqp, struct sim_qp *qp)
 {
+	u32 port = container_of(ibqp, struct sim_qp, ibqp)->port;
+
 	spin_lock_irq(&wire_lock);
 	if (ibqp->qp_num <= 1)
-		to_sim(ibqp->device)->qps[ibqp->port][ibqp->qp_num] = qp;
+		to_sim(ibqp->device)->qps[port][ibqp->qp_num] = qp;
 	spin_unlock_irq(&wire_lock);
 }
 
@@ -243,6 +246,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib
 	struct sim_qp *qp = container_of(ibqp, struct sim_qp, ibqp);
 
 	INIT_KFIFO(qp->buffers);
+	qp->port = attr->port_num;
 	ibqp->qp_num = attr->qp_type <= IB_QPT_GSI ? attr->qp_type : atomic_inc_return(&last_qpn);
 	set_qp(ibqp, qp);
 	return 0;
@@ -263,7 +267,6 @@ static struct ib_qp *alloc_qp(struct ib_pd *pd, struct ib_qp_init_attr *attr, st
 	if (!qp)
 		return ERR_PTR(-ENOMEM);
 	qp->ibqp.device = pd->device;
-	qp->ibqp.port = attr->port_num;
 	create_qp(&qp->ibqp, attr, udata);
 	return &qp->ibqp;
 }

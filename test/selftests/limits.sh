@@ -48,12 +48,14 @@ test_a_prefix_shares_one_allowance() {
 
 # ib_cm repeats all that are unanswered together, every few seconds.
 test_a_wave_gets_in_at_the_rate() {
-	local began=${EPOCHREALTIME/./}
+	local began=${EPOCHREALTIME/./} count=128
+	# Each request takes an address handle, and the rxe of Linux 5.10 has 100.
+	[[ $IBCM_KERNEL != 5.10 ]] || count=40
 	serve 7001 backlog=256
 	add slow tcp:7001 accept --limit 10/s --burst 2
-	is "$(cmtool connect port=7001 count=128 parallel=128 | count established)" 128
-	holds "$((${EPOCHREALTIME/./} - began)) >= 12600000"
-	echo "NOTE 128 connections in $(((${EPOCHREALTIME/./} - began) / 1000000)) s"
+	is "$(cmtool connect port=7001 count=$count parallel=$count | count established)" $count
+	holds "$((${EPOCHREALTIME/./} - began)) >= ($count - 2) * 100000"
+	echo "NOTE $count connections in $(((${EPOCHREALTIME/./} - began) / 1000000)) s"
 }
 
 test_only_requests_that_waited_get_more_than_the_burst() {

@@ -155,6 +155,10 @@ test_srp() {
 	writes /dev/sdb
 	echo 1 | tee /sys/class/srp_remote_ports/*/delete >/dev/null
 	echo 0 | tee "$portal/enable" $TARGET/srpt/discovery_auth/rdma_cm_port >/dev/null
+	# The target is the one server of its management class, for as long as it is loaded.
+	rm "$portal"/acls/*/lun_0/disk "$portal/lun/lun_0/disk"
+	rmdir "$portal"/acls/*/lun_0 "$portal"/acls/* "$portal/lun/lun_0" "$portal" "${portal%/*}" $TARGET/srpt
+	await rmmod ib_srpt
 }
 
 run_tests "$@"
