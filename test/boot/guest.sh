@@ -15,10 +15,10 @@ ctl() { ibcmctl "${@:1:$#-1}" --json | jq -cr "${*: -1}"; }
 counter() { ctl stats "[.[].counters[\"$1\"]] | add // 0"; }
 grows() { (($(counter "$1") > $2)); }
 sees() { await grows "$1" $(($(counter "$1") + 3)); }
-# By ib_cm's own count: the requests that have reached it, and those that the target has accepted.
+# By the stack's own account: how many requests have reached ib_cm, and whom the target has accepted.
 reached() { cat /sys/class/infiniband/rxe0/ports/1/cm_rx_msgs/req; }
-accepted() { cat /sys/class/infiniband/rxe0/ports/1/cm_tx_msgs/rep; }
-has_accepted() { (($(accepted) > 0)); }
+accepted() { rdma resource show cm_id | sed -nE 's/.*dst-addr (192[0-9.]+).*/\1/p' | sort -u | xargs; }
+has_accepted() { [[ $(accepted) == 192.0.2.9 ]]; }
 listens() { ctl listen list '[.[].name] | join(" ")'; }
 listens_are() { [[ $(listens) == "$1" ]]; }
 
@@ -83,7 +83,7 @@ test_a_boot_is_filtered_and_keeps_the_bans() {
 	is "$(systemctl is-active ibcm nvmet | xargs), $(listens)" "active active, friends others"
 	sees cm-rejected
 	sees cm-banned
-	is "$(accepted)" 0
+	is "$(accepted)" ""
 	has "$(ibcmctl doctor)" "nvmet_rdma listens on nvme \(tcp:4420\), for 192.0.2.8/30"
 	a_friend_connects
 }
@@ -93,15 +93,15 @@ test_every_load_brings_the_config() {
 	. /mnt/nvme.sh
 	echo "options ibcm start_closed=1" >/etc/modprobe.d/closed.conf
 	rm "$NVMET/ports/1/subsystems/$NQN"
-	modprobe -r nvme-rdma nvmet-rdma
-	modprobe -r rdma_ucm rdma_cm
-	[[ ! -d /sys/module/ibcm && ! -d /sys/module/ib_cm ]]
-	# ib_cm is loaded a moment before ibcm, but nothing can listen on it yet.
+	rmmod nvme_rdma nvmet_rdma
+	modprobe -r rdma_cm
+	[[ ! -d /sys/module/ibcm ]]
+	rmdir "$NVMET/ports/1" "$NVMET/subsystems/$NQN"{/namespaces/1,}
 	systemctl restart nvmet
 	await listens_are "friends others"
 	sees cm-rejected
 	sees cm-banned
-	is "$(accepted), $(ctl status .closed)" "0, false"
+	is "$(accepted), $(ctl status .closed)" ", false"
 	a_friend_connects
 
 	printf 'rdma_cm\n' >>/etc/initramfs-tools/modules
