@@ -11,7 +11,7 @@
 #include <rdma/ib_mad.h>
 
 #line 1 "IBCM_HAVE_LINUX_UNALIGNED"
-#if !__has_include(<linux/unaligned.h>)
+#if !__has_include("linux/unaligned.h")
 #error
 #endif
 
@@ -35,7 +35,7 @@ void *regs_argument_probe = regs_get_kernel_argument;
 int extack_buffer_probe = sizeof(((struct netlink_ext_ack *)0)->_msg_buf);
 
 #line 1 "IBCM_HAVE_U32_PORT"
-_Static_assert(__builtin_types_compatible_p(typeof(((struct ib_device_ops *)0)->query_pkey),
+_Static_assert(__builtin_types_compatible_p(typeof(((struct ib_device *)0)->ops.query_pkey),
 					    int (*)(struct ib_device *, u32, u16, u16 *)), "");
 
 #line 1 "IBCM_HAVE_MAD_BY_BUFFER"
@@ -46,7 +46,7 @@ int exact_listen_probe = sizeof(ib_cm_listen(NULL, 0));
 
 /* The test adapter needs these two. */
 #line 1 "IBCM_HAVE_CORE_QP"
-int core_qp_probe = sizeof(((struct ib_device_ops *)0)->size_ib_qp);
+int core_qp_probe = sizeof(((struct ib_device *)0)->ops.size_ib_qp);
 
 #line 1 "IBCM_HAVE_KERNEL_CAP_FLAGS"
 int kernel_cap_flags_probe = IBK_LOCAL_DMA_LKEY;

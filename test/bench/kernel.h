@@ -19,7 +19,7 @@ typedef __s64 s64;
 #define module_param(name, type, mode)
 #define MODULE_PARM_DESC(name, text)
 #define MODULE_NAME_LEN 56
-#define IS_ENABLED(option) 1
+#define IS_ENABLED(CONFIG_OPTION) 1
 #define IS_ALIGNED(x, unit) (!((x) % (unit)))
 #define BIT(n) (1UL << (n))
 #define U32_MAX UINT32_MAX

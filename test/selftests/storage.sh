@@ -120,7 +120,7 @@ test_iser() {
 	iscsid -f &>/dev/null &
 	echo $! >"$TMP/iscsid.pid"
 	await grep -q ISCSIADM_ABSTRACT /proc/net/unix
-	logs_in() { iscsiadm -m node -T $name -p "$1:3260" -I iser -o new && iscsiadm -m node -T $name -p "$1:3260" -I iser -l; }
+	logs_in() { iscsiadm -m node -T "$name" -p "$1:3260" -I iser -o new && iscsiadm -m node -T "$name" -p "$1:3260" -I iser -l; }
 	admits_only_one iser-one-subnet logs_in
 	await test -b /dev/sda -a -b /dev/sdb
 	ban_stops /dev/sda /dev/sdb
