@@ -85,7 +85,8 @@ test_random_connections() {
 	add some tcp:7001 accept --max-connections 40
 	monitor events
 	while wire storm port=7001 sources=8 count=200 gap=2 seed=$((seed++)) timeout=12 patience=14 retries=1; do
-		ibcmctl conn kill --from 192.0.2.100/30 >/dev/null
+		# On the debug kernel the server can fall so far behind that kill takes it for deaf.
+		ibcmctl conn kill --from 192.0.2.100/30 >/dev/null || [[ $IBCM_KERNEL == debug ]]
 		((SECONDS < end)) || break
 		: >"$TMP/events"
 	done
