@@ -10,9 +10,10 @@
  */
 #include <linux/bitops.h>
 #include <linux/errno.h>
+#include <linux/log2.h>
+#include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
 
 #include "base/later.h"
 #include "match/set.h"
@@ -230,21 +231,20 @@ static void file_member(struct ibcm_set *set, struct ibcm_slots *slots,
 	smp_store_release(&slots->at[i], (unsigned long)member);
 }
 
-/* Make room for @more members. A new table is two fifths full. */
+/* Make room for @more members. A new table is three fifths full at most, and fills its allocation. */
 static int reserve(struct ibcm_set *set, unsigned int more)
 {
 	struct ibcm_slots *old = slots_of(set), *new;
-	u32 size = SLOTS_LEAST + (set->count + more) * 5 / 2;
+	size_t bytes = roundup_pow_of_two(struct_size(new, at, SLOTS_LEAST + (set->count + more) * 5 / 3));
 	const struct ibcm_member *member;
 	unsigned long cursor;
 
 	if (old && set->count + set->vacated + more <= old->size / 4 * 3)
 		return 0;
-	/* kmalloc() could double the size. */
-	new = vzalloc(struct_size(new, at, size));
+	new = kvzalloc(bytes, GFP_KERNEL);
 	if (!new)
 		return -ENOMEM;
-	new->size = size;
+	new->size = (bytes - sizeof(*new)) / sizeof(*new->at);
 	for (cursor = 0; (member = ibcm_set_next(set, &cursor)); cursor++) {
 		file_member(set, new, member);
 		cond_resched();

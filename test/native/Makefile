@@ -36,8 +36,8 @@ $(OUT)/include/.stamp: test/native/Makefile
 	mkdir -p $(@D)/linux $(@D)/rdma $(@D)/asm $(@D)/trace
 	ln -sf $(KSRC)/include/linux/rbtree*.h $(addprefix $(KSRC)/include/linux/,list.h siphash.h) $(@D)/linux
 	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler completion container_of ctype err export hash kernel ktime \
-		math64 minmax mm module mutex poison random rcupdate refcount sched seqlock slab sort spinlock string stringify \
-		time64 unaligned vmalloc workqueue)
+		log2 math64 minmax mm module mutex poison random rcupdate refcount sched seqlock slab sort spinlock string stringify \
+		time64 unaligned workqueue)
 	cd $(@D) && touch asm/barrier.h trace/define_trace.h $(addprefix rdma/,ib_cache.h ib_cm.h ib_verbs.h opa_addr.h)
 	echo '#pragma once' >$(@D)/rdma/ib_mad.h
 	sed -n '/^#define[[:space:]]*\(IB_MGMT_\|OPA_MGMT_BASE\|IB_BM_\)/p; /^struct ib_mad_hdr {/,/^}/p' \

@@ -75,6 +75,7 @@ typedef __u64 u64;
 #define RCU_INIT_POINTER WRITE_ONCE
 #define smp_load_acquire(at) __atomic_load_n(at, __ATOMIC_ACQUIRE)
 #define cond_resched barrier
+#define roundup_pow_of_two(n) (1ULL << (64 - __builtin_clzll((n) - 1)))
 #define seqlock_t struct { unsigned int seqcount; }
 #define seqlock_init(lock) ((lock)->seqcount = 0)
 #define write_seqlock(lock) ((lock)->seqcount++)
@@ -95,7 +96,6 @@ void shim_free(void *memory);
 #define kvzalloc(size, flags) shim_alloc(size)
 #define kvcalloc(count, size, flags) shim_alloc((count) * (size))
 #define ibcm_free_later shim_free
-#define vzalloc shim_alloc
 #define kfree shim_free
 #define kvfree shim_free
 #define KMEM_CACHE(type, flags) ((struct kmem_cache *)sizeof(struct type))
