@@ -12,6 +12,8 @@ test_unloading_while_the_handler_sleeps() {
 	start reader 42 bash -c 'while cat /sys/class/infiniband/sim1/ports/1/counters/symbol_error; do :; done'
 	rmmod ibcm
 	echo 20 >/sys/module/ibcm_sim/parameters/sleep_ms
+	# OpenSM's MADs may still stand in line behind one that sleeps.
+	await smpquery -C sim1 nodedesc $LID0
 	driver_answers
 	insmod "$IBCM_KO"
 	driver_answers

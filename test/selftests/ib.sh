@@ -92,8 +92,8 @@ test_masks_and_paths_equal_saquerys() {
 	for name in dlid slid pkey sl mtu rate pkt_life; do
 		echo $(($(field $name <<<"$record") & $([[ $name == [mr]* || $name == pkt_life ]] && echo 0x3f || echo -1)))
 	done >"$TMP/theirs"
-	is "$(jq '.paths[0] | .dlid, .slid, .pkey, .sl, .mtu, .rate, .lifetime' "$TMP/path")" "$(<"$TMP/theirs")"
-	is "$(ctl sa path --device sim1 --dgid $GID0 --all .)" "$(jq -c . "$TMP/path")"
+	is "$(gojq '.paths[0] | .dlid, .slid, .pkey, .sl, .mtu, .rate, .lifetime' "$TMP/path")" "$(<"$TMP/theirs")"
+	is "$(ctl sa path --device sim1 --dgid $GID0 --all .)" "$(gojq -c . "$TMP/path")"
 	refused 1 "IB PathRecord query: no path" ibcmctl sa path --device sim1 --dgid fe80::99
 	refused 1 "no path" ibcmctl sa path --device sim1 --dgid fe80::99 --all
 }

@@ -33,8 +33,8 @@ count() { grep -c "$@" || (($? == 1)); }
 lines() { count "$2" "$TMP/$1"; }
 needs_two_cpus() { (($(nproc) > 1)) || skip "a race needs two CPUs"; }
 logged() { (($(lines "$1" "$2") >= ${3:-1})); }
-# ctl ARG... FILTER: the JSON of a command, through jq.
-ctl() { ibcmctl "${@:1:$#-1}" --json | jq -cr "${*: -1}"; }
+# ctl ARG... FILTER: the JSON of a command, through gojq. jq 1.6 takes ten times as long to start.
+ctl() { ibcmctl "${@:1:$#-1}" --json | gojq -cr "${*: -1}"; }
 add() { ibcmctl listen add "$1" --service "$2" --action "$3" "${@:4}"; }
 hits() { ctl listen list ".[] | select(.name == \"$1\") | .hits"; }
 counter() { ctl stats "[.[].counters[\"$1\"]] | add"; }

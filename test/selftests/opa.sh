@@ -49,7 +49,7 @@ test_paths_keep_32_bit_lids() {
 	load probe
 	is "$(probe supports sim1 :: 29), $(probe supports sim1 :: 23)" "2, 1"
 	has "$(path)" "OPA PathRecord.* 1193046 "
-	is "$(path --all --json | jq -c '[.type, (.paths | length), (.paths[8] | .dlid, .slid, .sl, .mtu)]')" '["opa",9,1193046,2,5,4]'
+	is "$(path --all --json | gojq -c '[.type, (.paths | length), (.paths[8] | .dlid, .slid, .sl, .mtu)]')" '["opa",9,1193046,2,5,4]'
 	ibcmctl sa policy set opa-path-record deny
 	has "$(path), $(last_path_query)" "IB PathRecord.*path ib"
 }

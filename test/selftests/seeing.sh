@@ -31,7 +31,7 @@ test_monitor_filters() {
 	dial 7002 from=192.0.2.9
 	await logged source listen
 	await logged action listen
-	is "$(grep -h '^{' "$TMP"/{source,service,listen,action,device} | jq -r .listen | xargs)" "b b a b"
+	is "$(grep -h '^{' "$TMP"/{source,service,listen,action,device} | gojq -r .listen | xargs)" "b b a b"
 	rmmod ibcm
 	await logged device "was unloaded"
 }

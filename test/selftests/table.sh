@@ -28,7 +28,7 @@ test_both_directions_with_their_events_and_gauges() {
 	kill -9 "$(<"$TMP/client.pid")"
 	await no_connections
 	await logged events '"close"' 6
-	is "$(jq -r 'select(.kind == "close" and .duration_ms > 0) | "\(.direction) \(.by)"' <(grep '^{' "$TMP/events") | sort | uniq -c | xargs)" \
+	is "$(gojq -r 'select(.kind == "close" and .duration_ms > 0) | "\(.direction) \(.by)"' <(grep '^{' "$TMP/events") | sort | uniq -c | xargs)" \
 		"3 accepted peer 3 initiated local"
 	is "$(lines events '"open"')" 6
 }
