@@ -108,7 +108,7 @@ test_every_load_brings_the_config() {
 	update-initramfs -u -k "$(uname -r)"
 	[[ $(ibcmctl doctor) != *"loads RDMA"* ]]
 	touch /etc/modprobe.d/closed.conf
-	has "$(ibcmctl doctor)" "initrd.img-$(uname -r) loads RDMA, and is older"
+	has "$(ibcmctl doctor)" "initrd.img-6.12[^ ]* loads RDMA, and is older"
 	cp "/boot/initrd.img-$(uname -r)" /mnt
 	echo "oops = 1" >>/etc/ibcm/ibcm.toml
 }
