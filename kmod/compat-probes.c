@@ -44,12 +44,16 @@ int mad_by_buffer_probe = sizeof(ib_modify_mad(NULL, 0));
 #line 1 "IBCM_HAVE_EXACT_LISTEN"
 int exact_listen_probe = sizeof(ib_cm_listen(NULL, 0));
 
-/* The test adapter needs these two. */
+/* Only the test modules need these three. */
 #line 1 "IBCM_HAVE_CORE_QP"
 int core_qp_probe = sizeof(((struct ib_device *)0)->ops.size_ib_qp);
 
 #line 1 "IBCM_HAVE_KERNEL_CAP_FLAGS"
 int kernel_cap_flags_probe = IBK_LOCAL_DMA_LKEY;
+
+#line 1 "IBCM_HAVE_SINGLE_PATH"
+void single_path(int status, struct sa_path_rec *record, void *context);
+int single_path_probe = sizeof(ib_sa_path_rec_get(NULL, NULL, 0, NULL, 0, 0, 0, single_path, NULL, NULL));
 
 /* If the compiler does not get this far, the probes before it have told us nothing. */
 #line 1 "IBCM_END_OF_PROBES"

@@ -90,8 +90,12 @@ static int path(struct probe *p)
 	return ret;
 }
 
-/* The callback's count changed its type in 6.4; it is not used here. */
+#ifdef IBCM_HAVE_SINGLE_PATH
+static void on_stock_path(int status, struct sa_path_rec *record, void *context)
+#else
+/* The count changed its type in 6.4; it is not used here. */
 static void on_stock_path(int status, struct sa_path_rec *record, int count, void *context)
+#endif
 {
 	struct probe *p = context;
 
