@@ -189,7 +189,7 @@ pause() {
 		ibcmctl dedup disable sa
 		[[ $2 == off ]] || ibcmctl dedup enable sa --hold "$2"
 		start server ready madtool serve delay=5
-		start client ready madtool stream "rate=$1" count=$((9 * $1))
+		start client ready madtool stream "rate=$1" count=$((15 * $1))
 		sleep 1 && kill -STOP "$(<"$TMP/server.pid")"
 		sleep 2 && kill -CONT "$(<"$TMP/server.pid")"
 		await gone "$(<"$TMP/client.pid")"
@@ -234,7 +234,8 @@ stall() {
 	}
 	serve 7001
 	for _ in 1 2 3; do
-		longest add large "$(seq -s , 7001 2 7127)" accept --from "$(seq -s , -f 2001:db8::%g 1000)" --to 2001:db8::1,192.0.2.1 >>"$TMP/adding"
+		longest add large "$(seq -s , 7001 2 7127)" accept --from "$(seq -s , -f 2001:db8::%g 1000)" --to 2001:db8::1,192.0.2.1 \
+			--device rxe0 >>"$TMP/adding"
 		ibcmctl listen flush
 		longest timeout --preserve-status 3 sh -c 'trap exit TERM; while :; do :; done' >>"$TMP/spinning"
 	done
