@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # The selftests' harness. A test file defines functions named test_*, and clean_up, then calls
-# run_tests. With arguments, only the tests whose names contain one of them run. It prints TAP.
+# run_tests. With arguments, only the tests whose names contain one of them run, and never
+# those whose names match $OMIT. It prints TAP.
 #
 # Each test runs under "set -e". A command that fails fails the test even in a subshell whose
 # status is lost, as in: is "$(tool)" "". So the verdict is kept in files, not in exit statuses.
@@ -59,6 +60,7 @@ names_of_tests() (
 run_tests() {
 	local names=() name word status number=0 failed=0 began pid watchdog
 	for name in $(names_of_tests); do
+		[[ ${OMIT-} && $name =~ $OMIT ]] && continue
 		for word in "${@:-}"; do
 			[[ $name == *"$word"* ]] && names+=("$name") && break
 		done
