@@ -10,6 +10,9 @@
 #include <rdma/ib_cm.h>
 #include <rdma/ib_mad.h>
 
+/* The probes are compiled without the kernel's warning flags, and only an error counts. */
+#pragma GCC diagnostic error "-Wincompatible-pointer-types"
+
 #line 1 "IBCM_HAVE_LINUX_UNALIGNED"
 #if !__has_include("linux/unaligned.h")
 #error
@@ -44,7 +47,7 @@ int mad_by_buffer_probe = sizeof(ib_modify_mad(NULL, 0));
 #line 1 "IBCM_HAVE_EXACT_LISTEN"
 int exact_listen_probe = sizeof(ib_cm_listen(NULL, 0));
 
-/* Only the test modules need these three. */
+/* Only the test modules need these four. */
 #line 1 "IBCM_HAVE_CORE_QP"
 int core_qp_probe = sizeof(((struct ib_device *)0)->ops.size_ib_qp);
 
@@ -54,6 +57,10 @@ int kernel_cap_flags_probe = IBK_LOCAL_DMA_LKEY;
 #line 1 "IBCM_HAVE_SINGLE_PATH"
 void single_path(int status, struct sa_path_rec *record, void *context);
 int single_path_probe = sizeof(ib_sa_path_rec_get(NULL, NULL, 0, NULL, 0, 0, 0, single_path, NULL, NULL));
+
+#line 1 "IBCM_HAVE_SIGNED_PATH_COUNT"
+void signed_count(int status, struct sa_path_rec *record, int count, void *context);
+int count_probe = sizeof(ib_sa_path_rec_get(NULL, NULL, 0, NULL, 0, 0, 0, signed_count, NULL, NULL));
 
 /* If the compiler does not get this far, the probes before it have told us nothing. */
 #line 1 "IBCM_END_OF_PROBES"

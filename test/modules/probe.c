@@ -92,9 +92,10 @@ static int path(struct probe *p)
 
 #ifdef IBCM_HAVE_SINGLE_PATH
 static void on_stock_path(int status, struct sa_path_rec *record, void *context)
-#else
-/* The count changed its type in 6.4; it is not used here. */
+#elif defined(IBCM_HAVE_SIGNED_PATH_COUNT)
 static void on_stock_path(int status, struct sa_path_rec *record, int count, void *context)
+#else
+static void on_stock_path(int status, struct sa_path_rec *record, unsigned int count, void *context)
 #endif
 {
 	struct probe *p = context;
@@ -115,7 +116,7 @@ static int stock_path(struct probe *p)
 	rdma_query_gid(p->device, PORT, 0, &record.sgid);
 	ret = ib_sa_path_rec_get(&sa_client, p->device, PORT, &record,
 				 IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_SGID, 4000,
-				 GFP_KERNEL, (void *)on_stock_path, p, &query);
+				 GFP_KERNEL, on_stock_path, p, &query);
 	if (ret < 0)
 		return ret;
 	wait_for_completion(&p->done);
