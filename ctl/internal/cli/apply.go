@@ -62,13 +62,13 @@ func apply(c *call) error {
 
 func applyFile(c *call) error {
 	within, dryRun, evict := c.duration("confirm-within", ibcm.MaxConfirmWithin), c.Bool("dry-run"), c.Bool("evict")
+	// The file stays in memory to the end. By default the garbage beside it could grow as large.
+	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	file, err := c.load(config.Options{})
 	if err != nil {
 		return err
 	}
-	// The file stays in memory to the end. By default the garbage beside it could grow as large.
 	debug.FreeOSMemory()
-	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	status, ports, err := c.connectForConns()
 	if err != nil {
 		return err
