@@ -27,20 +27,14 @@ static int move_qp(struct connection *conn, enum ib_qp_state state)
 	return ib_cm_init_qp_attr(conn->id, &attr, &mask) ?: ib_modify_qp(conn->qp, &attr, mask);
 }
 
-static void connection_free(struct connection *conn)
-{
-	if (!IS_ERR(conn->qp))
-		ib_destroy_qp(conn->qp);
-	kfree(conn);
-}
-
 /* Destroying an ID waits for its handler, so a flush of this work ends all use of our code. */
 static void close_work(struct work_struct *work)
 {
 	struct connection *conn = container_of(work, struct connection, close);
 
 	ib_destroy_cm_id(conn->id);
-	connection_free(conn);
+	ib_destroy_qp(conn->qp);
+	kfree(conn);
 }
 
 static void connection_close(struct connection *conn)
@@ -55,6 +49,7 @@ static void connection_close(struct connection *conn)
 static int on_connection_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 {
 	struct connection *conn = id->context;
+	struct example *example = conn->example;
 
 	if (event->event == IB_CM_RTU_RECEIVED && !move_qp(conn, IB_QPS_RTS))
 		return 0;
@@ -62,9 +57,10 @@ static int on_connection_event(struct ib_cm_id *id, const struct ib_cm_event *ev
 		return 0;
 	if (event->event == IB_CM_DREQ_RECEIVED)
 		ib_send_cm_drep(id, NULL, 0);
-	mutex_lock(&conn->example->lock);
+	/* After a failed send nothing holds the ID, so closing can free @conn under us. */
+	mutex_lock(&example->lock);
 	connection_close(conn);
-	mutex_unlock(&conn->example->lock);
+	mutex_unlock(&example->lock);
 	return 0;
 }
 
@@ -107,15 +103,19 @@ static int on_request(struct ib_cm_id *id, const struct ib_cm_event *event)
 	conn->id = id;
 	INIT_WORK(&conn->close, close_work);
 	conn->qp = ib_create_qp(example->pd, &attr);
-	err = PTR_ERR_OR_ZERO(conn->qp) ?: accept(conn, listen->tag);
+	err = PTR_ERR_OR_ZERO(conn->qp);
 	if (err) {
-		connection_free(conn);
+		kfree(conn);
 		return err;
 	}
+
+	/* A REP can fail at once, and that event does not wait for this handler to return. */
 	id->context = conn;
 	id->cm_handler = on_connection_event;
 	mutex_lock(&example->lock);
 	list_add(&conn->node, &example->connections);
+	if (accept(conn, listen->tag))
+		connection_close(conn);
 	mutex_unlock(&example->lock);
 	return 0;
 }

@@ -174,6 +174,7 @@ static int connect(struct probe *p)
 	struct ib_cm_req_param req = {
 		.primary_path = &record, .service_id = cpu_to_be64(p->n[0]), .qp_type = IB_QPT_RC,
 		.qp_num = get_random_u32() >> 8, .remote_cm_response_timeout = 19,
+		.local_cm_response_timeout = 19,
 	};
 	struct ib_cm_id *id;
 	int err;

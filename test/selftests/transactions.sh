@@ -170,6 +170,18 @@ test_a_consumer_serves_a_port_space() {
 	refused 1 "kernel module owns" ibcmctl listen del "$(ctl listen list '.[0].name')"
 }
 
+example_qps_are() { [[ $(rdma resource show qp | grep -c 'type RC') == "$1" ]]; }
+
+# These requests give the REP no time and no retry, so it can fail while the request's handler still runs.
+test_a_consumer_outlives_replies_that_fail_at_once() {
+	load example
+	add_neighbours
+	wire req port=80 at=71:00,75:00,119:00 count=256 gap=100
+	await reached cm-consumer 128
+	await example_qps_are 0
+	is "$(cmtool connect port=1)" "established 0 610000000001060001"
+}
+
 test_the_administrator_comes_before_consumers() {
 	local anchor
 	load example
