@@ -100,6 +100,21 @@ connections() {
 	echo "cmtime 100000 $(median <"$TMP/with") $(median <"$TMP/without")"
 }
 
+# With one listen the module can come and go for each run, so the machine's drift falls on both alike.
+tracking() {
+	local with
+	connect_time 7471 >/dev/null
+	for _ in {1..41}; do
+		ibcmctl listen flush
+		add steer tcp:7000 steer:7471
+		with=$(connect_time 7000)
+		rmmod ibcm
+		echo "$with $(connect_time 7471)" >>"$TMP/pairs"
+		insmod "$IBCM_KO"
+	done
+	echo "cmtime-paired 1 $(awk '{ print $2 / $1, $0 }' "$TMP/pairs" | sort -n | sed -n '21s/^[^ ]* //p')"
+}
+
 # fill COUNT SOURCES: so many more entries. A server with no room drops the requests, so ib_cm keeps nothing.
 fill() {
 	local goal=$(($(ctl status .connections) + $1)) left
@@ -258,5 +273,5 @@ devices() {
 	echo "port-bytes 65 $(((${many#* } - ${one#* }) / 65)) 32000"
 }
 
-(($#)) || set -- storms pause scaling groups connections table ending devices
+(($#)) || set -- storms pause scaling groups connections tracking table ending devices
 for part; do "$part"; done

@@ -39,7 +39,8 @@ $1 in shape && $2 != 1000 {
 /^compare/ { row("92 bytes in words against bytes", "ns", 1000, $4 / $3, 5) }
 /^worst-[^n]|^worst-nes/ { $4 = 50e6; row("Worst case, " substr($1, 7) ", " $2 " listens match", "us", 1000000, $3 / $4, 1, 1) }
 /^worst-none/ { $4 = 50e6; row("Worst case, " $2 " listens of which none matches", "us", 1000000, $3 / $4, 1, 1) }
-/^cmtime/ { row("cmtime, one connection", "us", 1, $4 / $3, 0.95) }
+/^cmtime / { row("cmtime, a connection among 100000 listens", "us", 1, $4 / $3, 0.95) }
+/^cmtime-paired/ { row("The same with one listen, in pairs of runs", "us", 1, $4 / $3, 0.95) }
 /^storm/ { split($1, part, "-"); storm = "SA storm, hold " part[2] }
 /^storm.*copies/ { row(storm ": copies served", "", 1, $4 / $3, 3) }
 /^storm.*drain/ { row(storm ": time to drain", "ms", 1, $4 / $3) }
