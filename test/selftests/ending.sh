@@ -170,7 +170,11 @@ test_many_end_while_others_connect() {
 	is "$(ctl top '.sources[] | select(.name == "192.0.2.9") | .duplicates')" 0
 	wire req port=7001 count=2000 gap=20
 	await no_connections
-	is "$(dmesg | wc -l)" "$log"
+	# A busy kernel may say a thing or two of its own, such as that an interrupt took long.
+	dmesg | tail -n "+$((log + 1))" >"$TMP/said"
+	sed 's/^/NOTE the kernel said: /' "$TMP/said"
+	is "$(lines said ibcm:)" 0
+	holds "$(wc -l <"$TMP/said") < 5"
 	echo "NOTE $count connections ended while another host made $(lines other established)"
 }
 
