@@ -12,7 +12,7 @@ ibcm-y := $(addprefix kmod/, \
 	cm/listens.o cm/admit.o cm/paths.o cm/lap.o cm/limit.o cm/reject.o cm/consumer.o \
 	cm/select.o cm/identity.o \
 	conn/guard.o conn/expire.o conn/follow.o conn/end.o conn/notice.o conn/sender.o \
-	conn/bans.o conn/history.o conn/table.o conn/route.o \
+	conn/bans.o conn/history.o conn/table.o conn/room.o conn/route.o \
 	sa/policy.o sa/query.o sa/cache.o sa/path.o sa/nodes.o sa/limits.o sa/flood.o \
 	txn/holds.o txn/dedup.o txn/client.o txn/responder.o \
 	core/port.o core/event.o core/config.o core/traffic.o core/trace.o core/verdict.o \

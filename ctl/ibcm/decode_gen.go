@@ -54,6 +54,10 @@ func (v *Status) decode(a decoder) {
 		setNumber(&v.Groups, a.Uint32())
 	case uapi.AStatusMembers:
 		setNumber(&v.Members, a.Uint32())
+	case uapi.AStatusTableBytes:
+		setNumber(&v.TableBytes, a.Uint64())
+	case uapi.AStatusTableBytesMax:
+		setNumber(&v.TableBytesMax, a.Uint64())
 	}
 }
 

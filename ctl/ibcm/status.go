@@ -32,6 +32,7 @@ type Status struct {
 	Established, HalfOpen, Closing uint32 // connections
 	Ending                         uint32 // connections whose ends are still being told
 	TableSize                      uint32
+	TableBytes, TableBytesMax      uint64 // the table is full at TableSize or at TableBytesMax
 	Forgotten                      uint64 // records that History has lost
 	Bans                           uint32
 	Groups, Members                uint32

@@ -134,6 +134,8 @@ attribute-sets:
       - {name: ban-serial, type: u32, doc: Grows with every change to the bans.}
       - {name: groups, type: u32}
       - {name: members, type: u32}
+      - {name: table-bytes, type: u64, doc: The memory that the table of connections has.}
+      - {name: table-bytes-max, type: u64, doc: The memory at which it is full.}
   - name: count
     attributes:
       - {name: id, type: u32, enum: counter}
@@ -438,7 +440,7 @@ operations:
           attributes: [version, generation, epoch, listens, entries, consumer-listens, closed,
                        send-tap, confirm-ms, dedup-entries, cm-gate, sections, tracking,
                        established, half-open, closing, ending, table-size, forgotten, bans,
-                       ban-serial, groups, members]
+                       ban-serial, groups, members, table-bytes, table-bytes-max]
     - name: port-get
       doc: List the hooked ports with their counters.
       attribute-set: port

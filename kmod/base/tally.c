@@ -6,8 +6,10 @@
 struct tally {
 	struct rb_node node;
 	u64 key;
-	u32 count;
+	struct ibcm_sum sum;
 };
+
+static_assert(sizeof(struct tally) <= IBCM_TALLY_BYTES);
 
 static int tally_compare(const void *key, const struct rb_node *node)
 {
@@ -27,14 +29,14 @@ static struct tally *tally_find(const struct ibcm_forest *tallies, u64 key)
 			     node);
 }
 
-u32 ibcm_tally(const struct ibcm_forest *tallies, u64 key)
+struct ibcm_sum ibcm_tally(const struct ibcm_forest *tallies, u64 key)
 {
 	const struct tally *tally = tally_find(tallies, key);
 
-	return tally ? tally->count : 0;
+	return tally ? tally->sum : (struct ibcm_sum){};
 }
 
-bool ibcm_tally_up(struct ibcm_forest *tallies, u64 key)
+bool ibcm_tally_up(struct ibcm_forest *tallies, u64 key, u32 bytes)
 {
 	struct tally *tally = tally_find(tallies, key);
 
@@ -45,15 +47,17 @@ bool ibcm_tally_up(struct ibcm_forest *tallies, u64 key)
 		tally->key = key;
 		rb_add(&tally->node, ibcm_tree_of(tallies, key), tally_less);
 	}
-	tally->count++;
+	tally->sum.count++;
+	tally->sum.bytes += bytes;
 	return true;
 }
 
-void ibcm_tally_down(struct ibcm_forest *tallies, u64 key)
+void ibcm_tally_down(struct ibcm_forest *tallies, u64 key, u32 bytes)
 {
 	struct tally *tally = tally_find(tallies, key);
 
-	if (--tally->count)
+	tally->sum.bytes -= bytes;
+	if (--tally->sum.count)
 		return;
 	rb_erase(&tally->node, ibcm_tree_of(tallies, key));
 	kfree(tally);

@@ -12,6 +12,7 @@
 #include "conn/end.h"
 #include "conn/follow.h"
 #include "conn/history.h"
+#include "conn/room.h"
 
 /* Longer than rdma_cm waits, even after an MRA. */
 #define HALF_OPEN_MAX_MS	(20 * 60 * 1000)
@@ -79,7 +80,7 @@ static void sent_request(const struct ibcm_route *route, const struct ib_mad_hdr
 	/* An application may use its ID again. */
 	if (old)
 		ibcm_conn_remove(old);
-	if (!(peer->lid || peer->has_gid) || !ibcm_conn_has_room(route) ||
+	if (!(peer->lid || peer->has_gid) || !ibcm_room_is_left(route) ||
 	    !ibcm_conn_add(&model, route))
 		ibcm_count(route->port, IBCM_COUNTER_CONN_UNTRACKED);
 }

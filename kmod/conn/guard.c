@@ -14,6 +14,7 @@
 #include "conn/bans.h"
 #include "conn/follow.h"
 #include "conn/guard.h"
+#include "conn/room.h"
 #include "conn/notice.h"
 #include "core/event.h"
 
@@ -155,7 +156,7 @@ static enum ibcm_cause enter_request(const struct ibcm_rx *rx, const struct ibcm
 		return IBCM_CAUSE_MAX_CONNECTIONS;
 	make_tid_unique(req);
 	model.tid = req->tid;
-	conn = ibcm_conn_has_room(route) ? ibcm_conn_add(&model, route) : NULL;
+	conn = ibcm_room_is_left(route) ? ibcm_conn_add(&model, route) : NULL;
 	if (!conn)
 		return IBCM_CAUSE_TABLE_FULL;
 	ibcm_conn_index_peer(conn);

@@ -1,29 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hash.h>
-#include <linux/module.h>
 
 #include "base/shared.h"
-#include "base/tally.h"
+#include "conn/room.h"
 #include "conn/table.h"
 #include "core/event.h"
 
 #define DISOWNED_BITS 65536
 
-static_assert(sizeof(struct ibcm_conn) <= 256);
-
-static unsigned int table_size = 1000000;
-module_param(table_size, uint, 0644);
-MODULE_PARM_DESC(table_size, "Connections in the table, at most (default 1000000)");
-
-static unsigned int table_source_size = 131072;
-module_param(table_source_size, uint, 0644);
-MODULE_PARM_DESC(table_source_size, "Connections of one source, at most (default 131072)");
+/* So many entries fit in the smallest slab. */
+static_assert(4096 / sizeof(struct ibcm_conn) * IBCM_ENTRY_BYTES >= 4096);
 
 DEFINE_SPINLOCK(ibcm_conn_lock);
 LIST_HEAD(ibcm_conn_timed);
 
 static struct kmem_cache *conn_cache;
-static struct ibcm_forest by_id[2], by_peer_id, by_peer_qpn, tallies;
+static struct ibcm_forest by_id[2], by_peer_id, by_peer_qpn, per_listen;
 static struct ibcm_conn_gauges gauges;
 static DECLARE_BITMAP(disowned, DISOWNED_BITS);
 static bool tracking;
@@ -168,24 +160,10 @@ static struct ibcm_conn *advance(struct ibcm_conn_cursor *cursor)
 	return conn_of(after);
 }
 
-u32 ibcm_conn_table_size(void)
-{
-	return READ_ONCE(table_size);
-}
-
-bool ibcm_conn_has_room(const struct ibcm_route *route)
-{
-	u32 source_size = READ_ONCE(table_source_size);
-
-	return gauges.entries < ibcm_conn_table_size() &&
-	       (gauges.entries < source_size ||
-		ibcm_tally(&tallies, ibcm_route_source_key(route)) < source_size);
-}
-
 u32 ibcm_conn_count(const struct ibcm_route *route, const char *listen)
 {
-	return ibcm_tally(&tallies,
-			  ibcm_route_listen_key(route, ibcm_route_source_key(route), listen));
+	return ibcm_tally(&per_listen,
+			  ibcm_route_listen_key(route, ibcm_route_source_key(route), listen)).count;
 }
 
 static void link_by_id(struct ibcm_conn *conn)
@@ -206,10 +184,10 @@ struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm
 	conn->bundle = ibcm_bundle_get(route);
 	if (!conn->bundle)
 		goto err_conn;
-	if (!ibcm_tally_up(&tallies, conn->bundle->source_key))
+	if (!ibcm_room_take(conn->bundle))
 		goto err_bundle;
-	if (!ibcm_tally_up(&tallies, conn->bundle->listen_key))
-		goto err_source;
+	if (!ibcm_tally_up(&per_listen, conn->bundle->listen_key, 0))
+		goto err_room;
 
 	RB_CLEAR_NODE(&conn->by_peer_id);
 	RB_CLEAR_NODE(&conn->by_peer_qpn);
@@ -217,11 +195,10 @@ struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm
 	conn->since = ktime_get_boottime_ns();
 	link_by_id(conn);
 	gauges.states[conn->state] += !conn->sidr;
-	gauges.entries++;
 	return conn;
 
-err_source:
-	ibcm_tally_down(&tallies, conn->bundle->source_key);
+err_room:
+	ibcm_room_give_back(conn->bundle);
 err_bundle:
 	ibcm_bundle_put(conn->bundle);
 err_conn:
@@ -229,16 +206,21 @@ err_conn:
 	return NULL;
 }
 
-/* @route differs only in its further ends, so the tallies stay as they are. */
+/* @route differs only in its further ends, so its source and its listen stay as they are. */
 bool ibcm_conn_reroute(struct ibcm_conn *conn, const struct ibcm_route *route)
 {
 	struct ibcm_bundle *bundle = ibcm_bundle_get(route);
+	bool taken;
 
 	if (!bundle)
 		return false;
-	swap(bundle, conn->bundle);
+	taken = ibcm_room_take(bundle);
+	if (taken) {
+		swap(bundle, conn->bundle);
+		ibcm_room_give_back(bundle);
+	}
 	ibcm_bundle_put(bundle);
-	return true;
+	return taken;
 }
 
 void ibcm_conn_set_id(struct ibcm_conn *conn, u32 id)
@@ -328,7 +310,7 @@ void ibcm_conn_close(struct ibcm_conn *conn)
 		return;
 	conn->closed = true;
 	ibcm_conn_unindex_peer(conn);
-	ibcm_tally_down(&tallies, conn->bundle->listen_key);
+	ibcm_tally_down(&per_listen, conn->bundle->listen_key, 0);
 	gauges.states[conn->state] -= !conn->sidr;
 	gauges.closings += !!conn->ending;
 	if (conn->closer == IBCM_CLOSER_ADMINISTRATOR)
@@ -344,10 +326,9 @@ void ibcm_conn_remove(struct ibcm_conn *conn)
 	ibcm_conn_set_ending(conn, IBCM_ENDING_NO);
 	rb_erase(&conn->by_id, tree_at(place_of(conn)));
 	list_del(&conn->queue);
-	ibcm_tally_down(&tallies, conn->bundle->source_key);
+	ibcm_room_give_back(conn->bundle);
 	ibcm_bundle_put(conn->bundle);
 	kmem_cache_free(conn_cache, conn);
-	gauges.entries--;
 }
 
 static unsigned int disowned_bit(u32 peer_id)
@@ -396,6 +377,7 @@ struct ibcm_conn_gauges ibcm_conn_gauges(void)
 
 	spin_lock_irq(&ibcm_conn_lock);
 	now = gauges;
+	now.bytes = ibcm_room_used().bytes;
 	spin_unlock_irq(&ibcm_conn_lock);
 	return now;
 }

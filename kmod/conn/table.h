@@ -59,9 +59,9 @@ struct ibcm_conn_view {
 
 struct ibcm_conn_gauges {
 	u32 states[IBCM_CONN_STATE_CLOSING + 1];
-	u32 entries;
 	u32 ending;
 	u32 closings;	/* so far */
+	u64 bytes;
 };
 
 /* Is taken with interrupts off, also under ib_cm's locks. */
@@ -83,7 +83,6 @@ static inline bool ibcm_conn_is_due(const struct ibcm_conn *conn)
 /* Without the lock. */
 int ibcm_conn_table_init(void);
 void ibcm_conn_table_exit(void);
-u32 ibcm_conn_table_size(void);
 struct ibcm_conn_gauges ibcm_conn_gauges(void);
 /* With or without it. While this is false the table stays empty. */
 bool ibcm_conn_tracking(void);
@@ -98,12 +97,11 @@ struct ibcm_conn *ibcm_conn_by_peer_id(u64 guid, u32 id);
 struct ibcm_conn *ibcm_conn_by_peer_qpn(u64 guid, u32 qpn);
 struct ibcm_conn *ibcm_conn_at(const struct ibcm_conn_cursor *cursor);
 
-/* True if the limits leave room for another connection on @route. */
-bool ibcm_conn_has_room(const struct ibcm_route *route);
 /* How many connections the peer of @route has that @listen admitted; with "", that none did. */
 u32 ibcm_conn_count(const struct ibcm_route *route, const char *listen);
 /* Add a copy of @model, in the state "requested". NULL if there is no memory. */
 struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm_route *route);
+/* A connection's own peer may add a path even when the table is full. */
 bool ibcm_conn_reroute(struct ibcm_conn *conn, const struct ibcm_route *route);
 void ibcm_conn_set_id(struct ibcm_conn *conn, u32 id);
 /*

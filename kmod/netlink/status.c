@@ -9,6 +9,7 @@
 #include "cm/listens.h"
 #include "conn/bans.h"
 #include "conn/history.h"
+#include "conn/room.h"
 #include "conn/table.h"
 #include "core/traffic.h"
 #include "mad/address.h"
@@ -39,7 +40,9 @@ static int put_connections(struct sk_buff *skb)
 			   now.states[IBCM_CONN_STATE_REPLIED]) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_CLOSING, now.states[IBCM_CONN_STATE_CLOSING]) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_ENDING, now.ending) ||
-	       nla_put_u32(skb, IBCM_A_STATUS_TABLE_SIZE, ibcm_conn_table_size()) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_TABLE_SIZE, ibcm_room_entries_max()) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_TABLE_BYTES, now.bytes) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_TABLE_BYTES_MAX, ibcm_room_bytes_max()) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_FORGOTTEN, ibcm_history_forgotten()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_BANS, bans) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_BAN_SERIAL, serial);

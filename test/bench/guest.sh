@@ -124,7 +124,8 @@ fill() {
 	done
 }
 
-# The table's memory, with 100 connections for each host and with one; and the time of conn list.
+# The table's memory, with 100 connections for each host and with one; the time of conn list;
+# and the memory of a table that hosts with one connection have filled.
 table() {
 	local before size
 	reload
@@ -142,6 +143,11 @@ table() {
 		for _ in 1 2 3; do /usr/bin/time -af %e -o "$TMP/conns$size" ibcmctl conn list &>/dev/null; done
 	done
 	echo "conn-list-time 100000 $(for size in 100000 10000; do awk '{ print $1 * 1000 }' "$TMP/conns$size" | median; done | xargs)"
+	reload
+	echo 10000 >/sys/module/ibcm/parameters/table_size
+	before=$(slab)
+	until reached cm-table-full 1; do wire req port=7001 from=2001:db8::1:0 sources=5000 count=5000 timeout=26 gap=12 && sleep 1; done
+	echo "table-bytes $(ctl status .connections) $(($(slab) - before)) $((256 * 10000 + 65536))"
 	stop server7001
 	reload
 	ip neighbour flush dev veth0 nud permanent

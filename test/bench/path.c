@@ -4,6 +4,7 @@
 #include "base/shared.h"
 #include "bench.h"
 #include "cm/consumer.h"
+#include "conn/room.h"
 #include "conn/table.h"
 #include "core/config.h"
 #include "core/traffic.h"
@@ -181,6 +182,6 @@ int main(int argc, char **argv)
 		measure("path-inserts", &bench, 200000, round_path, round_inserts);
 	if (bench.count == 100000)
 		measure_threads(drop ? "threads-dropped" : "threads-admitted", &bench, 300000, round_path);
-	assert(ibcm_conn_gauges().entries == (drop ? 0 : OPEN_REQUESTS));
+	assert(ibcm_room_used().count == (drop ? 0 : OPEN_REQUESTS));
 	return 0;
 }

@@ -20,8 +20,8 @@ $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 	clang $(FLAGS) $(CHECKED) -fsanitize=fuzzer -o $@ $(filter %.c,$^)
 
 BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
-RECEIVE := $(addprefix kmod/,attach/receive.c sa/flood.c cm/admit.c cm/paths.c conn/guard.c conn/table.c conn/route.c \
-	conn/bans.c core/traffic.c core/event.c mad/address.c base/tally.c) $(KSRC)/lib/siphash.c
+RECEIVE := $(addprefix kmod/,attach/receive.c sa/flood.c cm/admit.c cm/paths.c conn/guard.c conn/table.c conn/room.c \
+	conn/route.c conn/bans.c core/traffic.c core/event.c mad/address.c base/tally.c) $(KSRC)/lib/siphash.c
 
 $(OUT)/bench: test/bench/matcher.c $(BENCH)
 	$(CC) $(FLAGS) $(LIKE_KERNEL) -pthread -o $@ $(filter %.c,$^)

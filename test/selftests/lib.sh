@@ -43,6 +43,10 @@ serve() { start "server$1" ready cmtool serve "port=$1" "${@:2}"; }
 monitor() { start "$1" watching ibcmctl monitor "${@:2}"; }
 # For tests that also run in a guest of another fabric.
 ensure_rxe() { [[ -d /sys/class/infiniband/rxe0 ]] || start-rxe; }
+set_parameter() {
+	defer sh -c "echo $(<"/sys/module/ibcm/parameters/$1") >/sys/module/ibcm/parameters/$1"
+	echo "$2" >"/sys/module/ibcm/parameters/$1"
+}
 rxe_mac() { tr -d : </sys/class/net/veth0/address; }
 
 # veth2, with 203.0.113.1, for a second rxe device.
@@ -99,6 +103,7 @@ add_neighbours() {
 peers() { ctl conn list "$@" '[.[] | select(.direction == "accepted") | "\(.peer) \(.count)"] | join(", ")' 2>/dev/null; }
 peers_are() { [[ $(peers) == "$1" ]]; }
 no_connections() { [[ $(ctl status .connections) == 0 ]]; }
+table_is_empty() { [[ $(ctl status .table_bytes) == 0 ]]; }
 # hold NAME SOURCE PORT [COUNT]: connections of a real client, which stay until they are ended.
 hold() {
 	start "$1" established cmtool connect "from=$2" "port=$3" hold=1 "count=${4:-1}" "parallel=${4:-1}" timeout=600000

@@ -7,10 +7,6 @@ ensure_rxe
 
 states() { ctl conn list --each "$@" '[.[].state] | sort | join(" ")' 2>/dev/null; }
 states_are() { [[ $(states) == "$1" ]]; }
-set_parameter() {
-	defer sh -c "echo $(<"/sys/module/ibcm/parameters/$1") >/sys/module/ibcm/parameters/$1"
-	echo "$2" >"/sys/module/ibcm/parameters/$1"
-}
 
 test_both_directions_with_their_events_and_gauges() {
 	serve 7001
@@ -77,7 +73,7 @@ test_it_agrees_with_rdma_cm_after_a_storm() {
 	echo "NOTE $(<"$TMP/comparison")"
 	holds "$(ctl status .connections) > ${STORM:-600} / 10"
 	stop server7001
-	await no_connections
+	await table_is_empty
 }
 
 test_a_device_takes_its_connections_along() {
@@ -87,7 +83,7 @@ test_a_device_takes_its_connections_along() {
 	is "$(wiretool connect port=80), $(wiretool connect port=80 rtu=0)" "answered, answered"
 	await states_are "established replied"
 	rmmod ibcm_sim
-	no_connections
+	table_is_empty
 	await logged events "sim0:1 lid:32 tcp:80: connection closed"
 }
 
@@ -105,6 +101,35 @@ test_a_full_table_drops_the_newcomer() {
 	has "$(ibcmctl doctor)" "the table has 5 of its 5"
 	ibcmctl conn kill --from 192.0.2.100
 	has "$(wire connect port=7001 from=192.0.2.101)" answered
+}
+
+# Each of these requests is for a service of its own, so their entries share nothing.
+test_varied_requests_get_no_more_memory() {
+	local goal first limit=$((256 * 200 + 65536))
+	all_judged() { (($(counter cm-steered) + $(counter cm-table-full) == goal)); }
+	ask() {
+		goal=$(($(counter cm-steered) + $(counter cm-table-full) + $1))
+		wire req port=8000 "count=$1" timeout=26 patience=26 gap=200 "${@:2}"
+		await all_judged
+	}
+	add_neighbours
+	serve 7001
+	add range tcp:8000-8999 steer:7001
+	set_parameter table_source_size 200
+	set_parameter table_size 250
+	ask 195 ports=195
+	first=$(ctl status .connections)
+	holds "$first < 195 && $(ctl status .table_bytes) <= $limit && $(ctl status .table_bytes) > $limit - 1000"
+	ask 40 ports=40 from=192.0.2.101
+	holds "$(ctl status .connections) > $first && $(ctl status .connections) < $first + 40"
+	has "$(ibcmctl doctor)" "of its 250 connections and 12[89] of its 129 kB"
+	has "$(ibcmctl metrics)" "memory_bytes 12[89]... *.*memory_limit_bytes 129536"
+	stop server7001
+	await table_is_empty
+	# The control: for one service, the source gets all of its 200.
+	serve 7001
+	ask 200
+	is "$(peers)" "192.0.2.100 200"
 }
 
 test_connections_older_than_the_module() {

@@ -79,7 +79,7 @@ struct packet compose_req(uint64_t i)
 	int skip = is_ipv4(packet.source) ? 12 : 0;
 
 	put(mad + 24, 4, number("agents", 0) ? id | ID_ACTIVE : id);
-	put(mad + 32, 8, 0x01060000 + number("port", 0));
+	put(mad + 32, 8, 0x01060000 + number("port", 0) + i % number("ports", 1));
 	put(mad + 40, 8, number("guid", id));		/* the CA's GUID */
 	put(mad + 56, 3, number("qpn", 0x1234));
 	mad[59] = 1;					/* responder resources */

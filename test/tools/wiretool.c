@@ -9,6 +9,7 @@
  *   sources=1      they come in turn from so many addresses, counting up, and from qps= QPs
  *   udp=PORT       on the build machine: frames go to the guest whose network is that port on loopback
  *   lids=1         and from so many LIDs
+ *   ports=1        requests ask in turn for so many ports, counting up from port=
  *   id=N           the first one's TID and communication ID. With same=1 all have it.
  *   len=256        how many bytes of each MAD are sent
  *   header=HEX     its first four bytes

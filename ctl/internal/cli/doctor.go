@@ -104,9 +104,11 @@ func (f *findings) checkStatus(s ibcm.Status) {
 			"outgoing MADs are not seen: no connection is listed, guarded against strangers, counted or ended; "+
 				"duplicates are held off for the whole hold; and sent refusals are not reported")
 	}
-	if used := s.Established + s.HalfOpen + s.Closing; s.Tracking && used >= s.TableSize/10*9 {
+	used := s.Established + s.HalfOpen + s.Closing
+	if s.Tracking && (used >= s.TableSize/10*9 || s.TableBytes > s.TableBytesMax/10*9) {
 		f.add("table", levelWarning, `see who has them with "ibcmctl conn list", or raise the module's parameter table_size`,
-			"the table has %d of its %d connections; once it is full, new requests are dropped", used, s.TableSize)
+			"the table has %d of its %d connections and %d of its %d kB; once either is used up, new requests are dropped",
+			used, s.TableSize, s.TableBytes/1000, s.TableBytesMax/1000)
 	}
 	if !s.CMGate {
 		f.add("cm-gate", levelWarning, "set kernel.ftrace_enabled=1, then load a module of this version",

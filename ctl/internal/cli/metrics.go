@@ -66,6 +66,8 @@ func (s *snapshot) addStatus(status ibcm.Status) {
 	connections(uint64(status.Closing), "closing")
 	s.family("connections_ending", "Connections that the module is ending.")(uint64(status.Ending))
 	s.family("connections_limit", "Connections that the table takes.")(uint64(status.TableSize))
+	s.family("connections_memory_bytes", "Memory that the table of connections has.")(status.TableBytes)
+	s.family("connections_memory_limit_bytes", "Memory at which that table is full.")(status.TableBytesMax)
 	s.family("groups", "Groups of hosts.")(uint64(status.Groups))
 	s.family("group_members", "Members of all groups.")(uint64(status.Members))
 	s.family("bans", "Bans in force.")(uint64(status.Bans))

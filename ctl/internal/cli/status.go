@@ -82,6 +82,7 @@ type statusJSON struct {
 	Tracking        bool            `json:"tracking"`
 	Connections     uint32          `json:"connections"`
 	Bans            uint32          `json:"bans"`
+	TableBytes      uint64          `json:"table_bytes"`
 }
 
 func status(c *call) error {
@@ -97,7 +98,7 @@ func status(c *call) error {
 		Version: s.Version, Generation: s.Generation, Listens: s.Listens, Entries: s.Entries,
 		ConsumerListens: s.ConsumerListens, DedupEntries: s.DedupEntries, Closed: s.Closed, SendTap: s.SendTap,
 		Ports: convert(ports, portToJSON), Totals: totals(ports...),
-		Tracking: s.Tracking, Connections: s.Established + s.HalfOpen + s.Closing, Bans: s.Bans,
+		Tracking: s.Tracking, Connections: s.Established + s.HalfOpen + s.Closing, Bans: s.Bans, TableBytes: s.TableBytes,
 	}
 	if s.Unconfirmed {
 		result.RollbackMs = new(s.RollbackIn.Milliseconds())

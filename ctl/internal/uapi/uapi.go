@@ -289,6 +289,8 @@ const (
 	AStatusBanSerial       = 21
 	AStatusGroups          = 22
 	AStatusMembers         = 23
+	AStatusTableBytes      = 24
+	AStatusTableBytesMax   = 25
 )
 
 const (

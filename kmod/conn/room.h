@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The limits of the table of connections, in entries and in bytes, in all and for each source.
+ * The owner serializes the calls. They do not sleep.
+ */
+#ifndef IBCM_CONN_ROOM_H
+#define IBCM_CONN_ROOM_H
+
+#include "base/tally.h"
+#include "conn/route.h"
+
+/* What an entry may take of the slab, without its bundle. */
+#define IBCM_ENTRY_BYTES 241
+
+/* These two need no lock. */
+u32 ibcm_room_entries_max(void);
+u64 ibcm_room_bytes_max(void);
+
+struct ibcm_sum ibcm_room_used(void);
+/* True if the limits leave room for another entry on @route. */
+bool ibcm_room_is_left(const struct ibcm_route *route);
+/* Count an entry that has just got @bundle, whatever the limits. False if there is no memory. */
+bool ibcm_room_take(const struct ibcm_bundle *bundle);
+/* For an entry that is about to put @bundle. */
+void ibcm_room_give_back(const struct ibcm_bundle *bundle);
+
+#endif
