@@ -27,9 +27,9 @@ refused() {
 	[[ $status == "$wanted" && $said =~ $pattern ]] || fail "$* gave $status '$said', wanted $wanted '$pattern'"
 }
 
-# await COMMAND...: until it succeeds, with a deadline.
+# await COMMAND...: until it succeeds, for 45 seconds or as many as PATIENCE says.
 await() {
-	local deadline=$((SECONDS + 45))
+	local deadline=$((SECONDS + ${PATIENCE:-45}))
 	until "$@" >/dev/null 2>&1; do
 		((SECONDS < deadline)) || fail "line ${BASH_LINENO[0]}: waited in vain for: $*"
 		sleep 0.1

@@ -73,7 +73,9 @@ test_it_agrees_with_rdma_cm_after_a_storm() {
 	echo "NOTE $(<"$TMP/comparison")"
 	holds "$(ctl status .connections) > ${STORM:-600} / 10"
 	stop server7001
-	await table_is_empty
+	await no_connections
+	# A request that the server accepted too late was ended. Its peer is silent, so the entry stays for a minute.
+	PATIENCE=100 await table_is_empty
 }
 
 test_a_device_takes_its_connections_along() {
