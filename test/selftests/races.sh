@@ -50,6 +50,8 @@ test_races() {
 	add_spare_link
 	write_configs
 	start_storms
+	# On slow CPUs the storms leave the reloads little time. A long run puts the reloads first.
+	[[ -z ${NICE-} ]] || renice -n "$NICE" $BASHPID
 	exec {progress}<"$TMP/open"
 	until ((round >= ${RELOADS:-6})) && (($(attempts) >= ${ATTEMPTS:-600})); do
 		if ((round++ % ${CONSUMER_EVERY:-2} == 0)); then
