@@ -25,28 +25,29 @@ static noinline void capture_rmpp(struct ibcm_port *port, const struct ibcm_peer
 	ibcm_event_mad(port, peer, true, &mad, sizeof(mad));
 }
 
-static ib_mad_recv_handler ib_cm_receiver;
+static ib_mad_send_handler ib_cm_sender;
 
 static bool is_known_ib_cm(const struct ib_mad_send_buf *buf)
 {
-	ib_mad_recv_handler handler = buf->mad_agent->recv_handler;
+	ib_mad_send_handler handler = buf->mad_agent->send_handler;
 
-	return handler && handler == READ_ONCE(ib_cm_receiver);
+	return handler && handler == READ_ONCE(ib_cm_sender);
 }
 
 /*
  * Programs can send CM messages through umad too. Those say nothing about ib_cm's
- * connections. Its registrations are private, so we know them by their handler's name.
+ * connections. Its registrations are private, so we know them by the name of their send
+ * handler. Newer kernels send each REP through a second one, which has no receive handler.
  */
 static bool is_from_ib_cm(const struct ib_mad_send_buf *buf)
 {
-	ib_mad_recv_handler handler = buf->mad_agent->recv_handler;
-	char name[sizeof("cm_recv_handler")];
+	ib_mad_send_handler handler = buf->mad_agent->send_handler;
+	char name[sizeof("cm_send_handler")];
 
-	if (!READ_ONCE(ib_cm_receiver)) {
+	if (!READ_ONCE(ib_cm_sender)) {
 		scnprintf(name, sizeof(name), "%ps", handler);
-		if (!strcmp(name, "cm_recv_handler"))
-			WRITE_ONCE(ib_cm_receiver, handler);
+		if (!strcmp(name, "cm_send_handler"))
+			WRITE_ONCE(ib_cm_sender, handler);
 	}
 	return is_known_ib_cm(buf);
 }
