@@ -6,13 +6,13 @@ ibcm-y := $(addprefix kmod/, \
 	netlink/netlink.o netlink/ops.o netlink/family.o netlink/status.o netlink/listen.o \
 	netlink/explain.o netlink/settings.o netlink/sections.o netlink/stage.o netlink/sa.o \
 	netlink/monitor.o netlink/conn.o netlink/ban.o netlink/group.o netlink/node.o \
-	netlink/mad_limit.o netlink/snapshot.o \
+	netlink/mad_limit.o netlink/snapshot.o netlink/selftest.o \
 	attach/device.o attach/hook.o attach/receive.o attach/ftrace.o attach/gate.o \
-	attach/tap.o attach/send.o \
+	attach/tap.o attach/send.o attach/sight.o attach/audit.o attach/fence.o \
 	cm/listens.o cm/admit.o cm/paths.o cm/lap.o cm/limit.o cm/reject.o cm/consumer.o \
-	cm/select.o cm/identity.o \
+	cm/select.o cm/identity.o cm/trial.o cm/loop.o \
 	conn/guard.o conn/expire.o conn/follow.o conn/end.o conn/notice.o conn/sender.o \
-	conn/bans.o conn/history.o conn/table.o conn/room.o conn/route.o \
+	conn/bans.o conn/history.o conn/table.o conn/room.o conn/route.o conn/displace.o \
 	sa/policy.o sa/query.o sa/cache.o sa/path.o sa/nodes.o sa/limits.o sa/flood.o \
 	txn/holds.o txn/dedup.o txn/client.o txn/responder.o \
 	core/port.o core/event.o core/config.o core/traffic.o core/trace.o core/verdict.o \
@@ -44,11 +44,12 @@ ccflags-y := $(ofed-flags) -I$(obj) -I$(src)/kmod -I$(src)/kmod/include -include
 $(obj)/kmod/main.o $(obj)/kmod/netlink/status.o: $(src)/VERSION
 
 ifeq ($(IBCM_TESTS),y)
-obj-m += ibcm_example.o ibcm_sim.o ibcm_probe.o ibcm_foreign.o ibcm_released.o
+obj-m += ibcm_example.o ibcm_sim.o ibcm_probe.o ibcm_foreign.o ibcm_released.o ibcm_meddler.o
 ibcm_example-y := $(addprefix examples/consumer/, main.o listen.o echo.o)
 ibcm_sim-y := $(addprefix test/modules/, sim_verbs.o sim_sma.o)
 ibcm_probe-y := test/modules/probe.o
 ibcm_foreign-y := test/modules/foreign.o
+ibcm_meddler-y := test/modules/meddler.o
 ibcm_released-y := test/modules/released.o
 endif
 

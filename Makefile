@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 GO := scripts/go
 export OFED
 
-.PHONY: all module install generate demo test test-all test-packages test-boot quick lint bench soak fuzz deb rpm clean guest-tools FORCE
+.PHONY: all module install generate demo test test-all test-packages test-boot quick lint bench soak differential fuzz deb rpm clean guest-tools FORCE
 
 # A target node may have no Go. It can take the static ibcmctl from elsewhere.
 all: module
@@ -31,9 +31,9 @@ generate:
 	$(GO) test ./ctl/internal/cli -run TestCompletion -update
 
 demo:
-	@scripts/vm scripts/demo
+	@scripts/vm $(if $(KERNEL),--kernel $(KERNEL)) scripts/demo
 
-test test-all quick bench soak fuzz:
+test test-all quick bench soak differential fuzz:
 	@test/run $@
 
 test-packages:
@@ -48,11 +48,12 @@ lint:
 clean:
 	rm -rf build dist ibcm.ko Module.symvers ibcmctl
 
-guest-tools: ibcmctl $(addprefix build/tools/,cmtool madtool wiretool nltool)
+guest-tools: ibcmctl $(addprefix build/tools/,cmtool madtool wiretool difftool nltool)
 
-build/tools/cmtool: LDLIBS = -lrdmacm
+build/tools/cmtool build/tools/difftool: LDLIBS = -lrdmacm -libverbs
 build/tools/madtool: LDLIBS = -libumad
 build/tools/wiretool: $(wildcard test/tools/link.? test/tools/compose.? test/tools/peer.?) test/modules/sim_wire.h
+build/tools/difftool: $(wildcard test/tools/link.? test/tools/compose.? test/tools/scenario*)
 build/tools/%: test/tools/%.c test/tools/tool.h
 	@mkdir -p $(@D)
 	$(CC) -O2 -Wall -Werror -o $@ $(filter %.c,$^) $(LDLIBS)

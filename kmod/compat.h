@@ -33,18 +33,27 @@
 #define ftrace_regs pt_regs
 #define ftrace_get_regs(regs) (regs)
 #endif
-#ifdef IBCM_HAVE_FTRACE_ARGUMENTS
-#define IBCM_FTRACE_FLAGS 0
-#define ibcm_ftrace_argument(fregs, n) ftrace_regs_get_argument(fregs, n)
-#elif defined(IBCM_HAVE_REGS_ARGUMENT) || !defined(CONFIG_X86_64)
-#define IBCM_FTRACE_FLAGS FTRACE_OPS_FL_SAVE_REGS
-#define ibcm_ftrace_argument(fregs, n) regs_get_kernel_argument(ftrace_get_regs(fregs), n)
+#if defined(IBCM_HAVE_REGS_ARGUMENT) || !defined(CONFIG_X86_64)
+#define ibcm_regs_argument(regs, n) regs_get_kernel_argument(regs, n)
 #else
-#define IBCM_FTRACE_FLAGS FTRACE_OPS_FL_SAVE_REGS
-#define ibcm_ftrace_argument(fregs, n) IBCM_ARGUMENT_##n(ftrace_get_regs(fregs))
+#define ibcm_regs_argument(regs, n) IBCM_ARGUMENT_##n(regs)
 #define IBCM_ARGUMENT_0(regs) ((regs)->di)
 #define IBCM_ARGUMENT_1(regs) ((regs)->si)
 #define IBCM_ARGUMENT_2(regs) ((regs)->dx)
+#endif
+#ifdef IBCM_HAVE_FTRACE_ARGUMENTS
+#define IBCM_FTRACE_FLAGS 0
+#define ibcm_ftrace_argument(fregs, n) ftrace_regs_get_argument(fregs, n)
+#else
+#define IBCM_FTRACE_FLAGS FTRACE_OPS_FL_SAVE_REGS
+#define ibcm_ftrace_argument(fregs, n) ibcm_regs_argument(ftrace_get_regs(fregs), n)
+#endif
+
+/* How far into a function a kprobe must go to be a breakpoint, and not one more user of ftrace. */
+#if IS_ENABLED(CONFIG_X86)
+#define IBCM_KPROBE_OFFSET (MCOUNT_INSN_SIZE + (IS_ENABLED(CONFIG_X86_KERNEL_IBT) ? 4 : 0))
+#else
+#define IBCM_KPROBE_OFFSET 0
 #endif
 
 /* Where the function is not exported, setting an empty filter frees the old one. */

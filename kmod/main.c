@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "attach/audit.h"
 #include "attach/device.h"
 #include "attach/gate.h"
 #include "attach/tap.h"
@@ -23,7 +24,7 @@
  * The parts start in this order, and stop in the reverse. MADs begin to arrive when
  * the devices are attached, so all that handles them starts earlier. The gate and the
  * tap find no port until then. The tap must stop after the devices, because
- * unhooking one relies on it: see attach/hook.c. Commands are taken last.
+ * unhooking one can use it: see attach/hook.c. Commands are taken last.
  */
 static const struct {
 	int (*init)(void);
@@ -47,6 +48,7 @@ static const struct {
 	{ ibcm_gate_init, ibcm_gate_exit },
 	{ ibcm_tap_init, ibcm_tap_exit },
 	{ ibcm_device_init, ibcm_device_exit },
+	{ ibcm_audit_init, ibcm_audit_exit },
 	{ ibcm_nl_init, ibcm_nl_exit },
 };
 

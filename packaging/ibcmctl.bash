@@ -4,7 +4,7 @@
 _ibcmctl() {
 	local -A next=(
 		# From "make generate":
-		["ibcmctl"]="status stats top metrics listen explain group apply confirm rollback export check conn learn ban monitor capture journal dedup limit sa doctor swap --help"
+		["ibcmctl"]="status stats top metrics listen explain group apply confirm rollback export check conn learn ban monitor capture journal dedup limit sa doctor swap selftest --help"
 		["ibcmctl status"]="--json --help"
 		["ibcmctl stats"]="--device --json --help"
 		["ibcmctl top"]="--device --interval --count --json --help"
@@ -53,6 +53,7 @@ _ibcmctl() {
 		["ibcmctl sa policy set"]="--device --help"
 		["ibcmctl doctor"]="--module --json --help"
 		["ibcmctl swap"]="--help"
+		["ibcmctl selftest"]="--device --json --help"
 		# End.
 	)
 	local node=ibcmctl word

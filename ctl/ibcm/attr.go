@@ -153,7 +153,7 @@ func (d decoder) lids() Source {
 }
 
 type number interface {
-	~uint8 | ~uint16 | ~uint32 | ~uint64 | ~int32
+	~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr | ~int32
 }
 
 func setNumber[T, V number](field *T, value V) { *field = T(value) }

@@ -47,24 +47,8 @@ func (s Selection) encode(e encoder) {
 	e.Flag(uapi.ASelectionBanned, s.Banned)
 }
 
-// withoutEarlier drops the first listing of a connection that got its ID during the dump.
-func withoutEarlier(conns []Conn) []Conn {
-	type request struct{ id, qpn uint32 }
-	unanswered := map[request]int{}
-	for i, conn := range conns {
-		key := request{conn.PeerID, conn.PeerQPN}
-		if conn.ID == 0 {
-			unanswered[key] = i
-		} else if first, ok := unanswered[key]; ok && conns[first].Peer == conn.Peer && conns[first].Since.Sub(conn.Since).Abs() < time.Microsecond {
-			conns[first].Since = time.Time{}
-		}
-	}
-	return slices.DeleteFunc(conns, func(conn Conn) bool { return conn.Since.IsZero() })
-}
-
 func (c *Client) dumpConns(fill func(encoder)) ([]Conn, error) {
-	conns, err := ask(c, uapi.CmdConnGet, netlink.Dump, fill, (*Conn).decode)
-	return withoutEarlier(conns), err
+	return ask(c, uapi.CmdConnGet, netlink.Dump, fill, (*Conn).decode)
 }
 
 // Conns lists connections. Those that are older than the module are not known.

@@ -58,6 +58,21 @@ func (v *Status) decode(a decoder) {
 		setNumber(&v.TableBytes, a.Uint64())
 	case uapi.AStatusTableBytesMax:
 		setNumber(&v.TableBytesMax, a.Uint64())
+	case uapi.AStatusTableFill:
+		setNumber(&v.TableFill, a.Uint32())
+	case uapi.AStatusBlindness:
+		setNumber(&v.Blindness, a.Uint8())
+	case uapi.AStatusUnhooked:
+		v.Unhooked = append(v.Unhooked, nested(a, (*Unhooked).decode))
+	}
+}
+
+func (v *Unhooked) decode(a decoder) {
+	switch a.Type() {
+	case uapi.AUnhookedDevice:
+		v.Device.Name = a.String()
+	case uapi.AUnhookedErrno:
+		setNumber(&v.Errno, a.Uint32())
 	}
 }
 
@@ -109,6 +124,10 @@ func (v *Port) decode(a decoder) {
 		setNumber(&v.LMC, a.Uint8())
 	case uapi.APortGrhRequired:
 		v.GRHRequired = a.Flag()
+	case uapi.APortDriver:
+		v.Driver = a.String()
+	case uapi.APortFirmware:
+		v.Firmware = a.String()
 	}
 }
 
@@ -462,6 +481,25 @@ func (v *Node) decode(a decoder) {
 		setNumber(&v.NodeGUID, a.Uint64())
 	case uapi.ANodeDescription:
 		v.Description = a.String()
+	}
+}
+
+func (v *Loop) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ASelftestService:
+		setNumber(&v.Service, a.Uint64())
+	case uapi.ASelftestTarget:
+		setNumber(&v.Target, a.Uint64())
+	case uapi.ASelftestArrived:
+		v.Arrived = a.Flag()
+	case uapi.ASelftestClient:
+		setNumber(&v.Client, a.Uint8())
+	case uapi.ASelftestServer:
+		setNumber(&v.Server, a.Uint8())
+	case uapi.ASelftestReason:
+		setNumber(&v.Reason, a.Uint16())
+	case uapi.ASelftestData:
+		setNumber(&v.Data, a.Uint8())
 	}
 }
 

@@ -103,6 +103,9 @@ const (
 	CounterMADLimited        Counter = uapi.CounterMadLimited
 	CounterMADOverTotal      Counter = uapi.CounterMadOverTotal
 	CounterMADLimitAudited   Counter = uapi.CounterMadLimitAudited
+	CounterConnDisplaced     Counter = uapi.CounterConnDisplaced
+	CounterConnAdopted       Counter = uapi.CounterConnAdopted
+	CounterRejectWithheld    Counter = uapi.CounterRejectWithheld
 )
 
 func (v Counter) String() string { return name(uapi.CounterNames, v) }
@@ -304,6 +307,7 @@ const (
 	ClosedByRestart       Closer = uapi.CloserRestart
 	ClosedByTimeout       Closer = uapi.CloserTimeout
 	ClosedByDevice        Closer = uapi.CloserDevice
+	ClosedByRoom          Closer = uapi.CloserRoom
 )
 
 func (v Closer) String() string { return name(uapi.CloserNames, v) }
@@ -313,3 +317,59 @@ func (v Closer) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
 // UnmarshalText reads what MarshalText writes.
 func (v *Closer) UnmarshalText(text []byte) error { return unmarshalName(uapi.CloserNames, v, text) }
+
+// The values of Blindness.
+const (
+	BlindNone        Blindness = uapi.BlindnessNone
+	BlindSwitchedOff Blindness = uapi.BlindnessSwitchedOff
+	BlindNoTap       Blindness = uapi.BlindnessNoTap
+	BlindMissed      Blindness = uapi.BlindnessMissed
+)
+
+func (v Blindness) String() string { return name(uapi.BlindnessNames, v) }
+
+// MarshalText writes what String returns.
+func (v Blindness) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Blindness) UnmarshalText(text []byte) error {
+	return unmarshalName(uapi.BlindnessNames, v, text)
+}
+
+// The values of LoopState.
+const (
+	LoopIdle         LoopState = uapi.SelftestStateIdle
+	LoopWaiting      LoopState = uapi.SelftestStateWaiting
+	LoopEstablished  LoopState = uapi.SelftestStateEstablished
+	LoopRejected     LoopState = uapi.SelftestStateRejected
+	LoopDisconnected LoopState = uapi.SelftestStateDisconnected
+	LoopFailed       LoopState = uapi.SelftestStateFailed
+)
+
+func (v LoopState) String() string { return name(uapi.SelftestStateNames, v) }
+
+// MarshalText writes what String returns.
+func (v LoopState) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *LoopState) UnmarshalText(text []byte) error {
+	return unmarshalName(uapi.SelftestStateNames, v, text)
+}
+
+// The values of LoopData.
+const (
+	LoopDataWaiting     LoopData = uapi.SelftestDataWaiting
+	LoopDataWritten     LoopData = uapi.SelftestDataWritten
+	LoopDataFailed      LoopData = uapi.SelftestDataFailed
+	LoopDataUnsupported LoopData = uapi.SelftestDataUnsupported
+)
+
+func (v LoopData) String() string { return name(uapi.SelftestDataNames, v) }
+
+// MarshalText writes what String returns.
+func (v LoopData) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *LoopData) UnmarshalText(text []byte) error {
+	return unmarshalName(uapi.SelftestDataNames, v, text)
+}

@@ -29,7 +29,7 @@ var (
 	ErrNothingToConfirm = errors.New("no commit awaits confirmation")
 	// ErrStale means that another generation is running than Commit expected.
 	ErrStale = errors.New("the configuration changed meanwhile")
-	// ErrTooMany means that too many stages, subscriptions or path queries are open. Try again later.
+	// ErrTooMany means that too many stages, subscriptions, path queries or loops are open. Try again later.
 	ErrTooMany = errors.New("too many are open at once")
 	// ErrNameTaken means that a listen of that name exists.
 	ErrNameTaken = errors.New("the name is taken")
@@ -102,7 +102,7 @@ func (e *Error) kind() error {
 		return ErrNoSuchListen
 	case syscall.EBUSY:
 		switch e.cmd {
-		case uapi.CmdConfigBegin, uapi.CmdConfigCommit, uapi.CmdSubscribe, uapi.CmdPathQuery:
+		case uapi.CmdConfigBegin, uapi.CmdConfigCommit, uapi.CmdSubscribe, uapi.CmdPathQuery, uapi.CmdSelftestStart:
 			return ErrTooMany
 		}
 		if e.offset != 0 && e.cmd == uapi.CmdGroupDel {

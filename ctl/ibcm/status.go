@@ -4,6 +4,7 @@ package ibcm
 
 import (
 	"net/netip"
+	"syscall"
 	"time"
 
 	"github.com/mdlayher/netlink"
@@ -13,6 +14,9 @@ import (
 
 // Generation numbers the states of the configuration.
 type Generation uint32
+
+// Blindness is why the module follows no connection.
+type Blindness uint8
 
 // Status describes the module.
 type Status struct {
@@ -36,10 +40,20 @@ type Status struct {
 	Forgotten                      uint64 // records that History has lost
 	Bans                           uint32
 	Groups, Members                uint32
+	TableFill                      uint32 // in percent; at 100, new requests are dropped
+
+	Blindness Blindness  // why Tracking is false
+	Unhooked  []Unhooked // devices that are not filtered
 
 	banSerial uint32
 	epoch     uint32
 	sections  uint32
+}
+
+// Unhooked is a device to which the module could not attach.
+type Unhooked struct {
+	Device Device
+	Errno  syscall.Errno
 }
 
 // Port is a hooked port with its counters.
@@ -55,6 +69,8 @@ type Port struct {
 	GID         netip.Addr // the port's first; not valid on RoCE
 	LMC         uint8      // each port of the subnet has 1<<LMC LIDs
 	GRHRequired bool       // packets carry a GID even within the subnet
+	Driver      string     // its module's name; empty if it is built in
+	Firmware    string
 }
 
 // In reports whether p is one of d's ports, by its name or by its GUID.

@@ -69,7 +69,8 @@ definitions:
               cm-banned, cm-over-max, cm-table-full, cm-stranger,
               conn-opened, conn-closed, conn-ended, conn-untracked,
               cm-unknown-source, sa-node-queries, sa-forged,
-              mad-limited, mad-over-total, mad-limit-audited]
+              mad-limited, mad-over-total, mad-limit-audited,
+              conn-displaced, conn-adopted, reject-withheld]
   - {type: enum, name: sa-type, entries: [unknown, ib, opa, none]}
   - type: enum
     name: sa-fault
@@ -106,7 +107,21 @@ definitions:
   - type: enum
     name: closer
     doc: Who or what ended a connection.
-    entries: [local, peer, administrator, restart, timeout, device]
+    entries: [local, peer, administrator, restart, timeout, device, room]
+  - type: enum
+    name: blindness
+    doc: |
+      Why connections are not followed: the parameter send_tap is off, ftrace
+      refused a tap, or ib_cm did something that the taps did not see.
+    entries: [none, switched-off, no-tap, missed]
+  - type: enum
+    name: selftest-state
+    doc: How far one end of a selftest's connection has come.
+    entries: [idle, waiting, established, rejected, disconnected, failed]
+  - type: enum
+    name: selftest-data
+    doc: What became of the write that follows a selftest's connection.
+    entries: [waiting, written, failed, unsupported]
 
 attribute-sets:
   - name: status
@@ -136,6 +151,14 @@ attribute-sets:
       - {name: members, type: u32}
       - {name: table-bytes, type: u64, doc: The memory that the table of connections has.}
       - {name: table-bytes-max, type: u64, doc: The memory at which it is full.}
+      - {name: table-fill, type: u32,
+         doc: "The percentage of the table that is used, without the requests that give way."}
+      - {name: blindness, type: u8, enum: blindness}
+      - {name: unhooked, type: nest, nested-attributes: unhooked, multi-attr: true}
+  - name: unhooked
+    attributes:
+      - {name: device, type: string, doc: It has a connection manager's port and is not filtered.}
+      - {name: errno, type: u32}
   - name: count
     attributes:
       - {name: id, type: u32, enum: counter}
@@ -160,6 +183,8 @@ attribute-sets:
       - {name: gid, type: binary, doc: The port's first GID; absent on RoCE.}
       - {name: lmc, type: u8}
       - {name: grh-required, type: flag, doc: "Every packet has a GRH, also within the subnet."}
+      - {name: driver, type: string}
+      - {name: firmware, type: string}
   - name: scope
     attributes:
       - {name: device, type: string}
@@ -379,7 +404,7 @@ attribute-sets:
       - {name: initiated, type: flag}
       - {name: state, type: u8, enum: conn-state}
       - {name: since-ns, type: u64}
-      - {name: id, type: u32, doc: Our communication ID; absent until we have answered.}
+      - {name: id, type: u32, doc: Our communication ID.}
       - {name: qpn, type: u32}
       - {name: peer-id, type: u32}
       - {name: peer-qpn, type: u32}
@@ -429,6 +454,18 @@ attribute-sets:
       - {name: exempt, type: binary, multi-attr: true, checks: {exact-len: 33}, doc: A member.}
       - {name: exempt-group, type: string, multi-attr: true}
       - {name: limited, type: u64, doc: Requests of the class that were over a limit.}
+  - name: selftest
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: action, type: u8, enum: action, doc: What the test's own listen is to do with the request.}
+      - {name: service, type: u64, doc: The one that is asked for.}
+      - {name: target, type: u64, doc: The one on which the test listens.}
+      - {name: arrived, type: flag, doc: The request has come back to the hook.}
+      - {name: client, type: u8, enum: selftest-state}
+      - {name: server, type: u8, enum: selftest-state}
+      - {name: reason, type: u16, doc: Of the REJ that the client got.}
+      - {name: data, type: u8, enum: selftest-data}
 
 operations:
   list:
@@ -440,7 +477,8 @@ operations:
           attributes: [version, generation, epoch, listens, entries, consumer-listens, closed,
                        send-tap, confirm-ms, dedup-entries, cm-gate, sections, tracking,
                        established, half-open, closing, ending, table-size, forgotten, bans,
-                       ban-serial, groups, members, table-bytes, table-bytes-max]
+                       ban-serial, groups, members, table-bytes, table-bytes-max, table-fill,
+                       blindness, unhooked]
     - name: port-get
       doc: List the hooked ports with their counters.
       attribute-set: port
@@ -448,7 +486,7 @@ operations:
         pre: ibcm_nl_port_get_start
         reply:
           attributes: [device, port, link, active, foreign-hook, lid, count, class, guid, gid, lmc,
-                       grh-required]
+                       grh-required, driver, firmware]
     - name: listen-add
       doc: Add a listen, and answer with it.
       attribute-set: listen
@@ -605,7 +643,7 @@ operations:
       doc: |
         List the connections that meet every attribute of a selection. The answers
         have the attributes of the set "conn". A connection that lasts through the
-        dump appears; twice, if it got its ID meanwhile.
+        dump appears once.
       attribute-set: selection
       flags: [admin-perm]
       dump:
@@ -721,3 +759,23 @@ operations:
         post: ibcm_nl_config_get_done
         reply:
           attributes: [listen, dedup, policy, generation, group, mad-limit]
+    - name: selftest-start
+      doc: |
+        Have a port connect to itself, on a new service ID that only a listen of the
+        test's own applies to. The connection replaces this socket's last one on the
+        port, and goes when the socket closes. EHOSTUNREACH means that the port cannot
+        reach itself, and EBUSY that another socket is testing it.
+      attribute-set: selftest
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [device, port, action]
+    - name: selftest-get
+      doc: Say how far this socket's connection on a port has come.
+      attribute-set: selftest
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [device, port]
+        reply:
+          attributes: [service, target, arrived, client, server, reason, data]

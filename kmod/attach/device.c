@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ib_client: state for each device and port, and how long it lives. */
+#include "attach/audit.h"
 #include "attach/device.h"
 #include "attach/hook.h"
 #include "base/later.h"
 #include "cm/reject.h"
+#include "cm/trial.h"
 #include "conn/sender.h"
 #include "conn/table.h"
 #include "core/config.h"
@@ -24,38 +26,39 @@ static struct ibcm_port_part *const port_parts[] = {
 	&ibcm_dedup_part,
 	&ibcm_client_part,
 	&ibcm_sa_cache_part,
+	&ibcm_trial_part,
+	&ibcm_audit_part,
 };
 
 static size_t port_size = sizeof(struct ibcm_port);
 static struct ib_client client;
-static int add_error;			/* the core does not pass add()'s result on */
+static bool out_of_memory;		/* the core does not pass add()'s result on */
 
-static void port_free(struct ibcm_port *port, unsigned int opened)
-{
-	while (opened--)
-		if (port_parts[opened]->close)
-			port_parts[opened]->close(port);
-	kvfree(port);
-}
+struct unhooked_device {
+	const struct ib_device *ibdev;
+	int err;
+};
+
+/* The devices that could not be attached, by index. Their client data is NULL. */
+static DEFINE_XARRAY(unhooked);
 
 static int port_create(struct ibcm_device *device, u32 num)
 {
 	struct ibcm_port *port = kvzalloc(port_size, GFP_KERNEL);
-	unsigned int i;
+	struct ibcm_port_part *part;
 	int err;
 
 	if (!port)
 		return -ENOMEM;
 	port->device = device;
 	port->num = num;
-	for (i = 0; i < ARRAY_SIZE(port_parts); i++) {
-		err = port_parts[i]->open ? port_parts[i]->open(port) : 0;
-		if (err) {
-			port_free(port, i);
-			return err;
-		}
-	}
 	device->ports[num] = port;
+	for (; port->parts_open < ARRAY_SIZE(port_parts); port->parts_open++) {
+		part = port_parts[port->parts_open];
+		err = part->open ? part->open(port) : 0;
+		if (err)
+			return err;
+	}
 	return 0;
 }
 
@@ -77,13 +80,18 @@ static void port_abort(struct ibcm_port *port)
 			port_parts[i]->abort(port);
 }
 
+/* A connection can have a path through each port. So a part closes on all ports before the next does. */
 static void device_free(struct ibcm_device *device)
 {
+	unsigned int part = ARRAY_SIZE(port_parts), i;
 	struct ibcm_port *port;
-	unsigned int i;
 
+	while (part--)
+		ibcm_for_each_port(device, port, i)
+			if (part < port->parts_open && port_parts[part]->close)
+				port_parts[part]->close(port);
 	ibcm_for_each_port(device, port, i)
-		port_free(port, ARRAY_SIZE(port_parts));
+		kvfree(port);
 	/* Someone who found it just before it was withdrawn may still try for a reference. */
 	ibcm_free_later(device);
 }
@@ -145,6 +153,8 @@ static void device_rename_cb(struct ib_device *ibdev, void *data)
 	struct ibcm_port *port;
 	unsigned int i;
 
+	if (!device)
+		return;
 	strscpy(old_name, device->name, sizeof(old_name));
 	take_name(device);
 	ibcm_for_each_port(device, port, i)
@@ -190,6 +200,37 @@ static int attach(struct ib_device *ibdev)
 	return 0;
 }
 
+/* The device stays ours, so that we learn when it goes. */
+static int note_unhooked(struct ib_device *ibdev, int err)
+{
+	struct unhooked_device *record = kmalloc(sizeof(*record), GFP_KERNEL);
+
+	pr_err("%s is NOT filtered: cannot attach: %d\n", ibdev->name, err);
+	if (err == -ENOMEM)
+		WRITE_ONCE(out_of_memory, true);
+	if (!record)
+		return -ENOMEM;
+	*record = (struct unhooked_device){ ibdev, err };
+	err = xa_insert(&unhooked, ibdev->index, record, GFP_KERNEL);
+	if (err)
+		kfree(record);
+	return err;
+}
+
+int ibcm_for_each_unhooked(int (*visit)(const struct ib_device *ibdev, int err, void *context),
+			   void *context)
+{
+	const struct unhooked_device *record;
+	unsigned long index;
+	int err = 0;
+
+	xa_lock(&unhooked);
+	xa_for_each(&unhooked, index, record)
+		err = err ?: visit(record->ibdev, record->err, context);
+	xa_unlock(&unhooked);
+	return err;
+}
+
 static int device_add_cb(struct ib_device *ibdev)
 {
 	unsigned int num;
@@ -199,11 +240,7 @@ static int device_add_cb(struct ib_device *ibdev)
 		if (!rdma_cap_ib_cm(ibdev, num))
 			continue;
 		err = attach(ibdev);
-		if (err) {
-			pr_err("%s is NOT filtered: cannot attach: %d\n", ibdev->name, err);
-			WRITE_ONCE(add_error, err);
-		}
-		return err;
+		return err ? note_unhooked(ibdev, err) : 0;
 	}
 	return -EOPNOTSUPP;	/* iWARP, or a sub-device without QP1 */
 }
@@ -214,6 +251,10 @@ static void device_remove_cb(struct ib_device *ibdev, void *data)
 	struct ibcm_port *port;
 	unsigned int i;
 
+	if (!device) {
+		kfree(xa_erase(&unhooked, ibdev->index));
+		return;
+	}
 	ibcm_device_withdraw(device);
 	ib_unregister_event_handler(&device->events);
 	WRITE_ONCE(device->leaving, true);
@@ -247,11 +288,11 @@ int ibcm_device_init(void)
 		ibcm_hook_exit();
 		return err;
 	}
-	/* Better not to load than to leave one device open unnoticed. */
-	err = READ_ONCE(add_error);
-	if (err)
-		ibcm_device_exit();
-	return err;
+	/* A lack of memory is no device's fault, and another try may filter them all. */
+	if (!READ_ONCE(out_of_memory))
+		return 0;
+	ibcm_device_exit();
+	return -ENOMEM;
 }
 
 void ibcm_device_exit(void)

@@ -13,7 +13,9 @@
  */
 #include "attach/ftrace.h"
 #include "attach/gate.h"
-#include "core/port.h"
+#include "attach/sight.h"
+#include "cm/listens.h"
+#include "conn/bans.h"
 #include "mad/address.h"
 
 static bool gate_on;
@@ -41,21 +43,30 @@ static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftra
 
 static struct ibcm_ftrace gate = { "cm_recv_handler", { .func = on_cm_receive } };
 
+/* Whatever has silenced the taps may have silenced the gate. */
 bool ibcm_gate_is_on(void)
 {
-	return gate_on;
+	return gate_on && ibcm_blindness() != IBCM_BLINDNESS_MISSED;
 }
 
 /*
  * Without the gate, the hook stops every response that ib_cm could take for one
- * of the three messages that we judge. Real ones with these attribute IDs are
- * lost too. In the SA class, those are two tables that only diagnostics ask for.
+ * of the three messages that we judge, while there is a rule for it to get round.
+ * Real ones with these attribute IDs are lost too. In the SA class, those are two
+ * tables that only diagnostics ask for.
  */
 bool ibcm_gate_would_miss(const struct ib_mad_hdr *mad)
 {
-	return !gate_on && ib_response_mad(mad) && ibcm_mad_rmpp(mad) &&
-	       (ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REQ) ||
-		ibcm_cm_is(mad, IBCM_CM_LAP));
+	bool ruled;
+
+	if (ibcm_gate_is_on() || !ib_response_mad(mad) || !ibcm_mad_rmpp(mad) ||
+	    !(ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REQ) ||
+	      ibcm_cm_is(mad, IBCM_CM_LAP)))
+		return false;
+	rcu_read_lock();
+	ruled = ibcm_config_enforces(ibcm_config()) || READ_ONCE(ibcm_bans.count);
+	rcu_read_unlock();
+	return ruled;
 }
 
 int ibcm_gate_init(void)
@@ -66,7 +77,7 @@ int ibcm_gate_init(void)
 		return err;
 	gate_on = !err;
 	if (err)
-		pr_notice("RMPP responses with attribute 0x10, 0x17 or 0x19 will be dropped: ftrace refused: %d\n",
+		pr_notice("under any rule, RMPP responses with attribute 0x10, 0x17 or 0x19 will be dropped: ftrace refused: %d\n",
 			  err);
 	return 0;
 }

@@ -8,9 +8,9 @@
  * 1. If the driver has no handler we must put NULL back. A sender of a
  *    directed-route SMP tests the pointer and then loads it again to call it,
  *    so NULL must not arrive in between. Every such sender comes through
- *    ib_post_send_mad() and does not sleep from there to the call. So the tap
- *    first starts to turn new ones away (ibcm_hook_guard_send()), and a Tasks
- *    RCU grace period sees the earlier ones out.
+ *    ib_post_send_mad() and does not sleep from there to the call. So fence.c
+ *    first starts to turn new ones away, and a Tasks RCU grace period sees the
+ *    earlier ones out. If there is no fence to be had, the hook stays as in step 2.
  * 2. Put the old pointer back, with cmpxchg(). If another module has chained
  *    itself in front of us, it will go on calling us: the hook stays, passing
  *    everything on, and unloading waits until that module has left.
@@ -25,6 +25,7 @@
 #include <linux/hashtable.h>
 #include <linux/srcu.h>
 
+#include "attach/fence.h"
 #include "attach/hook.h"
 #include "attach/receive.h"
 
@@ -118,20 +119,11 @@ struct ibcm_port *ibcm_hook_port(const struct ib_device *ibdev, u32 num)
 	return hook ? ibcm_device_port(rcu_dereference(hook->device), num) : NULL;
 }
 
-/*
- * Step 1. A device without a handler has no subnet management agent, so such an
- * SMP can only go out on QP1, where every receiver drops it. It meets the same
- * end as a LID-routed one, which does not pass the racy test.
- */
-void ibcm_hook_guard_send(const struct ib_device *ibdev, struct ib_mad_hdr *mad)
+static bool hook_is_leaving(const struct ib_device *ibdev)
 {
-	struct hook *hook;
+	struct hook *hook = hook_find(ibdev);
 
-	if (likely(mad->mgmt_class != IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE))
-		return;
-	hook = hook_find(ibdev);
-	if (hook && READ_ONCE(hook->leaving))
-		mad->mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED;
+	return hook && READ_ONCE(hook->leaving);
 }
 
 int ibcm_hook_attach(struct ibcm_device *device)
@@ -162,20 +154,21 @@ out:
 	return hook ? 0 : -ENOMEM;
 }
 
-/* Steps 1 to 3. A hook is not restored if another module is in front. */
+/* Steps 1 to 3. A hook is not restored if another module is in front, or without a fence that it needs. */
 static void hooks_restore(struct list_head *batch)
 {
-	bool guarded = false, restored = false;
+	bool needs_fence = false, fenced, restored = false;
 	struct hook *hook;
 
 	list_for_each_entry(hook, batch, batch) {
 		WRITE_ONCE(hook->leaving, !hook->next && ibcm_hook_is_first(hook->ibdev));
-		guarded |= hook->leaving;
+		needs_fence |= hook->leaving;
 	}
-	if (guarded)
+	fenced = needs_fence && ibcm_fence_raise(hook_is_leaving);
+	if (fenced)
 		synchronize_rcu_tasks();
 	list_for_each_entry(hook, batch, batch) {
-		hook->restored = (hook->next || hook->leaving) &&
+		hook->restored = (hook->next || (hook->leaving && fenced)) &&
 				 cmpxchg(&hook->ibdev->ops.process_mad, hook_process_mad,
 					 hook->next) == hook_process_mad;
 		if (!hook->restored)
@@ -184,6 +177,8 @@ static void hooks_restore(struct list_head *batch)
 	}
 	if (restored)
 		synchronize_rcu_tasks();
+	if (fenced)
+		ibcm_fence_lower();
 }
 
 /* Step 4, and a plain grace period for the tap and for those who walk the table. */
@@ -245,8 +240,9 @@ void ibcm_hook_exit(void)
 
 	hooks_remove(NULL);
 	hash_for_each(hooks, i, hook, node)
-		pr_notice("%s: another module is hooked in front; unloading waits until it leaves\n",
-			  hook->ibdev->name);
+		pr_notice("%s: %s\n", hook->ibdev->name, ibcm_hook_is_first(hook->ibdev) ?
+			  "neither ftrace nor kprobes work; unloading waits until kprobes are enabled or the device is removed" :
+			  "another module is hooked in front; unloading waits until it leaves");
 	while (!hash_empty(hooks)) {
 		schedule_timeout_idle(HZ / 4);
 		hooks_remove(NULL);

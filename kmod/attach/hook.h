@@ -16,6 +16,5 @@ bool ibcm_hook_is_first(const struct ib_device *ibdev);
 
 /* For the tap, under rcu_read_lock(). */
 struct ibcm_port *ibcm_hook_port(const struct ib_device *ibdev, u32 num);
-void ibcm_hook_guard_send(const struct ib_device *ibdev, struct ib_mad_hdr *mad);
 
 #endif

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sorts each received MAD to the part of the module that it concerns. */
+#include "attach/audit.h"
 #include "attach/gate.h"
 #include "attach/receive.h"
 #include "cm/admit.h"
 #include "cm/lap.h"
+#include "cm/trial.h"
 #include "conn/guard.h"
 #include "conn/notice.h"
 #include "core/event.h"
@@ -33,10 +35,18 @@ static bool judge_cm(struct ibcm_rx *rx)
 	spinlock_t *section = ibcm_verdict_lock();	/* see core/verdict.h */
 	bool pass;
 
+	rcu_read_lock();
 	ibcm_subnet_of(&rx->subnet, rx->port->device->ibdev, rx->port->num);
-	spin_lock(section);
-	pass = receive_cm(rx);
-	spin_unlock(section);
+	rx->trial = ibcm_trial_rules(rx);
+	pass = rx->trial || ibcm_flood_admit(rx);
+	if (pass) {
+		spin_lock(section);
+		pass = receive_cm(rx);
+		spin_unlock(section);
+	}
+	rcu_read_unlock();
+	if (pass)
+		ibcm_audit_received(rx->port, rx->mad);
 	return pass;
 }
 
@@ -59,7 +69,7 @@ bool ibcm_receive(struct ibcm_rx *rx, const struct ib_wc *wc, const struct ib_gr
 	ibcm_event_mad(port, &rx->source, false, mad, rx->len);
 
 	if (mgmt_class == IB_MGMT_CLASS_CM)
-		return ibcm_flood_admit(rx) && judge_cm(rx);
+		return judge_cm(rx);
 	if (ibcm_gate_would_miss(rx->mad)) {
 		ibcm_count(port, IBCM_COUNTER_WRONG_CLASS);
 		return false;

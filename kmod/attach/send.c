@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sorts each outgoing MAD to the part of the module that it concerns. */
+#include "attach/audit.h"
+#include "attach/hook.h"
 #include "attach/send.h"
+#include "attach/sight.h"
 #include "conn/follow.h"
 #include "conn/notice.h"
 #include "conn/sender.h"
@@ -27,13 +30,6 @@ static noinline void capture_rmpp(struct ibcm_port *port, const struct ibcm_peer
 
 static ib_mad_send_handler ib_cm_sender;
 
-static bool is_known_ib_cm(const struct ib_mad_send_buf *buf)
-{
-	ib_mad_send_handler handler = buf->mad_agent->send_handler;
-
-	return handler && handler == READ_ONCE(ib_cm_sender);
-}
-
 /*
  * Programs can send CM messages through umad too. Those say nothing about ib_cm's
  * connections. Its registrations are private, so we know them by the name of their send
@@ -42,30 +38,41 @@ static bool is_known_ib_cm(const struct ib_mad_send_buf *buf)
 static bool is_from_ib_cm(const struct ib_mad_send_buf *buf)
 {
 	ib_mad_send_handler handler = buf->mad_agent->send_handler;
+	const struct ib_mad_hdr *mad = buf->mad;
 	char name[sizeof("cm_send_handler")];
 
+	if (mad->mgmt_class != IB_MGMT_CLASS_CM || buf->seg_count || !handler)
+		return false;
 	if (!READ_ONCE(ib_cm_sender)) {
 		scnprintf(name, sizeof(name), "%ps", handler);
 		if (!strcmp(name, "cm_send_handler"))
 			WRITE_ONCE(ib_cm_sender, handler);
 	}
-	return is_known_ib_cm(buf);
+	return handler == READ_ONCE(ib_cm_sender);
 }
 
-void ibcm_send_posted(struct ibcm_port *port, struct ib_mad_send_buf *buf)
+static struct ibcm_port *port_of_send(const struct ib_mad_send_buf *buf)
 {
+	return ibcm_hook_port(buf->mad_agent->device, buf->mad_agent->port_num);
+}
+
+void ibcm_send_posted(struct ib_mad_send_buf *buf)
+{
+	struct ibcm_port *port = port_of_send(buf);
 	const struct ib_mad_hdr *mad = buf->mad;
 	bool cm = mad->mgmt_class == IB_MGMT_CLASS_CM && !buf->seg_count;
 	bool answer = ibcm_dedup_entries() && ibcm_mad_classify(mad) == IBCM_MAD_RESPONSE;
 	bool capture = ibcm_event_wants(IBCM_EVENT_MAD);
 	struct ibcm_peer peer;
 
-	if (!cm && !answer && !capture)
-		return;
-	ibcm_peer_from_ah(&peer, buf->ah);
-	if (cm && buf->mad_agent != ibcm_sender(port) && is_from_ib_cm(buf))
+	if (is_from_ib_cm(buf)) {
+		ibcm_audit_posted(port, mad);
 		ibcm_follow_sent(port, buf);
+	}
+	if (!port || (!cm && !answer && !capture))
+		return;
 
+	ibcm_peer_from_ah(&peer, buf->ah);
 	if (capture && buf->seg_count)
 		capture_rmpp(port, &peer, buf);
 	else if (capture)
@@ -82,10 +89,8 @@ void ibcm_send_posted(struct ibcm_port *port, struct ib_mad_send_buf *buf)
 
 void ibcm_send_freed(const struct ib_mad_send_buf *buf)
 {
-	const struct ib_mad_hdr *mad = buf->mad;
-
-	if (buf->seg_count)
+	if (is_from_ib_cm(buf))
+		ibcm_audit_freed(port_of_send(buf), buf->mad);
+	else if (buf->seg_count && ibcm_sight_wanted())
 		ibcm_dedup_finish(buf);
-	else if (mad->mgmt_class == IB_MGMT_CLASS_CM && is_known_ib_cm(buf))
-		ibcm_follow_freed(mad);
 }

@@ -4,8 +4,11 @@
 
 #include "core/port.h"
 
-/* From the tap, perhaps with interrupts off. @buf is valid only during the call. */
-void ibcm_send_posted(struct ibcm_port *port, struct ib_mad_send_buf *buf);
+/*
+ * From the tap, under rcu_read_lock() and perhaps with interrupts off.
+ * @buf is valid only during the call.
+ */
+void ibcm_send_posted(struct ib_mad_send_buf *buf);
 void ibcm_send_freed(const struct ib_mad_send_buf *buf);
 
 #endif

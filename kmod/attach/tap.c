@@ -1,134 +1,150 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The tap sees outgoing MADs, through ftrace on ib_post_send_mad() and ib_free_send_mad().
- * It also sees the two things that ib_cm can do to a connection without a MAD.
+ * The taps, through ftrace. Two see the MADs that leave, and four what ib_cm does.
  *
  * All of these can be called under spinlocks with interrupts off. Their arguments are
- * valid only during the call. No listen admits anything because the tap is off.
+ * valid only during the call. No listen admits anything because a tap is off.
  */
-#include <linux/module.h>
-#include <rdma/ib_cm.h>
+#include <linux/uaccess.h>
 
+#include "attach/fence.h"
 #include "attach/ftrace.h"
-#include "attach/hook.h"
 #include "attach/send.h"
+#include "attach/sight.h"
 #include "attach/tap.h"
+#include "cm/listens.h"
 #include "conn/follow.h"
-
-static bool send_tap = true;
-static bool registered;		/* changes under the module's parameter lock */
-
-bool ibcm_tap_is_on(void)
-{
-	return registered && READ_ONCE(send_tap);
-}
-
-/* Without the tap the table of connections could not stay true, so it is emptied. */
-static int set_send_tap(const char *text, const struct kernel_param *param)
-{
-	int err = param_set_bool(text, param);
-
-	if (registered)
-		ibcm_conn_set_tracking(send_tap);
-	return err;
-}
-
-static const struct kernel_param_ops send_tap_ops = {
-	.flags = KERNEL_PARAM_OPS_FL_NOARG,
-	.set = set_send_tap,
-	.get = param_get_bool,
-};
-module_param_cb(send_tap, &send_tap_ops, &send_tap, 0644);
-MODULE_PARM_DESC(send_tap, "Look at outgoing MADs, and so follow connections (default Y)");
 
 static void on_post(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		    struct ftrace_regs *fregs)
 {
 	struct ib_mad_send_buf *buf = (void *)ibcm_ftrace_argument(fregs, 0);
-	struct ibcm_port *port;
 
+	ibcm_fence_check(buf);
 	rcu_read_lock();
-	for (; buf; buf = buf->next) {
-		ibcm_hook_guard_send(buf->mad_agent->device, buf->mad);
-		port = ibcm_hook_port(buf->mad_agent->device, buf->mad_agent->port_num);
-		if (port && READ_ONCE(send_tap))
-			ibcm_send_posted(port, buf);
-	}
+	for (; buf && ibcm_sight_wanted(); buf = buf->next)
+		ibcm_send_posted(buf);
 	rcu_read_unlock();
 }
 
 static void on_free(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		    struct ftrace_regs *fregs)
 {
-	struct ib_mad_send_buf *buf = (void *)ibcm_ftrace_argument(fregs, 0);
-
-	if (READ_ONCE(send_tap))
-		ibcm_send_freed(buf);
+	rcu_read_lock();
+	ibcm_send_freed((void *)ibcm_ftrace_argument(fregs, 0));
+	rcu_read_unlock();
 }
 
-static void on_notify(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-		      struct ftrace_regs *fregs)
+/* How ib_cm's private record of an event begins, on every kernel so far. */
+struct cm_event_record {
+	struct delayed_work work;
+	struct list_head list;
+	void *port;
+	struct ib_mad_recv_wc *received;
+};
+
+/* The message that caused an event for @id. If the record has changed, this gives NULL and does no harm. */
+static const struct ib_mad_hdr *cause_of_event(const struct ib_cm_id *id,
+					       const struct cm_event_record *record)
+{
+	u8 start[IBCM_CM_RECEIVER_ID] __aligned(8);
+	const struct ib_mad_hdr *copy = (void *)start, *mad;
+
+	if (copy_from_kernel_nofault(&mad, &record->received->recv_buf.mad, sizeof(void *)) ||
+	    copy_from_kernel_nofault(start, mad, sizeof(start)) ||
+	    copy->mgmt_class != IB_MGMT_CLASS_CM || ibcm_cm_sender_id(copy) != be32_to_cpu(id->remote_id))
+		return NULL;
+	return mad;
+}
+
+/* ib_cm holds the ID's lock, so the state is the event's own. Its private ID begins with the public one. */
+static void on_cm_event(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			struct ftrace_regs *fregs)
 {
 	const struct ib_cm_id *id = (void *)ibcm_ftrace_argument(fregs, 0);
+	const struct ib_mad_hdr *mad = NULL;
 
-	if ((enum ib_event_type)ibcm_ftrace_argument(fregs, 1) == IB_EVENT_COMM_EST)
-		ibcm_follow_notified(be32_to_cpu(id->local_id));
+	if (!ibcm_conn_tracking())
+		return;
+	if (id->state == IB_CM_REQ_RCVD || id->state == IB_CM_REP_RCVD) {
+		mad = cause_of_event(id, (void *)ibcm_ftrace_argument(fregs, 1));
+		if (!mad) {
+			ibcm_sight_lose("an event of ib_cm's does not lead to its message");
+			return;
+		}
+	}
+	rcu_read_lock();
+	if (!ibcm_follow_event(id, mad))
+		ibcm_sight_lose("ib_cm has established a connection whose REP the tap did not see");
+	rcu_read_unlock();
+}
+
+static void on_release(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		       struct ftrace_regs *fregs)
+{
+	const struct ib_mad_recv_wc *received = (void *)ibcm_ftrace_argument(fregs, 0);
+	const struct ib_mad_hdr *mad = &received->recv_buf.mad->mad_hdr;
+
+	if (mad->mgmt_class == IB_MGMT_CLASS_CM && ibcm_cm_is(mad, IBCM_CM_REQ))
+		ibcm_follow_released(mad);
+}
+
+static void on_accept(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		      struct ftrace_regs *fregs)
+{
+	rcu_read_lock();
+	ibcm_follow_accepting((void *)ibcm_ftrace_argument(fregs, 0), ibcm_config_enforces(ibcm_config()));
+	rcu_read_unlock();
 }
 
 static void on_destroy(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		       struct ftrace_regs *fregs)
 {
-	const struct ib_cm_id *id = (void *)ibcm_ftrace_argument(fregs, 0);
-
-	ibcm_follow_destroyed(be32_to_cpu(id->local_id));
+	ibcm_follow_destroyed((void *)ibcm_ftrace_argument(fregs, 0));
 }
 
+/* Captures and the suppression of duplicates need only the first MAD_TAPS of these. */
+#define MAD_TAPS 2
 static struct ibcm_ftrace taps[] = {
 	{ "ib_post_send_mad", { .func = on_post } },
 	{ "ib_free_send_mad", { .func = on_free } },
-	{ "ib_cm_notify", { .func = on_notify } },
+	{ "cm_queue_work_unlock", { .func = on_cm_event } },
+	{ "ib_free_recv_mad", { .func = on_release } },
+	{ "ib_send_cm_rep", { .func = on_accept } },
 	{ "cm_destroy_id", { .func = on_destroy } },
 };
 
-static void taps_stop(unsigned int started)
-{
-	while (started--)
-		ibcm_ftrace_stop(&taps[started]);
-}
+static unsigned int taps_started;
 
-static void set_registered(bool is)
+bool ibcm_tap_is_on(void)
 {
-	kernel_param_lock(THIS_MODULE);
-	registered = is;
-	ibcm_conn_set_tracking(ibcm_tap_is_on());
-	kernel_param_unlock(THIS_MODULE);
+	return taps_started >= MAD_TAPS && ibcm_sight_wanted();
 }
 
 int ibcm_tap_init(void)
 {
-	unsigned int i;
-	int err;
+	int err = 0;
 
-	for (i = 0; i < ARRAY_SIZE(taps); i++) {
-		err = ibcm_ftrace_start(&taps[i]);
-		if (!err)
-			continue;
-		taps_stop(i);
-		if (err == -ENOMEM)
-			return err;
-		/* A host with ftrace turned off is better filtered than not. */
-		pr_notice("outgoing MADs will not be seen, nor connections guarded: ftrace refused %s: %d\n",
-			  taps[i].function, err);
-		return 0;
+	while (!err && taps_started < ARRAY_SIZE(taps)) {
+		err = ibcm_ftrace_start(&taps[taps_started]);
+		taps_started += !err;
 	}
-	set_registered(true);
+	if (err == -ENOMEM) {
+		ibcm_tap_exit();
+		return err;
+	}
+	/* A host with ftrace turned off is better filtered than not. */
+	if (err)
+		pr_warn("blind: ftrace refused %s: %d; listens and bans still refuse, but no connection is known or guarded\n",
+			taps[taps_started].function, err);
+	ibcm_sight_set(!err);
 	return 0;
 }
 
 void ibcm_tap_exit(void)
 {
-	if (!registered)
-		return;
-	set_registered(false);
-	taps_stop(ARRAY_SIZE(taps));
+	ibcm_conn_distrust();
+	while (taps_started)
+		ibcm_ftrace_stop(&taps[--taps_started]);
+	ibcm_sight_set(false);
 }

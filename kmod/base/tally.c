@@ -62,3 +62,8 @@ void ibcm_tally_down(struct ibcm_forest *tallies, u64 key, u32 bytes)
 	rb_erase(&tally->node, ibcm_tree_of(tallies, key));
 	kfree(tally);
 }
+
+u32 ibcm_tally_mark(struct ibcm_forest *tallies, u64 key, int step)
+{
+	return tally_find(tallies, key)->sum.marked += step;
+}

@@ -14,11 +14,14 @@
 struct ibcm_sum {
 	u64 bytes;
 	u32 count;
+	u32 marked;	/* how many of the things the owner has marked */
 };
 
 struct ibcm_sum ibcm_tally(const struct ibcm_forest *tallies, u64 key);
 /* Does not sleep. False if there is no memory. */
 bool ibcm_tally_up(struct ibcm_forest *tallies, u64 key, u32 bytes);
 void ibcm_tally_down(struct ibcm_forest *tallies, u64 key, u32 bytes);
+/* Add @step to the marked things of a key whose count is above 0. Returns how many they are. */
+u32 ibcm_tally_mark(struct ibcm_forest *tallies, u64 key, int step);
 
 #endif

@@ -223,7 +223,8 @@ static bool consult_listens(const struct ibcm_rx *rx, const struct ibcm_config *
 		ibcm_cm_set_service(rx->mad, report->target);
 		ibcm_traffic_steered(rx, report->target);
 	}
-	ibcm_consumer_route(rx, &key);
+	if (!rx->trial)
+		ibcm_consumer_route(rx, &key);
 	return true;
 }
 
@@ -231,7 +232,7 @@ static bool admit(const struct ibcm_rx *rx, struct ibcm_route *route, struct ibc
 {
 	u64 guid = get_unaligned_be64((const u8 *)rx->mad + IBCM_REQ_GUID);
 	const u64 *claim = ibcm_cm_is(rx->mad, IBCM_CM_REQ) ? &guid : NULL;
-	struct ibcm_config *config = ibcm_config();
+	const struct ibcm_config *config = rx->trial ?: ibcm_config();
 	const struct ibcm_peer *banned;
 
 	if (config->closed)
@@ -243,9 +244,9 @@ static bool admit(const struct ibcm_rx *rx, struct ibcm_route *route, struct ibc
 
 	ibcm_route_from_request(route, rx);
 	ibcm_paths_collect(route, rx);
-	if (ibcm_bans_must_wait(route, rx, claim))
+	if (!rx->trial && ibcm_bans_must_wait(route, rx, claim))
 		return drop_unknown(report);
-	banned = ibcm_banned_end(route);
+	banned = rx->trial ? NULL : ibcm_banned_end(route);
 	if (!banned)
 		return consult_listens(rx, config, route, claim, report);
 	if (banned != &route->ends[0].peer)

@@ -10,10 +10,6 @@
 #include "cm/consumer.h"
 #include "core/config.h"
 
-/* 0x03, a first byte that no one is assigned; "ibc"; then a serial number above 0. */
-#define ANCHOR_BASE	0x0369626300000000ULL
-#define ANCHOR_SERIAL	0x00000000ffffffffULL
-
 struct ibcm_table ibcm_consumers;
 static DEFINE_XARRAY_ALLOC1(serials);
 static u32 next_serial;
@@ -21,7 +17,7 @@ static u32 next_serial;
 const struct ibcm_consumer *ibcm_consumer_of(const struct ibcm_listen *listen)
 {
 	lockdep_assert_held(&ibcm_config_lock);
-	return xa_load(&serials, listen->spec.steer_first & ANCHOR_SERIAL);
+	return xa_load(&serials, listen->spec.steer_first & IBCM_OWN_SERIAL);
 }
 
 /* A consumer follows its device through a rename, so here the ID is the device's index. */
@@ -46,12 +42,12 @@ void ibcm_consumer_route(const struct ibcm_rx *rx, union ibcm_key *key)
 		ibcm_count(rx->port, IBCM_COUNTER_CM_CONSUMER);
 		ibcm_cm_stash_service(rx->mad, service);
 		ibcm_cm_set_service(rx->mad, listen->spec.steer_first);
-	} else if ((service & ~ANCHOR_SERIAL) == ANCHOR_BASE) {
+	} else if (ibcm_service_is_own(service)) {
 		/*
 		 * A peer that asks for an anchor directly would skip the match, and could
 		 * forge the stashed ID. So it is sent to an anchor on which nobody listens.
 		 */
-		ibcm_cm_set_service(rx->mad, ANCHOR_BASE);
+		ibcm_cm_set_service(rx->mad, IBCM_OWN_SERVICES);
 	}
 }
 
@@ -92,7 +88,7 @@ static int add_listen(struct ibcm_consumer *consumer, const struct ibcm_listen_p
 			.service_last = service | span,
 			.priority = params->priority,
 			.action = IBCM_ACTION_STEER,
-			.steer_first = ANCHOR_BASE | consumer->serial,
+			.steer_first = IBCM_OWN_SERVICES | consumer->serial,
 		},
 		.terms = terms,
 		.name = name,
@@ -147,7 +143,7 @@ struct ibcm_consumer *__ibcm_listen(struct ib_device *device,
 		goto fail;
 	consumer->anchor = ib_create_cm_id(device, anchor_handler, consumer);
 	err = PTR_ERR_OR_ZERO(consumer->anchor) ?:
-	      ibcm_cm_listen(consumer->anchor, cpu_to_be64(ANCHOR_BASE | consumer->serial)) ?:
+	      ibcm_cm_listen(consumer->anchor, cpu_to_be64(IBCM_OWN_SERVICES | consumer->serial)) ?:
 	      add_listen(consumer, params);
 	if (!err)
 		return consumer;

@@ -18,7 +18,7 @@ static bool lap_recall(u32 id, struct ibcm_conn_view *view)
 	bool known;
 
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	conn = ibcm_conn_by_id(id);
+	conn = ibcm_conn_tracking() ? ibcm_conn_by_id(id) : NULL;
 	known = conn && ibcm_conn_copy(conn, view);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 	return known;
@@ -57,13 +57,11 @@ static bool lap_extends(const struct ibcm_config *config, const struct ibcm_rx *
 
 static bool lap_is_admitted(const struct ibcm_config *config, const struct ibcm_rx *rx)
 {
-	const struct ibcm_table *table = ibcm_listens(config);
 	struct ibcm_conn_view view;
 	bool admitted;
 
 	if (!lap_recall(ibcm_cm_receiver_id(rx->mad), &view))
-		return READ_ONCE(table->listen_count) == READ_ONCE(table->audit_count) &&
-		       !READ_ONCE(ibcm_bans.count);
+		return !ibcm_config_enforces(config) && !READ_ONCE(ibcm_bans.count);
 	admitted = lap_extends(config, rx, &view);
 	ibcm_port_put(view.route.port);
 	return admitted;

@@ -96,7 +96,9 @@ static u64 source_hash(const struct ibcm_spec *spec, const struct ibcm_rx *rx)
 		bits = spec->limit_prefix6 ?: 128;
 	ipv6_addr_prefix(&network, &address, bits);
 	memcpy(source.gid, &network, sizeof(source.gid));
-	return siphash(&source, sizeof(source), &ibcm_secret);
+	/* Another subnet has the same LIDs. */
+	return siphash_2u64(siphash(&source, sizeof(source), &ibcm_secret),
+			    rx->source.lid ? (unsigned long)rx->port : 0, &ibcm_secret);
 }
 
 bool ibcm_limit_allows(const struct ibcm_spec *spec, const struct ibcm_rx *rx)

@@ -13,4 +13,12 @@ static inline struct ibcm_table *ibcm_listens(const struct ibcm_config *config)
 	return config->sections[IBCM_SECTION_LISTEN];
 }
 
+/* True if @config can refuse some request, or send it elsewhere. */
+static inline bool ibcm_config_enforces(const struct ibcm_config *config)
+{
+	const struct ibcm_table *table = ibcm_listens(config);
+
+	return config->closed || READ_ONCE(table->listen_count) != READ_ONCE(table->audit_count);
+}
+
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/shared.h"
 #include "cm/reject.h"
+#include "conn/guard.h"
 #include "conn/sender.h"
 #include "mad/address.h"
 #include "mad/reply.h"
@@ -20,12 +21,12 @@
 struct job {
 	struct work_struct work;
 	struct list_head node;
-	struct ibcm_port *port;
 	u8 *source_count;
 	unsigned long expires;
+	struct ibcm_rx rx;	/* points at the three that follow */
 	struct ib_wc wc;
 	struct ib_grh grh;
-	__be64 tid;
+	u8 request[IBCM_REQ_PKEY] __aligned(8);	/* as far as its sender's numbers */
 	u8 mad[IBCM_MAD_LEN] __aligned(8);
 };
 
@@ -46,12 +47,16 @@ static struct reject_port *reject_port(struct ibcm_port *port)
 static void send_reject(struct work_struct *work)
 {
 	struct job *job = container_of(work, struct job, work), *next;
-	struct ibcm_port *port = job->port;
+	struct ibcm_port *port = job->rx.port;
 	struct reject_port *own = reject_port(port);
 	bool idle;
 
-	if (time_after(jiffies, job->expires) || READ_ONCE(port->device->leaving) ||
-	    ibcm_reply(ibcm_sender(port), &job->wc, &job->grh, job->tid, job->mad, sizeof(job->mad)))
+	/* If another copy of the request was admitted, its client may have a connection by now. */
+	if (ibcm_guard_is_under_way(&job->rx))
+		ibcm_count(port, IBCM_COUNTER_REJECT_WITHHELD);
+	else if (time_after(jiffies, job->expires) || READ_ONCE(port->device->leaving) ||
+		 ibcm_reply(ibcm_sender(port), &job->wc, &job->grh, job->rx.mad->tid, job->mad,
+			    sizeof(job->mad)))
 		ibcm_count(port, IBCM_COUNTER_REJECT_FAILED);
 	else
 		ibcm_count(port, IBCM_COUNTER_REJECT_SENT);
@@ -80,12 +85,15 @@ static struct job *make_job(const struct ibcm_rx *rx, const struct ibcm_refusal 
 	if (!job)
 		return NULL;
 	INIT_WORK(&job->work, send_reject);
-	job->port = rx->port;
 	job->expires = jiffies + STALE;
 	job->wc = *rx->wc;
 	job->wc.src_qp = 1;	/* where ib_cm answers too, whichever QP asked */
 	job->grh = *rx->grh;
-	job->tid = rx->mad->tid;
+	memcpy(job->request, rx->mad, sizeof(job->request));
+	job->rx = *rx;
+	job->rx.wc = &job->wc;
+	job->rx.grh = &job->grh;
+	job->rx.mad = (struct ib_mad_hdr *)job->request;
 	ibcm_cm_build_refusal(job->mad, rx->mad, refusal);
 	return job;
 }

@@ -30,6 +30,9 @@ static bool would_refuse(const struct ibcm_config *config, const struct ibcm_con
 {
 	struct ibcm_paths_verdict paths = {};
 
+	/* Without its request, nothing shows that the listens would admit it. */
+	if (view->conn.adopted && READ_ONCE(ibcm_listens(config)->data_count))
+		return true;
 	if (!view->route.initiated)
 		ibcm_paths_judge(config, &view->route, view->conn.data, 0, &paths);
 	return paths.refused;
@@ -55,11 +58,14 @@ static bool is_selected(const struct ibcm_selection *selection, const struct ibc
 
 bool ibcm_selects(const struct ibcm_selection *selection, const struct ibcm_conn_view *view)
 {
-	return (selection->ended ? view->conn.ending : !view->conn.closed) &&
+	return (selection->ended ? view->conn.ending : view->conn.listed) &&
 	       is_selected(selection, view);
 }
 
-/* A request of our own that has no answer yet is no connection that we could end. */
+/*
+ * A request is doomed, and ends if it is ever accepted. One of our own that has no answer yet
+ * is no connection that we could end. Returns true if a listed entry ends.
+ */
 static bool end_at(const struct ibcm_conn_cursor *cursor)
 {
 	struct ibcm_conn *conn;
@@ -71,9 +77,12 @@ static bool end_at(const struct ibcm_conn_cursor *cursor)
 		/* So that the silence of its peer is not reported a second time. */
 		if (conn->ending == IBCM_ENDING_UNHEARD)
 			ibcm_conn_remove(conn);
-	} else if (conn && (conn->replied || !ibcm_conn_route(conn)->initiated)) {
+	} else if (conn && conn->replied) {
 		ibcm_end(conn, IBCM_CLOSER_ADMINISTRATOR);
 		ends = true;
+	} else if (conn && (conn->reply_passed || !ibcm_conn_route(conn)->initiated)) {
+		ends = conn->listed;
+		ibcm_conn_doom(conn, IBCM_CLOSER_ADMINISTRATOR);
 	}
 	spin_unlock_irq(&ibcm_conn_lock);
 	return ends;

@@ -47,8 +47,7 @@ static u32 closings_seen;
 
 void ibcm_end_remind(struct ibcm_conn *conn)
 {
-	conn->told = false;
-	list_move_tail(&conn->queue, &for_local);
+	ibcm_conn_enqueue(conn, &for_local, 0);
 	mod_delayed_work(end_wq, &local_work, 0);
 }
 
@@ -86,6 +85,11 @@ static void end_at_peer(struct work_struct *work)
 		send = !conn->peer_answered && !is_shunned(key) && ibcm_conn_copy(conn, &view);
 		ibcm_conn_enqueue(conn, &waiting, ANSWER_MS);
 		queue_delayed_work(end_wq, &local_work, msecs_to_jiffies(ANSWER_MS));
+		/* Its place is needed, and nobody waits for the answer. So the peer is told once. */
+		if (conn->closer == IBCM_CLOSER_ROOM)
+			conn->peer_answered = true;
+		if (conn->closed && conn->peer_answered)
+			ibcm_conn_remove(conn);
 		spin_unlock_irq(&ibcm_conn_lock);
 		cond_resched();
 		if (!send)
@@ -106,8 +110,6 @@ static void end_at_peer(struct work_struct *work)
 
 static unsigned int tries_for(const struct ibcm_conn *conn)
 {
-	if (!conn->replied)
-		return 2;
 	return !conn->closed && jiffies - last_progress < PROGRESS ? SLOW_TRIES : END_TRIES;
 }
 
@@ -126,15 +128,12 @@ static struct ibcm_conn *take_turn(bool *idle)
 	}
 	if (++conn->tries < tries_for(conn))
 		return conn;
-	/* Nobody answers a REJ. Whatever became of the request, follow.c ends a later REP. */
-	if (!conn->replied) {
-		ibcm_conn_disown(conn->peer.id);
-		ibcm_conn_remove(conn);
-		return NULL;
-	}
 	conn->tries = SLOW_TRIES;
 	ibcm_conn_set_ending(conn, IBCM_ENDING_UNHEARD);
-	ibcm_conn_enqueue(conn, &ibcm_conn_timed, UNHEARD_MS);
+	if (conn->closed)
+		ibcm_conn_pend(conn, IBCM_FORGETTABLE, UNHEARD_MS);
+	else
+		ibcm_conn_enqueue(conn, &ibcm_conn_timed, UNHEARD_MS);
 	return NULL;
 }
 

@@ -8,7 +8,10 @@
 int ibcm_end_init(void);
 void ibcm_end_exit(void);
 
-/* These need ibcm_conn_lock. The first starts afresh if an end has not answered before. */
+/*
+ * These need ibcm_conn_lock, and a connection that has had its REP. The first starts
+ * afresh if an end has not answered before.
+ */
 void ibcm_end(struct ibcm_conn *conn, enum ibcm_closer closer);
 /* Tell the ends once more, for a connection that our end still holds. */
 void ibcm_end_remind(struct ibcm_conn *conn);

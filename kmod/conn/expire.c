@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Once a second, deals with the connections whose deadline has passed. */
+/* Once a second, deals with the entries whose deadline has passed. It ends no connection. */
 #include "base/shared.h"
 #include "conn/end.h"
 #include "conn/expire.h"
-#include "conn/follow.h"
 
-/* With more in the queue than this, a deadline is met a few seconds late. */
+/* With more in one queue than this, a deadline is met a few seconds late. */
 #define LOOKS_MAX 65536
 
 static void expire_due(struct work_struct *work);
@@ -19,40 +18,49 @@ static bool awaits_reader(const struct ibcm_conn *conn)
 
 static void expire_conn(struct ibcm_conn *conn)
 {
-	if (conn->closed) {
-		ibcm_conn_remove(conn);
+	if (conn->closed || !conn->has_id) {
+		ibcm_conn_forget(conn);
 	} else if (conn->ending) {
 		ibcm_end_remind(conn);
-	} else if (!conn->has_id) {
-		ibcm_follow_gone(conn);
-	} else if (conn->replied || !ibcm_conn_route(conn)->initiated) {
-		ibcm_end(conn, IBCM_CLOSER_TIMEOUT);
 	} else {
-		/* A request of our own lasts for as long as ib_cm repeats it. */
-		list_del_init(&conn->queue);
+		/* Its client has stopped asking. The application can still accept it, so it stays. */
+		ibcm_conn_set_listed(conn, false);
+	}
+}
+
+/* Turn @queue round once, in place, because displace.c must find its entries meanwhile. */
+static void expire_queue(struct list_head *queue, bool ending)
+{
+	struct ibcm_conn *conn;
+	unsigned int looks;
+
+	for (looks = 0; looks < LOOKS_MAX; looks++) {
+		spin_lock_irq(&ibcm_conn_lock);
+		conn = list_first_entry_or_null(queue, struct ibcm_conn, queue);
+		if (!conn || conn->round == ibcm_conn_round) {
+			spin_unlock_irq(&ibcm_conn_lock);
+			return;
+		}
+		conn->round = ibcm_conn_round;
+		list_move_tail(&conn->queue, queue);
+		if (ibcm_conn_is_due(conn) && !(ending && awaits_reader(conn)))
+			expire_conn(conn);
+		spin_unlock_irq(&ibcm_conn_lock);
+		cond_resched();
 	}
 }
 
 static void expire_due(struct work_struct *work)
 {
 	bool ending = ibcm_conn_gauges().ending;
-	struct ibcm_conn *conn;
-	unsigned int looks;
-	LIST_HEAD(round);
+	unsigned int weight;
 
 	spin_lock_irq(&ibcm_conn_lock);
-	list_splice_init(&ibcm_conn_timed, &round);
-	for (looks = 0; looks < LOOKS_MAX && !list_empty(&round); looks++) {
-		conn = list_first_entry(&round, struct ibcm_conn, queue);
-		list_move_tail(&conn->queue, &ibcm_conn_timed);
-		if (ibcm_conn_is_due(conn) && !(ending && awaits_reader(conn)))
-			expire_conn(conn);
-		spin_unlock_irq(&ibcm_conn_lock);
-		cond_resched();
-		spin_lock_irq(&ibcm_conn_lock);
-	}
-	list_splice(&round, &ibcm_conn_timed);
+	ibcm_conn_round = !ibcm_conn_round;
 	spin_unlock_irq(&ibcm_conn_lock);
+	expire_queue(&ibcm_conn_timed, ending);
+	for (weight = 1; weight < IBCM_WEIGHTS; weight++)
+		expire_queue(&ibcm_conn_pending[IBCM_FORGETTABLE][weight], ending);
 	queue_delayed_work(ibcm_wq, &expire_work, round_jiffies_relative(HZ));
 }
 

@@ -1,238 +1,333 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A peer must not be able to hide a connection, or a ban would miss it. ib_cm ignores
- * many messages, and works on those that it gets in no fixed order. So once ib_cm has
- * answered a request, no message that arrives removes the entry. Only what ib_cm itself
- * does can: sending a DREP, giving up on a message, or destroying its ID.
+ * ib_cm ignores many messages, and works on the others in no fixed order. So no message that
+ * arrives changes an entry's state. Only what ib_cm then does can: the events that it gives
+ * the application, the messages that it sends, and the destruction of its ID.
  *
- * An unanswered request has no such ID that we know, and may be dropped in silence. Its
- * entry must go on weaker evidence. If ib_cm then sends a REP after all, the connection
- * is ended at once. An honest client has stopped waiting for it by then.
+ * A peer keeps its access for as long as the application keeps its queue pair. So once a
+ * REP has passed, an entry goes only when the application has let go: by disconnecting, by
+ * answering a disconnect, or by destroying the ID.
  */
+#include "conn/bans.h"
+#include "conn/displace.h"
 #include "conn/end.h"
 #include "conn/follow.h"
 #include "conn/history.h"
-#include "conn/room.h"
 
-/* Longer than rdma_cm waits, even after an MRA. */
-#define HALF_OPEN_MAX_MS	(20 * 60 * 1000)
+/* An honest peer confirms a REP within a round trip. */
+#define OVERDUE_MS 1000
 
-void ibcm_follow_state(struct ibcm_conn *conn, enum ibcm_conn_state state)
+static struct ibcm_conn *open_by_id(u32 id)
+{
+	struct ibcm_conn *conn = ibcm_conn_tracking() ? ibcm_conn_by_id(id) : NULL;
+
+	return conn && !conn->closed ? conn : NULL;
+}
+
+/* An application may use its ID again. */
+static void vacate_id(u32 id)
+{
+	struct ibcm_conn *old = ibcm_conn_by_id(id);
+
+	if (old)
+		ibcm_conn_remove(old);
+}
+
+static void move_to(struct ibcm_conn *conn, enum ibcm_conn_state state)
+{
+	ibcm_conn_set_state(conn, state);
+	if (!conn->ending)
+		ibcm_conn_dequeue(conn);
+}
+
+static void established(struct ibcm_conn *conn)
 {
 	const struct ibcm_route *route = ibcm_conn_route(conn);
 
-	ibcm_conn_set_state(conn, state);
-	if (conn->ending)
+	if (conn->state != IBCM_CONN_STATE_REPLIED)
 		return;
-	if (state < IBCM_CONN_STATE_ESTABLISHED)
-		ibcm_conn_enqueue(conn, &ibcm_conn_timed, HALF_OPEN_MAX_MS);
-	else
-		list_del_init(&conn->queue);
-	if (state == IBCM_CONN_STATE_ESTABLISHED && !route->initiated && !conn->bundle->in_history)
+	move_to(conn, IBCM_CONN_STATE_ESTABLISHED);
+	if (!route->initiated && !conn->ending && !conn->bundle->in_history &&
+	    !ibcm_service_is_own(route->target))
 		conn->bundle->in_history = ibcm_history_note(route);
 }
 
-void ibcm_follow_closing(struct ibcm_conn *conn, enum ibcm_closer closer)
+static void closing(struct ibcm_conn *conn, enum ibcm_closer closer)
 {
 	if (conn->state == IBCM_CONN_STATE_CLOSING)
 		return;
 	if (conn->closer == IBCM_CLOSER_LOCAL)
 		conn->closer = closer;
-	ibcm_follow_state(conn, IBCM_CONN_STATE_CLOSING);
+	ibcm_conn_set_state(conn, IBCM_CONN_STATE_CLOSING);
 }
 
-void ibcm_follow_gone(struct ibcm_conn *conn)
+/* Our end is gone. This may free @conn. */
+static void gone(struct ibcm_conn *conn)
 {
-	if (!conn->replied && !ibcm_conn_route(conn)->initiated)
-		ibcm_conn_disown(conn->peer.id);
 	if (conn->ending && !conn->peer_answered)
 		ibcm_conn_close(conn);
 	else
 		ibcm_conn_remove(conn);
 }
 
-static struct ibcm_conn *open_by_id(u32 id)
+/* A listener is getting the request, so its hint becomes an entry with ib_cm's ID. */
+static void took_request(u32 id, const struct ib_mad_hdr *req)
 {
-	struct ibcm_conn *conn = ibcm_conn_by_id(id);
-
-	return conn && !conn->closed ? conn : NULL;
-}
-
-/* The connection that a message of ours is about, if both of its IDs agree. */
-static struct ibcm_conn *sent_for(const struct ib_mad_hdr *mad)
-{
-	struct ibcm_conn *conn = open_by_id(ibcm_cm_sender_id(mad));
-
-	return conn && conn->peer.id == ibcm_cm_receiver_id(mad) ? conn : NULL;
-}
-
-static void sent_request(const struct ibcm_route *route, const struct ib_mad_hdr *mad)
-{
-	struct ibcm_conn *old = ibcm_conn_by_id(ibcm_cm_sender_id(mad));
-	struct ibcm_conn model = {
-		.own = { ibcm_cm_sender_id(mad), ibcm_cm_qpn(mad, IBCM_REQ_QPN) },
-		.has_id = true,
-		.xrc = ibcm_req_is_xrc(mad),
-		.sidr = ibcm_cm_is(mad, IBCM_CM_SIDR_REQ),
-	};
-	const struct ibcm_peer *peer = &route->ends[0].peer;
-
-	/* An application may use its ID again. */
-	if (old)
-		ibcm_conn_remove(old);
-	if (!(peer->lid || peer->has_gid) || !ibcm_room_is_left(route) ||
-	    !ibcm_conn_add(&model, route))
-		ibcm_count(route->port, IBCM_COUNTER_CONN_UNTRACKED);
-}
-
-/* An MRA or a REP is the first message to show ib_cm's ID. */
-static struct ibcm_conn *sent_answer(const struct ib_mad_hdr *mad)
-{
-	struct ibcm_conn *conn = ibcm_conn_by_id(ibcm_cm_sender_id(mad));
-
-	if (conn && !conn->closed)
-		return conn;
-	if (conn)
-		ibcm_conn_remove(conn);
-	conn = ibcm_conn_unanswered(ibcm_cm_receiver_id(mad), &mad->tid);
-	if (!conn || conn->closed)
-		return NULL;
-	ibcm_conn_set_id(conn, ibcm_cm_sender_id(mad));
-	ibcm_follow_state(conn, IBCM_CONN_STATE_REQUESTED);
-	return conn;
-}
-
-static void sent_reply(const struct ibcm_route *route, const struct ib_mad_hdr *mad)
-{
-	struct ibcm_conn *conn = sent_answer(mad);
-	u32 peer_id = ibcm_cm_receiver_id(mad);
-
-	if (!conn && ibcm_conn_was_disowned(peer_id)) {
-		conn = ibcm_conn_add(&(struct ibcm_conn){
-			.own.id = ibcm_cm_sender_id(mad),
-			.peer.id = peer_id,
-			.has_id = true,
-		}, route);
-		if (conn)
-			ibcm_end(conn, IBCM_CLOSER_TIMEOUT);
-	}
-	if (!conn) {
-		ibcm_count(route->port, IBCM_COUNTER_CONN_UNTRACKED);
-		return;
-	}
-	conn->own.qpn = ibcm_cm_qpn(mad, IBCM_REP_QPN) ?: ibcm_cm_qpn(mad, IBCM_REP_XRC_QPN);
-	conn->replied = true;
-	if (!conn->ending)
-		conn->closer = IBCM_CLOSER_LOCAL;
-	ibcm_follow_state(conn, IBCM_CONN_STATE_REPLIED);
-}
-
-/* When ib_cm rejects a REQ by itself, it echoes IDs that the peer chose. They prove nothing. */
-static void sent_rejection(const struct ib_mad_hdr *mad)
-{
-	struct ibcm_conn *conn;
-
-	if (ibcm_rej_message(mad) == IBCM_REJECTED_REQ) {
-		conn = ibcm_conn_unanswered(ibcm_cm_receiver_id(mad), &mad->tid);
-		if (conn)
-			ibcm_follow_gone(conn);
-		return;
-	}
-	/* After a REP that it finds stale, ib_cm goes on asking. */
-	conn = sent_for(mad);
-	if (conn && ibcm_conn_route(conn)->initiated && conn->state == IBCM_CONN_STATE_REPLIED &&
-	    ibcm_rej_reason(mad) == IBCM_REJ_STALE && !conn->ending) {
-		ibcm_conn_unindex_peer(conn);
-		conn->replied = false;
-		ibcm_follow_state(conn, IBCM_CONN_STATE_REQUESTED);
-	}
-}
-
-static void sent_other(const struct ib_mad_hdr *mad)
-{
-	struct ibcm_conn *conn = sent_for(mad);
+	struct ibcm_conn *conn = ibcm_conn_by_request(req);
 
 	if (!conn)
 		return;
-	if (ibcm_cm_is(mad, IBCM_CM_RTU) && conn->state == IBCM_CONN_STATE_REPLIED) {
-		ibcm_follow_state(conn, IBCM_CONN_STATE_ESTABLISHED);
+	vacate_id(id);
+	ibcm_conn_set_id(conn, id);
+	/* The guard took it for a repeat, but what it repeated has gone since. */
+	if (!conn->counted && !conn->doomed &&
+	    (ibcm_conn_is_at_max(ibcm_conn_route(conn), conn->max) || !ibcm_conn_count(conn)))
+		ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);
+	ibcm_conn_set_listed(conn, !conn->doomed);
+	conn->deadline = jiffies + msecs_to_jiffies(ibcm_cm_lifetime_ms(req));
+}
+
+/* Of several replies, this is the one that counts. */
+static void took_reply(struct ibcm_conn *conn, const struct ib_mad_hdr *rep)
+{
+	ibcm_conn_unindex_peer(conn);
+	conn->peer = ibcm_rep_sender(rep, conn->xrc);
+	conn->peer_guid = ibcm_cm_guid(rep, IBCM_REP_GUID);
+	ibcm_conn_index_peer(conn);
+	conn->replied = true;
+	move_to(conn, IBCM_CONN_STATE_REPLIED);
+	/* The administrator came between the guard and ib_cm. */
+	if (conn->doomed) {
+		ibcm_conn_set_listed(conn, true);
+		ibcm_end(conn, conn->closer);
+	}
+}
+
+/* A REJ or a DREP has made ib_cm finish with the connection. This may free @conn. */
+static void finished(struct ibcm_conn *conn)
+{
+	if (!conn->replied || (conn->dreq_sent && conn->closer == IBCM_CLOSER_LOCAL)) {
+		gone(conn);
+		return;
+	}
+	closing(conn, IBCM_CLOSER_PEER);
+	ibcm_conn_unindex_peer(conn);
+	conn->over = true;
+	conn->told = true;
+}
+
+static bool follow_state(struct ibcm_conn *conn, enum ib_cm_state state, const struct ib_mad_hdr *mad)
+{
+	switch (state) {
+	case IB_CM_REP_RCVD:
+		took_reply(conn, mad);
+		break;
+	case IB_CM_ESTABLISHED:
+		if (!conn->replied)
+			return false;
+		established(conn);
+		break;
+	case IB_CM_DREQ_RCVD:
+		closing(conn, IBCM_CLOSER_PEER);
+		conn->told = true;
+		break;
+	case IB_CM_TIMEWAIT:
+	case IB_CM_IDLE:
+		finished(conn);
+		break;
+	default:
+		break;
+	}
+	return true;
+}
+
+bool ibcm_follow_event(const struct ib_cm_id *id, const struct ib_mad_hdr *mad)
+{
+	u32 own_id = be32_to_cpu(id->local_id);
+	struct ibcm_conn *conn;
+	unsigned long flags;
+	bool in_step = true;
+
+	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	if (id->state == IB_CM_REQ_RCVD) {
+		took_request(own_id, mad);
+	} else {
+		conn = open_by_id(own_id);
+		in_step = !conn || follow_state(conn, id->state, mad);
+	}
+	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	return in_step;
+}
+
+void ibcm_follow_released(const struct ib_mad_hdr *request)
+{
+	struct ibcm_conn *hint;
+	unsigned long flags;
+
+	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	hint = ibcm_conn_by_request(request);
+	if (hint) {
+		/* It never was a connection, so it is not reported as one that was ended. */
+		hint->closer = IBCM_CLOSER_LOCAL;
+		ibcm_conn_remove(hint);
+	}
+	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+}
+
+/*
+ * Make an entry for a request that was displaced, or that is older than the module. Rules
+ * can turn on its private data, which is lost, so under rules a displaced one is refused.
+ */
+static void adopt_on(const struct ibcm_route *route, const struct ibcm_conn *model, bool ruled)
+{
+	bool fits = !(ruled && ibcm_conn_has_forgotten()) && ibcm_make_room(route);
+	struct ibcm_conn *conn;
+
+	vacate_id(model->own.id);
+	conn = ibcm_conn_add(model, route);
+	ibcm_count(route->port, conn ? IBCM_COUNTER_CONN_ADOPTED : IBCM_COUNTER_CONN_UNTRACKED);
+	if (conn && ibcm_banned_end(route))
+		ibcm_conn_doom(conn, IBCM_CLOSER_ADMINISTRATOR);
+	else if (conn && !fits)
+		ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);
+}
+
+/* ib_cm says where the queue pair goes. It takes the ID's lock for that, which ranks above ours. */
+static noinline void adopt(struct ib_cm_id *id, bool ruled)
+{
+	struct ibcm_conn model = {
+		.own.id = be32_to_cpu(id->local_id),
+		.peer.id = be32_to_cpu(id->remote_id),
+		.has_id = true,
+		.listed = true,
+		.counted = true,
+		.adopted = true,
+	};
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT };
+	struct ibcm_route route;
+	struct ibcm_port *port;
+	unsigned long flags;
+	int mask;
+
+	if (ib_cm_init_qp_attr(id, &attr, &mask))
+		return;
+	attr.qp_state = IB_QPS_RTR;
+	port = ib_cm_init_qp_attr(id, &attr, &mask) ? NULL : ibcm_port_get(id->device, attr.port_num);
+	if (!port)
+		return;
+	model.peer.qpn = attr.dest_qp_num;
+	ibcm_route_from_qp(&route, port, be64_to_cpu(id->service_id), &attr, mask);
+
+	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	if (ibcm_conn_tracking())
+		adopt_on(&route, &model, ruled);
+	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_port_put(port);
+}
+
+void ibcm_follow_accepting(struct ib_cm_id *id, bool ruled)
+{
+	enum ib_cm_state state = READ_ONCE(id->state);
+	struct ibcm_conn *conn;
+	unsigned long flags;
+
+	if (!ibcm_conn_tracking() || (state != IB_CM_REQ_RCVD && state != IB_CM_MRA_REQ_SENT))
+		return;
+	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	conn = open_by_id(be32_to_cpu(id->local_id));
+	/* From now on it must not be forgotten, or its REP would find no entry. */
+	if (conn && !conn->replied)
+		ibcm_conn_dequeue(conn);
+	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	if (!conn)
+		adopt(id, ruled);
+}
+
+/* An application of this host has asked for it, so it gets an entry even in a full table. */
+static void sent_request(const struct ibcm_route *route, const struct ib_mad_hdr *mad)
+{
+	bool sidr = ibcm_cm_is(mad, IBCM_CM_SIDR_REQ);
+	struct ibcm_conn model = {
+		.own = ibcm_req_sender(mad),
+		.has_id = true,
+		.listed = !sidr,
+		.xrc = ibcm_req_is_xrc(mad),
+		.sidr = sidr,
+	};
+	const struct ibcm_peer *peer = &route->ends[0].peer;
+
+	vacate_id(model.own.id);
+	if (!ibcm_service_is_own(route->service))
+		ibcm_make_room(route);
+	if (!(peer->lid || peer->has_gid) || !ibcm_conn_add(&model, route))
+		ibcm_count(route->port, IBCM_COUNTER_CONN_UNTRACKED);
+}
+
+/*
+ * The REP of a doomed request leaves as a REJ, so its peer never has the connection. Our own
+ * end believes that it has replied, and is ended like any other.
+ */
+static void sent_reply(struct ibcm_conn *conn, struct ib_mad_hdr *rep)
+{
+	conn->own.qpn = ibcm_cm_qpn(rep, IBCM_REP_QPN) ?: ibcm_cm_qpn(rep, IBCM_REP_XRC_QPN);
+	conn->replied = true;
+	ibcm_conn_set_listed(conn, true);
+	ibcm_conn_set_state(conn, IBCM_CONN_STATE_REPLIED);
+	if (!conn->doomed) {
+		ibcm_conn_pend(conn, IBCM_UNCONFIRMED, OVERDUE_MS);
+		return;
+	}
+	ibcm_cm_revoke_reply(rep, conn->closer == IBCM_CLOSER_ROOM ? IBCM_REJ_NO_RESOURCES : IBCM_REJ_CONSUMER);
+	conn->peer_answered = true;
+	ibcm_end(conn, conn->closer);
+}
+
+/* ib_cm also answers messages that belong to no ID, and then echoes IDs that the peer chose. */
+static void sent_other(struct ib_mad_hdr *mad)
+{
+	struct ibcm_conn *conn = open_by_id(ibcm_cm_sender_id(mad));
+
+	if (!conn || conn->over || conn->peer.id != ibcm_cm_receiver_id(mad))
+		return;
+	if (ibcm_cm_is(mad, IBCM_CM_REP) && !conn->replied) {
+		sent_reply(conn, mad);
+	} else if (ibcm_cm_is(mad, IBCM_CM_RTU)) {
+		established(conn);
+		/* Until now, our end has ignored a DREQ. */
+		if (conn->ending && !conn->told)
+			ibcm_end_remind(conn);
 	} else if (ibcm_cm_is(mad, IBCM_CM_DREQ)) {
 		conn->dreq_sent = true;
-		ibcm_follow_closing(conn, IBCM_CLOSER_LOCAL);
+		closing(conn, IBCM_CLOSER_LOCAL);
 	} else if (ibcm_cm_is(mad, IBCM_CM_DREP) && conn->state == IBCM_CONN_STATE_CLOSING) {
-		ibcm_follow_gone(conn);
+		gone(conn);
 	}
 }
 
 void ibcm_follow_sent(struct ibcm_port *port, const struct ib_mad_send_buf *buf)
 {
-	const struct ib_mad_hdr *mad = buf->mad;
+	bool request = port && ibcm_cm_is_request(buf->mad);
 	struct ibcm_route route;
 	unsigned long flags;
 
-	if (ibcm_cm_is_request(mad) || ibcm_cm_is(mad, IBCM_CM_REP))
+	if (request)
 		ibcm_route_from_send(&route, port, buf);
-
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	if (!ibcm_conn_tracking())
-		goto out;
-	if (ibcm_cm_is_request(mad))
-		sent_request(&route, mad);
-	else if (ibcm_cm_is(mad, IBCM_CM_REP))
-		sent_reply(&route, mad);
-	else if (ibcm_cm_is(mad, IBCM_CM_MRA))
-		sent_answer(mad);
-	else if (ibcm_cm_is(mad, IBCM_CM_REJ))
-		sent_rejection(mad);
-	else
-		sent_other(mad);
-out:
+	if (!request)
+		sent_other(buf->mad);
+	else if (ibcm_conn_tracking())
+		sent_request(&route, buf->mad);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 }
 
-/* ib_cm frees a message that it repeats when it stops. If the state has not moved, it gave up. */
-void ibcm_follow_freed(const struct ib_mad_hdr *mad)
-{
-	enum ibcm_conn_state state;
-	struct ibcm_conn *conn;
-	unsigned long flags;
-
-	if (ibcm_cm_is_request(mad))
-		state = IBCM_CONN_STATE_REQUESTED;
-	else if (ibcm_cm_is(mad, IBCM_CM_REP))
-		state = IBCM_CONN_STATE_REPLIED;
-	else if (ibcm_cm_is(mad, IBCM_CM_DREQ))
-		state = IBCM_CONN_STATE_CLOSING;
-	else
-		return;
-
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	conn = open_by_id(ibcm_cm_sender_id(mad));
-	if (conn && conn->state == state)
-		ibcm_follow_gone(conn);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
-}
-
-void ibcm_follow_notified(u32 id)
+void ibcm_follow_destroyed(const struct ib_cm_id *id)
 {
 	struct ibcm_conn *conn;
 	unsigned long flags;
 
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	conn = open_by_id(id);
-	if (conn && conn->state == IBCM_CONN_STATE_REPLIED && !ibcm_conn_route(conn)->initiated)
-		ibcm_follow_state(conn, IBCM_CONN_STATE_ESTABLISHED);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
-}
-
-void ibcm_follow_destroyed(u32 id)
-{
-	struct ibcm_conn *conn;
-	unsigned long flags;
-
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	conn = open_by_id(id);
+	conn = open_by_id(be32_to_cpu(id->local_id));
 	if (conn)
-		ibcm_follow_gone(conn);
+		gone(conn);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 }

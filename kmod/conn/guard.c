@@ -3,22 +3,25 @@
  * ib_cm checks the source of no message. It finds a connection by its own ID, or by
  * the GUID that the peer gave, together with the peer's ID or QP number.
  *
- * A stranger's message that would find a connection by our ID is dropped. A REQ or a REP
- * that would find one by the GUID is for a new connection, and may well be honest: cloned
- * machines and virtual functions share GUIDs. Refusing it would also let a stranger lock
- * a host out, by using that host's numbers first. So it gets a GUID of its own instead.
+ * A message is dropped only if it would find an entry that is another host's. What finds no
+ * entry is left to ib_cm, because it may belong to a connection that we do not know.
+ *
+ * A REQ or a REP that would find a stranger's connection by the GUID is for a new one, and may
+ * well be honest: cloned machines and virtual functions share GUIDs. Refusing it would also let
+ * a stranger lock a host out, by using that host's numbers first. So it gets a GUID of its own
+ * instead. Numbers belong to the host that sent them, and never to one that it named in a path.
  */
-#include <linux/random.h>
-
 #include "base/shared.h"
 #include "conn/bans.h"
-#include "conn/follow.h"
+#include "conn/displace.h"
 #include "conn/guard.h"
-#include "conn/room.h"
 #include "conn/notice.h"
+#include "conn/room.h"
 #include "core/event.h"
 
 #define NO_QPN U32_MAX
+/* A hint goes with its request's buffer. This is for one that never got as far as ib_cm. */
+#define HINT_MS 60000
 
 static bool aliases_used;	/* under ibcm_conn_lock */
 
@@ -43,78 +46,84 @@ static void report_stranger(const struct ibcm_rx *rx, const struct ibcm_conn *co
 	});
 }
 
+/* For a message that names @conn by our ID, which any of its ends may do. */
 static bool is_stranger(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
 {
-	if (!conn || ibcm_route_has_sender(ibcm_conn_route(conn), rx))
+	if (!conn || ibcm_route_end_sent(ibcm_conn_route(conn), rx))
 		return false;
 	report_stranger(rx, conn);
 	return true;
 }
 
-/*
- * Settle the GUID at @offset by which ib_cm is to know the sender, and return it. That is
- * an alias if the sender's numbers are a stranger's, or if it has used the alias for them before.
- */
-static u64 settle_guid(const struct ibcm_rx *rx, unsigned int offset, struct ibcm_cm_side sender)
+static bool is_anothers(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
+{
+	return conn && !ibcm_route_peer_sent(ibcm_conn_route(conn), rx);
+}
+
+/* The entries that a GUID and a sender's numbers lead to. */
+struct namesakes {
+	u64 guid;
+	struct ibcm_conn *by_id, *by_qpn;
+};
+
+static struct namesakes namesakes_of(u64 guid, struct ibcm_cm_side sender)
+{
+	return (struct namesakes){
+		guid, ibcm_conn_by_peer_id(guid, sender.id), ibcm_conn_by_peer_qpn(guid, sender.qpn)
+	};
+}
+
+/* A RoCE host keeps its alias when our address moves to another port. */
+static u64 alias_of(const struct ibcm_rx *rx, u64 guid)
 {
 	struct ibcm_peer source = rx->source;
-	u8 *field = (u8 *)rx->mad + offset;
-	u64 guid = get_unaligned_be64(field), alias;
 
-	/* The usual case, which needs no hash. */
-	if (!aliases_used && !ibcm_conn_by_peer_id(guid, sender.id) &&
-	    !ibcm_conn_by_peer_qpn(guid, sender.qpn))
-		return guid;
 	source.lid >>= rx->subnet.lmc;
-	alias = siphash_3u64(siphash(&source, sizeof(source), &ibcm_secret), guid,
-			     (unsigned long)rx->port, &ibcm_secret);
-	if (!ibcm_conn_by_peer_id(alias, sender.id) && !ibcm_conn_by_peer_qpn(alias, sender.qpn) &&
-	    !is_stranger(rx, ibcm_conn_by_peer_id(guid, sender.id)) &&
-	    !is_stranger(rx, ibcm_conn_by_peer_qpn(guid, sender.qpn)))
-		return guid;
-	aliases_used = true;
-	put_unaligned_be64(alias, field);
-	return alias;
+	return siphash_3u64(siphash(&source, sizeof(source), &ibcm_secret), guid,
+			    rx->subnet.link == IBCM_LINK_ROCE ? 0 : (unsigned long)rx->port, &ibcm_secret);
 }
 
-/* The TID ties ib_cm's answer to an entry, so it must not lead to another request's. */
-static void make_tid_unique(struct ib_mad_hdr *req)
+/*
+ * The GUID by which ib_cm is to know the sender, with the sender's own entries under it. That
+ * is an alias if it has used the alias for these numbers before, or if they are another host's.
+ * In the last case, @taken is set to that host's entry.
+ */
+static struct namesakes own_namesakes(const struct ibcm_rx *rx, u64 guid, struct ibcm_cm_side sender,
+				      struct ibcm_conn **taken)
 {
-	while (ibcm_conn_unanswered(ibcm_cm_sender_id(req), &req->tid))
-		req->tid = cpu_to_be64(get_random_u64());
+	struct namesakes given = namesakes_of(guid, sender), aliased;
+
+	*taken = NULL;
+	/* The usual case, which needs no hash. */
+	if (!aliases_used && !given.by_id && !given.by_qpn)
+		return given;
+	aliased = namesakes_of(alias_of(rx, guid), sender);
+	if (aliased.by_id || aliased.by_qpn)
+		return aliased;
+	if (is_anothers(rx, given.by_id))
+		*taken = given.by_id;
+	else if (is_anothers(rx, given.by_qpn))
+		*taken = given.by_qpn;
+	return *taken ? aliased : given;
 }
 
-/* For a request that ib_cm will not accept. Should it do so all the same, see follow.c. */
-static enum ibcm_cause pass_without_entry(struct ib_mad_hdr *req)
+/* The same for the GUID at @offset, which this replaces. */
+static struct namesakes settle_guid(const struct ibcm_rx *rx, unsigned int offset,
+				    struct ibcm_cm_side sender)
 {
-	ibcm_conn_disown(ibcm_cm_sender_id(req));
-	make_tid_unique(req);
-	return IBCM_CAUSE_NONE;
-}
+	struct ibcm_conn *taken;
+	struct namesakes own = own_namesakes(rx, ibcm_cm_guid(rx->mad, offset), sender, &taken);
 
-/* ib_cm may have dropped the first copy. A true repeat then takes its place. */
-static enum ibcm_cause pass_repeat(struct ibcm_conn *conn, const struct ibcm_conn *model,
-				   const struct ibcm_route *route, struct ib_mad_hdr *req)
-{
-	const struct ibcm_route *first = ibcm_conn_route(conn);
-
-	pass_without_entry(req);
-	if (conn->has_id || conn->peer.qpn != model->peer.qpn || first->service != route->service ||
-	    memcmp(conn->data, model->data, sizeof(conn->data)) ||
-	    first->end_count != route->end_count ||
-	    memcmp(first->ends, route->ends, route->end_count * sizeof(*route->ends)))
-		return IBCM_CAUSE_NONE;
-	req->tid = conn->tid;
-	if (!conn->ending)
-		ibcm_conn_enqueue(conn, &ibcm_conn_timed, ibcm_cm_lifetime_ms(req));
-	return IBCM_CAUSE_NONE;
-}
-
-/* Connections that no listen decided count too, such as those from before the first apply. */
-static bool at_max(const struct ibcm_route *route, u32 max)
-{
-	return max && ibcm_conn_count(route, "") +
-		      (*route->listen ? ibcm_conn_count(route, route->listen) : 0) >= max;
+	if (taken) {
+		report_stranger(rx, taken);
+		aliases_used = true;
+	}
+	put_unaligned_be64(own.guid, (u8 *)rx->mad + offset);
+	/* The peer has restarted. ib_cm will reject this message, and end the old connection. */
+	if (!own.by_id && own.by_qpn && own.by_qpn->replied && !own.by_qpn->ending &&
+	    own.by_qpn->state != IBCM_CONN_STATE_CLOSING)
+		own.by_qpn->closer = IBCM_CLOSER_RESTART;
+	return own;
 }
 
 bool ibcm_guard_is_at_max(const struct ibcm_route *route, u32 max)
@@ -123,45 +132,79 @@ bool ibcm_guard_is_at_max(const struct ibcm_route *route, u32 max)
 	bool reached;
 
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	reached = at_max(route, max);
+	reached = ibcm_conn_tracking() && ibcm_conn_is_at_max(route, max);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 	return reached;
+}
+
+bool ibcm_guard_is_under_way(const struct ibcm_rx *rx)
+{
+	struct ibcm_conn *first, *taken;
+	unsigned long flags;
+	bool under_way;
+
+	if (!ibcm_cm_is(rx->mad, IBCM_CM_REQ))
+		return false;
+	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	first = own_namesakes(rx, ibcm_cm_guid(rx->mad, IBCM_REQ_GUID), ibcm_req_sender(rx->mad), &taken).by_id;
+	under_way = first && !first->doomed;
+	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	return under_way;
+}
+
+static bool add_hint(const struct ibcm_conn *model, const struct ibcm_route *route)
+{
+	struct ibcm_conn *conn = ibcm_conn_add(model, route);
+
+	if (conn) {
+		ibcm_conn_index_peer(conn);
+		ibcm_conn_pend(conn, IBCM_FORGETTABLE, HINT_MS);
+	}
+	return conn;
+}
+
+/*
+ * ib_cm will take this request for a repeat or for a restart, so it needs no place and always
+ * passes. But the entry that it repeats may go before ib_cm gets to it, so it still has a hint.
+ */
+static void pass_repeat(struct ibcm_conn *first, const struct ibcm_conn *model,
+			const struct ibcm_route *route)
+{
+	if (first && first->has_id && first->weight && !first->replied && !first->doomed) {
+		ibcm_conn_set_listed(first, true);
+		ibcm_conn_pend(first, IBCM_FORGETTABLE, ibcm_cm_lifetime_ms(model->request));
+	}
+	if (!ibcm_room_is_left(route, 0) || !ibcm_room_is_left_for_source(route) || !add_hint(model, route))
+		ibcm_conn_forget(NULL);
 }
 
 static enum ibcm_cause enter_request(const struct ibcm_rx *rx, const struct ibcm_route *route,
 				     u32 max)
 {
-	struct ib_mad_hdr *req = rx->mad;
-	struct ibcm_conn *conn, model = {
-		.peer = { ibcm_cm_sender_id(req), ibcm_cm_qpn(req, IBCM_REQ_QPN) },
-	};
+	struct ibcm_conn model = { .request = rx->mad, .peer = ibcm_req_sender(rx->mad), .max = max };
+	struct ibcm_conn *stale = ibcm_conn_by_request(rx->mad);
+	struct namesakes own;
 
-	memcpy(model.data, ibcm_cm_data(req), sizeof(model.data));
-	model.peer_guid = settle_guid(rx, IBCM_REQ_GUID, model.peer);
-	if (!ibcm_cm_is_delivered(req))
-		return pass_without_entry(req);
-	conn = ibcm_conn_by_peer_id(model.peer_guid, model.peer.id);
-	if (conn && conn->state != IBCM_CONN_STATE_CLOSING)
-		return pass_repeat(conn, &model, route, req);
+	/* The last request in this buffer did not reach ib_cm. */
+	if (stale)
+		ibcm_conn_remove(stale);
+	if (!ibcm_cm_is_delivered(rx->mad))
+		return IBCM_CAUSE_NONE;
 
-	/* The peer has restarted. ib_cm rejects this request and ends the old connection. */
-	conn = ibcm_conn_by_peer_qpn(model.peer_guid, model.peer.qpn);
-	if (conn && conn->state == IBCM_CONN_STATE_ESTABLISHED) {
-		if (!conn->ending)
-			conn->closer = IBCM_CLOSER_RESTART;
-		return pass_without_entry(req);
+	own = settle_guid(rx, IBCM_REQ_GUID, model.peer);
+	model.peer_guid = own.guid;
+	memcpy(model.data, ibcm_cm_data(rx->mad), sizeof(model.data));
+	if (own.by_id || own.by_qpn) {
+		pass_repeat(own.by_id, &model, route);
+		return IBCM_CAUSE_NONE;
 	}
-
-	if (at_max(route, max))
+	if (ibcm_conn_is_at_max(route, max))
 		return IBCM_CAUSE_MAX_CONNECTIONS;
-	make_tid_unique(req);
-	model.tid = req->tid;
-	conn = ibcm_room_is_left(route) ? ibcm_conn_add(&model, route) : NULL;
-	if (!conn)
+	/* A selftest has one connection on a port, and displaces nobody for it. */
+	if (!rx->trial && !ibcm_make_room(route))
 		return IBCM_CAUSE_TABLE_FULL;
-	ibcm_conn_index_peer(conn);
-	ibcm_conn_enqueue(conn, &ibcm_conn_timed, ibcm_cm_lifetime_ms(req));
-	return IBCM_CAUSE_NONE;
+	model.counted = true;
+	return add_hint(&model, route) ? IBCM_CAUSE_NONE : IBCM_CAUSE_TABLE_FULL;
 }
 
 enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_route *route,
@@ -191,39 +234,58 @@ static bool is_looped(const struct ibcm_conn *conn, u32 peer_id)
 	return !memcmp(client->gid, local->gid, sizeof(local->gid));
 }
 
+/* Why a REP on @route must not reach ib_cm, as a counter; or 0. */
+static enum ibcm_counter objection_to_reply(const struct ibcm_rx *rx, const struct ibcm_route *route)
+{
+	u64 guid = ibcm_cm_guid(rx->mad, IBCM_REP_GUID);
+
+	if (ibcm_bans_must_wait(route, rx, &guid))
+		return IBCM_COUNTER_CM_UNKNOWN_SOURCE;
+	return ibcm_banned_end(route) ? IBCM_COUNTER_CM_BANNED : 0;
+}
+
+/* The answer to a request of ours that has no entry. Bans hold for it too, and so do others' numbers. */
+static noinline bool guard_unknown_reply(const struct ibcm_rx *rx)
+{
+	enum ibcm_counter objection;
+	struct ibcm_route route;
+
+	ibcm_route_from_request(&route, rx);
+	objection = objection_to_reply(rx, &route);
+	if (objection)
+		ibcm_count(rx->port, objection);
+	else if (ibcm_conn_tracking())
+		settle_guid(rx, IBCM_REP_GUID, ibcm_rep_sender(rx->mad, false));
+	return !objection;
+}
+
 static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 {
-	struct ibcm_cm_side sender = {
-		ibcm_cm_sender_id(rx->mad),
-		ibcm_cm_qpn(rx->mad, conn->xrc ? IBCM_REP_XRC_QPN : IBCM_REP_QPN),
-	};
-	u64 guid = get_unaligned_be64((u8 *)rx->mad + IBCM_REP_GUID);
-	const struct ibcm_conn *other;
+	struct ibcm_cm_side sender = ibcm_rep_sender(rx->mad, conn->xrc);
+	enum ibcm_counter objection;
+	u64 guid;
 
-	/* ib_cm could take either of two different replies, so it gets only copies of the first. */
-	if (conn->replied) {
-		put_unaligned_be64(conn->peer_guid, (u8 *)rx->mad + IBCM_REP_GUID);
-		return sender.id == conn->peer.id && sender.qpn == conn->peer.qpn;
-	}
+	/* ib_cm takes no second reply, and at most repeats its RTU. */
+	if (conn->replied)
+		return true;
 	conn->looped = is_looped(conn, sender.id);
-	if (!conn->looped && ibcm_bans_must_wait(ibcm_conn_route(conn), rx, &guid)) {
-		ibcm_count(rx->port, IBCM_COUNTER_CM_UNKNOWN_SOURCE);
-		return false;
-	}
-	if (!conn->looped && ibcm_banned_end(ibcm_conn_route(conn))) {
-		ibcm_count(rx->port, IBCM_COUNTER_CM_BANNED);
-		ibcm_cm_build_rej((u8 *)rx->mad, 0, conn->own.id, IBCM_REJECTED_REQ);
+	objection = conn->looped ? 0 : objection_to_reply(rx, ibcm_conn_route(conn));
+	if (objection) {
+		ibcm_count(rx->port, objection);
+		/* After a REP that has passed, the ID may be established before a REJ gets there. */
+		if (objection != IBCM_COUNTER_CM_BANNED || conn->reply_passed)
+			return false;
+		ibcm_cm_revoke_reply(rx->mad, IBCM_REJ_CONSUMER);
 		return true;
 	}
-	guid = settle_guid(rx, IBCM_REP_GUID, sender);
-	other = ibcm_conn_by_peer_id(guid, sender.id);
-	if (other && other->state != IBCM_CONN_STATE_CLOSING)
-		return false;
+
+	/* These numbers are the peer's from now on, although ib_cm has yet to take them. */
+	ibcm_conn_unindex_peer(conn);
+	guid = settle_guid(rx, IBCM_REP_GUID, sender).guid;
 	conn->peer = sender;
 	conn->peer_guid = guid;
-	conn->replied = true;
+	conn->reply_passed = true;
 	ibcm_conn_index_peer(conn);
-	ibcm_follow_state(conn, IBCM_CONN_STATE_REPLIED);
 	return true;
 }
 
@@ -231,25 +293,10 @@ static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 static bool guard_withdrawal(const struct ibcm_rx *rx)
 {
 	struct ibcm_cm_side sender = { ibcm_cm_sender_id(rx->mad), NO_QPN };
-	u64 given = get_unaligned_be64((u8 *)rx->mad + IBCM_REJ_GUID);
-	u64 guid = settle_guid(rx, IBCM_REJ_GUID, sender);
-	struct ibcm_conn *conn = ibcm_conn_by_peer_id(guid, sender.id);
+	u64 given = ibcm_cm_guid(rx->mad, IBCM_REJ_GUID);
+	struct namesakes own = settle_guid(rx, IBCM_REJ_GUID, sender);
 
-	if (!conn)
-		return guid == given;
-	if (!ibcm_cm_is_delivered(rx->mad))
-		return true;
-	if (!conn->has_id)
-		ibcm_follow_gone(conn);
-	else if (conn->state != IBCM_CONN_STATE_REPLIED)
-		ibcm_follow_closing(conn, IBCM_CLOSER_PEER);
-	return true;
-}
-
-/* True if ib_cm acts on a DREQ for @conn. */
-static bool takes_dreq(const struct ibcm_conn *conn)
-{
-	return conn->opened || (conn->replied && !ibcm_conn_route(conn)->initiated);
+	return own.guid == given || own.by_id;
 }
 
 /* A message from the peer of a connection that we are ending. This may free @conn. */
@@ -268,65 +315,29 @@ static bool guard_ending(const struct ib_mad_hdr *mad, struct ibcm_conn *conn)
 	return pass;
 }
 
-static void note_message(const struct ib_mad_hdr *mad, struct ibcm_conn *conn)
-{
-	switch (be16_to_cpu(mad->attr_id)) {
-	case IBCM_CM_RTU:
-		if (conn->state == IBCM_CONN_STATE_REPLIED && takes_dreq(conn))
-			ibcm_follow_state(conn, IBCM_CONN_STATE_ESTABLISHED);
-		break;
-	case IBCM_CM_DREQ:
-		if (takes_dreq(conn) && ibcm_cm_qpn(mad, IBCM_DREQ_QPN) == conn->own.qpn)
-			ibcm_follow_closing(conn, IBCM_CLOSER_PEER);
-		break;
-	case IBCM_CM_REJ:
-		if (conn->opened && ibcm_rej_message(mad) != IBCM_REJECTED_REQ)
-			ibcm_follow_closing(conn, IBCM_CLOSER_PEER);
-		break;
-	}
-}
-
-/* One of notice.c's messages has come back to us. */
-static bool note_notice(const struct ib_mad_hdr *mad)
-{
-	struct ibcm_conn *conn = ibcm_conn_by_id(ibcm_cm_receiver_id(mad));
-
-	if (conn && conn->ending && !conn->closed && ibcm_cm_is(mad, IBCM_CM_DREQ)) {
-		ibcm_follow_closing(conn, conn->closer);
-		conn->told = true;
-	}
-	return true;
-}
-
 static bool guard_message(const struct ibcm_rx *rx)
 {
-	u32 sender_id = ibcm_cm_sender_id(rx->mad);
 	const struct ib_mad_hdr *mad = rx->mad;
+	bool reply = ibcm_cm_is(mad, IBCM_CM_REP);
 	struct ibcm_conn *conn;
 
-	if (ibcm_notice_is_ours(mad))
-		return note_notice(mad);
+	if (!ibcm_conn_tracking())
+		return !reply || guard_unknown_reply(rx);
 	if (ibcm_cm_is(mad, IBCM_CM_REJ) && ibcm_rej_reason(mad) == IBCM_REJ_TIMEOUT)
 		return guard_withdrawal(rx);
 	/* A SIDR REP has one ID, which is ours. */
 	if (ibcm_cm_is(mad, IBCM_CM_SIDR_REP))
-		return !is_stranger(rx, ibcm_conn_by_id(sender_id));
+		return !is_stranger(rx, ibcm_conn_by_id(ibcm_cm_sender_id(mad)));
 
 	conn = ibcm_conn_by_id(ibcm_cm_receiver_id(mad));
-	if (!conn) {
-		/* Nobody has been told the ID of an unanswered request, so this would be a guess. */
-		conn = ibcm_conn_unanswered(sender_id, NULL);
-		is_stranger(rx, conn);
-		return !conn;
-	}
+	if (!conn)
+		return !reply || guard_unknown_reply(rx);
 	if (is_stranger(rx, conn))
 		return false;
 	if (conn->ending)
 		return guard_ending(mad, conn);
-	if (ibcm_cm_is(mad, IBCM_CM_REP) && ibcm_conn_route(conn)->initiated && !conn->sidr)
+	if (reply && ibcm_conn_route(conn)->initiated && !conn->sidr && ibcm_cm_is_delivered(mad))
 		return guard_reply(rx, conn);
-	if (sender_id == conn->peer.id && ibcm_cm_is_delivered(mad))
-		note_message(mad, conn);
 	return true;
 }
 
@@ -336,7 +347,7 @@ bool ibcm_guard(const struct ibcm_rx *rx)
 	unsigned long flags;
 	bool pass;
 
-	if (attr < IBCM_CM_MRA || attr > IBCM_CM_APR)
+	if (attr < IBCM_CM_MRA || attr > IBCM_CM_APR || ibcm_notice_is_ours(rx->mad))
 		return true;
 	rcu_read_lock();
 	spin_lock_irqsave(&ibcm_conn_lock, flags);

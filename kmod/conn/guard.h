@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Lets only a connection's own peer act on it. The hook calls all of these. */
+/* Lets only a connection's own peer act on it. */
 #ifndef IBCM_CONN_GUARD_H
 #define IBCM_CONN_GUARD_H
 
@@ -13,6 +13,8 @@ enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_r
 				   u32 max);
 /* True if the source of @route has @max connections. */
 bool ibcm_guard_is_at_max(const struct ibcm_route *route, u32 max);
+/* True if @rx is a copy of a REQ that was admitted before, and that has or may get a REP. */
+bool ibcm_guard_is_under_way(const struct ibcm_rx *rx);
 
 /* For any other CM message but a SIDR REQ. May rewrite it. False if ib_cm must not see it. */
 bool ibcm_guard(const struct ibcm_rx *rx);

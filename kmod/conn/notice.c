@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * ib_cm has no call that ends another module's connection. So we send our own port
- * what the peer would have sent, and the peer what ib_cm would have sent.
+ * the DREQ that the peer would have sent, and the peer the one that ib_cm would have sent.
+ *
+ * It is never a REJ. ib_cm takes one of those in any state, the connection may be
+ * established by the time that it arrives, and some applications crash on that.
  */
 #include <rdma/ib_cache.h>
 
@@ -22,8 +25,7 @@ static __be64 seal(const struct ib_mad_hdr *mad)
 
 bool ibcm_notice_is_ours(const struct ib_mad_hdr *mad)
 {
-	return (ibcm_cm_is(mad, IBCM_CM_DREQ) || ibcm_cm_is(mad, IBCM_CM_REJ)) &&
-	       mad->tid == seal(mad);
+	return ibcm_cm_is(mad, IBCM_CM_DREQ) && mad->tid == seal(mad);
 }
 
 /* The connection's own address, from which the peer expects to hear. If it is gone, the first. */
@@ -94,13 +96,7 @@ int ibcm_notice_local(const struct ibcm_conn_view *view)
 	const struct ibcm_conn *conn = &view->conn;
 	u8 mad[IBCM_MAD_LEN] __aligned(8);
 
-	/* A client that has not sent its RTU ignores a DREQ. */
-	if (!conn->replied)
-		ibcm_cm_build_timeout(mad, conn->peer.id, conn->peer_guid);
-	else if (route->initiated && !conn->opened)
-		ibcm_cm_build_rej(mad, conn->peer.id, conn->own.id, IBCM_REJECTED_OTHER);
-	else
-		ibcm_cm_build_dreq(mad, conn->peer.id, conn->own);
+	ibcm_cm_build_dreq(mad, conn->peer.id, conn->own);
 	return ibcm_send_once(ibcm_sender(route->port), address_of(route, NULL), 1,
 			      full_member_index(route->port), seal((struct ib_mad_hdr *)mad), mad,
 			      sizeof(mad));
@@ -116,11 +112,7 @@ int ibcm_notice_peer(const struct ibcm_conn_view *view)
 	if (ib_find_cached_pkey(route->port->device->ibdev, route->port->num, route->pkey,
 				&pkey_index))
 		pkey_index = 0;
-	if (conn->replied)
-		ibcm_cm_build_dreq(mad, conn->own.id, conn->peer);
-	else
-		ibcm_cm_build_rej(mad, 0, conn->peer.id, IBCM_REJECTED_REQ);
+	ibcm_cm_build_dreq(mad, conn->own.id, conn->peer);
 	return ibcm_send_once(ibcm_sender(route->port), address_of(route, &route->ends[0].peer), 1,
-			      pkey_index, conn->has_id ? cpu_to_be64(conn->own.id) : conn->tid, mad,
-			      sizeof(mad));
+			      pkey_index, cpu_to_be64(conn->own.id), mad, sizeof(mad));
 }

@@ -5,6 +5,7 @@
  * Counting entries alone would let it take more than three times the memory.
  */
 #include <linux/log2.h>
+#include <linux/math64.h>
 #include <linux/module.h>
 
 #include "conn/room.h"
@@ -24,9 +25,9 @@ MODULE_PARM_DESC(table_source_size, "The same for one source (default 131072)");
 static struct ibcm_forest used_by_source;
 static struct ibcm_sum used_in_all;
 
-static u64 bytes_for(u32 entries)
+static u64 bytes_for(u64 entries)
 {
-	return (u64)entries * BYTES_FOR_EACH + BYTES_TO_SPARE;
+	return entries * BYTES_FOR_EACH + BYTES_TO_SPARE;
 }
 
 u32 ibcm_room_entries_max(void)
@@ -56,20 +57,41 @@ static u32 bytes_of_entry(const struct ibcm_bundle *bundle)
 	return bundle->users == 1 ? bytes_of_first(ibcm_bundle_route(bundle)) : IBCM_ENTRY_BYTES;
 }
 
-static bool fits_limit(struct ibcm_sum used, u32 more_bytes, u32 entries)
+static bool fits_limit(struct ibcm_sum used, u32 more_bytes, u64 entries)
 {
 	return used.count < entries && used.bytes + more_bytes <= bytes_for(entries);
 }
 
-bool ibcm_room_is_left(const struct ibcm_route *route)
+bool ibcm_room_is_left(const struct ibcm_route *route, u32 beyond)
 {
-	u32 bytes = bytes_of_first(route), source_size = READ_ONCE(table_source_size);
+	return fits_limit(used_in_all, bytes_of_first(route), (u64)ibcm_room_entries_max() + beyond);
+}
 
-	if (!fits_limit(used_in_all, bytes, ibcm_room_entries_max()))
-		return false;
+bool ibcm_room_is_left_for_source(const struct ibcm_route *route)
+{
+	u32 bytes = bytes_of_first(route), entries = READ_ONCE(table_source_size);
+
 	/* No source has more than all of them together, so most requests need no lookup. */
-	return fits_limit(used_in_all, bytes, source_size) ||
-	       fits_limit(ibcm_tally(&used_by_source, ibcm_route_source_key(route)), bytes, source_size);
+	return fits_limit(used_in_all, bytes, entries) ||
+	       fits_limit(ibcm_tally(&used_by_source, ibcm_route_source_key(route)), bytes, entries);
+}
+
+/* The entries that are left out are taken to have their share of the bytes. */
+u32 ibcm_room_fill(u32 left_out)
+{
+	u64 count = used_in_all.count - left_out, entries = ibcm_room_entries_max();
+	u64 bytes = count ? div_u64(used_in_all.bytes, used_in_all.count) * count : 0;
+
+	if (count >= entries)
+		return 100;
+	return min_t(u64, 100, max(div64_u64(100 * count, entries),
+				   div64_u64(100 * bytes, bytes_for(entries))));
+}
+
+u32 ibcm_room_pending(u64 source_key, int step)
+{
+	return step ? ibcm_tally_mark(&used_by_source, source_key, step) :
+		      ibcm_tally(&used_by_source, source_key).marked;
 }
 
 bool ibcm_room_take(const struct ibcm_bundle *bundle)

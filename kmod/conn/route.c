@@ -31,27 +31,50 @@ void ibcm_route_from_request(struct ibcm_route *route, const struct ibcm_rx *rx)
 	ibcm_route_add_end(route, &(struct ibcm_far_end){ rx->source, rx->port->num });
 }
 
-void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
-			  const struct ib_mad_send_buf *buf)
+/* Begin a route that leaves through @port. @source may be NULL. */
+static void start_route(struct ibcm_route *route, struct ibcm_port *port, u64 service,
+			const struct ib_gid_attr *source)
 {
-	const struct ib_gid_attr *source = buf->ah->sgid_attr;
-	struct ibcm_far_end end = { .port = port->num };
-	struct ib_device *ibdev = port->device->ibdev;
-	const struct ib_mad_hdr *mad = buf->mad;
-	bool roce = rdma_protocol_roce(ibdev, port->num);
-
 	memset(route, 0, sizeof(*route));
 	route->port = port;
-	route->initiated = ibcm_cm_is_request(mad);
-	if (route->initiated)
-		route->service = ibcm_cm_service(mad);
-	route->target = route->service;
+	route->service = service;
+	route->target = service;
 	if (source) {
 		memcpy(route->local.gid, source->gid.raw, sizeof(route->local.gid));
 		route->gid_type = source->gid_type;
 	}
-	if (!roce)
-		ib_get_cached_lmc(ibdev, port->num, &route->lmc);
+	if (!rdma_protocol_roce(port->device->ibdev, port->num))
+		ib_get_cached_lmc(port->device->ibdev, port->num, &route->lmc);
+}
+
+static void add_path(struct ibcm_route *route, const struct rdma_ah_attr *path)
+{
+	struct ibcm_far_end end = { .port = rdma_ah_get_port_num(path) };
+
+	ibcm_peer_from_attr(&end.peer, path);
+	ibcm_route_add_end(route, &end);
+}
+
+void ibcm_route_from_qp(struct ibcm_route *route, struct ibcm_port *port, u64 service,
+			const struct ib_qp_attr *attr, int mask)
+{
+	start_route(route, port, service, rdma_ah_read_grh(&attr->ah_attr)->sgid_attr);
+	ib_get_cached_pkey(port->device->ibdev, port->num, attr->pkey_index, &route->pkey);
+	route->sl = rdma_ah_get_sl(&attr->ah_attr);
+	add_path(route, &attr->ah_attr);
+	if (mask & IB_QP_ALT_PATH)
+		add_path(route, &attr->alt_ah_attr);
+}
+
+void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
+			  const struct ib_mad_send_buf *buf)
+{
+	bool roce = rdma_protocol_roce(port->device->ibdev, port->num);
+	struct ibcm_far_end end = { .port = port->num };
+	const struct ib_mad_hdr *mad = buf->mad;
+
+	start_route(route, port, ibcm_cm_service(mad), buf->ah->sgid_attr);
+	route->initiated = true;
 	take_partition(route, mad);
 
 	/* Some RoCE drivers cannot say where an address handle points. A REQ can. */
@@ -84,16 +107,36 @@ bool ibcm_route_add_end(struct ibcm_route *route, const struct ibcm_far_end *end
 	return true;
 }
 
-/* Another subnet has the same LIDs, and may have the same addresses. So the port counts too. */
-bool ibcm_route_has_sender(const struct ibcm_route *route, const struct ibcm_rx *rx)
+/*
+ * Another network has the same LIDs, and may have the same addresses. So the message must
+ * come through the end's own port, or on RoCE to our own address, which can move.
+ */
+static bool is_from_end(const struct ibcm_route *route, const struct ibcm_far_end *end,
+			const struct ibcm_rx *rx)
+{
+	u8 local[sizeof(route->local.gid)] = {};
+
+	if (!ibcm_peer_is(&rx->source, &end->peer, &rx->subnet))
+		return false;
+	if (route->port->device == rx->port->device && (!end->port || end->port == rx->port->num))
+		return true;
+	if (rx->subnet.link != IBCM_LINK_ROCE || end->peer.lid)
+		return false;
+	ibcm_destination_from_wc(local, true, rx->wc, rx->grh);
+	return !memcmp(local, route->local.gid, sizeof(local));
+}
+
+bool ibcm_route_peer_sent(const struct ibcm_route *route, const struct ibcm_rx *rx)
+{
+	return is_from_end(route, route->ends, rx);
+}
+
+bool ibcm_route_end_sent(const struct ibcm_route *route, const struct ibcm_rx *rx)
 {
 	const struct ibcm_far_end *end;
 
-	if (route->port->device != rx->port->device)
-		return false;
 	for (end = route->ends; end < route->ends + route->end_count; end++)
-		if ((!end->port || end->port == rx->port->num) &&
-		    ibcm_peer_is(&rx->source, &end->peer, &rx->subnet))
+		if (is_from_end(route, end, rx))
 			return true;
 	return false;
 }

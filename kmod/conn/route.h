@@ -60,13 +60,17 @@ static inline struct ibcm_port *ibcm_end_port(const struct ibcm_route *route,
 
 /* Begin the route of a request that has arrived. Its sender is the only end so far. */
 void ibcm_route_from_request(struct ibcm_route *route, const struct ibcm_rx *rx);
-/* The route of a REQ, a SIDR REQ or a REP that ib_cm is sending. */
+/* The route of a REQ or a SIDR REQ that ib_cm is sending. */
 void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
 			  const struct ib_mad_send_buf *buf);
+/* The route of an accepted connection, from where ib_cm has its queue pair go. */
+void ibcm_route_from_qp(struct ibcm_route *route, struct ibcm_port *port, u64 service,
+			const struct ib_qp_attr *attr, int mask);
 /* False if the route has no room for another end. */
 bool ibcm_route_add_end(struct ibcm_route *route, const struct ibcm_far_end *end);
-/* True if @rx comes from one of the route's ends. */
-bool ibcm_route_has_sender(const struct ibcm_route *route, const struct ibcm_rx *rx);
+/* True if @rx comes from the route's peer; and from any of its ends. */
+bool ibcm_route_peer_sent(const struct ibcm_route *route, const struct ibcm_rx *rx);
+bool ibcm_route_end_sent(const struct ibcm_route *route, const struct ibcm_rx *rx);
 
 /* Keys for counting connections: the peer's in all, and those that @listen admitted. */
 u64 ibcm_route_source_key(const struct ibcm_route *route);

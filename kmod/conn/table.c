@@ -6,22 +6,22 @@
 #include "conn/table.h"
 #include "core/event.h"
 
-#define DISOWNED_BITS 65536
-
 /* So many entries fit in the smallest slab. */
 static_assert(4096 / sizeof(struct ibcm_conn) * IBCM_ENTRY_BYTES >= 4096);
 
 DEFINE_SPINLOCK(ibcm_conn_lock);
 LIST_HEAD(ibcm_conn_timed);
+struct list_head ibcm_conn_pending[IBCM_PENDING_KINDS][IBCM_WEIGHTS];
+bool ibcm_conn_round;
 
 static struct kmem_cache *conn_cache;
 static struct ibcm_forest by_id[2], by_peer_id, by_peer_qpn, per_listen;
 static struct ibcm_conn_gauges gauges;
-static DECLARE_BITMAP(disowned, DISOWNED_BITS);
-static bool tracking;
+static u32 forgettable;
+static bool tracking, has_forgotten;
 
-/* Unanswered requests come first, so a walk cannot miss one that gets its ID meanwhile. */
-enum { RANK_UNANSWERED = 1, RANK_WITH_ID };
+/* Hints come first, so a walk cannot miss one that gets its ID meanwhile. */
+enum { RANK_HINT = 1, RANK_WITH_ID };
 
 struct peer_key {
 	u64 guid;
@@ -35,11 +35,16 @@ static struct ibcm_conn *conn_of(const struct rb_node *node)
 	return rb_entry_safe(node, struct ibcm_conn, by_id);
 }
 
+static struct ibcm_conn_cursor place_of_hint(const struct ib_mad_hdr *mad)
+{
+	return (struct ibcm_conn_cursor){ RANK_HINT, hash_64((unsigned long)mad, 32), (unsigned long)mad };
+}
+
 static struct ibcm_conn_cursor place_of(const struct ibcm_conn *conn)
 {
 	if (conn->has_id)
 		return (struct ibcm_conn_cursor){ RANK_WITH_ID, conn->own.id };
-	return (struct ibcm_conn_cursor){ RANK_UNANSWERED, conn->peer.id, be64_to_cpu(conn->tid) };
+	return place_of_hint(conn->request);
 }
 
 static struct rb_root *tree_at(struct ibcm_conn_cursor place)
@@ -53,19 +58,13 @@ static struct rb_root *peer_tree(struct ibcm_forest *index, u64 guid, u32 number
 	return ibcm_tree_of(index, hash_64(guid ^ number, IBCM_FOREST_BITS));
 }
 
-static int order_id(const void *key, const struct rb_node *node)
+static int order_place(const void *key, const struct rb_node *node)
 {
 	struct ibcm_conn_cursor found = place_of(conn_of(node));
 	const struct ibcm_conn_cursor *wanted = key;
 
-	return ORDER(wanted->rank, found.rank) ?: ORDER(wanted->id, found.id);
-}
-
-static int order_place(const void *key, const struct rb_node *node)
-{
-	const struct ibcm_conn_cursor *wanted = key;
-
-	return order_id(key, node) ?: ORDER(wanted->tid, place_of(conn_of(node)).tid);
+	return ORDER(wanted->rank, found.rank) ?: ORDER(wanted->id, found.id) ?:
+	       ORDER(wanted->request, found.request);
 }
 
 static int order_peer_id(const void *key, const struct rb_node *node)
@@ -116,18 +115,18 @@ struct ibcm_conn *ibcm_conn_by_id(u32 id)
 	return ibcm_conn_at(&(struct ibcm_conn_cursor){ RANK_WITH_ID, id });
 }
 
-struct ibcm_conn *ibcm_conn_unanswered(u32 peer_id, const __be64 *tid)
+struct ibcm_conn *ibcm_conn_by_request(const struct ib_mad_hdr *request)
 {
-	struct ibcm_conn_cursor wanted = { RANK_UNANSWERED, peer_id, tid ? be64_to_cpu(*tid) : 0 };
+	struct ibcm_conn_cursor place = place_of_hint(request);
 
-	return tid ? ibcm_conn_at(&wanted) : conn_of(rb_find(&wanted, tree_at(wanted), order_id));
+	return ibcm_conn_at(&place);
 }
 
 struct ibcm_conn *ibcm_conn_by_peer_id(u64 guid, u32 id)
 {
 	struct peer_key wanted = { guid, id };
 
-	return rb_entry_safe(rb_find(&wanted, peer_tree(&by_peer_id, guid, id), order_peer_id),
+	return rb_entry_safe(rb_find_first(&wanted, peer_tree(&by_peer_id, guid, id), order_peer_id),
 			     struct ibcm_conn, by_peer_id);
 }
 
@@ -139,7 +138,7 @@ struct ibcm_conn *ibcm_conn_by_peer_qpn(u64 guid, u32 qpn)
 			     struct ibcm_conn, by_peer_qpn);
 }
 
-/* The first connection past @cursor, which moves there. The order is by rank, tree, ID and TID. */
+/* The first connection past @cursor, which moves there. The order is by rank, tree and ID. */
 static struct ibcm_conn *advance(struct ibcm_conn_cursor *cursor)
 {
 	struct rb_node *node = tree_at(*cursor)->rb_node, *after = NULL;
@@ -160,10 +159,30 @@ static struct ibcm_conn *advance(struct ibcm_conn_cursor *cursor)
 	return conn_of(after);
 }
 
-u32 ibcm_conn_count(const struct ibcm_route *route, const char *listen)
+static u32 count_for_listen(const struct ibcm_route *route, const char *listen)
 {
 	return ibcm_tally(&per_listen,
 			  ibcm_route_listen_key(route, ibcm_route_source_key(route), listen)).count;
+}
+
+/* Connections that no listen decided count too, such as those from before the first apply. */
+bool ibcm_conn_is_at_max(const struct ibcm_route *route, u32 max)
+{
+	return max && count_for_listen(route, "") +
+		      (*route->listen ? count_for_listen(route, route->listen) : 0) >= max;
+}
+
+bool ibcm_conn_count(struct ibcm_conn *conn)
+{
+	conn->counted = ibcm_tally_up(&per_listen, conn->bundle->listen_key, 0);
+	return conn->counted;
+}
+
+static void uncount(struct ibcm_conn *conn)
+{
+	if (conn->counted)
+		ibcm_tally_down(&per_listen, conn->bundle->listen_key, 0);
+	conn->counted = false;
 }
 
 static void link_by_id(struct ibcm_conn *conn)
@@ -186,7 +205,7 @@ struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm
 		goto err_conn;
 	if (!ibcm_room_take(conn->bundle))
 		goto err_bundle;
-	if (!ibcm_tally_up(&per_listen, conn->bundle->listen_key, 0))
+	if (model->counted && !ibcm_conn_count(conn))
 		goto err_room;
 
 	RB_CLEAR_NODE(&conn->by_peer_id);
@@ -194,7 +213,7 @@ struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm
 	INIT_LIST_HEAD(&conn->queue);
 	conn->since = ktime_get_boottime_ns();
 	link_by_id(conn);
-	gauges.states[conn->state] += !conn->sidr;
+	gauges.states[conn->state] += conn->listed;
 	return conn;
 
 err_room:
@@ -233,13 +252,9 @@ void ibcm_conn_set_id(struct ibcm_conn *conn, u32 id)
 
 void ibcm_conn_index_peer(struct ibcm_conn *conn)
 {
-	struct ibcm_conn *old = ibcm_conn_by_peer_id(conn->peer_guid, conn->peer.id);
 	struct peer_key key = { conn->peer_guid, conn->peer.id };
-	struct rb_root *tree = peer_tree(&by_peer_id, key.guid, key.number);
 
-	if (old)
-		unlink_node(tree, &old->by_peer_id);
-	link_node(tree, &conn->by_peer_id, &key, order_peer_id);
+	link_node(peer_tree(&by_peer_id, key.guid, key.number), &conn->by_peer_id, &key, order_peer_id);
 	key.number = conn->peer.qpn;
 	link_node(peer_tree(&by_peer_qpn, key.guid, key.number), &conn->by_peer_qpn, &key, order_peer_qpn);
 }
@@ -282,10 +297,9 @@ static void report_conn(const struct ibcm_conn *conn, enum ibcm_event kind,
 
 void ibcm_conn_set_state(struct ibcm_conn *conn, enum ibcm_conn_state state)
 {
-	gauges.states[conn->state]--;
-	gauges.states[state]++;
+	gauges.states[conn->state] -= conn->listed;
+	gauges.states[state] += conn->listed;
 	conn->state = state;
-	conn->told = false;
 	if (state == IBCM_CONN_STATE_ESTABLISHED) {
 		conn->opened = true;
 		report_conn(conn, IBCM_EVENT_OPEN, IBCM_COUNTER_CONN_OPENED);
@@ -298,10 +312,51 @@ void ibcm_conn_set_ending(struct ibcm_conn *conn, enum ibcm_ending ending)
 	conn->ending = ending;
 }
 
-void ibcm_conn_enqueue(struct ibcm_conn *conn, struct list_head *queue, u32 ms)
+void ibcm_conn_set_listed(struct ibcm_conn *conn, bool listed)
+{
+	gauges.states[conn->state] += listed - conn->listed;
+	conn->listed = listed;
+}
+
+void ibcm_conn_doom(struct ibcm_conn *conn, enum ibcm_closer closer)
+{
+	conn->doomed = true;
+	conn->closer = closer;
+	ibcm_conn_set_listed(conn, false);
+	uncount(conn);
+}
+
+void ibcm_conn_dequeue(struct ibcm_conn *conn)
+{
+	list_del_init(&conn->queue);
+	if (!conn->weight)
+		return;
+	ibcm_room_pending(conn->bundle->source_key, -1);
+	forgettable -= conn->pending == IBCM_FORGETTABLE;
+	conn->weight = 0;
+}
+
+static void move_to_queue(struct ibcm_conn *conn, struct list_head *queue, u32 ms)
 {
 	conn->deadline = jiffies + msecs_to_jiffies(ms);
+	conn->round = ibcm_conn_round;
 	list_move_tail(&conn->queue, queue);
+}
+
+void ibcm_conn_enqueue(struct ibcm_conn *conn, struct list_head *queue, u32 ms)
+{
+	ibcm_conn_dequeue(conn);
+	move_to_queue(conn, queue, ms);
+}
+
+void ibcm_conn_pend(struct ibcm_conn *conn, enum ibcm_pending kind, u32 ms)
+{
+	u32 count = ibcm_room_pending(conn->bundle->source_key, !conn->weight);
+
+	forgettable += (kind == IBCM_FORGETTABLE) - (conn->weight && conn->pending == IBCM_FORGETTABLE);
+	conn->pending = kind;
+	conn->weight = ibcm_weight_of(count);
+	move_to_queue(conn, &ibcm_conn_pending[kind][conn->weight], ms);
 }
 
 void ibcm_conn_close(struct ibcm_conn *conn)
@@ -310,8 +365,8 @@ void ibcm_conn_close(struct ibcm_conn *conn)
 		return;
 	conn->closed = true;
 	ibcm_conn_unindex_peer(conn);
-	ibcm_tally_down(&per_listen, conn->bundle->listen_key, 0);
-	gauges.states[conn->state] -= !conn->sidr;
+	ibcm_conn_set_listed(conn, false);
+	uncount(conn);
 	gauges.closings += !!conn->ending;
 	if (conn->closer == IBCM_CLOSER_ADMINISTRATOR)
 		report_conn(conn, IBCM_EVENT_CLOSE, IBCM_COUNTER_CONN_ENDED);
@@ -325,25 +380,22 @@ void ibcm_conn_remove(struct ibcm_conn *conn)
 	ibcm_conn_close(conn);
 	ibcm_conn_set_ending(conn, IBCM_ENDING_NO);
 	rb_erase(&conn->by_id, tree_at(place_of(conn)));
-	list_del(&conn->queue);
+	ibcm_conn_dequeue(conn);
 	ibcm_room_give_back(conn->bundle);
 	ibcm_bundle_put(conn->bundle);
 	kmem_cache_free(conn_cache, conn);
 }
 
-static unsigned int disowned_bit(u32 peer_id)
+void ibcm_conn_forget(struct ibcm_conn *conn)
 {
-	return siphash_1u32(peer_id, &ibcm_secret) & (DISOWNED_BITS - 1);
+	has_forgotten |= !conn || !conn->closed;
+	if (conn)
+		ibcm_conn_remove(conn);
 }
 
-void ibcm_conn_disown(u32 peer_id)
+bool ibcm_conn_has_forgotten(void)
 {
-	__set_bit(disowned_bit(peer_id), disowned);
-}
-
-bool ibcm_conn_was_disowned(u32 peer_id)
-{
-	return test_bit(disowned_bit(peer_id), disowned);
+	return has_forgotten;
 }
 
 /* A port outlives its connections, because conn_port_close() takes the lock. */
@@ -378,6 +430,7 @@ struct ibcm_conn_gauges ibcm_conn_gauges(void)
 	spin_lock_irq(&ibcm_conn_lock);
 	now = gauges;
 	now.bytes = ibcm_room_used().bytes;
+	now.fill = ibcm_room_fill(forgettable);
 	spin_unlock_irq(&ibcm_conn_lock);
 	return now;
 }
@@ -408,18 +461,29 @@ bool ibcm_conn_tracking(void)
 	return READ_ONCE(tracking);
 }
 
+/* Whoever adds an entry tests the flag with the lock held. */
+void ibcm_conn_distrust(void)
+{
+	WRITE_ONCE(tracking, false);
+}
+
 void ibcm_conn_set_tracking(bool on)
 {
-	WRITE_ONCE(tracking, on);
-	/* Whoever adds an entry tests the flag with the lock held. */
-	if (on)
+	if (on && ibcm_conn_tracking())
 		return;
+	ibcm_conn_distrust();
 	conn_port_close(NULL);
-	bitmap_zero(disowned, DISOWNED_BITS);
+	has_forgotten = false;
+	WRITE_ONCE(tracking, on);
 }
 
 int ibcm_conn_table_init(void)
 {
+	unsigned int kind, weight;
+
+	for (kind = 0; kind < IBCM_PENDING_KINDS; kind++)
+		for (weight = 0; weight < IBCM_WEIGHTS; weight++)
+			INIT_LIST_HEAD(&ibcm_conn_pending[kind][weight]);
 	conn_cache = KMEM_CACHE(ibcm_conn, 0);
 	return conn_cache ? 0 : -ENOMEM;
 }

@@ -16,6 +16,7 @@
 struct ibcm_port {
 	struct ibcm_device *device;
 	u32 num;
+	unsigned int parts_open;
 	atomic64_t counters[__IBCM_COUNTER_COUNT];
 	atomic64_t mads[IBCM_CLASSES][IBCM_MAD_KINDS];
 	/* The state of each ibcm_port_part follows. */
@@ -60,6 +61,8 @@ struct ibcm_device {
 	struct ibcm_port *ports[];	/* by number; NULL where there is no QP1 */
 };
 
+struct ibcm_config;
+
 /* A MAD off the wire. */
 struct ibcm_rx {
 	struct ibcm_port *port;
@@ -69,6 +72,7 @@ struct ibcm_rx {
 	size_t len;			/* how much of it arrived */
 	struct ibcm_peer source;
 	struct ibcm_subnet subnet;	/* set for CM messages, and for those under a limit */
+	const struct ibcm_config *trial;	/* for a selftest's request, the only rules that apply */
 };
 
 static inline struct ibcm_port *ibcm_device_port(const struct ibcm_device *device, u32 num)

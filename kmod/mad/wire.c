@@ -7,7 +7,6 @@
 #define REQ_RESPONSE_TIMEOUT	67
 #define REQ_RETRIES		75
 #define REQ_ACK_TIMEOUT		119
-#define REJ_INFO_LEN		33
 #define REJ_DATA		108
 #define SIDR_REP_STATUS		28
 #define SIDR_REP_SERVICE	36
@@ -96,21 +95,23 @@ void ibcm_cm_build_dreq(u8 out[IBCM_MAD_LEN], u32 sender_id, struct ibcm_cm_side
 	put_unaligned_be32(receiver.qpn << 8, out + IBCM_DREQ_QPN);
 }
 
-void ibcm_cm_build_rej(u8 out[IBCM_MAD_LEN], u32 sender_id, u32 receiver_id,
-		       enum ibcm_rejected message)
+/*
+ * The only REJ that ibcm makes: it refuses a REQ, and has no sender's ID. ib_cm looks for it
+ * only among the IDs that have had no REP, so it cannot meet an established one.
+ */
+static void build_rej(u8 out[IBCM_MAD_LEN], u32 receiver_id, u16 reason)
 {
-	start_message(out, IBCM_CM_REJ, sender_id, receiver_id);
-	out[IBCM_REJ_MESSAGE] = message << 6;
-	put_unaligned_be16(IBCM_REJ_CONSUMER, out + IBCM_REJ_REASON);
+	start_message(out, IBCM_CM_REJ, 0, receiver_id);
+	put_unaligned_be16(reason, out + IBCM_REJ_REASON);
 }
 
-/* The REJ with which a client withdraws its request. It needs no ID of the receiver's. */
-void ibcm_cm_build_timeout(u8 out[IBCM_MAD_LEN], u32 sender_id, u64 sender_guid)
+/* Turn a REP into the refusal of the REQ that it answers. */
+void ibcm_cm_revoke_reply(struct ib_mad_hdr *rep, u16 reason)
 {
-	ibcm_cm_build_rej(out, sender_id, 0, IBCM_REJECTED_OTHER);
-	put_unaligned_be16(IBCM_REJ_TIMEOUT, out + IBCM_REJ_REASON);
-	out[REJ_INFO_LEN] = sizeof(sender_guid) << 1;
-	put_unaligned_be64(sender_guid, out + IBCM_REJ_GUID);
+	__be64 tid = rep->tid;
+
+	build_rej((u8 *)rep, ibcm_cm_receiver_id(rep), reason);
+	rep->tid = tid;
 }
 
 /* A REJ for a REQ. SIDR has none: there it is a SIDR REP with a status, and less data. */
@@ -120,8 +121,7 @@ void ibcm_cm_build_refusal(u8 out[IBCM_MAD_LEN], const struct ib_mad_hdr *reques
 	size_t data;
 
 	if (ibcm_cm_is(request, IBCM_CM_REQ)) {
-		ibcm_cm_build_rej(out, 0, ibcm_cm_sender_id(request), IBCM_REJECTED_REQ);
-		put_unaligned_be16(refusal->reason, out + IBCM_REJ_REASON);
+		build_rej(out, ibcm_cm_sender_id(request), refusal->reason);
 		data = REJ_DATA;
 	} else {
 		start_message(out, IBCM_CM_SIDR_REP, ibcm_cm_sender_id(request), 0);

@@ -28,17 +28,17 @@ enum ibcm_cm_attr {
 #define IBCM_REJ_NO_RESOURCES 3
 #define IBCM_REJ_TIMEOUT 4
 #define IBCM_REJ_NO_LISTENER 8
-#define IBCM_REJ_STALE 10
 #define IBCM_REJ_CONSUMER 28
 
 #define IBCM_CM_CLASS_VERSION 2
 
-/* What a REJ says that it rejects. */
-enum ibcm_rejected {
-	IBCM_REJECTED_REQ,
-	IBCM_REJECTED_REP,
-	IBCM_REJECTED_OTHER,
-};
+/*
+ * Service IDs of ibcm's own: 0x03, a first byte that no one is assigned, then "ibc". The
+ * lower half is for the consumers' listeners, and the upper half for selftests.
+ */
+#define IBCM_OWN_SERVICES	0x0369626300000000ULL
+#define IBCM_OWN_SERIAL		0x00000000ffffffffULL
+#define IBCM_OWN_SELFTEST	0x0000000080000000ULL
 
 /* Offsets from the start of the MAD. */
 #define IBCM_CM_SENDER_ID 24
@@ -49,7 +49,6 @@ enum ibcm_rejected {
 #define IBCM_REQ_PKEY 72
 #define IBCM_REQ_SL 118
 #define IBCM_REQ_DATA 164
-#define IBCM_REJ_MESSAGE 32
 #define IBCM_REJ_REASON 34
 #define IBCM_REJ_GUID 36	/* with the reason "timeout" */
 #define IBCM_REP_QPN 36
@@ -121,9 +120,27 @@ static inline u16 ibcm_rej_reason(const struct ib_mad_hdr *rej)
 	return get_unaligned_be16((const u8 *)rej + IBCM_REJ_REASON);
 }
 
-static inline enum ibcm_rejected ibcm_rej_message(const struct ib_mad_hdr *rej)
+static inline u64 ibcm_cm_guid(const struct ib_mad_hdr *mad, unsigned int offset)
 {
-	return ((const u8 *)rej)[IBCM_REJ_MESSAGE] >> 6;
+	return get_unaligned_be64((const u8 *)mad + offset);
+}
+
+/* The sender's end, as a REQ gives it; and a REP, for a connection that is or is not XRC. */
+static inline struct ibcm_cm_side ibcm_req_sender(const struct ib_mad_hdr *req)
+{
+	return (struct ibcm_cm_side){ ibcm_cm_sender_id(req), ibcm_cm_qpn(req, IBCM_REQ_QPN) };
+}
+
+static inline struct ibcm_cm_side ibcm_rep_sender(const struct ib_mad_hdr *rep, bool xrc)
+{
+	return (struct ibcm_cm_side){
+		ibcm_cm_sender_id(rep), ibcm_cm_qpn(rep, xrc ? IBCM_REP_XRC_QPN : IBCM_REP_QPN)
+	};
+}
+
+static inline bool ibcm_service_is_own(u64 service)
+{
+	return (service & ~IBCM_OWN_SERIAL) == IBCM_OWN_SERVICES;
 }
 
 static inline u64 ibcm_cm_service(const struct ib_mad_hdr *request)
@@ -148,9 +165,7 @@ u64 ibcm_cm_stashed_service(const struct ib_mad_hdr *request);
 void ibcm_cm_build_refusal(u8 out[IBCM_MAD_LEN], const struct ib_mad_hdr *request,
 			   const struct ibcm_refusal *refusal);
 void ibcm_cm_build_dreq(u8 out[IBCM_MAD_LEN], u32 sender_id, struct ibcm_cm_side receiver);
-void ibcm_cm_build_rej(u8 out[IBCM_MAD_LEN], u32 sender_id, u32 receiver_id,
-		       enum ibcm_rejected message);
-void ibcm_cm_build_timeout(u8 out[IBCM_MAD_LEN], u32 sender_id, u64 sender_guid);
+void ibcm_cm_revoke_reply(struct ib_mad_hdr *rep, u16 reason);
 bool ibcm_req_is_xrc(const struct ib_mad_hdr *req);
 bool ibcm_cm_claims_source(const u8 *data, const struct ibcm_peer *source);
 bool ibcm_cm_parse_refusal(const struct ib_mad_hdr *mad, struct ibcm_refusal *refusal);

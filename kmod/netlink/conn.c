@@ -46,8 +46,8 @@ static int fill_conn(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, route->initiated) ||
 	       nla_put_u8(skb, IBCM_A_CONN_STATE, state_shown(conn)) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SINCE_NS, since) ||
-	       (conn->has_id && (nla_put_u32(skb, IBCM_A_CONN_ID, conn->own.id) ||
-				 nla_put_u32(skb, IBCM_A_CONN_QPN, conn->own.qpn))) ||
+	       nla_put_u32(skb, IBCM_A_CONN_ID, conn->own.id) ||
+	       nla_put_u32(skb, IBCM_A_CONN_QPN, conn->own.qpn) ||
 	       nla_put_u32(skb, IBCM_A_CONN_PEER_ID, conn->peer.id) ||
 	       nla_put_u32(skb, IBCM_A_CONN_PEER_QPN, conn->peer.qpn) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_PEER_SILENT,

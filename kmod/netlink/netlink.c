@@ -5,6 +5,7 @@
 #include "netlink/monitor.h"
 #include "netlink/netlink.h"
 #include "netlink/sa.h"
+#include "netlink/selftest.h"
 #include "netlink/stage.h"
 
 static void release(bool all)
@@ -12,6 +13,7 @@ static void release(bool all)
 	ibcm_nl_monitor_release(all);
 	ibcm_nl_path_release(all);
 	ibcm_nl_stage_release(all);
+	ibcm_nl_selftest_release(all);
 }
 
 static void release_closed(struct work_struct *work)

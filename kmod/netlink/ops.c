@@ -166,6 +166,17 @@ static const struct nla_policy ibcm_nl_mad_limit_del_policy[] = {
 	[IBCM_A_MAD_LIMIT_CLASS] = { .type = NLA_U8 },
 };
 
+static const struct nla_policy ibcm_nl_selftest_start_policy[] = {
+	[IBCM_A_SELFTEST_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_SELFTEST_PORT] = { .type = NLA_U8 },
+	[IBCM_A_SELFTEST_ACTION] = NLA_POLICY_MAX(NLA_U8, __IBCM_ACTION_COUNT - 1),
+};
+
+static const struct nla_policy ibcm_nl_selftest_get_policy[] = {
+	[IBCM_A_SELFTEST_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_SELFTEST_PORT] = { .type = NLA_U8 },
+};
+
 const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_STATUS_GET,
@@ -379,6 +390,20 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.dumpit = ibcm_nl_config_get_dumpit,
 		.start = ibcm_nl_config_get_start,
 		.done = ibcm_nl_config_get_done,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_SELFTEST_START,
+		.doit = ibcm_nl_selftest_start_doit,
+		.policy = ibcm_nl_selftest_start_policy,
+		.maxattr = IBCM_A_SELFTEST_ACTION,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_SELFTEST_GET,
+		.doit = ibcm_nl_selftest_get_doit,
+		.policy = ibcm_nl_selftest_get_policy,
+		.maxattr = IBCM_A_SELFTEST_PORT,
 		.flags = GENL_ADMIN_PERM,
 	},
 };

@@ -48,7 +48,9 @@ int ibcm_nl_mad_limit_get_start(struct netlink_callback *cb);
 int ibcm_nl_config_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int ibcm_nl_config_get_start(struct netlink_callback *cb);
 int ibcm_nl_config_get_done(struct netlink_callback *cb);
+int ibcm_nl_selftest_start_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_selftest_get_doit(struct sk_buff *skb, struct genl_info *info);
 
-extern const struct genl_ops ibcm_nl_ops[36];
+extern const struct genl_ops ibcm_nl_ops[38];
 
 #endif

@@ -2,8 +2,10 @@
 /* Commands that describe the module, its ports and their traffic. */
 #include <rdma/ib_cache.h>
 
+#include "attach/device.h"
 #include "attach/gate.h"
 #include "attach/hook.h"
+#include "attach/sight.h"
 #include "attach/tap.h"
 #include "cm/consumer.h"
 #include "cm/listens.h"
@@ -43,12 +45,28 @@ static int put_connections(struct sk_buff *skb)
 	       nla_put_u32(skb, IBCM_A_STATUS_TABLE_SIZE, ibcm_room_entries_max()) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_TABLE_BYTES, now.bytes) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_TABLE_BYTES_MAX, ibcm_room_bytes_max()) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_TABLE_FILL, now.fill) ||
+	       nla_put_u8(skb, IBCM_A_STATUS_BLINDNESS, ibcm_blindness()) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_FORGOTTEN, ibcm_history_forgotten()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_BANS, bans) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_BAN_SERIAL, serial);
 }
 
-static int fill_status(struct sk_buff *skb, const void *unused)
+/* The message has room for a hundred or so. Any more are left out. */
+static int put_unhooked(const struct ib_device *ibdev, int err, void *skb)
+{
+	struct nlattr *nest = nla_nest_start(skb, IBCM_A_STATUS_UNHOOKED);
+
+	if (nest && !ibcm_nl_put_device(skb, IBCM_A_UNHOOKED_DEVICE, ibdev) &&
+	    !nla_put_u32(skb, IBCM_A_UNHOOKED_ERRNO, -err)) {
+		nla_nest_end(skb, nest);
+		return 0;
+	}
+	nla_nest_cancel(skb, nest);
+	return -EMSGSIZE;
+}
+
+static int put_totals(struct sk_buff *skb)
 {
 	struct ibcm_config_state state = ibcm_config_state();
 	const struct ibcm_config *config = ibcm_config();
@@ -70,13 +88,22 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 	       put_connections(skb);
 }
 
+static int fill_status(struct sk_buff *skb, const void *unused)
+{
+	int err = put_totals(skb);
+
+	if (!err)
+		ibcm_for_each_unhooked(put_unhooked, skb);
+	return err;
+}
+
 int ibcm_nl_status_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	int err;
 
 	ibcm_dedup_expire();
 	mutex_lock(&ibcm_config_lock);
-	err = ibcm_nl_reply(info, 512, fill_status, NULL);
+	err = ibcm_nl_reply(info, GENLMSG_DEFAULT_SIZE, fill_status, NULL);
 	mutex_unlock(&ibcm_config_lock);
 	return err;
 }
@@ -117,6 +144,16 @@ static int put_addresses(struct sk_buff *skb, struct ib_device *ibdev, u32 num,
 		nla_put(skb, IBCM_A_PORT_GID, sizeof(gid), &gid));
 }
 
+static int put_driver(struct sk_buff *skb, struct ib_device *ibdev)
+{
+	const struct module *owner = ibdev->ops.owner;
+	char firmware[IB_FW_VERSION_NAME_MAX];
+
+	ib_get_device_fw_str(ibdev, firmware);
+	return (owner && nla_put_string(skb, IBCM_A_PORT_DRIVER, owner->name)) ||
+	       nla_put_string(skb, IBCM_A_PORT_FIRMWARE, firmware);
+}
+
 static int fill_port(struct sk_buff *skb, const void *object)
 {
 	struct indexed at = { .port = object };
@@ -129,7 +166,7 @@ static int fill_port(struct sk_buff *skb, const void *object)
 	    nla_put_u8(skb, IBCM_A_PORT_LINK, ibcm_link_of(ibdev, at.port->num)) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_ACTIVE, attr.state == IB_PORT_ACTIVE) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_FOREIGN_HOOK, !ibcm_hook_is_first(ibdev)) ||
-	    put_addresses(skb, ibdev, at.port->num, &attr))
+	    put_addresses(skb, ibdev, at.port->num, &attr) || put_driver(skb, ibdev))
 		return -EMSGSIZE;
 	for (at.i = 0; at.i < __IBCM_COUNTER_COUNT; at.i++)
 		if (ibcm_nl_put_nest(skb, IBCM_A_PORT_COUNT, fill_counter, &at))

@@ -48,10 +48,7 @@ typedef __s64 s64;
 #define kmem_cache_alloc kmem_cache_zalloc
 #define get_random_u64() ((u64)random())
 #define cmpxchg __sync_val_compare_and_swap
-#define DECLARE_BITMAP(name, bits) unsigned long name[(bits) / 64]
-#define __set_bit(n, map) ((map)[(n) / 64] |= BIT((n) % 64))
-#define test_bit(n, map) ((map)[(n) / 64] & BIT((n) % 64))
-#define bitmap_zero(map, bits) memset(map, 0, (bits) / 8)
+#define fls(x) ((x) ? 32 - __builtin_clz(x) : 0)
 #define trace_ibcm_verdict(report) ((void)(report))
 #define IBCM_CORE_TRACE_H
 
@@ -122,7 +119,12 @@ struct ib_device { u32 index, phys_port_cnt, max_mad_size; bool roce, opa; };
 struct ib_event_handler {};
 struct ib_gid_attr { union ib_gid gid; enum ib_gid_type gid_type; u32 port_num; };
 struct ib_ah { const struct ib_gid_attr *sgid_attr; int type; };
-struct rdma_ah_attr { struct ib_grh grh; u32 dlid; int type, flags; };
+struct ib_global_route { union ib_gid dgid; const struct ib_gid_attr *sgid_attr; };
+struct rdma_ah_attr { struct ib_global_route grh; u32 dlid, port_num; int type, flags; u8 sl; };
+struct ib_qp_attr { struct rdma_ah_attr ah_attr, alt_ah_attr; u16 pkey_index; };
+#define IB_QP_ALT_PATH 1
+#define rdma_ah_get_port_num(attr) ((attr)->port_num)
+#define rdma_ah_get_sl(attr) ((attr)->sl)
 struct ib_mad_send_buf { void *mad; struct ib_ah *ah; };
 struct ib_mad_recv_wc;
 typedef void *ib_cm_handler;
@@ -141,6 +143,7 @@ bool ib_is_opa_gid(const union ib_gid *gid);
 u32 opa_get_lid_from_gid(const union ib_gid *gid);
 int ib_get_rdma_header_version(const void *header);
 int ib_get_gids_from_rdma_hdr(const void *header, int type, union ib_gid *from, union ib_gid *to);
+int ib_get_cached_pkey(struct ib_device *device, u32 port, int index, u16 *pkey);
 int ib_get_cached_lmc(struct ib_device *device, u32 port, u8 *lmc);
 int rdma_query_gid(struct ib_device *device, u32 port, int index, union ib_gid *gid);
 int rdma_query_ah(struct ib_ah *ah, struct rdma_ah_attr *attr);

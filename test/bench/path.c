@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Times the module's whole receive path, from a REQ's bytes to the verdict, beside two baselines. */
+#include "attach/audit.h"
 #include "attach/receive.h"
 #include "base/shared.h"
 #include "bench.h"
@@ -26,7 +27,7 @@ struct ibcm_config *ibcm_running;
 struct ibcm_table ibcm_consumers;
 static struct ibcm_port *ports[2];
 
-/* These three do what the module's do on a RoCE port with no kernel consumer. */
+/* These four do what the module's do on a RoCE port with no kernel consumer. */
 spinlock_t *ibcm_verdict_lock(void)
 {
 	static __thread spinlock_t lock;
@@ -64,19 +65,25 @@ static u64 counted(enum ibcm_counter counter)
 	return ports[thread_index]->counters[counter];
 }
 
-/* An admitted request's entry goes again when 1,000 newer ones have come. That is timed too. */
+void ibcm_audit_received(struct ibcm_port *port, const struct ib_mad_hdr *mad)
+{
+	static __thread atomic64_t passed;
+
+	atomic64_inc(&passed);
+}
+
+/* An admitted request gets an ID, as from ib_cm, and goes when 1,000 newer ones have come. That is timed too. */
 static noinline bool whole_path(struct bench *bench, struct request *request)
 {
 	struct ibcm_rx rx = { .port = ports[thread_index] };
 	u64 hits = counted(IBCM_COUNTER_CM_ACCEPTED) + counted(IBCM_COUNTER_CM_DROPPED);
-	static unsigned int open;
+	static u32 last_id;
 
 	if (ibcm_receive(&rx, &request->wc, &request->grh, &request->mad)) {
 		spin_lock(&ibcm_conn_lock);
-		if (open < OPEN_REQUESTS)
-			open++;
-		else
-			ibcm_conn_remove(list_first_entry(&ibcm_conn_timed, struct ibcm_conn, queue));
+		ibcm_conn_set_id(ibcm_conn_by_request(rx.mad), ++last_id);
+		if (last_id > OPEN_REQUESTS)
+			ibcm_conn_remove(ibcm_conn_by_id(last_id - OPEN_REQUESTS));
 		spin_unlock(&ibcm_conn_lock);
 	}
 	return counted(IBCM_COUNTER_CM_ACCEPTED) + counted(IBCM_COUNTER_CM_DROPPED) > hits;

@@ -3,12 +3,18 @@
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>
 
+static bool bypass;
+module_param(bypass, bool, 0444);
+MODULE_PARM_DESC(bypass, "Call nobody behind");
+
 static typeof_member(struct ib_device, ops.process_mad) behind;
 
 static int in_front(struct ib_device *device, int flags, ibcm_port_t port, const struct ib_wc *wc,
 		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
 		    size_t *size, u16 *pkey_index)
 {
+	if (bypass)
+		return IB_MAD_RESULT_SUCCESS;
 	return behind(device, flags, port, wc, grh, in, out, size, pkey_index);
 }
 

@@ -53,6 +53,10 @@ static bool representor;
 module_param(representor, bool, 0444);
 MODULE_PARM_DESC(representor, "Make sim1 a raw Ethernet port, without MADs or a CM");
 
+static bool broken;
+module_param(broken, bool, 0444);
+MODULE_PARM_DESC(broken, "Have sim1 make no queue pair, so that its MAD port fails to open");
+
 static bool qedr;
 module_param(qedr, bool, 0644);
 MODULE_PARM_DESC(qedr, "As qedr does, leave the GRH out of byte_len, and report src_qp as 0");
@@ -245,6 +249,8 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib
 {
 	struct sim_qp *qp = container_of(ibqp, struct sim_qp, ibqp);
 
+	if (broken && ibqp->device == &sims[1]->ibdev)
+		return -EIO;
 	INIT_KFIFO(qp->buffers);
 	qp->port = attr->port_num;
 	ibqp->qp_num = attr->qp_type <= IB_QPT_GSI ? attr->qp_type : atomic_inc_return(&last_qpn);
@@ -263,12 +269,16 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 static struct ib_qp *alloc_qp(struct ib_pd *pd, struct ib_qp_init_attr *attr, struct ib_udata *udata)
 {
 	struct sim_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL);
+	int err;
 
 	if (!qp)
 		return ERR_PTR(-ENOMEM);
 	qp->ibqp.device = pd->device;
-	create_qp(&qp->ibqp, attr, udata);
-	return &qp->ibqp;
+	err = create_qp(&qp->ibqp, attr, udata);
+	if (!err)
+		return &qp->ibqp;
+	kfree(qp);
+	return ERR_PTR(err);
 }
 
 static int free_qp(struct ib_qp *ibqp, struct ib_udata *udata)

@@ -21,7 +21,7 @@ $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 
 BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
 RECEIVE := $(addprefix kmod/,attach/receive.c sa/flood.c cm/admit.c cm/paths.c conn/guard.c conn/table.c conn/room.c \
-	conn/route.c conn/bans.c core/traffic.c core/event.c mad/address.c base/tally.c) $(KSRC)/lib/siphash.c
+	conn/route.c conn/displace.c conn/bans.c core/traffic.c core/event.c mad/address.c base/tally.c) $(KSRC)/lib/siphash.c
 
 $(OUT)/bench: test/bench/matcher.c $(BENCH)
 	$(CC) $(FLAGS) $(LIKE_KERNEL) -pthread -o $@ $(filter %.c,$^)

@@ -53,11 +53,7 @@ test_a_request_under_another_class_does_not_connect() {
 test_nor_does_it_without_ftrace() {
 	add_neighbours
 	rping_server 192.0.2.1 7174
-	rmmod ibcm
-	echo 0 >/proc/sys/kernel/ftrace_enabled
-	insmod "$IBCM_KO"
-	echo 1 >/proc/sys/kernel/ftrace_enabled
-	defer rmmod ibcm
+	reload_without_ftrace
 	load probe
 	has "$(ibcmctl doctor)" "not checked as they enter ib_cm"
 	no_disguise_passes

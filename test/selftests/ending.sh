@@ -40,23 +40,47 @@ test_kill_names_an_end_that_does_not_answer() {
 }
 
 test_a_ban_ends_what_is_half_set_up() {
-	local ids
+	local ids rejs
 	add_neighbours
 	serve 7001
 	serve 7002
 	hold_server 7002
-	start seen ready wiretool expect "mac=$(rxe_mac)"
+	watch
 	read -r _ _ ids < <(wire connect port=7001 rtu=0 ids=1)
 	wire req port=7002 id=0x77
 	await peers_are "192.0.2.100 1, 192.0.2.100 1"
+	rejs=$(cm_received rej)
 	is "$(ctl ban add 192.0.2.100 .ended)" 2
 	wire send attr=0x14 "ids=$ids"
 	release_server 7002
-	await logged server7002 request
+	await logged server7002 DISCONNECTED
+	# The server could have accepted at any moment, so no REJ may have gone its way.
+	is "$(cm_received rej)" "$rejs"
 	is "$(wire connect port=7001)" "rejected 28"
 	is "$(lines server7001 DISCONNECTED) $(lines seen "^13 .* 00000077") $(peers)" "1 0 "
 	holds "$(lines seen "^12 00000000 00000077") > 0 && $(lines seen "^15 ${ids:8} ${ids:0:8}") > 0"
 	is "$(rdma resource show cm_id | count "state CONNECT ")" 0
+}
+
+# Some applications crash if a REJ meets an established ID. This one is about to send its RTU.
+test_no_rej_ends_a_client_that_has_its_reply() {
+	local rejs
+	serve 7001
+	rejs=$(cm_received rej)
+	cmtool connect port=7001 from=192.0.2.9 hold=1 delay=2000 >"$TMP/client" &
+	echo $! >"$TMP/client.pid"
+	await states_are "replied replied"
+	ibcmctl conn kill --from 192.0.2.1 >/dev/null 2>&1 || true
+	await logged client disconnected
+	is "$(cm_received rej), $(lines client rejected)" "$rejs, 0"
+}
+
+test_no_rej_answers_a_late_copy_of_an_admitted_request() {
+	add_neighbours
+	serve 7001
+	open port=7001 id=0x33
+	add no tcp:7001 reject
+	is "$(wire connect port=7001 id=0x33 guid=0x$GUID wait=1000), $(wire connect port=7001 id=0x34 guid=0x$GUID)" "silence, rejected 28"
 }
 
 test_a_ban_outranks_and_outlasts_the_configuration() {

@@ -8,18 +8,6 @@
 . "$(dirname "$0")/lib.sh"
 ensure_rxe
 
-GUID=0002c90300000099
-
-# open OPTION...: a connection of the peer. Sets IDS, and QPN to the target's.
-open() {
-	local outcome
-	read -r outcome _ IDS QPN < <(wire connect ids=2 guid=0x$GUID "$@")
-	is "$outcome" answered
-}
-stranger() { wire "$@" from=192.0.2.101; }
-# Requests are taken in order, so by the answer to this one, all before it have been handled.
-settle() { is "$(wire connect port=1)" "rejected 8"; }
-
 # The ways in which a stranger ends the connection in IDS.
 attack() {
 	case $1 in
@@ -67,28 +55,50 @@ test_a_stranger_cannot_lock_a_host_out_with_its_numbers() {
 	await peers_are "192.0.2.101 1"
 }
 
-test_a_request_that_is_not_answered_yet_is_guarded() {
-	local before bits
+# The stranger knows every number that the peer will use, and gives the peer as the end of its own path.
+test_naming_a_host_in_a_path_gives_nothing_over_it() {
+	local id confirmed=0
 	add_neighbours
 	serve 7001
-	open port=7001
+	for id in 0x71 0x72; do
+		has "$(stranger connect port=7001 guid=0x$GUID id=0x71 qpn=$id path=192.0.2.100 "at=24:000000${id#0x}")" answered
+		open port=7001 id=0x72 "qpn=$((id + 1))" "at=24:000000$((${id#0x} + 10)),56:0000${id#0x}"
+		await logged server7001 confirmed $((confirmed += 2))
+	done
+	has "$(stranger connect port=7001 guid=0x$GUID id=0x73 qpn=0x73 path=192.0.2.100)" answered
+	open port=7001 id=0x73 qpn=0x74
+	await logged server7001 confirmed 6
+	# These two name numbers that both hosts have. Each can end only the stranger's own connection.
+	watch
+	is "$(stranger connect port=7001 guid=0x$GUID id=0x99 qpn=0x71 path=192.0.2.100)" "rejected 10"
+	stranger send attr=0x12 ids=00000073 at=32:80100004$GUID
+	settle
+	is "$(states --from 192.0.2.100), $(lines seen "^15 .* 00000071 "), $(lines seen "^15 ")" \
+		"closing established established established established, 1, 1"
+	is "$(ctl conn list '[.[] | select(.peer == "192.0.2.100") | .states]')" '[{"established":3}]'
+}
+
+test_a_request_that_is_not_answered_yet_is_guarded() {
+	local id
+	add_neighbours
+	serve 7001
 	hold_server 7001
 	wire connect port=7001 id=0x55 guid=0x$GUID qpn=9 wait=90000 >"$TMP/slow" &
-	await peers_are "192.0.2.100 2"
-	before=$(cm_received rej)
+	await peers_are "192.0.2.100 1"
+	# IDs are a counter, so a stranger can work this one out.
+	id=$(printf %08x "$(ctl conn list --each '.[0].id')")
 	stranger send attr=0x12 ids=00000055 at=32:80100004$GUID
-	# IDs are a counter, so the next one is near the last.
-	for bits in 1 3 7 15; do stranger send attr=0x12 "ids=00000055$(printf %08x $((0x${IDS:8} ^ bits)))" at=32:8000001c; done
+	stranger send attr=0x12 "ids=00000055$id" at=32:8000001c
 	settle
 	release_server 7001
-	await logged slow answered
-	is "$(cm_received rej)" "$before"
+	await logged server7001 confirmed
+	is "$(<"$TMP/slow"), $(lines server7001 RDMA_CM_EVENT)" "answered ::ffff:192.0.2.100, 0"
 }
 
 test_connections_that_this_host_initiates_are_guarded() {
 	local id other
 	add_neighbours
-	start seen ready wiretool expect "mac=$(rxe_mac)"
+	watch
 	cmtool connect to=192.0.2.100 port=7001 hold=1 >"$TMP/client" &
 	echo $! >"$TMP/client.pid"
 	await logged seen "^10 "
@@ -118,7 +128,7 @@ test_connections_that_this_host_initiates_are_guarded() {
 test_a_stranger_cannot_answer_a_lookup() {
 	local id
 	add_neighbours
-	start seen ready wiretool expect "mac=$(rxe_mac)"
+	watch
 	cmtool connect to=192.0.2.100 port=7001 udp=1 >"$TMP/client" &
 	await logged seen "^17 "
 	id=$(awk '/^17 / { print $2; exit }' "$TMP/seen")
@@ -133,7 +143,7 @@ test_a_restarted_client_recovers_also_through_a_steer() {
 	serve 7001
 	add front tcp:7000 steer:7001
 	monitor events --kind close
-	start seen ready wiretool expect "mac=$(rxe_mac)"
+	watch
 	open port=7000
 	is "$(wire connect port=7000 guid=0x$GUID)" "rejected 10"
 	await logged seen "^15 ${IDS:8} ${IDS:0:8}"
@@ -158,6 +168,38 @@ test_a_peer_cannot_hide_its_connection() {
 	is "$(lines server7001 RDMA_CM_EVENT), $(peers)" "0, 192.0.2.100 1"
 	ibcmctl conn kill --from 192.0.2.100
 	is "$(lines server7001 DISCONNECTED)" 1
+}
+
+# A response with the REP's TID completes its send, as if ib_cm had given up. The RTU then still counts.
+test_nor_by_completing_our_reply() {
+	local agent from=from=2001:db8::100
+	add_neighbours
+	ip neighbour replace 2001:db8::100 lladdr 2:0:0:0:0:1 dev veth0
+	serve 7001 on=::
+	watch
+	# The high half of a TID of ib_cm's own is the number of its registration.
+	cmtool connect to=192.0.2.100 port=1 timeout=300
+	agent=$(awk '/^10 / { print substr($5, 1, 8); exit }' "$TMP/seen")
+	open port=7001 $from id=0x61 "at=8:$agent" rtu=0
+	wire send $from id=0x61 header=01070281 attr=1 "at=8:$agent"
+	wire send $from attr=0x14 "ids=$IDS"
+	await logged server7001 confirmed
+	is "$(peers), $(states)" "2001:db8::100 1, established"
+	is "$(ctl ban add 2001:db8::100 .ended), $(lines server7001 DISCONNECTED)" "1, 1"
+}
+
+# ib_cm is done with the connection, but the application still has its queue pair.
+test_nor_by_answering_for_an_application_that_holds_on() {
+	add_neighbours
+	serve 7001 stubborn=1
+	open port=7001
+	wire send attr=0x15 "ids=$IDS" "at=32:$QPN"
+	wire send attr=0x16 "ids=$IDS"
+	wire send attr=0x15 "ids=$IDS" "at=32:$QPN"
+	settle
+	is "$(lines server7001 DISCONNECTED), $(peers), $(states)" "1, 192.0.2.100 1, closing"
+	stop server7001
+	await table_is_empty
 }
 
 # reaches OPTION...: print whether a REJ for the connection in IDS reaches ib_cm.

@@ -124,4 +124,9 @@ test_a_restart_of_opensm_passes_through_unknown() {
 	has "$(<"$TMP/events")" "SA: unknown.*SA: ib, CapMask 0x2602"
 }
 
+test_selftest_beside_opensm() {
+	ibcmctl ban add guid:0x0002c90300000010 guid:0x0002c90300000020
+	is "$(ctl selftest '[.passed, .failed, .skipped]')" "[10,0,0]"
+}
+
 run_tests "$@"

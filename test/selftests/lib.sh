@@ -54,10 +54,20 @@ add_spare_link() {
 	ip -batch - <<<$'link add veth2 type veth peer name veth3\nlink set veth2 up\nlink set veth3 up\naddress add 203.0.113.1/24 dev veth2'
 }
 
+# add_second_device ADDRESS: spare0 on veth2, which also has that address and knows three hosts, for this test.
+add_second_device() {
+	add_spare_link
+	defer sh -c 'rdma link del spare0; ip link del veth2'
+	ip address add "$1/24" dev veth2 metric 9
+	seq -f 'neighbour replace 192.0.2.%g lladdr 2:0:0:0:0:1 dev veth2' 100 102 | ip -batch -
+	rdma link add spare0 type rxe netdev veth2
+}
+
 # The outcome of one connection, such as "established 7001" (the port that answered) or "rejected 28".
+# With "cmtool serve" at the other end, it is established only if that end is too, and has sent data.
 dial() {
 	local outcome status data
-	read -r outcome status data < <(cmtool connect "port=$1" "${@:2}")
+	read -r outcome status data < <(cmtool connect "port=$1" "${@:2}" echo=1)
 	[[ $outcome == established ]] && status=$((16#${data:0:4}))
 	echo "$outcome${status:+ $status}"
 }
@@ -81,7 +91,15 @@ probe() {
 load() { insmod "$MODULES/ibcm_$1.ko" "${@:2}"; }
 reload() { rmmod ibcm && insmod "$IBCM_KO" "$@"; }
 
-# defer COMMAND...: run it when the test ends, however that is.
+# For this test. Linux 7.3 cannot turn ftrace off.
+reload_without_ftrace() {
+	rmmod ibcm
+	echo 0 >/proc/sys/kernel/ftrace_enabled || skip "this kernel cannot turn ftrace off"
+	defer sh -c 'echo 1 >/proc/sys/kernel/ftrace_enabled; rmmod ibcm'
+	insmod "$IBCM_KO"
+}
+
+# defer COMMAND...: run it when the test ends, however that is. The last one runs first.
 defer() { printf '%s\n' "${*@Q}" >>"$TMP/deferred"; }
 
 # sim PARAMETER...: add the test adapter to an rxe guest, with active ports, for this test.
@@ -99,14 +117,31 @@ add_neighbours() {
 	defer ip neighbour flush dev veth0 nud permanent
 }
 
+GUID=0002c90300000099
+
+# open OPTION...: a connection of 192.0.2.100, with that GUID. Sets IDS, and QPN to the target's.
+open() {
+	local outcome
+	# shellcheck disable=SC2034 # for the tests
+	read -r outcome _ IDS QPN < <(wire connect ids=2 guid=0x$GUID "$@")
+	is "$outcome" answered
+}
+stranger() { wire "$@" from=192.0.2.101; }
+# Requests are taken in order, so by the answer to this one, all before it have been handled.
+settle() { is "$(wire connect port=1)" "rejected 8"; }
+# watch [OPTION...]: write what the guest sends to $TMP/seen.
+watch() { start seen ready wiretool expect "mac=$(rxe_mac)" "$@"; }
+
 # peers [ARG...]: each peer of an accepted connection, with its count.
 peers() { ctl conn list "$@" '[.[] | select(.direction == "accepted") | "\(.peer) \(.count)"] | join(", ")' 2>/dev/null; }
 peers_are() { [[ $(peers) == "$1" ]]; }
+states() { ctl conn list --each "$@" '[.[].state] | sort | join(" ")' 2>/dev/null; }
+states_are() { [[ $(states "${@:2}") == "$1" ]]; }
 no_connections() { [[ $(ctl status .connections) == 0 ]]; }
 table_is_empty() { [[ $(ctl status .table_bytes) == 0 ]]; }
 # hold NAME SOURCE PORT [COUNT]: connections of a real client, which stay until they are ended.
 hold() {
-	start "$1" established cmtool connect "from=$2" "port=$3" hold=1 "count=${4:-1}" "parallel=${4:-1}" timeout=600000
+	start "$1" established cmtool connect "from=$2" "port=$3" hold=1 "count=${4:-1}" "parallel=${4:-1}" timeout=600000 echo=1
 	await logged "$1" established "${4:-1}"
 }
 # crowd NAME OPTION...: connections of made-up hosts.
@@ -162,10 +197,10 @@ clean_up() {
 		[[ -e $file ]] && kill -9 "$(<"$file")" && await gone "$(<"$file")"
 	done
 	[[ -e $TMP/nvme ]] && nvme_clean_up
-	for module in example probe foreign; do
+	for module in example probe foreign meddler; do
 		[[ -d /sys/module/ibcm_$module ]] && rmmod "ibcm_$module"
 	done
-	[[ -e $TMP/deferred ]] && bash "$TMP/deferred"
+	[[ -e $TMP/deferred ]] && bash <(tac "$TMP/deferred")
 	[[ -d /sys/module/ibcm ]] || insmod "$IBCM_KO"
 	# Turning the tap off empties the table of connections.
 	echo N >/sys/module/ibcm/parameters/send_tap

@@ -6,7 +6,7 @@
 ensure_rxe
 
 # While the hook leaves, such SMPs must be turned away from it. They then go out as LID-routed ones.
-test_unloading_under_local_smps() {
+unload_under_local_smps() {
 	local trace=/sys/kernel/tracing event=/sys/kernel/tracing/events/ib_mad/ib_mad_ib_send_mad
 	needs_two_cpus
 	[[ -e $trace/trace ]] || mount -t tracefs none $trace
@@ -22,6 +22,43 @@ test_unloading_under_local_smps() {
 		echo >$trace/trace
 		await logged smps SMPs $(($(lines smps SMPs) + 2))
 	done
+}
+
+test_unloading_under_local_smps() { unload_under_local_smps; }
+
+test_unloading_under_local_smps_without_ftrace() {
+	reload_without_ftrace
+	unload_under_local_smps
+}
+
+test_unloading_waits_while_it_is_unsafe() {
+	local rmmod switch=/sys/kernel/debug/kprobes/enabled
+	reload_without_ftrace
+	defer sh -c "echo 1 >$switch"
+	echo 0 >$switch
+	rmmod ibcm &
+	rmmod=$!
+	await bash -c 'dmesg | grep -q "neither ftrace nor kprobes work"'
+	kill -0 $rmmod
+	echo 1 >$switch
+	wait $rmmod
+}
+
+# The meddler has data arrive for a connection while the ports close, after the first has.
+test_a_device_leaves_with_a_path_on_each_port() {
+	local lid
+	rmmod ibcm
+	load meddler
+	insmod "$IBCM_KO"
+	sim lmc=0 second_port=1
+	for lid in 32 33; do
+		is "$(wiretool connect port=80 sim-port=2 slid=$lid alt-lid=$lid alt-local=fe80::2:c903:0:10 rtu=0 local=fe80::2:c903:0:11)" answered
+	done
+	await states_are "replied replied"
+	echo notify >/sys/module/ibcm_meddler/parameters/meddle
+	rmmod ibcm_sim
+	is "$(</sys/module/ibcm_meddler/parameters/notified)" 2
+	table_is_empty
 }
 
 test_unloading_waits_for_a_foreign_hook() {

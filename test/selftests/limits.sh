@@ -67,4 +67,10 @@ test_only_requests_that_waited_get_more_than_the_burst() {
 	holds "$(limited 30 wire id=3000) >= 27"
 }
 
+test_one_lid_in_two_subnets_has_two_allowances() {
+	sim lmc=0 second_port=1
+	add slow tcp:7001 accept --limit 1/h --burst 2
+	is "$(limited 3 wiretool), $(limited 3 wiretool sim-port=2)" "1, 1"
+}
+
 run_tests "$@"

@@ -1,12 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The table of connections stays true and bounded.
+# The table of connections stays true.
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 ensure_rxe
-
-states() { ctl conn list --each "$@" '[.[].state] | sort | join(" ")' 2>/dev/null; }
-states_are() { [[ $(states) == "$1" ]]; }
 
 test_both_directions_with_their_events_and_gauges() {
 	serve 7001
@@ -41,19 +38,16 @@ test_a_lost_rtu() {
 }
 
 test_a_request_that_nobody_answers_expires() {
-	local before
-	before=$(cm_received req)
 	add_neighbours
 	serve 7001
 	hold_server 7001
-	start seen ready wiretool expect "mac=$(rxe_mac)"
-	wire req port=7001 timeout=14 retries=1
-	await cm_has_received req $((before + 1))
+	wire connect port=7001 timeout=18 retries=0 wait=90000 >"$TMP/slow" &
+	await states_are requested
 	await no_connections
-	# The server wakes up and accepts. The table has let go of the request, so it must not become a connection.
+	# The server wakes up and accepts. As without the module, that makes a connection, and the table has it.
 	release_server 7001
-	await logged server7001 DISCONNECTED
-	await logged seen "^15 "
+	await logged server7001 confirmed
+	is "$(ctl conn list '[.[] | .peer, .service, .state]')" '["192.0.2.100","tcp:7001","established"]'
 }
 
 # Of the made-up hosts, as "rdma resource" and as ibcm count them.
@@ -74,8 +68,7 @@ test_it_agrees_with_rdma_cm_after_a_storm() {
 	holds "$(ctl status .connections) > ${STORM:-600} / 10"
 	stop server7001
 	await no_connections
-	# A request that the server accepted too late was ended. Its peer is silent, so the entry stays for a minute.
-	PATIENCE=100 await table_is_empty
+	await table_is_empty
 }
 
 test_a_device_takes_its_connections_along() {
@@ -89,51 +82,6 @@ test_a_device_takes_its_connections_along() {
 	await logged events "sim0:1 lid:32 tcp:80: connection closed"
 }
 
-test_a_full_table_drops_the_newcomer() {
-	add_neighbours
-	serve 7001
-	set_parameter table_source_size 3
-	set_parameter table_size 5
-	monitor events --action drop
-	crowd first port=7001 count=3
-	is "$(wire connect port=7001 wait=500)" silence
-	crowd second port=7001 count=2 from=192.0.2.101
-	is "$(wire connect port=7001 from=192.0.2.101 wait=500), $(peers)" "silence, 192.0.2.100 3, 192.0.2.101 2"
-	await logged events "drop (table-full)" 2
-	has "$(ibcmctl doctor)" "the table has 5 of its 5"
-	ibcmctl conn kill --from 192.0.2.100
-	has "$(wire connect port=7001 from=192.0.2.101)" answered
-}
-
-# Each of these requests is for a service of its own, so their entries share nothing.
-test_varied_requests_get_no_more_memory() {
-	local goal first limit=$((256 * 200 + 65536))
-	all_judged() { (($(counter cm-steered) + $(counter cm-table-full) == goal)); }
-	ask() {
-		goal=$(($(counter cm-steered) + $(counter cm-table-full) + $1))
-		wire req port=8000 "count=$1" timeout=26 patience=26 gap=200 "${@:2}"
-		await all_judged
-	}
-	add_neighbours
-	serve 7001
-	add range tcp:8000-8999 steer:7001
-	set_parameter table_source_size 200
-	set_parameter table_size 250
-	ask 195 ports=195
-	first=$(ctl status .connections)
-	holds "$first < 195 && $(ctl status .table_bytes) <= $limit && $(ctl status .table_bytes) > $limit - 1000"
-	ask 40 ports=40 from=192.0.2.101
-	holds "$(ctl status .connections) > $first && $(ctl status .connections) < $first + 40"
-	has "$(ibcmctl doctor)" "of its 250 connections and 12[89] of its 129 kB"
-	has "$(ibcmctl metrics)" "memory_bytes 12[89]... *.*memory_limit_bytes 129536"
-	stop server7001
-	await table_is_empty
-	# The control: for one service, the source gets all of its 200.
-	serve 7001
-	ask 200
-	is "$(peers)" "192.0.2.100 200"
-}
-
 test_connections_older_than_the_module() {
 	serve 7001
 	rmmod ibcm
@@ -143,21 +91,6 @@ test_connections_older_than_the_module() {
 	has "$(ibcmctl conn list 2>&1)" "rdma_cm has 4 connections that ibcm lacks"
 	has "$(ibcmctl conn kill --from 192.0.2.9 2>&1)" "rdma_cm has 4 connections that ibcm lacks.*ended 0 connections"
 	stop old
-	await logged server7001 DISCONNECTED 2
-}
-
-test_without_the_tap_it_says_so() {
-	serve 7001
-	hold client 192.0.2.9 7001
-	echo N >/sys/module/ibcm/parameters/send_tap
-	warns "does not see outgoing MADs" ibcmctl conn list
-	warns "max-connections has no effect" add few tcp:7001 accept --max-connections 1
-	warns "only new connections are refused" ibcmctl ban add 192.0.2.77
-	refused 1 "does not see outgoing MADs" ibcmctl conn kill --from 192.0.2.9
-	refused 1 "nothing was applied" ibcmctl apply --evict /dev/null
-	has "$(ibcmctl status) $(ibcmctl doctor)" "UNGUARDED.*guarded against strangers"
-	is "$(dial 7001 from=192.0.2.9)" "established 7001"
-	stop client
 	await logged server7001 DISCONNECTED 2
 }
 

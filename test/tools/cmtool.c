@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdma_cm connections without queue pairs: quick, with private data, and one line for each. */
+/*
+ * rdma_cm connections: quick, with private data, and one line for each.
+ *
+ * A client is established as soon as it has the REP, whatever becomes of the server's end. So
+ * with echo=1 it has a queue pair, and waits for a message that the server sends once it is
+ * established too. Each says that it takes part with a retry count that nobody else uses.
+ */
 #include <netdb.h>
 #include <poll.h>
 #include <rdma/rdma_cma.h>
 
 #include "tool.h"
+
+#define ECHO 6
 
 char **options;
 static struct rdma_event_channel *channel;
@@ -33,6 +41,43 @@ static enum rdma_port_space port_space(void)
 	return number("udp", 0) ? RDMA_PS_UDP : RDMA_PS_TCP;
 }
 
+static void create_qp(struct rdma_cm_id *id)
+{
+	struct ibv_qp_init_attr attr = { .cap = { 1, 1, 1, 1 }, .qp_type = IBV_QPT_RC };
+	struct ibv_recv_wr receive = {}, *bad;
+
+	if (rdma_create_qp(id, NULL, &attr) || ibv_post_recv(id->qp, &receive, &bad))
+		err(1, "queue pair");
+}
+
+static void destroy(struct rdma_cm_id *id)
+{
+	if (id->qp)
+		rdma_destroy_qp(id);
+	rdma_destroy_id(id);
+}
+
+static void send_echo(struct rdma_cm_id *id)
+{
+	struct ibv_send_wr send = { .opcode = IBV_WR_SEND_WITH_IMM, .imm_data = ECHO }, *bad;
+
+	if (id->qp)
+		ibv_post_send(id->qp, &send, &bad);
+}
+
+static bool hears_echo(struct rdma_cm_id *id)
+{
+	long deadline = now_ms() + number("timeout", 30000);
+	struct ibv_wc wc;
+
+	while (!ibv_poll_cq(id->recv_cq, 1, &wc)) {
+		if (now_ms() > deadline)
+			return false;
+		pause_ms(2);
+	}
+	return wc.status == IBV_WC_SUCCESS && wc.imm_data == ECHO;
+}
+
 static bool mood(void)
 {
 	return number("moody", 0) && random() % 8 == 0;
@@ -40,6 +85,7 @@ static bool mood(void)
 
 /*
  * port= [on=] [udp=1] [deaf=MS] [delay=MS] [backlog=N]: accept, with the port as private data.
+ * It prints "request", "confirmed" when the connection is established, and any other event.
  * With stubborn=1, ignore disconnects. With notify=1, do as if data had overtaken each RTU.
  * With moody=1, reject or disconnect some.
  */
@@ -58,6 +104,7 @@ static int serve(void)
 	pause_ms(number("deaf", 0));
 	while (!rdma_get_cm_event(channel, &event)) {
 		enum rdma_cm_event_type type = event->event;
+		bool echo = !number("udp", 0) && event->param.conn.retry_count == ECHO;
 		struct rdma_cm_id *child = event->id;
 
 		rdma_ack_cm_event(event);
@@ -65,12 +112,17 @@ static int serve(void)
 			puts("request");
 			pause_ms(number("delay", 0));
 			param.qp_num = fresh_qpn();
+			param.rnr_retry_count = echo ? ECHO : 0;
+			if (echo)
+				create_qp(child);
 			if (!mood() && !rdma_accept(child, &param)) {
 				if (number("notify", 0))
 					rdma_notify(child, IBV_EVENT_COMM_EST);
 				continue;
 			}
 		} else if (type == RDMA_CM_EVENT_ESTABLISHED) {
+			puts("confirmed");
+			send_echo(child);
 			if (mood())
 				rdma_disconnect(child);
 		} else {
@@ -79,7 +131,7 @@ static int serve(void)
 				continue;
 		}
 		if (type != RDMA_CM_EVENT_ESTABLISHED && child != id)
-			rdma_destroy_id(child);
+			destroy(child);
 	}
 	return 1;
 }
@@ -107,11 +159,21 @@ static bool advance(struct rdma_cm_event *event)
 		return rdma_resolve_route(event->id, 2000) && puts("failed");
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		param.qp_num = fresh_qpn();
+		if (number("echo", 0) && !number("udp", 0)) {
+			param.retry_count = ECHO;
+			create_qp(event->id);
+		}
 		return rdma_connect(event->id, &param) && puts("failed");
 	case RDMA_CM_EVENT_CONNECT_RESPONSE:
+		pause_ms(number("delay", 0));
 		rdma_establish(event->id);
 		report("established", event);
 		return !number("hold", 0);
+	case RDMA_CM_EVENT_ESTABLISHED:
+		if (event->id->qp && event->param.conn.rnr_retry_count == ECHO && !hears_echo(event->id))
+			return puts("unconfirmed");
+		report(event->id->qp ? "established" : "failed", event);
+		return !number("hold", 0) || !event->id->qp;
 	case RDMA_CM_EVENT_DISCONNECTED:
 		return puts("disconnected");
 	default:
@@ -121,9 +183,9 @@ static bool advance(struct rdma_cm_event *event)
 }
 
 /*
- * to= port= [from=] [data=HEX] [count=N] [parallel=N] [gap=MS] [timeout=MS] [udp=1]. A silence
- * ends it. With hold=1, an attempt lasts until its connection is ended from outside.
- * With clock=1, each outcome follows the time in milliseconds.
+ * to= port= [from=] [data=HEX] [count=N] [parallel=N] [gap=MS] [timeout=MS] [udp=1] [echo=1].
+ * A silence ends it. With hold=1, an attempt lasts until its connection is ended from outside.
+ * With delay=MS and no echo, the RTU waits so long. With clock=1, each outcome follows the time in milliseconds.
  */
 static int dial(void)
 {
@@ -149,7 +211,7 @@ static int dial(void)
 		rdma_ack_cm_event(event);
 		if (!over)
 			continue;
-		rdma_destroy_id(id);
+		destroy(id);
 		open--;
 		pause_ms(number("gap", 0));
 	}

@@ -47,6 +47,7 @@ struct packet compose(uint64_t i, const char *header, int attr)
 		inet_pton(AF_INET6, "::ffff:192.0.2.1", packet.destination);
 	else
 		inet_pton(AF_INET6, "2001:db8::1", packet.destination);
+	put_address(packet.destination, "to", packet.destination);
 	packet.destination[15] += number("sim-port", 1) - 1;
 
 	unhex(packet.mad, text("header", header));

@@ -5,6 +5,7 @@
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <net/if.h>
+#include <poll.h>
 #include <stddef.h>
 
 #include "../modules/sim_wire.h"
@@ -16,39 +17,46 @@
 #define FRAME_MAX	512
 
 static const uint8_t mapped[12] = { [10] = 0xff, [11] = 0xff };
-static struct sockaddr_ll veth1 = { AF_PACKET };
-static uint8_t mac[6], sim_port;
+static uint8_t macs[LINKS][6], sim_port;
 static uint32_t crc_table[256];
 static struct sockaddr_in guest = { AF_INET };
 static bool roce;
-static int fd;
+static int fds[LINKS];
 
 bool link_is_roce(void)
 {
 	return roce;
 }
 
+static int open_wire(const char *name)
+{
+	struct sockaddr_ll end = { AF_PACKET, htons(ETH_P_ALL), if_nametoindex(name) };
+	int fd = socket(AF_PACKET, SOCK_RAW, 0);
+
+	setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &(int){ 64 << 20 }, sizeof(int));
+	setsockopt(fd, SOL_PACKET, PACKET_IGNORE_OUTGOING, &(int){ 1 }, sizeof(int));
+	if (bind(fd, (struct sockaddr *)&end, sizeof(end)))
+		err(1, "%s", name);
+	return fd;
+}
+
 void link_open(void)
 {
 	sim_port = number("sim-port", 1);
-	roce = unhex(mac, text("mac", ""));
+	roce = unhex(macs[0], text("mac", ""));
 	if (text("udp", NULL)) {
 		guest.sin_port = htons(number("udp", 0));
 		guest.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-		fd = socket(AF_INET, SOCK_DGRAM, 0);
+		fds[0] = socket(AF_INET, SOCK_DGRAM, 0);
 	} else if (roce) {
-		veth1.sll_ifindex = if_nametoindex("veth1");
-		veth1.sll_protocol = htons(ETH_P_ALL);
-		fd = socket(AF_PACKET, SOCK_RAW, 0);
-		setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &(int){ 64 << 20 }, sizeof(int));
-		setsockopt(fd, SOL_PACKET, PACKET_IGNORE_OUTGOING, &(int){ 1 }, sizeof(int));
-		if (bind(fd, (struct sockaddr *)&veth1, sizeof(veth1)))
-			err(1, "veth1");
+		fds[0] = open_wire(text("wire", "veth1"));
 	} else {
-		fd = open("/sys/kernel/debug/ibcm_sim", O_RDWR);
+		fds[0] = open("/sys/kernel/debug/ibcm_sim", O_RDWR);
 	}
-	if (fd < 0)
+	if (fds[0] < 0)
 		err(1, "cannot open the link");
+	if (unhex(macs[1], text("spare-mac", "")))
+		fds[1] = open_wire("veth3");
 	for (int i = 0; i < 256; i++) {
 		crc_table[i] = i;
 		for (int bit = 0; bit < 8; bit++)
@@ -109,13 +117,13 @@ static void send_frame(const struct packet *packet)
 	size_t payload = UDP_TO_MAD + packet->len + 4;
 	size_t udp = put_ip_header(frame, packet, payload);
 
-	memcpy(frame, mac, sizeof(mac));
+	memcpy(frame, macs[packet->link], sizeof(*macs));
 	put(frame + udp, 6, 0xc000ULL << 32 | ROCE_PORT << 16 | payload);
 	put(frame + udp + 8, 8, 0x6400ffff00000001);	/* a UD send to QP1 */
 	put(frame + udp + 20, 8, 0x8001000000000000 | packet->qp);
 	memcpy(frame + udp + UDP_TO_MAD, packet->mad, packet->len);
 	put_icrc(frame, udp, udp + payload - 4);
-	if (sendto(fd, frame, udp + payload, 0, guest.sin_port ? (void *)&guest : NULL,
+	if (sendto(fds[packet->link], frame, udp + payload, 0, guest.sin_port ? (void *)&guest : NULL,
 		   guest.sin_port ? sizeof(guest) : 0) < 0)
 		err(1, "send");
 }
@@ -132,22 +140,22 @@ void link_send(const struct packet *packet)
 	memcpy(raw.grh + 8, packet->source, 16);
 	memcpy(raw.grh + 24, packet->destination, 16);
 	memcpy(raw.mad, packet->mad, len);
-	while (write(fd, &raw, offsetof(struct sim_packet, mad) + len) < 0) {
+	while (write(fds[0], &raw, offsetof(struct sim_packet, mad) + len) < 0) {
 		if (errno != EAGAIN)
 			err(1, "send");
 		pause_ms(2);
 	}
 }
 
-bool link_receive(struct packet *packet)
+bool link_receive_on(int link, struct packet *packet)
 {
 	uint8_t frame[FRAME_MAX];
 	size_t udp;
 
 	if (!link_is_roce())
-		return read(fd, packet->mad, MAD_LEN) == MAD_LEN;
+		return read(fds[0], packet->mad, MAD_LEN) == MAD_LEN;
 	do {
-		if (recv(fd, frame, sizeof(frame), MSG_DONTWAIT) < 0)
+		if (recv(fds[link], frame, sizeof(frame), MSG_DONTWAIT) < 0)
 			return false;
 		udp = frame[IP] >> 4 == 4 ? IP + 20 : IP + 40;
 	} while (get(frame + udp + 2, 2) != ROCE_PORT);
@@ -159,4 +167,10 @@ bool link_receive(struct packet *packet)
 	}
 	memcpy(packet->mad, frame + udp + UDP_TO_MAD, MAD_LEN);
 	return true;
+}
+
+void link_await(int link)
+{
+	if (poll(&(struct pollfd){ fds[link], POLLIN }, 1, 60000) != 1)
+		errx(1, "the guest has fallen silent");
 }

@@ -6,6 +6,7 @@
 #include "tool.h"
 
 #define MAD_LEN 256
+#define LINKS 2
 
 struct packet {
 	uint8_t source[16];		/* an IP address, IPv4 in its mapped form, or a GID */
@@ -13,15 +14,26 @@ struct packet {
 	bool has_grh;			/* RoCE always has one */
 	uint16_t slid;
 	uint16_t qp;
+	int link;
 	size_t len;
 	uint8_t mad[MAD_LEN + 64];
 };
 
-/* With mac=HEX, the address of veth0, the link is RoCE. Otherwise it is port sim-port= of sim0. */
+/*
+ * With mac=HEX, the address of veth0, the link is RoCE; wire= names another far end than veth1.
+ * Otherwise it is port sim-port= of sim0. With spare-mac=HEX, that of veth2, link 1 is veth3.
+ */
 void link_open(void);
 bool link_is_roce(void);
 void link_send(const struct packet *packet);
 /* Look for a MAD that the guest sent. Only on RoCE does this fill in the destination. */
-bool link_receive(struct packet *packet);
+bool link_receive_on(int link, struct packet *packet);
+/* On RoCE, wait until there is something to look at. */
+void link_await(int link);
+
+static inline bool link_receive(struct packet *packet)
+{
+	return link_receive_on(0, packet);
+}
 
 #endif

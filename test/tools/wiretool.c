@@ -4,6 +4,7 @@
  * how they reach the guest. Every command takes these options:
  *
  *   from=ADDRESS   the packet's source. The default is 192.0.2.100 on RoCE, and no GRH on sim0.
+ *   to=ADDRESS     its destination, if that is not the guest's first address
  *   slid=32        its LID, on sim0
  *   count=1        how many MADs to send, pausing for gap=MS after every 32
  *   sources=1      they come in turn from so many addresses, counting up, and from qps= QPs

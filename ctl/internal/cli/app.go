@@ -62,7 +62,7 @@ type command struct {
 
 func commands() []command {
 	return slices.Concat(statusCommands(), listenCommands(), groupCommands(), configCommands(), connCommands(), banCommands(),
-		watchCommands(), dedupCommands(), limitCommands(), saCommands(), doctorCommands())
+		watchCommands(), dedupCommands(), limitCommands(), saCommands(), doctorCommands(), selftestCommands())
 }
 
 // connect ends the reading of flags: a fault in them is reported before the module is looked for.

@@ -171,7 +171,7 @@ func gather(selections []ibcm.Selection, list func(ibcm.Selection) ([]ibcm.Conn,
 	return all, nil
 }
 
-var errNotTracking = errors.New(`the module does not see outgoing MADs, so it knows, guards and ends no connection; "ibcmctl doctor" says what to do`)
+var errNotTracking = errors.New(`the module is blind: it does not see outgoing MADs or what ib_cm does, so it knows, guards and ends no connection; "ibcmctl doctor" says what to do`)
 
 // connectForConns connects, and returns the ports with the status.
 func (c *call) connectForConns() (ibcm.Status, []ibcm.Port, error) {

@@ -85,6 +85,8 @@ func (f *findings) whyNotLoaded(h Host, files []string) {
 	}
 }
 
+const tableWarnPercent = 75
+
 func (f *findings) checkStatus(s ibcm.Status) {
 	if s.Version == release.Version() {
 		f.add("module", levelOK, "", "ibcm %s is loaded", s.Version)
@@ -99,25 +101,35 @@ func (f *findings) checkStatus(s ibcm.Status) {
 	if s.Unconfirmed {
 		f.add("unconfirmed", levelWarning, `run "ibcmctl confirm" to keep it`, "the last apply will be rolled back")
 	}
-	if !s.SendTap {
-		f.add("send-tap", levelWarning, "set kernel.ftrace_enabled=1 and the module's send_tap=Y, then reload it",
-			"outgoing MADs are not seen: no connection is listed, guarded against strangers, counted or ended; "+
-				"duplicates are held off for the whole hold; and sent refusals are not reported")
+	if !s.Tracking {
+		why, fix := blindness(s)
+		level, more := levelWarning, ""
+		if s.Blindness == ibcm.BlindMissed {
+			level = levelError
+		}
+		if !s.SendTap {
+			more = "; duplicates are held off for the whole hold; and sent refusals are not reported"
+		}
+		f.add("send-tap", level, fix, "the module is blind, because %s: listens and bans still refuse, "+
+			"but no connection is listed, guarded against strangers, counted or ended%s", why, more)
 	}
-	used := s.Established + s.HalfOpen + s.Closing
-	if s.Tracking && (used >= s.TableSize/10*9 || s.TableBytes > s.TableBytesMax/10*9) {
+	if s.Tracking && s.TableFill >= tableWarnPercent {
 		f.add("table", levelWarning, `see who has them with "ibcmctl conn list", or raise the module's parameter table_size`,
-			"the table has %d of its %d connections and %d of its %d kB; once either is used up, new requests are dropped",
-			used, s.TableSize, s.TableBytes/1000, s.TableBytesMax/1000)
+			"the table has %d of its %d connections and %d of its %d kB; once established ones use either up, new requests are dropped",
+			s.Established+s.HalfOpen+s.Closing, s.TableSize, s.TableBytes/1000, s.TableBytesMax/1000)
+	}
+	for _, u := range s.Unhooked {
+		f.add("port", levelError, "see dmesg for what the driver says, then reload the driver",
+			"%s could not be hooked, so its connections are not filtered: %v", u.Device, u.Errno)
 	}
 	if !s.CMGate {
 		f.add("cm-gate", levelWarning, "set kernel.ftrace_enabled=1, then load a module of this version",
-			"MADs are not checked as they enter ib_cm: this version then drops every RMPP response with "+
+			"MADs are not checked as they enter ib_cm: under any rule, this version then drops every RMPP response with "+
 				"attribute 0x10, 0x17 or 0x19, real ones too, and an older one lets disguised requests through")
 	}
 }
 
-func (f *findings) checkPorts(h Host, ports []ibcm.Port) {
+func (f *findings) checkPorts(h Host, ports []ibcm.Port, unhooked []ibcm.Unhooked) {
 	for _, dir := range h.glob("sys/class/infiniband/*/ports/*") {
 		deviceDir := path.Dir(path.Dir(dir))
 		name := path.Base(deviceDir) + ":" + path.Base(dir)
@@ -126,6 +138,8 @@ func (f *findings) checkPorts(h Host, ports []ibcm.Port) {
 			f.add("port", levelWarning, "unload that module before ibcm", "another module has hooked %s in front of ibcm", name)
 		case i >= 0:
 			f.add("port", levelOK, "", "%s is hooked", name)
+		case slices.ContainsFunc(unhooked, func(u ibcm.Unhooked) bool { return u.Device.Name == path.Base(deviceDir) }):
+			// checkStatus has reported it.
 		case strings.Contains(h.read(deviceDir+"/node_type"), "RNIC"):
 			f.add("iwarp", levelWarning, "restrict it on the adapter or in the network, or remove the device",
 				"%s is an iWARP port: it connects without MADs, so ibcm cannot see or filter it", name)
@@ -179,7 +193,7 @@ func (c *call) examine() (f findings, err error) {
 	listens, listensErr := c.client.Listens()
 	policies, policiesErr := c.client.Policies()
 	f.checkStatus(status)
-	f.checkPorts(c.env.Host, ports)
+	f.checkPorts(c.env.Host, ports, status.Unhooked)
 	f.checkKernels(c.env.Host)
 	f.checkRules(listens, policies, ports)
 	c.checkExposure(&f, listens, ports)

@@ -61,7 +61,8 @@ var (
 		0x18: "SIDR REP", 0x19: "LAP", 0x1a: "APR"}
 	closers = map[ibcm.Closer]string{ibcm.ClosedByLocal: "by this host", ibcm.ClosedByPeer: "by the peer",
 		ibcm.ClosedByAdministrator: "by the administrator", ibcm.ClosedByRestart: "because the peer restarted",
-		ibcm.ClosedByTimeout: "by a timeout", ibcm.ClosedByDevice: "because the device left"}
+		ibcm.ClosedByTimeout: "by a timeout", ibcm.ClosedByDevice: "because the device left",
+		ibcm.ClosedByRoom: "to make room in the table"}
 	sidrStatuses = []string{"", "service ID not supported", "rejected", "no QP available", "redirect", "unsupported version"}
 	nvmeStatuses = []string{"", "invalid length", "invalid record format", "invalid queue ID", "invalid host SQ size",
 		"invalid host RQ size", "no resources", "invalid IRD", "invalid ORD", "invalid controller ID"}

@@ -83,6 +83,21 @@ type statusJSON struct {
 	Connections     uint32          `json:"connections"`
 	Bans            uint32          `json:"bans"`
 	TableBytes      uint64          `json:"table_bytes"`
+	TableFill       uint32          `json:"table_fill_percent"`
+	Blind           ibcm.Blindness  `json:"blind"`
+	Unhooked        []string        `json:"unhooked"`
+}
+
+// blindness says why the module follows no connection, and what to do about it.
+func blindness(s ibcm.Status) (why, fix string) {
+	switch s.Blindness {
+	case ibcm.BlindSwitchedOff:
+		return "its parameter send_tap is off", "write Y to /sys/module/ibcm/parameters/send_tap"
+	case ibcm.BlindMissed:
+		return "ib_cm has done things that its taps did not see",
+			`report this with the output of "ibcmctl selftest" and dmesg; writing Y to /sys/module/ibcm/parameters/send_tap makes it try again`
+	}
+	return "a tap could not be set", "see dmesg; set kernel.ftrace_enabled=1 and send_tap=Y, then reload the module"
 }
 
 func status(c *call) error {
@@ -99,6 +114,7 @@ func status(c *call) error {
 		ConsumerListens: s.ConsumerListens, DedupEntries: s.DedupEntries, Closed: s.Closed, SendTap: s.SendTap,
 		Ports: convert(ports, portToJSON), Totals: totals(ports...),
 		Tracking: s.Tracking, Connections: s.Established + s.HalfOpen + s.Closing, Bans: s.Bans, TableBytes: s.TableBytes,
+		TableFill: s.TableFill, Blind: s.Blindness, Unhooked: convert(s.Unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
 	}
 	if s.Unconfirmed {
 		result.RollbackMs = new(s.RollbackIn.Milliseconds())
@@ -112,7 +128,11 @@ func status(c *call) error {
 		if s.Tracking {
 			c.say("connections %d, of which %d are half-open; bans %d", result.Connections, s.HalfOpen, s.Bans)
 		} else {
-			c.say("UNGUARDED: %v", errNotTracking)
+			why, _ := blindness(s)
+			c.say("UNGUARDED: the module is blind, because %s. Listens and bans still refuse, but no connection is known, guarded or ended.", why)
+		}
+		for _, u := range s.Unhooked {
+			c.say("NOT FILTERED: %s could not be hooked: %v", u.Device, u.Errno)
 		}
 		for _, sa := range sas {
 			if sa.NodesFault != ibcm.FaultNone {

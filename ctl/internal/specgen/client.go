@@ -15,7 +15,8 @@ var goEnums = []goEnum{
 	{"action", "Verdict", ""}, {"link", "Link", "Link"}, {"cause", "Cause", "Cause"}, {"counter", "Counter", "Counter"},
 	{"sa-type", "SAType", "SA"}, {"sa-fault", "Fault", "Fault"}, {"sa-policy", "Policy", ""}, {"support", "Support", ""},
 	{"feature", "Feature", "Feature"}, {"event", "EventKind", "Event"}, {"change", "Change", "Change"},
-	{"conn-state", "ConnState", "Conn"}, {"closer", "Closer", "ClosedBy"},
+	{"conn-state", "ConnState", "Conn"}, {"closer", "Closer", "ClosedBy"}, {"blindness", "Blindness", "Blind"},
+	{"selftest-state", "LoopState", "Loop"}, {"selftest-data", "LoopData", "LoopData"},
 }
 
 // fields names the Go field of each attribute whose name does not give it.
@@ -35,6 +36,7 @@ type goDecoder struct {
 
 var goDecoders = []goDecoder{
 	{"status", "Status", fields{"epoch": "epoch", "sections": "sections", "ban-serial": "banSerial", "confirm-ms": byHand}},
+	{"unhooked", "Unhooked", nil},
 	{"count", "count", nil},
 	{"class", "ClassCount", fields{"id": "Class"}},
 	{"port", "Port", fields{"count": byHand, "class": "Classes"}},
@@ -56,6 +58,7 @@ var goDecoders = []goDecoder{
 	{"mad-limit", "MADLimit", fields{"limit": "Limit.Count", "total": "Total.Count", "limit-period": byHand, "total-period": byHand,
 		"exempt": byHand, "exempt-group": byHand}},
 	{"node", "Node", nil},
+	{"selftest", "Loop", fields{"device": ignored, "port": ignored, "action": ignored}},
 	{"ban", "Ban", fields{"member": "Hosts"}},
 }
 

@@ -107,9 +107,12 @@ const (
 	CounterMadLimited        = 39
 	CounterMadOverTotal      = 40
 	CounterMadLimitAudited   = 41
+	CounterConnDisplaced     = 42
+	CounterConnAdopted       = 43
+	CounterRejectWithheld    = 44
 )
 
-var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited"}
+var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited", "conn-displaced", "conn-adopted", "reject-withheld"}
 
 const (
 	SATypeUnknown = 0
@@ -261,9 +264,39 @@ const (
 	CloserRestart       = 3
 	CloserTimeout       = 4
 	CloserDevice        = 5
+	CloserRoom          = 6
 )
 
-var CloserNames = []string{"local", "peer", "administrator", "restart", "timeout", "device"}
+var CloserNames = []string{"local", "peer", "administrator", "restart", "timeout", "device", "room"}
+
+const (
+	BlindnessNone        = 0
+	BlindnessSwitchedOff = 1
+	BlindnessNoTap       = 2
+	BlindnessMissed      = 3
+)
+
+var BlindnessNames = []string{"none", "switched-off", "no-tap", "missed"}
+
+const (
+	SelftestStateIdle         = 0
+	SelftestStateWaiting      = 1
+	SelftestStateEstablished  = 2
+	SelftestStateRejected     = 3
+	SelftestStateDisconnected = 4
+	SelftestStateFailed       = 5
+)
+
+var SelftestStateNames = []string{"idle", "waiting", "established", "rejected", "disconnected", "failed"}
+
+const (
+	SelftestDataWaiting     = 0
+	SelftestDataWritten     = 1
+	SelftestDataFailed      = 2
+	SelftestDataUnsupported = 3
+)
+
+var SelftestDataNames = []string{"waiting", "written", "failed", "unsupported"}
 
 const (
 	AStatusVersion         = 1
@@ -291,6 +324,14 @@ const (
 	AStatusMembers         = 23
 	AStatusTableBytes      = 24
 	AStatusTableBytesMax   = 25
+	AStatusTableFill       = 26
+	AStatusBlindness       = 27
+	AStatusUnhooked        = 28
+)
+
+const (
+	AUnhookedDevice = 1
+	AUnhookedErrno  = 2
 )
 
 const (
@@ -318,6 +359,8 @@ const (
 	APortGid         = 10
 	APortLmc         = 11
 	APortGrhRequired = 12
+	APortDriver      = 13
+	APortFirmware    = 14
 )
 
 const (
@@ -606,6 +649,19 @@ const (
 )
 
 const (
+	ASelftestDevice  = 1
+	ASelftestPort    = 2
+	ASelftestAction  = 3
+	ASelftestService = 4
+	ASelftestTarget  = 5
+	ASelftestArrived = 6
+	ASelftestClient  = 7
+	ASelftestServer  = 8
+	ASelftestReason  = 9
+	ASelftestData    = 10
+)
+
+const (
 	CmdStatusGet      = 1
 	CmdPortGet        = 2
 	CmdListenAdd      = 3
@@ -644,4 +700,6 @@ const (
 	CmdMadLimitDel    = 36
 	CmdMadLimitGet    = 37
 	CmdConfigGet      = 38
+	CmdSelftestStart  = 39
+	CmdSelftestGet    = 40
 )

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Once a second, compares the messages that we have seen with ib_cm's own counters. If ib_cm
+ * has sent or received more, it has a way round our taps or our hook, and we are blind.
+ *
+ * We can have seen more than ib_cm, as when a send fails. That does no harm.
+ */
+#include <linux/kernfs.h>
+#include <linux/sysfs.h>
+
+#include "attach/audit.h"
+#include "attach/sight.h"
+#include "base/shared.h"
+
+/* Nothing here is read in one step, so one round's difference proves nothing. */
+#define ROUNDS_BEHIND 2
+
+enum direction { RECEIVED, SENT, DIRECTIONS };
+
+static const char * const evidence[] = {
+	[RECEIVED] = "ib_cm has received messages that the hook did not see",
+	[SENT] = "ib_cm has sent messages that the tap did not see",
+};
+
+/* The messages that make and end a connection, from the attribute of a REQ on. */
+static const char * const files[] = { "req", "mra", "rej", "rep", "rtu", "dreq", "drep" };
+
+struct ledger {
+	/*
+	 * ib_cm counts a send when it completes, between its post and its free. Some of those
+	 * were posted before we began to look, so the higher of our two counts is the one to use.
+	 */
+	atomic_long_t passed, freed;
+	/* The work alone uses these. */
+	long theirs;		/* at the last round */
+	long lead;		/* of theirs over ours, when we began to look */
+	unsigned int behind;	/* for so many rounds */
+	unsigned int spell;	/* in which we began; 0 if we have not */
+};
+
+static void audit_ports(struct work_struct *work);
+static DECLARE_DELAYED_WORK(audit_work, audit_ports);
+static char *page;	/* for sysfs, which writes up to a whole one */
+
+static struct ledger *ledger_of(struct ibcm_port *port, enum direction direction)
+{
+	return (struct ledger *)ibcm_port_state(port, &ibcm_audit_part) + direction;
+}
+
+static bool is_audited(const struct ib_mad_hdr *mad)
+{
+	return (u16)(be16_to_cpu(mad->attr_id) - IBCM_CM_REQ) < ARRAY_SIZE(files);
+}
+
+void ibcm_audit_received(struct ibcm_port *port, const struct ib_mad_hdr *mad)
+{
+	if (is_audited(mad) && ibcm_cm_is_delivered(mad))
+		atomic_long_inc(&ledger_of(port, RECEIVED)->passed);
+}
+
+void ibcm_audit_posted(struct ibcm_port *port, const struct ib_mad_hdr *mad)
+{
+	if (port && is_audited(mad))
+		atomic_long_inc(&ledger_of(port, SENT)->passed);
+}
+
+void ibcm_audit_freed(struct ibcm_port *port, const struct ib_mad_hdr *mad)
+{
+	if (port && is_audited(mad))
+		atomic_long_inc(&ledger_of(port, SENT)->freed);
+}
+
+/* Takes the reference on @parent, which may be NULL, and hands back one on its child. */
+static struct kernfs_node *descend(struct kernfs_node *parent, const char *name)
+{
+	struct kernfs_node *child = parent ? sysfs_get_dirent(parent, name) : NULL;
+
+	sysfs_put(parent);
+	return child;
+}
+
+static int read_counter(struct kernfs_node *folder, const char *name, long *value)
+{
+	struct kernfs_node *file = sysfs_get_dirent(folder, name);
+	struct kobject *owner = folder->priv;
+	ssize_t len = file ? owner->ktype->sysfs_ops->show(owner, file->priv, page) : -ENOENT;
+
+	sysfs_put(file);
+	return len < 0 ? len : kstrtol(page, 10, value);
+}
+
+/*
+ * sysfs is the only place where ib_cm shows its counters. They outlast our reference on the
+ * device, because ib_cm became its client before we did, and so loses it after.
+ */
+static int read_counters(struct ibcm_port *port, const char *group, long *sum)
+{
+	struct kernfs_node *folder = sysfs_get(port->device->ibdev->dev.kobj.sd);
+	char number[sizeof("4294967295")];
+	int i, err;
+	long value;
+
+	snprintf(number, sizeof(number), "%u", port->num);
+	folder = descend(descend(descend(folder, "ports"), number), group);
+	err = folder ? 0 : -ENOENT;
+	for (*sum = 0, i = 0; !err && i < ARRAY_SIZE(files); i++) {
+		err = read_counter(folder, files[i], &value);
+		*sum += err ? 0 : value;
+	}
+	sysfs_put(folder);
+	return err;
+}
+
+/* The MAD layer repeats a message without posting it again, so the repeats are left out. */
+static int read_theirs(struct ibcm_port *port, enum direction direction, long *count)
+{
+	long repeats;
+	int err;
+
+	if (direction == RECEIVED)
+		return read_counters(port, "cm_rx_msgs", count);
+	err = read_counters(port, "cm_tx_retries", &repeats) ?: read_counters(port, "cm_tx_msgs", count);
+	if (!err)
+		*count -= repeats;
+	return err;
+}
+
+/* Their count of the last round meets ours of this one, so that nothing in between is held against us. */
+static void audit_port(struct ibcm_port *port, enum direction direction)
+{
+	struct ledger *ledger = ledger_of(port, direction);
+	long freed = atomic_long_read(&ledger->freed), passed = atomic_long_read(&ledger->passed);
+	long ours = max(passed, freed), theirs;
+	unsigned int spell = ibcm_sight_spell();
+
+	if (!spell || read_theirs(port, direction, &theirs))
+		return;
+	/* What was missed before the module last went blind is not held against it again. */
+	if (ledger->spell != spell) {
+		ledger->spell = spell;
+		ledger->behind = 0;
+		/* A port receives one MAD at a time, which may be between the hook and ib_cm now. */
+		ledger->lead = theirs - (direction == RECEIVED ? passed - 1 : freed);
+	} else if (ledger->theirs - ours <= ledger->lead) {
+		ledger->behind = 0;
+	} else if (++ledger->behind == ROUNDS_BEHIND && spell == ibcm_sight_spell()) {
+		ibcm_sight_lose(evidence[direction]);
+	}
+	ledger->theirs = theirs;
+}
+
+static void audit_ports(struct work_struct *work)
+{
+	struct ibcm_port *port;
+	u64 cursor;
+
+	for (cursor = 0; (port = ibcm_port_next(&cursor)); cursor++) {
+		audit_port(port, RECEIVED);
+		audit_port(port, SENT);
+		ibcm_port_put(port);
+	}
+	queue_delayed_work(ibcm_wq, &audit_work, round_jiffies_relative(HZ));
+}
+
+struct ibcm_port_part ibcm_audit_part = { .size = DIRECTIONS * sizeof(struct ledger) };
+
+int ibcm_audit_init(void)
+{
+	page = (char *)get_zeroed_page(GFP_KERNEL);
+	if (!page)
+		return -ENOMEM;
+	queue_delayed_work(ibcm_wq, &audit_work, 0);
+	return 0;
+}
+
+void ibcm_audit_exit(void)
+{
+	cancel_delayed_work_sync(&audit_work);
+	free_page((unsigned long)page);
+}

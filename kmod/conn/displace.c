@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Who gives way when the table, or a source's share of it, is full.
+ *
+ * Requests that have no answer go first. They are only forgotten, and follow.c takes one up
+ * again if it is accepted. Then come the connections whose peers have not confirmed our REP.
+ * Those can already carry data, so they must be ended. Established ones never give way.
+ *
+ * In each kind, the source with the most pending entries loses its oldest. So a flood pushes
+ * out its own requests, and not the few of an honest host.
+ */
+#include "conn/displace.h"
+#include "conn/end.h"
+#include "conn/room.h"
+
+/* An entry that brings its own bundle needs the bytes of up to this many others. */
+#define FORGET_MAX	4
+/* A connection that is ended keeps its entry for a moment. Newcomers overlap with so many. */
+#define OVERLAP		256
+/* How far a search goes in each list. */
+#define SEARCH_MAX	8
+
+/* The first of @kind to give way. With a @source, only one of that source's will do. */
+static struct ibcm_conn *heaviest(enum ibcm_pending kind, const u64 *source)
+{
+	unsigned int weight, looks;
+	struct ibcm_conn *conn;
+
+	for (weight = IBCM_WEIGHTS; --weight;) {
+		looks = 0;
+		list_for_each_entry(conn, &ibcm_conn_pending[kind][weight], queue) {
+			if (!source || conn->bundle->source_key == *source)
+				return conn;
+			if (++looks == SEARCH_MAX)
+				break;
+		}
+	}
+	return NULL;
+}
+
+/*
+ * A host that confirms nothing does not get new places by having its old ones ended. A reply
+ * that is not overdue yet gives way only to a much lighter source. And a heavy source gets
+ * half of the overlap, so that some is always left for the others.
+ */
+static bool end_for(struct ibcm_conn *victim, const struct ibcm_route *route, u64 source)
+{
+	unsigned int weight = ibcm_weight_of(ibcm_room_pending(source, 0));
+	bool lighter = weight + 1 < victim->weight;
+
+	if (victim->bundle->source_key == source || !(lighter || ibcm_conn_is_due(victim)) ||
+	    !ibcm_room_is_left(route, lighter || !weight ? OVERLAP : OVERLAP / 2))
+		return false;
+	ibcm_count(ibcm_conn_route(victim)->port, IBCM_COUNTER_CONN_DISPLACED);
+	ibcm_end(victim, IBCM_CLOSER_ROOM);
+	return true;
+}
+
+bool ibcm_make_room(const struct ibcm_route *route)
+{
+	struct ibcm_conn *request, *reply;
+	unsigned int forgotten;
+	bool share_left;
+	u64 source;
+
+	for (forgotten = 0; forgotten < FORGET_MAX; forgotten++) {
+		share_left = ibcm_room_is_left_for_source(route);
+		if (share_left && ibcm_room_is_left(route, 0))
+			break;
+		source = ibcm_route_source_key(route);
+		request = heaviest(IBCM_FORGETTABLE, share_left ? NULL : &source);
+		reply = share_left ? heaviest(IBCM_UNCONFIRMED, NULL) : NULL;
+
+		/* Otherwise, in a table full of one host's replies, honest requests would displace each other. */
+		if (reply && (!request || (reply->weight > request->weight && ibcm_conn_is_due(reply))))
+			return end_for(reply, route, source);
+		if (!request)
+			return false;
+		if (!request->closed)
+			ibcm_count(ibcm_conn_route(request)->port, IBCM_COUNTER_CONN_DISPLACED);
+		ibcm_conn_forget(request);
+	}
+	return true;
+}

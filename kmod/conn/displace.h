@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBCM_CONN_DISPLACE_H
+#define IBCM_CONN_DISPLACE_H
+
+#include "conn/table.h"
+
+/* With ibcm_conn_lock held. True if there is room for an entry on @route, or has been made. */
+bool ibcm_make_room(const struct ibcm_route *route);
+
+#endif
