@@ -63,7 +63,7 @@ func (v *Status) decode(a decoder) {
 	case uapi.AStatusBlindness:
 		setNumber(&v.Blindness, a.Uint8())
 	case uapi.AStatusUnhooked:
-		v.Unhooked = append(v.Unhooked, nested(a, (*Unhooked).decode))
+		setNumber(&v.Unhooked, a.Uint32())
 	}
 }
 

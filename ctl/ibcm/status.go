@@ -42,8 +42,8 @@ type Status struct {
 	Groups, Members                uint32
 	TableFill                      uint32 // in percent; at 100, new requests are dropped
 
-	Blindness Blindness  // why Tracking is false
-	Unhooked  []Unhooked // devices that are not filtered
+	Blindness Blindness // why Tracking is false
+	Unhooked  uint32    // devices that are not filtered
 
 	banSerial uint32
 	epoch     uint32
@@ -120,6 +120,11 @@ func (c *Client) Status() (Status, error) { return askOne(c, uapi.CmdStatusGet, 
 // Ports lists the hooked ports.
 func (c *Client) Ports() ([]Port, error) {
 	return ask(c, uapi.CmdPortGet, netlink.Dump, nil, (*Port).decode)
+}
+
+// Unhooked lists the devices that Status counts under that name.
+func (c *Client) Unhooked() ([]Unhooked, error) {
+	return ask(c, uapi.CmdUnhookedGet, netlink.Dump, nil, (*Unhooked).decode)
 }
 
 // Talkers lists each port's busiest pairs of source and service since the port was hooked.

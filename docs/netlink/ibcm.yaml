@@ -154,11 +154,7 @@ attribute-sets:
       - {name: table-fill, type: u32,
          doc: "The percentage of the table that is used, without the requests that give way."}
       - {name: blindness, type: u8, enum: blindness}
-      - {name: unhooked, type: nest, nested-attributes: unhooked, multi-attr: true}
-  - name: unhooked
-    attributes:
-      - {name: device, type: string, doc: It has a connection manager's port and is not filtered.}
-      - {name: errno, type: u32}
+      - {name: unhooked, type: u32, doc: Devices that could not be hooked.}
   - name: count
     attributes:
       - {name: id, type: u32, enum: counter}
@@ -454,6 +450,10 @@ attribute-sets:
       - {name: exempt, type: binary, multi-attr: true, checks: {exact-len: 33}, doc: A member.}
       - {name: exempt-group, type: string, multi-attr: true}
       - {name: limited, type: u64, doc: Requests of the class that were over a limit.}
+  - name: unhooked
+    attributes:
+      - {name: device, type: string}
+      - {name: errno, type: u32}
   - name: selftest
     attributes:
       - {name: device, type: string}
@@ -779,3 +779,9 @@ operations:
           attributes: [device, port]
         reply:
           attributes: [service, target, arrived, client, server, reason, data]
+    - name: unhooked-get
+      doc: List the devices that could not be hooked, and are not filtered.
+      attribute-set: unhooked
+      dump:
+        reply:
+          attributes: [device, errno]

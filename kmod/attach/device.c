@@ -34,11 +34,6 @@ static size_t port_size = sizeof(struct ibcm_port);
 static struct ib_client client;
 static bool out_of_memory;		/* the core does not pass add()'s result on */
 
-struct unhooked_device {
-	const struct ib_device *ibdev;
-	int err;
-};
-
 /* The devices that could not be attached, by index. Their client data is NULL. */
 static DEFINE_XARRAY(unhooked);
 
@@ -203,32 +198,32 @@ static int attach(struct ib_device *ibdev)
 /* The device stays ours, so that we learn when it goes. */
 static int note_unhooked(struct ib_device *ibdev, int err)
 {
-	struct unhooked_device *record = kmalloc(sizeof(*record), GFP_KERNEL);
+	struct ibcm_unhooked *record = kmalloc(sizeof(*record), GFP_KERNEL);
 
 	pr_err("%s is NOT filtered: cannot attach: %d\n", ibdev->name, err);
 	if (err == -ENOMEM)
 		WRITE_ONCE(out_of_memory, true);
 	if (!record)
 		return -ENOMEM;
-	*record = (struct unhooked_device){ ibdev, err };
+	*record = (struct ibcm_unhooked){ .ibdev = ibdev, .err = err };
 	err = xa_insert(&unhooked, ibdev->index, record, GFP_KERNEL);
 	if (err)
 		kfree(record);
 	return err;
 }
 
-int ibcm_for_each_unhooked(int (*visit)(const struct ib_device *ibdev, int err, void *context),
-			   void *context)
+bool ibcm_unhooked_next(unsigned long *index, struct ibcm_unhooked *copy)
 {
-	const struct unhooked_device *record;
-	unsigned long index;
-	int err = 0;
+	const struct ibcm_unhooked *record;
 
 	xa_lock(&unhooked);
-	xa_for_each(&unhooked, index, record)
-		err = err ?: visit(record->ibdev, record->err, context);
+	record = xa_find(&unhooked, index, ULONG_MAX, XA_PRESENT);
+	if (record) {
+		copy->err = record->err;
+		strscpy(copy->name, record->ibdev->name, sizeof(copy->name));
+	}
 	xa_unlock(&unhooked);
-	return err;
+	return record;
 }
 
 static int device_add_cb(struct ib_device *ibdev)

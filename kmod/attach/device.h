@@ -7,8 +7,14 @@
 int ibcm_device_init(void);
 void ibcm_device_exit(void);
 
-/* Visit each device that could not be attached, until @visit fails. It must not sleep. */
-int ibcm_for_each_unhooked(int (*visit)(const struct ib_device *ibdev, int err, void *context),
-			   void *context);
+/* A device that could not be attached. */
+struct ibcm_unhooked {
+	const struct ib_device *ibdev;	/* in device.c's own record */
+	char name[IB_DEVICE_NAME_MAX];	/* in a copy */
+	int err;
+};
+
+/* Copy the name and the error of the first of those at or after @index. Add 1 to that to move on. */
+bool ibcm_unhooked_next(unsigned long *index, struct ibcm_unhooked *copy);
 
 #endif

@@ -8,7 +8,7 @@
 
 #include "attach/fence.h"
 
-static ibcm_fenced_fn *is_fenced;
+static ibcm_fenced_fn is_fenced;
 static bool answered;
 
 /*
@@ -18,7 +18,7 @@ static bool answered;
  */
 void ibcm_fence_check(struct ib_mad_send_buf *buf)
 {
-	ibcm_fenced_fn *fenced = READ_ONCE(is_fenced);
+	ibcm_fenced_fn fenced = READ_ONCE(is_fenced);
 	struct ib_mad_hdr *mad;
 
 	if (likely(!fenced))
@@ -51,7 +51,7 @@ static int on_breakpoint(struct kprobe *probe, struct pt_regs *regs)
 static struct kprobe breakpoint;
 static bool breakpoint_set;
 
-bool ibcm_fence_raise(ibcm_fenced_fn *fenced)
+bool ibcm_fence_raise(ibcm_fenced_fn fenced)
 {
 	WRITE_ONCE(is_fenced, fenced);
 	if (fence_answers())

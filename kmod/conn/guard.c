@@ -152,7 +152,7 @@ bool ibcm_guard_is_under_way(const struct ibcm_rx *rx)
 	return under_way;
 }
 
-static bool add_hint(const struct ibcm_conn *model, const struct ibcm_route *route)
+static bool enter_hint(const struct ibcm_conn *model, const struct ibcm_route *route)
 {
 	struct ibcm_conn *conn = ibcm_conn_add(model, route);
 
@@ -174,7 +174,7 @@ static void pass_repeat(struct ibcm_conn *first, const struct ibcm_conn *model,
 		ibcm_conn_set_listed(first, true);
 		ibcm_conn_pend(first, IBCM_FORGETTABLE, ibcm_cm_lifetime_ms(model->request));
 	}
-	if (!ibcm_room_is_left(route, 0) || !ibcm_room_is_left_for_source(route) || !add_hint(model, route))
+	if (!ibcm_room_is_left(route, 0) || !ibcm_room_is_left_for_source(route) || !enter_hint(model, route))
 		ibcm_conn_forget(NULL);
 }
 
@@ -204,7 +204,7 @@ static enum ibcm_cause enter_request(const struct ibcm_rx *rx, const struct ibcm
 	if (!rx->trial && !ibcm_make_room(route))
 		return IBCM_CAUSE_TABLE_FULL;
 	model.counted = true;
-	return add_hint(&model, route) ? IBCM_CAUSE_NONE : IBCM_CAUSE_TABLE_FULL;
+	return enter_hint(&model, route) ? IBCM_CAUSE_NONE : IBCM_CAUSE_TABLE_FULL;
 }
 
 enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_route *route,

@@ -49,23 +49,23 @@ struct ibcm_conn {
 	u8 tries;
 	u8 weight:5;			/* its source's, when it became pending; else 0 */
 	u8 pending:1;			/* then, enum ibcm_pending */
-	bool has_id:1;			/* it is no hint */
-	bool listed:1;
-	bool counted:1;			/* toward max-connections */
-	bool doomed:1;			/* a request whose REP must not leave */
-	bool adopted:1;			/* we lack its request, and so its GUID, data and listen */
-	bool reply_passed:1;		/* initiated, and the guard has given ib_cm a REP */
-	bool replied:1;			/* ib_cm has sent or taken a REP */
-	bool opened:1;			/* it has been established */
-	bool over:1;			/* ib_cm is done with it, but the application is not */
-	bool closed:1;			/* our end is gone, but the peer has not answered */
-	bool dreq_sent:1;
-	bool told:1;			/* the application has been told of the end */
-	bool peer_answered:1;
-	bool looped:1;			/* initiated, and the accepting end is in the table too */
-	bool xrc:1;
-	bool sidr:1;			/* no connection, but a lookup that awaits its answer */
-	bool round:1;			/* ibcm_conn_round, when it was last queued or looked at */
+	u8 has_id:1;			/* it is no hint */
+	u8 listed:1;
+	u8 counted:1;			/* toward max-connections */
+	u8 doomed:1;			/* a request whose REP must not leave */
+	u8 adopted:1;			/* we lack its request, and so its GUID, data and listen */
+	u8 reply_passed:1;		/* initiated, and the guard has given ib_cm a REP */
+	u8 replied:1;			/* ib_cm has sent or taken a REP */
+	u8 opened:1;			/* it has been established */
+	u8 over:1;			/* ib_cm is done with it, but the application is not */
+	u8 closed:1;			/* our end is gone, but the peer has not answered */
+	u8 dreq_sent:1;
+	u8 told:1;			/* the application has been told of the end */
+	u8 peer_answered:1;
+	u8 looped:1;			/* initiated, and the accepting end is in the table too */
+	u8 xrc:1;
+	u8 sidr:1;			/* no connection, but a lookup that awaits its answer */
+	u8 round:1;			/* ibcm_conn_round, when it was last queued or looked at */
 };
 
 /* A place in the order of the table. It starts zeroed. */

@@ -87,18 +87,18 @@ int ibcm_nl_put_member(struct sk_buff *skb, int type, const struct ibcm_member *
 	return nla_put(skb, type, sizeof(bytes), bytes);
 }
 
-int ibcm_nl_put_device(struct sk_buff *skb, int type, const struct ib_device *ibdev)
+int ibcm_nl_put_device(struct sk_buff *skb, int type, const struct ibcm_device *device)
 {
 	char name[IB_DEVICE_NAME_MAX];
 
 	/* A rename may be under way: measure and copy one and the same string. */
-	strscpy(name, ibdev->name, sizeof(name));
+	strscpy(name, device->ibdev->name, sizeof(name));
 	return nla_put_string(skb, type, name);
 }
 
 int ibcm_nl_put_port(struct sk_buff *skb, const struct ibcm_port *port)
 {
-	return ibcm_nl_put_device(skb, IBCM_A_PORT_DEVICE, port->device->ibdev) ?:
+	return ibcm_nl_put_device(skb, IBCM_A_PORT_DEVICE, port->device) ?:
 	       nla_put_u8(skb, IBCM_A_PORT_PORT, port->num);
 }
 

@@ -99,7 +99,7 @@ static inline int ibcm_nl_put_nest(struct sk_buff *skb, int type, ibcm_nl_fill_f
 }
 
 int ibcm_nl_put_member(struct sk_buff *skb, int type, const struct ibcm_member *member);
-int ibcm_nl_put_device(struct sk_buff *skb, int type, const struct ib_device *ibdev);
+int ibcm_nl_put_device(struct sk_buff *skb, int type, const struct ibcm_device *device);
 /* Every set that describes a port starts with its device and number, then its peer. */
 int ibcm_nl_put_port(struct sk_buff *skb, const struct ibcm_port *port);
 int ibcm_nl_put_peer(struct sk_buff *skb, const struct ibcm_peer *peer);

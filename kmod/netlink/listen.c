@@ -367,7 +367,7 @@ static int fill_listen(struct sk_buff *skb, const void *object)
 	if (listed->consumer)
 		return nla_put_u8(skb, IBCM_A_LISTEN_ACTION, IBCM_ACTION_ACCEPT) ||
 		       nla_put_string(skb, IBCM_A_LISTEN_OWNER, listed->consumer->owner) ||
-		       ibcm_nl_put_device(skb, IBCM_A_LISTEN_DEVICE, listed->consumer->device->ibdev);
+		       ibcm_nl_put_device(skb, IBCM_A_LISTEN_DEVICE, listed->consumer->device);
 	if (spec->limit &&
 	    (nla_put_u32(skb, IBCM_A_LISTEN_LIMIT, spec->limit) ||
 	     nla_put_u16(skb, IBCM_A_LISTEN_LIMIT_PERIOD, spec->limit_period) ||

@@ -406,4 +406,8 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.maxattr = IBCM_A_SELFTEST_PORT,
 		.flags = GENL_ADMIN_PERM,
 	},
+	{
+		.cmd = IBCM_CMD_UNHOOKED_GET,
+		.dumpit = ibcm_nl_unhooked_get_dumpit,
+	},
 };

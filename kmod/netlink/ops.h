@@ -50,7 +50,8 @@ int ibcm_nl_config_get_start(struct netlink_callback *cb);
 int ibcm_nl_config_get_done(struct netlink_callback *cb);
 int ibcm_nl_selftest_start_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_selftest_get_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_unhooked_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 
-extern const struct genl_ops ibcm_nl_ops[38];
+extern const struct genl_ops ibcm_nl_ops[39];
 
 #endif

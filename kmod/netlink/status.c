@@ -52,21 +52,18 @@ static int put_connections(struct sk_buff *skb)
 	       nla_put_u32(skb, IBCM_A_STATUS_BAN_SERIAL, serial);
 }
 
-/* The message has room for a hundred or so. Any more are left out. */
-static int put_unhooked(const struct ib_device *ibdev, int err, void *skb)
+static u32 count_unhooked(void)
 {
-	struct nlattr *nest = nla_nest_start(skb, IBCM_A_STATUS_UNHOOKED);
+	struct ibcm_unhooked device;
+	unsigned long index;
+	u32 count = 0;
 
-	if (nest && !ibcm_nl_put_device(skb, IBCM_A_UNHOOKED_DEVICE, ibdev) &&
-	    !nla_put_u32(skb, IBCM_A_UNHOOKED_ERRNO, -err)) {
-		nla_nest_end(skb, nest);
-		return 0;
-	}
-	nla_nest_cancel(skb, nest);
-	return -EMSGSIZE;
+	for (index = 0; ibcm_unhooked_next(&index, &device); index++)
+		count++;
+	return count;
 }
 
-static int put_totals(struct sk_buff *skb)
+static int fill_status(struct sk_buff *skb, const void *unused)
 {
 	struct ibcm_config_state state = ibcm_config_state();
 	const struct ibcm_config *config = ibcm_config();
@@ -85,16 +82,8 @@ static int put_totals(struct sk_buff *skb)
 	       nla_put_u32(skb, IBCM_A_STATUS_DEDUP_ENTRIES, ibcm_dedup_entries()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_GROUPS, ibcm_groups(config)->count) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_MEMBERS, ibcm_groups(config)->member_count) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_UNHOOKED, count_unhooked()) ||
 	       put_connections(skb);
-}
-
-static int fill_status(struct sk_buff *skb, const void *unused)
-{
-	int err = put_totals(skb);
-
-	if (!err)
-		ibcm_for_each_unhooked(put_unhooked, skb);
-	return err;
 }
 
 int ibcm_nl_status_get_doit(struct sk_buff *skb, struct genl_info *info)
@@ -103,7 +92,7 @@ int ibcm_nl_status_get_doit(struct sk_buff *skb, struct genl_info *info)
 
 	ibcm_dedup_expire();
 	mutex_lock(&ibcm_config_lock);
-	err = ibcm_nl_reply(info, GENLMSG_DEFAULT_SIZE, fill_status, NULL);
+	err = ibcm_nl_reply(info, 512, fill_status, NULL);
 	mutex_unlock(&ibcm_config_lock);
 	return err;
 }
@@ -193,6 +182,28 @@ int ibcm_nl_port_get_start(struct netlink_callback *cb)
 int ibcm_nl_port_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	return ibcm_nl_dump_ports(skb, cb, dump_port);
+}
+
+static int fill_unhooked(struct sk_buff *skb, const void *object)
+{
+	const struct ibcm_unhooked *device = object;
+
+	return nla_put_string(skb, IBCM_A_UNHOOKED_DEVICE, device->name) ||
+	       nla_put_u32(skb, IBCM_A_UNHOOKED_ERRNO, -device->err);
+}
+
+int ibcm_nl_unhooked_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	unsigned long index = cb->args[0];
+	struct ibcm_unhooked device;
+	int err = 0;
+
+	while (!err && ibcm_unhooked_next(&index, &device)) {
+		err = ibcm_nl_dump_one(skb, cb, fill_unhooked, &device);
+		if (!err)
+			cb->args[0] = ++index;
+	}
+	return ibcm_nl_dump_result(skb, err);
 }
 
 static int fill_talker(struct sk_buff *skb, const void *object)

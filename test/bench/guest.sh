@@ -115,40 +115,44 @@ tracking() {
 	echo "cmtime-paired 1 $(awk '{ print $2 / $1, $0 }' "$TMP/pairs" | sort -n | sed -n '21s/^[^ ]* //p')"
 }
 
-# fill COUNT SOURCES: so many more entries. A server with no room drops the requests, so ib_cm keeps nothing.
+# fill COUNT SOURCES: so many more requests, which the server holds and never answers.
 fill() {
-	local goal=$(($(ctl status .connections) + $1)) left
-	while left=$((goal - $(ctl status .connections))) && ((left > 0)); do
-		wire req port=7001 from=2001:db8::1:0 "sources=$2" count=$((left > 5000 ? 5000 : left)) timeout=26 gap=12
+	local goal=$(($(cm_received req) + $1)) left
+	while left=$((goal - $(cm_received req))) && ((left > 0)); do
+		wire req port=7001 from=2001:db8::1:0 "sources=$2" count=$((left > 5000 ? 5000 : left)) timeout=26 gap=40
 		sleep 1
 	done
 }
 
-# The table's memory, with 100 connections for each host and with one; the time of conn list;
-# and the memory of a table that hosts with one connection have filled.
-table() {
-	local before size
-	reload
-	printf 'neighbour replace 2001:db8::1:%x lladdr 2:0:0:0:0:1 dev veth0\n' {0..4999} | ip -batch -
-	serve 7001 on=:: backlog=1 deaf=3600000
+# growth TAP COUNT SOURCES [COMMAND]: of the slab, by so many requests. With the tap off, that is ib_cm's alone.
+growth() {
+	local before filled=$2
+	reload "send_tap=$1" "table_size=${TABLE_SIZE:-1000000}"
+	serve 7001 on=:: backlog=200000 deaf=3600000
 	fill 500 1
 	before=$(slab)
-	fill 5000 5000
-	echo "connection-alone 5000 $((($(slab) - before) / 5000)) 256"
-	reload
-	before=$(slab)
-	for size in 10000 100000; do
-		fill $((size - $(ctl status .connections))) 1000
-		((size < 100000)) || echo "connection-bytes $size $((($(slab) - before) / size)) 256"
-		for _ in 1 2 3; do /usr/bin/time -af %e -o "$TMP/conns$size" ibcmctl conn list &>/dev/null; done
-	done
+	fill "$2" "$3"
+	echo $(($(slab) - before))
+	${4-} >&2
+	kill "$(<"$TMP/server7001.pid")"
+	wait "$(<"$TMP/server7001.pid")" || true
+}
+
+time_list() { for _ in 1 2 3; do /usr/bin/time -af %e -o "$TMP/conns$filled" ibcmctl conn list &>/dev/null; done; }
+
+# The table's memory, with one connection for each host and with 100; the time of conn list;
+# and the memory of a table that hosts with one connection have filled.
+table() {
+	local size with alone
+	sysctl -qw net.rdma_ucm.max_backlog=200000
+	printf 'neighbour replace 2001:db8::1:%x lladdr 2:0:0:0:0:1 dev veth0\n' {0..4999} | ip -batch -
+	growth N 5000 5000 >/dev/null
+	alone=$(growth N 5000 5000)
+	echo "connection-alone 5000 $((($(growth Y 5000 5000) - alone) / 5000)) 256"
+	echo "table-bytes 5000 $(($(TABLE_SIZE=10000 growth Y 5000 5000) - alone)) $((256 * 10000 + 65536))"
+	for size in 10000 100000; do with=$(growth Y $size 1000 time_list); done
+	echo "connection-bytes $size $(((with - $(growth N $size 1000)) / size)) 256"
 	echo "conn-list-time 100000 $(for size in 100000 10000; do awk '{ print $1 * 1000 }' "$TMP/conns$size" | median; done | xargs)"
-	reload
-	echo 10000 >/sys/module/ibcm/parameters/table_size
-	before=$(slab)
-	until reached cm-table-full 1; do wire req port=7001 from=2001:db8::1:0 sources=5000 count=5000 timeout=26 gap=12 && sleep 1; done
-	echo "table-bytes $(ctl status .connections) $(($(slab) - before)) $((256 * 10000 + 65536))"
-	stop server7001
 	reload
 	ip neighbour flush dev veth0 nud permanent
 }

@@ -48,7 +48,7 @@ $1 in shape && $2 != 1000 {
 /^(apply|list|conn-list)-time/ { row($1 ", 100000 against 10000", "ms", 1, $3 / $4, 12, 1) }
 /^(apply|list)-memory/ { row($1 ", 100000 against 10000", "kB", 1, $3 / $4, 12, 1) }
 /^connection-bytes/ { row("Kernel memory for a connection, 100 to a host", "B", 1, $3 / $4, 1, 1) }
-/^table-bytes/ { row("A table for 10000, full with " $2 " hosts of one connection, against its bound", "B", 1, $3 / $4, 1, 1) }
+/^table-bytes/ { row("A table for 10000, after " $2 " hosts with one request, against its bound", "B", 1, $3 / $4, 1, 1) }
 /^connection-alone/ { row("Kernel memory for a connection, 1 to a host", "B", 1, $3 / $4, 1, 1) }
 /^ending-time/ { row("Ending 10000 connections", "ms", 1) }
 /^ending-others/ { row("Another host's connection while 10000 are ended, against before", "us", 1, $3 / $4) }

@@ -12,7 +12,7 @@ import (
 
 func TestWhatPeopleRead(t *testing.T) {
 	for line, wants := range map[string][]string{
-		"status":                              {"listens 1, entries 1", "CLOSED", "UNCONFIRMED", "one:1 roce active 1 0 0 0 0 guid:0x0000000000000001"},
+		"status":                              {"listens 1, entries 1", "CLOSED", "UNCONFIRMED", "NOT FILTERED: one could not be hooked", "one:1 roce active 1 0 0 0 0 guid:0x0000000000000001"},
 		"stats":                               {"one:1 cm-accepted 1", "one:1 smp 1 1 1"},
 		"top":                                 {"cm nvme (tcp:4420) 1 1 (100%)"},
 		"top --interval 1ms":                  {"PEAK/S CLASS SERVICE"},

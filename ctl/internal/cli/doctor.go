@@ -118,10 +118,6 @@ func (f *findings) checkStatus(s ibcm.Status) {
 			"the table has %d of its %d connections and %d of its %d kB; once established ones use either up, new requests are dropped",
 			s.Established+s.HalfOpen+s.Closing, s.TableSize, s.TableBytes/1000, s.TableBytesMax/1000)
 	}
-	for _, u := range s.Unhooked {
-		f.add("port", levelError, "see dmesg for what the driver says, then reload the driver",
-			"%s could not be hooked, so its connections are not filtered: %v", u.Device, u.Errno)
-	}
 	if !s.CMGate {
 		f.add("cm-gate", levelWarning, "set kernel.ftrace_enabled=1, then load a module of this version",
 			"MADs are not checked as they enter ib_cm: under any rule, this version then drops every RMPP response with "+
@@ -130,6 +126,10 @@ func (f *findings) checkStatus(s ibcm.Status) {
 }
 
 func (f *findings) checkPorts(h Host, ports []ibcm.Port, unhooked []ibcm.Unhooked) {
+	for _, u := range unhooked {
+		f.add("port", levelError, "see dmesg for what the driver says, then reload the driver",
+			"%s could not be hooked, so its connections are not filtered: %v", u.Device, u.Errno)
+	}
 	for _, dir := range h.glob("sys/class/infiniband/*/ports/*") {
 		deviceDir := path.Dir(path.Dir(dir))
 		name := path.Base(deviceDir) + ":" + path.Base(dir)
@@ -139,7 +139,7 @@ func (f *findings) checkPorts(h Host, ports []ibcm.Port, unhooked []ibcm.Unhooke
 		case i >= 0:
 			f.add("port", levelOK, "", "%s is hooked", name)
 		case slices.ContainsFunc(unhooked, func(u ibcm.Unhooked) bool { return u.Device.Name == path.Base(deviceDir) }):
-			// checkStatus has reported it.
+			// It is reported above.
 		case strings.Contains(h.read(deviceDir+"/node_type"), "RNIC"):
 			f.add("iwarp", levelWarning, "restrict it on the adapter or in the network, or remove the device",
 				"%s is an iWARP port: it connects without MADs, so ibcm cannot see or filter it", name)
@@ -192,8 +192,9 @@ func (c *call) examine() (f findings, err error) {
 	ports, portsErr := c.client.Ports()
 	listens, listensErr := c.client.Listens()
 	policies, policiesErr := c.client.Policies()
+	unhooked, unhookedErr := c.unhooked(status)
 	f.checkStatus(status)
-	f.checkPorts(c.env.Host, ports, status.Unhooked)
+	f.checkPorts(c.env.Host, ports, unhooked)
 	f.checkKernels(c.env.Host)
 	f.checkRules(listens, policies, ports)
 	c.checkExposure(&f, listens, ports)
@@ -218,7 +219,7 @@ func (c *call) examine() (f findings, err error) {
 	for _, warning := range c.portWarnings(ports, hostsIn(listens, groups)) {
 		f.add("guid", levelWarning, `see that the subnet manager runs, and that the rule has the "Port GUID" from ibstat`, "%v", warning)
 	}
-	return f, errors.Join(statusErr, portsErr, listensErr, policiesErr)
+	return f, errors.Join(statusErr, portsErr, listensErr, policiesErr, unhookedErr)
 }
 
 func doctor(c *call) error {

@@ -61,7 +61,7 @@ func (s *snapshot) addStatus(status ibcm.Status) {
 	s.family("dedup_entries", "Requests whose copies are being suppressed.")(uint64(status.DedupEntries))
 	s.family("connection_tracking", "1 while connections are followed and guarded.")(bit(status.Tracking))
 	s.family("blind", "1 while the module cannot see what the connection manager does.")(bit(!status.Tracking))
-	s.family("devices_unhooked", "Devices that could not be hooked, and are not filtered.")(uint64(len(status.Unhooked)))
+	s.family("devices_unhooked", "Devices that could not be hooked, and are not filtered.")(uint64(status.Unhooked))
 	connections := s.family("connections", "Connections in the table, by state.", "state")
 	connections(uint64(status.Established), "established")
 	connections(uint64(status.HalfOpen), "half-open")

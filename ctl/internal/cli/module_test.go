@@ -171,7 +171,7 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 		m.staged = append(m.staged, objects...)
 	}
 	sets := map[uint8]string{uapi.CmdStatusGet: "status", uapi.CmdPortGet: "port", uapi.CmdPolicyGet: "policy", uapi.CmdSAGet: "sa",
-		uapi.CmdConnEnd: "selection", uapi.CmdBanAdd: "bans", uapi.CmdBanGet: "ban"}
+		uapi.CmdConnEnd: "selection", uapi.CmdBanAdd: "bans", uapi.CmdBanGet: "ban", uapi.CmdUnhookedGet: "unhooked"}
 	if set := sets[cmd]; set != "" {
 		return [][]byte{m.message(set, nil)}, false
 	}

@@ -74,6 +74,10 @@ func runSelftest(c *call) error {
 	if err != nil {
 		return err
 	}
+	unhooked, err := c.unhooked(status)
+	if err != nil {
+		return err
+	}
 	host := c.env.Host
 	report := selftestJSON{Version: status.Version, Kernel: host.read("proc/sys/kernel/osrelease"),
 		OFED: cmp.Or(host.read("sys/module/mlx_compat/version"), "none")}
@@ -82,7 +86,7 @@ func runSelftest(c *call) error {
 		report.add(testedPortJSON{whereJSON: where(port.Device), Link: port.Link.String(),
 			Driver: cmp.Or(port.Driver, "built-in"), Firmware: cmp.Or(port.Firmware, "unknown")}, test.Run(c.Context.Context))
 	}
-	for _, u := range slices.DeleteFunc(status.Unhooked, func(u ibcm.Unhooked) bool { return device.Name != "" && device.Name != u.Device.Name }) {
+	for _, u := range slices.DeleteFunc(unhooked, func(u ibcm.Unhooked) bool { return device.Name != "" && device.Name != u.Device.Name }) {
 		report.add(testedPortJSON{whereJSON: where(u.Device), Link: "unknown", Driver: "unknown", Firmware: "unknown"},
 			selftest.All(selftest.Fail, fmt.Sprintf("the device could not be hooked: %v", u.Errno)))
 	}

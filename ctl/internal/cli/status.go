@@ -100,6 +100,14 @@ func blindness(s ibcm.Status) (why, fix string) {
 	return "a tap could not be set", "see dmesg; set kernel.ftrace_enabled=1 and send_tap=Y, then reload the module"
 }
 
+// unhooked lists the devices that s counts. There are hardly ever any.
+func (c *call) unhooked(s ibcm.Status) ([]ibcm.Unhooked, error) {
+	if s.Unhooked == 0 {
+		return nil, nil
+	}
+	return c.client.Unhooked()
+}
+
 func status(c *call) error {
 	s, err := c.client.Status()
 	if err != nil {
@@ -109,12 +117,16 @@ func status(c *call) error {
 	if err != nil {
 		return err
 	}
+	unhooked, err := c.unhooked(s)
+	if err != nil {
+		return err
+	}
 	result := statusJSON{
 		Version: s.Version, Generation: s.Generation, Listens: s.Listens, Entries: s.Entries,
 		ConsumerListens: s.ConsumerListens, DedupEntries: s.DedupEntries, Closed: s.Closed, SendTap: s.SendTap,
 		Ports: convert(ports, portToJSON), Totals: totals(ports...),
 		Tracking: s.Tracking, Connections: s.Established + s.HalfOpen + s.Closing, Bans: s.Bans, TableBytes: s.TableBytes,
-		TableFill: s.TableFill, Blind: s.Blindness, Unhooked: convert(s.Unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
+		TableFill: s.TableFill, Blind: s.Blindness, Unhooked: convert(unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
 	}
 	if s.Unconfirmed {
 		result.RollbackMs = new(s.RollbackIn.Milliseconds())
@@ -131,7 +143,7 @@ func status(c *call) error {
 			why, _ := blindness(s)
 			c.say("UNGUARDED: the module is blind, because %s. Listens and bans still refuse, but no connection is known, guarded or ended.", why)
 		}
-		for _, u := range s.Unhooked {
+		for _, u := range unhooked {
 			c.say("NOT FILTERED: %s could not be hooked: %v", u.Device, u.Errno)
 		}
 		for _, sa := range sas {

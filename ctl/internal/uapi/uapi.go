@@ -330,11 +330,6 @@ const (
 )
 
 const (
-	AUnhookedDevice = 1
-	AUnhookedErrno  = 2
-)
-
-const (
 	ACountID    = 1
 	ACountValue = 2
 )
@@ -649,6 +644,11 @@ const (
 )
 
 const (
+	AUnhookedDevice = 1
+	AUnhookedErrno  = 2
+)
+
+const (
 	ASelftestDevice  = 1
 	ASelftestPort    = 2
 	ASelftestAction  = 3
@@ -702,4 +702,5 @@ const (
 	CmdConfigGet      = 38
 	CmdSelftestStart  = 39
 	CmdSelftestGet    = 40
+	CmdUnhookedGet    = 41
 )
