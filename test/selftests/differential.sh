@@ -19,6 +19,8 @@ tables_agree() {
 
 # play NAME OPTION...
 play() {
+	# After an MRA for its REP and then a DREQ, the ib_cm of Linux 5.10 hangs in destroying the ID, also without ibcm.
+	[[ $IBCM_KERNEL != 5.10 ]] || set -- "$@" delay-reply=0
 	difftool play "mac=$(rxe_mac)" "spare-mac=$(tr -d : </sys/class/net/veth2/address)" "batch=$batch" \
 		"first=$first" "count=$count" "${@:2}" >"$TMP/$1"
 }

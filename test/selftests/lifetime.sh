@@ -44,20 +44,20 @@ test_unloading_waits_while_it_is_unsafe() {
 	wait $rmmod
 }
 
-# The meddler has data arrive for a connection while the ports close, after the first has.
+# The meddler has data arrive for one connection as each of the three ports closes. The last is sim0:2.
 test_a_device_leaves_with_a_path_on_each_port() {
 	local lid
 	rmmod ibcm
 	load meddler
 	insmod "$IBCM_KO"
 	sim lmc=0 second_port=1
-	for lid in 32 33; do
+	for lid in 32 33 34; do
 		is "$(wiretool connect port=80 sim-port=2 slid=$lid alt-lid=$lid alt-local=fe80::2:c903:0:10 rtu=0 local=fe80::2:c903:0:11)" answered
 	done
-	await states_are "replied replied"
+	await states_are "replied replied replied"
 	echo notify >/sys/module/ibcm_meddler/parameters/meddle
 	rmmod ibcm_sim
-	is "$(</sys/module/ibcm_meddler/parameters/notified)" 2
+	is "$(</sys/module/ibcm_meddler/parameters/notified)" 3
 	table_is_empty
 }
 

@@ -9,6 +9,7 @@
  *   batch=32          so many run side by side, each taking one step in a round
  *   stranger=1        a hostile host takes a step in each round too
  *   apart=1           see enum kinship
+ *   delay-reply=0     no MRA is for a REP
  *   load=COMMAND      is run in the middle of the first batch; the stranger waits for that
  *   check=COMMAND     is run when only established connections are left, every check-every= batches
  */

@@ -62,7 +62,7 @@ static struct packet follow_up(int host, uint64_t guid, const struct attempt *at
 		put(mad + 36, 3, attempt->qpn);
 		put(mad + 52, 8, guid);
 	} else if (attr == ATTR_MRA) {
-		put(mad + 32, 2, !attempt->dialled << 14 | LONG_WAIT);
+		put(mad + 32, 2, (!attempt->dialled && number("delay-reply", 1)) << 14 | LONG_WAIT);
 	} else if (attr == ATTR_REJ && attempt->guest_id) {
 		put(mad + 32, 4, (uint32_t)!attempt->dialled << 30 | 28);
 	} else if (attr == ATTR_REJ) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 func TestWhatPeopleRead(t *testing.T) {
@@ -44,6 +45,19 @@ func TestWhatPeopleRead(t *testing.T) {
 			if out = strings.Join(strings.Fields(out), " "); status != 0 || !strings.Contains(out, want) {
 				t.Errorf("%s: got %d %q; want %q", line, status, out, want)
 			}
+		}
+	}
+}
+
+func TestSelftestNamesTheOFED(t *testing.T) {
+	compat, driver := "sys/module/mlx_compat/parameters/compat_base", "sys/module/mlx5_core/version"
+	for want, files := range map[string]fstest.MapFS{
+		"none":        {driver: {Data: []byte("5.0-0\n")}},
+		"base-1":      {compat: {Data: []byte("base-1\n")}},
+		"25.10-1.7.1": {compat: {Data: []byte("base-1\n")}, driver: {Data: []byte("25.10-1.7.1\n")}},
+	} {
+		if got := (Host{Root: files}).ofed(); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -45,6 +46,14 @@ func (h Host) glob(patterns ...string) (paths []string) {
 		paths = append(paths, found...)
 	}
 	return paths
+}
+
+// ofed names the vendor OFED that is loaded. Its version is that of its adapter's driver.
+func (h Host) ofed() string {
+	if h.glob("sys/module/mlx_compat") == nil {
+		return "none"
+	}
+	return cmp.Or(h.read("sys/module/mlx5_core/version"), h.read("sys/module/mlx_compat/parameters/compat_base"), "unknown")
 }
 
 func (h Host) demandsSignatures() bool {

@@ -79,8 +79,7 @@ func runSelftest(c *call) error {
 		return err
 	}
 	host := c.env.Host
-	report := selftestJSON{Version: status.Version, Kernel: host.read("proc/sys/kernel/osrelease"),
-		OFED: cmp.Or(host.read("sys/module/mlx_compat/version"), "none")}
+	report := selftestJSON{Version: status.Version, Kernel: host.read("proc/sys/kernel/osrelease"), OFED: host.ofed()}
 	for _, port := range portsIn(ports, device) {
 		test := selftest.Test{Module: c.client, Port: port.Device, Patience: selftestPatience}
 		report.add(testedPortJSON{whereJSON: where(port.Device), Link: port.Link.String(),
