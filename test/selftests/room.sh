@@ -146,13 +146,15 @@ test_a_full_table_drops_the_newcomer() {
 test_varied_requests_get_no_more_memory() {
 	local goal first limit=$((256 * 200 + 65536))
 	all_judged() { (($(counter cm-steered) + $(counter cm-table-full) == goal)); }
+	all_settled() { [[ $(ctl conn list '[.[].states | keys[]] | unique' 2>/dev/null) == '["established"]' ]]; }
 	ask() {
 		goal=$(($(counter cm-steered) + $(counter cm-table-full) + $1))
 		wire req port=8000 "count=$1" timeout=26 patience=26 gap=200 "${@:2}"
 		await all_judged
+		await all_settled
 	}
 	add_neighbours
-	serve 7001
+	serve 7001 notify=1
 	add range tcp:8000-8999 steer:7001
 	set_parameter table_source_size 200
 	set_parameter table_size 250
@@ -166,7 +168,7 @@ test_varied_requests_get_no_more_memory() {
 	stop server7001
 	await table_is_empty
 	# The control: for one service, the source gets all of its 200.
-	serve 7001
+	serve 7001 notify=1
 	ask 200
 	is "$(peers)" "192.0.2.100 200"
 }
