@@ -66,13 +66,16 @@ bool ibcm_selects(const struct ibcm_selection *selection, const struct ibcm_conn
  * A request is doomed, and ends if it is ever accepted. One of our own that has no answer yet
  * is no connection that we could end. Returns true if a listed entry ends.
  */
-static bool end_at(const struct ibcm_conn_cursor *cursor)
+static bool end_at(const struct ibcm_conn_cursor *cursor, const struct ibcm_conn *selected)
 {
 	struct ibcm_conn *conn;
 	bool ends = false;
 
 	spin_lock_irq(&ibcm_conn_lock);
 	conn = ibcm_conn_at(cursor);
+	/* A hint's place is its buffer, which another host's request may have by now. */
+	if (conn && conn->since != selected->since)
+		conn = NULL;
 	if (conn && conn->closed) {
 		/* So that the silence of its peer is not reported a second time. */
 		if (conn->ending == IBCM_ENDING_UNHEARD)
@@ -97,7 +100,7 @@ u32 ibcm_end_selected(const struct ibcm_selection *selection)
 	ibcm_verdicts_settle();
 	while (ibcm_conn_next(&cursor, &view)) {
 		if (is_selected(selection, &view))
-			count += end_at(&cursor);
+			count += end_at(&cursor, &view.conn);
 		ibcm_port_put(view.route.port);
 	}
 	return count;

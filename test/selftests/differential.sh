@@ -21,7 +21,7 @@ tables_agree() {
 play() {
 	# After an MRA for its REP and then a DREQ, the ib_cm of Linux 5.10 hangs in destroying the ID, also without ibcm.
 	[[ $IBCM_KERNEL != 5.10 ]] || set -- "$@" delay-reply=0
-	difftool play "mac=$(rxe_mac)" "spare-mac=$(tr -d : </sys/class/net/veth2/address)" "batch=$batch" \
+	difftool play "mac=$(rxe_mac)" "spare-mac=$(tr -d : </sys/class/net/veth2/address)" \
 		"first=$first" "count=$count" "${@:2}" >"$TMP/$1"
 }
 
@@ -32,7 +32,7 @@ agrees_with_stock() {
 }
 
 test_honest_hosts_fare_as_with_the_stock_stack() {
-	local left=${SCENARIOS:-192} first=$((${SEED:-1} % 64 * 200000 + 1)) batch=${BATCH:-32} count strangers=0 made=0
+	local left=${SCENARIOS:-192} first=$((${SEED:-1} % 64 * 200000 + 1)) count strangers=0 made=0
 	local load="load=insmod $IBCM_KO" check=("check=bash $TMP/check" check-every=16)
 	(($(nproc) == 1)) || skip "ib_cm keeps its messages in order only on one CPU"
 	{ declare -f tables_agree; echo tables_agree; } >"$TMP/check"
