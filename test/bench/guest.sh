@@ -124,8 +124,8 @@ fill() {
 	done
 }
 
-# growth TAP COUNT SOURCES [COMMAND]: of the slab, by so many requests. With the tap off, that is ib_cm's alone.
-growth() {
+# table_growth TAP COUNT SOURCES [COMMAND]: of the slab, by so many requests. With the tap off, that is ib_cm's alone.
+table_growth() {
 	local before filled=$2
 	reload "send_tap=$1" "table_size=${TABLE_SIZE:-1000000}"
 	serve 7001 on=:: backlog=200000 deaf=3600000
@@ -146,12 +146,12 @@ table() {
 	local size with alone
 	sysctl -qw net.rdma_ucm.max_backlog=200000
 	printf 'neighbour replace 2001:db8::1:%x lladdr 2:0:0:0:0:1 dev veth0\n' {0..4999} | ip -batch -
-	growth N 5000 5000 >/dev/null
-	alone=$(growth N 5000 5000)
-	echo "connection-alone 5000 $((($(growth Y 5000 5000) - alone) / 5000)) 256"
-	echo "table-bytes 5000 $(($(TABLE_SIZE=10000 growth Y 5000 5000) - alone)) $((256 * 10000 + 65536))"
-	for size in 10000 100000; do with=$(growth Y $size 1000 time_list); done
-	echo "connection-bytes $size $(((with - $(growth N $size 1000)) / size)) 256"
+	table_growth N 5000 5000 >/dev/null
+	alone=$(table_growth N 5000 5000)
+	echo "connection-alone 5000 $((($(table_growth Y 5000 5000) - alone) / 5000)) 256"
+	echo "table-bytes 5000 $(($(TABLE_SIZE=10000 table_growth Y 5000 5000) - alone)) $((256 * 10000 + 65536))"
+	for size in 10000 100000; do with=$(table_growth Y $size 1000 time_list); done
+	echo "connection-bytes $size $(((with - $(table_growth N $size 1000)) / size)) 256"
 	echo "conn-list-time 100000 $(for size in 100000 10000; do awk '{ print $1 * 1000 }' "$TMP/conns$size" | median; done | xargs)"
 	reload
 	ip neighbour flush dev veth0 nud permanent
