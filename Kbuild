@@ -9,13 +9,16 @@ ibcm-y := $(addprefix kmod/, \
 	netlink/mad_limit.o netlink/snapshot.o netlink/selftest.o \
 	attach/device.o attach/hook.o attach/receive.o attach/ftrace.o attach/gate.o \
 	attach/tap.o attach/send.o attach/sight.o attach/audit.o attach/fence.o \
-	cm/listens.o cm/admit.o cm/paths.o cm/lap.o cm/limit.o cm/reject.o cm/consumer.o \
-	cm/select.o cm/identity.o cm/trial.o cm/loop.o \
-	conn/guard.o conn/expire.o conn/follow.o conn/end.o conn/notice.o conn/sender.o \
-	conn/bans.o conn/history.o conn/table.o conn/room.o conn/route.o conn/displace.o \
-	sa/policy.o sa/query.o sa/cache.o sa/path.o sa/nodes.o sa/limits.o sa/flood.o \
-	txn/holds.o txn/dedup.o txn/client.o txn/responder.o \
-	core/port.o core/event.o core/config.o core/traffic.o core/trace.o core/verdict.o \
+	cm/admit.o cm/lap.o cm/reject.o cm/identity.o cm/trial.o cm/loop.o \
+	api/consumer.o api/responder.o \
+	conn/guard.o conn/expire.o conn/follow.o conn/end.o conn/notice.o conn/select.o \
+	conn/history.o conn/table.o conn/room.o conn/bundle.o conn/displace.o \
+	mgmt/sa_policy.o mgmt/sa_cache.o mgmt/sa_path.o mgmt/limits.o mgmt/flood.o \
+	mgmt/holds.o mgmt/dedup.o \
+	policy/judge.o policy/limit.o policy/listens.o policy/config.o policy/settle.o \
+	host/route.o host/bans.o host/nodes.o \
+	port/port.o port/event.o port/traffic.o port/trace.o port/sender.o port/client.o \
+	port/subnet.o port/sa_query.o \
 	match/spec.o match/expand.o match/table.o match/match.o match/member.o match/set.o \
 	match/groups.o match/shortcut.o \
 	mad/wire.o mad/ends.o mad/sa_record.o mad/address.o mad/reply.o \
@@ -24,7 +27,7 @@ ibcm-y := $(addprefix kmod/, \
 # Parsing the kernel's headers is most of a build. DKMS, which builds again for
 # each new kernel, does it once. So static names and macros must be unique in kmod/.
 ifeq ($(IBCM_ONE_FILE),y)
-parts := $(filter-out kmod/core/trace.o,$(ibcm-y)) kmod/core/trace.o
+parts := $(filter-out kmod/port/trace.o,$(ibcm-y)) kmod/port/trace.o
 ibcm-y := whole.o
 $(obj)/whole.c: $(src)/Kbuild
 	printf '#include "%s"\n' $(parts:.o=.c) >$@
@@ -44,13 +47,12 @@ ccflags-y := $(ofed-flags) -I$(obj) -I$(src)/kmod -I$(src)/kmod/include -include
 $(obj)/kmod/main.o $(obj)/kmod/netlink/status.o: $(src)/VERSION
 
 ifeq ($(IBCM_TESTS),y)
-obj-m += ibcm_example.o ibcm_sim.o ibcm_probe.o ibcm_foreign.o ibcm_released.o ibcm_meddler.o
+obj-m += ibcm_example.o ibcm_sim.o ibcm_probe.o ibcm_foreign.o ibcm_meddler.o
 ibcm_example-y := $(addprefix examples/consumer/, main.o listen.o echo.o)
 ibcm_sim-y := $(addprefix test/modules/, sim_verbs.o sim_sma.o)
 ibcm_probe-y := test/modules/probe.o
 ibcm_foreign-y := test/modules/foreign.o
 ibcm_meddler-y := test/modules/meddler.o
-ibcm_released-y := test/modules/released.o
 endif
 
 # The probes run again when the kernel, the OFED or the flags change. No warning counts in them.

@@ -48,7 +48,7 @@ lint:
 clean:
 	rm -rf build dist ibcm.ko Module.symvers ibcmctl
 
-guest-tools: ibcmctl $(addprefix build/tools/,cmtool madtool wiretool difftool nltool)
+guest-tools: ibcmctl $(addprefix build/tools/,cmtool madtool wiretool difftool nltool polld)
 
 build/tools/cmtool build/tools/difftool: LDLIBS = -lrdmacm -libverbs
 build/tools/madtool: LDLIBS = -libumad
@@ -58,5 +58,5 @@ build/tools/%: test/tools/%.c test/tools/tool.h
 	@mkdir -p $(@D)
 	$(CC) -O2 -Wall -Werror -o $@ $(filter %.c,$^) $(LDLIBS)
 
-build/tools/nltool: FORCE
-	@$(GO) build -trimpath -buildvcs=false -ldflags='-s -w' -o $@ ./test/tools/nltool
+build/tools/nltool build/tools/polld: FORCE
+	@$(GO) build -trimpath -buildvcs=false -ldflags='-s -w' -o $@ ./ctl/test/$(@F)

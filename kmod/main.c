@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "api/consumer.h"
 #include "attach/audit.h"
 #include "attach/device.h"
 #include "attach/gate.h"
 #include "attach/tap.h"
 #include "base/later.h"
 #include "base/shared.h"
-#include "cm/consumer.h"
 #include "cm/identity.h"
-#include "cm/limit.h"
 #include "cm/reject.h"
-#include "conn/bans.h"
 #include "conn/end.h"
 #include "conn/expire.h"
 #include "conn/history.h"
-#include "core/config.h"
+#include "host/bans.h"
+#include "mgmt/flood.h"
 #include "netlink/netlink.h"
 #include "netlink/sections.h"
-#include "sa/flood.h"
+#include "policy/config.h"
+#include "policy/limit.h"
 
 /*
  * The parts start in this order, and stop in the reverse. MADs begin to arrive when

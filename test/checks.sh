@@ -57,7 +57,7 @@ layers() {
 test_an_upward_include_is_found() {
 	layers cm/admit.c base/hash.h
 	refused 1 "loop.*attach/hook" layers attach/gate.c attach/hook.h
-	refused 1 loop layers sa/cache.c cm/lap.h
+	refused 1 loop layers mgmt/sa_cache.c cm/lap.h
 	refused 1 "new is in no layer" layers main.c new/part.h
 }
 

@@ -4,9 +4,12 @@ package config
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -52,6 +55,22 @@ opa-path-record on hfi1_0: policy=assume
 `
 	if got.String() != want {
 		t.Errorf("got\n%s", &got)
+	}
+}
+
+// Beside each sample lies what the released ibcmctl 0.2.0 makes of it.
+func TestStoredFilesKeepTheirMeaning(t *testing.T) {
+	for _, name := range []string{"testdata/format1", "testdata/format1-values", "testdata/format1-hosts"} {
+		file, loadErr := Load(name + ".toml")
+		text, readErr := os.ReadFile(name + ".json")
+		var want, got Document
+		if err := errors.Join(loadErr, readErr, json.Unmarshal(text, &want)); err != nil {
+			t.Fatal(err)
+		}
+		text, _ = json.Marshal(Export(file.Config))
+		if err := json.Unmarshal(text, &got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s now means %s", name, text)
+		}
 	}
 }
 
@@ -121,7 +140,7 @@ func TestIntegersKeepTheirDigits(t *testing.T) {
 	}
 }
 
-// To the first release these were two devices, so it accepted the file.
+// In format 1 these can be two devices, so the file is valid.
 func TestTwoSpellingsOfOneDeviceStillLoad(t *testing.T) {
 	file := read(t, listen+"device = 'x/1'\n"+strings.Replace(listen, "'a'", "'b'", 1)+"device = 'x:1'\n")
 	if got := fmt.Sprint(file.Warnings()); len(file.Listens) != 2 || !strings.Contains(got, "f:1: listen a has no effect") {

@@ -5,8 +5,6 @@ package config
 import (
 	"cmp"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -21,8 +19,6 @@ type Document struct {
 	Dedups   []DedupText       `toml:"dedup,omitempty" json:"dedup"`
 	Policies []PolicyText      `toml:"sa-policy,omitempty" json:"sa_policy"`
 	Limits   []LimitText       `toml:"mad-limit,omitempty" json:"mad_limit,omitempty"`
-
-	deviceLists map[string]bool // the listens with several devices
 }
 
 // GroupText is a [[group]] table.
@@ -72,15 +68,12 @@ type PolicyText struct {
 // Export turns a configuration into text.
 func Export(c ibcm.Config) Document {
 	doc := Document{Version: Version, Listens: make([]ibcm.ListenText, 0, len(c.Listens)), Dedups: []DedupText{},
-		Policies: []PolicyText{}, deviceLists: map[string]bool{}}
+		Policies: []PolicyText{}}
 	for _, g := range c.Groups {
 		doc.Groups = append(doc.Groups, ExportGroup(g))
 	}
 	for _, l := range c.Listens {
 		doc.Listens = append(doc.Listens, l.Text())
-		if l.MoreDevices != nil {
-			doc.deviceLists[l.Name] = true
-		}
 	}
 	for _, d := range c.Dedups {
 		doc.Dedups = append(doc.Dedups, DedupText{d.Class.String(), d.Hold.String()})
@@ -96,12 +89,5 @@ func Export(c ibcm.Config) Document {
 
 // WriteTOML writes a file that Load reads back as the same configuration.
 func (d Document) WriteTOML(w io.Writer) error {
-	// The first release would take "a,b" for one name, and lose the rule. It refuses "a, b".
-	d.Listens = slices.Clone(d.Listens)
-	for i, l := range d.Listens {
-		if d.deviceLists[l.Name] {
-			d.Listens[i].Device = strings.ReplaceAll(l.Device, ",", ", ")
-		}
-	}
 	return toml.NewEncoder(w).Encode(d)
 }

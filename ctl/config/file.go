@@ -204,7 +204,7 @@ func (b *builder) addListen(t *table) error {
 
 func aboutListen(l ibcm.Listen, err error) error { return fmt.Errorf("listen %s: %w", l.Name, err) }
 
-// plainDevice reads a table's device as the first release did: as one name, whatever it looks like.
+// plainDevice reads a table's device as format 1 may mean it: as one name, whatever it looks like.
 func plainDevice(t *table) (ibcm.Device, bool) {
 	if texts := t.values["device"]; len(texts) == 1 {
 		device, err := ibcm.ParseDeviceName(texts[0])
@@ -224,8 +224,8 @@ func matchOf(listen ibcm.Listen) matchKey {
 
 // claimMatch refuses a listen that has the match and priority of another.
 //
-// To the first release, "mlx5_2/1" and "mlx5_2:1" were different devices, so a file that
-// it accepted can hold both. That file must load. One of the two then keeps its old
+// In format 1, "mlx5_2/1" can be a plain name, and so differ from "mlx5_2:1". A valid file
+// can hold both. That file must load. One of the two then keeps its old
 // meaning, as a name that no device has.
 func (b *builder) claimMatch(index int, match matchKey) error {
 	f := b.file

@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/precedence"
 )
 
 // Warnings reports the values that do not do what they appear to, and then the listens that can never win.
 func (f *File) Warnings() []error {
 	warnings := f.ValueWarnings()
-	losers, err := NeverWin(f.Listens)
+	losers, err := precedence.NeverWin(f.Listens)
 	if err != nil {
 		return append(warnings, fmt.Errorf("%s: %w", f.Path, err))
 	}

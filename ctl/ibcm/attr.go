@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/mdlayher/netlink"
+
+	"ibcm/ctl/internal/uapi"
 )
 
 // encoder and decoder add ibcm's own types to those of the netlink package.
@@ -37,42 +39,45 @@ func (e encoder) nest(attr uint16, fill func(encoder)) {
 
 func (e encoder) fail(err error) { e.Do(0, func() ([]byte, error) { return nil, err }) }
 
-// milliseconds rounds down, but never to 0, which to the module means "off".
-func (e encoder) milliseconds(attr uint16, d time.Duration) {
-	if d < 0 || d.Milliseconds() > math.MaxUint32 {
+func isZero[T comparable](value T) bool { return value == *new(T) }
+
+// wholeMilliseconds rounds down, but never to 0, which to the module means "off".
+func (e encoder) wholeMilliseconds(d time.Duration, most int64) int64 {
+	if d < 0 || d.Milliseconds() > most {
 		e.fail(errors.New("a time is out of range"))
 	}
 	if d > 0 {
 		d = max(d, time.Millisecond)
 	}
-	e.Uint32(attr, uint32(d.Milliseconds()))
+	return d.Milliseconds()
 }
 
-func (e encoder) device(name, port uint16, d Device) {
-	if d.Name != "" {
-		e.String(name, d.Name)
+func (e encoder) milliseconds32(attr uint16, d time.Duration) {
+	e.Uint32(attr, uint32(e.wholeMilliseconds(d, math.MaxUint32)))
+}
+
+func (e encoder) milliseconds64(attr uint16, d time.Duration) {
+	e.Uint64(attr, uint64(e.wholeMilliseconds(d, math.MaxInt64)))
+}
+
+func (e encoder) seconds(attr uint16, period time.Duration) {
+	if period < 0 || period > uapi.PeriodMax*time.Second || period%time.Second != 0 {
+		e.fail(errors.New("a limit's period is whole seconds, up to an hour"))
 	}
-	if d.Port != 0 {
-		e.Uint8(port, d.Port)
-	}
+	e.Uint16(attr, uint16(period/time.Second))
 }
 
-func (e encoder) service(first, last uint16, s Service) {
-	e.Uint64(first, uint64(s.First))
-	e.Uint64(last, uint64(s.Last))
-}
-
-func (e encoder) serviceRange(attr uint16, s Service) {
+func (e encoder) service(attr uint16, s Service) {
 	order := binary.NativeEndian
 	e.Bytes(attr, order.AppendUint64(order.AppendUint64(nil, uint64(s.First)), uint64(s.Last)))
 }
 
-func (e encoder) address(attr uint16, addr netip.Addr) {
-	if addr.IsValid() {
-		bytes := addr.As16()
-		e.Bytes(attr, bytes[:])
-	}
+func (e encoder) gid(attr uint16, addr netip.Addr) {
+	bytes := addr.As16()
+	e.Bytes(attr, bytes[:])
 }
+
+func (e encoder) address(attr uint16, addr netip.Addr) { e.gid(attr, addr) }
 
 func (e encoder) prefix(attr uint16, p netip.Prefix) {
 	if !p.IsValid() {
@@ -83,16 +88,9 @@ func (e encoder) prefix(attr uint16, p netip.Prefix) {
 	e.Bytes(attr, append(bytes[:], byte(p.Bits())))
 }
 
-func (e encoder) source(prefix, lids uint16, s Source) {
-	if s.Prefix.IsValid() {
-		e.prefix(prefix, s.Prefix)
-		return
-	}
-	if s.FirstAddress.IsValid() || s.GUID != 0 || s.Group != "" {
-		e.fail(errors.New("this takes a prefix or LIDs, not " + s.String()))
-	}
+func (e encoder) lids(attr uint16, s Source) {
 	order := binary.NativeEndian
-	e.Bytes(lids, order.AppendUint32(order.AppendUint32(nil, uint32(s.FirstLID)), uint32(s.LastLID)))
+	e.Bytes(attr, order.AppendUint32(order.AppendUint32(nil, uint32(s.FirstLID)), uint32(s.LastLID)))
 }
 
 // decode calls field for each attribute. Those that it does not know are a newer module's.
@@ -115,6 +113,16 @@ func nested[T any](d decoder, field func(*T, decoder)) (result T) {
 	return result
 }
 
+// whole makes a decoder fail on any attribute past the last one known. Leaving that out could widen a rule.
+func whole[T any](last uint16, field func(*T, decoder)) func(*T, decoder) {
+	return func(item *T, a decoder) {
+		if a.Type() > last {
+			a.Do(func([]byte) error { return ErrNewerModule })
+		}
+		field(item, a)
+	}
+}
+
 // exactly fills bytes from an attribute of the same length.
 func (d decoder) exactly(bytes []byte) {
 	d.Do(func(data []byte) error {
@@ -132,7 +140,12 @@ func (d decoder) gid() netip.Addr {
 	return netip.AddrFrom16(bytes)
 }
 
-func (d decoder) time() time.Time { return time.Unix(0, int64(d.Uint64())) }
+func (d decoder) address() netip.Addr { return d.gid().Unmap() }
+
+func (d decoder) milliseconds32() time.Duration { return time.Duration(d.Uint32()) * time.Millisecond }
+func (d decoder) milliseconds64() time.Duration { return time.Duration(d.Uint64()) * time.Millisecond }
+func (d decoder) seconds() time.Duration        { return time.Duration(d.Uint16()) * time.Second }
+func (d decoder) time() time.Time               { return time.Unix(0, int64(d.Uint64())) }
 
 func (d decoder) prefix() netip.Prefix {
 	var bytes [17]byte
@@ -140,7 +153,7 @@ func (d decoder) prefix() netip.Prefix {
 	return unmap(netip.PrefixFrom(netip.AddrFrom16([16]byte(bytes[:16])), int(bytes[16])))
 }
 
-func (d decoder) serviceRange() Service {
+func (d decoder) service() Service {
 	var bytes [16]byte
 	d.exactly(bytes[:])
 	return Service{ServiceID(binary.NativeEndian.Uint64(bytes[:])), ServiceID(binary.NativeEndian.Uint64(bytes[8:]))}
@@ -153,9 +166,9 @@ func (d decoder) lids() Source {
 }
 
 type number interface {
-	~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr | ~int32
+	~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr | ~int32 | ~int
 }
 
 func setNumber[T, V number](field *T, value V) { *field = T(value) }
 
-func fromMilliseconds[V number](ms V) time.Duration { return time.Duration(ms) * time.Millisecond }
+func setOptional[T, V number](field **T, value V) { *field = new(T(value)) }

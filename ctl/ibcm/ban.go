@@ -3,7 +3,6 @@
 package ibcm
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,19 +42,10 @@ func ParseBanTime(text string) (time.Duration, error) {
 	return left, nil
 }
 
-func encodeBans(bans []Ban) func(encoder) {
-	return func(e encoder) {
-		for _, ban := range bans {
-			e.nest(uapi.ABansBan, func(e encoder) {
-				e.members(uapi.ABanMember, ban.Hosts)
-				if ban.Left < 0 {
-					e.fail(errors.New("a time is out of range"))
-				} else if ban.Left > 0 {
-					e.Uint64(uapi.ABanLeftMs, uint64(max(ban.Left.Milliseconds(), 1)))
-				}
-			})
-		}
-	}
+// banList is the request of ban-add and ban-del, and the answer of the first.
+type banList struct {
+	Bans  []Ban
+	Count int
 }
 
 // Ban adds bans, or gives those that exist a new end. It starts to end the connections of all banned
@@ -63,8 +53,8 @@ func encodeBans(bans []Ban) func(encoder) {
 // together or not at all.
 func (c *Client) Ban(bans ...Ban) (ending int, err error) {
 	for some := range slices.Chunk(bans, bansAtOnce) {
-		count, err := c.askCount(uapi.CmdBanAdd, encodeBans(some), uapi.ABansCount)
-		if ending = max(ending, count); err != nil {
+		answer, err := askOne(c, uapi.CmdBanAdd, banList{Bans: some}.encode, (*banList).decode)
+		if ending = max(ending, answer.Count); err != nil {
 			return ending, err
 		}
 	}
@@ -78,7 +68,7 @@ func (c *Client) Unban(hosts ...Source) error {
 		for i := range some {
 			bans[i].Hosts = some[i]
 		}
-		if err := c.do(uapi.CmdBanDel, encodeBans(bans)); err != nil {
+		if err := c.do(uapi.CmdBanDel, banList{Bans: bans}.encode); err != nil {
 			return err
 		}
 	}

@@ -23,15 +23,23 @@ type Config struct {
 	Limits   []MADLimit
 }
 
-// Config reads the running configuration as it was at one moment. If a newer module holds
-// settings that a Config cannot, it fails with ErrNewerModule and gives no partial copy.
+// ConfigContext reads the running configuration as it was at one moment, and gives up when ctx ends. If a newer
+// module holds settings that a Config cannot, it fails with ErrNewerModule and gives no partial copy.
 // Only without privilege can it fail with ErrChanging, when writers never pause.
-func (c *Client) Config() (config Config, generation Generation, err error) {
+func (c *Client) ConfigContext(ctx context.Context) (config Config, generation Generation, err error) {
+	err = c.onOwnSocket(ctx, func(own *Client) (err error) {
+		config, generation, err = own.readConfig()
+		return err
+	})
+	return config, generation, err
+}
+
+func (c *Client) readConfig() (config Config, generation Generation, err error) {
 	// Reading part by part costs the module no memory, so that comes first.
 	config, generation, err = c.configInParts(1)
 	if errors.Is(err, ErrChanging) {
 		config, generation, err = c.configAtOnce()
-		if errors.Is(err, syscall.EPERM) || errors.Is(err, syscall.EOPNOTSUPP) {
+		if errors.Is(err, syscall.EPERM) {
 			config, generation, err = c.configInParts(readTries)
 		}
 	}
@@ -55,7 +63,7 @@ func (c *Client) configInParts(tries int) (config Config, _ Generation, _ error)
 		if config.Policies, err = dump(c, uapi.CmdPolicyGet, wholePolicy); err != nil {
 			return err
 		}
-		if config.Groups, err = orNone(c.dumpGroups("", true)); err != nil {
+		if config.Groups, err = c.dumpGroups("", true); err != nil {
 			return err
 		}
 		config.Limits, err = c.MADLimits()
@@ -68,67 +76,45 @@ func (c *Client) configInParts(tries int) (config Config, _ Generation, _ error)
 	return config, status.Generation, err
 }
 
-// configAtOnce has the module copy the configuration, which no writer can disturb.
-func (c *Client) configAtOnce() (config Config, generation Generation, err error) {
-	groups := newGroupReader()
-	_, err = dump(c, uapi.CmdConfigGet, func(_ *struct{}, a decoder) {
-		switch a.Type() {
-		case uapi.AConfigGeneration:
-			generation = Generation(a.Uint32())
-		case uapi.AConfigListen:
-			config.Listens = append(config.Listens, nested(a, (*Listen).decode))
-			config.Listens[len(config.Listens)-1].sortLists()
-		case uapi.AConfigDedup:
-			config.Dedups = append(config.Dedups, nested(a, wholeDedup))
-		case uapi.AConfigPolicy:
-			config.Policies = append(config.Policies, nested(a, wholePolicy))
-		case uapi.AConfigGroup:
-			nested(a, groups.decode)
-		case uapi.AConfigMadLimit:
-			config.Limits = append(config.Limits, nested(a, wholeMADLimit))
-		default:
-			a.Do(func([]byte) error { return ErrNewerModule })
-		}
-	})
-	config.Groups = groups.all()
-	return config, generation, err
+// configPart is what the messages of config-get add up to.
+type configPart struct {
+	Config
+	Generation Generation
+	groups     []groupPart
 }
 
-// ConfigContext is Config, but gives up when ctx ends.
-func (c *Client) ConfigContext(ctx context.Context) (config Config, generation Generation, err error) {
-	err = c.onOwnSocket(ctx, func(own *Client) (err error) {
-		config, generation, err = own.Config()
-		return err
-	})
-	return config, generation, err
+func (p *configPart) decodeRest(a decoder) {
+	switch a.Type() {
+	case uapi.AConfigListen:
+		p.Listens = append(p.Listens, nested(a, (*Listen).decodeNoting).finished())
+	case uapi.AConfigDedup:
+		p.Dedups = append(p.Dedups, nested(a, wholeDedup))
+	case uapi.AConfigPolicy:
+		p.Policies = append(p.Policies, nested(a, wholePolicy))
+	case uapi.AConfigGroup:
+		p.groups = append(p.groups, nested(a, wholeGroupPart))
+	case uapi.AConfigMadLimit:
+		p.Limits = append(p.Limits, nested(a, wholeMADLimit))
+	}
+}
+
+// configAtOnce has the module copy the configuration, which no writer can disturb.
+func (c *Client) configAtOnce() (Config, Generation, error) {
+	var all configPart
+	_, err := dump(c, uapi.CmdConfigGet, whole(uapi.AConfigMax, func(_ *struct{}, a decoder) { all.decode(a) }))
+	all.Groups = joinParts(all.groups)
+	return all.Config, all.Generation, err
 }
 
 func dump[T any](c *Client, cmd uint8, field func(*T, decoder)) ([]T, error) {
 	return ask(c, cmd, netlink.Dump, nil, field)
 }
 
-// orNone takes the result of a dump that an older module lacks.
-func orNone[T any](all []T, err error) ([]T, error) {
-	if errors.Is(err, syscall.EOPNOTSUPP) {
-		return nil, nil
-	}
-	return all, err
-}
-
-// whole makes a decoder fail on any attribute past the last one known.
-func whole[T any](last uint16, field func(*T, decoder)) func(*T, decoder) {
-	return func(item *T, a decoder) {
-		if a.Type() > last {
-			a.Do(func([]byte) error { return ErrNewerModule })
-		}
-		field(item, a)
-	}
-}
-
 var (
-	wholeDedup    = whole(uapi.ADedupSuppressed, (*Dedup).decode)
-	wholePolicy   = whole(uapi.APolicyPolicy, (*PolicyRule).decode)
-	wholeMADLimit = whole(uapi.AMadLimitLimited, (*MADLimit).decode)
+	wholeDedup     = whole(uapi.ADedupMax, (*Dedup).decode)
+	wholePolicy    = whole(uapi.APolicyMax, (*PolicyRule).decode)
+	wholeGroupPart = whole(uapi.AGroupMax, (*groupPart).decode)
+	wholeMADLimit  = whole(uapi.AMadLimitMax, (*MADLimit).decode)
 )
 
 // checkWhole looks for the other signs that config is only a part of what the module holds.

@@ -34,29 +34,19 @@ type Selection struct {
 	Service *Service // has the service that was asked for, or the one that was reached
 	Refused bool     // the running configuration would refuse it
 	Banned  bool     // not for End: Ban ends those
-}
 
-func (s Selection) encode(e encoder) {
-	if s.From != nil {
-		e.members(uapi.ASelectionFrom, *s.From)
-	}
-	if s.Service != nil {
-		e.service(uapi.ASelectionServiceFirst, uapi.ASelectionServiceLast, *s.Service)
-	}
-	e.Flag(uapi.ASelectionRefused, s.Refused)
-	e.Flag(uapi.ASelectionBanned, s.Banned)
-}
-
-func (c *Client) dumpConns(fill func(encoder)) ([]Conn, error) {
-	return ask(c, uapi.CmdConnGet, netlink.Dump, fill, (*Conn).decode)
+	staged bool // the configuration of this socket would refuse it
+	ended  bool // it is being ended, or an end did not answer
 }
 
 // Conns lists connections. Those that are older than the module are not known.
-func (c *Client) Conns(s Selection) ([]Conn, error) { return c.dumpConns(s.encode) }
+func (c *Client) Conns(s Selection) ([]Conn, error) {
+	return ask(c, uapi.CmdConnGet, netlink.Dump, s.encode, (*Conn).decode)
+}
 
 // Refused lists the connections that the staged configuration would refuse. Call it before Commit.
 func (s *Stage) Refused() ([]Conn, error) {
-	return s.own.dumpConns(func(e encoder) { e.Flag(uapi.ASelectionStaged, true) })
+	return s.own.Conns(Selection{staged: true})
 }
 
 // History lists the hosts that have had a connection to this one since the module was loaded.
@@ -66,24 +56,19 @@ func (c *Client) History() ([]Conn, error) {
 	return ask(c, uapi.CmdHistoryGet, netlink.Dump, nil, (*Conn).decode)
 }
 
-// askCount runs a command whose answer is one number.
-func (c *Client) askCount(cmd uint8, fill func(encoder), attr uint16) (int, error) {
-	return askOne(c, cmd, fill, func(count *int, a decoder) {
-		if a.Type() == attr {
-			*count = int(a.Uint32())
-		}
-	})
-}
+type endCount struct{ Count int }
 
 // End starts to end connections at both ends, and returns how many. An empty Selection is refused.
 func (c *Client) End(s Selection) (int, error) {
-	return c.askCount(uapi.CmdConnEnd, s.encode, uapi.ASelectionCount)
+	answer, err := askOne(c, uapi.CmdConnEnd, s.encode, (*endCount).decode)
+	return answer.Count, err
 }
 
 // AwaitEnd waits until none of these connections is being ended. It returns those for which an end did
 // not answer: ours, if the State is ConnHeld, and the other if PeerSilent is set.
 func (c *Client) AwaitEnd(ctx context.Context, s Selection) ([]Conn, error) {
 	var before uint32
+	s.ended = true
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		select {
 		case <-ctx.Done():
@@ -96,7 +81,7 @@ func (c *Client) AwaitEnd(ctx context.Context, s Selection) ([]Conn, error) {
 		}
 		// A dump is costly, and needless while the number goes down.
 		if status.Ending == 0 || status.Ending >= before {
-			conns, err := c.dumpConns(func(e encoder) { s.encode(e); e.Flag(uapi.ASelectionEnded, true) })
+			conns, err := c.Conns(s)
 			if err != nil || !slices.ContainsFunc(conns, func(conn Conn) bool { return conn.State == ConnEnding }) {
 				return conns, err
 			}

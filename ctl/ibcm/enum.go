@@ -40,10 +40,9 @@ type (
 	ConnState uint8
 	// Closer is who or what ended a connection.
 	Closer uint8
+	// Precedence is a rule by which one listen comes before another.
+	Precedence uint8
 )
-
-// OPAPathRecord is the same as FeatureOPAPathRecord.
-const OPAPathRecord = FeatureOPAPathRecord
 
 func name[T ~uint8 | ~uint32](names []string, value T) string {
 	if int(value) < len(names) {
@@ -74,7 +73,7 @@ func parseName[T ~uint8](names []string, what, text string) (T, error) {
 
 // ParseVerdict reads accept, steer, reject or drop.
 func ParseVerdict(text string) (Verdict, error) {
-	return parseName[Verdict](uapi.ActionNames[:uapi.ActionExtended], "an action", text)
+	return parseName[Verdict](uapi.ActionNames, "an action", text)
 }
 
 // ParsePolicy reads auto, deny or assume.

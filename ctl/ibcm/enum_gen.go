@@ -373,3 +373,22 @@ func (v LoopData) MarshalText() ([]byte, error) { return []byte(v.String()), nil
 func (v *LoopData) UnmarshalText(text []byte) error {
 	return unmarshalName(uapi.SelftestDataNames, v, text)
 }
+
+// The values of Precedence.
+const (
+	ByNone     Precedence = uapi.PrecedenceNone
+	ByPriority Precedence = uapi.PrecedencePriority
+	ByService  Precedence = uapi.PrecedenceService
+	ByBits     Precedence = uapi.PrecedenceBits
+	ByName     Precedence = uapi.PrecedenceName
+)
+
+func (v Precedence) String() string { return name(uapi.PrecedenceNames, v) }
+
+// MarshalText writes what String returns.
+func (v Precedence) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Precedence) UnmarshalText(text []byte) error {
+	return unmarshalName(uapi.PrecedenceNames, v, text)
+}

@@ -74,35 +74,12 @@ type Event struct {
 	Count uint32 // the source's requests that were over a limit, since its last such event
 }
 
-func (f Filter) encode(e encoder) {
+func (f Filter) encodeRest(e encoder) {
 	var kinds uint32
 	for _, kind := range f.Kinds {
 		kinds |= 1 << kind
 	}
 	e.Uint32(uapi.AFilterEvents, kinds)
-	e.device(uapi.AFilterDevice, uapi.AFilterPort, f.Device)
-	if f.Service != nil {
-		e.service(uapi.AFilterServiceFirst, uapi.AFilterServiceLast, *f.Service)
-	}
-	if f.Source != nil {
-		e.source(uapi.AFilterFrom, uapi.AFilterFromLID, *f.Source)
-	}
-	if f.Listen != "" {
-		e.String(uapi.AFilterListen, f.Listen)
-	}
-	if f.Verdict != nil {
-		e.Uint8(uapi.AFilterAction, uint8(*f.Verdict))
-	}
-	e.Flag(uapi.AFilterNotable, f.Notable)
-}
-
-func (v *Event) decodeRest(a decoder) {
-	switch a.Type() {
-	case uapi.AEventService:
-		v.Service = new(ServiceID(a.Uint64()))
-	case uapi.AEventTarget:
-		v.Target = new(ServiceID(a.Uint64()))
-	}
 }
 
 // Subscription is a stream of events, for one goroutine.

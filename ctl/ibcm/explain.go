@@ -34,6 +34,8 @@ type Explanation struct {
 	Ban        *Ban        // if there is one, it rejects the request whatever Winner says
 	GUID       GUID        // of the source's port, if it is known
 	Unknown    bool        // the verdict depends on that, so the request is dropped until it is
+	Rival      string      // the next listen after Winner that could decide
+	WinsBy     Precedence  // the rule that puts Winner before it
 }
 
 func (c *Candidate) decodeRest(a decoder) {
@@ -43,14 +45,5 @@ func (c *Candidate) decodeRest(a decoder) {
 
 // Explain asks what would become of a request. No counter moves.
 func (c *Client) Explain(r Request) (Explanation, error) {
-	return askOne(c, uapi.CmdExplain, func(e encoder) {
-		e.Uint64(uapi.AExplainService, uint64(r.Service))
-		e.address(uapi.AExplainAddress, r.Source.Address)
-		e.Uint32(uapi.AExplainLID, uint32(r.Source.LID))
-		e.Bytes(uapi.AExplainData, r.Data[:])
-		e.device(uapi.AExplainDevice, uapi.AExplainPort, r.Device)
-		if r.GUID != 0 {
-			e.Uint64(uapi.AExplainGuid, uint64(r.GUID))
-		}
-	}, (*Explanation).decode)
+	return askOne(c, uapi.CmdExplain, r.encode, (*Explanation).decode)
 }

@@ -67,20 +67,23 @@ func ParseGroup(values Values) (Group, error) {
 	return g, err
 }
 
+// groupPart is one message about a group. A large one takes several.
+type groupPart struct {
+	Group
+	WithMembers bool
+}
+
 // parts returns g cut into requests. There is at least one.
-func (g Group) parts() (parts []func(encoder)) {
+func (g Group) parts() (parts []groupPart) {
 	for start := 0; start == 0 || start < len(g.Members); start += membersAtOnce {
-		parts = append(parts, func(e encoder) {
-			e.String(uapi.AGroupName, g.Name)
-			e.members(uapi.AGroupMembers, g.Members[start:min(start+membersAtOnce, len(g.Members))]...)
-		})
+		parts = append(parts, groupPart{Group: Group{Name: g.Name, Members: g.Members[start:min(start+membersAtOnce, len(g.Members))]}})
 	}
 	return parts
 }
 
 func (c *Client) changeGroup(cmd uint8, g Group) error {
 	for _, part := range g.parts() {
-		if err := c.do(cmd, part); err != nil {
+		if err := c.do(cmd, part.encode); err != nil {
 			return err
 		}
 	}
@@ -95,68 +98,36 @@ func (c *Client) AddToGroup(name string, members ...Source) error {
 
 // RemoveFromGroup removes members, in the same way. Each must be in the group just as it is given.
 func (c *Client) RemoveFromGroup(name string, members ...Source) error {
+	if len(members) == 0 {
+		return nil // to the module, a request without members deletes the group
+	}
 	return c.changeGroup(uapi.CmdGroupDel, Group{Name: name, Members: members})
 }
 
 // DeleteGroup deletes a group that no listen or limit uses.
 func (c *Client) DeleteGroup(name string) error {
-	return c.do(uapi.CmdGroupDel, func(e encoder) { e.String(uapi.AGroupName, name) })
+	return c.do(uapi.CmdGroupDel, groupPart{Group: Group{Name: name}}.encode)
 }
 
-// groupReader puts groups together from the messages of a dump. Each message starts with a name.
-type groupReader struct {
-	byName  map[string]*Group
-	current *Group
-}
-
-func newGroupReader() *groupReader { return &groupReader{map[string]*Group{}, new(Group)} }
-
-func (r *groupReader) all() (groups []Group) {
-	for _, g := range r.byName {
-		g.Members = SortSources(g.Members)
-		groups = append(groups, *g)
+// joinParts puts groups together from the messages of a dump, and sorts them by name.
+func joinParts(parts []groupPart) (groups []Group) {
+	slices.SortStableFunc(parts, func(a, b groupPart) int { return cmp.Compare(a.Name, b.Name) })
+	for _, part := range parts {
+		if len(groups) == 0 || groups[len(groups)-1].Name != part.Name {
+			groups = append(groups, Group{Name: part.Name})
+		}
+		g := &groups[len(groups)-1]
+		g.Count, g.Members = max(g.Count, part.Count), append(g.Members, part.Members...)
 	}
-	slices.SortFunc(groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
+	for i := range groups {
+		groups[i].Members = SortSources(groups[i].Members)
+	}
 	return groups
 }
 
-func (r *groupReader) decode(_ *struct{}, a decoder) {
-	switch a.Type() {
-	case uapi.AGroupName:
-		name := a.String()
-		if r.current = r.byName[name]; r.current == nil {
-			r.current = &Group{Name: name}
-			r.byName[name] = r.current
-		}
-	case uapi.AGroupCount:
-		r.current.Count = int(a.Uint32())
-	case uapi.AGroupMembers:
-		a.Do(func(packed []byte) error {
-			g := r.current
-			g.Members = slices.Grow(g.Members, max(min(g.Count, MaxMembers)-len(g.Members), 0))
-			for bytes := range slices.Chunk(packed, uapi.MemberLen) {
-				source, err := sourceOf(bytes)
-				if err != nil {
-					return err
-				}
-				g.Members = append(g.Members, source)
-			}
-			return nil
-		})
-	default:
-		a.Do(func([]byte) error { return ErrNewerModule })
-	}
-}
-
-func (c *Client) dumpGroups(name string, withMembers bool) (groups []Group, err error) {
-	reader := newGroupReader()
-	_, err = ask(c, uapi.CmdGroupGet, netlink.Dump, func(e encoder) {
-		if name != "" {
-			e.String(uapi.AGroupName, name)
-		}
-		e.Flag(uapi.AGroupWithMembers, withMembers)
-	}, reader.decode)
-	return reader.all(), err
+func (c *Client) dumpGroups(name string, withMembers bool) ([]Group, error) {
+	parts, err := ask(c, uapi.CmdGroupGet, netlink.Dump, groupPart{Group{Name: name}, withMembers}.encode, wholeGroupPart)
+	return joinParts(parts), err
 }
 
 // Groups lists the group of this name, or with "" all, by name. Unless withMembers is set, only Count tells of their members.

@@ -105,7 +105,7 @@ func TestAValueThatCanNeverMatchWarns(t *testing.T) {
 func TestSourcesRoundTrip(t *testing.T) {
 	for _, text := range []string{"0.0.0.0/0", "::/0", "10.0.0.1-10.0.3.0", "::1-ffff::", "2001:db8::/33", "lid:1-16777215", "guid:0xffffffffffffffff"} {
 		source, err := ParseSource(text)
-		data, _ := encode(func(e encoder) { e.members(1, source) })
+		data, _ := encode(func(e encoder) { e.member(1, source) })
 		decoded, _ := decode(data, func(s *Source, a decoder) { *s = a.member() })
 		if err != nil || decoded.String() != text {
 			t.Errorf("%s: got %s, %v", text, decoded, err)

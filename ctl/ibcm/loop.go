@@ -20,19 +20,19 @@ type Loop struct {
 	Data           LoopData
 }
 
+type loopRequest struct {
+	Device  Device
+	Verdict *Verdict
+}
+
 // StartLoop has a port connect to itself, on a new service ID. Only a listen of the test's own applies
 // to the request, and does what verdict says. The connection lasts until the next StartLoop for the
 // port, or until Close. An Error with syscall.EHOSTUNREACH means that the port cannot reach itself.
 func (c *Client) StartLoop(port Device, verdict Verdict) error {
-	return c.do(uapi.CmdSelftestStart, func(e encoder) {
-		e.device(uapi.ASelftestDevice, uapi.ASelftestPort, port)
-		e.Uint8(uapi.ASelftestAction, uint8(verdict))
-	})
+	return c.do(uapi.CmdSelftestStart, loopRequest{port, &verdict}.encode)
 }
 
 // Loop says how far the connection of StartLoop has come.
 func (c *Client) Loop(port Device) (Loop, error) {
-	return askOne(c, uapi.CmdSelftestGet, func(e encoder) {
-		e.device(uapi.ASelftestDevice, uapi.ASelftestPort, port)
-	}, (*Loop).decode)
+	return askOne(c, uapi.CmdSelftestGet, loopRequest{Device: port}.encode, (*Loop).decode)
 }

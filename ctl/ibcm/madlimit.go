@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"ibcm/ctl/internal/uapi"
 )
@@ -91,40 +90,20 @@ func (l MADLimit) Warnings(ports []Port) (found []error) {
 	return found
 }
 
-func (e encoder) rate(count, period uint16, r Rate) {
-	if r == (Rate{}) {
-		return
-	}
-	if r.Period < 0 || r.Period > uapi.PeriodMax*time.Second || r.Period%time.Second != 0 {
-		e.fail(errors.New("a limit's period is whole seconds, up to an hour"))
-	}
-	e.Uint32(count, r.Count)
-	e.Uint16(period, uint16(r.Period/time.Second))
-}
+type limitClass struct{ Class Class }
 
-func (l MADLimit) encode(e encoder) {
-	e.Uint8(uapi.AMadLimitClass, uint8(l.Class))
-	e.rate(uapi.AMadLimitLimit, uapi.AMadLimitLimitPeriod, l.Limit)
-	if l.Burst != 0 {
-		e.Uint32(uapi.AMadLimitBurst, l.Burst)
-	}
-	e.rate(uapi.AMadLimitTotal, uapi.AMadLimitTotalPeriod, l.Total)
-	e.Flag(uapi.AMadLimitAudit, l.Audit)
+func (l MADLimit) encodeRest(e encoder) {
 	for _, host := range l.Exempt {
 		if host.Group != "" {
 			e.String(uapi.AMadLimitExemptGroup, host.Group)
 		} else {
-			e.members(uapi.AMadLimitExempt, host)
+			e.member(uapi.AMadLimitExempt, host)
 		}
 	}
 }
 
 func (v *MADLimit) decodeRest(a decoder) {
 	switch a.Type() {
-	case uapi.AMadLimitLimitPeriod:
-		v.Limit.Period = time.Duration(a.Uint16()) * time.Second
-	case uapi.AMadLimitTotalPeriod:
-		v.Total.Period = time.Duration(a.Uint16()) * time.Second
 	case uapi.AMadLimitExempt:
 		v.Exempt = SortSources(append(v.Exempt, a.member()))
 	case uapi.AMadLimitExemptGroup:
@@ -137,10 +116,10 @@ func (c *Client) SetMADLimit(l MADLimit) error { return c.do(uapi.CmdMadLimitSet
 
 // DeleteMADLimit removes the limit of a class.
 func (c *Client) DeleteMADLimit(class Class) error {
-	return c.do(uapi.CmdMadLimitDel, func(e encoder) { e.Uint8(uapi.AMadLimitClass, uint8(class)) })
+	return c.do(uapi.CmdMadLimitDel, limitClass{class}.encode)
 }
 
 // MADLimits lists the limits, by class.
 func (c *Client) MADLimits() ([]MADLimit, error) {
-	return orNone(dump(c, uapi.CmdMadLimitGet, wholeMADLimit))
+	return dump(c, uapi.CmdMadLimitGet, wholeMADLimit)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math/bits"
 	"net/netip"
+	"slices"
 
 	"ibcm/ctl/internal/uapi"
 )
@@ -56,9 +57,12 @@ func (s Source) member() member {
 }
 
 // members writes any number of them into one attribute.
-func (e encoder) members(attr uint16, sources ...Source) {
+func (e encoder) members(attr uint16, sources []Source) {
 	packed := make([]byte, 0, len(sources)*uapi.MemberLen)
 	for _, s := range sources {
+		if s.Group != "" {
+			e.fail(errors.New("this takes hosts, not the group " + s.String()))
+		}
 		if s.Prefix != s.Prefix.Masked() {
 			e.fail(errors.New("an address has bits set past its prefix"))
 		}
@@ -67,6 +71,8 @@ func (e encoder) members(attr uint16, sources ...Source) {
 	}
 	e.Bytes(attr, packed)
 }
+
+func (e encoder) member(attr uint16, s Source) { e.members(attr, []Source{s}) }
 
 func sourceOf(bytes []byte) (Source, error) {
 	if len(bytes) != uapi.MemberLen {
@@ -90,4 +96,18 @@ func (d decoder) member() (source Source) {
 		return err
 	})
 	return source
+}
+
+func (d decoder) members() (sources []Source) {
+	d.Do(func(packed []byte) error {
+		for bytes := range slices.Chunk(packed, uapi.MemberLen) {
+			source, err := sourceOf(bytes)
+			if err != nil {
+				return err
+			}
+			sources = append(sources, source)
+		}
+		return nil
+	})
+	return sources
 }

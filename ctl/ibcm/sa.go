@@ -108,23 +108,17 @@ type PathResult struct {
 // SAs lists every port, those without an SA too.
 func (c *Client) SAs() ([]SA, error) { return ask(c, uapi.CmdSAGet, netlink.Dump, nil, (*SA).decode) }
 
+type saRefresh struct{ Device Device }
+
 // RefreshSA makes the module forget what it has cached and ask again. It does not wait for the answer.
 func (c *Client) RefreshSA(device Device) error {
-	return c.do(uapi.CmdSARefresh, func(e encoder) { e.device(uapi.ASADevice, uapi.ASAPort, device) })
+	return c.do(uapi.CmdSARefresh, saRefresh{device}.encode)
 }
 
 // Paths queries the SA. If the SA gives no path, the error is an SAError and the
 // result still says what was asked. Cancelling ctx cancels the query.
 func (c *Client) Paths(ctx context.Context, q PathQuery) (PathResult, error) {
-	s, err := c.openStream(uapi.CmdPathQuery, func(e encoder) {
-		e.device(uapi.APathDevice, uapi.APathPort, q.Device)
-		e.address(uapi.APathDgid, q.DGID)
-		e.Uint16(uapi.APathPkey, q.PKey)
-		e.Flag(uapi.APathAll, q.All)
-		if q.Timeout != 0 {
-			e.milliseconds(uapi.APathTimeoutMs, q.Timeout)
-		}
-	})
+	s, err := c.openStream(uapi.CmdPathQuery, q.encode)
 	if err != nil {
 		return PathResult{}, err
 	}

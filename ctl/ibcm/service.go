@@ -233,3 +233,6 @@ func (id ServiceID) Name() string {
 
 // IsPort reports whether id is a port in one of rdma_cm's port spaces.
 func (id ServiceID) IsPort() bool { return Service{id, id}.space() != "" }
+
+// Has reports whether id is one of the IDs of s.
+func (s Service) Has(id ServiceID) bool { return s.First <= id && id <= s.Last }

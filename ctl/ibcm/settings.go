@@ -142,17 +142,6 @@ func ParsePolicyRules(values Values) ([]PolicyRule, error) {
 	return rules, err
 }
 
-func (d Dedup) encode(e encoder) {
-	e.Uint8(uapi.ADedupClass, uint8(d.Class))
-	e.milliseconds(uapi.ADedupHoldMs, d.Hold)
-}
-
-func (r PolicyRule) encode(e encoder) {
-	e.device(uapi.APolicyDevice, uapi.APolicyPort, r.Device)
-	e.Uint8(uapi.APolicyFeature, uint8(r.Feature))
-	e.Uint8(uapi.APolicyPolicy, uint8(r.Policy))
-}
-
 // SetDedup enables suppression for a class, or with a Hold of 0, disables it.
 func (c *Client) SetDedup(d Dedup) error { return c.do(uapi.CmdDedupSet, d.encode) }
 

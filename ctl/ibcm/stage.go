@@ -73,7 +73,7 @@ func (b *batch) send(config Config) (culprit int, err error) {
 	// The groups go first, since listens name them. They are not counted among the objects.
 	for _, group := range config.Groups {
 		for _, part := range group.parts() {
-			if _, err := b.add(uapi.AConfigGroup, part); err != nil {
+			if _, err := b.add(uapi.AConfigGroup, part.encode); err != nil {
 				return notAboutItem, fmt.Errorf("in the groups: %w", err)
 			}
 		}
@@ -102,13 +102,8 @@ func (b *batch) send(config Config) (culprit int, err error) {
 	return b.flush()
 }
 
-// Stage has the module check and build config. Close the result, committed or not.
-// If one listen is at fault, the error is a *ListenError.
-func (c *Client) Stage(config Config) (*Stage, error) {
-	return c.StageContext(context.Background(), config)
-}
-
-// StageContext is Stage, but gives up when ctx ends. Once it has returned, ctx plays no part.
+// StageContext has the module check and build config. Close the result, committed or not. If one listen is
+// at fault, the error is a *ListenError. It gives up when ctx ends; once it has returned, ctx plays no part.
 func (c *Client) StageContext(ctx context.Context, config Config) (*Stage, error) {
 	own, err := OpenWith(c.dial)
 	if err != nil {
@@ -131,17 +126,17 @@ func (c *Client) StageContext(ctx context.Context, config Config) (*Stage, error
 	return nil, err
 }
 
+type commit struct {
+	Generation Generation
+	Confirm    time.Duration
+}
+
 // Commit replaces the running configuration in one step. Unless expected is 0, it
 // fails with ErrStale if another generation is running, and may then be
 // tried again. Unless confirmWithin is 0, the module rolls back after that long
 // if Confirm is not called.
 func (s *Stage) Commit(expected Generation, confirmWithin time.Duration) error {
-	return s.own.do(uapi.CmdConfigCommit, func(e encoder) {
-		e.Uint32(uapi.AConfigGeneration, uint32(expected))
-		if confirmWithin != 0 {
-			e.milliseconds(uapi.AConfigConfirmMs, confirmWithin)
-		}
-	})
+	return s.own.do(uapi.CmdConfigCommit, commit{expected, confirmWithin}.encode)
 }
 
 // Close discards the configuration if it was not committed.

@@ -103,7 +103,7 @@ type count struct {
 }
 
 func (s *Status) decodeRest(a decoder) {
-	s.Unconfirmed, s.RollbackIn = true, fromMilliseconds(a.Uint32())
+	s.Unconfirmed, s.RollbackIn = true, a.milliseconds32()
 }
 
 func (p *Port) decodeRest(a decoder) {

@@ -44,14 +44,7 @@ definitions:
   - {type: const, name: connections-max, value: 1000000}
   - {type: const, name: members-max, value: 1000000}
   - {type: const, name: groups-max, value: 65536}
-  - type: enum
-    name: action
-    doc: |
-      "extended" is no action, and no request may hold it. A listen that has an
-      attribute which the first release lacked is listed with it, and with its
-      real action in extended-action. A client of that release would skip the
-      attribute; now it cannot write the listen back without it.
-    entries: [accept, steer, reject, drop, extended]
+  - {type: enum, name: action, entries: [accept, steer, reject, drop]}
   - {type: enum, name: link, entries: [ib, roce, opa]}
   - type: enum
     name: cause
@@ -122,6 +115,10 @@ definitions:
     name: selftest-data
     doc: What became of the write that follows a selftest's connection.
     entries: [waiting, written, failed, unsupported]
+  - type: enum
+    name: precedence
+    doc: The rules by which one listen comes before another, in their order.
+    entries: [none, priority, service, bits, name]
 
 attribute-sets:
   - name: status
@@ -218,7 +215,8 @@ attribute-sets:
       - {name: more-device, type: nest, nested-attributes: scope, multi-attr: true}
       - {name: limit-prefix4, type: u8, doc: "Sources that share this many bits share a limit."}
       - {name: limit-prefix6, type: u8}
-      - {name: extended-action, type: u8, enum: action}
+      - {name: extended-action, type: u8, enum: action,
+         doc: "Only the module of 0.2.0 sends it, and a swap reads it. It overrides action."}
       - {name: max-connections, type: u32, doc: For each source.}
       - {name: claimed-same, type: flag, doc: "A further value of claimed-from: the packet's source."}
       - {name: from-guid, type: u64, multi-attr: true, doc: The GUID of a port.}
@@ -252,6 +250,8 @@ attribute-sets:
       - {name: ban, type: nest, nested-attributes: ban, doc: It outranks the winner.}
       - {name: guid, type: u64, doc: "The source's; if the request has none, as the SA gave it."}
       - {name: unknown, type: flag, doc: "The source's GUID is needed, and is not known."}
+      - {name: rival, type: string, doc: The next listen after the winner that could decide.}
+      - {name: wins-by, type: u8, enum: precedence, doc: The rule that puts the winner before it.}
   - name: dedup
     attributes:
       - {name: class, type: u8}
@@ -340,11 +340,12 @@ attribute-sets:
       - {name: port, type: u8}
       - {name: service-first, type: u64}
       - {name: service-last, type: u64}
-      - {name: from, type: binary, checks: {exact-len: 17}}
-      - {name: from-lid, type: binary, checks: {exact-len: 8}}
+      - {name: from, type: unused}
+      - {name: from-lid, type: unused}
       - {name: listen, type: string}
       - {name: action, type: u8, enum: action}
       - {name: notable, type: flag, doc: "Leave out admitted requests, and what opens and closes by itself."}
+      - {name: member, type: binary, checks: {exact-len: 33}, doc: It has the peer.}
   - name: event
     attributes:
       - {name: device, type: string}
@@ -503,7 +504,7 @@ operations:
                        data-mask, device, port, priority, action, reject-reason, reject-data,
                        steer-first, steer-last, limit, limit-period, burst, audit, hits, owner,
                        generation, more-service, more-device, limit-prefix4, limit-prefix6,
-                       extended-action, max-connections, claimed-same, from-guid, from-group]
+                       max-connections, claimed-same, from-guid, from-group]
     - name: listen-del
       doc: |
         Delete a listen. EBUSY that points at the name means that a consumer owns
@@ -534,7 +535,7 @@ operations:
         request:
           attributes: [service, address, lid, data, device, port, guid]
         reply:
-          attributes: [winner, candidate, consumer, closed, ban, guid, unknown]
+          attributes: [winner, candidate, consumer, closed, ban, guid, unknown, rival, wins-by]
     - name: dedup-set
       doc: Enable or disable duplicate suppression for a class.
       attribute-set: dedup
@@ -623,8 +624,8 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [events, device, port, service-first, service-last, from, from-lid, listen,
-                       action, notable]
+          attributes: [events, device, port, service-first, service-last, listen, action, notable,
+                       member]
     - name: event-ntf
       doc: One event, sent to each subscriber whose filter it passes.
       attribute-set: event

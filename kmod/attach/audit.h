@@ -2,7 +2,7 @@
 #ifndef IBCM_ATTACH_AUDIT_H
 #define IBCM_ATTACH_AUDIT_H
 
-#include "core/port.h"
+#include "port/port.h"
 
 extern struct ibcm_port_part ibcm_audit_part;
 

@@ -6,15 +6,15 @@
 #include "base/later.h"
 #include "cm/reject.h"
 #include "cm/trial.h"
-#include "conn/sender.h"
 #include "conn/table.h"
-#include "core/config.h"
-#include "core/event.h"
-#include "core/traffic.h"
-#include "sa/cache.h"
-#include "sa/nodes.h"
-#include "txn/client.h"
-#include "txn/dedup.h"
+#include "host/nodes.h"
+#include "mgmt/dedup.h"
+#include "mgmt/sa_cache.h"
+#include "policy/config.h"
+#include "port/client.h"
+#include "port/event.h"
+#include "port/sender.h"
+#include "port/traffic.h"
 
 /* Every part that keeps state for each port, or must know when one comes or goes. */
 static struct ibcm_port_part *const port_parts[] = {
@@ -36,6 +36,11 @@ static bool out_of_memory;		/* the core does not pass add()'s result on */
 
 /* The devices that could not be attached, by index. Their client data is NULL. */
 static DEFINE_XARRAY(unhooked);
+
+struct attach_failure {
+	const struct ib_device *ibdev;
+	int err;
+};
 
 static int port_create(struct ibcm_device *device, u32 num)
 {
@@ -198,14 +203,14 @@ static int attach(struct ib_device *ibdev)
 /* The device stays ours, so that we learn when it goes. */
 static int note_unhooked(struct ib_device *ibdev, int err)
 {
-	struct ibcm_unhooked *record = kmalloc(sizeof(*record), GFP_KERNEL);
+	struct attach_failure *record = kmalloc(sizeof(*record), GFP_KERNEL);
 
 	pr_err("%s is NOT filtered: cannot attach: %d\n", ibdev->name, err);
 	if (err == -ENOMEM)
 		WRITE_ONCE(out_of_memory, true);
 	if (!record)
 		return -ENOMEM;
-	*record = (struct ibcm_unhooked){ .ibdev = ibdev, .err = err };
+	*record = (struct attach_failure){ .ibdev = ibdev, .err = err };
 	err = xa_insert(&unhooked, ibdev->index, record, GFP_KERNEL);
 	if (err)
 		kfree(record);
@@ -214,7 +219,7 @@ static int note_unhooked(struct ib_device *ibdev, int err)
 
 bool ibcm_unhooked_next(unsigned long *index, struct ibcm_unhooked *copy)
 {
-	const struct ibcm_unhooked *record;
+	const struct attach_failure *record;
 
 	xa_lock(&unhooked);
 	record = xa_find(&unhooked, index, ULONG_MAX, XA_PRESENT);

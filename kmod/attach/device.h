@@ -9,12 +9,11 @@ void ibcm_device_exit(void);
 
 /* A device that could not be attached. */
 struct ibcm_unhooked {
-	const struct ib_device *ibdev;	/* in device.c's own record */
-	char name[IB_DEVICE_NAME_MAX];	/* in a copy */
+	char name[IB_DEVICE_NAME_MAX];
 	int err;
 };
 
-/* Copy the name and the error of the first of those at or after @index. Add 1 to that to move on. */
+/* Describe the first of those at or after @index. Add 1 to that to move on. */
 bool ibcm_unhooked_next(unsigned long *index, struct ibcm_unhooked *copy);
 
 #endif

@@ -14,9 +14,9 @@
 #include "attach/ftrace.h"
 #include "attach/gate.h"
 #include "attach/sight.h"
-#include "cm/listens.h"
-#include "conn/bans.h"
+#include "host/bans.h"
 #include "mad/address.h"
+#include "policy/listens.h"
 
 static bool gate_on;
 

@@ -2,7 +2,7 @@
 #ifndef IBCM_ATTACH_HOOK_H
 #define IBCM_ATTACH_HOOK_H
 
-#include "core/port.h"
+#include "port/port.h"
 
 int ibcm_hook_attach(struct ibcm_device *device);
 /* After this, neither the hook nor the tap uses the device any more. */

@@ -8,35 +8,34 @@
 #include "cm/trial.h"
 #include "conn/guard.h"
 #include "conn/notice.h"
-#include "core/event.h"
-#include "core/traffic.h"
-#include "core/verdict.h"
-#include "mad/address.h"
-#include "sa/flood.h"
-#include "sa/policy.h"
-#include "txn/client.h"
-#include "txn/dedup.h"
+#include "host/source.h"
+#include "mgmt/dedup.h"
+#include "mgmt/flood.h"
+#include "mgmt/sa_policy.h"
+#include "policy/settle.h"
+#include "port/client.h"
+#include "port/event.h"
+#include "port/traffic.h"
 
 static bool receive_cm(const struct ibcm_rx *rx)
 {
-	if (ibcm_cm_is_request(rx->mad))
+	if (rx->cm.is_request)
 		return ibcm_admit(rx);
 	if (!ibcm_guard(rx))
 		return false;
-	if (ibcm_cm_is(rx->mad, IBCM_CM_LAP))
+	if (rx->cm.attr == IBCM_CM_LAP)
 		return ibcm_lap_admit(rx);
 	if (!ibcm_notice_is_ours(rx->mad))
-		ibcm_traffic_refusal(rx->port, &rx->source, rx->mad, IBCM_BY_PEER);
+		ibcm_traffic_refusal(rx->port, &rx->source.peer, rx->mad, IBCM_BY_PEER);
 	return true;
 }
 
 static bool judge_cm(struct ibcm_rx *rx)
 {
-	spinlock_t *section = ibcm_verdict_lock();	/* see core/verdict.h */
+	spinlock_t *section = ibcm_verdict_lock();	/* see policy/settle.h */
 	bool pass;
 
 	rcu_read_lock();
-	ibcm_subnet_of(&rx->subnet, rx->port->device->ibdev, rx->port->num);
 	rx->trial = ibcm_trial_rules(rx);
 	pass = rx->trial || ibcm_flood_admit(rx);
 	if (pass) {
@@ -50,23 +49,33 @@ static bool judge_cm(struct ibcm_rx *rx)
 	return pass;
 }
 
-bool ibcm_receive(struct ibcm_rx *rx, const struct ib_wc *wc, const struct ib_grh *grh,
-		  const struct ib_mad *mad)
+static void parse_mad(struct ibcm_rx *rx, const struct ib_wc *wc, const struct ib_grh *grh,
+		      const struct ib_mad *mad)
 {
-	struct ibcm_port *port = rx->port;
-	struct ib_device *ibdev = port->device->ibdev;
-	enum ibcm_mad_kind kind = ibcm_mad_classify(&mad->mad_hdr);
-	u8 mgmt_class = mad->mad_hdr.mgmt_class;
+	struct ib_device *ibdev = rx->port->device->ibdev;
+	struct ibcm_peer from;
 
 	rx->wc = wc;
 	rx->grh = grh;
 	/* The buffer is the MAD layer's own and writable; it is const only to drivers. */
 	rx->mad = (struct ib_mad_hdr *)&mad->mad_hdr;
-	rx->len = ibcm_wc_mad_len(wc, rdma_max_mad_size(ibdev, port->num));
-	ibcm_peer_from_wc(&rx->source, ibdev, port->num, wc, grh);
+	rx->len = ibcm_wc_mad_len(wc, rdma_max_mad_size(ibdev, rx->port->num));
+	if (rx->mad->mgmt_class == IB_MGMT_CLASS_CM)
+		ibcm_cm_parse(&rx->cm, rx->mad);
+	ibcm_addresses_from_wc(&from, &rx->to, ibdev, rx->port->num, wc, grh);
+	ibcm_source_init(&rx->source, rx->port, &from, rx->cm.guid_offset ? &rx->cm.guid : NULL);
+}
 
+bool ibcm_receive(struct ibcm_rx *rx, const struct ib_wc *wc, const struct ib_grh *grh,
+		  const struct ib_mad *mad)
+{
+	struct ibcm_port *port = rx->port;
+	enum ibcm_mad_kind kind = ibcm_mad_classify(&mad->mad_hdr);
+	u8 mgmt_class = mad->mad_hdr.mgmt_class;
+
+	parse_mad(rx, wc, grh, mad);
 	atomic64_inc(&port->mads[mgmt_class][kind]);
-	ibcm_event_mad(port, &rx->source, false, mad, rx->len);
+	ibcm_event_mad(port, &rx->source.peer, false, mad, rx->len);
 
 	if (mgmt_class == IB_MGMT_CLASS_CM)
 		return judge_cm(rx);

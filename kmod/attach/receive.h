@@ -2,7 +2,7 @@
 #ifndef IBCM_ATTACH_RECEIVE_H
 #define IBCM_ATTACH_RECEIVE_H
 
-#include "core/port.h"
+#include "port/rx.h"
 
 /* Neither sleeps. Each returns false to consume the MAD. */
 

@@ -6,11 +6,11 @@
 #include "attach/sight.h"
 #include "conn/follow.h"
 #include "conn/notice.h"
-#include "conn/sender.h"
-#include "core/event.h"
-#include "core/traffic.h"
 #include "mad/address.h"
-#include "txn/dedup.h"
+#include "mgmt/dedup.h"
+#include "port/event.h"
+#include "port/sender.h"
+#include "port/traffic.h"
 
 /* The MAD layer cuts an RMPP message up after the post, so this shows its first segment. */
 static noinline void capture_rmpp(struct ibcm_port *port, const struct ibcm_peer *peer,

@@ -2,7 +2,7 @@
 #ifndef IBCM_ATTACH_SEND_H
 #define IBCM_ATTACH_SEND_H
 
-#include "core/port.h"
+#include "port/port.h"
 
 /*
  * From the tap, under rcu_read_lock() and perhaps with interrupts off.

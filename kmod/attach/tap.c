@@ -12,8 +12,8 @@
 #include "attach/send.h"
 #include "attach/sight.h"
 #include "attach/tap.h"
-#include "cm/listens.h"
 #include "conn/follow.h"
+#include "policy/listens.h"
 
 static void on_post(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		    struct ftrace_regs *fregs)

@@ -19,12 +19,17 @@ static inline bool ibcm_prefix_is_exact(const u8 *network, unsigned int len)
 	return true;
 }
 
-static inline bool ibcm_prefix_contains(const u8 *network, unsigned int len, const u8 *address)
+/* Clear the bits of @address past its first @len. */
+static inline void ibcm_prefix_cut(u8 *address, unsigned int len)
 {
-	while (len--)
-		if (ibcm_address_bit(network, len) != ibcm_address_bit(address, len))
-			return false;
-	return true;
+	for (; len < 128; len = len / 8 * 8 + 8)
+		address[len / 8] &= 0xff00 >> len % 8;
+}
+
+/* An IPv4 address is kept in its mapped form. */
+static inline bool ibcm_address_is_ipv4(const u8 *address)
+{
+	return !get_unaligned_be64(address) && get_unaligned_be32(address + 8) == 0xffff;
 }
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef IBCM_CM_ADMIT_H
 #define IBCM_CM_ADMIT_H
 
-#include "core/port.h"
+#include "port/rx.h"
 
-/* Decide on a REQ or a SIDR REQ, and maybe rewrite it. False if ib_cm must not see it. */
+/* Under rcu_read_lock(), for a REQ or a SIDR REQ. May rewrite it. False if ib_cm must not see it. */
 bool ibcm_admit(const struct ibcm_rx *rx);
 
 #endif

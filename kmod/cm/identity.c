@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ties the rules that name ports to what the SA says about them. */
 #include "cm/identity.h"
-#include "cm/listens.h"
-#include "cm/select.h"
-#include "conn/bans.h"
-#include "sa/limits.h"
-#include "sa/nodes.h"
+#include "conn/select.h"
+#include "host/bans.h"
+#include "host/nodes.h"
+#include "mgmt/limits.h"
+#include "policy/listens.h"
 
 static bool rules_name_ports(void)
 {

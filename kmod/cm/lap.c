@@ -4,11 +4,10 @@
  * admitted for the connection's service, which only the table of connections knows.
  */
 #include "cm/lap.h"
-#include "cm/listens.h"
-#include "cm/paths.h"
-#include "conn/bans.h"
 #include "conn/table.h"
-#include "sa/nodes.h"
+#include "host/bans.h"
+#include "host/source.h"
+#include "policy/judge.h"
 
 /* As ibcm_conn_copy(), for the connection with our ID @id. False if it is not known. */
 static bool lap_recall(u32 id, struct ibcm_conn_view *view)
@@ -39,20 +38,22 @@ static bool lap_record(const struct ibcm_conn_view *view, unsigned int ends)
 	return recorded;
 }
 
-static bool lap_extends(const struct ibcm_config *config, const struct ibcm_rx *rx,
-			struct ibcm_conn_view *view)
+static noinline bool lap_extends(const struct ibcm_config *config, const struct ibcm_rx *rx,
+				 struct ibcm_conn_view *view)
 {
-	unsigned int ends = view->route.end_count;
-	struct ibcm_paths_verdict paths = {};
+	struct ibcm_route *route = &view->route;
+	unsigned int ends = route->end_count;
+	struct ibcm_source peer;
+	struct ibcm_case c = ibcm_case_of(route, &peer, view->conn.data, config);
+	struct ibcm_verdict verdict;
 
-	if (!ibcm_paths_collect(&view->route, rx) || ibcm_banned_end(&view->route) ||
-	    ibcm_bans_must_wait(&view->route, rx, NULL))
+	if (!ibcm_route_add_paths(route, rx))
 		return false;
-	if (!view->route.initiated)
-		ibcm_paths_judge(config, &view->route, view->conn.data, 0, &paths);
-	if (paths.unknown)
-		ibcm_nodes_ask(rx, paths.unknown_at, paths.unknown->lid);
-	return !paths.unknown && !paths.real.raised && lap_record(view, ends);
+	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
+	ibcm_judge(&c, &verdict);
+	if (verdict.unknown_at)
+		ibcm_nodes_ask(&rx->source, verdict.unknown_at, verdict.real.end->peer.lid);
+	return ibcm_ruling_admits(&verdict.real) && lap_record(view, ends);
 }
 
 static bool lap_is_admitted(const struct ibcm_config *config, const struct ibcm_rx *rx)
@@ -60,8 +61,8 @@ static bool lap_is_admitted(const struct ibcm_config *config, const struct ibcm_
 	struct ibcm_conn_view view;
 	bool admitted;
 
-	if (!lap_recall(ibcm_cm_receiver_id(rx->mad), &view))
-		return !ibcm_config_enforces(config) && !READ_ONCE(ibcm_bans.count);
+	if (!lap_recall(rx->cm.receiver_id, &view))
+		return !ibcm_config_enforces(config) && !ibcm_bans_exist();
 	admitted = lap_extends(config, rx, &view);
 	ibcm_port_put(view.route.port);
 	return admitted;
@@ -69,17 +70,9 @@ static bool lap_is_admitted(const struct ibcm_config *config, const struct ibcm_
 
 bool ibcm_lap_admit(const struct ibcm_rx *rx)
 {
-	struct ibcm_config *config;
-	bool admitted;
-
-	/* There ib_cm ignores it. */
-	if (rx->subnet.link == IBCM_LINK_ROCE)
+	/* On RoCE, ib_cm ignores it. */
+	if (!ibcm_on_subnet(&rx->source) || lap_is_admitted(ibcm_config(), rx))
 		return true;
-	rcu_read_lock();
-	config = ibcm_config();
-	admitted = !config->closed && lap_is_admitted(config, rx);
-	rcu_read_unlock();
-	if (!admitted)
-		ibcm_count(rx->port, IBCM_COUNTER_CM_LAP_DROPPED);
-	return admitted;
+	ibcm_count(rx->port, IBCM_COUNTER_CM_LAP_DROPPED);
+	return false;
 }

@@ -2,9 +2,9 @@
 #ifndef IBCM_CM_LAP_H
 #define IBCM_CM_LAP_H
 
-#include "core/port.h"
+#include "port/rx.h"
 
-/* From the hook, for a LAP that the guard has passed. False if ib_cm must not see it. */
+/* Under rcu_read_lock(), for a LAP that the guard has passed. False if ib_cm must not see it. */
 bool ibcm_lap_admit(const struct ibcm_rx *rx);
 
 #endif

@@ -14,7 +14,6 @@
 #define LOOP_CM_RETRIES		15
 #define LOOP_PACKET_LIFE	16
 #define LOOP_HOP_LIMIT		64
-#define LOOP_FULL_MEMBER	0x8000
 
 struct loop_end {
 	struct ib_cm_id *id;
@@ -140,14 +139,12 @@ static int write_ib_path(struct ibcm_loop *loop, const struct ib_port_attr *port
 	struct sa_path_rec *path = &loop->path;
 	const struct ib_gid_attr *source;
 	u32 num = loop->port->num;
-	u16 index = 0, pkey;
+	u16 index, pkey;
 
 	if (!port->lid || port->lid >= be16_to_cpu(IB_MULTICAST_LID_BASE))
 		return ibcm_refuse(error, -EHOSTUNREACH, "the port has no LID of 16 bits");
-	do {
-		if (ib_get_cached_pkey(ibdev, num, index++, &pkey))
-			return ibcm_refuse(error, -EHOSTUNREACH, "the port is a full member of no partition");
-	} while (pkey <= LOOP_FULL_MEMBER);
+	if (!ibcm_port_full_pkey(loop->port, &index, &pkey))
+		return ibcm_refuse(error, -EHOSTUNREACH, "the port is a full member of no partition");
 	source = rdma_get_gid_attr(ibdev, num, 0);
 	if (IS_ERR(source))
 		return ibcm_refuse(error, -EHOSTUNREACH, "the port has no GID");

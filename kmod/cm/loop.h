@@ -4,7 +4,7 @@
 #define IBCM_CM_LOOP_H
 
 #include "base/error.h"
-#include "core/port.h"
+#include "port/port.h"
 
 struct ibcm_loop;
 

@@ -5,12 +5,11 @@
  */
 #include <linux/wait_bit.h>
 
-#include "base/shared.h"
 #include "cm/reject.h"
 #include "conn/guard.h"
-#include "conn/sender.h"
-#include "mad/address.h"
+#include "host/source.h"
 #include "mad/reply.h"
+#include "port/sender.h"
 
 /* Each port has these to itself, so a flood on one costs the others nothing. */
 #define WORKERS		16
@@ -23,10 +22,9 @@ struct job {
 	struct list_head node;
 	u8 *source_count;
 	unsigned long expires;
-	struct ibcm_rx rx;	/* points at the three that follow */
+	struct ibcm_rx rx;	/* points at the three that follow, and at no private data */
 	struct ib_wc wc;
 	struct ib_grh grh;
-	u8 request[IBCM_REQ_PKEY] __aligned(8);	/* as far as its sender's numbers */
 	u8 mad[IBCM_MAD_LEN] __aligned(8);
 };
 
@@ -89,20 +87,19 @@ static struct job *make_job(const struct ibcm_rx *rx, const struct ibcm_refusal 
 	job->wc = *rx->wc;
 	job->wc.src_qp = 1;	/* where ib_cm answers too, whichever QP asked */
 	job->grh = *rx->grh;
-	memcpy(job->request, rx->mad, sizeof(job->request));
 	job->rx = *rx;
 	job->rx.wc = &job->wc;
 	job->rx.grh = &job->grh;
-	job->rx.mad = (struct ib_mad_hdr *)job->request;
+	job->rx.mad = (struct ib_mad_hdr *)job->mad;	/* which has the request's TID */
+	job->rx.cm.data = NULL;
 	ibcm_cm_build_refusal(job->mad, rx->mad, refusal);
 	return job;
 }
 
 void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal)
 {
-	struct ibcm_peer source = ibcm_peer_vouched(&rx->source, &rx->subnet);
 	struct reject_port *own = reject_port(rx->port);
-	u8 *source_count = &own->by_source[(u8)siphash(&source, sizeof(source), &ibcm_secret)];
+	u8 *source_count = &own->by_source[(u8)ibcm_source_key(&rx->source)];
 	struct job *job = NULL;
 
 	spin_lock(&own->lock);

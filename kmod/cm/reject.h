@@ -2,7 +2,7 @@
 #ifndef IBCM_CM_REJECT_H
 #define IBCM_CM_REJECT_H
 
-#include "core/port.h"
+#include "port/rx.h"
 
 extern struct ibcm_port_part ibcm_reject_part;
 

@@ -8,8 +8,8 @@
 #include <linux/random.h>
 #include <net/sock.h>
 
-#include "cm/listens.h"
 #include "cm/trial.h"
+#include "policy/listens.h"
 
 struct trial {
 	struct rcu_head rcu;
@@ -38,8 +38,8 @@ const struct ibcm_config *__ibcm_trial_rules(const struct ibcm_rx *rx)
 {
 	struct trial *trial = trial_of(rx->port);
 
-	if (!trial || !ibcm_cm_is(rx->mad, IBCM_CM_REQ) || ibcm_cm_service(rx->mad) != trial->service ||
-	    !ibcm_peer_is(&rx->source, &trial->source, &rx->subnet))
+	if (!trial || rx->cm.attr != IBCM_CM_REQ || rx->cm.service != trial->service ||
+	    !ibcm_source_is(&rx->source, &trial->source))
 		return NULL;
 	WRITE_ONCE(trial->arrived, true);
 	return trial->rules;

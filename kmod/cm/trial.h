@@ -7,6 +7,7 @@
 #define IBCM_CM_TRIAL_H
 
 #include "cm/loop.h"
+#include "port/rx.h"
 
 struct sock;
 
@@ -31,7 +32,7 @@ const struct ibcm_config *__ibcm_trial_rules(const struct ibcm_rx *rx);
 /* Under rcu_read_lock(), for a CM message. If it is the request of a trial, that one's rules. */
 static inline const struct ibcm_config *ibcm_trial_rules(const struct ibcm_rx *rx)
 {
-	return unlikely(ibcm_service_is_own(ibcm_cm_service(rx->mad))) ? __ibcm_trial_rules(rx) : NULL;
+	return unlikely(ibcm_service_is_own(rx->cm.service)) ? __ibcm_trial_rules(rx) : NULL;
 }
 
 #endif

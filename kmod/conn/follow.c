@@ -8,11 +8,11 @@
  * REP has passed, an entry goes only when the application has let go: by disconnecting, by
  * answering a disconnect, or by destroying the ID.
  */
-#include "conn/bans.h"
 #include "conn/displace.h"
 #include "conn/end.h"
 #include "conn/follow.h"
 #include "conn/history.h"
+#include "conn/select.h"
 
 /* An honest peer confirms a REP within a round trip. */
 #define OVERDUE_MS 1000
@@ -88,11 +88,14 @@ static void took_request(u32 id, const struct ib_mad_hdr *req)
 }
 
 /* Of several replies, this is the one that counts. */
-static void took_reply(struct ibcm_conn *conn, const struct ib_mad_hdr *rep)
+static void took_reply(struct ibcm_conn *conn, const struct ib_mad_hdr *mad)
 {
+	struct ibcm_cm_message rep;
+
+	ibcm_cm_parse(&rep, mad);
 	ibcm_conn_unindex_peer(conn);
-	conn->peer = ibcm_rep_sender(rep, conn->xrc);
-	conn->peer_guid = ibcm_cm_guid(rep, IBCM_REP_GUID);
+	conn->peer = ibcm_rep_sender(&rep, conn->xrc);
+	conn->peer_guid = rep.guid;
 	ibcm_conn_index_peer(conn);
 	conn->replied = true;
 	move_to(conn, IBCM_CONN_STATE_REPLIED);
@@ -186,7 +189,7 @@ static void adopt_on(const struct ibcm_route *route, const struct ibcm_conn *mod
 	vacate_id(model->own.id);
 	conn = ibcm_conn_add(model, route);
 	ibcm_count(route->port, conn ? IBCM_COUNTER_CONN_ADOPTED : IBCM_COUNTER_CONN_UNTRACKED);
-	if (conn && ibcm_banned_end(route))
+	if (conn && ibcm_route_is_banned(route))
 		ibcm_conn_doom(conn, IBCM_CLOSER_ADMINISTRATOR);
 	else if (conn && !fits)
 		ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);
@@ -244,11 +247,12 @@ void ibcm_follow_accepting(struct ib_cm_id *id, bool ruled)
 }
 
 /* An application of this host has asked for it, so it gets an entry even in a full table. */
-static void sent_request(const struct ibcm_route *route, const struct ib_mad_hdr *mad)
+static void sent_request(const struct ibcm_route *route, const struct ib_mad_hdr *mad,
+			 const struct ibcm_cm_message *request)
 {
-	bool sidr = ibcm_cm_is(mad, IBCM_CM_SIDR_REQ);
+	bool sidr = request->attr == IBCM_CM_SIDR_REQ;
 	struct ibcm_conn model = {
-		.own = ibcm_req_sender(mad),
+		.own = request->sender,
 		.has_id = true,
 		.listed = !sidr,
 		.xrc = ibcm_req_is_xrc(mad),
@@ -267,9 +271,9 @@ static void sent_request(const struct ibcm_route *route, const struct ib_mad_hdr
  * The REP of a doomed request leaves as a REJ, so its peer never has the connection. Our own
  * end believes that it has replied, and is ended like any other.
  */
-static void sent_reply(struct ibcm_conn *conn, struct ib_mad_hdr *rep)
+static void sent_reply(struct ibcm_conn *conn, struct ib_mad_hdr *rep, const struct ibcm_cm_message *cm)
 {
-	conn->own.qpn = ibcm_cm_qpn(rep, IBCM_REP_QPN) ?: ibcm_cm_qpn(rep, IBCM_REP_XRC_QPN);
+	conn->own.qpn = cm->sender.qpn ?: cm->xrc_qpn;
 	conn->replied = true;
 	ibcm_conn_set_listed(conn, true);
 	ibcm_conn_set_state(conn, IBCM_CONN_STATE_REPLIED);
@@ -283,40 +287,43 @@ static void sent_reply(struct ibcm_conn *conn, struct ib_mad_hdr *rep)
 }
 
 /* ib_cm also answers messages that belong to no ID, and then echoes IDs that the peer chose. */
-static void sent_other(struct ib_mad_hdr *mad)
+static void sent_other(struct ib_mad_hdr *mad, const struct ibcm_cm_message *cm)
 {
-	struct ibcm_conn *conn = open_by_id(ibcm_cm_sender_id(mad));
+	struct ibcm_conn *conn = open_by_id(cm->sender.id);
 
-	if (!conn || conn->over || conn->peer.id != ibcm_cm_receiver_id(mad))
+	if (!conn || conn->over || conn->peer.id != cm->receiver_id)
 		return;
-	if (ibcm_cm_is(mad, IBCM_CM_REP) && !conn->replied) {
-		sent_reply(conn, mad);
-	} else if (ibcm_cm_is(mad, IBCM_CM_RTU)) {
+	if (cm->attr == IBCM_CM_REP && !conn->replied) {
+		sent_reply(conn, mad, cm);
+	} else if (cm->attr == IBCM_CM_RTU) {
 		established(conn);
 		/* Until now, our end has ignored a DREQ. */
 		if (conn->ending && !conn->told)
 			ibcm_end_remind(conn);
-	} else if (ibcm_cm_is(mad, IBCM_CM_DREQ)) {
+	} else if (cm->attr == IBCM_CM_DREQ) {
 		conn->dreq_sent = true;
 		closing(conn, IBCM_CLOSER_LOCAL);
-	} else if (ibcm_cm_is(mad, IBCM_CM_DREP) && conn->state == IBCM_CONN_STATE_CLOSING) {
+	} else if (cm->attr == IBCM_CM_DREP && conn->state == IBCM_CONN_STATE_CLOSING) {
 		gone(conn);
 	}
 }
 
 void ibcm_follow_sent(struct ibcm_port *port, const struct ib_mad_send_buf *buf)
 {
-	bool request = port && ibcm_cm_is_request(buf->mad);
+	struct ibcm_cm_message cm;
 	struct ibcm_route route;
 	unsigned long flags;
 
-	if (request)
-		ibcm_route_from_send(&route, port, buf);
+	ibcm_cm_parse(&cm, buf->mad);
+	if (cm.is_request && !port)
+		return;
+	if (cm.is_request)
+		ibcm_route_from_send(&route, port, buf, &cm);
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	if (!request)
-		sent_other(buf->mad);
+	if (!cm.is_request)
+		sent_other(buf->mad, &cm);
 	else if (ibcm_conn_tracking())
-		sent_request(&route, buf->mad);
+		sent_request(&route, buf->mad, &cm);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 }
 

@@ -12,12 +12,14 @@
  * instead. Numbers belong to the host that sent them, and never to one that it named in a path.
  */
 #include "base/shared.h"
-#include "conn/bans.h"
 #include "conn/displace.h"
 #include "conn/guard.h"
 #include "conn/notice.h"
 #include "conn/room.h"
-#include "core/event.h"
+#include "host/bans.h"
+#include "host/source.h"
+#include "policy/judge.h"
+#include "port/event.h"
 
 #define NO_QPN U32_MAX
 /* A hint goes with its request's buffer. This is for one that never got as far as ib_cm. */
@@ -29,7 +31,7 @@ static void report_stranger(const struct ibcm_rx *rx, const struct ibcm_conn *co
 {
 	const struct ibcm_route *route = ibcm_conn_route(conn);
 	const struct ibcm_detail details[] = {
-		IBCM_DETAIL(IBCM_A_EVENT_MESSAGE, u16, be16_to_cpu(rx->mad->attr_id)),
+		IBCM_DETAIL(IBCM_A_EVENT_MESSAGE, u16, rx->cm.attr),
 		{}
 	};
 
@@ -37,7 +39,7 @@ static void report_stranger(const struct ibcm_rx *rx, const struct ibcm_conn *co
 	ibcm_event_emit(&(struct ibcm_report){
 		.kind = IBCM_EVENT_STRANGER,
 		.port = rx->port,
-		.peer = &rx->source,
+		.peer = &rx->source.peer,
 		.named = &route->ends[0].peer,
 		.has_service = true,
 		.service = route->service,
@@ -73,14 +75,14 @@ static struct namesakes namesakes_of(u64 guid, struct ibcm_cm_side sender)
 	};
 }
 
-/* A RoCE host keeps its alias when our address moves to another port. */
-static u64 alias_of(const struct ibcm_rx *rx, u64 guid)
+/* The hosts behind a router are one source, but each needs an alias of its own. */
+static u64 alias_of(const struct ibcm_source *source, u64 guid)
 {
-	struct ibcm_peer source = rx->source;
+	bool routed = ibcm_peer_is_routed(&source->peer, &source->subnet);
 
-	source.lid >>= rx->subnet.lmc;
-	return siphash_3u64(siphash(&source, sizeof(source), &ibcm_secret), guid,
-			    rx->subnet.link == IBCM_LINK_ROCE ? 0 : (unsigned long)rx->port, &ibcm_secret);
+	return siphash_3u64(ibcm_source_key(source), guid,
+			    routed ? siphash(source->peer.gid, sizeof(source->peer.gid), &ibcm_secret) : 0,
+			    &ibcm_secret);
 }
 
 /*
@@ -88,16 +90,16 @@ static u64 alias_of(const struct ibcm_rx *rx, u64 guid)
  * is an alias if it has used the alias for these numbers before, or if they are another host's.
  * In the last case, @taken is set to that host's entry.
  */
-static struct namesakes own_namesakes(const struct ibcm_rx *rx, u64 guid, struct ibcm_cm_side sender,
+static struct namesakes own_namesakes(const struct ibcm_rx *rx, struct ibcm_cm_side sender,
 				      struct ibcm_conn **taken)
 {
-	struct namesakes given = namesakes_of(guid, sender), aliased;
+	struct namesakes given = namesakes_of(rx->cm.guid, sender), aliased;
 
 	*taken = NULL;
 	/* The usual case, which needs no hash. */
 	if (!aliases_used && !given.by_id && !given.by_qpn)
 		return given;
-	aliased = namesakes_of(alias_of(rx, guid), sender);
+	aliased = namesakes_of(alias_of(&rx->source, rx->cm.guid), sender);
 	if (aliased.by_id || aliased.by_qpn)
 		return aliased;
 	if (is_anothers(rx, given.by_id))
@@ -107,18 +109,17 @@ static struct namesakes own_namesakes(const struct ibcm_rx *rx, u64 guid, struct
 	return *taken ? aliased : given;
 }
 
-/* The same for the GUID at @offset, which this replaces. */
-static struct namesakes settle_guid(const struct ibcm_rx *rx, unsigned int offset,
-				    struct ibcm_cm_side sender)
+/* The same, and write that GUID into the message. */
+static struct namesakes settle_guid(const struct ibcm_rx *rx, struct ibcm_cm_side sender)
 {
 	struct ibcm_conn *taken;
-	struct namesakes own = own_namesakes(rx, ibcm_cm_guid(rx->mad, offset), sender, &taken);
+	struct namesakes own = own_namesakes(rx, sender, &taken);
 
 	if (taken) {
 		report_stranger(rx, taken);
 		aliases_used = true;
 	}
-	put_unaligned_be64(own.guid, (u8 *)rx->mad + offset);
+	put_unaligned_be64(own.guid, (u8 *)rx->mad + rx->cm.guid_offset);
 	/* The peer has restarted. ib_cm will reject this message, and end the old connection. */
 	if (!own.by_id && own.by_qpn && own.by_qpn->replied && !own.by_qpn->ending &&
 	    own.by_qpn->state != IBCM_CONN_STATE_CLOSING)
@@ -143,10 +144,10 @@ bool ibcm_guard_is_under_way(const struct ibcm_rx *rx)
 	unsigned long flags;
 	bool under_way;
 
-	if (!ibcm_cm_is(rx->mad, IBCM_CM_REQ))
+	if (rx->cm.attr != IBCM_CM_REQ)
 		return false;
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	first = own_namesakes(rx, ibcm_cm_guid(rx->mad, IBCM_REQ_GUID), ibcm_req_sender(rx->mad), &taken).by_id;
+	first = own_namesakes(rx, rx->cm.sender, &taken).by_id;
 	under_way = first && !first->doomed;
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 	return under_way;
@@ -181,19 +182,19 @@ static void pass_repeat(struct ibcm_conn *first, const struct ibcm_conn *model,
 static enum ibcm_cause enter_request(const struct ibcm_rx *rx, const struct ibcm_route *route,
 				     u32 max)
 {
-	struct ibcm_conn model = { .request = rx->mad, .peer = ibcm_req_sender(rx->mad), .max = max };
+	struct ibcm_conn model = { .request = rx->mad, .peer = rx->cm.sender, .max = max };
 	struct ibcm_conn *stale = ibcm_conn_by_request(rx->mad);
 	struct namesakes own;
 
 	/* The last request in this buffer did not reach ib_cm. */
 	if (stale)
 		ibcm_conn_remove(stale);
-	if (!ibcm_cm_is_delivered(rx->mad))
+	if (!rx->cm.delivered)
 		return IBCM_CAUSE_NONE;
 
-	own = settle_guid(rx, IBCM_REQ_GUID, model.peer);
+	own = settle_guid(rx, model.peer);
 	model.peer_guid = own.guid;
-	memcpy(model.data, ibcm_cm_data(rx->mad), sizeof(model.data));
+	memcpy(model.data, rx->cm.data, sizeof(model.data));
 	if (own.by_id || own.by_qpn) {
 		pass_repeat(own.by_id, &model, route);
 		return IBCM_CAUSE_NONE;
@@ -234,46 +235,52 @@ static bool is_looped(const struct ibcm_conn *conn, u32 peer_id)
 	return !memcmp(client->gid, local->gid, sizeof(local->gid));
 }
 
-/* Why a REP on @route must not reach ib_cm, as a counter; or 0. */
-static enum ibcm_counter objection_to_reply(const struct ibcm_rx *rx, const struct ibcm_route *route)
+/* What the bans have against a REP on @route, which is then counted: a ban, a GUID that is not known, or nothing. */
+static noinline enum ibcm_cause objection_to_reply(const struct ibcm_rx *rx, const struct ibcm_route *route)
 {
-	u64 guid = ibcm_cm_guid(rx->mad, IBCM_REP_GUID);
+	struct ibcm_source peer;
+	struct ibcm_case c = ibcm_case_of(route, &peer, NULL, NULL);
+	struct ibcm_verdict verdict;
 
-	if (ibcm_bans_must_wait(route, rx, &guid))
-		return IBCM_COUNTER_CM_UNKNOWN_SOURCE;
-	return ibcm_banned_end(route) ? IBCM_COUNTER_CM_BANNED : 0;
+	ibcm_source_init(&peer, route->port, &route->ends[0].peer, &rx->cm.guid);
+	ibcm_judge(&c, &verdict);
+	if (verdict.unknown_at)
+		ibcm_nodes_ask(&rx->source, verdict.unknown_at, verdict.real.end->peer.lid);
+	if (verdict.real.cause)
+		ibcm_count(rx->port, verdict.ban ? IBCM_COUNTER_CM_BANNED : IBCM_COUNTER_CM_UNKNOWN_SOURCE);
+	return verdict.real.cause;
 }
 
 /* The answer to a request of ours that has no entry. Bans hold for it too, and so do others' numbers. */
 static noinline bool guard_unknown_reply(const struct ibcm_rx *rx)
 {
-	enum ibcm_counter objection;
 	struct ibcm_route route;
 
-	ibcm_route_from_request(&route, rx);
-	objection = objection_to_reply(rx, &route);
-	if (objection)
-		ibcm_count(rx->port, objection);
-	else if (ibcm_conn_tracking())
-		settle_guid(rx, IBCM_REP_GUID, ibcm_rep_sender(rx->mad, false));
-	return !objection;
+	if (ibcm_bans_exist()) {
+		ibcm_route_from_rx(&route, rx);
+		if (objection_to_reply(rx, &route))
+			return false;
+	}
+	if (ibcm_conn_tracking())
+		settle_guid(rx, rx->cm.sender);
+	return true;
 }
 
 static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 {
-	struct ibcm_cm_side sender = ibcm_rep_sender(rx->mad, conn->xrc);
-	enum ibcm_counter objection;
+	struct ibcm_cm_side sender = ibcm_rep_sender(&rx->cm, conn->xrc);
+	enum ibcm_cause objection = IBCM_CAUSE_NONE;
 	u64 guid;
 
 	/* ib_cm takes no second reply, and at most repeats its RTU. */
 	if (conn->replied)
 		return true;
 	conn->looped = is_looped(conn, sender.id);
-	objection = conn->looped ? 0 : objection_to_reply(rx, ibcm_conn_route(conn));
+	if (!conn->looped && ibcm_bans_exist())
+		objection = objection_to_reply(rx, ibcm_conn_route(conn));
 	if (objection) {
-		ibcm_count(rx->port, objection);
 		/* After a REP that has passed, the ID may be established before a REJ gets there. */
-		if (objection != IBCM_COUNTER_CM_BANNED || conn->reply_passed)
+		if (objection != IBCM_CAUSE_BANNED || conn->reply_passed)
 			return false;
 		ibcm_cm_revoke_reply(rx->mad, IBCM_REJ_CONSUMER);
 		return true;
@@ -281,7 +288,7 @@ static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 
 	/* These numbers are the peer's from now on, although ib_cm has yet to take them. */
 	ibcm_conn_unindex_peer(conn);
-	guid = settle_guid(rx, IBCM_REP_GUID, sender).guid;
+	guid = settle_guid(rx, sender).guid;
 	conn->peer = sender;
 	conn->peer_guid = guid;
 	conn->reply_passed = true;
@@ -292,22 +299,18 @@ static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 /* A client that stops waiting does not know our ID, and gives its GUID. */
 static bool guard_withdrawal(const struct ibcm_rx *rx)
 {
-	struct ibcm_cm_side sender = { ibcm_cm_sender_id(rx->mad), NO_QPN };
-	u64 given = ibcm_cm_guid(rx->mad, IBCM_REJ_GUID);
-	struct namesakes own = settle_guid(rx, IBCM_REJ_GUID, sender);
+	struct namesakes own = settle_guid(rx, (struct ibcm_cm_side){ rx->cm.sender.id, NO_QPN });
 
-	return own.guid == given || own.by_id;
+	return own.guid == rx->cm.guid || own.by_id;
 }
 
 /* A message from the peer of a connection that we are ending. This may free @conn. */
-static bool guard_ending(const struct ib_mad_hdr *mad, struct ibcm_conn *conn)
+static bool guard_ending(u16 attr, struct ibcm_conn *conn)
 {
 	/* A DREP to our own DREQ would make ib_cm answer in place of the application. */
-	bool pass = ibcm_cm_is(mad, IBCM_CM_DREQ) ||
-		    (conn->dreq_sent && ibcm_cm_is(mad, IBCM_CM_DREP));
+	bool pass = attr == IBCM_CM_DREQ || (conn->dreq_sent && attr == IBCM_CM_DREP);
 
-	if (ibcm_cm_is(mad, IBCM_CM_DREQ) || ibcm_cm_is(mad, IBCM_CM_DREP) ||
-	    ibcm_cm_is(mad, IBCM_CM_REJ)) {
+	if (attr == IBCM_CM_DREQ || attr == IBCM_CM_DREP || attr == IBCM_CM_REJ) {
 		conn->peer_answered = true;
 		if (conn->closed)
 			ibcm_conn_remove(conn);
@@ -317,42 +320,39 @@ static bool guard_ending(const struct ib_mad_hdr *mad, struct ibcm_conn *conn)
 
 static bool guard_message(const struct ibcm_rx *rx)
 {
-	const struct ib_mad_hdr *mad = rx->mad;
-	bool reply = ibcm_cm_is(mad, IBCM_CM_REP);
+	const struct ibcm_cm_message *cm = &rx->cm;
+	bool reply = cm->attr == IBCM_CM_REP;
 	struct ibcm_conn *conn;
 
 	if (!ibcm_conn_tracking())
 		return !reply || guard_unknown_reply(rx);
-	if (ibcm_cm_is(mad, IBCM_CM_REJ) && ibcm_rej_reason(mad) == IBCM_REJ_TIMEOUT)
+	if (cm->attr == IBCM_CM_REJ && cm->guid_offset)
 		return guard_withdrawal(rx);
 	/* A SIDR REP has one ID, which is ours. */
-	if (ibcm_cm_is(mad, IBCM_CM_SIDR_REP))
-		return !is_stranger(rx, ibcm_conn_by_id(ibcm_cm_sender_id(mad)));
+	if (cm->attr == IBCM_CM_SIDR_REP)
+		return !is_stranger(rx, ibcm_conn_by_id(cm->sender.id));
 
-	conn = ibcm_conn_by_id(ibcm_cm_receiver_id(mad));
+	conn = ibcm_conn_by_id(cm->receiver_id);
 	if (!conn)
 		return !reply || guard_unknown_reply(rx);
 	if (is_stranger(rx, conn))
 		return false;
 	if (conn->ending)
-		return guard_ending(mad, conn);
-	if (reply && ibcm_conn_route(conn)->initiated && !conn->sidr && ibcm_cm_is_delivered(mad))
+		return guard_ending(cm->attr, conn);
+	if (reply && ibcm_conn_route(conn)->initiated && !conn->sidr && cm->delivered)
 		return guard_reply(rx, conn);
 	return true;
 }
 
 bool ibcm_guard(const struct ibcm_rx *rx)
 {
-	u16 attr = be16_to_cpu(rx->mad->attr_id);
 	unsigned long flags;
 	bool pass;
 
-	if (attr < IBCM_CM_MRA || attr > IBCM_CM_APR || ibcm_notice_is_ours(rx->mad))
+	if (rx->cm.attr < IBCM_CM_MRA || rx->cm.attr > IBCM_CM_APR || ibcm_notice_is_ours(rx->mad))
 		return true;
-	rcu_read_lock();
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
 	pass = guard_message(rx);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
-	rcu_read_unlock();
 	return pass;
 }

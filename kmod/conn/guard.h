@@ -16,7 +16,10 @@ bool ibcm_guard_is_at_max(const struct ibcm_route *route, u32 max);
 /* True if @rx is a copy of a REQ that was admitted before, and that has or may get a REP. */
 bool ibcm_guard_is_under_way(const struct ibcm_rx *rx);
 
-/* For any other CM message but a SIDR REQ. May rewrite it. False if ib_cm must not see it. */
+/*
+ * For any other CM message but a SIDR REQ, under rcu_read_lock(). May rewrite it.
+ * False if ib_cm must not see it.
+ */
 bool ibcm_guard(const struct ibcm_rx *rx);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/shared.h"
 #include "conn/history.h"
-#include "sa/nodes.h"
+#include "host/source.h"
 
 #define RECORDS_MAX 131072
 
@@ -80,13 +80,13 @@ bool ibcm_history_note(const struct ibcm_route *route)
 	const struct ibcm_far_end *end;
 	struct ibcm_visit visit;
 	unsigned long flags;
-	struct ibcm_who who;
+	struct ibcm_source source;
 	bool noted = true;
 
 	for (end = route->ends; noted && end < route->ends + route->end_count; end++) {
-		ibcm_identify(&who, ibcm_end_port(route, end), &end->peer, NULL);
-		visit = (struct ibcm_visit){ route->service, route->target, end->peer, who.guid };
-		if (who.on_subnet)
+		ibcm_source_init(&source, ibcm_end_port(route, end), &end->peer, NULL);
+		visit = (struct ibcm_visit){ route->service, route->target, end->peer, source.guid };
+		if (ibcm_on_subnet(&source))
 			visit.cursor = ibcm_port_cursor(ibcm_end_port(route, end));
 		spin_lock_irqsave(&history_lock, flags);
 		noted = record_visit(&visit);

@@ -3,7 +3,7 @@
 #ifndef IBCM_CONN_HISTORY_H
 #define IBCM_CONN_HISTORY_H
 
-#include "conn/route.h"
+#include "host/route.h"
 
 struct ibcm_visit {
 	u64 service;

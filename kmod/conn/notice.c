@@ -10,11 +10,10 @@
 
 #include "base/shared.h"
 #include "conn/notice.h"
-#include "conn/sender.h"
 #include "mad/reply.h"
+#include "port/sender.h"
 
-#define PKEY_FULL_MEMBER	0x8000
-#define HOP_LIMIT		64
+#define HOP_LIMIT 64
 
 /* The TID by which the guard knows our message. It is good for one pair of IDs only. */
 static __be64 seal(const struct ib_mad_hdr *mad)
@@ -79,27 +78,18 @@ static struct ib_ah *address_of(const struct ibcm_route *route, const struct ibc
 	return ah;
 }
 
-/* A limited member of a partition cannot send to itself. */
-static u16 full_member_index(const struct ibcm_port *port)
-{
-	u16 index, pkey;
-
-	for (index = 0; !ib_get_cached_pkey(port->device->ibdev, port->num, index, &pkey); index++)
-		if (pkey > PKEY_FULL_MEMBER)
-			return index;
-	return 0;
-}
-
 int ibcm_notice_local(const struct ibcm_conn_view *view)
 {
 	const struct ibcm_route *route = &view->route;
 	const struct ibcm_conn *conn = &view->conn;
 	u8 mad[IBCM_MAD_LEN] __aligned(8);
+	u16 pkey_index, pkey;
 
+	if (!ibcm_port_full_pkey(route->port, &pkey_index, &pkey))
+		pkey_index = 0;
 	ibcm_cm_build_dreq(mad, conn->peer.id, conn->own);
 	return ibcm_send_once(ibcm_sender(route->port), address_of(route, NULL), 1,
-			      full_member_index(route->port), seal((struct ib_mad_hdr *)mad), mad,
-			      sizeof(mad));
+			      pkey_index, seal((struct ib_mad_hdr *)mad), mad, sizeof(mad));
 }
 
 int ibcm_notice_peer(const struct ibcm_conn_view *view)

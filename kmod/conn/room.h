@@ -7,7 +7,7 @@
 #define IBCM_CONN_ROOM_H
 
 #include "base/tally.h"
-#include "conn/route.h"
+#include "conn/bundle.h"
 
 /* What an entry may take of the slab, without its bundle. */
 #define IBCM_ENTRY_BYTES 241

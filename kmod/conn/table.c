@@ -4,7 +4,7 @@
 #include "base/shared.h"
 #include "conn/room.h"
 #include "conn/table.h"
-#include "core/event.h"
+#include "port/event.h"
 
 /* So many entries fit in the smallest slab. */
 static_assert(4096 / sizeof(struct ibcm_conn) * IBCM_ENTRY_BYTES >= 4096);

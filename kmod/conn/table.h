@@ -10,7 +10,7 @@
 #ifndef IBCM_CONN_TABLE_H
 #define IBCM_CONN_TABLE_H
 
-#include "conn/route.h"
+#include "conn/bundle.h"
 
 enum ibcm_ending {
 	IBCM_ENDING_NO,

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <rdma/ib_cache.h>
 #include <rdma/opa_addr.h>
 
 #include "mad/address.h"
@@ -32,40 +31,28 @@ static bool is_ipv4(const struct ib_wc *wc, const union rdma_network_hdr *hdr)
 	return ib_get_rdma_header_version(hdr) == 4;
 }
 
-void ibcm_peer_from_wc(struct ibcm_peer *peer, struct ib_device *ibdev, u32 port_num,
-		       const struct ib_wc *wc, const struct ib_grh *grh)
+void ibcm_addresses_from_wc(struct ibcm_peer *from, struct ibcm_destination *to, struct ib_device *ibdev,
+			    u32 port_num, const struct ib_wc *wc, const struct ib_grh *grh)
 {
 	const union rdma_network_hdr *hdr = (const union rdma_network_hdr *)grh;
 	bool roce = rdma_protocol_roce(ibdev, port_num);
 	union ib_gid sgid, dgid;
 
-	*peer = (struct ibcm_peer){ .lid = roce ? 0 : wc->slid };
+	*from = (struct ibcm_peer){ .lid = roce ? 0 : wc->slid };
+	*to = (struct ibcm_destination){ .gid_type = IB_GID_TYPE_IB };
 	if (!(wc->wc_flags & IB_WC_GRH))
 		return;
-	if (roce && is_ipv4(wc, hdr))
-		ib_get_gids_from_rdma_hdr(hdr, RDMA_NETWORK_IPV4, &sgid, &dgid);
-	else
-		sgid = grh->sgid;
-	set_gid(peer, &sgid, rdma_cap_opa_mad(ibdev, port_num));
-}
-
-enum ib_gid_type ibcm_destination_from_wc(u8 gid[16], bool roce, const struct ib_wc *wc,
-					  const struct ib_grh *grh)
-{
-	const union rdma_network_hdr *hdr = (const union rdma_network_hdr *)grh;
-	union ib_gid sgid, dgid;
-
-	if (!(wc->wc_flags & IB_WC_GRH))
-		return IB_GID_TYPE_IB;
 	if (roce && is_ipv4(wc, hdr)) {
 		ib_get_gids_from_rdma_hdr(hdr, RDMA_NETWORK_IPV4, &sgid, &dgid);
-		memcpy(gid, dgid.raw, sizeof(dgid.raw));
-		return IB_GID_TYPE_ROCE_UDP_ENCAP;
+		to->gid_type = IB_GID_TYPE_ROCE_UDP_ENCAP;
+	} else {
+		sgid = grh->sgid;
+		dgid = grh->dgid;
+		if (roce)
+			to->gid_type = grh->next_hdr == IPPROTO_UDP ? IB_GID_TYPE_ROCE_UDP_ENCAP : IB_GID_TYPE_ROCE;
 	}
-	memcpy(gid, grh->dgid.raw, sizeof(grh->dgid.raw));
-	if (!roce)
-		return IB_GID_TYPE_IB;
-	return grh->next_hdr == IPPROTO_UDP ? IB_GID_TYPE_ROCE_UDP_ENCAP : IB_GID_TYPE_ROCE;
+	set_gid(from, &sgid, rdma_cap_opa_mad(ibdev, port_num));
+	memcpy(to->gid, dgid.raw, sizeof(to->gid));
 }
 
 void ibcm_peer_from_attr(struct ibcm_peer *peer, const struct rdma_ah_attr *attr)
@@ -87,24 +74,4 @@ void ibcm_peer_from_ah(struct ibcm_peer *peer, struct ib_ah *ah)
 	/* A LID means nothing on RoCE. mlx5 keeps the UDP source port in its place. */
 	if (ah->type == RDMA_AH_ATTR_TYPE_ROCE)
 		peer->lid = 0;
-}
-
-enum ibcm_link ibcm_link_of(struct ib_device *ibdev, u32 port_num)
-{
-	if (rdma_protocol_roce(ibdev, port_num))
-		return IBCM_LINK_ROCE;
-	return rdma_cap_opa_mad(ibdev, port_num) ? IBCM_LINK_OPA : IBCM_LINK_IB;
-}
-
-/* The subnet manager gives every end port the same LMC, so ours stands for the peers' too. */
-void ibcm_subnet_of(struct ibcm_subnet *subnet, struct ib_device *ibdev, u32 port_num)
-{
-	union ib_gid gid;
-
-	*subnet = (struct ibcm_subnet){ .link = ibcm_link_of(ibdev, port_num) };
-	if (subnet->link == IBCM_LINK_ROCE)
-		return;
-	ib_get_cached_lmc(ibdev, port_num, &subnet->lmc);
-	if (!rdma_query_gid(ibdev, port_num, 0, &gid))
-		memcpy(subnet->prefix, gid.raw, sizeof(subnet->prefix));
 }

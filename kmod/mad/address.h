@@ -5,33 +5,19 @@
 
 #include <rdma/ib_verbs.h>
 
-#include "mad/ends.h"
+#include "mad/wire.h"
 
-void ibcm_peer_from_wc(struct ibcm_peer *peer, struct ib_device *ibdev, u32 port_num,
-		       const struct ib_wc *wc, const struct ib_grh *grh);
+/* The address of ours that a packet was sent to. */
+struct ibcm_destination {
+	u8 gid[16];	/* zero if it had no GRH */
+	enum ib_gid_type gid_type;
+};
+
+void ibcm_addresses_from_wc(struct ibcm_peer *from, struct ibcm_destination *to, struct ib_device *ibdev,
+			    u32 port_num, const struct ib_wc *wc, const struct ib_grh *grh);
 void ibcm_peer_from_attr(struct ibcm_peer *peer, const struct rdma_ah_attr *attr);
 /* All zero if the driver cannot say. */
 void ibcm_peer_from_ah(struct ibcm_peer *peer, struct ib_ah *ah);
-
-/* The address of ours that a packet was sent to. @gid is left alone if it has none. */
-enum ib_gid_type ibcm_destination_from_wc(u8 gid[16], bool roce, const struct ib_wc *wc,
-					  const struct ib_grh *grh);
-
-enum ibcm_link ibcm_link_of(struct ib_device *ibdev, u32 port_num);
-/* Reads the core's cache, and does not sleep. */
-void ibcm_subnet_of(struct ibcm_subnet *subnet, struct ib_device *ibdev, u32 port_num);
-
-/*
- * The part of @source that its sender cannot choose. On InfiniBand and OPA that
- * is the port behind the LID in the packet's header, and no part of a GRH.
- */
-static inline struct ibcm_peer ibcm_peer_vouched(const struct ibcm_peer *source,
-						 const struct ibcm_subnet *subnet)
-{
-	if (subnet->link == IBCM_LINK_ROCE)
-		return *source;
-	return (struct ibcm_peer){ .lid = (u16)source->lid >> subnet->lmc };
-}
 
 /* How many bytes of a MAD really arrived. */
 static inline size_t ibcm_wc_mad_len(const struct ib_wc *wc, size_t max)

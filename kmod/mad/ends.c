@@ -31,25 +31,6 @@ static bool has_opa_gid(const u8 *path)
 	return get_unaligned_be32(path + PATH_GID + 8) >> 8 == OPA_GID_OUI;
 }
 
-static bool in_subnet(const u8 *gid, const struct ibcm_subnet *subnet)
-{
-	static const u8 link_local[8] = { 0xfe, 0x80 };
-
-	return !memcmp(gid, subnet->prefix, 8) || !memcmp(gid, link_local, 8);
-}
-
-bool ibcm_peer_is(const struct ibcm_peer *source, const struct ibcm_peer *host,
-		  const struct ibcm_subnet *subnet)
-{
-	if (subnet->link != IBCM_LINK_ROCE) {
-		if ((u16)(source->lid ^ host->lid) >> subnet->lmc)
-			return false;
-		if (!host->has_gid || in_subnet(host->gid, subnet))
-			return true;
-	}
-	return !memcmp(source->gid, host->gid, sizeof(host->gid));
-}
-
 u16 ibcm_req_sender_lid(const struct ib_mad_hdr *req)
 {
 	return get_unaligned_be16((const u8 *)req + REQ_PRIMARY);
@@ -65,19 +46,20 @@ u16 ibcm_req_receiver_alternate_lid(const struct ib_mad_hdr *req)
 	return get_unaligned_be16((const u8 *)req + REQ_ALTERNATE + PATH_LOCAL_LID);
 }
 
-static unsigned int path_ends(const struct named_path *path, const struct ibcm_peer *source,
-			      const struct ibcm_subnet *subnet, struct ibcm_end *ends)
+static unsigned int path_ends(const struct named_path *path, const struct ibcm_source *source,
+			      struct ibcm_end *ends)
 {
+	const struct ibcm_subnet *subnet = &source->subnet;
 	const u8 *gid = path->bytes + PATH_GID;
 	u32 lid = path->lid_in_gid ? get_unaligned_be32(gid + 12) : get_unaligned_be16(path->bytes);
-	bool has_gid = path->grh && !(subnet->link == IBCM_LINK_OPA && has_opa_gid(path->bytes));
+	bool has_gid = path->grh && !(subnet->opa && has_opa_gid(path->bytes));
 	/* No LID, as in a routed request, stands for the one that the packet came from. */
 	bool senders_port = !lid || (lid == LID_PERMISSIVE && !path->lid_in_gid) ||
-			    !((lid ^ source->lid) >> subnet->lmc);
-	struct ibcm_end end = { .peer = *source };
+			    ibcm_base_lid(lid, subnet) == ibcm_base_lid(source->peer.lid, subnet);
+	struct ibcm_end end = { .peer = source->peer };
 	unsigned int count = 0;
 
-	if (subnet->link == IBCM_LINK_ROCE) {
+	if (!ibcm_on_subnet(source)) {
 		memcpy(end.peer.gid, gid, sizeof(end.peer.gid));
 		ends[0] = end;
 		return 1;
@@ -91,7 +73,7 @@ static unsigned int path_ends(const struct named_path *path, const struct ibcm_p
 	 * Within the subnet the LID alone decides where packets go, so an admitted
 	 * GID must not speak for another port's LID. Beyond it, the LID is a router's.
 	 */
-	if (!has_gid || (!senders_port && in_subnet(gid, subnet)))
+	if (!has_gid || (!senders_port && ibcm_subnet_has_gid(subnet, gid)))
 		ends[count++] = end;
 	if (has_gid) {
 		memcpy(end.peer.gid, gid, sizeof(end.peer.gid));
@@ -101,10 +83,10 @@ static unsigned int path_ends(const struct named_path *path, const struct ibcm_p
 	return count;
 }
 
-unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_peer *source,
-			  const struct ibcm_subnet *subnet, struct ibcm_end ends[IBCM_ENDS_MAX])
+unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_source *source,
+			  struct ibcm_end ends[IBCM_ENDS_MAX])
 {
-	bool opa = subnet->link == IBCM_LINK_OPA;
+	bool opa = source->subnet.opa;
 	const u8 *bytes = (const u8 *)mad;
 	struct named_path path;
 	unsigned int count;
@@ -116,7 +98,7 @@ unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_peer *
 			.lid_in_gid = opa && has_opa_gid(bytes + LAP_ALTERNATE),
 			.chooses_port = true,
 		};
-		return path_ends(&path, source, subnet, ends);
+		return path_ends(&path, source, ends);
 	}
 	if (!ibcm_cm_is(mad, IBCM_CM_REQ))
 		return 0;
@@ -124,17 +106,17 @@ unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_peer *
 	/* The primary path has a GRH if the packet had one, whatever its hop limit says. */
 	path = (struct named_path){
 		.bytes = bytes + REQ_PRIMARY,
-		.grh = source->has_gid,
+		.grh = source->peer.has_gid,
 		.lid_in_gid = opa && has_opa_gid(bytes + REQ_PRIMARY),
-		.chooses_port = !source->has_gid,
+		.chooses_port = !source->peer.has_gid,
 	};
-	count = path_ends(&path, source, subnet, ends);
+	count = path_ends(&path, source, ends);
 
 	/* The alternate path takes its LID from the same place as the primary one. */
 	path.bytes = bytes + REQ_ALTERNATE;
 	path.grh = bytes[REQ_ALTERNATE_HOP_LIMIT];
 	path.chooses_port = true;
 	if (get_unaligned_be16(path.bytes) || has_opa_gid(path.bytes))
-		count += path_ends(&path, source, subnet, ends + count);
+		count += path_ends(&path, source, ends + count);
 	return count;
 }

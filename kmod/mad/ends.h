@@ -7,31 +7,15 @@
 #ifndef IBCM_MAD_ENDS_H
 #define IBCM_MAD_ENDS_H
 
-#include <uapi/rdma/ibcm_netlink.h>
-
 #include "mad/wire.h"
 
 /* A primary and an alternate path, each of which may have to be judged in two ways. */
 #define IBCM_ENDS_MAX 4
 
-/* What is known of the subnet that a message came from. */
-struct ibcm_subnet {
-	enum ibcm_link link;
-	u8 lmc;		/* a port has the 1 << lmc LIDs of one aligned block */
-	u8 prefix[8];	/* of its GIDs */
-};
-
 struct ibcm_end {
 	struct ibcm_peer peer;	/* as a packet from that end would show it */
 	const u8 *local_gid;	/* chooses our port; NULL if the receiving port is used */
 };
-
-/*
- * True if a packet from @source comes from @host, as far as the fabric can tell. Within
- * an InfiniBand subnet the LID's port decides. Behind a router, the GID does too.
- */
-bool ibcm_peer_is(const struct ibcm_peer *source, const struct ibcm_peer *host,
-		  const struct ibcm_subnet *subnet);
 
 /* The addresses in a REQ of our own: those of its primary path, and the peer's alternate LID. */
 u16 ibcm_req_sender_lid(const struct ib_mad_hdr *req);
@@ -39,7 +23,7 @@ const u8 *ibcm_req_receiver_gid(const struct ib_mad_hdr *req);
 u16 ibcm_req_receiver_alternate_lid(const struct ib_mad_hdr *req);
 
 /* Fill @ends from a REQ or a LAP, and return how many there are. Other messages have none. */
-unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_peer *source,
-			  const struct ibcm_subnet *subnet, struct ibcm_end ends[IBCM_ENDS_MAX]);
+unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_source *source,
+			  struct ibcm_end ends[IBCM_ENDS_MAX]);
 
 #endif

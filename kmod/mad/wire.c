@@ -2,6 +2,7 @@
 #include <linux/minmax.h>
 #include <linux/string.h>
 
+#include "base/prefix.h"
 #include "mad/wire.h"
 
 #define REQ_RESPONSE_TIMEOUT	67
@@ -17,6 +18,52 @@
 #define LIFETIME_MIN_MS		2000
 #define LIFETIME_MAX_MS		(15 * 60 * 1000)
 #define SIDR_LIFETIME_MS	(5 * 60 * 1000)
+
+static u32 qpn_at(const u8 *field)
+{
+	return get_unaligned_be32(field) >> 8;
+}
+
+void ibcm_cm_parse(struct ibcm_cm_message *message, const struct ib_mad_hdr *mad)
+{
+	const u8 *bytes = (const u8 *)mad;
+
+	*message = (struct ibcm_cm_message){
+		.attr = be16_to_cpu(mad->attr_id),
+		.is_request = ibcm_cm_is_request(mad),
+		.delivered = ibcm_cm_is_delivered(mad),
+		.sender.id = ibcm_cm_sender_id(mad),
+		.pkey = IBCM_DEFAULT_PKEY,
+	};
+	if (message->is_request)
+		message->service = ibcm_cm_service(mad);
+	else
+		message->receiver_id = ibcm_cm_receiver_id(mad);
+
+	switch (message->attr) {
+	case IBCM_CM_REQ:
+		message->sender.qpn = qpn_at(bytes + IBCM_REQ_QPN);
+		message->guid_offset = IBCM_REQ_GUID;
+		message->pkey = get_unaligned_be16(bytes + IBCM_REQ_PKEY);
+		message->sl = bytes[IBCM_REQ_SL] >> 4;
+		message->data = bytes + IBCM_REQ_DATA;
+		break;
+	case IBCM_CM_SIDR_REQ:
+		message->data = bytes + IBCM_SIDR_REQ_DATA;
+		break;
+	case IBCM_CM_REP:
+		message->sender.qpn = qpn_at(bytes + IBCM_REP_QPN);
+		message->xrc_qpn = qpn_at(bytes + IBCM_REP_XRC_QPN);
+		message->guid_offset = IBCM_REP_GUID;
+		break;
+	case IBCM_CM_REJ:
+		if (get_unaligned_be16(bytes + IBCM_REJ_REASON) == IBCM_REJ_TIMEOUT)
+			message->guid_offset = IBCM_REJ_GUID;
+		break;
+	}
+	if (message->guid_offset)
+		message->guid = get_unaligned_be64(bytes + message->guid_offset);
+}
 
 /* A timeout on the wire is the top five bits of a byte: 4.096 us times that power of two. */
 static u64 timeout_us(const struct ib_mad_hdr *request, unsigned int offset)
@@ -145,15 +192,13 @@ bool ibcm_req_is_xrc(const struct ib_mad_hdr *req)
 /* True if the IP CM header in @data names @source. A packet with a LID has no IP source. */
 bool ibcm_cm_claims_source(const u8 *data, const struct ibcm_peer *source)
 {
-	static const u8 mapped[12] = { [10] = 0xff, [11] = 0xff };
 	const u8 *claim = data + IBCM_CMA_SOURCE;
 	u8 version = data[IBCM_CMA_IP_VERSION] >> 4;
 
 	if (source->lid || !source->has_gid)
 		return false;
 	if (version == 4)
-		return !memcmp(claim + 12, source->gid + 12, 4) &&
-		       !memcmp(source->gid, mapped, sizeof(mapped));
+		return !memcmp(claim + 12, source->gid + 12, 4) && ibcm_address_is_ipv4(source->gid);
 	return version == 6 && !memcmp(claim, source->gid, sizeof(source->gid));
 }
 
@@ -164,7 +209,7 @@ bool ibcm_cm_parse_refusal(const struct ib_mad_hdr *mad, struct ibcm_refusal *re
 	size_t data;
 
 	if (ibcm_cm_is(mad, IBCM_CM_REJ)) {
-		refusal->reason = ibcm_rej_reason(mad);
+		refusal->reason = get_unaligned_be16(bytes + IBCM_REJ_REASON);
 		data = REJ_DATA;
 	} else if (ibcm_cm_is(mad, IBCM_CM_SIDR_REP) && bytes[SIDR_REP_STATUS]) {
 		refusal->reason = bytes[SIDR_REP_STATUS];

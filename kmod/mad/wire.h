@@ -9,6 +9,8 @@
 #include <linux/types.h>
 #include <rdma/ibcm_mad.h>
 
+#include "mad/source.h"
+
 #define IBCM_MAD_LEN 256
 
 enum ibcm_cm_attr {
@@ -31,6 +33,7 @@ enum ibcm_cm_attr {
 #define IBCM_REJ_CONSUMER 28
 
 #define IBCM_CM_CLASS_VERSION 2
+#define IBCM_DEFAULT_PKEY 0xffff
 
 /*
  * Service IDs of ibcm's own: 0x03, a first byte that no one is assigned, then "ibc". The
@@ -62,17 +65,26 @@ enum ibcm_cm_attr {
 #define IBCM_CMA_SOURCE 4
 #define IBCM_CMA_DESTINATION 20
 
-/* A packet's source, or a send's destination. It has no padding, so it can be hashed. */
-struct ibcm_peer {
-	u8 gid[16];	/* or an IP address; zero unless has_gid */
-	u32 lid;	/* zero on RoCE */
-	u32 has_gid;
-};
-
 /* One end of a connection, as CM messages name it. */
 struct ibcm_cm_side {
 	u32 id;
 	u32 qpn;
+};
+
+/* The fields of a CM message that ibcm goes by. Those that its kind lacks are zero. */
+struct ibcm_cm_message {
+	u16 attr;		/* enum ibcm_cm_attr, or whatever else its sender wrote */
+	bool is_request;	/* a REQ or a SIDR REQ */
+	bool delivered;		/* the MAD layer would give it to ib_cm */
+	struct ibcm_cm_side sender;
+	u32 xrc_qpn;		/* a REP's sender's, if the connection is XRC */
+	u32 receiver_id;
+	u8 guid_offset;		/* a REQ, a REP and a REJ for a timeout have their sender's GUID */
+	u8 sl;
+	u16 pkey;		/* the default one, but in a REQ */
+	u64 guid;
+	u64 service;
+	const u8 *data;		/* a request's private data, within the MAD */
 };
 
 struct ibcm_refusal {
@@ -110,32 +122,9 @@ static inline u32 ibcm_cm_receiver_id(const struct ib_mad_hdr *mad)
 	return get_unaligned_be32((const u8 *)mad + IBCM_CM_RECEIVER_ID);
 }
 
-static inline u32 ibcm_cm_qpn(const struct ib_mad_hdr *mad, unsigned int offset)
+static inline struct ibcm_cm_side ibcm_rep_sender(const struct ibcm_cm_message *rep, bool xrc)
 {
-	return get_unaligned_be32((const u8 *)mad + offset) >> 8;
-}
-
-static inline u16 ibcm_rej_reason(const struct ib_mad_hdr *rej)
-{
-	return get_unaligned_be16((const u8 *)rej + IBCM_REJ_REASON);
-}
-
-static inline u64 ibcm_cm_guid(const struct ib_mad_hdr *mad, unsigned int offset)
-{
-	return get_unaligned_be64((const u8 *)mad + offset);
-}
-
-/* The sender's end, as a REQ gives it; and a REP, for a connection that is or is not XRC. */
-static inline struct ibcm_cm_side ibcm_req_sender(const struct ib_mad_hdr *req)
-{
-	return (struct ibcm_cm_side){ ibcm_cm_sender_id(req), ibcm_cm_qpn(req, IBCM_REQ_QPN) };
-}
-
-static inline struct ibcm_cm_side ibcm_rep_sender(const struct ib_mad_hdr *rep, bool xrc)
-{
-	return (struct ibcm_cm_side){
-		ibcm_cm_sender_id(rep), ibcm_cm_qpn(rep, xrc ? IBCM_REP_XRC_QPN : IBCM_REP_QPN)
-	};
+	return (struct ibcm_cm_side){ rep->sender.id, xrc ? rep->xrc_qpn : rep->sender.qpn };
 }
 
 static inline bool ibcm_service_is_own(u64 service)
@@ -153,12 +142,7 @@ static inline void ibcm_cm_set_service(struct ib_mad_hdr *request, u64 service)
 	put_unaligned_be64(service, (u8 *)request + IBCM_CM_SERVICE);
 }
 
-static inline const u8 *ibcm_cm_data(const struct ib_mad_hdr *request)
-{
-	return (const u8 *)request +
-	       (ibcm_cm_is(request, IBCM_CM_REQ) ? IBCM_REQ_DATA : IBCM_SIDR_REQ_DATA);
-}
-
+void ibcm_cm_parse(struct ibcm_cm_message *message, const struct ib_mad_hdr *mad);
 u32 ibcm_cm_lifetime_ms(const struct ib_mad_hdr *request);
 void ibcm_cm_stash_service(struct ib_mad_hdr *request, u64 service);
 u64 ibcm_cm_stashed_service(const struct ib_mad_hdr *request);

@@ -12,28 +12,33 @@ static u64 width_at(const struct ibcm_spec *spec, u64 service)
 	return range.last - range.first;
 }
 
-/*
- * The rules of precedence, in their order, between two listens that match
- * @service. True if @a wins. Any listen beats none.
- */
-static bool beats(const struct ibcm_candidate *a, const struct ibcm_candidate *b, u64 service)
+/* The rules of precedence, in their order. Returns the one that decides, negated if @b wins. */
+static __always_inline int contest(const struct ibcm_candidate *a, const struct ibcm_candidate *b, u64 service)
 {
-	const struct ibcm_spec *x, *y;
+	const struct ibcm_spec *x = &a->listen->spec, *y = &b->listen->spec;
 	u64 x_width, y_width;
 
-	if (!b->listen)
-		return true;
-	x = &a->listen->spec;
-	y = &b->listen->spec;
 	if (x->priority != y->priority)
-		return x->priority > y->priority;
+		return x->priority > y->priority ? IBCM_PRECEDENCE_PRIORITY : -IBCM_PRECEDENCE_PRIORITY;
 	x_width = width_at(x, service);
 	y_width = width_at(y, service);
 	if (x_width != y_width)
-		return x_width < y_width;
+		return x_width < y_width ? IBCM_PRECEDENCE_SERVICE : -IBCM_PRECEDENCE_SERVICE;
 	if (a->bits != b->bits)
-		return a->bits > b->bits;
-	return strcmp(ibcm_spec_name(x), ibcm_spec_name(y)) < 0;
+		return a->bits > b->bits ? IBCM_PRECEDENCE_BITS : -IBCM_PRECEDENCE_BITS;
+	return strcmp(ibcm_spec_name(x), ibcm_spec_name(y)) < 0 ? IBCM_PRECEDENCE_NAME : -IBCM_PRECEDENCE_NAME;
+}
+
+/* Any listen beats none. */
+static bool beats(const struct ibcm_candidate *a, const struct ibcm_candidate *b, u64 service)
+{
+	return !b->listen || contest(a, b, service) > 0;
+}
+
+enum ibcm_precedence ibcm_wins_by(const struct ibcm_candidate *winner, const struct ibcm_candidate *loser,
+				  u64 service)
+{
+	return contest(winner, loser, service);
 }
 
 int ibcm_listen_compare(const struct ibcm_listen *a, const struct ibcm_listen *b, u64 service)
@@ -219,7 +224,7 @@ static void look_as(struct naming *naming, enum ibcm_role role, struct ibcm_u128
 	struct lookup lookup = { naming->query->service, &naming->key, role, 0, member };
 
 	if (member)
-		lookup.bits = ibcm_member_bits(member, naming->query->who);
+		lookup.bits = ibcm_member_bits(member, naming->query->source);
 	put_unaligned_be64(name.high, naming->key.gid);
 	put_unaligned_be64(name.low, naming->key.gid + 8);
 	naming->look(naming, &lookup);
@@ -234,24 +239,24 @@ static bool look_as_member(const struct ibcm_member *member, void *naming)
 static void look_under_all_names(struct naming *naming)
 {
 	const struct ibcm_query *query = naming->query;
-	const struct ibcm_who *who = query->who;
+	const struct ibcm_source *source = query->source;
 	unsigned int count;
 	u64 prefixes[2];
 
 	naming->key = *query->key;
-	if (ibcm_who_claims_gid(who))
+	if (ibcm_source_claims_gid(source))
 		naming->key.where |= IBCM_WHERE_CLAIMED;
 	naming->look(naming, &(struct lookup){ query->service, &naming->key, IBCM_ROLES_OF_PACKET });
 
 	naming->key.where = query->key->where | IBCM_WHERE_HAS_GID;
-	if (who->guid && READ_ONCE(naming->table->port_count)) {
-		look_as(naming, IBCM_ROLE_GUID, (struct ibcm_u128){ who->guid }, NULL);
-		for (count = ibcm_who_prefixes(who, prefixes); count--;)
+	if (source->guid && READ_ONCE(naming->table->port_count)) {
+		look_as(naming, IBCM_ROLE_GUID, (struct ibcm_u128){ source->guid }, NULL);
+		for (count = ibcm_subnet_prefixes(&source->subnet, prefixes); count--;)
 			look_as(naming, IBCM_ROLE_WHOLE,
-				(struct ibcm_u128){ prefixes[count], who->guid }, NULL);
+				(struct ibcm_u128){ prefixes[count], source->guid }, NULL);
 	}
 	if (READ_ONCE(naming->table->group_count))
-		ibcm_set_visit_who(query->groups, who, look_as_member, naming);
+		ibcm_set_visit_source(query->groups, source, look_as_member, naming);
 }
 
 /* Look for the listens that would match a source with just the right GUID. */
@@ -270,13 +275,13 @@ static void look_for_winner(struct naming *naming, const struct lookup *lookup)
 void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
 		      struct ibcm_match *match)
 {
-	const struct ibcm_who *who = query->who;
+	const struct ibcm_source *source = query->source;
 	struct ibcm_match hinted;
 	struct naming naming;
 	unsigned int count;
 	u64 prefixes[2];
 
-	if (!who->on_subnet && !READ_ONCE(table->group_count)) {
+	if (!ibcm_on_subnet(source) && !READ_ONCE(table->group_count)) {
 		ibcm_table_match(table, query->service, query->key, match);
 		return;
 	}
@@ -287,13 +292,13 @@ void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
 	naming.match = match;
 	look_under_all_names(&naming);
 	settle_audit(match, query->service);
-	if (!who->on_subnet || who->guid)
+	if (!ibcm_on_subnet(source) || source->guid)
 		return;
 
 	hinted = (struct ibcm_match){};
 	naming.match = &hinted;
 	look_under_hint(&naming, 0);
-	for (count = ibcm_who_prefixes(who, prefixes); count--;)
+	for (count = ibcm_subnet_prefixes(&source->subnet, prefixes); count--;)
 		look_under_hint(&naming, prefixes[count]);
 	match->undecided = hinted.winner.listen && beats(&hinted.winner, &match->winner, query->service);
 }

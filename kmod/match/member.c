@@ -39,17 +39,18 @@ void ibcm_member_format(const struct ibcm_member *member, u8 bytes[IBCM_MEMBER_L
 	put_unaligned_be64(member->last.low, bytes + 25);
 }
 
-bool ibcm_member_has_who(const struct ibcm_member *member, const struct ibcm_who *who, u8 lmc)
+bool ibcm_member_has_source(const struct ibcm_member *member, const struct ibcm_source *source)
 {
-	const struct ibcm_peer *peer = &who->peer;
+	const struct ibcm_subnet *subnet = &source->subnet;
+	const struct ibcm_peer *peer = &source->peer;
 	u64 prefix = member->first.high;
 
 	if (member->kind == IBCM_MEMBER_KIND_LID)
-		return peer->lid && peer->lid >> lmc >= member->first.low >> lmc &&
-		       peer->lid >> lmc <= member->last.low >> lmc;
-	if (ibcm_member_names_port(member) && who->on_subnet &&
-	    (!prefix || prefix == IBCM_LINK_LOCAL || prefix == who->prefix))
-		return who->guid && member->first.low == who->guid;
+		return peer->lid && peer->lid >= ibcm_base_lid(member->first.low, subnet) &&
+		       ibcm_base_lid(peer->lid, subnet) <= member->last.low;
+	if (ibcm_member_names_port(member) && ibcm_on_subnet(source) &&
+	    (!prefix || prefix == IBCM_LINK_LOCAL || prefix == subnet->prefix))
+		return source->guid && member->first.low == source->guid;
 	return peer->has_gid &&
 	       ibcm_member_has(member, IBCM_MEMBER_KIND_ADDRESS, ibcm_u128_from(peer->gid));
 }
@@ -62,9 +63,9 @@ static bool same_block(struct ibcm_u128 a, struct ibcm_u128 b, unsigned int leve
 }
 
 /* In "from", a range of addresses is cut into prefixes. So the one that has the host counts. */
-unsigned int ibcm_member_bits(const struct ibcm_member *member, const struct ibcm_who *who)
+unsigned int ibcm_member_bits(const struct ibcm_member *member, const struct ibcm_source *source)
 {
-	struct ibcm_u128 host = ibcm_u128_from(who->peer.gid), one = { 0, 1 };
+	struct ibcm_u128 host = ibcm_u128_from(source->peer.gid), one = { 0, 1 };
 	struct ibcm_u128 before = ibcm_u128_minus(member->first, one);
 	struct ibcm_u128 after = { member->last.high + !~member->last.low, member->last.low + 1 };
 	bool has_before = member->first.high || member->first.low;

@@ -6,7 +6,7 @@
 #include <uapi/rdma/ibcm_netlink.h>
 
 #include "base/error.h"
-#include "match/who.h"
+#include "mad/source.h"
 
 /*
  * A further kind, which never comes from netlink. It says that a group has members which
@@ -88,9 +88,9 @@ int ibcm_member_parse(struct ibcm_member *member, const u8 bytes[IBCM_MEMBER_LEN
 		      struct ibcm_error *error);
 void ibcm_member_format(const struct ibcm_member *member, u8 bytes[IBCM_MEMBER_LEN]);
 
-/* True if @member has @who: its address, its port, or any of that port's 1 << @lmc LIDs. */
-bool ibcm_member_has_who(const struct ibcm_member *member, const struct ibcm_who *who, u8 lmc);
-/* What @member, which has @who, counts for in precedence: the same as if it stood in "from". */
-unsigned int ibcm_member_bits(const struct ibcm_member *member, const struct ibcm_who *who);
+/* True if @member has @source: its address, its port, or any of that port's LIDs. */
+bool ibcm_member_has_source(const struct ibcm_member *member, const struct ibcm_source *source);
+/* What @member, which has @source, counts for in precedence: the same as if it stood in "from". */
+unsigned int ibcm_member_bits(const struct ibcm_member *member, const struct ibcm_source *source);
 
 #endif

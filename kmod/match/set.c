@@ -142,32 +142,43 @@ static bool filter_ports(const struct ibcm_member *member, void *context)
 	       filtered->fn(member, filtered->context);
 }
 
-const struct ibcm_member *ibcm_set_visit_who(const struct ibcm_set *set, const struct ibcm_who *who,
-					     ibcm_member_fn *fn, void *context)
+const struct ibcm_member *ibcm_set_visit_source(const struct ibcm_set *set, const struct ibcm_source *source,
+					        ibcm_member_fn *fn, void *context)
 {
-	struct ibcm_u128 address = ibcm_u128_from(who->peer.gid);
+	struct ibcm_u128 address = ibcm_u128_from(source->peer.gid);
 	struct filtered filtered = { fn, context };
 	const struct ibcm_member *found = NULL;
 	unsigned int count;
 	u64 prefixes[2];
 
-	if (ibcm_who_claims_gid(who))
+	if (ibcm_source_claims_gid(source))
 		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_ADDRESS, address, filter_ports, &filtered);
-	else if (who->peer.has_gid)
+	else if (source->peer.has_gid)
 		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_ADDRESS, address, fn, context);
-	if (!found && who->peer.lid)
+	if (!found && source->peer.lid)
 		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_LID,
-				       (struct ibcm_u128){ 0, who->peer.lid }, fn, context);
-	if (found || !who->guid)
+				       (struct ibcm_u128){ 0, source->peer.lid }, fn, context);
+	if (found || !source->guid)
 		return found;
 
 	filtered.ports = true;
-	for (count = ibcm_who_prefixes(who, prefixes); !found && count--;)
+	for (count = ibcm_subnet_prefixes(&source->subnet, prefixes); !found && count--;)
 		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_ADDRESS,
-				       (struct ibcm_u128){ prefixes[count], who->guid }, filter_ports,
+				       (struct ibcm_u128){ prefixes[count], source->guid }, filter_ports,
 				       &filtered);
-	return found ?: ibcm_set_visit(set, IBCM_MEMBER_KIND_GUID, (struct ibcm_u128){ 0, who->guid },
+	return found ?: ibcm_set_visit(set, IBCM_MEMBER_KIND_GUID, (struct ibcm_u128){ 0, source->guid },
 				       fn, context);
+}
+
+const struct ibcm_member *ibcm_set_visit_host(const struct ibcm_set *set, const struct ibcm_source *source,
+					      ibcm_member_fn *fn, void *context)
+{
+	const struct ibcm_member *found = ibcm_set_visit_source(set, source, fn, context);
+	u32 lid = source->peer.lid, i;
+
+	for (i = 1; !found && lid && i < 1U << source->subnet.lmc; i++)
+		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_LID, (struct ibcm_u128){ 0, lid ^ i }, fn, context);
+	return found;
 }
 
 static unsigned long *slot_with(const struct ibcm_set *set, const struct ibcm_member *wanted)

@@ -2,7 +2,7 @@
 /*
  * A set of members, in which to look a host up. Pure: also built in user space.
  *
- * The owner serializes every call but the two that visit, which need only rcu_read_lock().
+ * The owner serializes every call but those that visit, which need only rcu_read_lock().
  */
 #ifndef IBCM_MATCH_SET_H
 #define IBCM_MATCH_SET_H
@@ -45,8 +45,11 @@ const struct ibcm_member *ibcm_set_next(const struct ibcm_set *set, unsigned lon
 /* Call @fn for the members that have @host, narrow ones first. Returns the one that it stops at. */
 const struct ibcm_member *ibcm_set_visit(const struct ibcm_set *set, enum ibcm_member_kind kind,
 					 struct ibcm_u128 host, ibcm_member_fn *fn, void *context);
-/* The same for each member that has @who, by its address, its very LID or its port. */
-const struct ibcm_member *ibcm_set_visit_who(const struct ibcm_set *set, const struct ibcm_who *who,
-					     ibcm_member_fn *fn, void *context);
+/* The same for each member that has @source, by its address, its very LID or its port. */
+const struct ibcm_member *ibcm_set_visit_source(const struct ibcm_set *set, const struct ibcm_source *source,
+					        ibcm_member_fn *fn, void *context);
+/* And also by the other LIDs of its port, from any of which it may send. */
+const struct ibcm_member *ibcm_set_visit_host(const struct ibcm_set *set, const struct ibcm_source *source,
+					      ibcm_member_fn *fn, void *context);
 
 #endif

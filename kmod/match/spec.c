@@ -67,13 +67,6 @@ int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
 }
 
 /* For one checked term of the two "from" kinds, outside any table. */
-bool ibcm_term_has_source(const struct ibcm_term *term, const struct ibcm_peer *source)
-{
-	if (term->kind == IBCM_TERM_FROM_LID)
-		return source->lid >= term->lid.first && source->lid <= term->lid.last;
-	return source->has_gid && ibcm_prefix_contains(term->address, term->prefix_len, source->gid);
-}
-
 /* @value and @mask have IBCM_DATA_LEN bytes. */
 void ibcm_draft_add_data(struct ibcm_draft *draft, const u8 *value, const u8 *mask)
 {

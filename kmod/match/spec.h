@@ -150,7 +150,6 @@ int ibcm_name_check(const char *name, struct ibcm_error *error);
 bool ibcm_spec_has_group(const struct ibcm_spec *spec, u64 group_id);
 bool ibcm_spec_reads_data(const struct ibcm_spec *spec);
 int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error);
-bool ibcm_term_has_source(const struct ibcm_term *term, const struct ibcm_peer *source);
 
 void ibcm_draft_add_data(struct ibcm_draft *draft, const u8 *value, const u8 *mask);
 void ibcm_draft_add_service(struct ibcm_draft *draft, struct ibcm_range range);

@@ -48,8 +48,8 @@ static inline struct ibcm_listen *ibcm_table_next(const struct ibcm_listen *list
 /* A request, with all that is known of its source. */
 struct ibcm_query {
 	u64 service;
-	const union ibcm_key *key;	/* made from @who->peer */
-	const struct ibcm_who *who;
+	const union ibcm_key *key;	/* made from @source->peer */
+	const struct ibcm_source *source;
 	const struct ibcm_set *groups;
 };
 
@@ -61,5 +61,8 @@ void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
 /* Fill @best, which starts zeroed, with the first @max listens that match, in order. */
 void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
 		     struct ibcm_candidate *best, unsigned int max);
+/* The rule by which @winner comes before @loser. Both match @service. */
+enum ibcm_precedence ibcm_wins_by(const struct ibcm_candidate *winner, const struct ibcm_candidate *loser,
+				  u64 service);
 
 #endif

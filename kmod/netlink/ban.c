@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands on bans. */
-#include "cm/select.h"
-#include "conn/bans.h"
+#include "conn/select.h"
+#include "host/bans.h"
 #include "netlink/ban.h"
 #include "netlink/family.h"
 

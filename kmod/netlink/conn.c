@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands on the table of connections. */
-#include "cm/select.h"
 #include "conn/history.h"
+#include "conn/select.h"
 #include "netlink/family.h"
 #include "netlink/stage.h"
 

@@ -1,22 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The verdict on an imagined request, from the same matcher as a real one's. */
-#include "cm/consumer.h"
-#include "cm/listens.h"
-#include "conn/bans.h"
-#include "mad/address.h"
+/* The judge's verdict on an imagined request. */
+#include "api/consumer.h"
+#include "host/source.h"
 #include "netlink/ban.h"
 #include "netlink/family.h"
-#include "sa/nodes.h"
+#include "policy/judge.h"
 
 #define CANDIDATES 8
 
 struct question {
-	u64 service;
-	u64 device_id;
-	u8 port;
-	u8 lmc;
-	struct ibcm_who who;
-	union ibcm_key key;
+	u64 device_id;			/* as it was given; 0 if none was */
+	struct ibcm_case c;		/* points at the next two */
+	struct ibcm_source source;
+	struct ibcm_route route;	/* with one end and no port: the device need not be present */
 };
 
 struct answer {
@@ -24,18 +20,11 @@ struct answer {
 	struct ibcm_candidate candidate;
 };
 
-static u64 target_of(const struct question *question, const struct ibcm_listen *listen)
-{
-	if (listen && listen->spec.action == IBCM_ACTION_STEER)
-		return ibcm_spec_target(&listen->spec, &question->who.peer);
-	return question->service;
-}
-
 static int fill_candidate(struct sk_buff *skb, const void *object)
 {
 	const struct answer *answer = object;
 	const struct ibcm_spec *spec = &answer->candidate.listen->spec;
-	struct ibcm_range range = ibcm_spec_range(spec, answer->question->service);
+	struct ibcm_range range = ibcm_spec_range(spec, answer->question->route.service);
 	const struct ibcm_member *member = answer->candidate.member;
 	const struct ibcm_host_group *group;
 
@@ -56,76 +45,78 @@ static int fill_candidate(struct sk_buff *skb, const void *object)
 		nla_put_u16(skb, IBCM_A_CANDIDATE_REJECT_REASON, spec->reject_reason)) ||
 	       (spec->action == IBCM_ACTION_STEER &&
 		ibcm_nl_put_u64(skb, IBCM_A_CANDIDATE_TARGET,
-				target_of(answer->question, answer->candidate.listen)));
+				ibcm_spec_target(spec, &answer->question->source.peer)));
+}
+
+static int put_candidate(struct sk_buff *skb, int attr, const struct question *question,
+			 struct ibcm_candidate candidate)
+{
+	return ibcm_nl_put_nest(skb, attr, fill_candidate, &(struct answer){ question, candidate });
+}
+
+/* The best listens that match, and by which rule the winner beats the next one that could decide. */
+static noinline int put_ranking(struct sk_buff *skb, const struct question *question,
+				const struct ibcm_verdict *verdict)
+{
+	const struct ibcm_config *config = question->c.config;
+	struct ibcm_query query = {
+		question->route.service, &verdict->key, &question->source, &ibcm_groups(config)->set
+	};
+	struct ibcm_candidate best[CANDIDATES] = {}, *next, *rival = NULL;
+
+	ibcm_table_rank(ibcm_listens(config), &query, best, CANDIDATES);
+	for (next = best; next < best + CANDIDATES && next->listen; next++) {
+		if (put_candidate(skb, IBCM_A_EXPLAIN_CANDIDATE, question, *next))
+			return -EMSGSIZE;
+		if (!rival && !next->listen->spec.audit && next->listen != verdict->winner.listen)
+			rival = next;
+	}
+	return rival && (nla_put_string(skb, IBCM_A_EXPLAIN_RIVAL, ibcm_spec_name(&rival->listen->spec)) ||
+			 nla_put_u8(skb, IBCM_A_EXPLAIN_WINS_BY,
+				    ibcm_wins_by(&verdict->winner, rival, query.service)));
 }
 
 /* With no device named, the answer is that of the first device with a matching consumer. */
-static int put_consumer(struct sk_buff *skb, const struct question *question, u64 service)
+static int put_consumer(struct sk_buff *skb, const struct question *question, struct ibcm_verdict *verdict)
 {
 	const struct ibcm_listen *listen = NULL;
-	union ibcm_key key = question->key;
+	u8 num = question->route.ends[0].port;
 	struct ibcm_port *port;
 	u64 cursor;
 
-	for (cursor = 0; !listen && (port = ibcm_port_next(&cursor)); cursor++) {
-		rcu_read_lock();
-		if (ibcm_port_in_scope(port, question->device_id, question->port))
-			listen = ibcm_consumer_match(port->device, service, &key);
-		rcu_read_unlock();
+	for (cursor = 0; !listen && (port = ibcm_port_next_in(&cursor, question->device_id, num)); cursor++) {
+		listen = ibcm_consumer_match(port->device, verdict->real.target, &verdict->key);
 		ibcm_port_put(port);
 	}
 	return listen && nla_put_string(skb, IBCM_A_EXPLAIN_CONSUMER, ibcm_spec_name(&listen->spec));
 }
 
-static int put_ban(struct sk_buff *skb, const struct question *question)
+static int put_explanation(struct sk_buff *skb, const struct question *question, struct ibcm_verdict *verdict)
 {
-	const struct ibcm_member *ban;
+	u64 guid = question->source.guid;
+
+	if (verdict->real.cause == IBCM_CAUSE_CLOSED)
+		return nla_put_flag(skb, IBCM_A_EXPLAIN_CLOSED);
+	return (verdict->ban && ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_BAN, ibcm_nl_fill_ban, verdict->ban)) ||
+	       (guid && ibcm_nl_put_u64(skb, IBCM_A_EXPLAIN_GUID, guid)) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_EXPLAIN_UNKNOWN, verdict->real.cause == IBCM_CAUSE_UNKNOWN_SOURCE) ||
+	       (verdict->winner.listen && put_candidate(skb, IBCM_A_EXPLAIN_WINNER, question, verdict->winner)) ||
+	       put_ranking(skb, question, verdict) ||
+	       (ibcm_ruling_admits(&verdict->real) && put_consumer(skb, question, verdict));
+}
+
+/* Under ibcm_config_lock, which keeps every listen in place. RCU keeps the ban. */
+static int fill_answer(struct sk_buff *skb, const void *object)
+{
+	const struct question *question = object;
+	struct ibcm_verdict verdict;
 	int err;
 
 	rcu_read_lock();
-	ban = ibcm_ban_of(&question->who, question->lmc);
-	err = ban && ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_BAN, ibcm_nl_fill_ban, ban);
+	ibcm_judge(&question->c, &verdict);
+	err = put_explanation(skb, question, &verdict);
 	rcu_read_unlock();
 	return err;
-}
-
-/* Under ibcm_config_lock, which keeps every listen in place. */
-static int fill_answer(struct sk_buff *skb, const void *object)
-{
-	struct ibcm_candidate best[CANDIDATES] = {};
-	struct ibcm_config *config = ibcm_config();
-	const struct question *question = object;
-	const struct ibcm_who *who = &question->who;
-	struct ibcm_query query = { question->service, &question->key, who, &ibcm_groups(config)->set };
-	const struct ibcm_listen *winner;
-	struct ibcm_match match;
-	unsigned int i;
-
-	if (config->closed)
-		return nla_put_flag(skb, IBCM_A_EXPLAIN_CLOSED);
-	if (put_ban(skb, question))
-		return -EMSGSIZE;
-
-	ibcm_table_query(ibcm_listens(config), &query, &match);
-	if ((who->guid && ibcm_nl_put_u64(skb, IBCM_A_EXPLAIN_GUID, who->guid)) ||
-	    ibcm_nl_put_flag(skb, IBCM_A_EXPLAIN_UNKNOWN, match.undecided ||
-			     (who->on_subnet && !who->guid && ibcm_bans_name_ports())))
-		return -EMSGSIZE;
-	winner = match.winner.listen;
-	if (winner && ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_WINNER, fill_candidate,
-				       &(struct answer){ question, match.winner }))
-		return -EMSGSIZE;
-
-	ibcm_table_rank(ibcm_listens(config), &query, best, CANDIDATES);
-	for (i = 0; i < CANDIDATES && best[i].listen; i++)
-		if (ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_CANDIDATE, fill_candidate,
-				     &(struct answer){ question, best[i] }))
-			return -EMSGSIZE;
-
-	if (winner && winner->spec.action != IBCM_ACTION_ACCEPT &&
-	    winner->spec.action != IBCM_ACTION_STEER)
-		return 0;
-	return put_consumer(skb, question, target_of(question, winner));
 }
 
 /*
@@ -134,63 +125,73 @@ static int fill_answer(struct sk_buff *skb, const void *object)
  */
 static void set_device(struct question *question)
 {
-	bool by_guid = question->device_id & IBCM_DEVICE_BY_GUID;
-	u64 name_id = by_guid ? 0 : question->device_id;
-	u64 guid_id = by_guid ? question->device_id : 0;
-	struct ibcm_peer source = question->who.peer;
-	struct ibcm_subnet subnet;
+	const struct ibcm_far_end *end = question->route.ends;
 	struct ibcm_port *port;
 	u64 cursor;
 
-	for (cursor = 0; (port = ibcm_port_next(&cursor)); cursor++) {
-		if (ibcm_port_in_scope(port, question->device_id, question->port)) {
-			ibcm_subnet_of(&subnet, port->device->ibdev, port->num);
-			question->lmc = max(question->lmc, subnet.lmc);
-			if (source.lid && !question->who.guid && subnet.link != IBCM_LINK_ROCE)
-				ibcm_identify(&question->who, port, &source, NULL);
-			if (question->device_id) {
-				name_id = READ_ONCE(port->device->name_id);
-				guid_id = port->device->guid_id;
-			}
+	if (question->device_id & IBCM_DEVICE_BY_GUID)
+		question->c.guid_id = question->device_id;
+	else
+		question->c.name_id = question->device_id;
+	for (cursor = 0; (port = ibcm_port_next_in(&cursor, question->device_id, end->port)); cursor++) {
+		if (end->peer.lid && !question->source.guid && ibcm_port_subnet_id(port))
+			ibcm_source_init(&question->source, port, &end->peer, NULL);
+		if (question->device_id) {
+			question->c.name_id = READ_ONCE(port->device->name_id);
+			question->c.guid_id = port->device->guid_id;
 		}
 		ibcm_port_put(port);
 	}
-	ibcm_key_set_device(&question->key, name_id, guid_id, question->port);
+}
+
+static void get_source(struct nlattr **tb, struct question *question)
+{
+	struct ibcm_peer *peer = &question->route.ends[0].peer;
+
+	if (tb[IBCM_A_EXPLAIN_LID])
+		peer->lid = nla_get_u32(tb[IBCM_A_EXPLAIN_LID]);
+	if (tb[IBCM_A_EXPLAIN_ADDRESS]) {
+		nla_memcpy(peer->gid, tb[IBCM_A_EXPLAIN_ADDRESS], sizeof(peer->gid));
+		peer->has_gid = true;
+	}
+	question->source.peer = *peer;
+	set_device(question);
+	if (tb[IBCM_A_EXPLAIN_GUID]) {
+		/* It is on some subnet, then, if only an imagined one. */
+		question->source.subnet.id = question->source.subnet.id ?: 1;
+		question->source.guid = nla_get_u64(tb[IBCM_A_EXPLAIN_GUID]);
+	}
 }
 
 int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	static const u8 no_data[IBCM_DATA_LEN];
-	struct question question = {};
 	struct nlattr **tb = info->attrs;
+	struct question question = {
+		.c = {
+			.route = &question.route,
+			.peer = &question.source,
+			.data = tb[IBCM_A_EXPLAIN_DATA] ? nla_data(tb[IBCM_A_EXPLAIN_DATA]) : no_data,
+			.is_new = true,
+		},
+		.route.end_count = 1,
+	};
+	u8 port;
 	int err;
 
 	if (!tb[IBCM_A_EXPLAIN_SERVICE])
 		return ibcm_nl_invalid(info->extack, NULL, "the service is missing");
 	err = ibcm_nl_get_scope(tb[IBCM_A_EXPLAIN_DEVICE], tb[IBCM_A_EXPLAIN_PORT],
-				&question.device_id, &question.port, info->extack);
+				&question.device_id, &port, info->extack);
 	if (err)
 		return err;
-
-	question.service = nla_get_u64(tb[IBCM_A_EXPLAIN_SERVICE]);
-	if (tb[IBCM_A_EXPLAIN_LID])
-		question.who.peer.lid = nla_get_u32(tb[IBCM_A_EXPLAIN_LID]);
-	if (tb[IBCM_A_EXPLAIN_ADDRESS]) {
-		nla_memcpy(question.who.peer.gid, tb[IBCM_A_EXPLAIN_ADDRESS],
-			   sizeof(question.who.peer.gid));
-		question.who.peer.has_gid = true;
-	}
-	ibcm_key_init(&question.key,
-		      tb[IBCM_A_EXPLAIN_DATA] ? nla_data(tb[IBCM_A_EXPLAIN_DATA]) : no_data,
-		      &question.who.peer, 0);
-	set_device(&question);
-	if (tb[IBCM_A_EXPLAIN_GUID]) {
-		question.who.on_subnet = true;
-		question.who.guid = nla_get_u64(tb[IBCM_A_EXPLAIN_GUID]);
-	}
+	question.route.service = nla_get_u64(tb[IBCM_A_EXPLAIN_SERVICE]);
+	question.route.ends[0].port = port;
+	get_source(tb, &question);
 
 	mutex_lock(&ibcm_config_lock);
-	err = ibcm_nl_reply(info, (CANDIDATES + 3) * 304, fill_answer, &question);
+	question.c.config = ibcm_config();
+	err = ibcm_nl_reply(info, (CANDIDATES + 4) * 304, fill_answer, &question);
 	mutex_unlock(&ibcm_config_lock);
 	return err;
 }

@@ -53,22 +53,6 @@ int ibcm_nl_get_scope(const struct nlattr *device, const struct nlattr *port, u6
 	return 0;
 }
 
-int ibcm_nl_get_term(const struct nlattr *attr, enum ibcm_term_kind kind, struct ibcm_term *term,
-		     struct netlink_ext_ack *extack)
-{
-	const u8 *bytes = nla_data(attr);
-	struct ibcm_error error;
-
-	term->kind = kind;
-	if (kind == IBCM_TERM_FROM_LID) {
-		memcpy(&term->lid, bytes, sizeof(term->lid));
-	} else {
-		memcpy(term->address, bytes, sizeof(term->address));
-		term->prefix_len = bytes[sizeof(term->address)];
-	}
-	return ibcm_term_check(term, &error) ? ibcm_nl_invalid(extack, attr, error.text) : 0;
-}
-
 int ibcm_nl_get_member(const struct nlattr *attr, struct ibcm_member *member,
 		       struct netlink_ext_ack *extack)
 {

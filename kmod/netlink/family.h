@@ -4,10 +4,10 @@
 
 #include <net/sock.h>
 
-#include "core/port.h"
 #include "match/member.h"
 #include "match/spec.h"
 #include "netlink/ops.h"
+#include "port/port.h"
 
 #define IBCM_PREFIX_LEN 17
 
@@ -49,9 +49,6 @@ static inline int ibcm_nl_no_memory(struct netlink_ext_ack *extack)
 /* An optional device name and port, as ibcm_port_in_scope() takes them. */
 int ibcm_nl_get_scope(const struct nlattr *device, const struct nlattr *port, u64 *device_id,
 		      u8 *num, struct netlink_ext_ack *extack);
-/* Fill a zeroed term from an attribute of one of the list kinds. */
-int ibcm_nl_get_term(const struct nlattr *attr, enum ibcm_term_kind kind, struct ibcm_term *term,
-		     struct netlink_ext_ack *extack);
 int ibcm_nl_get_member(const struct nlattr *attr, struct ibcm_member *member,
 		       struct netlink_ext_ack *extack);
 

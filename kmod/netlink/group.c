@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Groups to and from netlink, and the commands on them. */
-#include "cm/listens.h"
+#include "mgmt/limits.h"
 #include "netlink/family.h"
 #include "netlink/group.h"
 #include "netlink/snapshot.h"
-#include "sa/limits.h"
+#include "policy/listens.h"
 
 /* So many members fit into the smallest buffer of a dump. */
 #define MEMBERS_AT_ONCE 96

@@ -4,7 +4,7 @@
 
 #include <net/netlink.h>
 
-#include "core/config.h"
+#include "policy/config.h"
 
 int ibcm_nl_stage_group(struct ibcm_config *config, const struct nlattr *nest,
 			struct netlink_ext_ack *extack);

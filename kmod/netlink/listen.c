@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Listens to and from netlink, and the commands on them. */
-#include "cm/consumer.h"
-#include "cm/listens.h"
+#include "api/consumer.h"
 #include "netlink/family.h"
 #include "netlink/listen.h"
 #include "netlink/snapshot.h"
+#include "policy/listens.h"
 
 /* A further service takes no more room than an address. A device or a group takes more. */
 #define LISTEN_MESSAGE_SIZE(terms) \
@@ -50,9 +50,6 @@ static int get_action(struct nlattr **tb, struct ibcm_draft *draft, struct netli
 	struct ibcm_spec *spec = &draft->spec;
 
 	spec->action = nla_get_u8(tb[IBCM_A_LISTEN_ACTION]);
-	if (spec->action == IBCM_ACTION_EXTENDED)
-		return ibcm_nl_invalid(extack, tb[IBCM_A_LISTEN_ACTION],
-				       "this listen has keys that the client does not know; upgrade it");
 	if (spec->action != IBCM_ACTION_REJECT && (reason || data))
 		return ibcm_nl_invalid(extack, reason ?: data, "only reject takes a reason or data");
 	if (spec->action != IBCM_ACTION_STEER && (first || last))
@@ -137,6 +134,23 @@ static int get_device_term(const struct nlattr *device, const struct nlattr *por
 	return 0;
 }
 
+/* Fill a zeroed term from an attribute of one of the list kinds. */
+static int get_term(const struct nlattr *attr, enum ibcm_term_kind kind, struct ibcm_term *term,
+		    struct netlink_ext_ack *extack)
+{
+	const u8 *bytes = nla_data(attr);
+	struct ibcm_error error;
+
+	term->kind = kind;
+	if (kind == IBCM_TERM_FROM_LID) {
+		memcpy(&term->lid, bytes, sizeof(term->lid));
+	} else {
+		memcpy(term->address, bytes, sizeof(term->address));
+		term->prefix_len = bytes[sizeof(term->address)];
+	}
+	return ibcm_term_check(term, &error) ? ibcm_nl_invalid(extack, attr, error.text) : 0;
+}
+
 /* Add @attr to @draft, if it is a value of one of the lists. */
 static int get_list_value(const struct nlattr *attr, const struct ibcm_config *config,
 			  struct ibcm_draft *draft, const char **names,
@@ -169,8 +183,7 @@ static int get_list_value(const struct nlattr *attr, const struct ibcm_config *c
 	}
 	if (list_kind(attr) < 0)
 		return 0;
-	return ibcm_nl_get_term(attr, list_kind(attr), &draft->terms[draft->spec.term_count++],
-				extack);
+	return get_term(attr, list_kind(attr), &draft->terms[draft->spec.term_count++], extack);
 }
 
 /* Returns how many values all lists have together, or an error if one has too many. */
@@ -315,29 +328,9 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
 	       nla_put(skb, IBCM_A_LISTEN_DATA_MASK, IBCM_DATA_LEN, mask);
 }
 
-/*
- * True if @spec is listed with an attribute that the first release lacked. Its
- * client skips such attributes, and would write back a different rule. Whoever
- * adds an attribute to listens adds it here.
- */
-static bool is_extended(const struct ibcm_spec *spec)
-{
-	unsigned int count = spec->term_count, i;
-
-	for (i = 0; i < count; i++)
-		if (BIT(spec->terms[i].kind) & (BIT(IBCM_TERM_SERVICE) | BIT(IBCM_TERM_CLAIMED_SAME) |
-						BIT(IBCM_TERM_FROM_GUID) | BIT(IBCM_TERM_FROM_GROUP)))
-			return true;
-	return spec->limit_prefix4 || spec->limit_prefix6 || spec->max_connections ||
-	       (count > 1 && spec->terms[count - 2].kind == IBCM_TERM_DEVICE);
-}
-
 static int put_action(struct sk_buff *skb, const struct ibcm_spec *spec)
 {
-	bool extended = is_extended(spec);
-
-	if (nla_put_u8(skb, IBCM_A_LISTEN_ACTION, extended ? IBCM_ACTION_EXTENDED : spec->action) ||
-	    (extended && nla_put_u8(skb, IBCM_A_LISTEN_EXTENDED_ACTION, spec->action)))
+	if (nla_put_u8(skb, IBCM_A_LISTEN_ACTION, spec->action))
 		return -EMSGSIZE;
 	if (spec->action == IBCM_ACTION_STEER)
 		return ibcm_nl_put_u64(skb, IBCM_A_LISTEN_STEER_FIRST, spec->steer_first) ||

@@ -4,7 +4,7 @@
 
 #include <net/netlink.h>
 
-#include "core/config.h"
+#include "policy/config.h"
 
 /* Parse one listen of an apply, and add it to @config. */
 int ibcm_nl_stage_listen(struct ibcm_config *config, const struct nlattr *nest,

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Limits on management requests to and from netlink, and the commands on them. */
 #include "mad/address.h"
+#include "mgmt/flood.h"
+#include "mgmt/limits.h"
 #include "netlink/mad_limit.h"
 #include "netlink/snapshot.h"
-#include "sa/flood.h"
-#include "sa/limits.h"
 
 static int get_rate(const struct nlattr *count_attr, const struct nlattr *period_attr, u32 *count,
 		    u16 *period, struct netlink_ext_ack *extack)

@@ -5,10 +5,10 @@
  * interrupts off, where netlink cannot send, so each goes through a bounded queue.
  */
 #include "base/shared.h"
-#include "core/event.h"
+#include "host/source.h"
 #include "netlink/family.h"
 #include "netlink/monitor.h"
-#include "sa/nodes.h"
+#include "port/event.h"
 
 #define SUBSCRIBERS_MAX	16
 #define QUEUE_MAX	1024
@@ -19,7 +19,7 @@ struct filter {
 	unsigned long kinds;
 	u64 device_id;
 	u64 service_first, service_last;
-	struct ibcm_term from;
+	struct ibcm_member from;
 	char listen[IBCM_NAME_MAX + 1];
 	u8 port;
 	u8 action;
@@ -45,6 +45,16 @@ static bool has_service(const struct filter *filter, u64 service)
 	return service >= filter->service_first && service <= filter->service_last;
 }
 
+static bool is_about_host(const struct ibcm_report *report, const struct ibcm_member *hosts)
+{
+	struct ibcm_source source;
+
+	if (!report->peer)
+		return false;
+	ibcm_source_init(&source, report->port, report->peer, NULL);
+	return ibcm_member_has_source(hosts, &source);
+}
+
 /* An event that lacks what a filter asks about does not pass it. */
 static bool passes(const struct filter *filter, const struct ibcm_report *report)
 {
@@ -53,7 +63,7 @@ static bool passes(const struct filter *filter, const struct ibcm_report *report
 	if (filter->device_id &&
 	    !(report->port && ibcm_port_in_scope(report->port, filter->device_id, filter->port)))
 		return false;
-	if (filter->by_source && !(report->peer && ibcm_term_has_source(&filter->from, report->peer)))
+	if (filter->by_source && !is_about_host(report, &filter->from))
 		return false;
 	if (filter->by_service &&
 	    !(report->has_service &&
@@ -229,13 +239,10 @@ void ibcm_nl_monitor_release(bool all)
 static int get_filter(struct genl_info *info, struct filter *filter)
 {
 	struct nlattr **tb = info->attrs, *events = tb[IBCM_A_FILTER_EVENTS];
-	struct nlattr *from = tb[IBCM_A_FILTER_FROM], *lids = tb[IBCM_A_FILTER_FROM_LID];
 	struct nlattr *first = tb[IBCM_A_FILTER_SERVICE_FIRST], *listen = tb[IBCM_A_FILTER_LISTEN];
 
 	if (!events || !nla_get_u32(events) || nla_get_u32(events) >> __IBCM_EVENT_COUNT)
 		return ibcm_nl_invalid(info->extack, events, "name at least one known kind of event");
-	if (from && lids)
-		return ibcm_nl_invalid(info->extack, lids, "a filter takes one source");
 	if (listen && strscpy(filter->listen, nla_data(listen), sizeof(filter->listen)) < 0)
 		return ibcm_nl_invalid(info->extack, listen, "no listen has so long a name");
 
@@ -249,10 +256,8 @@ static int get_filter(struct genl_info *info, struct filter *filter)
 	filter->by_action = tb[IBCM_A_FILTER_ACTION];
 	if (filter->by_action)
 		filter->action = nla_get_u8(tb[IBCM_A_FILTER_ACTION]);
-	filter->by_source = from || lids;
-	if (filter->by_source &&
-	    ibcm_nl_get_term(from ?: lids, from ? IBCM_TERM_FROM : IBCM_TERM_FROM_LID,
-			     &filter->from, info->extack))
+	filter->by_source = tb[IBCM_A_FILTER_MEMBER];
+	if (filter->by_source && ibcm_nl_get_member(tb[IBCM_A_FILTER_MEMBER], &filter->from, info->extack))
 		return -EINVAL;
 	return ibcm_nl_get_scope(tb[IBCM_A_FILTER_DEVICE], tb[IBCM_A_FILTER_PORT],
 				 &filter->device_id, &filter->port, info->extack);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands on what is known of each subnet's ports. */
+#include "host/nodes.h"
 #include "netlink/family.h"
-#include "sa/nodes.h"
 
 struct listed_node {
 	const struct ibcm_port *port;

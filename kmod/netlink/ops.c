@@ -115,11 +115,10 @@ static const struct nla_policy ibcm_nl_subscribe_policy[] = {
 	[IBCM_A_FILTER_PORT] = { .type = NLA_U8 },
 	[IBCM_A_FILTER_SERVICE_FIRST] = { .type = NLA_U64 },
 	[IBCM_A_FILTER_SERVICE_LAST] = { .type = NLA_U64 },
-	[IBCM_A_FILTER_FROM] = NLA_POLICY_EXACT_LEN(17),
-	[IBCM_A_FILTER_FROM_LID] = NLA_POLICY_EXACT_LEN(8),
 	[IBCM_A_FILTER_LISTEN] = { .type = NLA_NUL_STRING },
 	[IBCM_A_FILTER_ACTION] = NLA_POLICY_MAX(NLA_U8, __IBCM_ACTION_COUNT - 1),
 	[IBCM_A_FILTER_NOTABLE] = { .type = NLA_FLAG },
+	[IBCM_A_FILTER_MEMBER] = NLA_POLICY_EXACT_LEN(33),
 };
 
 static const struct nla_policy ibcm_nl_conn_get_policy[] = {
@@ -291,7 +290,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_SUBSCRIBE,
 		.doit = ibcm_nl_subscribe_doit,
 		.policy = ibcm_nl_subscribe_policy,
-		.maxattr = IBCM_A_FILTER_NOTABLE,
+		.maxattr = IBCM_A_FILTER_MEMBER,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{

@@ -4,14 +4,14 @@
  * hold generic netlink's lock, and with a writer waiting, stop every family.
  */
 #include "base/shared.h"
+#include "host/nodes.h"
+#include "mgmt/sa_cache.h"
+#include "mgmt/sa_path.h"
+#include "mgmt/sa_policy.h"
 #include "netlink/family.h"
 #include "netlink/sa.h"
-#include "sa/cache.h"
-#include "sa/nodes.h"
-#include "sa/path.h"
-#include "sa/policy.h"
-#include "sa/query.h"
-#include "txn/client.h"
+#include "port/client.h"
+#include "port/sa_query.h"
 
 #define QUERIES_MAX		64
 #define PATH_TIMEOUT_MS		4000
@@ -106,13 +106,11 @@ static struct ibcm_port *next_sa_port(struct genl_info *info, u64 *cursor,
 	if (ibcm_nl_get_scope(info->attrs[IBCM_A_SA_DEVICE], info->attrs[IBCM_A_SA_PORT],
 			      &device_id, &num, info->extack))
 		return ERR_PTR(-EINVAL);
-	while ((port = ibcm_port_next(cursor))) {
+	while ((port = ibcm_port_next_in(cursor, device_id, num))) {
 		++*cursor;
-		if (ibcm_port_in_scope(port, device_id, num)) {
-			if (rdma_cap_ib_sa(port->device->ibdev, port->num))
-				return port;
-			seen = true;
-		}
+		if (rdma_cap_ib_sa(port->device->ibdev, port->num))
+			return port;
+		seen = true;
 		ibcm_port_put(port);
 	}
 	if (seen) {

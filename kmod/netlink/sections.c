@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sections of the configuration. A new one needs one line in the table below. */
-#include "cm/listens.h"
+#include "mgmt/holds.h"
+#include "mgmt/limits.h"
+#include "mgmt/sa_policy.h"
 #include "netlink/family.h"
 #include "netlink/group.h"
 #include "netlink/listen.h"
@@ -8,9 +10,7 @@
 #include "netlink/sections.h"
 #include "netlink/settings.h"
 #include "netlink/snapshot.h"
-#include "sa/limits.h"
-#include "sa/policy.h"
-#include "txn/holds.h"
+#include "policy/listens.h"
 
 /* In the order of enum ibcm_section. */
 static const struct {

@@ -4,7 +4,7 @@
 
 #include <net/netlink.h>
 
-#include "core/config.h"
+#include "policy/config.h"
 
 /* Register every section, and create the empty running configuration. */
 int ibcm_sections_init(void);

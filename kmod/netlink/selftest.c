@@ -9,7 +9,7 @@ static struct ibcm_port *selftest_port(struct genl_info *info)
 {
 	struct nlattr **tb = info->attrs;
 	struct ibcm_port *port;
-	u64 device_id, cursor;
+	u64 device_id, cursor = 0;
 	u8 num;
 	int err;
 
@@ -19,11 +19,9 @@ static struct ibcm_port *selftest_port(struct genl_info *info)
 		return ERR_PTR(err);
 	if (!num)
 		return ERR_PTR(ibcm_nl_invalid(info->extack, NULL, "name a device and one of its ports"));
-	for (cursor = 0; (port = ibcm_port_next(&cursor)); cursor++) {
-		if (ibcm_port_in_scope(port, device_id, num))
-			return port;
-		ibcm_port_put(port);
-	}
+	port = ibcm_port_next_in(&cursor, device_id, num);
+	if (port)
+		return port;
 	GENL_SET_ERR_MSG(info, "there is no such port");
 	return ERR_PTR(-ENODEV);
 }

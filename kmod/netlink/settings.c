@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The small parts of the configuration: duplicate suppression and SA policy. */
+#include "mgmt/dedup.h"
+#include "mgmt/holds.h"
+#include "mgmt/sa_policy.h"
 #include "netlink/family.h"
 #include "netlink/settings.h"
 #include "netlink/snapshot.h"
-#include "sa/policy.h"
-#include "txn/dedup.h"
-#include "txn/holds.h"
 
 static int set_dedup(struct ibcm_config *config, struct nlattr **tb, struct netlink_ext_ack *extack)
 {

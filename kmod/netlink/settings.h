@@ -4,7 +4,7 @@
 
 #include <net/netlink.h>
 
-#include "core/config.h"
+#include "policy/config.h"
 
 /* Each of these parses one object of an apply, and adds it to @config. */
 int ibcm_nl_stage_dedup(struct ibcm_config *config, const struct nlattr *nest,

@@ -4,7 +4,7 @@
 
 #include <linux/skbuff.h>
 
-#include "core/config.h"
+#include "policy/config.h"
 
 /* Free the staged configurations of closed sockets; or with @all, of every socket. */
 void ibcm_nl_stage_release(bool all);

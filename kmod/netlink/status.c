@@ -2,21 +2,21 @@
 /* Commands that describe the module, its ports and their traffic. */
 #include <rdma/ib_cache.h>
 
+#include "api/consumer.h"
 #include "attach/device.h"
 #include "attach/gate.h"
 #include "attach/hook.h"
 #include "attach/sight.h"
 #include "attach/tap.h"
-#include "cm/consumer.h"
-#include "cm/listens.h"
-#include "conn/bans.h"
 #include "conn/history.h"
 #include "conn/room.h"
 #include "conn/table.h"
-#include "core/traffic.h"
+#include "host/bans.h"
 #include "mad/address.h"
+#include "mgmt/dedup.h"
 #include "netlink/family.h"
-#include "txn/dedup.h"
+#include "policy/listens.h"
+#include "port/traffic.h"
 
 /* A peer can use every class, so a port's message must have room for them all. */
 #define PORT_MESSAGE_SIZE (IBCM_CLASSES * 48 + 2048)
@@ -152,7 +152,7 @@ static int fill_port(struct sk_buff *skb, const void *object)
 	if (ib_query_port(ibdev, at.port->num, &attr))
 		memset(&attr, 0, sizeof(attr));
 	if (ibcm_nl_put_port(skb, at.port) ||
-	    nla_put_u8(skb, IBCM_A_PORT_LINK, ibcm_link_of(ibdev, at.port->num)) ||
+	    nla_put_u8(skb, IBCM_A_PORT_LINK, ibcm_port_link(at.port)) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_ACTIVE, attr.state == IB_PORT_ACTIVE) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_FOREIGN_HOOK, !ibcm_hook_is_first(ibdev)) ||
 	    put_addresses(skb, ibdev, at.port->num, &attr) || put_driver(skb, ibdev))

@@ -35,15 +35,15 @@ static void fill_group(struct bench *bench, u32 count)
 /* The source's address is taken from where the other benchmarks have their ID. */
 static noinline bool in_group(struct bench *bench, const struct ib_mad_hdr *mad)
 {
-	struct ibcm_who who = { .peer.has_gid = true };
+	struct ibcm_source source = { .peer.has_gid = true };
 	struct ibcm_match match;
 	union ibcm_key key;
 
-	put_unaligned_be64(NETWORK, who.peer.gid);
-	memcpy(who.peer.gid + 8, ibcm_cm_data(mad) + TAG, 8);
-	ibcm_key_init(&key, ibcm_cm_data(mad), &who.peer, ibcm_where(1, 1));
+	put_unaligned_be64(NETWORK, source.peer.gid);
+	memcpy(source.peer.gid + 8, (const u8 *)mad + IBCM_REQ_DATA + TAG, 8);
+	ibcm_key_init(&key, (const u8 *)mad + IBCM_REQ_DATA, &source.peer, ibcm_where(1, 1));
 	ibcm_table_query(&bench->table,
-			 &(struct ibcm_query){ ibcm_cm_service(mad), &key, &who, &bench->groups.set },
+			 &(struct ibcm_query){ ibcm_cm_service(mad), &key, &source, &bench->groups.set },
 			 &match);
 	return match.winner.listen && match.winner.listen->spec.action == IBCM_ACTION_DROP;
 }
@@ -51,20 +51,20 @@ static noinline bool in_group(struct bench *bench, const struct ib_mad_hdr *mad)
 /* As ibcm_admit() does it, up to the listen's action. */
 static noinline bool ours(struct bench *bench, const struct ib_mad_hdr *mad)
 {
-	static const struct ibcm_who who = { .peer.has_gid = true };
+	static const struct ibcm_source source = { .peer.has_gid = true };
 	struct ibcm_match match;
 	union ibcm_key key;
 
 	if (!ibcm_cm_is_request(mad))
 		return false;
-	ibcm_key_init(&key, ibcm_cm_data(mad), &who.peer, ibcm_where(1, 1));
-	ibcm_table_query(&bench->table, &(struct ibcm_query){ ibcm_cm_service(mad), &key, &who }, &match);
+	ibcm_key_init(&key, (const u8 *)mad + IBCM_REQ_DATA, &source.peer, ibcm_where(1, 1));
+	ibcm_table_query(&bench->table, &(struct ibcm_query){ ibcm_cm_service(mad), &key, &source }, &match);
 	return match.winner.listen && match.winner.listen->spec.action == IBCM_ACTION_DROP;
 }
 
 static bool exact(struct bench *bench, const struct ib_mad_hdr *mad)
 {
-	return exact_find(&bench->exact, bench->by_data ? get_unaligned_be64(ibcm_cm_data(mad) + TAG) :
+	return exact_find(&bench->exact, bench->by_data ? get_unaligned_be64((const u8 *)mad + IBCM_REQ_DATA + TAG) :
 							  ibcm_cm_service(mad));
 }
 
@@ -72,7 +72,7 @@ static bool linear(struct bench *bench, const struct ib_mad_hdr *mad)
 {
 	union ibcm_key key;
 
-	ibcm_key_init(&key, ibcm_cm_data(mad), &(struct ibcm_peer){}, 0);
+	ibcm_key_init(&key, (const u8 *)mad + IBCM_REQ_DATA, &(struct ibcm_peer){}, 0);
 	return linear_find(bench->list, ibcm_cm_service(mad), &key);
 }
 

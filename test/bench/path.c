@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Times the module's whole receive path, from a REQ's bytes to the verdict, beside two baselines. */
+#include "api/consumer.h"
 #include "attach/audit.h"
 #include "attach/receive.h"
 #include "base/shared.h"
 #include "bench.h"
-#include "cm/consumer.h"
 #include "conn/room.h"
 #include "conn/table.h"
-#include "core/config.h"
-#include "core/traffic.h"
-#include "core/verdict.h"
-#include "sa/limits.h"
-#include "sa/nodes.h"
+#include "mgmt/limits.h"
+#include "policy/config.h"
+#include "policy/settle.h"
+#include "port/traffic.h"
 
 #define HOSTS 256
 
@@ -27,7 +26,7 @@ struct ibcm_config *ibcm_running;
 struct ibcm_table ibcm_consumers;
 static struct ibcm_port *ports[2];
 
-/* These four do what the module's do on a RoCE port with no kernel consumer. */
+/* These three do what the module's do on a RoCE port with no kernel consumer. */
 spinlock_t *ibcm_verdict_lock(void)
 {
 	static __thread spinlock_t lock;
@@ -35,15 +34,14 @@ spinlock_t *ibcm_verdict_lock(void)
 	return &lock;
 }
 
-void ibcm_identify(struct ibcm_who *who, struct ibcm_port *port, const struct ibcm_peer *peer,
-		   const u64 *claim)
-{
-	*who = (struct ibcm_who){ .peer = *peer, .on_subnet = !port->device->ibdev->roce };
-}
-
-void ibcm_consumer_route(const struct ibcm_rx *rx, union ibcm_key *key)
+void ibcm_consumer_route(const struct ibcm_rx *rx, u64 service, union ibcm_key *key)
 {
 	assert(!ibcm_consumer_count());
+}
+
+u64 ktime_get_ns(void)
+{
+	return now();
 }
 
 static struct ibcm_port *make_port(void)
@@ -100,7 +98,7 @@ static bool lookup_and_inserts(struct bench *bench, struct request *request)
 
 	return exact_admit(&bench->exact, ibcm_cm_service(req),
 			   get_unaligned_be64((const u8 *)req + IBCM_REQ_GUID), ibcm_cm_sender_id(req),
-			   ibcm_cm_qpn(req, IBCM_REQ_QPN));
+			   get_unaligned_be32((const u8 *)req + IBCM_REQ_QPN) >> 8);
 }
 
 static void write_request(struct request *request, u64 service, u64 random)

@@ -47,25 +47,29 @@ set_up_target() {
 }
 
 test_an_upgrade_keeps_the_file_and_a_swap_the_running_rules() {
-	local began
+	local began running
 	HOME=/root install_packages /mnt/old/*.deb
 	printf '[[listen]]\nname = "%s"\nservice = "nvme"\n%b\n' friends 'from = "192.0.2.8/30"\naction = "accept"' others 'action = "reject"' |
 		tee /opt/ibcm.toml >/etc/ibcm/ibcm.toml
 	set_up_target Requires=ibcm.service
 	systemctl enable --now ibcm adapter nvmet
-	ibcmctl listen add unsaved --service nfs --action drop
+	ibcmctl group add strangers 198.51.100.0/24
+	ibcmctl listen add unsaved --service nfs,smb --from @strangers --action drop
+	IBCM_STATE_DIR=/run/elsewhere ibcmctl ban add 198.51.100.7
+	running=$(ibcmctl export)
 	touch /mnt/ask-192.0.2.100
 	sees cm-rejected
 	began=$(systemctl show nvmet -p ActiveEnterTimestampMonotonic)
 
 	install_packages /mnt/new/*.deb
 	cmp /opt/ibcm.toml /etc/ibcm/ibcm.toml
-	has "$(ibcmctl doctor)" "the loaded module is 0.1.0.*ibcmctl swap"
-	is "$(reached), $(dkms status | grep -c 0.1.0 || true)" "0, 0"
+	has "$(ibcmctl doctor)" "the loaded module is 0.2.0.*ibcmctl swap"
+	is "$(reached), $(dkms status | grep -c 0.2.0 || true)" "0, 0"
 	echo "NOTE $(ibcmctl swap); $(reached) requests got through meanwhile"
 	udevadm settle
 	sleep 3
 	is "$(listens), $(ctl status .version)" "friends others unsaved, $(ibcmctl --version | cut -d ' ' -f 3)"
+	is "$(ibcmctl export), $(ctl ban list '.[].host')" "$running, 198.51.100.7"
 	is "$(systemctl show nvmet -p ActiveEnterTimestampMonotonic), $(systemctl is-active nvmet)" "$began, active"
 	sees cm-rejected
 	ibcmctl ban add 192.0.2.10

@@ -11,7 +11,7 @@ CHECKED := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 LIKE_KERNEL := -O2 -mno-sse -mno-mmx -mno-80387 -mno-red-zone -fno-strict-overflow -fstack-protector-strong \
 	-fno-delete-null-pointer-checks -fconserve-stack -fno-pie -no-pie
 
-all: $(addprefix $(OUT)/,unit64 unit32 fuzz-match fuzz-mad bench bench-path)
+all: $(addprefix $(OUT)/,unit64 unit32 fuzz-match fuzz-mad limits connections bench bench-path)
 
 $(OUT)/unit64 $(OUT)/unit32: $(OUT)/unit%: test/native/unit.c test/native/model.c $(NEEDS)
 	$(CC) -m$* $(FLAGS) $(CHECKED) -o $@ $(filter %.c,$^)
@@ -20,22 +20,31 @@ $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 	clang $(FLAGS) $(CHECKED) -fsanitize=fuzzer -o $@ $(filter %.c,$^)
 
 BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
-RECEIVE := $(addprefix kmod/,attach/receive.c sa/flood.c cm/admit.c cm/paths.c conn/guard.c conn/table.c conn/room.c \
-	conn/route.c conn/displace.c conn/bans.c core/traffic.c core/event.c mad/address.c base/tally.c) $(KSRC)/lib/siphash.c
+RECEIVE := $(addprefix kmod/,attach/receive.c mgmt/flood.c cm/admit.c policy/judge.c conn/guard.c conn/table.c conn/room.c \
+	conn/bundle.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
+	base/tally.c) $(KSRC)/lib/siphash.c
+WORLD := $(addprefix kmod/,mgmt/limits.c policy/limit.c conn/follow.c conn/end.c conn/expire.c conn/history.c conn/select.c) \
+	$(addprefix test/native/,world.c clock.c model.c) $(RECEIVE)
+# A call of what is left unresolved would crash, so nothing on the path can be missing unnoticed.
+KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie -Wl,--unresolved-symbols=ignore-all
+
+$(OUT)/world.o: $(WORLD) $(NEEDS)
+	$(CC) $(FLAGS) $(KERNEL) $(CHECKED) -r -nostdlib -o $@ $(filter %.c,$^)
+
+$(OUT)/limits $(OUT)/connections: $(OUT)/%: test/native/%.c $(OUT)/world.o
+	$(CC) $(FLAGS) $(KERNEL) $(CHECKED) -o $@ $^
 
 $(OUT)/bench: test/bench/matcher.c $(BENCH)
 	$(CC) $(FLAGS) $(LIKE_KERNEL) -pthread -o $@ $(filter %.c,$^)
 
-# A call of what is left unresolved would crash, so nothing on the path can be missing unnoticed.
-$(OUT)/bench-path: test/bench/path.c test/bench/kernel.h $(RECEIVE) $(BENCH)
-	$(CC) $(FLAGS) -include test/bench/kernel.h $(LIKE_KERNEL) -DBITS_PER_LONG=64 -pthread -static \
-		-Wl,--unresolved-symbols=ignore-all -o $@ $(filter %.c,$^)
+$(OUT)/bench-path: test/bench/path.c $(RECEIVE) $(BENCH)
+	$(CC) $(FLAGS) $(KERNEL) $(LIKE_KERNEL) -pthread -static -o $@ $(filter %.c,$^)
 
 # The kernel's own rb-tree, list, SipHash and MAD definitions; shim.h stands in for its other headers.
 $(OUT)/include/.stamp: test/native/Makefile
 	mkdir -p $(@D)/linux $(@D)/rdma $(@D)/asm $(@D)/trace
 	ln -sf $(KSRC)/include/linux/rbtree*.h $(addprefix $(KSRC)/include/linux/,list.h siphash.h) $(@D)/linux
-	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler completion container_of ctype err export hash kernel ktime \
+	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler completion container_of ctype delay err export hash kernel ktime \
 		log2 math64 minmax mm module mutex poison random rcupdate refcount sched seqlock slab sort spinlock string stringify \
 		time64 unaligned workqueue)
 	cd $(@D) && touch asm/barrier.h trace/define_trace.h $(addprefix rdma/,ib_cache.h ib_cm.h ib_verbs.h opa_addr.h)

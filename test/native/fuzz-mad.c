@@ -9,15 +9,17 @@ static void cm(struct ib_mad_hdr *mad)
 {
 	struct ibcm_refusal sent = { IBCM_REJ_CONSUMER, (u8 *)mad, IBCM_REJECT_DATA_MAX }, seen;
 	u64 out[IBCM_MAD_LEN / 8], service = ibcm_cm_service(mad);
+	struct ibcm_cm_message request;
 	union ibcm_key before, after;
 
 	if (ibcm_cm_parse_refusal(mad, &seen))
 		CHECK(seen.data + seen.data_len == (u8 *)mad + IBCM_MAD_LEN);
-	if (!ibcm_cm_is_request(mad))
+	ibcm_cm_parse(&request, mad);
+	if (!request.is_request)
 		return;
-	ibcm_key_init(&before, ibcm_cm_data(mad), &(struct ibcm_peer){}, 0);
+	ibcm_key_init(&before, request.data, &(struct ibcm_peer){}, 0);
 	ibcm_cm_stash_service(mad, ~service);
-	ibcm_key_init(&after, ibcm_cm_data(mad), &(struct ibcm_peer){}, 0);
+	ibcm_key_init(&after, request.data, &(struct ibcm_peer){}, 0);
 	CHECK(ibcm_cm_stashed_service(mad) == ~service && ibcm_cm_service(mad) == service);
 	CHECK(!memcmp(&before, &after, sizeof(after)));
 
@@ -28,13 +30,18 @@ static void cm(struct ib_mad_hdr *mad)
 /* Whatever a REQ says, it has an end, and on RoCE that is the address in its primary path. */
 static void ends(const struct ib_mad_hdr *mad, size_t choice)
 {
-	struct ibcm_subnet subnet = { .link = choice % 3, .lmc = choice / 3 % 8 };
-	struct ibcm_peer source = { .lid = 5, .has_gid = choice / 24 % 2 };
+	struct ibcm_source source = {
+		.peer = { .lid = 5, .has_gid = choice / 24 % 2 },
+		.subnet = { .id = choice % 3, .lmc = choice / 3 % 8, .opa = choice % 3 == 2 },
+	};
 	struct ibcm_end found[IBCM_ENDS_MAX];
-	unsigned int count = ibcm_cm_ends(mad, &source, &subnet, found);
+	unsigned int count = ibcm_cm_ends(mad, &source, found);
+	struct ibcm_cm_message message;
 
+	ibcm_cm_parse(&message, mad);
+	CHECK(!message.data || message.data + IBCM_DATA_LEN <= (const u8 *)mad + IBCM_MAD_LEN);
 	CHECK(!count == !(ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_LAP)));
-	if (ibcm_cm_is(mad, IBCM_CM_REQ) && subnet.link == IBCM_LINK_ROCE)
+	if (ibcm_cm_is(mad, IBCM_CM_REQ) && !ibcm_on_subnet(&source))
 		CHECK(!memcmp(found[0].peer.gid, (const u8 *)mad + 80, 16));
 	CHECK(ibcm_cm_lifetime_ms(mad) >= 2000 && ibcm_cm_lifetime_ms(mad) <= 15 * 60 * 1000);
 }

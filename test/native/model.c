@@ -395,7 +395,7 @@ static void look_up(struct ibcm_table *table)
 	struct ibcm_match match;
 	struct request request;
 	struct ibcm_query query;
-	struct ibcm_who who;
+	struct ibcm_source source;
 	union ibcm_key key;
 	int bits[SLOTS], best;
 
@@ -404,8 +404,8 @@ static void look_up(struct ibcm_table *table)
 		bits[i] = rule_bits(&rules[i], &request);
 	ibcm_key_init(&key, request.data, &request.source, 0);
 	ibcm_key_set_device(&key, request.device, device_id(request.device + 2), request.port);
-	who = (struct ibcm_who){ request.source, request.on_subnet, SUBNET, request.guid };
-	query = (struct ibcm_query){ request.service, &key, &who, &groups.set };
+	source = (struct ibcm_source){ request.source, { request.on_subnet, SUBNET }, request.guid };
+	query = (struct ibcm_query){ request.service, &key, &source, &groups.set };
 	ibcm_table_query(table, &query, &match);
 	ibcm_table_rank(table, &query, ranked, BEST);
 	if (request.on_subnet && !request.guid)

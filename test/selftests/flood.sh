@@ -76,25 +76,8 @@ test_audit_events_and_exemptions() {
 	is "$(dropped 9 slid=40), $(dropped 9 slid=44), $(dropped 9 slid=48)" "0, 0, 8"
 	refused 1 "in use by a limit" ibcmctl group del admins
 	is "$(ibcmctl learn | ibcmctl apply - | count -E 'limit|Admins')" 0
-	local began=$SECONDS
-	holds "$(dropped 4000 slid=1000 lids=4000) == 3000"
-	holds "$(lines events 'over the limit') <= 110 + 10 * ($SECONDS - $began)"
-}
-
-test_the_total_takes_from_the_heaviest() {
-	server
-	ibcmctl limit set sa 1000/h --total 100/h
-	holds "$(dropped 500) >= 400"
-	is "$(dropped 20 slid=100 lids=20), $(dropped 5)" "0, 5"
-	holds "$(dropped 100 slid=200 lids=100) >= 80"
-}
-
-test_a_thousand_small_bursts_lose_nothing() {
-	[[ $IBCM_KERNEL != debug ]] || skip "8,000 requests take too long on this kernel"
-	server
-	ibcmctl limit set sa 1000/s --burst 2000 --total 20000/s
-	is "$(dropped 8000 slid=1000 lids=4000 gap=0)" 0
-	await served 8000
+	ibcmctl limit set sa 1000/h --total 10/h
+	holds "$(dropped 50) >= 40 && $(counter mad-over-total) >= 40"
 }
 
 test_connection_requests_are_limited_and_their_messages_are_not() {

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The selftests' harness. A test file defines functions named test_*, and clean_up, then calls
-# run_tests. With arguments, only the tests whose names contain one of them run, and never
-# those whose names match $OMIT. It prints TAP.
+# The selftests' harness. A test file defines functions named test_*, and clean_up, which may fail a
+# test too. Then it calls run_tests. With arguments, only the tests whose names contain one of
+# them run, and never those whose names match $OMIT. It prints TAP.
 #
 # Each test runs under "set -e". A command that fails fails the test even in a subshell whose
 # status is lost, as in: is "$(tool)" "". So the verdict is kept in files, not in exit statuses.
@@ -86,6 +86,7 @@ run_tests() {
 		kill $watchdog 2>/dev/null
 		name="$((++number)) - $(basename "$0" .sh): ${name//_/ }"
 		[[ -e $TMP/finished || -e $TMP/skip || -e $TMP/failed ]] || mark_failed "it ended early, with status $status"
+		(clean_up $status) >/dev/null 2>&1
 		if [[ -e $TMP/failed ]]; then
 			echo "not ok $name"
 			{ tail -n 12 "$IBCM_RUN/output"; head -n 8 "$TMP/failed"; } | cut -c 1-600 | sed 's/^/# /'
@@ -96,7 +97,6 @@ run_tests() {
 			echo "ok $name # $((SECONDS - began)) s"
 			sed -n 's/^NOTE/#/p' "$IBCM_RUN/output"
 		fi
-		clean_up $status >/dev/null 2>&1
 		rm -rf "$TMP"
 	done
 	return $failed

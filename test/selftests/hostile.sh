@@ -20,6 +20,7 @@ test_a_flood_from_silent_sources_is_bounded() {
 	# Within the first try: a retransmission would take longer than this.
 	is "$(dial 7001 from=192.0.2.9 timeout=4000)" "established 7001"
 	holds "$(ctl stats '.[0].counters | .["cm-rejected"] - .["reject-sent"] - .["reject-failed"] - .["reject-overflow"]') <= 1024"
+	still_running flood
 	stop flood
 	holds "$(counter reject-failed) > 0"
 	holds "$(dmesg | wc -l) - $log < 30"
@@ -84,13 +85,15 @@ test_random_connections() {
 	serve 7001 moody=1
 	add some tcp:7001 accept --max-connections 40
 	monitor events
-	while wire storm port=7001 sources=8 count=200 gap=2 seed=$((seed++)) timeout=12 patience=14 retries=1; do
+	while :; do
+		wire storm port=7001 sources=8 count=200 gap=2 seed=$((seed++)) timeout=12 patience=14 retries=1
 		# On the debug kernel the server can fall so far behind that kill takes it for deaf.
 		ibcmctl conn kill --from 192.0.2.100/30 >/dev/null || [[ $IBCM_KERNEL == debug ]]
 		((SECONDS < end)) || break
 		: >"$TMP/events"
 	done
 	holds "$(counter conn-ended) > 0 && $(counter cm-stranger) > 0"
+	still_running events
 	stop server7001
 	await no_connections
 	echo "NOTE $(((seed - ${SEED:-1}) * 200)) connections"
@@ -106,7 +109,12 @@ test_random_mads() {
 	start watch watching bash -c 'exec ibcmctl capture -w /dev/null'
 	monitor events
 	end=$((SECONDS + ${FUZZ_SECONDS:-4}))
-	while madtool fuzz seed=$((seed++)) count=1000 && ((SECONDS < end)); do : >"$TMP/events"; done
+	while :; do
+		madtool fuzz seed=$((seed++)) count=1000
+		((SECONDS < end)) || break
+		: >"$TMP/events"
+	done
+	still_running sa watch events
 	holds "$(counter cm-rejected) > $before"
 	echo "NOTE $((seed - ${SEED:-1}))000 MADs"
 }
@@ -121,6 +129,7 @@ test_random_rmpp_responses() {
 	until ((SECONDS >= end && $(lines results .) >= 20)); do
 		for _ in {1..10}; do probe ask rxe0 2001:db8::1 6 200 0 50; done >>"$TMP/results"
 	done
+	still_running server
 	# No transfer has more than five segments of 256 bytes.
 	is "$(awk '$1 == 0 && ($2 < 24 || $2 > 1280)' "$TMP/results")" ""
 	holds "$(lines results '^0 ') > 0"

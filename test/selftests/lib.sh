@@ -7,6 +7,13 @@ MODULES=${IBCM_KO%/*}
 # shellcheck source=test/selftests/harness.sh
 . "$TOP/test/selftests/harness.sh"
 
+POLL_PORT=7
+if [[ ! -e $IBCM_RUN/polld ]]; then
+	ip link set lo up
+	(setsid polld $POLL_PORT >"$IBCM_RUN/polld" 2>&1 &)
+	await grep -q ready "$IBCM_RUN/polld"
+fi
+
 # start NAME READY COMMAND...: run it in the background until the test ends, with its output in $TMP/NAME.
 start() {
 	local log=$TMP/$1 ready=$2
@@ -27,14 +34,34 @@ hold_server() { kill -STOP "$(<"$TMP/server$1.pid")"; }
 release_server() { kill -CONT "$(<"$TMP/server$1.pid")"; }
 
 gone() { [[ ! -e /proc/$1/fd/1 ]]; }
+still_running() { local name; for name; do ! gone "$(<"$TMP/$name.pid")" || fail "$name has died: $(tail -n 3 "$TMP/$name")"; done; }
 # These take status 1, "none", from a program as an answer, and no other failure.
 no_process() { pgrep -x "$1" && return 1; (($? == 1)); }
 count() { grep -c "$@" || (($? == 1)); }
 lines() { count "$2" "$TMP/$1"; }
 needs_two_cpus() { (($(nproc) > 1)) || skip "a race needs two CPUs"; }
 logged() { (($(lines "$1" "$2") >= ${3:-1})); }
+
+# poll ARG... FILTER: as ctl, but through polld, so that no program has to start.
+poll() {
+	local fd status lines
+	exec {fd}<>/dev/tcp/127.0.0.1/$POLL_PORT
+	printf '%s\0' $(($# - 1)) "$@" >&$fd
+	read -r status <&$fd
+	mapfile -u $fd lines
+	exec {fd}>&-
+	printf %s "${lines[@]}" >&$((status ? 2 : 1))
+	return "$status"
+}
+
 # ctl ARG... FILTER: the JSON of a command, through gojq. jq 1.6 takes ten times as long to start.
-ctl() { ibcmctl "${@:1:$#-1}" --json | gojq -cr "${*: -1}"; }
+ctl() {
+	if [[ $1 == stat* || $2 == list || $2 == show ]]; then
+		poll "$@"
+	else
+		ibcmctl "${@:1:$#-1}" --json | gojq -cr "${*: -1}"
+	fi
+}
 add() { ibcmctl listen add "$1" --service "$2" --action "$3" "${@:4}"; }
 hits() { ctl listen list ".[] | select(.name == \"$1\") | .hits"; }
 counter() { ctl stats "[.[].counters[\"$1\"]] | add"; }
@@ -202,13 +229,24 @@ clean_up() {
 	done
 	[[ -e $TMP/deferred ]] && bash <(tac "$TMP/deferred")
 	[[ -d /sys/module/ibcm ]] || insmod "$IBCM_KO"
-	# Turning the tap off empties the table of connections.
-	echo N >/sys/module/ibcm/parameters/send_tap
 	echo Y >/sys/module/ibcm/parameters/send_tap
 	echo 8192 >/sys/module/ibcm/parameters/dedup_entries
 	if [[ -e /var/lib/ibcm/bans.toml ]]; then
 		ctl ban list '.[].host' | xargs -r ibcmctl ban del
 		rm -r /var/lib/ibcm
 	fi
-	ibcmctl apply /dev/null
+	poll apply /dev/null .applied
+	(PATIENCE=20 await nothing_is_left) && return
+	mark_failed "it leaves $(ctl status .table_bytes) bytes in the table: $(ctl conn list --each .)"
+	# So that the next test does not fail for them too.
+	echo N >/sys/module/ibcm/parameters/send_tap
+	echo Y >/sys/module/ibcm/parameters/send_tap
+}
+
+# Once its programs are gone, a test leaves no entry. The module remembers a peer that did not answer
+# for a minute, or until the next kill. That takes no other entry away, since ib_cm has none to end.
+nothing_is_left() {
+	table_is_empty && return
+	no_connections && poll conn kill --from ::/0 .ended && poll conn kill --from lid:1-16777215 .ended
+	table_is_empty
 }

@@ -7,6 +7,7 @@
 ensure_rxe
 
 # Port 7001 is open under either configuration, and with none. Port 7000 is steered to it, or refused.
+# The consumer takes all of tcp:, and refuses what it has when it leaves. So ib:7001 is the one that may never fail.
 write_configs() {
 	cat >"$TMP/config0" <<-END
 		listen = [{ name = "front", service = "tcp:7000", action = "steer:7001" }]
@@ -16,17 +17,18 @@ write_configs() {
 		group = [{ name = "own", members = ["192.0.2.0/24", "guid:0x20"] }]
 		mad-limit = [{ class = "sa", limit = "100000/s", total = "100000/s", exempt = "@own" }]
 		listen = [
-		{ name = "own", service = "tcp:7001", from = "@own", action = "accept" },
-		{ name = "open", service = "tcp:7001", action = "accept", limit = "100000/s" },
-		{ name = "others", service = "tcp:any", action = "reject" }]
+		{ name = "own", service = "tcp:7001,ib:7001", from = "@own", action = "accept" },
+		{ name = "open", service = "tcp:7001,ib:7001", action = "accept", limit = "100000/s" },
+		{ name = "others", service = "any", action = "reject" }]
 	END
 }
 
 # Each pauses a little, so that none crowds out the reloads.
 start_storms() {
 	serve 7001 on=192.0.2.1
+	start sure ready cmtool serve port=7001 on=192.0.2.1 ib=1
 	start sa ready madtool serve delay=2
-	start open established cmtool connect port=7001 count=1000000000 parallel=4 gap=25 timeout=600000
+	start open established cmtool connect port=7001 ib=1 count=1000000000 parallel=4 gap=25 timeout=600000
 	start front rejected cmtool connect port=7000 count=1000000000 parallel=8 gap=100 timeout=600000
 	start held established sh -c 'while :; do cmtool connect port=7001 from=192.0.2.9 hold=1 count=8 parallel=4 timeout=3000; done'
 	start queries answered madtool ask count=5 timeout=50 retries=3 bursts=1000000000 gap=1000
@@ -39,6 +41,15 @@ add_and_remove_a_device() {
 	rdma dev set spare0 name spare1
 	rdma link del spare1
 	wait $! || true
+}
+
+no_bans() { [[ $(ctl status .bans) == 0 ]]; }
+# cuts COMMAND...: amid the storms, it must end a connection of 192.0.2.9, and say so.
+cuts() {
+	await no_bans
+	start victim established cmtool connect port=7001 ib=1 from=192.0.2.9 hold=1 timeout=600000 echo=1
+	has "$(IBCM_STATE_DIR=$TMP ibcmctl "$@")" "ended [1-9]"
+	await logged victim disconnected
 }
 
 attempts() { cat "$TMP"/{open,front} | wc -l; }
@@ -62,7 +73,7 @@ test_races() {
 		ibcmctl apply "$TMP/config$((round % 2))" >/dev/null
 		ibcmctl group add own "10.0.0.[1-$((round % 200 + 1))]" "$(seq -s , -f 10.1.0.%g 40)"
 		ibcmctl group del own 10.1.0.7
-		((round % 2)) || ibcmctl conn kill --from 192.0.2.9 >/dev/null 2>&1 || true
+		if ((round % 2)); then cuts conn kill --from 192.0.2.9; else cuts ban add 192.0.2.9 --for 100ms; fi
 		# These race with the unload, and may lose.
 		IBCM_STATE_DIR=$TMP ibcmctl ban add 192.0.2.9 --for 100ms >/dev/null 2>&1 &
 		banner=$!
@@ -76,12 +87,13 @@ test_races() {
 		wait $racer $banner || true
 		((round % 50)) || echo "# $round reloads and $(attempts) attempts after $SECONDS s" >&3
 	done
+	still_running open front queries echoes sa sure server7001
 	for name in open front held queries echoes; do stop $name; done
 	ip link del veth2
 	ibcmctl apply "$TMP/config0"
 	is "$(dial 7000)" "established 7001"
-	# The consumer takes every port, so when it leaves, it refuses the few that were already routed to it.
-	holds "$(lines open established) * 10 > $(lines open .) * 9 && $overlaps * 2 > $round"
+	is "$(count -v established "$TMP/open"), $(count -vE '^(established|rejected (8|28)) ' "$TMP/front")" "0, 0"
+	holds "$overlaps * 2 > $round"
 	holds "$(lines front established) > 0 && $(lines sa request) > 0"
 	echo "NOTE $round reloads, $overlaps with connections ending during the unload; $(lines sa request) SA queries served"
 	echo "NOTE $(lines held disconnected) connections were ended by kills and bans"

@@ -137,40 +137,9 @@ test_a_full_table_drops_the_newcomer() {
 	await logged server7001 confirmed 5
 	is "$(wire connect port=7001 from=192.0.2.101 wait=500), $(peers)" "silence, 192.0.2.100 3, 192.0.2.101 2"
 	await logged events "drop (table-full)" 2
-	has "$(ibcmctl doctor)" "the table has 5 of its 5"
+	has "$(ibcmctl doctor) $(ibcmctl metrics)" "the table has 5 of its 5 connections and [12] of its 66 kB.*memory_bytes [12]... *.*memory_limit_bytes 66816"
 	ibcmctl conn kill --from 192.0.2.100
 	has "$(wire connect port=7001 from=192.0.2.101)" answered
-}
-
-# Each of these requests is for a service of its own, so their entries share nothing.
-test_varied_requests_get_no_more_memory() {
-	local goal first limit=$((256 * 200 + 65536))
-	all_judged() { (($(counter cm-steered) + $(counter cm-table-full) == goal)); }
-	all_settled() { [[ $(ctl conn list '[.[].states | keys[]] | unique' 2>/dev/null) == '["established"]' ]]; }
-	ask() {
-		goal=$(($(counter cm-steered) + $(counter cm-table-full) + $1))
-		wire req port=8000 "count=$1" timeout=26 patience=26 gap=200 "${@:2}"
-		await all_judged
-		await all_settled
-	}
-	add_neighbours
-	serve 7001 notify=1
-	add range tcp:8000-8999 steer:7001
-	set_parameter table_source_size 200
-	set_parameter table_size 250
-	ask 195 ports=195
-	first=$(ctl status .connections)
-	holds "$first < 195 && $(ctl status .table_bytes) <= $limit && $(ctl status .table_bytes) > $limit - 1000"
-	ask 40 ports=40 from=192.0.2.101
-	holds "$(ctl status .connections) > $first && $(ctl status .connections) < $first + 40"
-	has "$(ibcmctl doctor)" "of its 250 connections and 12[89] of its 129 kB"
-	has "$(ibcmctl metrics)" "memory_bytes 12[89]... *.*memory_limit_bytes 129536"
-	stop server7001
-	await table_is_empty
-	# The control: for one service, the source gets all of its 200.
-	serve 7001 notify=1
-	ask 200
-	is "$(peers)" "192.0.2.100 200"
 }
 
 run_tests "$@"

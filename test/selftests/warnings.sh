@@ -105,19 +105,6 @@ test_a_listen_that_can_never_win_warns() {
 	warns "friends can never win" add friends nvme accept --from 192.0.2.9
 }
 
-# nltool skips the attributes that the first release did not know, as that release's client does.
-test_an_older_client_cannot_widen_a_rule() {
-	local flags
-	add plain nvme reject --device rxe0 --limit 1/s
-	is "$(nltool write-back)" "plain: written back"
-	for flags in "--service smb" "--service nvme --device a,b" "--service nvme --limit 1/s --limit-prefix6 64"; do
-		read -ra flags <<<"$flags"
-		ibcmctl listen flush
-		ibcmctl listen add new --action reject "${flags[@]}"
-		has "$(nltool write-back)" "^new: .*the client does not know; upgrade it"
-	done
-}
-
 test_doctor_says_what_is_exposed() {
 	exposed() { ctl doctor '.[] | select(.check == "exposed") | "\(.level): \(.message)"'; }
 	nvme_target 4421

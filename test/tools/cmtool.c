@@ -38,6 +38,8 @@ static uint32_t fresh_qpn(void)
 
 static enum rdma_port_space port_space(void)
 {
+	if (number("ib", 0))
+		return RDMA_PS_IB;
 	return number("udp", 0) ? RDMA_PS_UDP : RDMA_PS_TCP;
 }
 
@@ -183,7 +185,7 @@ static bool advance(struct rdma_cm_event *event)
 }
 
 /*
- * to= port= [from=] [data=HEX] [count=N] [parallel=N] [gap=MS] [timeout=MS] [udp=1] [echo=1].
+ * to= port= [from=] [data=HEX] [count=N] [parallel=N] [gap=MS] [timeout=MS] [udp=1|ib=1] [echo=1].
  * A silence ends it. With hold=1, an attempt lasts until its connection is ended from outside.
  * With delay=MS and no echo, the RTU waits so long. With clock=1, each outcome follows the time in milliseconds.
  */

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Package cli is ibcmctl's commands. They parse, ask the module and print.
+// Package cli is ibcmctl's commands. They read their flags, call the client or a job's package, and print.
 package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -17,7 +19,12 @@ import (
 
 	release "ibcm"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/bans"
+	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/rdmacm"
+	"ibcm/ctl/internal/scribe"
+	"ibcm/ctl/internal/words"
 )
 
 // Env is the world that the commands run in.
@@ -25,11 +32,16 @@ type Env struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Open           func() (*ibcm.Client, error)
-	Host           Host
+	Host           host.Host
 	StateDir       string
 	DialRDMA       func() (rdmacm.Client, error)
-	// Journal writes one entry to the system's journal.
-	Journal func(message string, priority journal.Priority, fields map[string]string) error
+	Journal        scribe.Sender
+}
+
+// ThisEnv is the machine that the program runs on.
+func ThisEnv(stdin io.Reader, stdout, stderr io.Writer) Env {
+	return Env{Stdin: stdin, Stdout: stdout, Stderr: stderr, Open: ibcm.Open, Host: host.This(),
+		StateDir: cmp.Or(os.Getenv("IBCM_STATE_DIR"), bans.DefaultDir), DialRDMA: rdmacm.Dial, Journal: journal.Send}
 }
 
 const (
@@ -45,10 +57,10 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // call is one run of one command.
 type call struct {
 	*cli.Context
-	env    Env
-	out    *bufio.Writer
-	client *ibcm.Client
-	bad    error // the first flag that did not parse
+	env Env
+	out *bufio.Writer
+	job *job.Job
+	bad error // the first flag that did not parse
 }
 
 // command is a node of the command tree. It has either run or subcommands.
@@ -70,8 +82,16 @@ func (c *call) connect() (err error) {
 	if c.bad != nil {
 		return c.bad
 	}
-	c.client, err = c.env.Open()
+	c.job.Client, err = c.env.Open()
 	return err
+}
+
+// look connects, and reads the module's status and ports.
+func (c *call) look() error {
+	if err := c.connect(); err != nil {
+		return err
+	}
+	return c.job.Look()
 }
 
 // connected wraps a command that has no values to parse.
@@ -95,10 +115,11 @@ func (cmd command) execute(env Env, ctx *cli.Context) error {
 	if !cmd.takes(ctx.NArg()) {
 		return usagef("%s takes %s, but was given %q", ctx.Command.HelpName, describeArgs(cmd.args), ctx.Args().Slice())
 	}
-	c := &call{Context: ctx, env: env, out: bufio.NewWriter(env.Stdout)}
+	c := &call{Context: ctx, env: env, out: bufio.NewWriter(env.Stdout),
+		job: &job.Job{Ctx: ctx.Context, Host: env.Host, StateDir: env.StateDir, DialRDMA: env.DialRDMA, Stderr: env.Stderr}}
 	err := cmd.run(c)
-	if c.client != nil {
-		c.client.Close()
+	if c.job.Client != nil {
+		c.job.Client.Close()
 	}
 	return errors.Join(err, c.out.Flush())
 }
@@ -154,7 +175,7 @@ func Run(ctx context.Context, env Env, args []string) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintf(env.Stderr, "ibcmctl: %s\n", printable(err.Error()))
+	fmt.Fprintf(env.Stderr, "ibcmctl: %s\n", words.Printable(err.Error()))
 	if errors.As(err, new(usageError)) || errors.As(err, new(cli.ExitCoder)) {
 		return exitUsage
 	}

@@ -15,6 +15,8 @@ import (
 
 	release "ibcm"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/uapi"
 )
 
@@ -65,18 +67,18 @@ func (f *fake) serve(request genetlink.Message, _ netlink.Message) (replies []ge
 	if data == nil && err == nil {
 		return nil, io.EOF
 	}
-	return convert(data, func(d []byte) genetlink.Message { return genetlink.Message{Data: d} }), err
+	return lists.Map(data, func(d []byte) genetlink.Message { return genetlink.Message{Data: d} }), err
 }
 
 func (f *fake) run(t *testing.T, line string) (int, string) {
 	var out strings.Builder
 	env := Env{Stdin: strings.NewReader("[[dedup]]\nclass='sa'"), Stdout: &out, Stderr: &out, StateDir: t.TempDir(), DialRDMA: noRDMA}
-	env.Host = Host{f.files, func(path, field string) string {
+	env.Host = host.Host{Root: f.files, ModuleField: func(path, field string) string {
 		if field != "vermagic" {
 			return ""
 		}
-		return env.Host.read(path[1:])
-	}, nil}
+		return env.Host.Read(path[1:])
+	}}
 	env.Open = func() (*ibcm.Client, error) {
 		return ibcm.OpenWith(func() (*genetlink.Conn, error) {
 			if f.answers == nil {
@@ -176,11 +178,16 @@ func TestSettingsOfANewerModuleAreNeverDropped(t *testing.T) {
 		fill func(*netlink.AttributeEncoder)
 	}{
 		"a listen's attribute": {uapi.CmdListenGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
-		"an action":            {uapi.CmdListenGet, func(e *netlink.AttributeEncoder) { e.Uint8(uapi.AListenExtendedAction, future) }},
+		"an action":            {uapi.CmdListenGet, func(e *netlink.AttributeEncoder) { e.Uint8(uapi.AListenAction, future) }},
 		"a dedup's attribute":  {uapi.CmdDedupGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
 		"a policy's attribute": {uapi.CmdPolicyGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
 		"a feature":            {uapi.CmdPolicyGet, func(e *netlink.AttributeEncoder) { e.Uint8(uapi.APolicyFeature, future) }},
-		"a section":            {uapi.CmdStatusGet, func(e *netlink.AttributeEncoder) { e.Uint32(uapi.AStatusSections, 1<<31) }},
+		"a limit's attribute":  {uapi.CmdMadLimitGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
+		"a group's attribute":  {uapi.CmdGroupGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
+		"a device's attribute": {uapi.CmdListenGet, func(e *netlink.AttributeEncoder) {
+			e.Nested(uapi.AListenMoreDevice, func(e *netlink.AttributeEncoder) error { e.Uint8(future, 1); return nil })
+		}},
+		"a section": {uapi.CmdStatusGet, func(e *netlink.AttributeEncoder) { e.Uint32(uapi.AStatusSections, 1<<31) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := loaded("1", "rxe0")
@@ -190,6 +197,18 @@ func TestSettingsOfANewerModuleAreNeverDropped(t *testing.T) {
 			f.expect(t, "listen list", 0, "NAME")
 		})
 	}
+}
+
+// A swap starts by reading from that module, which lists some listens with the action 4 and the real one after it.
+func TestTheListensOfVersion020AreReadWhole(t *testing.T) {
+	f := loaded("0.2.0", "rxe0")
+	f.answers[uapi.CmdListenGet] = func([]byte) ([][]byte, error) {
+		return attrs(func(e *netlink.AttributeEncoder) {
+			e.Uint8(uapi.AListenAction, 4)
+			e.Uint8(uapi.AListenExtendedAction, uapi.ActionDrop)
+		}), nil
+	}
+	f.expect(t, "export", 0, "action = 'drop'")
 }
 
 func TestNamesStayText(t *testing.T) {

@@ -9,36 +9,48 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"ibcm/ctl/internal/host"
 )
 
 func TestWhatPeopleRead(t *testing.T) {
 	for line, wants := range map[string][]string{
-		"status":                              {"listens 1, entries 1", "CLOSED", "UNCONFIRMED", "NOT FILTERED: one could not be hooked", "one:1 roce active 1 0 0 0 0 guid:0x0000000000000001"},
-		"stats":                               {"one:1 cm-accepted 1", "one:1 smp 1 1 1"},
-		"top":                                 {"cm nvme (tcp:4420) 1 1 (100%)"},
+		"status": {"listens 14, entries 15, consumers' listens 16", "connections 75, of which 25 are half-open; bans 30", "CLOSED", "UNCONFIRMED",
+			"NOT FILTERED: device could not be hooked", "device:2 roce active 12 0 0 0 0 guid:0x0000000000000013"},
+		"status --json": {`"generation": 12`, `"dedup_entries": 20`, `"rollback_in_ms": 19`, `"lid": 16`, `"table_bytes": 34, "table_fill_percent": 36`},
+		"metrics": {`state="closing"} 26`, `state="established"} 24`, "ibcm_connections_ending 27", "ibcm_connections_limit 28",
+			"memory_limit_bytes 35", "ibcm_group_members 33", "ibcm_groups 32", "ibcm_devices_unhooked 38", `owner="owner"} 32`},
+		"stats":                               {"device:2 cm-accepted 12", "device:2 0x0b 12 13 14"},
+		"top":                                 {"cm ::d 17 18 (106%) 19", "cm nvme (tcp:4420) 17 18"},
 		"top --interval 1ms":                  {"PEAK/S CLASS SERVICE"},
-		"listen list":                         {"from=192.0.2.0/24,lid:1"},
-		"dedup show":                          {"sa 1ms 1"},
-		"limit show":                          {"sa 1/s 1 1/s audited 1 192.0.2.7,@one"},
+		"listen list":                         {"from=192.0.2.0/24,lid:1-3"},
+		"dedup show":                          {"sa 12ms 13"},
+		"limit show":                          {"sa 12/13s 14 15/16s audited 20 192.0.2.7,@exempt-group"},
 		"export":                              {"[[listen]]", "[[dedup]]", "[[sa-policy]]", "[[mad-limit]]"},
-		"sa show":                             {"one:1: type ib, CapMask 0x0001", "notices unsupported deny unsupported"},
-		"sa refresh":                          {"one:1: type ib"},
-		"sa path --dgid ::1":                  {"one:1: IB PathRecord query", "::1 ::1 1 1 0x0001 1 256"},
+		"sa show":                             {"device:2: type ib, CapMask 0x000e, CapMask2 0x0000000f", "GUIDs of 20 ports", "notices unsupported deny unsupported"},
+		"sa refresh":                          {"device:2: type ib"},
+		"sa path --dgid ::1":                  {"device:2: IB PathRecord query", "::b ::c 13 14 0x0010 19 10240 21 22"},
+		"sa path --dgid ::1 --json":           {`"flow_label": 15, "pkey": 16, "hop_limit": 17, "traffic_class": 18`, `"preference": 23`},
 		"sa policy set qos deny --device one": {"qos is deny on one"},
-		"explain --service nvme --from ::1":   {"by listen two", "audit: listen one would steer"},
-		"apply testdata/one.toml":             {"changed listen one: ", "+service=tcp:4420 +action=drop", "1 added, 1 changed, 4 removed"},
-		"conn list":                           {"::1 nvme (tcp:4420) -> tcp:4421 accepted 2 established"},
-		"conn list --each":                    {"accepted 1 established", "one:1 1 1"},
-		"conn kill --from ::1":                {"ended 1 connection", "::1 did not answer for 2 connections"},
-		"ban add ::1 --for 1d":                {"banned ::1 until 2"},
-		"ban list":                            {"192.0.2.7"},
-		"learn":                               {"action = 'steer:4421'", "name = 'others' service = 'any' action = 'reject' audit = true", "[[dedup]]"},
-		"apply testdata/one.toml --dry-run --evict": {"would be evicted", "::1 nvme"},
-		"monitor": {"connection initiated and opened", "closed by the peer, after 1ms", "a stranger's DREQ was kept from a connection of ::1",
-			"ban-added: 192.0.2.7, for 1m0s",
-			"lost 1 events", "PathRecord: over the limit of class sa: 1 request dropped", "audit listen one would steer", "(limit), listen one, repeat",
+		"explain --service nvme --from ::1": {"steer:0x0000000000000013, by listen two: it has a higher priority than rival",
+			"of the group group", "audit: listen name would steer", "consumer's listen consumer"},
+		"apply testdata/one.toml": {"changed listen name: -service=0x000000000000000c/63", "-from=guid:0x000000000000002a -from=@from-group",
+			"-priority=22 -action=steer:0x000000000000001a/63", "-limit=28/29s -burst=30 -limit-prefix4=37 -limit-prefix6=38 -max-connections=40",
+			"+service=tcp:4420 +action=drop", "1 added, 1 changed, 4 removed"},
+		"conn list":               {"::d nvme (tcp:4420) -> tcp:4421 accepted 2 established"},
+		"conn list --each":        {"accepted 1 established", "listen device:2 22 24"},
+		"conn list --each --json": {`"id": 21, "qpn": 22, "peer_id": 23, "peer_qpn": 24`},
+		"conn kill --from ::1":    {"ended 18 connections", "::d did not answer for 2 connections"},
+		"ban add ::1 --for 1d":    {"banned ::1 until 2", "ended 12 connections"},
+		"ban list":                {"192.0.2.7"},
+		"learn":                   {"action = 'steer:4421'", "name = 'others' service = 'any' action = 'reject' audit = true", "[[dedup]]"},
+		"apply testdata/one.toml --dry-run --evict": {"would be evicted", "::d nvme"},
+		"monitor": {"connection initiated and opened", "closed by the peer, after 44ms", "a stranger's DREQ was kept from a connection of ::26",
+			"ban-added: 192.0.2.7, for 1m0s", "lost 1 events", "PathRecord: over the limit of class sa: 51 requests dropped",
+			"audit listen listen would steer", "(limit), listen listen, repeat", `::d (guid:0x0000000000000030 "description")`,
 			"refused by ibcm, reason 28", "NVMe: no resources", "refused by the stack, SIDR status 1", "nobody listens there",
-			"PathRecord: duplicate suppressed", "one:1 SA: ib", "config: listen-deleted one", "renamed from one"},
+			"PathRecord: duplicate suppressed, class sa, TID 0x1e", "device:2 SA: ib, CapMask 0x0023, CapMask2 0x00000024",
+			"config: listen-deleted listengroup, generation 33", "renamed from old-name; rules that no longer apply: 41, rules that now apply: 42"},
 	} {
 		status, out := newFullModule(t).run(t, line)
 		for _, want := range wants {
@@ -56,7 +68,7 @@ func TestSelftestNamesTheOFED(t *testing.T) {
 		"base-1":      {compat: {Data: []byte("base-1\n")}},
 		"25.10-1.7.1": {compat: {Data: []byte("base-1\n")}, driver: {Data: []byte("25.10-1.7.1\n")}},
 	} {
-		if got := (Host{Root: files}).ofed(); got != want {
+		if got := (host.Host{Root: files}).OFED(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -4,18 +4,18 @@ package cli
 
 import (
 	"fmt"
-	"runtime/debug"
 
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/lists"
 )
 
 func configCommands() []command {
 	file := []string{"FILE"}
 	return []command{
-		{name: "apply", usage: "replace the whole configuration with a file's, atomically", args: file, run: apply,
+		{name: "apply", usage: "replace the whole configuration with a file's, atomically", args: file, run: applyFile,
 			flags: []cli.Flag{
 				boolFlag("dry-run", "only print what would change"),
 				textFlag("confirm-within", "roll back after `TIME`, such as 60s, unless confirm follows"),
@@ -24,9 +24,9 @@ func configCommands() []command {
 				jsonFlag(),
 			}},
 		{name: "confirm", usage: "keep what apply --confirm-within applied",
-			run: connected(func(c *call) error { return c.client.Confirm() })},
+			run: connected(func(c *call) error { return c.job.Client.Confirm() })},
 		{name: "rollback", usage: "undo what apply --confirm-within applied, now",
-			run: connected(func(c *call) error { return c.client.Rollback() })},
+			run: connected(func(c *call) error { return c.job.Client.Rollback() })},
 		{name: "export", usage: "print the running configuration as a file", flags: []cli.Flag{jsonFlag()},
 			run: connected(export)},
 		{name: "check", usage: "check a file, without the module or privilege", args: file, flags: []cli.Flag{jsonFlag()},
@@ -34,11 +34,7 @@ func configCommands() []command {
 	}
 }
 
-// While a file is read, the collector works harder before the program grows past this.
-const loadMemory = 768 << 20
-
 func (c *call) load(options config.Options) (file *config.File, err error) {
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(loadMemory))
 	switch path := c.Args().First(); {
 	case c.bad != nil:
 		return nil, c.bad
@@ -48,13 +44,13 @@ func (c *call) load(options config.Options) (file *config.File, err error) {
 		file, err = options.Load(path)
 	}
 	if err == nil && file.Blank {
-		c.note("warning: %s is empty; with it, every connection is accepted", file.Path)
+		c.job.Note("warning: %s is empty; with it, every connection is accepted", file.Path)
 	}
 	return file, err
 }
 
 func export(c *call) error {
-	running, _, err := c.client.Config()
+	running, _, err := c.job.Client.ConfigContext(c.job.Ctx)
 	if err != nil {
 		return err
 	}
@@ -72,7 +68,7 @@ func check(c *call) error {
 	var options config.Options
 	// Where there is a module to ask, the file is also held against this host's devices.
 	if c.connect() == nil {
-		if ports, err := c.client.Ports(); err == nil {
+		if ports, err := c.job.Client.Ports(); err == nil {
 			options.Ports = append([]ibcm.Port{}, ports...)
 		}
 	}
@@ -87,7 +83,7 @@ func check(c *call) error {
 	if options.Ports != nil {
 		found = append(found, file.WarningsOn(options.Ports)...)
 	}
-	warnings := convert(found, error.Error)
+	warnings := lists.Map(found, error.Error)
 	if c.Bool("json") {
 		return c.show(struct {
 			Config   config.Document `json:"config"`
@@ -95,10 +91,10 @@ func check(c *call) error {
 		}{config.Export(file.Config), warnings}, nil)
 	}
 	for _, warning := range warnings {
-		c.note("warning: %s", warning)
+		c.job.Note("warning: %s", warning)
 	}
 	if len(file.Listens) < file.ListenCount {
-		c.note("note: among more than %d listens, only check --json looks for those that can never win", listensKept)
+		c.job.Note("note: among more than %d listens, only check --json looks for those that can never win", listensKept)
 	}
 	var groups string
 	if len(file.Groups) > 0 {

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/lists"
 )
 
 func dedupCommands() []command {
@@ -29,7 +30,7 @@ func dedupSet(c *call, enable bool) error {
 	if !enable {
 		dedup.Hold = 0
 	}
-	return c.client.SetDedup(dedup)
+	return c.job.Client.SetDedup(dedup)
 }
 
 type dedupJSON struct {
@@ -39,11 +40,11 @@ type dedupJSON struct {
 }
 
 func dedupShow(c *call) error {
-	dedups, err := c.client.Dedups()
+	dedups, err := c.job.Client.Dedups()
 	if err != nil {
 		return err
 	}
-	return c.show(convert(dedups, func(d ibcm.Dedup) dedupJSON { return dedupJSON{d.Class, d.Hold.Milliseconds(), d.Suppressed} }), func() {
+	return c.show(lists.Map(dedups, func(d ibcm.Dedup) dedupJSON { return dedupJSON{d.Class, d.Hold.Milliseconds(), d.Suppressed} }), func() {
 		if len(dedups) == 0 {
 			c.say("duplicate suppression is off for every class")
 			return

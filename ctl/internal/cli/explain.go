@@ -3,14 +3,17 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/bans"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/lists"
 )
 
 func explainCommand() command {
@@ -57,7 +60,7 @@ type explanationJSON struct {
 	Consumer   string          `json:"consumer,omitempty"`
 	Candidates []candidateJSON `json:"candidates"`
 	Notes      []string        `json:"notes,omitempty"`
-	Ban        *banJSON        `json:"ban,omitempty"`
+	Ban        *bans.Row       `json:"ban,omitempty"`
 	GUID       string          `json:"guid,omitempty"`
 	memberJSON
 }
@@ -122,112 +125,56 @@ func (c *call) request() ibcm.Request {
 	return r
 }
 
-// why names the rule of precedence by which the winner beats the next listen that could decide.
+var precedenceTexts = map[ibcm.Precedence]string{ibcm.ByPriority: "it has a higher priority than", ibcm.ByService: "it has a narrower service than",
+	ibcm.ByBits: "it compares more bits than", ibcm.ByName: "its name comes before"}
+
+// why puts the module's reason into words.
 func why(x ibcm.Explanation) string {
 	switch {
 	case x.Closed:
 		return "the module was loaded with start_closed, and no config has been applied"
 	case x.Ban != nil:
-		return fmt.Sprintf("%s is banned until %s, and a ban outranks every listen", x.Ban.Hosts, banToJSON(*x.Ban).end())
+		return fmt.Sprintf("%s is banned until %s, and a ban outranks every listen", x.Ban.Hosts, bans.RowOf(*x.Ban).End())
 	case x.Unknown:
 		return "the verdict depends on the GUID of the source, which the SA has not given; the client will ask again"
 	case x.Winner == nil:
 		return "no listen decides, so the request is accepted"
-	}
-	i := slices.IndexFunc(x.Candidates, func(c ibcm.Candidate) bool { return !c.Audit && c.Name != x.Winner.Name })
-	if i < 0 {
+	case x.Rival == "":
 		return "no other listen competes"
 	}
-	switch w, next := x.Winner, x.Candidates[i]; {
-	case w.Priority != next.Priority:
-		return "it has a higher priority than " + next.Name
-	case w.Service.Last-w.Service.First != next.Service.Last-next.Service.First:
-		return "it has a narrower service than " + next.Name
-	case w.Bits != next.Bits:
-		return "it compares more bits than " + next.Name
-	default:
-		return "its name comes before " + next.Name
-	}
-}
-
-// asOnTheWire reduces the request's source to what a real packet on these ports would carry, and says what it changed.
-func (c *call) asOnTheWire(r *ibcm.Request, ports []ibcm.Port) (notes []string) {
-	source := &r.Source
-	ib := slices.IndexFunc(ports, onSubnet)
-	if ib < 0 && len(ports) > 0 && (source.LID != 0 || r.GUID != 0) {
-		source.LID, r.GUID = 0, 0
-		return []string{"a RoCE packet has no LID or GUID, so that plays no part"}
-	}
-	if ib < 0 {
-		return nil
-	}
-	port, address := ports[ib], source.Address
-	switch {
-	case port.InSubnet(address):
-		// With a LID, the GID is only what the sender claims.
-		if source.LID == 0 && r.GUID == 0 {
-			r.GUID = portOf(ibcm.Source{Prefix: netip.PrefixFrom(address, address.BitLen())}, ports)
-		}
-		if !port.GRHRequired && !c.Bool("grh") {
-			source.Address = netip.Addr{}
-			notes = append(notes, fmt.Sprintf("within the subnet of %s a packet carries no GID, so no prefix sees %s; "+
-				"give --grh for one that does", port.Device, address))
-		}
-	case address.IsValid() && !slices.ContainsFunc(ports, func(p ibcm.Port) bool { return !onSubnet(p) }) && !port.IsGID(address) && !(address.Is6() && c.Bool("grh")):
-		source.Address = netip.Addr{}
-		notes = append(notes, fmt.Sprintf("a packet on %s has no IP source, so only claimed-from sees %s; give its guid: too",
-			port.Device, address))
-	}
-	if r.GUID != 0 && source.LID == 0 {
-		notes = append(notes, c.findLID(r, ports))
-	}
-	return notes
-}
-
-// findLID looks up the LID of the request's GUID, and says how that went.
-func (c *call) findLID(r *ibcm.Request, ports []ibcm.Port) string {
-	node := c.directory(ports, func(d directory) bool { return d.byGUID[r.GUID].GUID != r.GUID }).byGUID[r.GUID]
-	if node.GUID != r.GUID {
-		return fmt.Sprintf("the LID of %s is not known, so listens that match LIDs are left out; add --from lid:N", r.GUID)
-	}
-	r.Source.LID = node.LID
-	return fmt.Sprintf("the SA says that %s has lid:%d", r.GUID, node.LID)
+	return cmp.Or(precedenceTexts[x.WinsBy], "it comes before") + " " + x.Rival
 }
 
 func explain(c *call) error {
 	request := c.request()
-	if err := c.connect(); err != nil {
+	if err := c.look(); err != nil {
 		return err
 	}
-	ports, err := c.client.Ports()
-	if err != nil {
-		return err
-	}
-	c.warnIfAbsent(request.Device, ports)
-	ports = portsIn(ports, request.Device)
-	notes := c.asOnTheWire(&request, ports)
+	c.warnIfAbsent(request.Device)
+	ports := c.job.PortsOf(request.Device)
+	notes := identity.AsOnTheWire(c.job, &request, c.Bool("grh"))
 	if services, _ := ibcm.ParseServices(c.String("service")); len(services) > 1 {
 		notes = append(notes, fmt.Sprintf("this is the answer for %s; ask about %s too", services[0], services[1]))
 	}
 	for _, note := range notes {
-		c.note("note: %s", note)
+		c.job.Note("note: %s", note)
 	}
 	if len(ports) == 1 {
 		request.Device = ports[0].Device
 	} else if len(ports) > 1 && !c.Bool("json") {
-		c.note("note: there are several ports; without --device DEVICE:PORT, listens that name one are left out")
+		c.job.Note("note: there are several ports; without --device DEVICE:PORT, listens that name one are left out")
 	}
-	x, err := c.client.Explain(request)
+	x, err := c.job.Client.Explain(request)
 	if err != nil {
 		return err
 	}
 
-	asked := only(request.Service)
+	asked := ibcm.Service{First: request.Service, Last: request.Service}
 	result := explanationJSON{Action: "accept", Why: why(x), Consumer: x.Consumer, Notes: notes}
 	if x.Closed {
 		result.Action = "drop"
 	}
-	result.Candidates = convert(x.Candidates, func(l ibcm.Candidate) candidateJSON {
+	result.Candidates = lists.Map(x.Candidates, func(l ibcm.Candidate) candidateJSON {
 		return candidateJSON{l.Name, l.Service.String(), l.Priority, l.Bits, l.Action.Format(asked), l.Audit, memberOf(l)}
 	})
 	if x.Winner != nil {
@@ -241,9 +188,9 @@ func explain(c *call) error {
 		result.Listen, result.Action, result.Audit, result.Consumer, result.memberJSON = nil, "drop", nil, "", memberJSON{}
 	}
 	if x.Ban != nil {
-		result.Action, result.Ban = "reject", new(banToJSON(*x.Ban))
+		result.Action, result.Ban = "reject", new(bans.RowOf(*x.Ban))
 	}
-	result.GUID = identityOf(x.GUID, "").GUID
+	result.GUID = identity.Of(x.GUID, "").GUID
 	return c.show(result, func() { c.printExplanation(result) })
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/analysis"
 )
 
 func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
@@ -152,5 +153,19 @@ func (c *call) values(base ibcm.Values) ibcm.Values {
 func (c *call) parsed(err error) {
 	if err != nil {
 		c.fail("%v", err)
+	}
+}
+
+// warnIfAbsent is for a --device that selects events or describes a request.
+func (c *call) warnIfAbsent(device ibcm.Device) {
+	if err := device.CheckPresent(c.job.Ports); err != nil {
+		c.job.Note("warning: --device: %v", err)
+	}
+}
+
+// warnOfFrom is for a --from that may be absent.
+func (c *call) warnOfFrom(from *ibcm.Source) {
+	if from != nil {
+		c.job.Warn(analysis.Hosts(c.job, "--from", *from)...)
 	}
 }

@@ -12,6 +12,9 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/words"
 )
 
 func groupCommands() []command {
@@ -41,12 +44,11 @@ func groupAdd(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := c.client.AddToGroup(g.Name, g.Members...); err != nil {
+	if err := c.job.Client.AddToGroup(g.Name, g.Members...); err != nil {
 		return fmt.Errorf("cannot add to %s: %w", g.Name, err)
 	}
-	if ports, err := c.client.Ports(); err == nil {
-		c.warn(config.GroupWarnings(g, ports)...)
-		c.warnOfPorts(ports, slices.Values(g.Members))
+	if c.job.Look() == nil {
+		c.job.Warn(append(config.GroupWarnings(g, c.job.Ports), identity.Warnings(c.job, slices.Values(g.Members))...)...)
 	}
 	return nil
 }
@@ -57,9 +59,9 @@ func groupDel(c *call) error {
 		return err
 	}
 	if g.Members == nil {
-		err = c.client.DeleteGroup(g.Name)
+		err = c.job.Client.DeleteGroup(g.Name)
 	} else {
-		err = c.client.RemoveFromGroup(g.Name, g.Members...)
+		err = c.job.Client.RemoveFromGroup(g.Name, g.Members...)
 	}
 	if errors.Is(err, ibcm.ErrNoSuchMember) {
 		err = c.whyNoMember(g, err)
@@ -72,7 +74,7 @@ func groupDel(c *call) error {
 
 // whyNoMember names the host that could not be removed. It returns err if it finds none.
 func (c *call) whyNoMember(wanted ibcm.Group, err error) error {
-	groups, _ := c.client.Groups(wanted.Name, true)
+	groups, _ := c.job.Client.Groups(wanted.Name, true)
 	for _, g := range groups {
 		for _, host := range wanted.Members {
 			if _, found := slices.BinarySearchFunc(g.Members, host, ibcm.Source.Compare); found {
@@ -98,14 +100,14 @@ func groupList(c *call) error {
 	if err != nil {
 		return err
 	}
-	groups, err := c.client.Groups(wanted.Name, wanted.Name != "" || c.Bool("json"))
+	groups, err := c.job.Client.Groups(wanted.Name, wanted.Name != "" || c.Bool("json"))
 	if err != nil {
 		return err
 	}
 	if wanted.Name != "" && groups == nil {
 		return fmt.Errorf(`there is no group %s; "ibcmctl group list" shows them`, wanted.Name)
 	}
-	listens, err := c.client.Listens()
+	listens, err := c.job.Client.ListensContext(c.job.Ctx)
 	if err != nil {
 		return err
 	}
@@ -115,7 +117,7 @@ func groupList(c *call) error {
 			users[name] = append(users[name], l.Name)
 		}
 	}
-	limits, err := c.client.MADLimits()
+	limits, err := c.job.Client.MADLimits()
 	if err != nil {
 		return err
 	}
@@ -124,12 +126,12 @@ func groupList(c *call) error {
 			users[name] = append(users[name], "(limit "+l.Class.String()+")")
 		}
 	}
-	rows := convert(groups, func(g ibcm.Group) groupJSON {
+	rows := lists.Map(groups, func(g ibcm.Group) groupJSON {
 		return groupJSON{config.ExportGroup(g), g.Count, append([]string{}, users[g.Name]...)}
 	})
 	return c.show(rows, func() {
 		if wanted.Name == "" {
-			table(c, "NAME\tMEMBERS\tLISTENS", rows, func(g groupJSON) []any { return []any{g.Name, g.Count, strings.Join(shortened(g.Listens), ",")} })
+			table(c, "NAME\tMEMBERS\tLISTENS", rows, func(g groupJSON) []any { return []any{g.Name, g.Count, strings.Join(words.Shortened(g.Listens), ",")} })
 			return
 		}
 		for _, member := range rows[0].Members {

@@ -12,6 +12,9 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/words"
 )
 
 func limitCommands() []command {
@@ -34,12 +37,11 @@ func limitSet(c *call) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	if err := c.client.SetMADLimit(limit); err != nil {
+	if err := c.job.Client.SetMADLimit(limit); err != nil {
 		return fmt.Errorf("cannot limit %s: %w", limit.Class, err)
 	}
-	if ports, err := c.client.Ports(); err == nil {
-		c.warn(limit.Warnings(ports)...)
-		c.warnOfPorts(ports, slices.Values(limit.Exempt))
+	if c.job.Look() == nil {
+		c.job.Warn(append(limit.Warnings(c.job.Ports), identity.Warnings(c.job, slices.Values(limit.Exempt))...)...)
 	}
 	return nil
 }
@@ -50,7 +52,7 @@ func limitDel(c *call) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	return c.client.DeleteMADLimit(class)
+	return c.job.Client.DeleteMADLimit(class)
 }
 
 type limitJSON struct {
@@ -59,11 +61,11 @@ type limitJSON struct {
 }
 
 func limitShow(c *call) error {
-	limits, err := c.client.MADLimits()
+	limits, err := c.job.Client.MADLimits()
 	if err != nil {
 		return err
 	}
-	rows := convert(limits, func(l ibcm.MADLimit) limitJSON { return limitJSON{config.ExportLimit(l), l.Limited} })
+	rows := lists.Map(limits, func(l ibcm.MADLimit) limitJSON { return limitJSON{config.ExportLimit(l), l.Limited} })
 	return c.show(rows, func() {
 		if len(rows) == 0 {
 			c.say("no class has a limit")
@@ -74,7 +76,7 @@ func limitShow(c *call) error {
 			if l.Audit {
 				excess = "audited"
 			}
-			return []any{l.Class, l.Limit, l.Burst, cmp.Or(l.Total, "-"), excess, l.Limited, strings.Join(shortened(l.Exempt), ",")}
+			return []any{l.Class, l.Limit, l.Burst, cmp.Or(l.Total, "-"), excess, l.Limited, strings.Join(words.Shortened(l.Exempt), ",")}
 		})
 	})
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/analysis"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/words"
 )
 
 func listenCommands() []command {
@@ -35,7 +38,7 @@ func listenCommands() []command {
 		{name: "del", usage: "delete a listen", args: []string{"NAME"}, run: connected(listenDel)},
 		{name: "list", usage: "list the listens with their hits", flags: []cli.Flag{jsonFlag()}, run: connected(listenList)},
 		{name: "show", usage: "show all of one listen", args: []string{"NAME"}, flags: []cli.Flag{jsonFlag()}, run: connected(listenShow)},
-		{name: "flush", usage: "delete every listen", run: connected(func(c *call) error { return c.client.FlushListens() })},
+		{name: "flush", usage: "delete every listen", run: connected(func(c *call) error { return c.job.Client.FlushListens() })},
 	}}, explainCommand()}
 }
 
@@ -57,44 +60,42 @@ func listenAdd(c *call) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	added, err := c.client.AddListen(listen)
+	added, err := c.job.Client.AddListen(listen)
 	if err != nil {
 		return fmt.Errorf("cannot add %s: %w", listen.Name, err)
 	}
-	c.warnOfAdded(added, values)
-	c.warnIfUncounted(added)
+	c.job.Warn(analysis.Added(c.job, added, values)...)
 	return c.show(listenToJSON(added), func() {})
 }
 
 func listenDel(c *call) error {
-	if err := c.client.DeleteListen(c.Args().First()); err != nil {
+	if err := c.job.Client.DeleteListen(c.Args().First()); err != nil {
 		return fmt.Errorf("cannot delete %s: %w", c.Args().First(), err)
 	}
 	return nil
 }
 
 func listenList(c *call) error {
-	listens, err := c.client.Listens()
+	listens, err := c.job.Client.ListensContext(c.job.Ctx)
 	if err != nil {
 		return err
 	}
-	ports, err := c.client.Ports()
-	if err != nil {
+	if err := c.job.Look(); err != nil {
 		return err
 	}
-	rows := convert(listens, listenToJSON)
+	rows := lists.Map(listens, listenToJSON)
 	var all []error
 	for i, l := range listens {
-		warnings := listenWarnings(l, ports)
-		rows[i].Warnings, all = convert(warnings, error.Error), append(all, warnings...)
+		warnings := analysis.Listen(l, c.job.Ports)
+		rows[i].Warnings, all = lists.Map(warnings, error.Error), append(all, warnings...)
 	}
-	c.warn(all...)
-	c.warnIfUncounted(listens...)
+	c.job.Warn(all...)
+	c.job.Warn(analysis.Uncounted(c.job.Status, listens...)...)
 	return c.show(rows, func() {
 		table(c, "NAME\tSERVICE\tACTION\tHITS\tOWNER\tMATCH", rows, func(l listenJSON) []any {
-			l.From, l.To, l.ClaimedFrom, l.Data = shortened(l.From), shortened(l.To), shortened(l.ClaimedFrom), shortened(l.Data)
+			l.From, l.To, l.ClaimedFrom, l.Data = words.Shortened(l.From), words.Shortened(l.To), words.Shortened(l.ClaimedFrom), words.Shortened(l.Data)
 			for _, list := range []*string{&l.Service, &l.Device} {
-				*list = strings.Join(shortened(strings.Split(*list, ",")), ",")
+				*list = strings.Join(words.Shortened(strings.Split(*list, ",")), ",")
 			}
 			for i, data := range l.Data {
 				l.Data[i] = clipped(data)
@@ -114,7 +115,7 @@ func clipped(digits string) string {
 }
 
 func listenShow(c *call) error {
-	listens, err := c.client.Listens()
+	listens, err := c.job.Client.ListensContext(c.job.Ctx)
 	if err != nil {
 		return err
 	}
@@ -122,13 +123,12 @@ func listenShow(c *call) error {
 	if i < 0 {
 		return fmt.Errorf(`there is no listen %s; "ibcmctl listen list" shows them`, c.Args().First())
 	}
-	ports, err := c.client.Ports()
-	if err != nil {
+	if err := c.job.Look(); err != nil {
 		return err
 	}
-	l, warnings := listenToJSON(listens[i]), listenWarnings(listens[i], ports)
-	l.Warnings = convert(warnings, error.Error)
-	c.warn(warnings...)
+	l, warnings := listenToJSON(listens[i]), analysis.Listen(listens[i], c.job.Ports)
+	l.Warnings = lists.Map(warnings, error.Error)
+	c.job.Warn(warnings...)
 	return c.show(l, func() {
 		for pair := range strings.FieldsSeq(fmt.Sprintf("name=%s %s hits=%d owner=%s", l.Name, l.ListenText, l.Hits, l.Owner)) {
 			key, values, _ := strings.Cut(pair, "=")

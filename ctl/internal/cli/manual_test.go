@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"ibcm/ctl/internal/lists"
 )
 
 var update = flag.Bool("update", false, "rewrite the completion scripts")
@@ -22,7 +24,7 @@ type node struct {
 }
 
 func flatten(path string, cmd command) []node {
-	n := node{path, cmd.run != nil, convert(cmd.sub, func(c command) string { return c.name })}
+	n := node{path, cmd.run != nil, lists.Map(cmd.sub, func(c command) string { return c.name })}
 	for _, flag := range cmd.flags {
 		for _, name := range flag.Names() {
 			n.words = append(n.words, strings.Repeat("-", min(len(name), 2))+name)

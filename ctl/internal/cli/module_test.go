@@ -20,29 +20,30 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/rdmacm"
 	"ibcm/ctl/internal/uapi"
 )
 
 // fullModule stands in for a module that has something to say about everything.
-// Its answers have every attribute that the netlink spec gives them, and each number is 1.
+// Its answers have every attribute that the netlink spec gives them. So that swapped fields show, each
+// number is 10 more than its attribute's, and a text is its attribute's name. An enum has its value 1.
 type fullModule struct {
 	Sets []struct {
 		Name       string
 		Attributes []specAttribute
 	} `yaml:"attribute-sets"`
-	staged []netlink.Attribute // what config-add has brought
 }
 
 type specAttribute struct {
-	Name, Type string
-	Nested     string `yaml:"nested-attributes"`
-	Checks     struct {
+	Name, Type, Enum string
+	Nested           string `yaml:"nested-attributes"`
+	Checks           struct {
 		ExactLen int `yaml:"exact-len"`
 	}
 }
 
-// except gives attributes other values than 1: a uint64, a []byte, or nil to leave one out.
+// except gives attributes other values: a uint64, a []byte, or nil to leave one out.
 type except map[string]any
 
 const nvmeService = uint64(0x1061144)
@@ -59,10 +60,16 @@ func newFullModule(t *testing.T) *fullModule {
 	return &m
 }
 
-func (m *fullModule) value(a specAttribute, given any) []byte {
+func (m *fullModule) value(a specAttribute, id uint16, given any) []byte {
 	number, ok := given.(uint64)
-	if !ok {
+	switch {
+	case ok:
+	case a.Enum != "", a.Name == "sections", a.Name == "lmc":
 		number = 1
+	case a.Name == "port":
+		number = 2 // in every set, since the tool joins them by it
+	default:
+		number = 10 + uint64(id)
 	}
 	if data, ok := given.([]byte); ok {
 		return data
@@ -71,7 +78,7 @@ func (m *fullModule) value(a specAttribute, given any) []byte {
 	case "nest":
 		return m.message(a.Nested, nil)
 	case "string":
-		return []byte("one\x00")
+		return []byte(a.Name + "\x00")
 	case "flag":
 		return nil
 	case "binary":
@@ -83,11 +90,11 @@ func (m *fullModule) value(a specAttribute, given any) []byte {
 		case 17:
 			return append(netip.MustParseAddr("::ffff:192.0.2.0").AsSlice(), 120)
 		case 8:
-			return binary.NativeEndian.AppendUint32(binary.NativeEndian.AppendUint32(nil, 1), 1)
+			return binary.NativeEndian.AppendUint32(binary.NativeEndian.AppendUint32(nil, 1), 3)
 		case ibcm.DataLen:
 			return append(make([]byte, ibcm.DataLen-1), 1)
 		}
-		return netip.IPv6Loopback().AsSlice()
+		return append(make([]byte, 15), byte(number))
 	case "u8":
 		return []byte{byte(number)}
 	case "u16":
@@ -102,8 +109,8 @@ func (m *fullModule) message(set string, others except) []byte {
 	var all []netlink.Attribute
 	for _, s := range m.Sets {
 		for i, a := range s.Attributes {
-			if given, named := others[a.Name]; s.Name == set && (given != nil || !named) {
-				all = append(all, netlink.Attribute{Type: uint16(i + 1), Data: m.value(a, given)})
+			if given, named := others[a.Name]; s.Name == set && a.Type != "unused" && (given != nil || !named) {
+				all = append(all, netlink.Attribute{Type: uint16(i + 1), Data: m.value(a, uint16(i+1), given)})
 			}
 		}
 	}
@@ -119,7 +126,7 @@ func (m *fullModule) events(request []byte) (events [][]byte) {
 		{"kind": uint64(uapi.EventRequest), "sidr": true},
 		{"kind": uint64(uapi.EventRequest), "audit": nil},
 		{"kind": uint64(uapi.EventRefusal), "reason": uint64(28), "data": []byte{0, 0, 6, 0}},
-		{"kind": uint64(uapi.EventRefusal), "sidr": true, "ours": nil},
+		{"kind": uint64(uapi.EventRefusal), "sidr": true, "ours": nil, "reason": uint64(1)},
 		{"kind": uint64(uapi.EventDuplicate), "class": uint64(ibcm.ClassSA), "service": uint64(0x35)},
 		{"kind": uint64(uapi.EventMadLimit), "class": uint64(ibcm.ClassSA), "service": uint64(0x35), "audit": nil},
 		{"kind": uint64(uapi.EventSA)},
@@ -166,9 +173,6 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 		return [][]byte{m.message("path", except{"fault": nil})}, true
 	case uapi.CmdSubscribe:
 		return m.events(request), true
-	case uapi.CmdConfigAdd:
-		objects, _ := netlink.UnmarshalAttributes(request)
-		m.staged = append(m.staged, objects...)
 	}
 	sets := map[uint8]string{uapi.CmdStatusGet: "status", uapi.CmdPortGet: "port", uapi.CmdPolicyGet: "policy", uapi.CmdSAGet: "sa",
 		uapi.CmdConnEnd: "selection", uapi.CmdBanAdd: "bans", uapi.CmdBanGet: "ban", uapi.CmdUnhookedGet: "unhooked"}
@@ -208,7 +212,7 @@ func (m *fullModule) run(t *testing.T, line string) (int, string) {
 		return replies, nil
 	}
 	var out strings.Builder
-	status := Run(ctx, Env{Stdout: &out, Stderr: io.Discard, Host: Host{Root: fstest.MapFS{}}, StateDir: t.TempDir(), DialRDMA: noRDMA, Open: func() (*ibcm.Client, error) {
+	status := Run(ctx, Env{Stdout: &out, Stderr: io.Discard, Host: host.Host{Root: fstest.MapFS{}}, StateDir: t.TempDir(), DialRDMA: noRDMA, Open: func() (*ibcm.Client, error) {
 		return ibcm.OpenWith(func() (*genetlink.Conn, error) { return genetlink.NewConn(nltest.Dial(serve)), nil })
 	}}, strings.Fields(line))
 	return status, out.String()

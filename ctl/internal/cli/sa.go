@@ -15,13 +15,15 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/analysis"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lists"
 )
 
 const (
 	refreshWait = 6 * time.Second
 	refreshPoll = 50 * time.Millisecond
-	// From here up, an IB path record would take a LID for a multicast one.
-	firstExtendedLID ibcm.LID = 0xc000
 )
 
 func saCommands() []command {
@@ -44,7 +46,7 @@ func saCommands() []command {
 }
 
 type saJSON struct {
-	whereJSON
+	job.Where
 	Type         ibcm.SAType                   `json:"type"`
 	CapMask      uint16                        `json:"cap_mask"`
 	CapMask2     uint32                        `json:"cap_mask2"`
@@ -62,7 +64,7 @@ func saToJSON(sa ibcm.SA) saJSON {
 	for _, capability := range sa.Capabilities {
 		features[capability.Feature] = capability.Result
 	}
-	j := saJSON{whereJSON: where(sa.Device), Type: sa.Type, CapMask: sa.CapMask, CapMask2: sa.CapMask2,
+	j := saJSON{Where: job.At(sa.Device), Type: sa.Type, CapMask: sa.CapMask, CapMask2: sa.CapMask2,
 		Fault: sa.Failure.Fault, Features: features, Capabilities: sa.Capabilities, Nodes: sa.Nodes, NodesFault: sa.NodesFault}
 	if sa.Nodes > 0 {
 		j.NodesAgeMs = new(sa.NodesAge.Milliseconds())
@@ -78,8 +80,9 @@ func (c *call) sas() ([]ibcm.SA, error) {
 	if err != nil {
 		return nil, err
 	}
-	sas, err := c.client.SAs()
-	return onPorts(sas, ports, func(sa ibcm.SA) ibcm.Device { return sa.Device }), err
+	sas, err := c.job.Client.SAs()
+	wanted := lists.Set(ports, func(p ibcm.Port) ibcm.Device { return p.Device })
+	return slices.DeleteFunc(sas, func(sa ibcm.SA) bool { return !wanted[sa.Device] }), err
 }
 
 func summary(sa ibcm.SA) string {
@@ -100,10 +103,10 @@ func saShow(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.show(convert(sas, saToJSON), func() {
+	return c.show(lists.Map(sas, saToJSON), func() {
 		for _, sa := range sas {
 			if c.say("%s", summary(sa)); sa.Type != ibcm.SANone {
-				if nodes := nodesSummary(sa); nodes != "" {
+				if nodes := identity.Summary(sa); nodes != "" {
 					c.say("%s", nodes)
 				}
 				table(c, "FEATURE\tADVERTISED\tPOLICY\tRESULT", sa.Capabilities, func(f ibcm.Capability) []any {
@@ -118,7 +121,7 @@ func saShow(c *call) error {
 func saRefresh(c *call) error {
 	sas, err := c.sas()
 	if err == nil {
-		err = c.client.RefreshSA(c.device())
+		err = c.job.Client.RefreshSA(c.device())
 	}
 	asking := func(sa ibcm.SA) bool { return sa.Type == ibcm.SAUnknown && sa.Failure.Fault == ibcm.FaultNone }
 	for deadline := time.Now().Add(refreshWait); err == nil; time.Sleep(refreshPoll) {
@@ -133,48 +136,29 @@ func saRefresh(c *call) error {
 		c.say("%s", summary(sa))
 	}
 	if slices.ContainsFunc(sas, func(sa ibcm.SA) bool { return sa.Type == ibcm.SAUnknown }) {
-		c.note("note: the module keeps asking where it has no answer")
+		c.job.Note("note: the module keeps asking where it has no answer")
 	}
 	return nil
-}
-
-// warnOfPolicies names the ports that cannot do without a feature that rules deny.
-func (c *call) warnOfPolicies(rules []ibcm.PolicyRule, ports []ibcm.Port) {
-	for _, rule := range rules {
-		if rule.Feature != ibcm.OPAPathRecord || rule.Policy != ibcm.Deny {
-			continue
-		}
-		for _, port := range ports {
-			if port.In(rule.Device) && port.Link == ibcm.LinkOPA && port.LID >= firstExtendedLID {
-				c.note("warning: %s has LID 0x%x, which only OPA path records can hold; with %s denied its path queries fail",
-					port.Device, uint32(port.LID), rule.Feature)
-			}
-		}
-	}
 }
 
 func saPolicySet(c *call) error {
 	rules, err := ibcm.ParsePolicyRules(c.values(ibcm.Values{"feature": {c.Args().Get(0)}, "policy": {c.Args().Get(1)}}))
 	c.parsed(err)
-	if err := c.connect(); err != nil {
-		return err
-	}
-	ports, err := c.client.Ports()
-	if err != nil {
+	if err := c.look(); err != nil {
 		return err
 	}
 	for _, rule := range rules {
-		if err := c.client.SetPolicy(rule); err != nil {
+		if err := c.job.Client.SetPolicy(rule); err != nil {
 			return err
 		}
 		c.say("%s is %s on %s", rule.Feature, rule.Policy, cmp.Or(rule.Device.String(), "every port"))
-		c.warnIfAbsent(rule.Device, ports)
-		if !slices.ContainsFunc(ports, func(p ibcm.Port) bool { return p.In(rule.Device) && p.Link != ibcm.LinkRoCE }) {
-			c.note("note: no such port has an SA now; RoCE ports have none")
+		c.warnIfAbsent(rule.Device)
+		if !slices.ContainsFunc(c.job.Ports, func(p ibcm.Port) bool { return p.In(rule.Device) && p.Link != ibcm.LinkRoCE }) {
+			c.job.Note("note: no such port has an SA now; RoCE ports have none")
 		}
 	}
 	c.say("The stock ib_sa picks this up only at its next refresh: an SM change, client reregister, LID change or port active.")
-	c.warnOfPolicies(rules, ports)
+	c.job.Warn(analysis.Policies(rules, c.job.Ports)...)
 	return nil
 }
 
@@ -202,7 +186,7 @@ func saPath(c *call) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	result, err := c.client.Paths(c.Context.Context, query)
+	result, err := c.job.Client.Paths(c.job.Ctx, query)
 	what := fmt.Sprintf("%s: %s PathRecord query", result.Device, strings.ToUpper(result.Type.String()))
 	if errors.As(err, new(ibcm.SAError)) {
 		return fmt.Errorf("%s: %w", what, err)
@@ -210,10 +194,10 @@ func saPath(c *call) error {
 		return err
 	}
 	return c.show(struct {
-		whereJSON
+		job.Where
 		Type  ibcm.SAType `json:"type"`
 		Paths []ibcm.Path `json:"paths"`
-	}{where(result.Device), result.Type, result.Paths}, func() {
+	}{job.At(result.Device), result.Type, result.Paths}, func() {
 		c.say("%s", what)
 		table(c, "DGID\tSGID\tDLID\tSLID\tPKEY\tSL\tMTU\tRATE\tLIFETIME\tREVERSIBLE", result.Paths, func(p ibcm.Path) []any {
 			return []any{p.DGID, p.SGID, p.DLID, p.SLID, fmt.Sprintf("0x%04x", p.PKey), p.SL, mtuBytes(p.MTU), p.Rate, p.Lifetime, p.Reversible}

@@ -11,27 +11,20 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lists"
 )
 
 func statusCommands() []command {
 	return []command{
 		{name: "status", usage: "show the module, its ports and their totals", flags: []cli.Flag{jsonFlag()},
-			run: connected(status)},
+			run: status},
 		{name: "stats", usage: "show the counters by port and reason", flags: []cli.Flag{deviceFlag(), jsonFlag()}, run: stats},
 		topCommand(),
 		metricsCommand(),
 	}
 }
-
-// whereJSON names a port.
-type whereJSON struct {
-	Device string `json:"device"`
-	Port   uint8  `json:"port"`
-}
-
-func where(d ibcm.Device) whereJSON { return whereJSON{d.Name, d.Port} }
-
-func (w whereJSON) name() string { return ibcm.Device{Name: w.Device, Port: w.Port}.String() }
 
 type totalsJSON struct {
 	Accepted   uint64 `json:"accepted"`
@@ -55,7 +48,7 @@ func totals(ports ...ibcm.Port) (t totalsJSON) {
 }
 
 type portJSON struct {
-	whereJSON
+	job.Where
 	Link   ibcm.Link  `json:"link"`
 	Active bool       `json:"active"`
 	LID    ibcm.LID   `json:"lid"`
@@ -64,7 +57,7 @@ type portJSON struct {
 }
 
 func portToJSON(p ibcm.Port) portJSON {
-	return portJSON{whereJSON: where(p.Device), Link: p.Link, Active: p.Active, LID: p.LID, Totals: totals(p), GUID: p.GUID.String()}
+	return portJSON{Where: job.At(p.Device), Link: p.Link, Active: p.Active, LID: p.LID, Totals: totals(p), GUID: p.GUID.String()}
 }
 
 type statusJSON struct {
@@ -88,50 +81,26 @@ type statusJSON struct {
 	Unhooked        []string        `json:"unhooked"`
 }
 
-// blindness says why the module follows no connection, and what to do about it.
-func blindness(s ibcm.Status) (why, fix string) {
-	switch s.Blindness {
-	case ibcm.BlindSwitchedOff:
-		return "its parameter send_tap is off", "write Y to /sys/module/ibcm/parameters/send_tap"
-	case ibcm.BlindMissed:
-		return "ib_cm has done things that its taps did not see",
-			`report this with the output of "ibcmctl selftest" and dmesg; writing Y to /sys/module/ibcm/parameters/send_tap makes it try again`
-	}
-	return "a tap could not be set", "see dmesg; set kernel.ftrace_enabled=1 and send_tap=Y, then reload the module"
-}
-
-// unhooked lists the devices that s counts. There are hardly ever any.
-func (c *call) unhooked(s ibcm.Status) ([]ibcm.Unhooked, error) {
-	if s.Unhooked == 0 {
-		return nil, nil
-	}
-	return c.client.Unhooked()
-}
-
 func status(c *call) error {
-	s, err := c.client.Status()
-	if err != nil {
+	if err := c.look(); err != nil {
 		return err
 	}
-	ports, err := c.client.Ports()
-	if err != nil {
-		return err
-	}
-	unhooked, err := c.unhooked(s)
+	s, ports := c.job.Status, c.job.Ports
+	unhooked, err := c.job.Unhooked()
 	if err != nil {
 		return err
 	}
 	result := statusJSON{
 		Version: s.Version, Generation: s.Generation, Listens: s.Listens, Entries: s.Entries,
 		ConsumerListens: s.ConsumerListens, DedupEntries: s.DedupEntries, Closed: s.Closed, SendTap: s.SendTap,
-		Ports: convert(ports, portToJSON), Totals: totals(ports...),
+		Ports: lists.Map(ports, portToJSON), Totals: totals(ports...),
 		Tracking: s.Tracking, Connections: s.Established + s.HalfOpen + s.Closing, Bans: s.Bans, TableBytes: s.TableBytes,
-		TableFill: s.TableFill, Blind: s.Blindness, Unhooked: convert(unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
+		TableFill: s.TableFill, Blind: s.Blindness, Unhooked: lists.Map(unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
 	}
 	if s.Unconfirmed {
 		result.RollbackMs = new(s.RollbackIn.Milliseconds())
 	}
-	sas, err := c.client.SAs()
+	sas, err := c.job.Client.SAs()
 	if err != nil {
 		return err
 	}
@@ -140,7 +109,7 @@ func status(c *call) error {
 		if s.Tracking {
 			c.say("connections %d, of which %d are half-open; bans %d", result.Connections, s.HalfOpen, s.Bans)
 		} else {
-			why, _ := blindness(s)
+			why, _ := job.Blindness(s)
 			c.say("UNGUARDED: the module is blind, because %s. Listens and bans still refuse, but no connection is known, guarded or ended.", why)
 		}
 		for _, u := range unhooked {
@@ -148,7 +117,7 @@ func status(c *call) error {
 		}
 		for _, sa := range sas {
 			if sa.NodesFault != ibcm.FaultNone {
-				c.say("%s", nodesSummary(sa))
+				c.say("%s", identity.Summary(sa))
 			}
 		}
 		if s.Closed {
@@ -162,39 +131,29 @@ func status(c *call) error {
 			if p.Active {
 				state = "active"
 			}
-			return []any{p.name(), p.Link, state, t.Accepted, t.Steered, t.Rejected, t.Dropped, t.Suppressed, p.GUID}
+			return []any{p.Name(), p.Link, state, t.Accepted, t.Steered, t.Rejected, t.Dropped, t.Suppressed, p.GUID}
 		})
 	})
-}
-
-// onPorts keeps the items of a list that belong to one of the ports.
-func onPorts[T any](list []T, ports []ibcm.Port, of func(T) ibcm.Device) []T {
-	return slices.DeleteFunc(list, func(item T) bool {
-		return !slices.ContainsFunc(ports, func(p ibcm.Port) bool { return p.Device == of(item) })
-	})
-}
-
-func portsIn(ports []ibcm.Port, device ibcm.Device) []ibcm.Port {
-	return slices.DeleteFunc(ports, func(p ibcm.Port) bool { return !p.In(device) })
 }
 
 // selectedPorts connects, and returns the ports that --device selects. Selecting none is an error.
 func (c *call) selectedPorts() ([]ibcm.Port, error) {
 	device := c.device()
-	if c.client == nil {
+	if c.job.Client == nil {
 		if err := c.connect(); err != nil {
 			return nil, err
 		}
 	}
-	ports, err := c.client.Ports()
-	if ports = portsIn(ports, device); err == nil && len(ports) == 0 && device.Name != "" {
+	err := c.job.Look()
+	ports := c.job.PortsOf(device)
+	if err == nil && len(ports) == 0 && device.Name != "" {
 		err = fmt.Errorf(`there is no port %s; "ibcmctl status" lists them`, device)
 	}
 	return ports, err
 }
 
 type statsJSON struct {
-	whereJSON
+	job.Where
 	Counters map[ibcm.Counter]uint64 `json:"counters"`
 	MADs     []ibcm.ClassCount       `json:"mads"`
 }
@@ -204,8 +163,8 @@ func stats(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.show(convert(ports, func(p ibcm.Port) statsJSON {
-		return statsJSON{where(p.Device), p.Counters, append([]ibcm.ClassCount{}, p.Classes...)}
+	return c.show(lists.Map(ports, func(p ibcm.Port) statsJSON {
+		return statsJSON{job.At(p.Device), p.Counters, append([]ibcm.ClassCount{}, p.Classes...)}
 	}), func() {
 		var counters, classes [][]any
 		for _, p := range ports {

@@ -17,7 +17,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/events"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/pcap"
+	"ibcm/ctl/internal/scribe"
 )
 
 func watchCommands() []command {
@@ -48,23 +52,17 @@ func watchCommands() []command {
 func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what string,
 	start func() (handle func(ibcm.Event) error, err error)) error {
 	filter.Device = c.device()
-	from := optional(c, "from", ibcm.ParseSource)
+	filter.Source = optional(c, "from", ibcm.ParseSource)
 	most := c.count("count", math.MaxInt)
-	if err := c.connect(); err != nil {
+	if err := c.look(); err != nil {
 		return err
 	}
-	ports, err := c.client.Ports()
-	if err != nil {
-		return err
-	}
-	c.warnIfAbsent(filter.Device, ports)
-	c.warnOfFrom(ports, from)
-	// Events have a peer's GUID if the module knows it.
-	known := c.directory(ports, nil)
-	isFrom := filterBySource(&filter, from, known)
-	ctx, stop := signal.NotifyContext(c.Context.Context, os.Interrupt, syscall.SIGTERM)
+	c.warnIfAbsent(filter.Device)
+	c.warnOfFrom(filter.Source)
+	identity.Load(c.job) // events have a peer's GUID only if the module knows it
+	ctx, stop := signal.NotifyContext(c.job.Ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	subscription, err := c.client.Subscribe(filter)
+	subscription, err := c.job.Client.Subscribe(filter)
 	if err != nil {
 		return err
 	}
@@ -74,14 +72,14 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 		return err
 	}
 
-	c.note("watching for %s; stop with Ctrl-C", what)
+	c.job.Note("watching for %s; stop with Ctrl-C", what)
 	seen, lost := 0, uint64(0)
 	for err == nil && seen < most {
 		var event ibcm.Event
 		if event, err = subscription.Next(ctx); err != nil {
 			break
 		}
-		if event.Kind != ibcm.EventLost && !isFrom(event) || wanted != nil && !wanted(event) {
+		if wanted != nil && !wanted(event) {
 			continue
 		}
 		if event.Kind == ibcm.EventLost {
@@ -91,33 +89,15 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 		}
 		err = errors.Join(handle(event), c.out.Flush())
 	}
-	c.note("%d %s, %d lost", seen, what, lost)
+	c.job.Note("%d %s, %d lost", seen, what, lost)
 	if errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err
 }
 
-// filterBySource has the module filter by a prefix or by LIDs. For any other source, the test that it returns does.
-func filterBySource(filter *ibcm.Filter, from *ibcm.Source, known directory) func(ibcm.Event) bool {
-	switch {
-	case from == nil:
-	case portOf(*from, known.ports) != 0:
-		return func(e ibcm.Event) bool {
-			return cmp.Or(e.GUID, known.node(e.Device, e.Peer).GUID) == portOf(*from, known.ports) || from.Prefix.Contains(e.Peer.Address)
-		}
-	case from.FirstAddress.IsValid():
-		return func(e ibcm.Event) bool {
-			return e.Peer.Address.IsValid() && from.Overlaps(ibcm.Source{FirstAddress: e.Peer.Address, LastAddress: e.Peer.Address})
-		}
-	default:
-		filter.Source = from
-	}
-	return func(ibcm.Event) bool { return true }
-}
-
 func isAmong(id *ibcm.ServiceID, services []ibcm.Service) bool {
-	return id != nil && slices.ContainsFunc(services, func(s ibcm.Service) bool { return s.Contains(ibcm.Service{First: *id, Last: *id}) })
+	return id != nil && slices.ContainsFunc(services, func(s ibcm.Service) bool { return s.Has(*id) })
 }
 
 func monitor(c *call) error {
@@ -136,7 +116,7 @@ func monitor(c *call) error {
 		return services == nil || e.Kind == ibcm.EventLost || isAmong(e.Service, services) || isAmong(e.Target, services)
 	}
 	if c.IsSet("kind") {
-		filter.Kinds = convert(c.list("kind"), func(text string) ibcm.EventKind {
+		filter.Kinds = lists.Map(c.list("kind"), func(text string) ibcm.EventKind {
 			kind, err := ibcm.ParseEventKind(text)
 			c.parsed(err)
 			return kind
@@ -146,9 +126,9 @@ func monitor(c *call) error {
 	return c.watch(filter, wanted, "events", func() (func(ibcm.Event) error, error) {
 		return func(event ibcm.Event) error {
 			if c.Bool("json") {
-				return lines.Encode(eventToJSON(event))
+				return lines.Encode(events.RecordOf(event))
 			}
-			c.say("%s %s", event.Time.Format("2006-01-02 15:04:05.000"), describe(event))
+			c.say("%s %s", event.Time.Format("2006-01-02 15:04:05.000"), events.Describe(event))
 			return nil
 		}, nil
 	})
@@ -188,7 +168,7 @@ func capture(c *call) error {
 		writer, err := pcap.NewWriter(out, c.Bool("blank-private-data"))
 		return func(event ibcm.Event) error {
 			if event.Kind == ibcm.EventLost {
-				c.note("lost %d MADs", event.Lost)
+				c.job.Note("lost %d MADs", event.Lost)
 				return nil
 			}
 			return writer.Write(event)
@@ -198,4 +178,10 @@ func capture(c *call) error {
 		err = errors.Join(err, file.Close())
 	}
 	return err
+}
+
+func writeJournal(c *call) error {
+	ctx, stop := signal.NotifyContext(c.job.Ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return scribe.Record(ctx, c.job.Client, c.env.Journal)
 }

@@ -48,7 +48,9 @@ func (s spec) uapiHeader() string {
 	for _, set := range s.Sets {
 		w.line("\nenum {")
 		for i, a := range set.Attributes {
-			w.line("\t%s = %d,", upper("a", set.Name, a.Name), i+1)
+			if a.Type != "unused" {
+				w.line("\t%s = %d,", upper("a", set.Name, a.Name), i+1)
+			}
 		}
 		w.line("\t%s = %d\n};", upper("a", set.Name, "max"), len(set.Attributes))
 	}
@@ -184,9 +186,11 @@ func (s spec) goSource() string {
 	for _, set := range s.Sets {
 		w.line("\nconst (")
 		for i, a := range set.Attributes {
-			w.line("%s = %d", camel("a", set.Name, a.Name), i+1)
+			if a.Type != "unused" {
+				w.line("%s = %d", camel("a", set.Name, a.Name), i+1)
+			}
 		}
-		w.line(")")
+		w.line("%s = %d\n)", camel("a", set.Name, "max"), len(set.Attributes))
 	}
 	w.line("\nconst (")
 	for i, op := range s.Operations.List {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
 // Specgen writes the uapi header, the kernel's policies, and the Go constants and
-// decoders from the netlink spec. Run it in the top folder, through "make generate".
+// codec from the netlink spec. Run it in the top folder, through "make generate".
 package main
 
 import (
@@ -87,7 +87,7 @@ func (s spec) files() map[string]string {
 		"kmod/netlink/ops.c":                    s.opsSource(),
 		"ctl/internal/uapi/uapi.go":             s.goSource(),
 		"ctl/ibcm/enum_gen.go":                  s.enumSource(),
-		"ctl/ibcm/decode_gen.go":                s.decodeSource(),
+		"ctl/ibcm/codec_gen.go":                 s.codecSource(),
 	}
 }
 

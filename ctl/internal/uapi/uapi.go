@@ -32,14 +32,13 @@ const MembersMax = 1000000
 const GroupsMax = 65536
 
 const (
-	ActionAccept   = 0
-	ActionSteer    = 1
-	ActionReject   = 2
-	ActionDrop     = 3
-	ActionExtended = 4
+	ActionAccept = 0
+	ActionSteer  = 1
+	ActionReject = 2
+	ActionDrop   = 3
 )
 
-var ActionNames = []string{"accept", "steer", "reject", "drop", "extended"}
+var ActionNames = []string{"accept", "steer", "reject", "drop"}
 
 const (
 	LinkIB   = 0
@@ -299,6 +298,16 @@ const (
 var SelftestDataNames = []string{"waiting", "written", "failed", "unsupported"}
 
 const (
+	PrecedenceNone     = 0
+	PrecedencePriority = 1
+	PrecedenceService  = 2
+	PrecedenceBits     = 3
+	PrecedenceName     = 4
+)
+
+var PrecedenceNames = []string{"none", "priority", "service", "bits", "name"}
+
+const (
 	AStatusVersion         = 1
 	AStatusGeneration      = 2
 	AStatusEpoch           = 3
@@ -327,11 +336,13 @@ const (
 	AStatusTableFill       = 26
 	AStatusBlindness       = 27
 	AStatusUnhooked        = 28
+	AStatusMax             = 28
 )
 
 const (
 	ACountID    = 1
 	ACountValue = 2
+	ACountMax   = 2
 )
 
 const (
@@ -339,6 +350,7 @@ const (
 	AClassRequests  = 2
 	AClassResponses = 3
 	AClassNeither   = 4
+	AClassMax       = 4
 )
 
 const (
@@ -356,11 +368,13 @@ const (
 	APortGrhRequired = 12
 	APortDriver      = 13
 	APortFirmware    = 14
+	APortMax         = 14
 )
 
 const (
 	AScopeDevice = 1
 	AScopePort   = 2
+	AScopeMax    = 2
 )
 
 const (
@@ -397,6 +411,7 @@ const (
 	AListenClaimedSame    = 31
 	AListenFromGuid       = 32
 	AListenFromGroup      = 33
+	AListenMax            = 33
 )
 
 const (
@@ -411,6 +426,7 @@ const (
 	ACandidateTarget       = 9
 	ACandidateMember       = 10
 	ACandidateGroup        = 11
+	ACandidateMax          = 11
 )
 
 const (
@@ -427,12 +443,16 @@ const (
 	AExplainBan       = 11
 	AExplainGuid      = 12
 	AExplainUnknown   = 13
+	AExplainRival     = 14
+	AExplainWinsBy    = 15
+	AExplainMax       = 15
 )
 
 const (
 	ADedupClass      = 1
 	ADedupHoldMs     = 2
 	ADedupSuppressed = 3
+	ADedupMax        = 3
 )
 
 const (
@@ -440,6 +460,7 @@ const (
 	APolicyPort    = 2
 	APolicyFeature = 3
 	APolicyPolicy  = 4
+	APolicyMax     = 4
 )
 
 const (
@@ -450,6 +471,7 @@ const (
 	AConfigConfirmMs  = 5
 	AConfigGroup      = 6
 	AConfigMadLimit   = 7
+	AConfigMax        = 7
 )
 
 const (
@@ -457,6 +479,7 @@ const (
 	ACapabilityAdvertised = 2
 	ACapabilityPolicy     = 3
 	ACapabilityResult     = 4
+	ACapabilityMax        = 4
 )
 
 const (
@@ -473,6 +496,7 @@ const (
 	ASANodesAgeMs   = 11
 	ASANodesFault   = 12
 	ASANodesPending = 13
+	ASAMax          = 13
 )
 
 const (
@@ -490,6 +514,7 @@ const (
 	ARecordLifetime     = 12
 	ARecordPreference   = 13
 	ARecordReversible   = 14
+	ARecordMax          = 14
 )
 
 const (
@@ -503,6 +528,7 @@ const (
 	APathFault     = 8
 	APathMadStatus = 9
 	APathRecord    = 10
+	APathMax       = 10
 )
 
 const (
@@ -515,6 +541,7 @@ const (
 	ATalkerRequests   = 7
 	ATalkerDuplicates = 8
 	ATalkerPeak       = 9
+	ATalkerMax        = 9
 )
 
 const (
@@ -523,11 +550,11 @@ const (
 	AFilterPort         = 3
 	AFilterServiceFirst = 4
 	AFilterServiceLast  = 5
-	AFilterFrom         = 6
-	AFilterFromLID      = 7
 	AFilterListen       = 8
 	AFilterAction       = 9
 	AFilterNotable      = 10
+	AFilterMember       = 11
+	AFilterMax          = 11
 )
 
 const (
@@ -572,6 +599,7 @@ const (
 	AEventDescription  = 39
 	AEventGroup        = 40
 	AEventCount        = 41
+	AEventMax          = 41
 )
 
 const (
@@ -591,6 +619,7 @@ const (
 	AConnPeerQpn    = 14
 	AConnPeerSilent = 15
 	AConnGuid       = 16
+	AConnMax        = 16
 )
 
 const (
@@ -602,16 +631,19 @@ const (
 	ASelectionBanned       = 6
 	ASelectionEnded        = 7
 	ASelectionCount        = 8
+	ASelectionMax          = 8
 )
 
 const (
 	ABanMember = 1
 	ABanLeftMs = 2
+	ABanMax    = 2
 )
 
 const (
 	ABansBan   = 1
 	ABansCount = 2
+	ABansMax   = 2
 )
 
 const (
@@ -619,6 +651,7 @@ const (
 	AGroupMembers     = 2
 	AGroupCount       = 3
 	AGroupWithMembers = 4
+	AGroupMax         = 4
 )
 
 const (
@@ -628,6 +661,7 @@ const (
 	ANodeGuid        = 4
 	ANodeNodeGuid    = 5
 	ANodeDescription = 6
+	ANodeMax         = 6
 )
 
 const (
@@ -641,11 +675,13 @@ const (
 	AMadLimitExempt      = 8
 	AMadLimitExemptGroup = 9
 	AMadLimitLimited     = 10
+	AMadLimitMax         = 10
 )
 
 const (
 	AUnhookedDevice = 1
 	AUnhookedErrno  = 2
+	AUnhookedMax    = 2
 )
 
 const (
@@ -659,6 +695,7 @@ const (
 	ASelftestServer  = 8
 	ASelftestReason  = 9
 	ASelftestData    = 10
+	ASelftestMax     = 10
 )
 
 const (

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/precedence"
+	"ibcm/ctl/internal/words"
+)
+
+// rdma_cm's time to list a device's IDs grows with the square of their number.
+const listedIDsMost = 20_000
+
+// listener is a program that takes connections to one service.
+type listener struct {
+	service ibcm.ServiceID
+	program string
+}
+
+// listeners finds rdma_cm's listeners on the hooked ports, each with the ports on which it is.
+func listeners(j *job.Job) (map[listener][]ibcm.Port, error) {
+	client, err := j.DialRDMA()
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	devices, err := client.Devices()
+	found := map[listener][]ibcm.Port{}
+	for _, device := range devices {
+		if device.IDs > listedIDsMost {
+			return found, fmt.Errorf("%s has %d IDs, which rdma_cm would take too long to list", device.Name, device.IDs)
+		}
+		all, err := client.Listeners(device)
+		if err != nil {
+			return found, err
+		}
+		for _, l := range all {
+			key := listener{ibcm.ServiceID(l.Service), "the kernel's " + l.Module}
+			if l.PID != 0 {
+				key.program = fmt.Sprintf("%s (process %d)", j.Host.Read(fmt.Sprintf("proc/%d/comm", l.PID)), l.PID)
+			}
+			for _, port := range j.Ports {
+				if port.In(ibcm.Device{Name: device.Name, Port: l.Port}) {
+					found[key] = append(found[key], port)
+				}
+			}
+		}
+	}
+	return found, err
+}
+
+// whom says which hosts a listen lets through.
+func whom(l *ibcm.Listen) string {
+	if l.From == nil {
+		return fmt.Sprintf("any host (listen %s)", l.Name)
+	}
+	return fmt.Sprintf("%s (listen %s)", strings.Join(words.Shortened(lists.Map(l.From, ibcm.Source.String)), ", "), l.Name)
+}
+
+// Exposure says who can reach one listener of this host.
+type Exposure struct {
+	Program string
+	Service ibcm.ServiceID
+	Hosts   []string // that listens admit
+	OpenOn  []string // the ports on which no listen turns the others away
+}
+
+// Exposures finds the listeners of rdma_cm. With an error, it gives those that it did find.
+func Exposures(j *job.Job, listens []ibcm.Listen) (all []Exposure, err error) {
+	found, err := listeners(j)
+	for l, ports := range found {
+		e := Exposure{Program: l.program, Service: l.service}
+		for _, port := range ports {
+			admitting, open := precedence.Reach(l.service, port, listens)
+			if e.Hosts = append(e.Hosts, lists.Map(admitting, whom)...); open {
+				e.OpenOn = append(e.OpenOn, port.Device.String())
+			}
+		}
+		slices.Sort(e.Hosts)
+		e.Hosts, e.OpenOn = slices.Compact(e.Hosts), slices.Compact(e.OpenOn)
+		all = append(all, e)
+	}
+	slices.SortFunc(all, func(a, b Exposure) int {
+		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.Program, b.Program))
+	})
+	return all, err
+}

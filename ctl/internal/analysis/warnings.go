@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package analysis finds what rules do not do on this host, and which listeners they leave open.
+package analysis
+
+import (
+	"fmt"
+	"slices"
+
+	"ibcm/ctl/config"
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/precedence"
+)
+
+const (
+	// Among more listens than this, only check looks for those that can never win.
+	neverWinMost = 2000
+	// From here up, an IB path record would take a LID for a multicast one.
+	firstExtendedLID ibcm.LID = 0xc000
+)
+
+// Listen says what a listen that is in the module does not do.
+func Listen(l ibcm.Listen, ports []ibcm.Port) (warnings []error) {
+	if l.Owner != "" {
+		return nil
+	}
+	if l.Incomplete {
+		return []error{fmt.Errorf("listen %s is not shown whole: %w", l.Name, ibcm.ErrNewerModule)}
+	}
+	for _, warning := range append(l.Warnings(), l.WarningsOn(ports)...) {
+		warnings = append(warnings, fmt.Errorf("listen %s: %w", l.Name, warning))
+	}
+	return warnings
+}
+
+// NeverWin finds the administrator's listens that can never win, among those that the module holds.
+func NeverWin(listens []ibcm.Listen) []*ibcm.ListenError {
+	if len(listens) > neverWinMost {
+		return nil
+	}
+	losers, _ := precedence.NeverWin(slices.DeleteFunc(slices.Clone(listens), func(l ibcm.Listen) bool { return l.Owner != "" || l.Incomplete }))
+	return losers
+}
+
+// Added says what a listen that has just been added, from these values, does not do.
+// The listen is in place, so a failure to read only means fewer warnings.
+func Added(j *job.Job, added ibcm.Listen, values ibcm.Values) (warnings []error) {
+	for _, warning := range ibcm.TextWarnings(values) {
+		warnings = append(warnings, fmt.Errorf("listen %s: %w", added.Name, warning))
+	}
+	if j.Look() != nil {
+		return warnings
+	}
+	warnings = slices.Concat(warnings, Listen(added, j.Ports), identity.Warnings(j, slices.Values(added.From)), Uncounted(j.Status, added))
+	for _, name := range added.Groups() {
+		if groups, _ := j.Client.Groups(name, false); len(groups) == 1 && groups[0].Count == 0 {
+			warnings = append(warnings, fmt.Errorf("listen %s: from: the group %s is empty, and matches nobody", added.Name, name))
+		}
+	}
+	if j.Status.Listens < 2 || j.Status.Listens > neverWinMost {
+		return warnings
+	}
+	listens, _ := j.Client.ListensContext(j.Ctx)
+	others := slices.DeleteFunc(slices.Clone(listens), func(l ibcm.Listen) bool { return l.Name == added.Name })
+	before := lists.Set(NeverWin(others), func(loser *ibcm.ListenError) string { return loser.Name })
+	for _, loser := range NeverWin(listens) {
+		if !before[loser.Name] {
+			warnings = append(warnings, loser.Err)
+		}
+	}
+	return warnings
+}
+
+// File says what a file does not do on this host.
+func File(j *job.Job, file *config.File) []error {
+	warnings := file.ValueWarnings()
+	if len(file.Listens) <= neverWinMost {
+		warnings = file.Warnings()
+	}
+	return slices.Concat(Policies(file.Policies, j.Ports), Uncounted(j.Status, file.Listens...),
+		identity.Warnings(j, identity.HostsIn(file.Listens, file.Groups)), warnings, file.WarningsOn(j.Ports))
+}
+
+// Policies names the ports that cannot do without a feature that rules deny.
+func Policies(rules []ibcm.PolicyRule, ports []ibcm.Port) (warnings []error) {
+	for _, rule := range rules {
+		if rule.Feature != ibcm.FeatureOPAPathRecord || rule.Policy != ibcm.Deny {
+			continue
+		}
+		for _, port := range ports {
+			if port.In(rule.Device) && port.Link == ibcm.LinkOPA && port.LID >= firstExtendedLID {
+				warnings = append(warnings, fmt.Errorf("%s has LID 0x%x, which only OPA path records can hold; with %s denied its path queries fail",
+					port.Device, uint32(port.LID), rule.Feature))
+			}
+		}
+	}
+	return warnings
+}
+
+// Uncounted warns of max-connections on a host where the module cannot count.
+func Uncounted(status ibcm.Status, listens ...ibcm.Listen) []error {
+	i := slices.IndexFunc(listens, func(l ibcm.Listen) bool { return l.MaxConnections != 0 })
+	if i < 0 || status.Tracking {
+		return nil
+	}
+	return []error{fmt.Errorf("listen %s: max-connections has no effect: %w", listens[i].Name, job.ErrBlind)}
+}
+
+// Hosts says which of these hosts no packet on this host's ports can come from. Its warnings start with what.
+func Hosts(j *job.Job, what string, hosts ...ibcm.Source) (warnings []error) {
+	for _, source := range hosts {
+		for _, warning := range source.Warnings(j.Ports) {
+			warnings = append(warnings, fmt.Errorf("%s: %w", what, warning))
+		}
+	}
+	return append(warnings, identity.Warnings(j, slices.Values(hosts))...)
+}

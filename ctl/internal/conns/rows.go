@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package conns lists and ends connections.
+package conns
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/words"
+)
+
+// Row is the connections of one peer and service, or a single one.
+type Row struct {
+	Peer      ibcm.Source            `json:"peer"`
+	Service   string                 `json:"service"`
+	Direction string                 `json:"direction"`
+	Count     int                    `json:"count"`
+	Listen    string                 `json:"listen"`
+	Since     time.Time              `json:"since"`
+	Target    string                 `json:"target,omitempty"`
+	State     ibcm.ConnState         `json:"state"` // of most of them
+	States    map[ibcm.ConnState]int `json:"states,omitempty"`
+	identity.Identity
+	*Single
+
+	service ibcm.ServiceID
+}
+
+// Single is what only the row of one connection has.
+type Single struct {
+	job.Where
+	ID      uint32 `json:"id"`
+	QPN     uint32 `json:"qpn"`
+	PeerID  uint32 `json:"peer_id"`
+	PeerQPN uint32 `json:"peer_qpn"`
+}
+
+// withWord adds a word to a list with commas, unless it is there or the list is long.
+func withWord(list, word string) string {
+	if list == "" || word == "" || list == word {
+		return cmp.Or(list, word)
+	}
+	if words := strings.Split(list, ","); len(words) < 8 && !slices.Contains(words, word) {
+		return list + "," + word
+	}
+	return list
+}
+
+// Rows makes a row for each peer, service and direction; or with each, for each connection.
+func Rows(j *job.Job, conns []ibcm.Conn, each bool) []Row {
+	type key struct {
+		peer      ibcm.Source
+		service   ibcm.ServiceID
+		initiated bool
+		identity.Identity
+	}
+	known := identity.For(j, conns)
+	rows, places := []Row{}, map[key]int{}
+	for _, conn := range conns {
+		k := key{conn.Peer.Source(j.Ports), conn.Service, conn.Initiated, known.Identity(conn.Device, conn.Peer)}
+		place, seen := places[k]
+		if !seen {
+			place = len(rows)
+			rows = append(rows, Row{Peer: k.peer, Service: conn.Service.String(), Direction: words.Direction(conn.Initiated),
+				Since: conn.Since, State: conn.State, Identity: k.Identity, service: conn.Service})
+		}
+		row := &rows[place]
+		row.Count, row.Listen = row.Count+1, withWord(row.Listen, conn.Listen)
+		if conn.Target != conn.Service {
+			row.Target = withWord(row.Target, conn.Target.String())
+		}
+		if each {
+			row.Single = &Single{job.At(conn.Device), conn.ID, conn.QPN, conn.PeerID, conn.PeerQPN}
+			continue
+		}
+		if !seen {
+			places[k], row.States = place, map[ibcm.ConnState]int{}
+		}
+		if row.States[conn.State]++; row.States[conn.State] > row.States[row.State] {
+			row.State = conn.State
+		}
+		if conn.Since.Before(row.Since) {
+			row.Since = conn.Since
+		}
+	}
+	slices.SortFunc(rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.service, b.service), a.Peer.Compare(b.Peer), a.Since.Compare(b.Since))
+	})
+	return rows
+}
+
+// StateText gives the state, or how many are in each.
+func (r Row) StateText() string {
+	if len(r.States) <= 1 {
+		return r.State.String()
+	}
+	var parts []string
+	for state := ibcm.ConnRequested; state <= ibcm.ConnClosed; state++ {
+		if r.States[state] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", r.States[state], state))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// About names the service, and any that it was steered to.
+func (r Row) About() string {
+	if r.Target != "" {
+		return words.Subject(ibcm.ClassCM, r.service) + " -> " + r.Target
+	}
+	return words.Subject(ibcm.ClassCM, r.service)
+}
+
+// gather joins the answers for several selections. A steered connection can be in two.
+func gather(selections []ibcm.Selection, list func(ibcm.Selection) ([]ibcm.Conn, error)) (all []ibcm.Conn, err error) {
+	for i, selection := range selections {
+		conns, err := list(selection)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, slices.DeleteFunc(conns, func(conn ibcm.Conn) bool {
+			return slices.ContainsFunc(selections[:i], func(s ibcm.Selection) bool {
+				return s.Service.Has(conn.Service) || s.Service.Has(conn.Target)
+			})
+		})...)
+	}
+	return all, nil
+}
+
+// List gives a row for each peer and service, or with each for each connection, in any of the selections.
+func List(j *job.Job, selections []ibcm.Selection, each bool) ([]Row, error) {
+	conns, err := gather(selections, j.Client.Conns)
+	if err != nil {
+		return nil, err
+	}
+	if !j.Status.Tracking {
+		j.Warn(job.ErrBlind)
+	}
+	if selections[0] == (ibcm.Selection{}) {
+		NoteOlder(j, conns, "listed")
+	} else {
+		NoteOlder(j, nil, "listed")
+	}
+	return Rows(j, conns, each), nil
+}

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package doctor
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	release "ibcm"
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/job"
+)
+
+const tableWarnPercent = 75
+
+func (f *Findings) checkStatus(s ibcm.Status) {
+	if s.Version == release.Version() {
+		f.add("module", levelOK, "", "ibcm %s is loaded", s.Version)
+	} else {
+		f.add("version", levelWarning, `upgrade the older one; to load a new module, run "ibcmctl swap"`,
+			"ibcmctl is version %s, but the loaded module is %s", release.Version(), s.Version)
+	}
+	if s.Closed {
+		f.add("closed", levelError, `run "ibcmctl apply /etc/ibcm/ibcm.toml"`,
+			"every connection request is dropped: no config has been applied since the module was loaded")
+	}
+	if s.Unconfirmed {
+		f.add("unconfirmed", levelWarning, `run "ibcmctl confirm" to keep it`, "the last apply will be rolled back")
+	}
+	if !s.Tracking {
+		why, fix := job.Blindness(s)
+		level, more := levelWarning, ""
+		if s.Blindness == ibcm.BlindMissed {
+			level = levelError
+		}
+		if !s.SendTap {
+			more = "; duplicates are held off for the whole hold; and sent refusals are not reported"
+		}
+		f.add("send-tap", level, fix, "the module is blind, because %s: listens and bans still refuse, "+
+			"but no connection is listed, guarded against strangers, counted or ended%s", why, more)
+	}
+	if s.Tracking && s.TableFill >= tableWarnPercent {
+		f.add("table", levelWarning, `see who has them with "ibcmctl conn list", or raise the module's parameter table_size`,
+			"the table has %d of its %d connections and %d of its %d kB; once established ones use either up, new requests are dropped",
+			s.Established+s.HalfOpen+s.Closing, s.TableSize, s.TableBytes/1000, s.TableBytesMax/1000)
+	}
+	if !s.CMGate {
+		f.add("cm-gate", levelWarning, "set kernel.ftrace_enabled=1, then load a module of this version",
+			"MADs are not checked as they enter ib_cm: under any rule, this version then drops every RMPP response with "+
+				"attribute 0x10, 0x17 or 0x19, real ones too, and an older one lets disguised requests through")
+	}
+}
+
+func (f *Findings) checkPorts(h host.Host, ports []ibcm.Port, unhooked []ibcm.Unhooked) {
+	for _, u := range unhooked {
+		f.add("port", levelError, "see dmesg for what the driver says, then reload the driver",
+			"%s could not be hooked, so its connections are not filtered: %v", u.Device, u.Errno)
+	}
+	for _, dir := range h.Glob("sys/class/infiniband/*/ports/*") {
+		deviceDir := path.Dir(path.Dir(dir))
+		name := path.Base(deviceDir) + ":" + path.Base(dir)
+		switch i := slices.IndexFunc(ports, func(p ibcm.Port) bool { return p.Device.String() == name }); {
+		case i >= 0 && ports[i].ForeignHook:
+			f.add("port", levelWarning, "unload that module before ibcm", "another module has hooked %s in front of ibcm", name)
+		case i >= 0:
+			f.add("port", levelOK, "", "%s is hooked", name)
+		case slices.ContainsFunc(unhooked, func(u ibcm.Unhooked) bool { return u.Device.Name == path.Base(deviceDir) }):
+			// It is reported above.
+		case strings.Contains(h.Read(deviceDir+"/node_type"), "RNIC"):
+			f.add("iwarp", levelWarning, "restrict it on the adapter or in the network, or remove the device",
+				"%s is an iWARP port: it connects without MADs, so ibcm cannot see or filter it", name)
+		case h.Glob(dir+"/cm_tx_msgs") == nil:
+			// Such as a representor, EFA or usNIC. ib_cm makes that folder on each port that it serves.
+			f.add("port", levelOK, "", "%s has no connection manager, so there is nothing to filter", name)
+		default:
+			f.add("port", levelError, "see dmesg and reload the module",
+				"%s is not hooked, so its connections are not filtered", name)
+		}
+	}
+}

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package doctor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"ibcm/ctl/config"
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/analysis"
+	"ibcm/ctl/internal/bans"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/words"
+)
+
+func (f *Findings) checkRules(listens []ibcm.Listen, policies []ibcm.PolicyRule, ports []ibcm.Port) {
+	const renamed = `correct the name, or give the device's GUID, which a rename does not change; "ibcmctl status" shows both`
+	for _, l := range listens {
+		for _, warning := range analysis.Listen(l, ports) {
+			about := &ibcm.KeyError{Key: "listen"}
+			fix := "correct the listen"
+			if errors.As(warning, &about) && about.Key == "device" {
+				fix = renamed
+			}
+			f.add(about.Key, levelWarning, fix, "%v", warning)
+		}
+	}
+	for _, loser := range analysis.NeverWin(listens) {
+		f.add("listen", levelWarning, "give it a higher priority, or delete it", "%v", loser.Err)
+	}
+	for _, rule := range policies {
+		if err := rule.Device.CheckPresent(ports); err != nil {
+			f.add("device", levelWarning, renamed, "sa-policy %s: device: %v", rule.Feature, err)
+		}
+	}
+}
+
+func (f *Findings) checkExposure(j *job.Job, listens []ibcm.Listen) {
+	exposures, err := analysis.Exposures(j, listens)
+	if err != nil {
+		f.add("exposed", levelWarning, `see "rdma resource show cm_id"`, "the listeners on this host are not all known: %v", err)
+	}
+	for _, e := range exposures {
+		what := fmt.Sprintf("%s listens on %s", e.Program, words.Subject(ibcm.ClassCM, e.Service))
+		if e.OpenOn != nil {
+			f.add("exposed", levelWarning, fmt.Sprintf("if that is not meant, accept its hosts and reject the rest, with service = %q", e.Service),
+				"%s, which no reject covers: on %s, any host that is not refused by name may connect", what, strings.Join(words.Shortened(e.OpenOn), ", "))
+		} else {
+			f.add("exposed", levelOK, "", "%s, for %s", what, cmp.Or(strings.Join(words.Shortened(e.Hosts), "; "), "nobody"))
+		}
+	}
+}
+
+// checkHosts looks at the hosts that the limits, the groups, the bans and these listens name.
+func (f *Findings) checkHosts(j *job.Job, listens []ibcm.Listen) error {
+	limits, limitsErr := j.Client.MADLimits()
+	for _, limit := range limits {
+		for _, warning := range limit.Warnings(j.Ports) {
+			f.add("mad-limit", levelWarning, "correct the limit", "%v", warning)
+		}
+	}
+	groups, groupsErr := j.Client.Groups("", true)
+	for _, group := range groups {
+		for _, warning := range config.GroupWarnings(group, j.Ports) {
+			f.add("group", levelWarning, "correct the group", "%v", warning)
+		}
+	}
+	inForce, bansErr := j.Client.Bans()
+	if err := bans.CheckSaved(j, inForce); err != nil {
+		f.add("bans", levelError, `mend the file if it is faulty, and run "ibcmctl ban restore"`, "%v", err)
+	}
+	groups = append(groups, ibcm.Group{Members: lists.Map(inForce, func(ban ibcm.Ban) ibcm.Source { return ban.Hosts })})
+	for _, warning := range identity.Warnings(j, identity.HostsIn(listens, groups)) {
+		f.add("guid", levelWarning, `see that the subnet manager runs, and that the rule has the "Port GUID" from ibstat`, "%v", warning)
+	}
+	return errors.Join(limitsErr, groupsErr, bansErr)
+}

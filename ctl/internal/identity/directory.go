@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package identity says which port is behind a LID, by what the module has from the SA.
+package identity
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/words"
+)
+
+const (
+	// saPatience is how long a command waits for the SA. It then goes on with what is known.
+	saPatience = 3 * time.Second
+	// nodesFresh is how old the module's list of ports may be before a command has it fetched again.
+	// While the module follows the subnet, it never gets older.
+	nodesFresh = 310 * time.Second
+)
+
+// Directory is what the module knows of the ports on this host's subnets. The zero value knows none.
+type Directory struct {
+	ports  []ibcm.Port
+	byLID  map[ibcm.LID][]ibcm.Node
+	byGUID map[ibcm.GUID]ibcm.Node // by the port's GUID, and else by its node's
+	faults []error
+}
+
+func onSubnet(p ibcm.Port) bool { return p.Link != ibcm.LinkRoCE }
+
+// Summary says how much is known of a subnet's ports, and how old that is. It is "" if nobody has asked.
+func Summary(sa ibcm.SA) string {
+	known := fmt.Sprintf("the GUIDs of %s are known, as of %s ago", words.Counted(int(sa.Nodes), "port"), sa.NodesAge.Round(time.Second))
+	switch failure := (ibcm.SAError{Fault: sa.NodesFault}); {
+	case sa.Nodes == 0 && sa.NodesFault != ibcm.FaultNone:
+		return fmt.Sprintf("%s: no port's GUID is known: %v", sa.Device, failure)
+	case sa.NodesFault != ibcm.FaultNone:
+		return fmt.Sprintf("%s: %s; since then: %v", sa.Device, known, failure)
+	case sa.NodesPending:
+		return fmt.Sprintf("%s: the SA is being asked for the GUIDs of the ports", sa.Device)
+	case sa.Nodes > 0:
+		return fmt.Sprintf("%s: %s", sa.Device, known)
+	}
+	return ""
+}
+
+func readDirectory(j *job.Job) (d Directory, stale bool) {
+	ctx, cancel := context.WithTimeout(j.Ctx, saPatience)
+	defer cancel()
+	d = Directory{ports: j.Ports, byLID: map[ibcm.LID][]ibcm.Node{}, byGUID: map[ibcm.GUID]ibcm.Node{}}
+	// Without privilege, hosts are shown by their LIDs.
+	sas, _ := j.Client.AwaitNodes(ctx)
+	nodes, _ := j.Client.Nodes()
+	for _, sa := range sas {
+		if sa.NodesFault != ibcm.FaultNone || sa.NodesPending {
+			d.faults = append(d.faults, errors.New(Summary(sa)))
+		}
+		stale = stale || sa.Type != ibcm.SANone && (sa.Nodes == 0 || sa.NodesAge > nodesFresh)
+	}
+	for _, node := range nodes {
+		d.byLID[node.LID], d.byGUID[node.GUID] = append(d.byLID[node.LID], node), node
+		if _, taken := d.byGUID[node.NodeGUID]; !taken {
+			d.byGUID[node.NodeGUID] = node
+		}
+	}
+	return d, stale
+}
+
+// load reads the directory. The SA is asked first if what is known is old, or if lacks, which may be nil, says that it will not do.
+func load(j *job.Job, lacks func(Directory) bool) Directory {
+	if !slices.ContainsFunc(j.Ports, onSubnet) {
+		return Directory{ports: j.Ports}
+	}
+	d, stale := readDirectory(j)
+	if (stale || lacks != nil && lacks(d)) && d.faults == nil && j.Client.RefreshNodes() == nil {
+		d, _ = readDirectory(j)
+	}
+	return d
+}
+
+// For reads the directory, for naming the peers of conns.
+func For(j *job.Job, conns []ibcm.Conn) Directory {
+	if !slices.ContainsFunc(conns, func(conn ibcm.Conn) bool { return conn.Peer.LID != 0 }) {
+		return Directory{ports: j.Ports}
+	}
+	return load(j, func(d Directory) bool {
+		return slices.ContainsFunc(conns, func(conn ibcm.Conn) bool {
+			return conn.Peer.Source(j.Ports).FirstLID != 0 && d.Node(conn.Device, conn.Peer).GUID == 0
+		})
+	})
+}
+
+// Node returns the port that peer is, seen from ours, or the zero Node. The LID of a routed peer is not its own.
+func (d Directory) Node(ours ibcm.Device, peer ibcm.Peer) ibcm.Node {
+	for _, port := range d.ports {
+		for _, node := range d.byLID[peer.LID>>port.LMC<<port.LMC] {
+			if port.Device == ours && node.Device == ours && peer.Source(d.ports).FirstLID != 0 {
+				return node
+			}
+		}
+	}
+	return ibcm.Node{}
+}
+
+// Identity is who a LID is.
+type Identity struct {
+	GUID        string `json:"guid,omitempty"`
+	Description string `json:"description,omitempty"`
+}
+
+// Of makes an Identity. Without a GUID it is empty.
+func Of(guid ibcm.GUID, description string) Identity {
+	if guid == 0 {
+		return Identity{}
+	}
+	return Identity{guid.String(), description}
+}
+
+// Identity says who peer is, seen from our port.
+func (d Directory) Identity(ours ibcm.Device, peer ibcm.Peer) Identity {
+	node := d.Node(ours, peer)
+	return Of(node.GUID, node.Description)
+}
+
+// After returns a host's name followed by who that is. The peer chooses its description, so it stands in quotes.
+func (i Identity) After(host any) string {
+	switch {
+	case i.GUID == "":
+		return fmt.Sprint(host)
+	case i.Description == "":
+		return fmt.Sprintf("%s (%s)", host, i.GUID)
+	}
+	return fmt.Sprintf("%s (%s %q)", host, i.GUID, i.Description)
+}
+
+// PortOf returns the GUID of the port that host names on one of these subnets, or 0.
+func PortOf(host ibcm.Source, ports []ibcm.Port) ibcm.GUID {
+	if host.GUID != 0 || !host.NamesPort() || !slices.ContainsFunc(ports, func(p ibcm.Port) bool { return p.InSubnet(host.Prefix.Addr()) }) {
+		return host.GUID
+	}
+	return ibcm.GUID(binary.BigEndian.Uint64(host.Prefix.Addr().AsSlice()[8:]))
+}
+
+// Load has the module fetch the ports of its subnets, unless what it knows is fresh.
+func Load(j *job.Job) Directory { return load(j, nil) }
+
+// ByGUID returns the port that has guid, or else one of the node that has it, or the zero Node.
+func (d Directory) ByGUID(guid ibcm.GUID) ibcm.Node { return d.byGUID[guid] }

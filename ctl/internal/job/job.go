@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package job is what the packages that do a command's work have in common. None of them prints a result.
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/rdmacm"
+	"ibcm/ctl/internal/words"
+)
+
+// Job is one run of a command: the module, the machine, and a place for remarks.
+type Job struct {
+	Ctx      context.Context
+	Client   *ibcm.Client
+	Host     host.Host
+	StateDir string
+	DialRDMA func() (rdmacm.Client, error)
+	Stderr   io.Writer
+
+	// Look fills these in.
+	Status ibcm.Status
+	Ports  []ibcm.Port
+}
+
+// WarningsShown keeps one mistake in a generated file from filling the screen.
+const WarningsShown = 20
+
+// ErrBlind is the error of a job that needs the table of connections, when there is none.
+var ErrBlind = errors.New(`the module is blind: it does not see outgoing MADs or what ib_cm does, so it knows, guards and ends no connection; "ibcmctl doctor" says what to do`)
+
+// Look reads the module's status and its ports.
+func (j *Job) Look() (err error) {
+	if j.Status, err = j.Client.Status(); err == nil {
+		j.Ports, err = j.Client.Ports()
+	}
+	return err
+}
+
+// Unhooked lists the devices that Status counts. There are hardly ever any.
+func (j *Job) Unhooked() ([]ibcm.Unhooked, error) {
+	if j.Status.Unhooked == 0 {
+		return nil, nil
+	}
+	return j.Client.Unhooked()
+}
+
+// PortsOf gives the ports of a device. The zero Device has them all.
+func (j *Job) PortsOf(device ibcm.Device) []ibcm.Port {
+	return slices.DeleteFunc(slices.Clone(j.Ports), func(p ibcm.Port) bool { return !p.In(device) })
+}
+
+// Note prints one line beside the result.
+func (j *Job) Note(format string, args ...any) {
+	fmt.Fprintln(j.Stderr, words.Printable(fmt.Sprintf(format, args...)))
+}
+
+// Warn notes the first few warnings, and counts the rest.
+func (j *Job) Warn(warnings ...error) {
+	for _, warning := range warnings[:min(len(warnings), WarningsShown)] {
+		j.Note("warning: %v", warning)
+	}
+	if len(warnings) > WarningsShown {
+		j.Note("warning: and %d more; check and doctor list them all", len(warnings)-WarningsShown)
+	}
+}
+
+// Blindness says why the module follows no connection, and what to do about it.
+func Blindness(s ibcm.Status) (why, fix string) {
+	switch s.Blindness {
+	case ibcm.BlindSwitchedOff:
+		return "its parameter send_tap is off", "write Y to /sys/module/ibcm/parameters/send_tap"
+	case ibcm.BlindMissed:
+		return "ib_cm has done things that its taps did not see",
+			`report this with the output of "ibcmctl selftest" and dmesg; writing Y to /sys/module/ibcm/parameters/send_tap makes it try again`
+	}
+	return "a tap could not be set", "see dmesg; set kernel.ftrace_enabled=1 and send_tap=Y, then reload the module"
+}
+
+// Where names a port in JSON.
+type Where struct {
+	Device string `json:"device"`
+	Port   uint8  `json:"port"`
+}
+
+// At gives the Where of a port.
+func At(d ibcm.Device) Where { return Where{d.Name, d.Port} }
+
+// Name is the port as people write it.
+func (w Where) Name() string { return ibcm.Device{Name: w.Device, Port: w.Port}.String() }

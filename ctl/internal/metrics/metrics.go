@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package metrics exports the module's counters to Prometheus.
+package metrics
+
+import (
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/common/expfmt"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/words"
+)
+
+// snapshot is a prometheus.Collector of values that were already read.
+type snapshot []prometheus.Metric
+
+func (s snapshot) Describe(chan<- *prometheus.Desc) {}
+
+func (s snapshot) Collect(out chan<- prometheus.Metric) {
+	for _, metric := range s {
+		out <- metric
+	}
+}
+
+// family returns a function that adds one series. A name that ends in _total is a counter.
+func (s *snapshot) family(name, help string, labels ...string) func(value uint64, labels ...string) {
+	desc := prometheus.NewDesc("ibcm_"+name, help, labels, nil)
+	kind := prometheus.GaugeValue
+	if strings.HasSuffix(name, "_total") {
+		kind = prometheus.CounterValue
+	}
+	return func(value uint64, labels ...string) {
+		*s = append(*s, prometheus.MustNewConstMetric(desc, kind, float64(value), lists.Map(labels, words.Printable)...))
+	}
+}
+
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func (s *snapshot) addStatus(status ibcm.Status) {
+	s.family("info", "The module's version.", "version")(1, status.Version)
+	s.family("config_generation", "Grows with every change to the configuration.")(uint64(status.Generation))
+	s.family("config_unconfirmed", "1 while a rollback is due.")(bit(status.Unconfirmed))
+	s.family("closed", "1 while every request is dropped, before the first apply.")(bit(status.Closed))
+	s.family("listens", "The administrator's listens.")(uint64(status.Listens))
+	s.family("entries", "Entries that those listens expand to.")(uint64(status.Entries))
+	s.family("dedup_entries", "Requests whose copies are being suppressed.")(uint64(status.DedupEntries))
+	s.family("connection_tracking", "1 while connections are followed and guarded.")(bit(status.Tracking))
+	s.family("blind", "1 while the module cannot see what the connection manager does.")(bit(!status.Tracking))
+	s.family("devices_unhooked", "Devices that could not be hooked, and are not filtered.")(uint64(status.Unhooked))
+	connections := s.family("connections", "Connections in the table, by state.", "state")
+	connections(uint64(status.Established), "established")
+	connections(uint64(status.HalfOpen), "half-open")
+	connections(uint64(status.Closing), "closing")
+	s.family("connections_ending", "Connections that the module is ending.")(uint64(status.Ending))
+	s.family("connections_limit", "Connections that the table takes.")(uint64(status.TableSize))
+	s.family("connections_memory_bytes", "Memory that the table of connections has.")(status.TableBytes)
+	s.family("connections_memory_limit_bytes", "Memory at which that table is full.")(status.TableBytesMax)
+	s.family("connections_fill_percent", "How full that table is, without the requests that give way.")(uint64(status.TableFill))
+	s.family("groups", "Groups of hosts.")(uint64(status.Groups))
+	s.family("group_members", "Members of all groups.")(uint64(status.Members))
+	s.family("bans", "Bans in force.")(uint64(status.Bans))
+}
+
+func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {
+	events := s.family("events_total", "Outcomes, by port and reason.", "device", "port", "reason")
+	mads := s.family("mads_received_total", "MADs received, by port, class and kind.", "device", "port", "class", "kind")
+	cached := s.family("sa_cached", "1 if the SA's capabilities are known.", "device", "port")
+	nodes := s.family("sa_nodes", "Ports of the subnet whose GUIDs are known.", "device", "port")
+	nodesAge := s.family("sa_nodes_age_seconds", "Since the SA last gave all of those.", "device", "port")
+	for _, p := range ports {
+		name, port := p.Device.Name, strconv.Itoa(int(p.Device.Port))
+		for id, value := range p.Counters {
+			events(value, name, port, id.String())
+		}
+		for _, n := range p.Classes {
+			mads(n.Requests, name, port, n.Class.String(), "request")
+			mads(n.Responses, name, port, n.Class.String(), "response")
+			mads(n.Neither, name, port, n.Class.String(), "neither")
+		}
+	}
+	for _, sa := range sas {
+		if sa.Nodes > 0 {
+			nodes(uint64(sa.Nodes), sa.Device.Name, strconv.Itoa(int(sa.Device.Port)))
+			nodesAge(uint64(sa.NodesAge.Seconds()), sa.Device.Name, strconv.Itoa(int(sa.Device.Port)))
+		}
+		if sa.Type != ibcm.SANone {
+			cached(bit(sa.Cached()), sa.Device.Name, strconv.Itoa(int(sa.Device.Port)))
+		}
+	}
+}
+
+func read(j *job.Job, withListens bool) (s snapshot, err error) {
+	sas, err := j.Client.SAs()
+	if err != nil {
+		return nil, err
+	}
+	limits, err := j.Client.MADLimits()
+	if err != nil {
+		return nil, err
+	}
+	limited := s.family("mad_limit_exceeded_total", "Management requests that were over the limit of their class.", "class")
+	for _, limit := range limits {
+		limited(limit.Limited, limit.Class.String())
+	}
+	s.addStatus(j.Status)
+	s.addPorts(j.Ports, sas)
+	if !withListens {
+		return s, nil
+	}
+	listens, err := j.Client.ListensContext(j.Ctx)
+	hits := s.family("listen_hits_total", "Requests that each listen won.", "listen", "action", "audit", "owner")
+	for _, l := range listens {
+		hits(l.Hits, l.Name, l.Action.Verdict.String(), strconv.FormatBool(l.Audit), l.Owner)
+	}
+	return s, err
+}
+
+// Series is one value, for JSON.
+type Series struct {
+	Name   string            `json:"name"`
+	Labels map[string]string `json:"labels"`
+	Value  float64           `json:"value"`
+}
+
+// Metrics are the module's values at one moment.
+type Metrics struct{ registry *prometheus.Registry }
+
+// Read asks the module. There is a series for each listen only withListens.
+func Read(j *job.Job, withListens bool) (Metrics, error) {
+	s, err := read(j, withListens)
+	if err != nil {
+		return Metrics{}, err
+	}
+	m := Metrics{prometheus.NewRegistry()}
+	return m, m.registry.Register(s)
+}
+
+// WriteFile replaces a file in one step.
+func (m Metrics) WriteFile(path string) error { return prometheus.WriteToTextfile(path, m.registry) }
+
+// Write writes Prometheus's text format.
+func (m Metrics) Write(out io.Writer) error {
+	families, err := m.registry.Gather()
+	for i := 0; err == nil && i < len(families); i++ {
+		_, err = expfmt.MetricFamilyToText(out, families[i])
+	}
+	return err
+}
+
+// Series lists every value.
+func (m Metrics) Series() (all []Series, err error) {
+	families, err := m.registry.Gather()
+	for _, family := range families {
+		for _, metric := range family.GetMetric() {
+			labels := map[string]string{}
+			for _, label := range metric.GetLabel() {
+				labels[label.GetName()] = label.GetValue()
+			}
+			all = append(all, Series{family.GetName(), labels, metric.GetCounter().GetValue() + metric.GetGauge().GetValue()})
+		}
+	}
+	return all, err
+}

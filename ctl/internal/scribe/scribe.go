@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package scribe exports events to the system's journal.
+package scribe
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/coreos/go-systemd/v22/journal"
+	"golang.org/x/time/rate"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/events"
+	"ibcm/ctl/internal/words"
+)
+
+const (
+	// Within this time, an event like an earlier one is only counted.
+	journalPeriod = 10 * time.Second
+	// Each kind of event has this allowance to itself, so that a flood of refusals hides no ban.
+	journalRate  = 10
+	journalBurst = 100
+)
+
+// Sender writes one entry to the system's journal.
+type Sender func(message string, priority journal.Priority, fields map[string]string) error
+
+// likeness is what makes two events the same to a reader of the journal.
+type likeness struct {
+	kind    ibcm.EventKind
+	peer    ibcm.Peer
+	service ibcm.ServiceID
+	listen  string
+	cause   ibcm.Cause
+	reason  ibcm.Reason
+}
+
+// scribe writes events to the journal, at a bounded rate.
+type scribe struct {
+	send    Sender
+	limits  map[ibcm.EventKind]*rate.Limiter
+	written map[likeness]bool // in this period; the limits bound their number
+	alike   uint64
+	over    uint64
+}
+
+// journalFields are the fields of monitor --json, each under a name such as IBCM_SOURCE.
+func journalFields(event ibcm.Event) (map[string]string, error) {
+	text, err := json.Marshal(events.RecordOf(event))
+	if err != nil {
+		return nil, err
+	}
+	var values map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	err = decoder.Decode(&values)
+	fields := map[string]string{"SYSLOG_IDENTIFIER": "ibcm"}
+	for name, value := range values {
+		fields["IBCM_"+strings.ToUpper(name)] = words.Printable(fmt.Sprint(value))
+	}
+	return fields, err
+}
+
+func (s *scribe) write(event ibcm.Event) error {
+	key, priority := likeness{event.Kind, event.Peer, 0, event.Listen, event.Cause, event.Reason}, journal.PriNotice
+	if event.Service != nil {
+		key.service, priority = *event.Service, journal.PriWarning
+	}
+	if s.limits[event.Kind] == nil {
+		s.limits[event.Kind] = rate.NewLimiter(journalRate, journalBurst)
+	}
+	switch {
+	case event.Kind == ibcm.EventRefusal && (event.Ours || !event.Sent):
+		// The request's own event says more about ours, and a peer's refusal is not this host's doing.
+	case event.Kind == ibcm.EventLost:
+		s.over += event.Lost
+	case event.Peer != ibcm.Peer{} && s.written[key]:
+		s.alike++
+	case !s.limits[event.Kind].Allow():
+		s.over++
+	default:
+		s.written[key] = true
+		fields, err := journalFields(event)
+		if err != nil {
+			return err
+		}
+		return s.send(words.Printable(events.Describe(event)), priority, fields)
+	}
+	return nil
+}
+
+// endPeriod says what was left out.
+func (s *scribe) endPeriod() error {
+	alike, over := s.alike, s.over
+	s.alike, s.over, s.written = 0, 0, map[likeness]bool{}
+	if alike+over == 0 {
+		return nil
+	}
+	return s.send(fmt.Sprintf("events left out: %d like earlier ones, %d that came too fast", alike, over), journal.PriNotice,
+		map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "lost", "IBCM_ALIKE": fmt.Sprint(alike), "IBCM_LOST": fmt.Sprint(over)})
+}
+
+// Record writes the notable events through send, until ctx ends.
+func Record(ctx context.Context, client *ibcm.Client, send Sender) error {
+	subscription, err := client.Subscribe(ibcm.Filter{Notable: true, Kinds: []ibcm.EventKind{
+		ibcm.EventRequest, ibcm.EventRefusal, ibcm.EventStranger, ibcm.EventClose, ibcm.EventBan, ibcm.EventConfig, ibcm.EventRename,
+		ibcm.EventMADLimit,
+	}})
+	if err != nil {
+		return err
+	}
+	defer subscription.Close()
+	s := scribe{send: send, limits: map[ibcm.EventKind]*rate.Limiter{}, written: map[likeness]bool{}}
+	if err := s.send("recording refusals, bans, evictions and changes", journal.PriInfo, map[string]string{"SYSLOG_IDENTIFIER": "ibcm"}); err != nil {
+		return fmt.Errorf("cannot write to the journal: %w", err)
+	}
+	for ctx.Err() == nil && err == nil {
+		period, cancel := context.WithTimeout(ctx, journalPeriod)
+		for err == nil && period.Err() == nil {
+			var event ibcm.Event
+			if event, err = subscription.Next(period); err == nil {
+				err = s.write(event)
+			}
+		}
+		if errors.Is(err, period.Err()) {
+			err = nil
+		}
+		cancel()
+		err = errors.Join(err, s.endPeriod())
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package talkers finds the busiest sources and services.
+package talkers
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/words"
+)
+
+// Row is one source, or one service.
+type Row struct {
+	Class          ibcm.Class `json:"class"`
+	Name           string     `json:"name"`
+	Requests       uint64     `json:"requests"`
+	Duplicates     uint64     `json:"duplicates"`
+	DuplicateShare float64    `json:"duplicate_share"`
+	Peak           uint64     `json:"peak"`
+	identity.Identity
+}
+
+// busiest sums talkers by name, and keeps the first few of each class.
+func busiest(talkers []ibcm.Talker, most int, name func(ibcm.Talker) string) []Row {
+	result := []Row{}
+	// The CM and the SA come first.
+	classes := lists.Map(talkers, func(t ibcm.Talker) ibcm.Class { return t.Class })
+	slices.Sort(classes)
+	classes = slices.DeleteFunc(slices.Compact(classes), func(c ibcm.Class) bool { return c == ibcm.ClassCM || c == ibcm.ClassSA })
+	for _, class := range append([]ibcm.Class{ibcm.ClassCM, ibcm.ClassSA}, classes...) {
+		var rows []Row
+		place := map[string]int{}
+		for _, t := range talkers {
+			if t.Class != class || t.Requests == 0 {
+				continue
+			}
+			key := name(t)
+			if _, seen := place[key]; !seen {
+				place[key], rows = len(rows), append(rows, Row{Class: class, Name: key})
+			}
+			row := &rows[place[key]]
+			row.Requests += t.Requests
+			row.Duplicates += t.Duplicates
+			row.Peak += uint64(t.Peak)
+			row.DuplicateShare = float64(row.Duplicates) / float64(row.Requests)
+		}
+		slices.SortFunc(rows, func(a, b Row) int {
+			return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Name, b.Name))
+		})
+		result = append(result, rows[:min(most, len(rows))]...)
+	}
+	return result
+}
+
+// since subtracts earlier counts. A pair that was evicted meanwhile has started again from zero.
+func since(earlier, now []ibcm.Talker) []ibcm.Talker {
+	identity := func(t ibcm.Talker) ibcm.Talker { t.Requests, t.Duplicates, t.Peak = 0, 0, 0; return t }
+	before := map[ibcm.Talker]ibcm.Talker{}
+	for _, t := range earlier {
+		before[identity(t)] = t
+	}
+	return lists.Map(now, func(t ibcm.Talker) ibcm.Talker {
+		if was := before[identity(t)]; was.Requests <= t.Requests && was.Duplicates <= t.Duplicates {
+			t.Requests, t.Duplicates = t.Requests-was.Requests, t.Duplicates-was.Duplicates
+		}
+		return t
+	})
+}
+
+// Top is the busiest of each.
+type Top struct {
+	Services []Row `json:"services"`
+	Sources  []Row `json:"sources"`
+}
+
+// Busiest gives the first few rows of each class on these ports. Unless interval is 0, it counts for so long.
+func Busiest(j *job.Job, ports []ibcm.Port, interval time.Duration, most int) (Top, error) {
+	talkers, err := j.Client.Talkers()
+	if err == nil && interval != 0 {
+		time.Sleep(interval)
+		earlier := talkers
+		talkers, err = j.Client.Talkers()
+		talkers = since(earlier, talkers)
+	}
+	if err != nil {
+		return Top{}, err
+	}
+	wanted := lists.Set(ports, func(p ibcm.Port) ibcm.Device { return p.Device })
+	talkers = slices.DeleteFunc(talkers, func(t ibcm.Talker) bool { return !wanted[t.Device] })
+	top := Top{
+		Services: busiest(talkers, most, func(t ibcm.Talker) string { return words.Subject(t.Class, t.Service) }),
+		Sources:  busiest(talkers, most, func(t ibcm.Talker) string { return t.Source.String() }),
+	}
+	peers := lists.Map(talkers, func(t ibcm.Talker) ibcm.Conn { return ibcm.Conn{Device: t.Device, Peer: t.Source} })
+	known := identity.For(j, peers)
+	for i, row := range top.Sources {
+		talker := peers[slices.IndexFunc(peers, func(p ibcm.Conn) bool { return p.Peer.String() == row.Name })]
+		top.Sources[i].Identity = known.Identity(talker.Device, talker.Peer)
+	}
+	return top, nil
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <rdma/ib_cache.h>
+
+#include "host/route.h"
+
+void ibcm_route_from_rx(struct ibcm_route *route, const struct ibcm_rx *rx)
+{
+	memset(route, 0, sizeof(*route));
+	route->port = rx->port;
+	route->service = rx->cm.service;
+	route->target = rx->cm.service;
+	memcpy(route->local.gid, rx->to.gid, sizeof(route->local.gid));
+	route->gid_type = rx->to.gid_type;
+	route->lmc = rx->source.subnet.lmc;
+	route->pkey = rx->cm.pkey;
+	route->sl = rx->cm.sl;
+	ibcm_route_add_end(route, &(struct ibcm_far_end){ rx->source.peer, rx->port->num });
+}
+
+/*
+ * The number of the port on which a path would run, or 0 for any. A path can name
+ * the GID of another port than the one that its message came in on. The queue pair
+ * stays on the receiving device, but takes the number of the port that has that
+ * GID, even if that port is another device's.
+ */
+static u32 port_of_end(const struct ibcm_port *receiver, const struct ibcm_end *end)
+{
+	struct ib_device *ibdev = receiver->device->ibdev;
+	const struct ib_gid_attr *attr;
+	union ib_gid gid;
+	u32 num;
+
+	if (!end->local_gid || ibdev->phys_port_cnt == 1)
+		return receiver->num;
+	memcpy(&gid, end->local_gid, sizeof(gid));
+	attr = rdma_find_gid(ibdev, &gid, IB_GID_TYPE_IB, NULL);
+	if (IS_ERR(attr))
+		return 0;
+	num = attr->port_num;
+	rdma_put_gid_attr(attr);
+	return num;
+}
+
+bool ibcm_route_add_paths(struct ibcm_route *route, const struct ibcm_rx *rx)
+{
+	struct ibcm_end ends[IBCM_ENDS_MAX];
+	unsigned int count = ibcm_cm_ends(rx->mad, &rx->source, ends), i;
+
+	for (i = 0; i < count; i++) {
+		struct ibcm_far_end end = { ends[i].peer, port_of_end(rx->port, &ends[i]) };
+
+		if (!ibcm_route_add_end(route, &end))
+			return false;
+	}
+	return true;
+}
+
+/* Begin a route that leaves through @port. @source may be NULL. */
+static void start_route(struct ibcm_route *route, struct ibcm_port *port, u64 service,
+			const struct ib_gid_attr *source)
+{
+	memset(route, 0, sizeof(*route));
+	route->port = port;
+	route->service = service;
+	route->target = service;
+	if (source) {
+		memcpy(route->local.gid, source->gid.raw, sizeof(route->local.gid));
+		route->gid_type = source->gid_type;
+	}
+	route->lmc = ibcm_port_subnet(port).lmc;
+}
+
+static void add_path(struct ibcm_route *route, const struct rdma_ah_attr *path)
+{
+	struct ibcm_far_end end = { .port = rdma_ah_get_port_num(path) };
+
+	ibcm_peer_from_attr(&end.peer, path);
+	ibcm_route_add_end(route, &end);
+}
+
+void ibcm_route_from_qp(struct ibcm_route *route, struct ibcm_port *port, u64 service,
+			const struct ib_qp_attr *attr, int mask)
+{
+	start_route(route, port, service, rdma_ah_read_grh(&attr->ah_attr)->sgid_attr);
+	ib_get_cached_pkey(port->device->ibdev, port->num, attr->pkey_index, &route->pkey);
+	route->sl = rdma_ah_get_sl(&attr->ah_attr);
+	add_path(route, &attr->ah_attr);
+	if (mask & IB_QP_ALT_PATH)
+		add_path(route, &attr->alt_ah_attr);
+}
+
+void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
+			  const struct ib_mad_send_buf *buf, const struct ibcm_cm_message *request)
+{
+	bool roce = rdma_protocol_roce(port->device->ibdev, port->num);
+	struct ibcm_far_end end = { .port = port->num };
+	const struct ib_mad_hdr *mad = buf->mad;
+
+	start_route(route, port, request->service, buf->ah->sgid_attr);
+	route->initiated = true;
+	route->pkey = request->pkey;
+	route->sl = request->sl;
+
+	/* Some RoCE drivers cannot say where an address handle points. A REQ can. */
+	if (roce && request->attr == IBCM_CM_REQ) {
+		memcpy(end.peer.gid, ibcm_req_receiver_gid(mad), sizeof(end.peer.gid));
+		end.peer.has_gid = true;
+	} else {
+		ibcm_peer_from_ah(&end.peer, buf->ah);
+	}
+	ibcm_route_add_end(route, &end);
+	if (roce || request->attr != IBCM_CM_REQ)
+		return;
+
+	route->local.lid = ibcm_req_sender_lid(mad);
+	end = (struct ibcm_far_end){ .peer.lid = ibcm_req_receiver_alternate_lid(mad) };
+	if (end.peer.lid)
+		ibcm_route_add_end(route, &end);
+}
+
+bool ibcm_route_add_end(struct ibcm_route *route, const struct ibcm_far_end *end)
+{
+	unsigned int i;
+
+	for (i = 0; i < route->end_count; i++)
+		if (!memcmp(&route->ends[i], end, sizeof(*end)))
+			return true;
+	if (i == IBCM_ROUTE_ENDS)
+		return false;
+	route->ends[route->end_count++] = *end;
+	return true;
+}
+
+/*
+ * Another network has the same LIDs, and may have the same addresses. So the message must
+ * come through the end's own port, or on RoCE to our own address, which can move.
+ */
+static bool is_from_end(const struct ibcm_route *route, const struct ibcm_far_end *end,
+			const struct ibcm_rx *rx)
+{
+	if (!ibcm_source_is(&rx->source, &end->peer))
+		return false;
+	if (route->port->device == rx->port->device && (!end->port || end->port == rx->port->num))
+		return true;
+	return !ibcm_on_subnet(&rx->source) && !end->peer.lid &&
+	       !memcmp(rx->to.gid, route->local.gid, sizeof(rx->to.gid));
+}
+
+bool ibcm_route_peer_sent(const struct ibcm_route *route, const struct ibcm_rx *rx)
+{
+	return is_from_end(route, route->ends, rx);
+}
+
+bool ibcm_route_end_sent(const struct ibcm_route *route, const struct ibcm_rx *rx)
+{
+	const struct ibcm_far_end *end;
+
+	for (end = route->ends; end < route->ends + route->end_count; end++)
+		if (is_from_end(route, end, rx))
+			return true;
+	return false;
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A route says which hosts take part in a connection, to which service and through which port. */
+#ifndef IBCM_HOST_ROUTE_H
+#define IBCM_HOST_ROUTE_H
+
+#include "mad/ends.h"
+#include "port/rx.h"
+
+/* A REQ names up to IBCM_ENDS_MAX ends beside its sender. The rest is room for LAPs. */
+#define IBCM_ROUTE_ENDS 8
+
+/* A host that takes part in a connection. */
+struct ibcm_far_end {
+	struct ibcm_peer peer;
+	u32 port;	/* the number of ours through which it does, or 0 for any */
+};
+
+/* Routes are hashed: start from zeroed memory. */
+struct ibcm_route {
+	struct ibcm_port *port;
+	u64 service;
+	u64 target;			/* equal to service unless it was steered */
+	struct ibcm_peer local;		/* a LID only if we initiated */
+	u16 pkey;
+	u8 gid_type;
+	u8 sl;
+	u8 lmc;
+	bool initiated;
+	u16 end_count;
+	char listen[IBCM_NAME_MAX + 1];	/* that admitted it; may be empty */
+	struct ibcm_far_end ends[IBCM_ROUTE_ENDS];	/* the first is the peer */
+};
+
+static inline size_t ibcm_route_size(const struct ibcm_route *route)
+{
+	return offsetof(struct ibcm_route, ends) + route->end_count * sizeof(*route->ends);
+}
+
+/* Our port through which @end takes part; if it may be any, the route's own. */
+static inline struct ibcm_port *ibcm_end_port(const struct ibcm_route *route,
+					      const struct ibcm_far_end *end)
+{
+	return ibcm_device_port(route->port->device, end->port) ?: route->port;
+}
+
+/* Begin the route of a message that has arrived. Its sender is the only end so far. */
+void ibcm_route_from_rx(struct ibcm_route *route, const struct ibcm_rx *rx);
+/* Add the ends that a REQ or a LAP names. False if they do not fit, which those of a REQ do. */
+bool ibcm_route_add_paths(struct ibcm_route *route, const struct ibcm_rx *rx);
+/* The route of a REQ or a SIDR REQ that ib_cm is sending. */
+void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
+			  const struct ib_mad_send_buf *buf, const struct ibcm_cm_message *request);
+/* The route of an accepted connection, from where ib_cm has its queue pair go. */
+void ibcm_route_from_qp(struct ibcm_route *route, struct ibcm_port *port, u64 service,
+			const struct ib_qp_attr *attr, int mask);
+/* False if the route has no room for another end. */
+bool ibcm_route_add_end(struct ibcm_route *route, const struct ibcm_far_end *end);
+/* True if @rx comes from the route's peer; and from any of its ends. */
+bool ibcm_route_peer_sent(const struct ibcm_route *route, const struct ibcm_rx *rx);
+bool ibcm_route_end_sent(const struct ibcm_route *route, const struct ibcm_rx *rx);
+
+#endif

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The judge says what the rules make of a request or of a connection. It changes nothing: it
+ * counts no hit, charges no limit and asks the SA nothing. So requests, LAPs, replies, explain
+ * and eviction all get their answer here, and each does with it what it needs to.
+ */
+#ifndef IBCM_POLICY_JUDGE_H
+#define IBCM_POLICY_JUDGE_H
+
+#include "host/route.h"
+#include "policy/listens.h"
+
+struct ibcm_case {
+	const struct ibcm_route *route;
+	const struct ibcm_source *peer;		/* the route's first end */
+	const u8 *data;				/* the request's private data */
+	const struct ibcm_config *config;	/* with NULL, no listen is asked */
+	u64 name_id, guid_id;			/* of our device */
+	bool is_new;				/* the peer's listen has yet to choose the target */
+	bool ignores_bans;
+};
+
+/* What is to become of a request, and why. */
+struct ibcm_ruling {
+	enum ibcm_action action;
+	enum ibcm_cause cause;
+	struct ibcm_listen *listen;		/* that says so, or NULL */
+	const struct ibcm_far_end *end;		/* that it is about, if there is a cause */
+	u64 target;
+	u16 reason;
+};
+
+struct ibcm_verdict {
+	struct ibcm_ruling real;
+	struct ibcm_ruling audit;	/* if it has a listen: what the audit listens would say */
+	struct ibcm_candidate winner;	/* among the listens that match a new request's sender */
+	const struct ibcm_member *ban;	/* with the cause "banned" */
+	struct ibcm_port *unknown_at;	/* with "unknown-source": the port whose SA would know */
+	bool refused;			/* a listen rejects or drops some end */
+	/* The listens with a rate limit that further ends matched. Any more go uncharged. */
+	struct ibcm_listen *limited[IBCM_ENDS_MAX];
+	unsigned int limited_count;
+	union ibcm_key key;		/* by which a new request's sender was matched */
+};
+
+/* The case of a connection on @route, under the bans and @config. */
+static inline struct ibcm_case ibcm_case_of(const struct ibcm_route *route, const struct ibcm_source *peer,
+					    const u8 *data, const struct ibcm_config *config)
+{
+	const struct ibcm_device *device = route->port->device;
+
+	return (struct ibcm_case){
+		.route = route,
+		.peer = peer,
+		.data = data,
+		.config = config,
+		.name_id = READ_ONCE(device->name_id),
+		.guid_id = device->guid_id,
+	};
+}
+
+/* Under rcu_read_lock(), which keeps what @verdict points to. Does not sleep. */
+void ibcm_judge(const struct ibcm_case *c, struct ibcm_verdict *verdict);
+
+static inline bool ibcm_ruling_admits(const struct ibcm_ruling *ruling)
+{
+	return ruling->action == IBCM_ACTION_ACCEPT || ruling->action == IBCM_ACTION_STEER;
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBCM_PORT_RX_H
+#define IBCM_PORT_RX_H
+
+#include "mad/address.h"
+#include "port/port.h"
+
+struct ibcm_config;
+
+/* A MAD off the wire. ibcm_receive() parses it into this, once, and every later step reads this. */
+struct ibcm_rx {
+	struct ibcm_port *port;
+	const struct ib_wc *wc;
+	const struct ib_grh *grh;
+	struct ib_mad_hdr *mad;		/* the buffer that the stack will parse; a verdict may rewrite it */
+	size_t len;			/* how much of it arrived */
+	struct ibcm_source source;
+	struct ibcm_destination to;
+	struct ibcm_cm_message cm;	/* as it arrived; zero for any other class */
+	const struct ibcm_config *trial;	/* for a selftest's request, the only rules that apply */
+};
+
+#endif

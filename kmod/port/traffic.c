@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/shared.h"
+#include "port/event.h"
+#include "port/traffic.h"
+
+/* Longer than rdma_cm goes on retransmitting. */
+#define RECENT_LIFETIME (110 * HZ)
+/* Both records are cut into so many sheets, each of which is allocated when it is first needed. */
+#define SHEETS 16
+
+struct ibcm_recent {
+	struct ibcm_slot slot;	/* value: when it was last seen */
+	u64 service;
+	u64 target;		/* equal to service unless it was steered */
+};
+
+struct recent_sheet {
+	struct ibcm_recent at[2048 / SHEETS];
+};
+
+struct talker_sheet {
+	struct ibcm_talker at[IBCM_TALKERS / SHEETS];
+};
+
+struct ibcm_traffic {
+	spinlock_t lock;	/* a leaf, taken with interrupts off */
+	struct recent_sheet *recents[SHEETS];
+	struct talker_sheet *talkers[SHEETS];
+};
+
+static struct ibcm_traffic *traffic_of(struct ibcm_port *port)
+{
+	return ibcm_port_state(port, &ibcm_traffic_part);
+}
+
+static int traffic_open(struct ibcm_port *port)
+{
+	spin_lock_init(&traffic_of(port)->lock);
+	return 0;
+}
+
+static void traffic_close(struct ibcm_port *port)
+{
+	unsigned int i;
+
+	for (i = 0; i < SHEETS; i++) {
+		kfree(traffic_of(port)->recents[i]);
+		kfree(traffic_of(port)->talkers[i]);
+	}
+}
+
+struct ibcm_port_part ibcm_traffic_part = {
+	.size = sizeof(struct ibcm_traffic),
+	.open = traffic_open,
+	.close = traffic_close,
+};
+
+static unsigned int sheet_of(u64 key)
+{
+	return (key >> 32) & (SHEETS - 1);
+}
+
+static u64 peer_hash(const struct ibcm_peer *peer, u64 subject, u16 kind)
+{
+	return siphash_4u64(get_unaligned_be64(peer->gid), get_unaligned_be64(peer->gid + 8),
+			    (u64)kind << 32 | peer->lid, subject, &ibcm_secret);
+}
+
+/* All messages of a connection attempt share the request's TID. */
+static u64 recent_key(const struct ibcm_peer *peer, const struct ib_mad_hdr *mad, bool sent)
+{
+	return peer_hash(peer, be64_to_cpu(mad->tid), mad->mgmt_class << 1 | sent);
+}
+
+static bool recent_is(const struct ibcm_recent *recent, u64 key)
+{
+	return recent->slot.key == key && get_jiffies_64() - recent->slot.value <= RECENT_LIFETIME;
+}
+
+static struct ibcm_recent *recent_find(struct ibcm_traffic *traffic, u64 key)
+{
+	struct recent_sheet *sheet = traffic->recents[sheet_of(key)];
+	struct ibcm_recent *recent = sheet ? ibcm_cache_find(sheet->at, key) : NULL;
+
+	lockdep_assert_held(&traffic->lock);
+	return recent && recent_is(recent, key) ? recent : NULL;
+}
+
+/* True if it was there already. */
+static bool recent_store(struct ibcm_traffic *traffic, u64 key, u64 service)
+{
+	struct recent_sheet **sheet = &traffic->recents[sheet_of(key)];
+	struct ibcm_recent *recent;
+	bool repeat;
+
+	if (unlikely(!*sheet))
+		*sheet = kzalloc(sizeof(**sheet), GFP_NOWAIT | __GFP_NOWARN);
+	if (!*sheet)
+		return false;
+	recent = ibcm_cache_find((*sheet)->at, key);
+	repeat = recent_is(recent, key);
+	*recent = (struct ibcm_recent){ { key, get_jiffies_64() }, service, service };
+	return repeat;
+}
+
+static void count_talker(struct ibcm_traffic *traffic, u64 key, const struct ibcm_rx *rx,
+			 u64 service, bool repeat)
+{
+	struct talker_sheet **sheet = &traffic->talkers[sheet_of(key)];
+	u16 second = jiffies / HZ;
+	struct ibcm_talker *talker;
+
+	if (unlikely(!*sheet))
+		*sheet = kzalloc(sizeof(**sheet), GFP_NOWAIT | __GFP_NOWARN);
+	if (!*sheet)
+		return;
+	talker = ibcm_cache_find((*sheet)->at, key);
+	if (talker->slot.key != key)
+		*talker = (struct ibcm_talker){
+			.slot.key = key,
+			.source = rx->source.peer,
+			.service = service,
+			.mgmt_class = rx->mad->mgmt_class,
+		};
+	talker->slot.value++;
+	talker->duplicates += repeat;
+	if (talker->second != second)
+		talker->in_second = 0;
+	talker->second = second;
+	talker->in_second += talker->in_second < IBCM_RATE_MAX;
+	talker->peak = max_t(u32, talker->peak, talker->in_second);
+}
+
+bool ibcm_traffic_request(const struct ibcm_rx *rx, u64 service)
+{
+	struct ibcm_traffic *traffic = traffic_of(rx->port);
+	u64 talker_key = peer_hash(&rx->source.peer, service, rx->mad->mgmt_class);
+	u64 key = recent_key(&rx->source.peer, rx->mad, false);
+	unsigned long flags;
+	bool repeat;
+
+	spin_lock_irqsave(&traffic->lock, flags);
+	repeat = recent_store(traffic, key, service);
+	count_talker(traffic, talker_key, rx, service, repeat);
+	spin_unlock_irqrestore(&traffic->lock, flags);
+	return repeat;
+}
+
+void ibcm_traffic_steered(const struct ibcm_rx *rx, u64 target)
+{
+	struct ibcm_traffic *traffic = traffic_of(rx->port);
+	struct ibcm_recent *recent;
+	unsigned long flags;
+
+	spin_lock_irqsave(&traffic->lock, flags);
+	recent = recent_find(traffic, recent_key(&rx->source.peer, rx->mad, false));
+	if (recent)
+		recent->target = target;
+	spin_unlock_irqrestore(&traffic->lock, flags);
+}
+
+void ibcm_traffic_sent_request(struct ibcm_port *port, const struct ibcm_peer *peer,
+			       const struct ib_mad_hdr *mad)
+{
+	struct ibcm_traffic *traffic = traffic_of(port);
+	unsigned long flags;
+
+	spin_lock_irqsave(&traffic->lock, flags);
+	recent_store(traffic, recent_key(peer, mad, true), ibcm_cm_service(mad));
+	spin_unlock_irqrestore(&traffic->lock, flags);
+}
+
+void ibcm_traffic_refusal(struct ibcm_port *port, const struct ibcm_peer *peer,
+			  const struct ib_mad_hdr *mad, enum ibcm_refuser by)
+{
+	struct ibcm_traffic *traffic = traffic_of(port);
+	bool sent = by != IBCM_BY_PEER;
+	struct ibcm_refusal refusal;
+	struct ibcm_report report;
+	struct ibcm_recent *recent;
+	unsigned long flags;
+
+	if (!ibcm_cm_parse_refusal(mad, &refusal))
+		return;
+	if (by != IBCM_BY_US)
+		ibcm_count(port, sent ? IBCM_COUNTER_STACK_REJ_SENT : IBCM_COUNTER_REJ_RECEIVED);
+	if (!ibcm_event_wants(IBCM_EVENT_REFUSAL))
+		return;
+
+	report = (struct ibcm_report){
+		.kind = IBCM_EVENT_REFUSAL,
+		.port = port,
+		.peer = peer,
+		.mad = mad,
+		.reason = refusal.reason,
+		.sent = sent,
+		.ours = by == IBCM_BY_US,
+		.data = refusal.data,
+		.data_len = refusal.data_len,
+	};
+	/* Usually the request went the other way; but a client may also give up with a REJ. */
+	spin_lock_irqsave(&traffic->lock, flags);
+	recent = recent_find(traffic, recent_key(peer, mad, !sent)) ?:
+		 recent_find(traffic, recent_key(peer, mad, sent));
+	if (recent) {
+		report.has_service = true;
+		report.service = recent->service;
+		report.target = recent->target;
+	}
+	spin_unlock_irqrestore(&traffic->lock, flags);
+	ibcm_event_emit(&report);
+}
+
+bool ibcm_traffic_talker(struct ibcm_port *port, unsigned int i, struct ibcm_talker *talker)
+{
+	struct ibcm_traffic *traffic = traffic_of(port);
+	struct talker_sheet *sheet;
+
+	spin_lock_irq(&traffic->lock);
+	sheet = traffic->talkers[i % SHEETS];
+	*talker = sheet ? sheet->at[i / SHEETS] : (struct ibcm_talker){};
+	spin_unlock_irq(&traffic->lock);
+	return talker->slot.value;
+}

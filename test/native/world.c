@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <arpa/inet.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "api/consumer.h"
+#include "attach/audit.h"
+#include "attach/gate.h"
+#include "attach/receive.h"
+#include "base/shared.h"
+#include "cm/reject.h"
+#include "conn/end.h"
+#include "conn/expire.h"
+#include "conn/follow.h"
+#include "conn/notice.h"
+#include "host/nodes.h"
+#include "mgmt/dedup.h"
+#include "mgmt/flood.h"
+#include "policy/limit.h"
+#include "policy/listens.h"
+#include "port/event.h"
+#include "port/traffic.h"
+#include "world.h"
+
+#define LMC 2
+#define REQ_PRIMARY_PATH 76
+
+struct deeds deeds;
+struct ibcm_config world_config, *ibcm_running = &world_config;
+u64 world_guids[256];
+static struct ibcm_port *ports[WORLD_PORTS];
+
+/* The parts of the module that are not under test. */
+
+siphash_key_t ibcm_secret = { { 1, 2 } };
+struct workqueue_struct *ibcm_wq;
+struct ibcm_table ibcm_consumers;
+
+void ibcm_consumer_route(const struct ibcm_rx *rx, u64 service, union ibcm_key *key) {}
+void ibcm_audit_received(struct ibcm_port *port, const struct ib_mad_hdr *mad) {}
+void ibcm_verdicts_settle(void) {}
+void ibcm_nodes_follow(void) {}
+void ibcm_device_put(struct ibcm_device *device) {}
+bool ibcm_gate_would_miss(const struct ib_mad_hdr *mad) { return false; }
+bool ibcm_dedup_suppress(const struct ibcm_rx *rx) { return false; }
+bool ibcm_notice_is_ours(const struct ib_mad_hdr *mad) { return false; }
+int ibcm_notice_local(const struct ibcm_conn_view *view) { return !++deeds.local_notices; }
+int ibcm_notice_peer(const struct ibcm_conn_view *view) { return !++deeds.peer_notices; }
+void ibcm_nodes_ask(const struct ibcm_source *source, struct ibcm_port *port, u32 lid) { deeds.sa_queries++; }
+u64 ibcm_port_cursor(const struct ibcm_port *port) { return port->device->ibdev->index; }
+struct ibcm_port *ibcm_port_get(struct ib_device *ibdev, u32 num) { return ports[ibdev->index]; }
+
+spinlock_t *ibcm_verdict_lock(void)
+{
+	static spinlock_t lock;
+
+	return &lock;
+}
+
+void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal)
+{
+	deeds.rejects++;
+	deeds.last_reason = refusal->reason;
+}
+
+void ibcm_nodes_identify(struct ibcm_port *port, struct ibcm_source *source, const u64 *claim)
+{
+	source->guid = world_guids[(u8)ibcm_base_lid(source->peer.lid, &source->subnet)];
+}
+
+/* The RDMA core. IPv4 sources come in their mapped form, in a header of IPv6. */
+
+bool ib_is_mad_class_rmpp(u8 mgmt_class) { return false; }
+int ib_get_cached_lmc(struct ib_device *device, u32 port, u8 *lmc) { return !(*lmc = LMC); }
+int rdma_query_gid(struct ib_device *device, u32 port, int index, union ib_gid *gid) { return -ENOENT; }
+int ib_get_cached_pkey(struct ib_device *device, u32 port, int index, u16 *pkey) { return -ENOENT; }
+
+int ib_cm_init_qp_attr(struct ib_cm_id *id, struct ib_qp_attr *attr, int *mask)
+{
+	const struct call *call = container_of(id, struct call, cm_id);
+
+	attr->port_num = 1;
+	attr->dest_qp_num = call->id;
+	attr->ah_attr = (struct rdma_ah_attr){
+		.grh.dgid = call->packet.grh.sgid, .dlid = call->lid, .port_num = 1,
+		.flags = call->from ? IB_AH_GRH : 0,
+	};
+	*mask = 0;
+	return 0;
+}
+
+static void count_event(const struct ibcm_report *report)
+{
+	deeds.events++;
+}
+
+static void make_world(void)
+{
+	static struct ib_device ibdevs[WORLD_PORTS];
+	static struct ibcm_mad_limits limits;
+	static struct ibcm_groups groups;
+	static struct ibcm_table table;
+
+	ibcm_traffic_part.offset = sizeof(struct ibcm_port);
+	for (int i = 0; i < WORLD_PORTS; i++) {
+		struct ibcm_device *device = calloc(1, struct_size(device, ports, 2));
+
+		ibdevs[i] = (struct ib_device){ i, 1, IBCM_MAD_LEN, .roce = i == ROCE };
+		ports[i] = calloc(1, sizeof(struct ibcm_port) + ibcm_traffic_part.size);
+		*ports[i] = (struct ibcm_port){ device, 1 };
+		*device = (struct ibcm_device){ .ibdev = &ibdevs[i], .port_count = 2 };
+		device->ports[1] = ports[i];
+	}
+	CHECK(!ibcm_table_module_init() && !ibcm_set_module_init() && !ibcm_conn_table_init() &&
+	      !ibcm_limit_init() && !ibcm_flood_prepare() && !ibcm_end_init() && !ibcm_expire_init());
+	ibcm_table_init(&table);
+	ibcm_groups_init(&groups, 1);
+	world_config.sections[IBCM_SECTION_LISTEN] = &table;
+	world_config.sections[IBCM_SECTION_GROUP] = &groups;
+	world_config.sections[IBCM_SECTION_MAD_LIMIT] = &limits;
+	ibcm_conn_set_tracking(true);
+	ibcm_event_set_sink(count_event, BIT(IBCM_EVENT_MAD_LIMIT) | BIT(IBCM_EVENT_BAN));
+}
+
+int run_tests(const struct world_test *tests, unsigned int count)
+{
+	int failed = 0, status;
+
+	printf("TAP version 13\n1..%u\n", count);
+	for (unsigned int i = 0; i < count; i++) {
+		fflush(stdout);
+		if (!fork()) {
+			make_world();
+			tests[i].run();
+			fflush(stdout);
+			_exit(0);
+		}
+		wait(&status);
+		printf("%sok %u - native: %s\n", status ? "not " : "", i + 1, tests[i].name);
+		failed |= !!status;
+	}
+	return failed;
+}
+
+u64 counted(enum ibcm_counter counter)
+{
+	return ports[ROCE]->counters[counter] + ports[IB]->counters[counter] + ports[OTHER_IB]->counters[counter];
+}
+
+void add_listen(const char *name, struct ibcm_spec spec, u32 first_lid, u32 last_lid)
+{
+	struct ibcm_term terms[1 + IBCM_TERMS_FIXED] = { { IBCM_TERM_FROM_LID, .lid = { first_lid, last_lid } } };
+	struct ibcm_draft draft = { .terms = terms, .name = name, .spec = spec };
+	struct ibcm_error error;
+
+	if (!spec.service_last) {
+		draft.spec.service_first = 7000;
+		draft.spec.service_last = 8999;
+	}
+	draft.spec.term_count = !!first_lid;
+	CHECK(!IS_ERR(ibcm_table_add(ibcm_listens(&world_config), &draft, &error)));
+}
+
+void set_limit(struct ibcm_mad_limit limit)
+{
+	struct ibcm_mad_limit *copy = shim_alloc(sizeof(*copy));
+
+	*copy = limit;
+	copy->mgmt_class = IB_MGMT_CLASS_SUBN_ADM;
+	ibcm_mad_limit_set(&world_config, copy->mgmt_class, copy);
+}
+
+static struct ibcm_member member_from(const u8 bytes[IBCM_MEMBER_LEN])
+{
+	struct ibcm_member member;
+	struct ibcm_error error;
+
+	CHECK(!ibcm_member_parse(&member, bytes, &error));
+	return member;
+}
+
+struct ibcm_member lids(u32 first, u32 last)
+{
+	u8 bytes[IBCM_MEMBER_LEN] = { IBCM_MEMBER_KIND_LID };
+
+	put_unaligned_be32(first, bytes + 13);
+	put_unaligned_be32(last, bytes + 29);
+	return member_from(bytes);
+}
+
+static void parse_address(u8 gid[16], const char *text)
+{
+	char mapped[64];
+
+	snprintf(mapped, sizeof(mapped), "%s%s", strchr(text, ':') ? "" : "::ffff:", text);
+	CHECK(inet_pton(AF_INET6, mapped, gid) == 1);
+}
+
+struct ibcm_member address(const char *text)
+{
+	u8 bytes[IBCM_MEMBER_LEN] = { IBCM_MEMBER_KIND_ADDRESS };
+
+	parse_address(bytes + 1, text);
+	parse_address(bytes + 17, text);
+	return member_from(bytes);
+}
+
+/* Begin @call's packet, and return the bytes of its MAD. */
+static u8 *compose(struct call *call, u8 mgmt_class, u8 method, u16 attr)
+{
+	static u32 last_id = 100000;
+
+	call->id = call->id ?: ++last_id;
+	call->port = call->port ?: call->lid ? IB : ROCE;
+	call->packet = (struct packet){
+		.wc = { sizeof(struct ib_grh) + IBCM_MAD_LEN, 1, call->lid, IB_WC_WITH_NETWORK_HDR_TYPE },
+		.mad.mad_hdr = { 1, mgmt_class, 2, method, .tid = call->id, .attr_id = cpu_to_be16(attr) },
+	};
+	if (call->from) {
+		call->packet.wc.wc_flags |= IB_WC_GRH;
+		parse_address(call->packet.grh.sgid.raw, call->from);
+	}
+	return (u8 *)&call->packet.mad;
+}
+
+static bool arrives(struct call *call)
+{
+	struct ibcm_rx rx = { .port = ports[call->port] };
+
+	return ibcm_receive(&rx, &call->packet.wc, &call->packet.grh, &call->packet.mad);
+}
+
+bool ask(struct call *call)
+{
+	u8 *mad = compose(call, IB_MGMT_CLASS_CM, IB_MGMT_METHOD_SEND, IBCM_CM_REQ);
+
+	call->service = call->service ?: 7001;
+	put_unaligned_be32(call->id, mad + IBCM_CM_SENDER_ID);
+	put_unaligned_be64(call->service, mad + IBCM_CM_SERVICE);
+	put_unaligned_be32(call->id << 8, mad + IBCM_REQ_QPN);
+	mad[67] = (call->timeout ?: 20) << 3;
+	mad[75] = 15 << 4;	/* retries */
+	put_unaligned_be16(call->path_lid ?: call->lid, mad + REQ_PRIMARY_PATH);
+	memcpy(mad + REQ_PRIMARY_PATH + 4, &call->packet.grh.sgid, sizeof(union ib_gid));
+	return arrives(call);
+}
+
+bool query_sa(struct call call)
+{
+	compose(&call, IB_MGMT_CLASS_SUBN_ADM, IB_MGMT_METHOD_GET, 0x35);
+	return arrives(&call);
+}
+
+bool send_message(struct call from, enum ibcm_cm_attr attr, const struct call *about)
+{
+	u8 *mad = compose(&from, IB_MGMT_CLASS_CM, IB_MGMT_METHOD_SEND, attr);
+
+	put_unaligned_be32(about->id, mad + IBCM_CM_SENDER_ID);
+	memcpy(mad + IBCM_CM_RECEIVER_ID, &about->cm_id.local_id, sizeof(u32));
+	return arrives(&from);
+}
+
+void deliver(struct call *call)
+{
+	static u32 last_id;
+
+	call->cm_id = (struct ib_cm_id){
+		ports[call->port]->device->ibdev, cpu_to_be64(call->service), IB_CM_REQ_RCVD,
+		cpu_to_be32(++last_id), cpu_to_be32(call->id)
+	};
+	CHECK(ibcm_follow_event(&call->cm_id, &call->packet.mad.mad_hdr));
+	ibcm_follow_released(&call->packet.mad.mad_hdr);
+}
+
+bool reply(struct call *call)
+{
+	struct ib_mad rep = { { 1, IB_MGMT_CLASS_CM, .attr_id = cpu_to_be16(IBCM_CM_REP) } };
+
+	memcpy((u8 *)&rep + IBCM_CM_SENDER_ID, &call->cm_id.local_id, sizeof(u32));
+	put_unaligned_be32(call->id, (u8 *)&rep + IBCM_CM_RECEIVER_ID);
+	ibcm_follow_accepting(&call->cm_id, ibcm_config_enforces(&world_config));
+	ibcm_follow_sent(ports[call->port], &(struct ib_mad_send_buf){ &rep });
+	return ibcm_cm_is(&rep.mad_hdr, IBCM_CM_REP);
+}
+
+void confirm(struct call *call)
+{
+	call->cm_id.state = IB_CM_ESTABLISHED;
+	CHECK(ibcm_follow_event(&call->cm_id, NULL));
+}
+
+void destroy(struct call *call)
+{
+	ibcm_follow_destroyed(&call->cm_id);
+}
+
+bool establish(struct call *call)
+{
+	if (!ask(call))
+		return false;
+	deliver(call);
+	CHECK(reply(call));
+	confirm(call);
+	return true;
+}
