@@ -10,6 +10,9 @@ import (
 // The TOML library builds the whole syntax tree of a statement, at over 50 bytes for each value.
 // One list can be most of a file. So a file is cut into pieces that are each valid TOML: between
 // statements, and between the items of a list. Only strings, comments and brackets are known here.
+//
+// The budgets in test/bench/files.sh need this. Given the whole file at once, the library takes 6.3 GB
+// to refuse 60 MB of junk, against a budget of 1 GB, and 730 MB to check a million listens, against 500.
 
 const (
 	pieceSize = 64 << 10 // from here on, a piece ends at the next chance

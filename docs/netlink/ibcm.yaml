@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause)
 #
 # This file is the contract. "make generate" writes the C header, the policies
-# and the Go constants from it. Numbers come from position: only ever append.
+# and the Go codec from it. Numbers come from position: only ever append.
 
 name: ibcm
 protocol: genetlink

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"fmt"
+	"runtime/debug"
 
 	"github.com/urfave/cli/v2"
 
@@ -34,7 +35,11 @@ func configCommands() []command {
 	}
 }
 
+// Without this limit, reading the largest valid file peaks at 1.25 GB, over its budget of 1 GB. test/bench/files.sh measures it.
+const loadMemory = 768 << 20
+
 func (c *call) load(options config.Options) (file *config.File, err error) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(loadMemory))
 	switch path := c.Args().First(); {
 	case c.bad != nil:
 		return nil, c.bad
