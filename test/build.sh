@@ -70,7 +70,7 @@ the_module_builds_for_arm64() {
 # "make test-packages" also installs them in a guest.
 dkms_builds_the_debs_source() {
 	local dkms=(--dkmstree "$work/dkms" --sourcetree "$work/deb/usr/src" -m ibcm -v "$version")
-	make deb
+	flock build/.packages make deb
 	dpkg -x "dist/ibcm-dkms_${version}_all.deb" "$work/deb"
 	mkdir "$work/dkms"
 	# Not the machine's signing key, and not a new one either.
@@ -79,7 +79,7 @@ dkms_builds_the_debs_source() {
 }
 
 the_rpms_hold_their_files() {
-	make rpm
+	flock build/.packages make rpm
 	rpm -qlp dist/ibcm-dkms-"$version"-*.rpm | grep -qx "/usr/src/ibcm-$version/dkms.conf"
 	rpm -qp --scripts dist/ibcm-dkms-"$version"-*.rpm | grep -q "dkms install -m ibcm -v $version"
 	rpm -qcp dist/ibcmctl-"$version"-*.rpm | grep -qx /etc/ibcm/ibcm.toml
