@@ -13,12 +13,14 @@ ibcm-y := $(addprefix kmod/, \
 	api/consumer.o api/responder.o \
 	conn/guard.o conn/expire.o conn/follow.o conn/end.o conn/notice.o conn/select.o \
 	conn/history.o conn/table.o conn/room.o conn/bundle.o conn/displace.o \
+	conn/survey.o conn/older.o conn/verbs.o conn/cut.o conn/hold.o conn/join.o conn/pair.o \
+	conn/report.o \
 	mgmt/sa_policy.o mgmt/sa_cache.o mgmt/sa_path.o mgmt/limits.o mgmt/flood.o \
 	mgmt/holds.o mgmt/dedup.o \
 	policy/judge.o policy/limit.o policy/listens.o policy/config.o policy/settle.o \
 	host/route.o host/bans.o host/nodes.o \
 	port/port.o port/event.o port/traffic.o port/trace.o port/sender.o port/client.o \
-	port/subnet.o port/sa_query.o \
+	port/subnet.o port/sa_query.o port/cm_ids.o \
 	match/spec.o match/expand.o match/table.o match/match.o match/member.o match/set.o \
 	match/groups.o match/shortcut.o \
 	mad/wire.o mad/ends.o mad/sa_record.o mad/address.o mad/reply.o \
@@ -49,7 +51,7 @@ $(obj)/kmod/main.o $(obj)/kmod/netlink/status.o: $(src)/VERSION
 ifeq ($(IBCM_TESTS),y)
 obj-m += ibcm_example.o ibcm_sim.o ibcm_probe.o ibcm_foreign.o ibcm_meddler.o
 ibcm_example-y := $(addprefix examples/consumer/, main.o listen.o echo.o)
-ibcm_sim-y := $(addprefix test/modules/, sim_verbs.o sim_sma.o)
+ibcm_sim-y := $(addprefix test/modules/, sim_verbs.o sim_sma.o sim_qp.o sim_owners.o)
 ibcm_probe-y := test/modules/probe.o
 ibcm_foreign-y := test/modules/foreign.o
 ibcm_meddler-y := test/modules/meddler.o

@@ -48,9 +48,9 @@ lint:
 clean:
 	rm -rf build dist ibcm.ko Module.symvers ibcmctl
 
-guest-tools: ibcmctl $(addprefix build/tools/,cmtool madtool wiretool difftool nltool polld)
+guest-tools: ibcmctl $(addprefix build/tools/,cmtool qptool madtool wiretool difftool nltool polld)
 
-build/tools/cmtool build/tools/difftool: LDLIBS = -lrdmacm -libverbs
+build/tools/cmtool build/tools/qptool build/tools/difftool: LDLIBS = -lrdmacm -libverbs
 build/tools/madtool: LDLIBS = -libumad
 build/tools/wiretool: $(wildcard test/tools/link.? test/tools/compose.? test/tools/peer.?) test/modules/sim_wire.h
 build/tools/difftool: $(wildcard test/tools/link.? test/tools/compose.? test/tools/scenario*)

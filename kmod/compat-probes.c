@@ -47,6 +47,9 @@ int mad_by_buffer_probe = sizeof(ib_modify_mad(NULL, 0));
 #line 1 "IBCM_HAVE_EXACT_LISTEN"
 int exact_listen_probe = sizeof(ib_cm_listen(NULL, 0));
 
+#line 1 "IBCM_HAVE_RESTRACK_DETAILS"
+int restrack_details_probe = sizeof(rdma_restrack_count(NULL, RDMA_RESTRACK_QP, true));
+
 /* Only the test modules need these four. */
 #line 1 "IBCM_HAVE_CORE_QP"
 int core_qp_probe = sizeof(((struct ib_device *)0)->ops.size_ib_qp);

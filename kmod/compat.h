@@ -100,6 +100,13 @@
 #define ibcm_cm_listen(id, service) ib_cm_listen(id, service, 0)
 #endif
 
+/* With the driver's own objects, where the kernel tells those apart. */
+#ifdef IBCM_HAVE_RESTRACK_DETAILS
+#define ibcm_restrack_count(ibdev, type) rdma_restrack_count(ibdev, type, true)
+#else
+#define ibcm_restrack_count rdma_restrack_count
+#endif
+
 #ifndef IBCM_HAVE_RB_FIND
 #include "compat-rbtree.h"
 #endif

@@ -13,6 +13,7 @@
 #include "conn/end.h"
 #include "conn/expire.h"
 #include "conn/history.h"
+#include "conn/survey.h"
 #include "host/bans.h"
 #include "mgmt/flood.h"
 #include "netlink/netlink.h"
@@ -45,11 +46,13 @@ static const struct {
 	{ ibcm_end_init, ibcm_end_exit },
 	{ ibcm_expire_init, ibcm_expire_exit },
 	{ ibcm_identity_init, NULL },
+	{ NULL, ibcm_survey_exit },
 	{ ibcm_gate_init, ibcm_gate_exit },
 	{ ibcm_tap_init, ibcm_tap_exit },
 	{ ibcm_device_init, ibcm_device_exit },
 	{ ibcm_audit_init, ibcm_audit_exit },
 	{ ibcm_nl_init, ibcm_nl_exit },
+	{ ibcm_survey_init, NULL },
 };
 
 static void stop(unsigned int started)

@@ -11,6 +11,7 @@ depends: [kmod]
 recommends: [ibcm-dkms]
 contents:
   - {src: ctl/usr/sbin/ibcmctl, dst: /usr/sbin/ibcmctl}
+  - {src: ibcmctl, dst: /usr/sbin/fence_ibcm, type: symlink}
   - {src: ctl/usr/lib/systemd/system/ibcm.service, dst: /usr/lib/systemd/system/ibcm.service}
   - {src: ctl/usr/lib/systemd/system/ibcm-journal.service, dst: /usr/lib/systemd/system/ibcm-journal.service}
   - {src: ctl/usr/lib/systemd/system/ibcm-restore.service, dst: /usr/lib/systemd/system/ibcm-restore.service}

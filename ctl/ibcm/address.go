@@ -68,6 +68,9 @@ func (s Source) String() string {
 	if s.FirstAddress.IsValid() {
 		return s.FirstAddress.String() + "-" + s.LastAddress.String()
 	}
+	if s == (Source{}) {
+		return "unknown"
+	}
 	return "lid:" + formatRange(uint64(s.FirstLID), uint64(s.LastLID))
 }
 

@@ -62,6 +62,10 @@ func (v *Status) decode(a decoder) {
 		setNumber(&v.Blindness, a.Uint8())
 	case uapi.AStatusUnhooked:
 		setNumber(&v.Unhooked, a.Uint32())
+	case uapi.AStatusUnsurveyed:
+		v.Unsurveyed = a.Flag()
+	case uapi.AStatusEvictDue:
+		v.EvictDue = a.Flag()
 	case uapi.AStatusConfirmMs:
 		v.decodeRest(a)
 	}
@@ -126,6 +130,10 @@ func (v *Port) decode(a decoder) {
 		v.Driver = a.String()
 	case uapi.APortFirmware:
 		v.Firmware = a.String()
+	case uapi.APortQp1Dead:
+		v.QP1Dead = a.Flag()
+	case uapi.APortDevxContexts:
+		setNumber(&v.DEVXContexts, a.Uint32())
 	case uapi.APortCount:
 		v.decodeRest(a)
 	}
@@ -385,6 +393,7 @@ func (v commit) encode(e encoder) {
 	if !isZero(v.Confirm) {
 		e.milliseconds32(uapi.AConfigConfirmMs, v.Confirm)
 	}
+	e.Flag(uapi.AConfigEvict, v.Evict)
 }
 
 func (v *configPart) decode(a decoder) {
@@ -655,6 +664,10 @@ func (v *Event) decode(a decoder) {
 		v.Group = a.String()
 	case uapi.AEventCount:
 		setNumber(&v.Count, a.Uint32())
+	case uapi.AEventPid:
+		setNumber(&v.PID, a.Uint32())
+	case uapi.AEventOwner:
+		v.Owner = a.String()
 	}
 }
 
@@ -692,6 +705,22 @@ func (v *Conn) decode(a decoder) {
 		v.PeerSilent = a.Flag()
 	case uapi.AConnGuid:
 		setNumber(&v.GUID, a.Uint64())
+	case uapi.AConnHandle:
+		setNumber(&v.Handle, a.Uint64())
+	case uapi.AConnKind:
+		setNumber(&v.Kind, a.Uint8())
+	case uapi.AConnLocalAddress:
+		v.Local.Address = a.address()
+	case uapi.AConnLocalLID:
+		setNumber(&v.Local.LID, a.Uint32())
+	case uapi.AConnOwner:
+		v.Owner = a.String()
+	case uapi.AConnPid:
+		setNumber(&v.PID, a.Uint32())
+	case uapi.AConnUid:
+		setNumber(&v.UID, a.Uint32())
+	case uapi.AConnOlder:
+		v.Older = a.Flag()
 	}
 }
 
@@ -709,6 +738,20 @@ func (v Selection) encode(e encoder) {
 	e.Flag(uapi.ASelectionStaged, v.staged)
 	e.Flag(uapi.ASelectionBanned, v.Banned)
 	e.Flag(uapi.ASelectionEnded, v.ended)
+	if v.To != nil {
+		e.member(uapi.ASelectionTo, *v.To)
+	}
+	if !isZero(v.Device.Name) {
+		e.String(uapi.ASelectionDevice, v.Device.Name)
+	}
+	if !isZero(v.Device.Port) {
+		e.Uint8(uapi.ASelectionPort, uint8(v.Device.Port))
+	}
+	if v.Handle != nil {
+		e.Uint64(uapi.ASelectionHandle, uint64(*v.Handle))
+	}
+	e.Flag(uapi.ASelectionVerbs, v.Verbs)
+	e.Flag(uapi.ASelectionUnsure, v.Unsure)
 }
 
 func (v *endCount) decode(a decoder) {
@@ -869,5 +912,7 @@ func (v *Loop) decode(a decoder) {
 		setNumber(&v.Reason, a.Uint16())
 	case uapi.ASelftestData:
 		setNumber(&v.Data, a.Uint8())
+	case uapi.ASelftestStopped:
+		v.Stopped = a.Flag()
 	}
 }

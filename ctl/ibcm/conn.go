@@ -12,7 +12,13 @@ import (
 	"ibcm/ctl/internal/uapi"
 )
 
-// Conn is a connection that was made through the connection manager.
+// ConnKind says how a connection was made. Only one of KindCM has a service and a direction.
+type ConnKind uint8
+
+// Handle names a connection, for as long as it lasts.
+type Handle uint64
+
+// Conn is a connection: a connected queue pair, what the connection manager has of it, or both.
 type Conn struct {
 	Device    Device
 	Peer      Peer
@@ -26,20 +32,33 @@ type Conn struct {
 	ID, QPN, PeerID, PeerQPN uint32
 	PeerSilent               bool // the peer was told of the end, and did not answer
 	GUID                     GUID // only in History: the port that had the LID then, if that was known
+
+	Handle Handle
+	Kind   ConnKind
+	Local  Peer   // our own address; on InfiniBand it can be zero, for the port's LID
+	Owner  string // the module or the process that has its queue pair; empty if it has none
+	PID    int    // 0 for the kernel
+	UID    uint32 // if there are both a PID and an Owner
+	Older  bool   // it was there before the module saw it, and Since is when it was found
 }
 
 // Selection picks the connections that meet all of its fields that are set.
 type Selection struct {
 	From    *Source  // has the peer, or another end that the connection's paths lead to
 	Service *Service // has the service that was asked for, or the one that was reached
-	Refused bool     // the running configuration would refuse it
-	Banned  bool     // not for End: Ban ends those
+	Verbs   bool     // it was made without the connection manager; with Service, either will do
+	To      *Source  // has our own address
+	Device  Device
+	Handle  *Handle
+	Refused bool // the running configuration would refuse it
+	Banned  bool
+	Unsure  bool // not for End: list those instead of which too little is known to say
 
 	staged bool // the configuration of this socket would refuse it
 	ended  bool // it is being ended, or an end did not answer
 }
 
-// Conns lists connections. Those that are older than the module are not known.
+// Conns lists connections.
 func (c *Client) Conns(s Selection) ([]Conn, error) {
 	return ask(c, uapi.CmdConnGet, netlink.Dump, s.encode, (*Conn).decode)
 }
@@ -58,14 +77,16 @@ func (c *Client) History() ([]Conn, error) {
 
 type endCount struct{ Count int }
 
-// End starts to end connections at both ends, and returns how many. An empty Selection is refused.
+// End stops the queue pairs of connections, starts to tell both ends, and returns how many they are.
+// An empty Selection is refused.
 func (c *Client) End(s Selection) (int, error) {
 	answer, err := askOne(c, uapi.CmdConnEnd, s.encode, (*endCount).decode)
 	return answer.Count, err
 }
 
-// AwaitEnd waits until none of these connections is being ended. It returns those for which an end did
-// not answer: ours, if the State is ConnHeld, and the other if PeerSilent is set.
+// AwaitEnd waits until none of these connections is being ended. It returns those that may still carry
+// data, whose State is ConnHeld, and those for which an end did not answer: ours, if the State is ConnCut,
+// and the other if PeerSilent is set.
 func (c *Client) AwaitEnd(ctx context.Context, s Selection) ([]Conn, error) {
 	var before uint32
 	s.ended = true

@@ -106,6 +106,7 @@ const (
 	CounterConnDisplaced     Counter = uapi.CounterConnDisplaced
 	CounterConnAdopted       Counter = uapi.CounterConnAdopted
 	CounterRejectWithheld    Counter = uapi.CounterRejectWithheld
+	CounterQPRefused         Counter = uapi.CounterQpRefused
 )
 
 func (v Counter) String() string { return name(uapi.CounterNames, v) }
@@ -287,6 +288,7 @@ const (
 	ConnEnding      ConnState = uapi.ConnStateEnding
 	ConnHeld        ConnState = uapi.ConnStateHeld
 	ConnClosed      ConnState = uapi.ConnStateClosed
+	ConnCut         ConnState = uapi.ConnStateCut
 )
 
 func (v ConnState) String() string { return name(uapi.ConnStateNames, v) }
@@ -297,6 +299,23 @@ func (v ConnState) MarshalText() ([]byte, error) { return []byte(v.String()), ni
 // UnmarshalText reads what MarshalText writes.
 func (v *ConnState) UnmarshalText(text []byte) error {
 	return unmarshalName(uapi.ConnStateNames, v, text)
+}
+
+// The values of ConnKind.
+const (
+	KindCM      ConnKind = uapi.ConnKindCm
+	KindVerbs   ConnKind = uapi.ConnKindVerbs
+	KindUnknown ConnKind = uapi.ConnKindUnknown
+)
+
+func (v ConnKind) String() string { return name(uapi.ConnKindNames, v) }
+
+// MarshalText writes what String returns.
+func (v ConnKind) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *ConnKind) UnmarshalText(text []byte) error {
+	return unmarshalName(uapi.ConnKindNames, v, text)
 }
 
 // The values of Closer.

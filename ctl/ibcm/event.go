@@ -72,6 +72,9 @@ type Event struct {
 	Group       string // that changed
 
 	Count uint32 // the source's requests that were over a limit, since its last such event
+
+	PID   int    // of the process here that a ban refused; 0 for the kernel
+	Owner string // its name, which it chooses, or the module's
 }
 
 func (f Filter) encodeRest(e encoder) {

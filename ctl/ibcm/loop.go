@@ -18,6 +18,7 @@ type Loop struct {
 	Client, Server LoopState
 	Reason         uint16 // of the REJ that the client got
 	Data           LoopData
+	Stopped        bool // both queue pairs are in the error state, where the test never puts them
 }
 
 type loopRequest struct {

@@ -28,7 +28,12 @@ func (e *ListenError) Error() string { return "listen " + e.Name + ": " + e.Err.
 func (e *ListenError) Unwrap() error { return e.Err }
 
 // Stage is a configuration that the module has built aside. It has no effect until Commit.
-type Stage struct{ own *Client }
+type Stage struct {
+	// EvictOnConfirm is for a Commit with a time to confirm. Confirm then ends the connections that are refused.
+	EvictOnConfirm bool
+
+	own *Client
+}
 
 const (
 	batchSize    = 48 << 10
@@ -117,7 +122,7 @@ func (c *Client) StageContext(ctx context.Context, config Config) (*Stage, error
 		return err
 	})
 	if err == nil {
-		return &Stage{own}, nil
+		return &Stage{own: own}, nil
 	}
 	own.Close()
 	if culprit != notAboutItem && culprit < len(config.Listens) {
@@ -129,6 +134,7 @@ func (c *Client) StageContext(ctx context.Context, config Config) (*Stage, error
 type commit struct {
 	Generation Generation
 	Confirm    time.Duration
+	Evict      bool
 }
 
 // Commit replaces the running configuration in one step. Unless expected is 0, it
@@ -136,7 +142,7 @@ type commit struct {
 // tried again. Unless confirmWithin is 0, the module rolls back after that long
 // if Confirm is not called.
 func (s *Stage) Commit(expected Generation, confirmWithin time.Duration) error {
-	return s.own.do(uapi.CmdConfigCommit, commit{expected, confirmWithin}.encode)
+	return s.own.do(uapi.CmdConfigCommit, commit{expected, confirmWithin, s.EvictOnConfirm}.encode)
 }
 
 // Close discards the configuration if it was not committed.

@@ -45,6 +45,9 @@ type Status struct {
 	Blindness Blindness // why Tracking is false
 	Unhooked  uint32    // devices that are not filtered
 
+	Unsurveyed bool // some device's older queue pairs could not be looked for yet
+	EvictDue   bool // Confirm will end the connections that are refused
+
 	banSerial uint32
 	epoch     uint32
 	sections  uint32
@@ -71,6 +74,9 @@ type Port struct {
 	GRHRequired bool       // packets carry a GID even within the subnet
 	Driver      string     // its module's name; empty if it is built in
 	Firmware    string
+
+	QP1Dead      bool   // it can send and receive no CM message
+	DEVXContexts uint32 // on mlx5, the contexts of programs, each of which could use DEVX
 }
 
 // In reports whether p is one of d's ports, by its name or by its GUID.

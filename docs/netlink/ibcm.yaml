@@ -63,7 +63,7 @@ definitions:
               conn-opened, conn-closed, conn-ended, conn-untracked,
               cm-unknown-source, sa-node-queries, sa-forged,
               mad-limited, mad-over-total, mad-limit-audited,
-              conn-displaced, conn-adopted, reject-withheld]
+              conn-displaced, conn-adopted, reject-withheld, qp-refused]
   - {type: enum, name: sa-type, entries: [unknown, ib, opa, none]}
   - type: enum
     name: sa-fault
@@ -93,10 +93,17 @@ definitions:
   - type: enum
     name: conn-state
     doc: |
-      "ending" is a connection that the administrator is ending. It becomes "held"
-      if the application here does not let go, and else "closed". Only a selection
-      with the flag "ended" lists closed ones.
-    entries: [requested, replied, established, closing, ending, held, closed]
+      "ending" is a connection whose ends are being told that it is over. It becomes
+      "held" if its queue pair could not be stopped, "cut" if it carries no data but the
+      application here does not let go, and else "closed". Only a selection with the
+      flag "ended" lists the last two.
+    entries: [requested, replied, established, closing, ending, held, closed, cut]
+  - type: enum
+    name: conn-kind
+    doc: |
+      How a connection was made: through the connection manager, by the verbs alone, or
+      in a way that the module did not see and cannot find out. Only the first has a service.
+    entries: [cm, verbs, unknown]
   - type: enum
     name: closer
     doc: Who or what ended a connection.
@@ -152,6 +159,8 @@ attribute-sets:
          doc: "The percentage of the table that is used, without the requests that give way."}
       - {name: blindness, type: u8, enum: blindness}
       - {name: unhooked, type: u32, doc: Devices that could not be hooked.}
+      - {name: unsurveyed, type: flag, doc: Some device's older queue pairs could not be looked for yet.}
+      - {name: evict-due, type: flag, doc: Confirming will end the connections that are refused.}
   - name: count
     attributes:
       - {name: id, type: u32, enum: counter}
@@ -178,6 +187,8 @@ attribute-sets:
       - {name: grh-required, type: flag, doc: "Every packet has a GRH, also within the subnet."}
       - {name: driver, type: string}
       - {name: firmware, type: string}
+      - {name: qp1-dead, type: flag, doc: It can send and receive no CM message.}
+      - {name: devx-contexts, type: u32, doc: "On mlx5, the programs' contexts: each could use DEVX."}
   - name: scope
     attributes:
       - {name: device, type: string}
@@ -273,6 +284,7 @@ attribute-sets:
       - {name: group, type: nest, nested-attributes: group, multi-attr: true,
          doc: "As in group-add, and before any listen that uses it."}
       - {name: mad-limit, type: nest, nested-attributes: mad-limit, multi-attr: true}
+      - {name: evict, type: flag, doc: "With confirm-ms: confirming ends the connections that it refuses."}
   - name: capability
     attributes:
       - {name: feature, type: u8, enum: feature}
@@ -389,6 +401,8 @@ attribute-sets:
       - {name: description, type: string, doc: "Of the peer's node. The peer chooses these bytes."}
       - {name: group, type: string}
       - {name: count, type: u32, doc: The requests of this source that were over a limit since its last event.}
+      - {name: pid, type: u32, doc: Of the process here that was refused; absent for the kernel.}
+      - {name: owner, type: string, doc: "Its name, or the module's. A process chooses these bytes."}
   - name: conn
     attributes:
       - {name: device, type: string}
@@ -407,6 +421,14 @@ attribute-sets:
       - {name: peer-qpn, type: u32}
       - {name: peer-silent, type: flag, doc: "It was told of the end, and did not answer."}
       - {name: guid, type: u64, doc: "In the history, the port that had the LID, if that was known."}
+      - {name: handle, type: u64, doc: Names it in a selection. It equals the communication ID if there is one.}
+      - {name: kind, type: u8, enum: conn-kind}
+      - {name: local-address, type: binary}
+      - {name: local-lid, type: u32, doc: "Absent if it is the port's own, or not known."}
+      - {name: owner, type: string, doc: "The module or the process that has its queue pair. Absent if it has none."}
+      - {name: pid, type: u32, doc: Absent for the kernel.}
+      - {name: uid, type: u32, doc: Only with pid and owner.}
+      - {name: older, type: flag, doc: It was there before the module saw it. since-ns is when it was found.}
   - name: selection
     attributes:
       - {name: from, type: binary, checks: {exact-len: 33}, doc: "A member with the peer, or another end."}
@@ -417,6 +439,12 @@ attribute-sets:
       - {name: banned, type: flag}
       - {name: ended, type: flag, doc: "It is being ended, or an end did not answer."}
       - {name: count, type: u32}
+      - {name: to, type: binary, checks: {exact-len: 33}, doc: A member with our own address.}
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: handle, type: u64}
+      - {name: verbs, type: flag, doc: It was made without the connection manager.}
+      - {name: unsure, type: flag, doc: "List those instead of which too little is known to say. They are never ended."}
   - name: ban
     attributes:
       - {name: member, type: binary, checks: {exact-len: 33}}
@@ -467,6 +495,7 @@ attribute-sets:
       - {name: server, type: u8, enum: selftest-state}
       - {name: reason, type: u16, doc: Of the REJ that the client got.}
       - {name: data, type: u8, enum: selftest-data}
+      - {name: stopped, type: flag, doc: "Both queue pairs are in the error state, where the test never puts them."}
 
 operations:
   list:
@@ -479,7 +508,7 @@ operations:
                        send-tap, confirm-ms, dedup-entries, cm-gate, sections, tracking,
                        established, half-open, closing, ending, table-size, forgotten, bans,
                        ban-serial, groups, members, table-bytes, table-bytes-max, table-fill,
-                       blindness, unhooked]
+                       blindness, unhooked, unsurveyed, evict-due]
     - name: port-get
       doc: List the hooked ports with their counters.
       attribute-set: port
@@ -487,7 +516,7 @@ operations:
         pre: ibcm_nl_port_get_start
         reply:
           attributes: [device, port, link, active, foreign-hook, lid, count, class, guid, gid, lmc,
-                       grh-required, driver, firmware]
+                       grh-required, driver, firmware, qp1-dead, devx-contexts]
     - name: listen-add
       doc: Add a listen, and answer with it.
       attribute-set: listen
@@ -579,7 +608,7 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [generation, confirm-ms]
+          attributes: [generation, confirm-ms, evict]
     - name: config-confirm
       doc: Keep a configuration that was committed with confirm-ms.
       attribute-set: config
@@ -634,7 +663,7 @@ operations:
                      action, cause, reason, audit, sidr, repeat, sent, ours, class, tid, data,
                      change, generation, sa-type, cap-mask, cap-mask2, fault, named-address,
                      named-lid, old-name, rules-lost, rules-gained, initiated, duration-ms, closer,
-                     message, member, guid, description, group, count]
+                     message, member, guid, description, group, count, pid, owner]
     - name: config-rollback
       doc: Return now to the configuration that a commit with confirm-ms replaced.
       attribute-set: config
@@ -649,14 +678,17 @@ operations:
       flags: [admin-perm]
       dump:
         request:
-          attributes: [from, service-first, service-last, refused, staged, banned, ended]
+          attributes: [from, service-first, service-last, refused, staged, banned, ended, to, device,
+                       port, handle, verbs, unsure]
     - name: conn-end
-      doc: Start to end the selected connections, at both ends.
+      doc: |
+        Stop the queue pairs of the selected connections, and start to tell both ends. One
+        that could not be stopped is then listed as "held".
       attribute-set: selection
       flags: [admin-perm]
       do:
         request:
-          attributes: [from, service-first, service-last, refused]
+          attributes: [from, service-first, service-last, refused, banned, to, device, port, handle, verbs]
         reply:
           attributes: [count]
     - name: history-get
@@ -667,7 +699,7 @@ operations:
         reply:
           attributes: [device, port, address, lid, service, target, guid]
     - name: ban-add
-      doc: Ban hosts, or give their bans a new end, and start to end their connections.
+      doc: Ban hosts, or give their bans a new end, and end their connections as conn-end does.
       attribute-set: bans
       flags: [admin-perm]
       do:
@@ -779,7 +811,7 @@ operations:
         request:
           attributes: [device, port]
         reply:
-          attributes: [service, target, arrived, client, server, reason, data]
+          attributes: [service, target, arrived, client, server, reason, data, stopped]
     - name: unhooked-get
       doc: List the devices that could not be hooked, and are not filtered.
       attribute-set: unhooked

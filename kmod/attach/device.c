@@ -6,7 +6,8 @@
 #include "base/later.h"
 #include "cm/reject.h"
 #include "cm/trial.h"
-#include "conn/table.h"
+#include "conn/hold.h"
+#include "conn/survey.h"
 #include "host/nodes.h"
 #include "mgmt/dedup.h"
 #include "mgmt/sa_cache.h"
@@ -86,6 +87,7 @@ static void device_free(struct ibcm_device *device)
 	unsigned int part = ARRAY_SIZE(port_parts), i;
 	struct ibcm_port *port;
 
+	ibcm_hold_forget(device, false);
 	while (part--)
 		ibcm_for_each_port(device, port, i)
 			if (part < port->parts_open && port_parts[part]->close)
@@ -197,6 +199,7 @@ static int attach(struct ib_device *ibdev)
 	ib_register_event_handler(&device->events);
 	ibcm_for_each_port(device, port, num)
 		port_refresh(port);
+	ibcm_survey_start();
 	return 0;
 }
 

@@ -10,6 +10,7 @@
 
 #include "attach/sight.h"
 #include "base/shared.h"
+#include "conn/survey.h"
 #include "conn/table.h"
 
 /* These three change under the module's parameter lock. */
@@ -42,9 +43,13 @@ static void follow_blindness(void)
 	const char *why = send_tap ? READ_ONCE(missed) : "send_tap is off";
 
 	if (why)
-		pr_warn("blind: %s; listens and bans still refuse, but no connection is known or guarded\n",
+		pr_warn("blind: %s; listens and bans still refuse, but no connection is guarded\n",
 			why);
+	else if (ibcm_conn_tracking())
+		return;
 	ibcm_conn_set_tracking(!why);
+	if (!why)
+		ibcm_survey_start();
 }
 
 static void go_blind(struct work_struct *work)

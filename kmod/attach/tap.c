@@ -135,7 +135,7 @@ int ibcm_tap_init(void)
 	}
 	/* A host with ftrace turned off is better filtered than not. */
 	if (err)
-		pr_warn("blind: ftrace refused %s: %d; listens and bans still refuse, but no connection is known or guarded\n",
+		pr_warn("blind: ftrace refused %s: %d; listens and bans still refuse, but no connection is guarded\n",
 			taps[taps_started].function, err);
 	ibcm_sight_set(!err);
 	return 0;

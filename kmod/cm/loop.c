@@ -298,6 +298,7 @@ struct ibcm_loop_progress ibcm_loop_poll(struct ibcm_loop *loop)
 		loop_write(loop);
 	now.reason = READ_ONCE(loop->client.reason);
 	now.data = loop->data;
+	now.stopped = ibcm_qp_has_failed(loop->client.qp) && ibcm_qp_has_failed(loop->server.qp);
 	return now;
 }
 

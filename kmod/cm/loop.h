@@ -11,6 +11,7 @@ struct ibcm_loop;
 struct ibcm_loop_progress {
 	enum ibcm_selftest_state client, server;
 	enum ibcm_selftest_data data;
+	bool stopped;	/* both queue pairs are in the error state, where we never put them */
 	u16 reason;	/* of the REJ that the client got */
 };
 

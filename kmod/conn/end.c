@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A connection that is being ended goes round three queues until both ends have answered:
+ * A connection that is being ended first has its queue pair cut. Then it goes round three
+ * queues until both ends have answered:
  *
  *   for_local -> for_peer -> waiting -> for_local ...
  *
- * Our own end comes first and has a worker to itself, because that takes the peer's
- * access away, and a peer that is gone can hold a worker up for a second.
+ * Our own end has a worker to itself, because a peer that is gone can hold one up for a second.
  */
 #include <linux/delay.h>
 
 #include "base/cache.h"
+#include "conn/cut.h"
 #include "conn/end.h"
 #include "conn/notice.h"
 
@@ -54,6 +55,7 @@ void ibcm_end_remind(struct ibcm_conn *conn)
 void ibcm_end(struct ibcm_conn *conn, enum ibcm_closer closer)
 {
 	conn->closer = closer;
+	ibcm_conn_condemn_pair(conn);
 	if (conn->ending == IBCM_ENDING_NOW)
 		return;
 	conn->tries = 0;
@@ -130,6 +132,8 @@ static struct ibcm_conn *take_turn(bool *idle)
 		return conn;
 	conn->tries = SLOW_TRIES;
 	ibcm_conn_set_ending(conn, IBCM_ENDING_UNHEARD);
+	if (!ibcm_conn_pair(conn))
+		ibcm_conn_write_off(conn);
 	if (conn->closed)
 		ibcm_conn_pend(conn, IBCM_FORGETTABLE, UNHEARD_MS);
 	else
@@ -169,6 +173,7 @@ static void end_locally(struct work_struct *work)
 	u32 before, sent;
 
 	while (!idle) {
+		ibcm_cut_condemned();
 		before = ibcm_conn_gauges().closings;
 		if (before != closings_seen)
 			last_progress = jiffies;

@@ -4,14 +4,16 @@
  * arrives changes an entry's state. Only what ib_cm then does can: the events that it gives
  * the application, the messages that it sends, and the destruction of its ID.
  *
- * A peer keeps its access for as long as the application keeps its queue pair. So once a
- * REP has passed, an entry goes only when the application has let go: by disconnecting, by
- * answering a disconnect, or by destroying the ID.
+ * Once a REP has passed, an entry goes only when the application has let go: by disconnecting,
+ * by answering a disconnect, or by destroying the ID. A queue pair that outlasts it stays in pair.c.
  */
+#include <linux/cred.h>
+
 #include "conn/displace.h"
 #include "conn/end.h"
 #include "conn/follow.h"
 #include "conn/history.h"
+#include "conn/join.h"
 #include "conn/select.h"
 
 /* An honest peer confirms a REP within a round trip. */
@@ -42,14 +44,12 @@ static void move_to(struct ibcm_conn *conn, enum ibcm_conn_state state)
 
 static void established(struct ibcm_conn *conn)
 {
-	const struct ibcm_route *route = ibcm_conn_route(conn);
-
 	if (conn->state != IBCM_CONN_STATE_REPLIED)
 		return;
+	ibcm_join(conn);
 	move_to(conn, IBCM_CONN_STATE_ESTABLISHED);
-	if (!route->initiated && !conn->ending && !conn->bundle->in_history &&
-	    !ibcm_service_is_own(route->target))
-		conn->bundle->in_history = ibcm_history_note(route);
+	if (!conn->ending)
+		ibcm_history_note(conn->bundle);
 }
 
 static void closing(struct ibcm_conn *conn, enum ibcm_closer closer)
@@ -98,6 +98,7 @@ static void took_reply(struct ibcm_conn *conn, const struct ib_mad_hdr *mad)
 	conn->peer_guid = rep.guid;
 	ibcm_conn_index_peer(conn);
 	conn->replied = true;
+	ibcm_join(conn);
 	move_to(conn, IBCM_CONN_STATE_REPLIED);
 	/* The administrator came between the guard and ib_cm. */
 	if (conn->doomed) {
@@ -246,6 +247,15 @@ void ibcm_follow_accepting(struct ib_cm_id *id, bool ruled)
 		adopt(id, ruled);
 }
 
+/* ib_cm sends the first copy of a REQ or a REP in the application's own context. */
+static struct ibcm_claimant current_claimant(void)
+{
+	return (struct ibcm_claimant){
+		.pid = current->flags & PF_KTHREAD ? 0 : current->tgid,
+		.privileged = uid_eq(current_euid(), GLOBAL_ROOT_UID),
+	};
+}
+
 /* An application of this host has asked for it, so it gets an entry even in a full table. */
 static void sent_request(const struct ibcm_route *route, const struct ib_mad_hdr *mad,
 			 const struct ibcm_cm_message *request)
@@ -253,17 +263,17 @@ static void sent_request(const struct ibcm_route *route, const struct ib_mad_hdr
 	bool sidr = request->attr == IBCM_CM_SIDR_REQ;
 	struct ibcm_conn model = {
 		.own = request->sender,
+		.claimant = current_claimant(),
 		.has_id = true,
 		.listed = !sidr,
 		.xrc = ibcm_req_is_xrc(mad),
 		.sidr = sidr,
 	};
-	const struct ibcm_peer *peer = &route->ends[0].peer;
 
 	vacate_id(model.own.id);
 	if (!ibcm_service_is_own(route->service))
 		ibcm_make_room(route);
-	if (!(peer->lid || peer->has_gid) || !ibcm_conn_add(&model, route))
+	if (!ibcm_route_has_peer(route) || !ibcm_conn_add(&model, route))
 		ibcm_count(route->port, IBCM_COUNTER_CONN_UNTRACKED);
 }
 
@@ -274,7 +284,9 @@ static void sent_request(const struct ibcm_route *route, const struct ib_mad_hdr
 static void sent_reply(struct ibcm_conn *conn, struct ib_mad_hdr *rep, const struct ibcm_cm_message *cm)
 {
 	conn->own.qpn = cm->sender.qpn ?: cm->xrc_qpn;
+	conn->claimant = current_claimant();
 	conn->replied = true;
+	ibcm_join(conn);
 	ibcm_conn_set_listed(conn, true);
 	ibcm_conn_set_state(conn, IBCM_CONN_STATE_REPLIED);
 	if (!conn->doomed) {

@@ -15,6 +15,7 @@
 #include "conn/displace.h"
 #include "conn/guard.h"
 #include "conn/notice.h"
+#include "conn/report.h"
 #include "conn/room.h"
 #include "host/bans.h"
 #include "host/source.h"
@@ -27,9 +28,8 @@
 
 static bool aliases_used;	/* under ibcm_conn_lock */
 
-static void report_stranger(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
+static void report_stranger(const struct ibcm_rx *rx, const struct ibcm_route *route)
 {
-	const struct ibcm_route *route = ibcm_conn_route(conn);
 	const struct ibcm_detail details[] = {
 		IBCM_DETAIL(IBCM_A_EVENT_MESSAGE, u16, rx->cm.attr),
 		{}
@@ -41,7 +41,7 @@ static void report_stranger(const struct ibcm_rx *rx, const struct ibcm_conn *co
 		.port = rx->port,
 		.peer = &rx->source.peer,
 		.named = &route->ends[0].peer,
-		.has_service = true,
+		.has_service = route->service,
 		.service = route->service,
 		.target = route->target,
 		.details = details,
@@ -53,7 +53,7 @@ static bool is_stranger(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
 {
 	if (!conn || ibcm_route_end_sent(ibcm_conn_route(conn), rx))
 		return false;
-	report_stranger(rx, conn);
+	report_stranger(rx, ibcm_conn_route(conn));
 	return true;
 }
 
@@ -89,15 +89,20 @@ static u64 alias_of(const struct ibcm_source *source, u64 guid)
  * The GUID by which ib_cm is to know the sender, with the sender's own entries under it. That
  * is an alias if it has used the alias for these numbers before, or if they are another host's.
  * In the last case, @taken is set to that host's entry.
+ *
+ * The GUIDs of older connections are not known. So a QP number that one of those has is
+ * enough for an alias, though not for calling the sender a stranger.
  */
 static struct namesakes own_namesakes(const struct ibcm_rx *rx, struct ibcm_cm_side sender,
 				      struct ibcm_conn **taken)
 {
 	struct namesakes given = namesakes_of(rx->cm.guid, sender), aliased;
+	bool is_new = !given.by_id && !given.by_qpn;
+	bool may_be_taken = is_new && ibcm_peer_qpn_is_anothers(rx, sender.qpn);
 
 	*taken = NULL;
 	/* The usual case, which needs no hash. */
-	if (!aliases_used && !given.by_id && !given.by_qpn)
+	if (!aliases_used && is_new && !may_be_taken)
 		return given;
 	aliased = namesakes_of(alias_of(&rx->source, rx->cm.guid), sender);
 	if (aliased.by_id || aliased.by_qpn)
@@ -106,7 +111,7 @@ static struct namesakes own_namesakes(const struct ibcm_rx *rx, struct ibcm_cm_s
 		*taken = given.by_id;
 	else if (is_anothers(rx, given.by_qpn))
 		*taken = given.by_qpn;
-	return *taken ? aliased : given;
+	return *taken || may_be_taken ? aliased : given;
 }
 
 /* The same, and write that GUID into the message. */
@@ -115,10 +120,9 @@ static struct namesakes settle_guid(const struct ibcm_rx *rx, struct ibcm_cm_sid
 	struct ibcm_conn *taken;
 	struct namesakes own = own_namesakes(rx, sender, &taken);
 
-	if (taken) {
-		report_stranger(rx, taken);
-		aliases_used = true;
-	}
+	if (taken)
+		report_stranger(rx, ibcm_conn_route(taken));
+	aliases_used |= own.guid != rx->cm.guid;
 	put_unaligned_be64(own.guid, (u8 *)rx->mad + rx->cm.guid_offset);
 	/* The peer has restarted. ib_cm will reject this message, and end the old connection. */
 	if (!own.by_id && own.by_qpn && own.by_qpn->replied && !own.by_qpn->ending &&
@@ -221,26 +225,27 @@ enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_r
 	return cause;
 }
 
-/* True if this host itself has accepted the request of @conn, under the ID @peer_id. */
-static bool is_looped(const struct ibcm_conn *conn, u32 peer_id)
+/* Who asked for @conn. Its queue pair is not connected yet, so its owner is not on record. */
+static struct ibcm_owner owner_of_request(const struct ibcm_conn *conn)
 {
-	const struct ibcm_peer *local = &ibcm_conn_route(conn)->local, *client;
-	const struct ibcm_conn *twin = ibcm_conn_by_id(peer_id);
+	struct ibcm_owner owner = { .pid = conn->claimant.pid, .name = "kernel" };
 
-	if (!twin || twin->peer.id != conn->own.id || ibcm_conn_route(twin)->initiated)
-		return false;
-	client = &ibcm_conn_route(twin)->ends[0].peer;
-	if (local->lid)
-		return client->lid == local->lid;
-	return !memcmp(client->gid, local->gid, sizeof(local->gid));
+	if (owner.pid)
+		ibcm_process_name(owner.name, owner.pid);
+	return owner;
 }
 
-/* What the bans have against a REP on @route, which is then counted: a ban, a GUID that is not known, or nothing. */
-static noinline enum ibcm_cause objection_to_reply(const struct ibcm_rx *rx, const struct ibcm_route *route)
+/*
+ * What the bans have against a REP on @route, which is then counted: a ban, a GUID that is not known,
+ * or nothing. @conn is its entry, if it has one.
+ */
+static noinline enum ibcm_cause objection_to_reply(const struct ibcm_rx *rx, const struct ibcm_route *route,
+						   const struct ibcm_conn *conn)
 {
 	struct ibcm_source peer;
 	struct ibcm_case c = ibcm_case_of(route, &peer, NULL, NULL);
 	struct ibcm_verdict verdict;
+	struct ibcm_owner owner;
 
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, &rx->cm.guid);
 	ibcm_judge(&c, &verdict);
@@ -248,6 +253,10 @@ static noinline enum ibcm_cause objection_to_reply(const struct ibcm_rx *rx, con
 		ibcm_nodes_ask(&rx->source, verdict.unknown_at, verdict.real.end->peer.lid);
 	if (verdict.real.cause)
 		ibcm_count(rx->port, verdict.ban ? IBCM_COUNTER_CM_BANNED : IBCM_COUNTER_CM_UNKNOWN_SOURCE);
+	if (verdict.ban && conn) {
+		owner = owner_of_request(conn);
+		ibcm_report_ban(route, IBCM_CONN_KIND_CM, verdict.ban, &owner);
+	}
 	return verdict.real.cause;
 }
 
@@ -258,7 +267,7 @@ static noinline bool guard_unknown_reply(const struct ibcm_rx *rx)
 
 	if (ibcm_bans_exist()) {
 		ibcm_route_from_rx(&route, rx);
-		if (objection_to_reply(rx, &route))
+		if (objection_to_reply(rx, &route, NULL))
 			return false;
 	}
 	if (ibcm_conn_tracking())
@@ -275,9 +284,9 @@ static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 	/* ib_cm takes no second reply, and at most repeats its RTU. */
 	if (conn->replied)
 		return true;
-	conn->looped = is_looped(conn, sender.id);
+	conn->looped = ibcm_conn_is_looped(conn, sender.id);
 	if (!conn->looped && ibcm_bans_exist())
-		objection = objection_to_reply(rx, ibcm_conn_route(conn));
+		objection = objection_to_reply(rx, ibcm_conn_route(conn), conn);
 	if (objection) {
 		/* After a REP that has passed, the ID may be established before a REJ gets there. */
 		if (objection != IBCM_CAUSE_BANNED || conn->reply_passed)
@@ -300,8 +309,21 @@ static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 static bool guard_withdrawal(const struct ibcm_rx *rx)
 {
 	struct namesakes own = settle_guid(rx, (struct ibcm_cm_side){ rx->cm.sender.id, NO_QPN });
+	const struct ibcm_conn *older = own.by_id ? NULL : ibcm_conn_by_peer_id(0, rx->cm.sender.id);
 
+	if (older && older->older && is_stranger(rx, older))
+		return false;
 	return own.guid == rx->cm.guid || own.by_id;
+}
+
+/* A DREQ also names our queue pair, and so can be checked for a connection whose IDs we lack. */
+static bool guard_unknown_dreq(const struct ibcm_rx *rx)
+{
+	const struct ibcm_route *anothers = ibcm_pair_of_another(rx, ibcm_dreq_qpn(rx->mad));
+
+	if (anothers)
+		report_stranger(rx, anothers);
+	return !anothers;
 }
 
 /* A message from the peer of a connection that we are ending. This may free @conn. */
@@ -333,6 +355,8 @@ static bool guard_message(const struct ibcm_rx *rx)
 		return !is_stranger(rx, ibcm_conn_by_id(cm->sender.id));
 
 	conn = ibcm_conn_by_id(cm->receiver_id);
+	if (!conn && cm->attr == IBCM_CM_DREQ)
+		return guard_unknown_dreq(rx);
 	if (!conn)
 		return !reply || guard_unknown_reply(rx);
 	if (is_stranger(rx, conn))

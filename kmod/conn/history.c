@@ -75,14 +75,17 @@ static bool record_visit(const struct ibcm_visit *visit)
 	return true;
 }
 
-bool ibcm_history_note(const struct ibcm_route *route)
+void ibcm_history_note(struct ibcm_bundle *bundle)
 {
+	const struct ibcm_route *route = ibcm_bundle_route(bundle);
 	const struct ibcm_far_end *end;
 	struct ibcm_visit visit;
 	unsigned long flags;
 	struct ibcm_source source;
 	bool noted = true;
 
+	if (bundle->in_history || route->initiated || ibcm_service_is_own(route->target))
+		return;
 	for (end = route->ends; noted && end < route->ends + route->end_count; end++) {
 		ibcm_source_init(&source, ibcm_end_port(route, end), &end->peer, NULL);
 		visit = (struct ibcm_visit){ route->service, route->target, end->peer, source.guid };
@@ -93,7 +96,7 @@ bool ibcm_history_note(const struct ibcm_route *route)
 		forgotten += !noted;
 		spin_unlock_irqrestore(&history_lock, flags);
 	}
-	return noted;
+	bundle->in_history = noted;
 }
 
 bool ibcm_history_next(u64 *cursor, struct ibcm_visit *visit)

@@ -3,7 +3,7 @@
 #ifndef IBCM_CONN_HISTORY_H
 #define IBCM_CONN_HISTORY_H
 
-#include "host/route.h"
+#include "conn/bundle.h"
 
 struct ibcm_visit {
 	u64 service;
@@ -16,8 +16,8 @@ struct ibcm_visit {
 
 void ibcm_history_exit(void);
 
-/* Record each end of @route. Any context may call this. False if memory ran out. */
-bool ibcm_history_note(const struct ibcm_route *route);
+/* A connection of @bundle is established. Record each of its ends, unless that has been done. */
+void ibcm_history_note(struct ibcm_bundle *bundle);
 /* Move @cursor, which starts at 0, to the next record, and copy that. */
 bool ibcm_history_next(u64 *cursor, struct ibcm_visit *visit);
 /* How many records have been pushed out. */

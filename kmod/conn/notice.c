@@ -27,16 +27,48 @@ bool ibcm_notice_is_ours(const struct ib_mad_hdr *mad)
 	return ibcm_cm_is(mad, IBCM_CM_DREQ) && mad->tid == seal(mad);
 }
 
-/* The connection's own address, from which the peer expects to hear. If it is gone, the first. */
+static bool link_is_up(const struct ib_gid_attr *source)
+{
+	struct net_device *netdev;
+	bool up;
+
+	if (!rdma_protocol_roce(source->device, source->port_num))
+		return true;
+	rcu_read_lock();
+	netdev = rdma_read_gid_attr_ndev_rcu(source);
+	up = !IS_ERR(netdev) && netif_running(netdev) && netif_carrier_ok(netdev);
+	rcu_read_unlock();
+	return up;
+}
+
+/*
+ * The connection's own address, from which the peer expects to hear; or an error if it is gone or
+ * its link is down. On rxe, one message from such an address would stop QP1 for everyone.
+ */
 static const struct ib_gid_attr *source_of(const struct ibcm_route *route)
 {
 	struct ib_device *ibdev = route->port->device->ibdev;
 	const struct ib_gid_attr *source;
+	u32 num = route->port->num;
 	union ib_gid gid;
 
 	memcpy(gid.raw, route->local.gid, sizeof(gid.raw));
-	source = rdma_find_gid_by_port(ibdev, &gid, route->gid_type, route->port->num, NULL);
-	return IS_ERR(source) ? rdma_get_gid_attr(ibdev, route->port->num, 0) : source;
+	source = rdma_find_gid_by_port(ibdev, &gid, route->gid_type, num, NULL);
+	if (IS_ERR(source) && !rdma_protocol_roce(ibdev, num))
+		source = rdma_get_gid_attr(ibdev, num, 0);
+	if (IS_ERR(source) || link_is_up(source))
+		return source;
+	rdma_put_gid_attr(source);
+	return ERR_PTR(-ENETDOWN);
+}
+
+bool ibcm_notice_can_leave(const struct ibcm_route *route)
+{
+	const struct ib_gid_attr *source = source_of(route);
+
+	if (!IS_ERR(source))
+		rdma_put_gid_attr(source);
+	return !IS_ERR(source);
 }
 
 /* An address handle for @peer, or with NULL for the route's own port. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "conn/cut.h"
 #include "conn/end.h"
 #include "conn/select.h"
+#include "host/bans.h"
 #include "host/source.h"
 #include "policy/judge.h"
 #include "policy/settle.h"
@@ -18,23 +20,23 @@ static bool has_end_in(const struct ibcm_route *route, const struct ibcm_member 
 	return false;
 }
 
-/* True if @config rejects or drops an end of @route; or with NULL, if one is banned. */
-static noinline bool judge_refuses(const struct ibcm_route *route, const u8 *data,
-				   const struct ibcm_config *config)
+noinline bool ibcm_route_is_banned(const struct ibcm_route *route)
 {
 	struct ibcm_source peer;
-	struct ibcm_case c = ibcm_case_of(route, &peer, data, config);
+	struct ibcm_case c = ibcm_case_of(route, &peer, NULL, NULL);
 	struct ibcm_verdict verdict;
 
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
-	c.ignores_bans = config;
 	ibcm_judge(&c, &verdict);
-	return verdict.refused || verdict.ban;
+	return verdict.ban;
 }
 
-bool ibcm_route_is_banned(const struct ibcm_route *route)
+/* In rising order, so that the least of several is the answer for all together. */
+enum certainty { NO, UNSURE, YES };
+
+static enum certainty yes_if(bool holds)
 {
-	return judge_refuses(route, NULL, NULL);
+	return holds ? YES : NO;
 }
 
 static bool is_within(const struct ibcm_selection *selection, u64 service)
@@ -42,37 +44,136 @@ static bool is_within(const struct ibcm_selection *selection, u64 service)
 	return service >= selection->service_first && service <= selection->service_last;
 }
 
-/* A listen that would now steer the request elsewhere does not refuse it. Nor does an unknown GUID. */
-static bool would_refuse(const struct ibcm_config *config, const struct ibcm_conn_view *view)
+static enum certainty is_for_service(const struct ibcm_selection *selection, const struct ibcm_conn_view *view)
 {
-	/* Without its request, nothing shows that the listens would admit it. */
-	if (view->conn.adopted && READ_ONCE(ibcm_listens(config)->data_count))
-		return true;
-	return judge_refuses(&view->route, view->conn.data, config);
+	if (view->kind == IBCM_CONN_KIND_UNKNOWN)
+		return UNSURE;
+	if (view->kind == IBCM_CONN_KIND_VERBS)
+		return yes_if(selection->verbs);
+	return yes_if(selection->by_service &&
+		      (is_within(selection, view->route.service) || is_within(selection, view->route.target)));
+}
+
+static enum certainty has_local(const struct ibcm_selection *selection, const struct ibcm_route *route)
+{
+	if (!ibcm_route_has_peer(route))
+		return UNSURE;
+	return yes_if(ibcm_member_has(&selection->to, IBCM_MEMBER_KIND_ADDRESS, ibcm_u128_from(route->local.gid)));
+}
+
+/* Whether @hosts, or with NULL the bans, have an end of @route. */
+static enum certainty has_host(const struct ibcm_route *route, const struct ibcm_member *hosts)
+{
+	bool by_guid = hosts ? ibcm_member_names_port(hosts) : ibcm_bans_name_ports();
+	const struct ibcm_far_end *end;
+	struct ibcm_source source;
+
+	if (hosts ? has_end_in(route, hosts) : ibcm_route_is_banned(route))
+		return YES;
+	for (end = route->ends; by_guid && end < route->ends + route->end_count; end++) {
+		ibcm_source_init(&source, ibcm_end_port(route, end), &end->peer, NULL);
+		if (ibcm_on_subnet(&source) && !source.guid)
+			return UNSURE;
+	}
+	return ibcm_route_has_peer(route) ? NO : UNSURE;
+}
+
+/* A listen that would now steer the request elsewhere does not refuse it. */
+static noinline enum certainty would_refuse(const struct ibcm_config *config, const struct ibcm_conn_view *view)
+{
+	const struct ibcm_route *route = &view->route;
+	struct ibcm_source peer;
+	struct ibcm_case c = ibcm_case_of(route, &peer, view->conn.data, config);
+	struct ibcm_verdict verdict;
+
+	if (view->kind == IBCM_CONN_KIND_VERBS || route->initiated || !ibcm_config_enforces(config))
+		return NO;
+	if (view->kind == IBCM_CONN_KIND_UNKNOWN ||
+	    (view->conn.adopted && ibcm_table_reads_data(ibcm_listens(config), route->service,
+							 view->conn.has_header ? IBCM_CMA_LEN : 0)))
+		return UNSURE;
+	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
+	c.ignores_bans = true;
+	ibcm_judge(&c, &verdict);
+	return verdict.unknown_at && !verdict.refused ? UNSURE : yes_if(verdict.refused);
 }
 
 /* Of a connection from this host to itself, a ban looks at the client's address only. */
-static bool is_selected(const struct ibcm_selection *selection, const struct ibcm_conn_view *view)
+static enum certainty is_selected(const struct ibcm_selection *selection, const struct ibcm_conn_view *view)
 {
 	const struct ibcm_route *route = &view->route;
-	bool selected;
+	enum certainty answer = yes_if(ibcm_port_in_scope(route->port, selection->device_id, selection->port_num) &&
+				    (!selection->by_handle || selection->handle == view->handle));
 
-	if ((selection->by_source && !has_end_in(route, &selection->from)) ||
-	    (selection->by_service && !is_within(selection, route->service) &&
-	     !is_within(selection, route->target)))
-		return false;
 	rcu_read_lock();
-	selected = (!selection->banned || (!view->conn.looped && ibcm_route_is_banned(route))) &&
-		   (!selection->refused || would_refuse(ibcm_config(), view)) &&
-		   (!selection->staged || would_refuse(selection->staged, view));
+	if (answer && (selection->by_service || selection->verbs))
+		answer = min(answer, is_for_service(selection, view));
+	if (answer && selection->by_local)
+		answer = min(answer, has_local(selection, route));
+	if (answer && selection->by_source)
+		answer = min(answer, has_host(route, &selection->from));
+	if (answer && selection->banned)
+		answer = view->conn.looped ? NO : min(answer, has_host(route, NULL));
+	if (answer && selection->refused)
+		answer = min(answer, would_refuse(ibcm_config(), view));
+	if (answer && selection->staged)
+		answer = min(answer, would_refuse(selection->staged, view));
 	rcu_read_unlock();
-	return selected;
+	return answer;
 }
 
-bool ibcm_selects(const struct ibcm_selection *selection, const struct ibcm_conn_view *view)
+/* As ibcm_conn_next(), among the live queue pairs. With @alone, among those that have no entry. */
+static bool next_pair(u64 *cursor, struct ibcm_conn_view *view, bool alone)
 {
-	return (selection->ended ? view->conn.ending : view->conn.listed) &&
-	       is_selected(selection, view);
+	struct ibcm_pair *pair;
+	bool copied;
+
+	do {
+		cond_resched();
+		spin_lock_irq(&ibcm_conn_lock);
+		pair = ibcm_pair_next(cursor);
+		copied = ibcm_pair_is_live(pair) && !(alone && pair->joined) && ibcm_conn_copy_pair(pair, view);
+		spin_unlock_irq(&ibcm_conn_lock);
+	} while (pair && !copied);
+	return copied;
+}
+
+bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_select_cursor *cursor,
+		      struct ibcm_conn_view *view)
+{
+	while ((!cursor->pair && ibcm_conn_next(&cursor->entry, view)) || next_pair(&cursor->pair, view, true)) {
+		if ((selection->ended ? view->conn.ending : view->conn.listed) &&
+		    is_selected(selection, view) == (selection->unsure ? UNSURE : YES))
+			return true;
+		ibcm_port_put(view->route.port);
+	}
+	return false;
+}
+
+/* Returns true if that is news. */
+static bool end_entry(struct ibcm_conn *conn)
+{
+	bool news = conn->ending != IBCM_ENDING_NOW || conn->closer != IBCM_CLOSER_ADMINISTRATOR;
+
+	ibcm_end(conn, IBCM_CLOSER_ADMINISTRATOR);
+	return news;
+}
+
+/* The queue pair that @view was made of, if it still has that connection. Returns true if one ends. */
+static bool end_pair(const struct ibcm_conn_view *view)
+{
+	struct ibcm_pair *pair;
+	bool ends;
+
+	spin_lock_irq(&ibcm_conn_lock);
+	pair = ibcm_pair_find(view->route.port->device, view->conn.own.qpn);
+	ends = ibcm_pair_is_live(pair) && pair->since == view->pair_since;
+	if (ends && pair->joined)
+		ends = end_entry(ibcm_conn_by_id(pair->handle));
+	else if (ends)
+		ibcm_pair_condemn(pair, false);
+	spin_unlock_irq(&ibcm_conn_lock);
+	return ends;
 }
 
 /*
@@ -93,9 +194,10 @@ static bool end_at(const struct ibcm_conn_cursor *cursor, const struct ibcm_conn
 		/* So that the silence of its peer is not reported a second time. */
 		if (conn->ending == IBCM_ENDING_UNHEARD)
 			ibcm_conn_remove(conn);
+	} else if (conn && conn->cut) {
+		ibcm_end_remind(conn);
 	} else if (conn && conn->replied) {
-		ibcm_end(conn, IBCM_CLOSER_ADMINISTRATOR);
-		ends = true;
+		ends = end_entry(conn);
 	} else if (conn && (conn->reply_passed || !ibcm_conn_route(conn)->initiated)) {
 		ends = conn->listed;
 		ibcm_conn_doom(conn, IBCM_CLOSER_ADMINISTRATOR);
@@ -104,17 +206,25 @@ static bool end_at(const struct ibcm_conn_cursor *cursor, const struct ibcm_conn
 	return ends;
 }
 
+/* The queue pairs come first, since a peer can fill the table with requests, but cannot make those. */
 u32 ibcm_end_selected(const struct ibcm_selection *selection)
 {
-	struct ibcm_conn_cursor cursor = {};
+	struct ibcm_select_cursor cursor = {};
 	struct ibcm_conn_view view;
 	u32 count = 0;
 
 	ibcm_verdicts_settle();
-	while (ibcm_conn_next(&cursor, &view)) {
-		if (is_selected(selection, &view))
-			count += end_at(&cursor, &view.conn);
+	while (next_pair(&cursor.pair, &view, false)) {
+		if (is_selected(selection, &view) == YES)
+			count += end_pair(&view);
 		ibcm_port_put(view.route.port);
 	}
+	ibcm_cut_condemned();
+	while (ibcm_conn_next(&cursor.entry, &view)) {
+		if (is_selected(selection, &view) == YES)
+			count += end_at(&cursor.entry, &view.conn);
+		ibcm_port_put(view.route.port);
+	}
+	ibcm_cut_condemned();
 	return count;
 }

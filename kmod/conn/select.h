@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Picks connections out of the table, to list them or to end them. */
+/* Picks connections out of the table and the queue pairs, to list them or to end them. */
 #ifndef IBCM_CONN_SELECT_H
 #define IBCM_CONN_SELECT_H
 
@@ -9,21 +9,35 @@
 
 /* A connection is selected if it meets all that is set. */
 struct ibcm_selection {
-	struct ibcm_member from;
+	struct ibcm_member from, to;
 	u64 service_first, service_last;
+	u64 device_id;				/* with @port_num, a scope */
+	u64 handle;
 	const struct ibcm_config *staged;	/* would refuse it */
-	bool by_source, by_service;
+	u8 port_num;
+	bool by_source, by_local, by_service, by_handle;
+	bool verbs;
 	bool refused;				/* by the running configuration */
 	bool banned;
 	bool ended;
+	bool unsure;				/* instead, those of which too little is known to say */
+};
+
+/* A place in a walk through the entries, and then the queue pairs that have none. It starts zeroed. */
+struct ibcm_select_cursor {
+	struct ibcm_conn_cursor entry;
+	u64 pair;
 };
 
 /* Under rcu_read_lock(), in any context. */
 bool ibcm_route_is_banned(const struct ibcm_route *route);
 
-/* Both need process context. */
-bool ibcm_selects(const struct ibcm_selection *selection, const struct ibcm_conn_view *view);
-/* Start to end the selected connections. Returns how many they are. */
+/* The rest sleep. */
+
+/* Move @cursor to the next selected connection, and copy that. The caller must put @view->route.port. */
+bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_select_cursor *cursor,
+		      struct ibcm_conn_view *view);
+/* Cut the selected connections, and start to tell their ends. Returns how many they are. */
 u32 ibcm_end_selected(const struct ibcm_selection *selection);
 
 #endif

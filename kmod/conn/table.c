@@ -2,9 +2,9 @@
 #include <linux/hash.h>
 
 #include "base/shared.h"
+#include "conn/report.h"
 #include "conn/room.h"
 #include "conn/table.h"
-#include "port/event.h"
 
 /* So many entries fit in the smallest slab. */
 static_assert(4096 / sizeof(struct ibcm_conn) * IBCM_ENTRY_BYTES >= 4096);
@@ -265,34 +265,38 @@ void ibcm_conn_unindex_peer(struct ibcm_conn *conn)
 	unlink_node(peer_tree(&by_peer_qpn, conn->peer_guid, conn->peer.qpn), &conn->by_peer_qpn);
 }
 
-static void report_conn(const struct ibcm_conn *conn, enum ibcm_event kind,
-			enum ibcm_counter counter)
+bool ibcm_conn_is_looped(const struct ibcm_conn *conn, u32 peer_id)
 {
-	const struct ibcm_route *route = ibcm_conn_route(conn);
-	struct ibcm_detail details[4] = {}, *next = details;
-	u64 ms;
+	const struct ibcm_peer *local = &ibcm_conn_route(conn)->local, *client;
+	const struct ibcm_conn *twin = ibcm_conn_by_id(peer_id);
 
-	ibcm_count(route->port, counter);
-	if (!ibcm_event_wants(kind))
+	if (!twin || twin->peer.id != conn->own.id || ibcm_conn_route(twin)->initiated)
+		return false;
+	client = &ibcm_conn_route(twin)->ends[0].peer;
+	if (local->lid)
+		return client->lid == local->lid;
+	return !memcmp(client->gid, local->gid, sizeof(local->gid));
+}
+
+struct ibcm_pair *ibcm_conn_pair(const struct ibcm_conn *conn)
+{
+	struct ibcm_pair *pair;
+
+	if (!conn->replied)
+		return NULL;
+	pair = ibcm_pair_find(ibcm_conn_route(conn)->port->device, conn->own.qpn);
+	return pair && pair->joined && pair->handle == conn->own.id ? pair : NULL;
+}
+
+/* A peer can have connections ended for room, so their owners get no event that they might log. */
+void ibcm_conn_condemn_pair(const struct ibcm_conn *conn)
+{
+	struct ibcm_pair *pair = ibcm_conn_pair(conn);
+
+	if (!pair)
 		return;
-	if (route->initiated)
-		*next++ = (struct ibcm_detail){ IBCM_A_EVENT_INITIATED, 0, "" };
-	if (kind == IBCM_EVENT_CLOSE) {
-		ms = div_u64(ktime_get_boottime_ns() - conn->since, NSEC_PER_MSEC);
-		*next++ = (struct ibcm_detail){ IBCM_A_EVENT_DURATION_MS, sizeof(ms), &ms };
-		*next++ = (struct ibcm_detail){ IBCM_A_EVENT_CLOSER, sizeof(u8), &conn->closer };
-	}
-	ibcm_event_emit(&(struct ibcm_report){
-		.kind = kind,
-		.port = route->port,
-		.peer = &route->ends[0].peer,
-		.listen = *route->listen ? route->listen : NULL,
-		.has_service = true,
-		.service = route->service,
-		.target = route->target,
-		.routine = counter != IBCM_COUNTER_CONN_ENDED,
-		.details = details,
-	});
+	pair->reported = true;
+	ibcm_pair_condemn(pair, conn->closer != IBCM_CLOSER_ADMINISTRATOR);
 }
 
 void ibcm_conn_set_state(struct ibcm_conn *conn, enum ibcm_conn_state state)
@@ -302,7 +306,7 @@ void ibcm_conn_set_state(struct ibcm_conn *conn, enum ibcm_conn_state state)
 	conn->state = state;
 	if (state == IBCM_CONN_STATE_ESTABLISHED) {
 		conn->opened = true;
-		report_conn(conn, IBCM_EVENT_OPEN, IBCM_COUNTER_CONN_OPENED);
+		ibcm_report_open(ibcm_conn_route(conn));
 	}
 }
 
@@ -359,19 +363,30 @@ void ibcm_conn_pend(struct ibcm_conn *conn, enum ibcm_pending kind, u32 ms)
 	move_to_queue(conn, &ibcm_conn_pending[kind][conn->weight], ms);
 }
 
+void ibcm_conn_write_off(struct ibcm_conn *conn)
+{
+	if (conn->cut)
+		return;
+	conn->cut = true;
+	ibcm_conn_set_listed(conn, false);
+	uncount(conn);
+	if (conn->opened || conn->closer == IBCM_CLOSER_ADMINISTRATOR)
+		ibcm_report_close(ibcm_conn_route(conn), IBCM_CONN_KIND_CM, conn->since, conn->closer);
+}
+
 void ibcm_conn_close(struct ibcm_conn *conn)
 {
+	struct ibcm_pair *pair;
+
 	if (conn->closed)
 		return;
 	conn->closed = true;
+	pair = ibcm_conn_pair(conn);
+	if (pair)
+		ibcm_pair_part(pair);
 	ibcm_conn_unindex_peer(conn);
-	ibcm_conn_set_listed(conn, false);
-	uncount(conn);
 	gauges.closings += !!conn->ending;
-	if (conn->closer == IBCM_CLOSER_ADMINISTRATOR)
-		report_conn(conn, IBCM_EVENT_CLOSE, IBCM_COUNTER_CONN_ENDED);
-	else if (conn->opened)
-		report_conn(conn, IBCM_EVENT_CLOSE, IBCM_COUNTER_CONN_CLOSED);
+	ibcm_conn_write_off(conn);
 }
 
 void ibcm_conn_remove(struct ibcm_conn *conn)
@@ -398,14 +413,58 @@ bool ibcm_conn_has_forgotten(void)
 	return has_forgotten;
 }
 
+static void view_pair(struct ibcm_conn_view *view, const struct ibcm_pair *pair)
+{
+	view->owner = pair ? pair->owner : (struct ibcm_owner){};
+	view->pair_since = pair ? pair->since : 0;
+	view->pair_state = pair ? pair->state : IBCM_PAIR_IDLE;
+}
+
 /* A port outlives its connections, because conn_port_close() takes the lock. */
 bool ibcm_conn_copy(const struct ibcm_conn *conn, struct ibcm_conn_view *view)
 {
 	const struct ibcm_route *route = ibcm_conn_route(conn);
+	const struct ibcm_pair *pair = ibcm_conn_pair(conn);
+	unsigned int i;
 
 	view->conn = *conn;
 	memcpy(&view->route, route, ibcm_route_size(route));
+	view->handle = conn->has_id ? conn->own.id : 0;
+	view->kind = IBCM_CONN_KIND_CM;
+	view_pair(view, pair);
+	/* A program can give its queue pair a path of which the CM knows nothing. */
+	for (i = 0; pair && i < pair->route.end_count; i++) {
+		if (!ibcm_route_add_end(&view->route, &pair->route.ends[i]))
+			view->route.ends[IBCM_ROUTE_ENDS - 1 - i % (IBCM_ROUTE_ENDS - 1)] = pair->route.ends[i];
+	}
 	return refcount_inc_not_zero(&route->port->device->refs);
+}
+
+bool ibcm_conn_copy_pair(const struct ibcm_pair *pair, struct ibcm_conn_view *view)
+{
+	static const u8 endings[] = {
+		[IBCM_PAIR_CONDEMNED] = IBCM_ENDING_NOW,
+		[IBCM_PAIR_HELD] = IBCM_ENDING_UNHEARD,
+	};
+
+	if (pair->joined)
+		return ibcm_conn_copy(ibcm_conn_by_id(pair->handle), view);
+	view->conn = (struct ibcm_conn){
+		.own.qpn = pair->qpn,
+		.peer.qpn = pair->peer_qpn,
+		.since = pair->since,
+		.state = IBCM_CONN_STATE_ESTABLISHED,
+		.ending = endings[pair->state],
+		.listed = true,
+		.adopted = true,
+		.older = pair->older,
+		.peer_answered = true,
+	};
+	view->route = pair->route;
+	view->handle = pair->handle;
+	view->kind = pair->kind;
+	view_pair(view, pair);
+	return refcount_inc_not_zero(&pair->device->refs);
 }
 
 bool ibcm_conn_next(struct ibcm_conn_cursor *cursor, struct ibcm_conn_view *view)
@@ -429,6 +488,7 @@ struct ibcm_conn_gauges ibcm_conn_gauges(void)
 
 	spin_lock_irq(&ibcm_conn_lock);
 	now = gauges;
+	now.states[IBCM_CONN_STATE_ESTABLISHED] += ibcm_pairs_alone();
 	now.bytes = ibcm_room_used().bytes;
 	now.fill = ibcm_room_fill(forgettable);
 	spin_unlock_irq(&ibcm_conn_lock);

@@ -11,6 +11,7 @@
 #define IBCM_CONN_TABLE_H
 
 #include "conn/bundle.h"
+#include "conn/pair.h"
 
 enum ibcm_ending {
 	IBCM_ENDING_NO,
@@ -28,6 +29,12 @@ enum ibcm_pending {
 /* A source's weight is the number of bits in the count of its pending entries. */
 #define IBCM_WEIGHTS 20
 
+/* Who sent the REQ or the REP that names our queue pair. */
+struct ibcm_claimant {
+	u32 pid:31;
+	u32 privileged:1;	/* the kernel, or root */
+};
+
 struct ibcm_conn {
 	/* ib_cm finds a connection in these three ways, so the guard must too. */
 	struct rb_node by_id, by_peer_id, by_peer_qpn;
@@ -42,6 +49,7 @@ struct ibcm_conn {
 	u64 since;			/* nanoseconds since boot */
 	u32 deadline;			/* in jiffies, while it is in a queue */
 	u32 max;			/* the max-connections of its listen, or 0 */
+	struct ibcm_claimant claimant;
 	u8 data[IBCM_DATA_LEN];		/* of the REQ, if we accepted */
 	u8 state;			/* enum ibcm_conn_state, up to "closing" */
 	u8 closer;			/* from then on, enum ibcm_closer */
@@ -54,6 +62,9 @@ struct ibcm_conn {
 	u8 counted:1;			/* toward max-connections */
 	u8 doomed:1;			/* a request whose REP must not leave */
 	u8 adopted:1;			/* we lack its request, and so its GUID, data and listen */
+	u8 older:1;			/* adopted when it was connected already */
+	u8 has_header:1;		/* adopted, but the IP CM header in its data is true */
+	u8 cut:1;			/* it carries no data, and its end is reported, but the application holds on */
 	u8 reply_passed:1;		/* initiated, and the guard has given ib_cm a REP */
 	u8 replied:1;			/* ib_cm has sent or taken a REP */
 	u8 opened:1;			/* it has been established */
@@ -73,12 +84,6 @@ struct ibcm_conn_cursor {
 	u32 rank;
 	u32 id;
 	unsigned long request;
-};
-
-/* A copy of a connection, to be used without the lock. */
-struct ibcm_conn_view {
-	struct ibcm_conn conn;
-	struct ibcm_route route;
 };
 
 struct ibcm_conn_gauges {
@@ -114,6 +119,17 @@ static inline unsigned int ibcm_weight_of(u32 pending)
 	return min_t(unsigned int, fls(pending), IBCM_WEIGHTS - 1);
 }
 
+/* A copy of a connection, to be used without the lock: of an entry, of a live queue pair, or of both. */
+struct ibcm_conn_view {
+	struct ibcm_conn conn;
+	struct ibcm_route route;
+	struct ibcm_owner owner;	/* empty without a queue pair */
+	u64 handle;
+	u64 pair_since;
+	u8 kind;			/* enum ibcm_conn_kind */
+	u8 pair_state;			/* enum ibcm_pair_state */
+};
+
 /* Without the lock. */
 int ibcm_conn_table_init(void);
 void ibcm_conn_table_exit(void);
@@ -132,6 +148,11 @@ struct ibcm_conn *ibcm_conn_by_request(const struct ib_mad_hdr *request);
 struct ibcm_conn *ibcm_conn_by_peer_id(u64 guid, u32 id);
 struct ibcm_conn *ibcm_conn_by_peer_qpn(u64 guid, u32 qpn);
 struct ibcm_conn *ibcm_conn_at(const struct ibcm_conn_cursor *cursor);
+/* True if this host itself has accepted the request of @conn, under the ID @peer_id. */
+bool ibcm_conn_is_looped(const struct ibcm_conn *conn, u32 peer_id);
+/* The live queue pair that is joined to @conn, or NULL. */
+struct ibcm_pair *ibcm_conn_pair(const struct ibcm_conn *conn);
+void ibcm_conn_condemn_pair(const struct ibcm_conn *conn);
 
 /* True if the peer of @route has @max connections through its listen. 0 is no limit. */
 bool ibcm_conn_is_at_max(const struct ibcm_route *route, u32 max);
@@ -158,6 +179,8 @@ void ibcm_conn_dequeue(struct ibcm_conn *conn);
 
 /* Count and report its end, if that has not been done. The entry stays. */
 void ibcm_conn_close(struct ibcm_conn *conn);
+/* The same for one that carries no data any more, although its application has not let go. */
+void ibcm_conn_write_off(struct ibcm_conn *conn);
 void ibcm_conn_remove(struct ibcm_conn *conn);
 /* Remove an entry whose request ib_cm may still accept. NULL stands for one that got no entry. */
 void ibcm_conn_forget(struct ibcm_conn *conn);
@@ -166,6 +189,7 @@ bool ibcm_conn_has_forgotten(void);
 
 /* False if the device is leaving. Otherwise the caller must put @view->route.port. */
 bool ibcm_conn_copy(const struct ibcm_conn *conn, struct ibcm_conn_view *view);
+bool ibcm_conn_copy_pair(const struct ibcm_pair *pair, struct ibcm_conn_view *view);
 /* Without the lock; may sleep. Move @cursor to the next entry, and copy that. */
 bool ibcm_conn_next(struct ibcm_conn_cursor *cursor, struct ibcm_conn_view *view);
 

@@ -55,9 +55,8 @@ bool ibcm_route_add_paths(struct ibcm_route *route, const struct ibcm_rx *rx)
 	return true;
 }
 
-/* Begin a route that leaves through @port. @source may be NULL. */
-static void start_route(struct ibcm_route *route, struct ibcm_port *port, u64 service,
-			const struct ib_gid_attr *source)
+void ibcm_route_start(struct ibcm_route *route, struct ibcm_port *port, u64 service,
+		      const struct ib_gid_attr *source)
 {
 	memset(route, 0, sizeof(*route));
 	route->port = port;
@@ -70,23 +69,26 @@ static void start_route(struct ibcm_route *route, struct ibcm_port *port, u64 se
 	route->lmc = ibcm_port_subnet(port).lmc;
 }
 
-static void add_path(struct ibcm_route *route, const struct rdma_ah_attr *path)
+void ibcm_route_add_path(struct ibcm_route *route, const struct rdma_ah_attr *path)
 {
 	struct ibcm_far_end end = { .port = rdma_ah_get_port_num(path) };
 
 	ibcm_peer_from_attr(&end.peer, path);
+	/* A program can write any LID into a path on RoCE, where it means nothing. */
+	if (path->type == RDMA_AH_ATTR_TYPE_ROCE)
+		end.peer.lid = 0;
 	ibcm_route_add_end(route, &end);
 }
 
 void ibcm_route_from_qp(struct ibcm_route *route, struct ibcm_port *port, u64 service,
 			const struct ib_qp_attr *attr, int mask)
 {
-	start_route(route, port, service, rdma_ah_read_grh(&attr->ah_attr)->sgid_attr);
+	ibcm_route_start(route, port, service, rdma_ah_read_grh(&attr->ah_attr)->sgid_attr);
 	ib_get_cached_pkey(port->device->ibdev, port->num, attr->pkey_index, &route->pkey);
 	route->sl = rdma_ah_get_sl(&attr->ah_attr);
-	add_path(route, &attr->ah_attr);
+	ibcm_route_add_path(route, &attr->ah_attr);
 	if (mask & IB_QP_ALT_PATH)
-		add_path(route, &attr->alt_ah_attr);
+		ibcm_route_add_path(route, &attr->alt_ah_attr);
 }
 
 void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
@@ -96,7 +98,7 @@ void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
 	struct ibcm_far_end end = { .port = port->num };
 	const struct ib_mad_hdr *mad = buf->mad;
 
-	start_route(route, port, request->service, buf->ah->sgid_attr);
+	ibcm_route_start(route, port, request->service, buf->ah->sgid_attr);
 	route->initiated = true;
 	route->pkey = request->pkey;
 	route->sl = request->sl;

@@ -50,9 +50,13 @@ bool ibcm_route_add_paths(struct ibcm_route *route, const struct ibcm_rx *rx);
 /* The route of a REQ or a SIDR REQ that ib_cm is sending. */
 void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
 			  const struct ib_mad_send_buf *buf, const struct ibcm_cm_message *request);
-/* The route of an accepted connection, from where ib_cm has its queue pair go. */
+/* Begin a route that leaves through @port, with no end yet. @source may be NULL. */
+void ibcm_route_start(struct ibcm_route *route, struct ibcm_port *port, u64 service,
+		      const struct ib_gid_attr *source);
+/* The route of a queue pair that has these attributes; and a further path of one. */
 void ibcm_route_from_qp(struct ibcm_route *route, struct ibcm_port *port, u64 service,
 			const struct ib_qp_attr *attr, int mask);
+void ibcm_route_add_path(struct ibcm_route *route, const struct rdma_ah_attr *path);
 /* False if the route has no room for another end. */
 bool ibcm_route_add_end(struct ibcm_route *route, const struct ibcm_far_end *end);
 /* True if @rx comes from the route's peer; and from any of its ends. */

@@ -62,8 +62,10 @@ enum ibcm_cm_attr {
 
 /* Offsets in the IP CM header, which rdma_cm puts at the start of private data. */
 #define IBCM_CMA_IP_VERSION 1
+#define IBCM_CMA_PORT 2
 #define IBCM_CMA_SOURCE 4
 #define IBCM_CMA_DESTINATION 20
+#define IBCM_CMA_LEN 36
 
 /* One end of a connection, as CM messages name it. */
 struct ibcm_cm_side {
@@ -120,6 +122,12 @@ static inline u32 ibcm_cm_sender_id(const struct ib_mad_hdr *mad)
 static inline u32 ibcm_cm_receiver_id(const struct ib_mad_hdr *mad)
 {
 	return get_unaligned_be32((const u8 *)mad + IBCM_CM_RECEIVER_ID);
+}
+
+/* A DREQ names its receiver's queue pair. */
+static inline u32 ibcm_dreq_qpn(const struct ib_mad_hdr *dreq)
+{
+	return get_unaligned_be32((const u8 *)dreq + IBCM_DREQ_QPN) >> 8;
 }
 
 static inline struct ibcm_cm_side ibcm_rep_sender(const struct ibcm_cm_message *rep, bool xrc)

@@ -15,7 +15,6 @@ struct ibcm_listen {
 	atomic64_t hits;
 	u32 entry_count;
 	u8 roles;
-	bool reads_data;
 	struct ibcm_spec spec;
 };
 
@@ -30,7 +29,6 @@ struct ibcm_table {
 	u32 audit_count;
 	u32 group_count;		/* listens that use a group */
 	u32 port_count;			/* and that name a port */
-	u32 data_count;			/* and that are enforced and look at private data */
 	u64 used;			/* bit n: services[n] is not empty, for n below 64 */
 	struct rb_root services[65];	/* prefixes, by how many trailing bits they leave free */
 	struct rb_root names;

@@ -358,3 +358,30 @@ void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
 {
 	look_under_all_names(&(struct naming){ table, query, look_for_ranks, NULL, best, max });
 }
+
+static bool mask_reads_data(const struct ibcm_mask *mask, unsigned int first)
+{
+	union ibcm_key key = {};
+	unsigned int i;
+
+	for (i = 0; i < mask->count; i++)
+		key.words[mask->index[i]] = mask->words[i];
+	for (i = first; i < IBCM_DATA_LEN; i++)
+		if (key.data[i])
+			return true;
+	return !first && (key.where & IBCM_WHERE_HONEST);
+}
+
+bool ibcm_table_reads_data(struct ibcm_table *table, u64 service, unsigned int first)
+{
+	const struct ibcm_group *group;
+	unsigned int free_bits;
+	bool reads = false;
+
+	read_seqlock_excl(&table->lock);
+	for (free_bits = 0; free_bits < ARRAY_SIZE(table->services); free_bits++)
+		ibcm_for_each_group(group, groups_of(table, service, free_bits))
+			reads = reads || mask_reads_data(&ibcm_group_sieve(group)->mask, first);
+	read_sequnlock_excl(&table->lock);
+	return reads;
+}

@@ -21,17 +21,6 @@ int ibcm_name_check(const char *name, struct ibcm_error *error)
 	return 0;
 }
 
-/* The addresses of "to" and "claimed-from" are in private data too. */
-bool ibcm_spec_reads_data(const struct ibcm_spec *spec)
-{
-	const struct ibcm_term *term;
-
-	for (term = spec->terms; term < spec->terms + spec->term_count; term++)
-		if (term->kind >= IBCM_TERM_TO && term->kind <= IBCM_TERM_DATA)
-			return true;
-	return false;
-}
-
 int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
 {
 	unsigned int i;

@@ -148,7 +148,6 @@ static inline bool ibcm_spec_refuses(const struct ibcm_spec *spec)
 size_t ibcm_spec_size(const struct ibcm_spec *spec);
 int ibcm_name_check(const char *name, struct ibcm_error *error);
 bool ibcm_spec_has_group(const struct ibcm_spec *spec, u64 group_id);
-bool ibcm_spec_reads_data(const struct ibcm_spec *spec);
 int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error);
 
 void ibcm_draft_add_data(struct ibcm_draft *draft, const u8 *value, const u8 *mask);

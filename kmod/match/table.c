@@ -411,7 +411,6 @@ static int listen_alloc(struct walk *walk, struct ibcm_draft *draft)
 	walk->listen->entry_count = walk->count;
 	walk->listen->roles = walk->roles;
 	ibcm_draft_pack(draft, &walk->listen->spec);
-	walk->listen->reads_data = ibcm_spec_reads_data(&walk->listen->spec);
 	return 0;
 }
 
@@ -424,8 +423,6 @@ static void count_listen(struct ibcm_table *table, const struct ibcm_listen *lis
 		WRITE_ONCE(table->group_count, table->group_count + step);
 	if (listen->roles & IBCM_ROLE_HINT)
 		WRITE_ONCE(table->port_count, table->port_count + step);
-	if (!listen->spec.audit && listen->reads_data)
-		WRITE_ONCE(table->data_count, table->data_count + step);
 }
 
 struct ibcm_listen *ibcm_table_add(struct ibcm_table *table, struct ibcm_draft *draft,

@@ -61,6 +61,8 @@ void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
 /* Fill @best, which starts zeroed, with the first @max listens that match, in order. */
 void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
 		     struct ibcm_candidate *best, unsigned int max);
+/* True if some listen for @service looks at the private data from byte @first on. */
+bool ibcm_table_reads_data(struct ibcm_table *table, u64 service, unsigned int first);
 /* The rule by which @winner comes before @loser. Both match @service. */
 enum ibcm_precedence ibcm_wins_by(const struct ibcm_candidate *winner, const struct ibcm_candidate *loser,
 				  u64 service);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands on bans. */
 #include "conn/select.h"
+#include "conn/survey.h"
 #include "host/bans.h"
 #include "netlink/ban.h"
 #include "netlink/family.h"
@@ -65,6 +66,7 @@ static int fill_banning(struct sk_buff *skb, const void *object)
 	const struct banning *banning = object;
 
 	*banning->err = change_bans(banning->info, ibcm_ban);
+	ibcm_survey_await();
 	return *banning->err ?: nla_put_u32(skb, IBCM_A_BANS_COUNT, ibcm_end_selected(&banned));
 }
 

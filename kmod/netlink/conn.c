@@ -2,6 +2,7 @@
 /* Commands on the table of connections. */
 #include "conn/history.h"
 #include "conn/select.h"
+#include "conn/survey.h"
 #include "netlink/family.h"
 #include "netlink/stage.h"
 
@@ -9,11 +10,17 @@ static int get_selection(struct nlattr **tb, struct ibcm_selection *selection,
 			 struct netlink_ext_ack *extack)
 {
 	struct nlattr *first = tb[IBCM_A_SELECTION_SERVICE_FIRST];
-	struct nlattr *from = tb[IBCM_A_SELECTION_FROM];
+	struct nlattr *from = tb[IBCM_A_SELECTION_FROM], *to = tb[IBCM_A_SELECTION_TO];
+	struct nlattr *handle = tb[IBCM_A_SELECTION_HANDLE];
 
 	*selection = (struct ibcm_selection){
 		.by_source = from,
+		.by_local = to,
 		.by_service = first,
+		.by_handle = handle,
+		.handle = handle ? nla_get_u64(handle) : 0,
+		.verbs = nla_get_flag(tb[IBCM_A_SELECTION_VERBS]),
+		.banned = nla_get_flag(tb[IBCM_A_SELECTION_BANNED]),
 		.refused = nla_get_flag(tb[IBCM_A_SELECTION_REFUSED]),
 	};
 	if (first) {
@@ -22,14 +29,34 @@ static int get_selection(struct nlattr **tb, struct ibcm_selection *selection,
 	} else if (tb[IBCM_A_SELECTION_SERVICE_LAST]) {
 		return ibcm_nl_invalid(extack, NULL, "a last service needs a first one");
 	}
-	return from ? ibcm_nl_get_member(from, &selection->from, extack) : 0;
+	return (from ? ibcm_nl_get_member(from, &selection->from, extack) : 0) ?:
+	       (to ? ibcm_nl_get_member(to, &selection->to, extack) : 0) ?:
+	       ibcm_nl_get_scope(tb[IBCM_A_SELECTION_DEVICE], tb[IBCM_A_SELECTION_PORT],
+				 &selection->device_id, &selection->port_num, extack);
 }
 
-static enum ibcm_conn_state state_shown(const struct ibcm_conn *conn)
+static enum ibcm_conn_state state_shown(const struct ibcm_conn_view *view)
 {
-	if (conn->ending == IBCM_ENDING_UNHEARD)
-		return conn->closed ? IBCM_CONN_STATE_CLOSED : IBCM_CONN_STATE_HELD;
+	const struct ibcm_conn *conn = &view->conn;
+
+	if (view->pair_state == IBCM_PAIR_HELD)
+		return IBCM_CONN_STATE_HELD;
+	if (conn->ending == IBCM_ENDING_UNHEARD && !view->pair_state)
+		return conn->closed ? IBCM_CONN_STATE_CLOSED : IBCM_CONN_STATE_CUT;
 	return conn->ending ? IBCM_CONN_STATE_ENDING : conn->state;
+}
+
+static int put_our_end(struct sk_buff *skb, const struct ibcm_conn_view *view)
+{
+	const struct ibcm_owner *owner = &view->owner;
+	struct ibcm_peer local = view->route.local;
+	u32 pid = view->pair_state ? owner->pid : view->conn.claimant.pid;
+
+	local.has_gid = !!memchr_inv(local.gid, 0, sizeof(local.gid));
+	return ibcm_nl_put_peer_as(skb, IBCM_A_CONN_LOCAL_ADDRESS, IBCM_A_CONN_LOCAL_LID, &local) ||
+	       (view->pair_state && nla_put_string(skb, IBCM_A_CONN_OWNER, *owner->name ? owner->name : "?")) ||
+	       (pid && nla_put_u32(skb, IBCM_A_CONN_PID, pid)) ||
+	       (owner->pid && nla_put_u32(skb, IBCM_A_CONN_UID, owner->uid));
 }
 
 static int fill_conn(struct sk_buff *skb, const void *object)
@@ -44,12 +71,15 @@ static int fill_conn(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, route->target) ||
 	       (*route->listen && nla_put_string(skb, IBCM_A_CONN_LISTEN, route->listen)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, route->initiated) ||
-	       nla_put_u8(skb, IBCM_A_CONN_STATE, state_shown(conn)) ||
+	       nla_put_u8(skb, IBCM_A_CONN_STATE, state_shown(view)) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SINCE_NS, since) ||
 	       nla_put_u32(skb, IBCM_A_CONN_ID, conn->own.id) ||
 	       nla_put_u32(skb, IBCM_A_CONN_QPN, conn->own.qpn) ||
 	       nla_put_u32(skb, IBCM_A_CONN_PEER_ID, conn->peer.id) ||
 	       nla_put_u32(skb, IBCM_A_CONN_PEER_QPN, conn->peer.qpn) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CONN_HANDLE, view->handle) ||
+	       nla_put_u8(skb, IBCM_A_CONN_KIND, view->kind) || put_our_end(skb, view) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_CONN_OLDER, conn->older) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_PEER_SILENT,
 				conn->ending == IBCM_ENDING_UNHEARD && !conn->peer_answered);
 }
@@ -57,14 +87,13 @@ static int fill_conn(struct sk_buff *skb, const void *object)
 static int dump_conns(struct sk_buff *skb, struct netlink_callback *cb,
 		      const struct ibcm_selection *selection)
 {
-	struct ibcm_conn_cursor cursor;
+	struct ibcm_select_cursor cursor;
 	struct ibcm_conn_view view;
 	int err = 0;
 
 	memcpy(&cursor, cb->ctx, sizeof(cursor));
-	while (!err && ibcm_conn_next(&cursor, &view)) {
-		if (ibcm_selects(selection, &view))
-			err = ibcm_nl_dump_one(skb, cb, fill_conn, &view);
+	while (!err && ibcm_select_next(selection, &cursor, &view)) {
+		err = ibcm_nl_dump_one(skb, cb, fill_conn, &view);
 		ibcm_port_put(view.route.port);
 		if (!err)
 			memcpy(cb->ctx, &cursor, sizeof(cursor));
@@ -83,8 +112,9 @@ int ibcm_nl_conn_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	      get_selection(tb, &selection, cb->extack);
 	if (err)
 		return err;
-	selection.banned = nla_get_flag(tb[IBCM_A_SELECTION_BANNED]);
 	selection.ended = nla_get_flag(tb[IBCM_A_SELECTION_ENDED]);
+	selection.unsure = nla_get_flag(tb[IBCM_A_SELECTION_UNSURE]);
+	ibcm_survey_await();
 	if (!tb[IBCM_A_SELECTION_STAGED])
 		return dump_conns(skb, cb, &selection);
 
@@ -111,8 +141,10 @@ int ibcm_nl_conn_end_doit(struct sk_buff *skb, struct genl_info *info)
 	err = get_selection(info->attrs, &selection, info->extack);
 	if (err)
 		return err;
-	if (!selection.by_source && !selection.by_service && !selection.refused)
+	if (!selection.by_source && !selection.by_local && !selection.by_service && !selection.by_handle &&
+	    !selection.device_id && !selection.verbs && !selection.refused && !selection.banned)
 		return ibcm_nl_invalid(info->extack, NULL, "say which connections are to end");
+	ibcm_survey_await();
 	return ibcm_nl_reply(info, nla_total_size(sizeof(u32)), fill_ending, &selection);
 }
 
@@ -137,6 +169,7 @@ int ibcm_nl_history_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	int err = 0;
 	u64 cursor;
 
+	ibcm_survey_await();
 	memcpy(&cursor, cb->ctx, sizeof(cursor));
 	while (!err && ibcm_history_next(&cursor, &visit)) {
 		err = ibcm_nl_dump_one(skb, cb, fill_visit, &visit);

@@ -93,6 +93,7 @@ static const struct nla_policy ibcm_nl_config_add_policy[] = {
 static const struct nla_policy ibcm_nl_config_commit_policy[] = {
 	[IBCM_A_CONFIG_GENERATION] = { .type = NLA_U32 },
 	[IBCM_A_CONFIG_CONFIRM_MS] = { .type = NLA_U32 },
+	[IBCM_A_CONFIG_EVICT] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_sa_refresh_policy[] = {
@@ -129,6 +130,12 @@ static const struct nla_policy ibcm_nl_conn_get_policy[] = {
 	[IBCM_A_SELECTION_STAGED] = { .type = NLA_FLAG },
 	[IBCM_A_SELECTION_BANNED] = { .type = NLA_FLAG },
 	[IBCM_A_SELECTION_ENDED] = { .type = NLA_FLAG },
+	[IBCM_A_SELECTION_TO] = NLA_POLICY_EXACT_LEN(33),
+	[IBCM_A_SELECTION_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_SELECTION_PORT] = { .type = NLA_U8 },
+	[IBCM_A_SELECTION_HANDLE] = { .type = NLA_U64 },
+	[IBCM_A_SELECTION_VERBS] = { .type = NLA_FLAG },
+	[IBCM_A_SELECTION_UNSURE] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_conn_end_policy[] = {
@@ -136,6 +143,12 @@ static const struct nla_policy ibcm_nl_conn_end_policy[] = {
 	[IBCM_A_SELECTION_SERVICE_FIRST] = { .type = NLA_U64 },
 	[IBCM_A_SELECTION_SERVICE_LAST] = { .type = NLA_U64 },
 	[IBCM_A_SELECTION_REFUSED] = { .type = NLA_FLAG },
+	[IBCM_A_SELECTION_BANNED] = { .type = NLA_FLAG },
+	[IBCM_A_SELECTION_TO] = NLA_POLICY_EXACT_LEN(33),
+	[IBCM_A_SELECTION_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_SELECTION_PORT] = { .type = NLA_U8 },
+	[IBCM_A_SELECTION_HANDLE] = { .type = NLA_U64 },
+	[IBCM_A_SELECTION_VERBS] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_ban_policy[] = {
@@ -255,7 +268,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_CONFIG_COMMIT,
 		.doit = ibcm_nl_config_commit_doit,
 		.policy = ibcm_nl_config_commit_policy,
-		.maxattr = IBCM_A_CONFIG_CONFIRM_MS,
+		.maxattr = IBCM_A_CONFIG_EVICT,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -302,14 +315,14 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_CONN_GET,
 		.dumpit = ibcm_nl_conn_get_dumpit,
 		.policy = ibcm_nl_conn_get_policy,
-		.maxattr = IBCM_A_SELECTION_ENDED,
+		.maxattr = IBCM_A_SELECTION_UNSURE,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
 		.cmd = IBCM_CMD_CONN_END,
 		.doit = ibcm_nl_conn_end_doit,
 		.policy = ibcm_nl_conn_end_policy,
-		.maxattr = IBCM_A_SELECTION_REFUSED,
+		.maxattr = IBCM_A_SELECTION_VERBS,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{

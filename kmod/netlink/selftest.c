@@ -55,6 +55,7 @@ static int fill_selftest(struct sk_buff *skb, const void *object)
 	       nla_put_u8(skb, IBCM_A_SELFTEST_CLIENT, report->progress.client) ||
 	       nla_put_u8(skb, IBCM_A_SELFTEST_SERVER, report->progress.server) ||
 	       nla_put_u16(skb, IBCM_A_SELFTEST_REASON, report->progress.reason) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_SELFTEST_STOPPED, report->progress.stopped) ||
 	       nla_put_u8(skb, IBCM_A_SELFTEST_DATA, report->progress.data);
 }
 

@@ -3,6 +3,8 @@
  * Replacing the whole configuration. Each socket builds its own aside, over as
  * many messages as it needs, and swaps it in with one more.
  */
+#include "conn/select.h"
+#include "conn/survey.h"
 #include "netlink/family.h"
 #include "netlink/sections.h"
 #include "netlink/stage.h"
@@ -143,17 +145,20 @@ int ibcm_nl_config_commit_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct nlattr *generation = info->attrs[IBCM_A_CONFIG_GENERATION];
 	struct nlattr *confirm = info->attrs[IBCM_A_CONFIG_CONFIRM_MS];
+	bool evict = nla_get_flag(info->attrs[IBCM_A_CONFIG_EVICT]);
 	struct ibcm_error error = {};
 	struct ibcm_config *config;
 	int err;
 
 	if (confirm && (!nla_get_u32(confirm) || nla_get_u32(confirm) > IBCM_CONFIRM_MAX_MS))
 		return ibcm_nl_invalid(info->extack, confirm, "the time to confirm is 1 ms to a day");
+	if (evict && !confirm)
+		return ibcm_nl_invalid(info->extack, NULL, "evict needs a time to confirm");
 	config = stage_take(skb);
 	if (!config)
 		return not_begun(info);
 	err = ibcm_config_commit(config, generation ? nla_get_u32(generation) : 0,
-				 confirm ? nla_get_u32(confirm) : 0, &error);
+				 confirm ? nla_get_u32(confirm) : 0, evict, &error);
 	if (!err)
 		return 0;
 	/* Keep it, so that the caller can look at what changed and commit again. */
@@ -163,8 +168,15 @@ int ibcm_nl_config_commit_doit(struct sk_buff *skb, struct genl_info *info)
 int ibcm_nl_config_confirm_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct ibcm_error error = {};
+	bool evict;
+	int err;
 
-	return ibcm_nl_result(info->extack, ibcm_config_confirm(&error), &error);
+	err = ibcm_config_confirm(&evict, &error);
+	if (evict) {
+		ibcm_survey_await();
+		ibcm_end_selected(&(struct ibcm_selection){ .refused = true });
+	}
+	return ibcm_nl_result(info->extack, err, &error);
 }
 
 int ibcm_nl_config_rollback_doit(struct sk_buff *skb, struct genl_info *info)

@@ -10,12 +10,14 @@
 #include "attach/tap.h"
 #include "conn/history.h"
 #include "conn/room.h"
+#include "conn/survey.h"
 #include "conn/table.h"
 #include "host/bans.h"
 #include "mad/address.h"
 #include "mgmt/dedup.h"
 #include "netlink/family.h"
 #include "policy/listens.h"
+#include "port/sender.h"
 #include "port/traffic.h"
 
 /* A peer can use every class, so a port's message must have room for them all. */
@@ -48,6 +50,7 @@ static int put_connections(struct sk_buff *skb)
 	       nla_put_u32(skb, IBCM_A_STATUS_TABLE_FILL, now.fill) ||
 	       nla_put_u8(skb, IBCM_A_STATUS_BLINDNESS, ibcm_blindness()) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_FORGOTTEN, ibcm_history_forgotten()) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_UNSURVEYED, ibcm_survey_failed()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_BANS, bans) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_BAN_SERIAL, serial);
 }
@@ -79,6 +82,7 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_CM_GATE, ibcm_gate_is_on()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_SECTIONS, ibcm_config_sections()) ||
 	       (state.unconfirmed && nla_put_u32(skb, IBCM_A_STATUS_CONFIRM_MS, state.confirm_ms)) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_EVICT_DUE, state.evict_due) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_DEDUP_ENTRIES, ibcm_dedup_entries()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_GROUPS, ibcm_groups(config)->count) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_MEMBERS, ibcm_groups(config)->member_count) ||
@@ -140,6 +144,8 @@ static int put_driver(struct sk_buff *skb, struct ib_device *ibdev)
 
 	ib_get_device_fw_str(ibdev, firmware);
 	return (owner && nla_put_string(skb, IBCM_A_PORT_DRIVER, owner->name)) ||
+	       (ibdev->ops.driver_id == RDMA_DRIVER_MLX5 &&
+		nla_put_u32(skb, IBCM_A_PORT_DEVX_CONTEXTS, ibcm_restrack_count(ibdev, RDMA_RESTRACK_CTX))) ||
 	       nla_put_string(skb, IBCM_A_PORT_FIRMWARE, firmware);
 }
 
@@ -155,6 +161,7 @@ static int fill_port(struct sk_buff *skb, const void *object)
 	    nla_put_u8(skb, IBCM_A_PORT_LINK, ibcm_port_link(at.port)) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_ACTIVE, attr.state == IB_PORT_ACTIVE) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_FOREIGN_HOOK, !ibcm_hook_is_first(ibdev)) ||
+	    ibcm_nl_put_flag(skb, IBCM_A_PORT_QP1_DEAD, ibcm_qp_has_failed(ibcm_sender((void *)at.port)->qp)) ||
 	    put_addresses(skb, ibdev, at.port->num, &attr) || put_driver(skb, ibdev))
 		return -EMSGSIZE;
 	for (at.i = 0; at.i < __IBCM_COUNTER_COUNT; at.i++)

@@ -22,6 +22,7 @@ static const struct ibcm_section_ops *section_ops[__IBCM_SECTION_COUNT];
 static u32 generation = 1, epoch = 1;
 static struct ibcm_config *fallback;	/* what returns at the deadline, unless confirmed */
 static unsigned long deadline;
+static bool evict_due;			/* when it is confirmed */
 
 static void roll_back(struct work_struct *work);
 static DECLARE_DELAYED_WORK(rollback_work, roll_back);
@@ -161,7 +162,7 @@ static void await_deadline(void)
 	mod_delayed_work(ibcm_wq, &rollback_work, left - left / 8);
 }
 
-int ibcm_config_commit(struct ibcm_config *config, u32 expected, u32 confirm_ms,
+int ibcm_config_commit(struct ibcm_config *config, u32 expected, u32 confirm_ms, bool evict,
 		       struct ibcm_error *error)
 {
 	struct ibcm_config *old, *superseded = NULL;
@@ -177,6 +178,7 @@ int ibcm_config_commit(struct ibcm_config *config, u32 expected, u32 confirm_ms,
 		if (!fallback)
 			swap(fallback, old);
 		deadline = jiffies + msecs_to_jiffies(confirm_ms);
+		evict_due = evict;
 		await_deadline();
 	} else {
 		swap(fallback, superseded);
@@ -187,12 +189,13 @@ int ibcm_config_commit(struct ibcm_config *config, u32 expected, u32 confirm_ms,
 	return 0;
 }
 
-int ibcm_config_confirm(struct ibcm_error *error)
+int ibcm_config_confirm(bool *evict, struct ibcm_error *error)
 {
 	struct ibcm_config *old = NULL;
 
 	mutex_lock(&ibcm_config_lock);
 	swap(fallback, old);
+	*evict = old && evict_due;
 	if (ibcm_config_end(old ? 0 : -ENOENT, IBCM_CHANGE_CONFIRMED, NULL))
 		return ibcm_refuse(error, -ENOENT,
 				   "no apply awaits confirmation; it may have been rolled back");
@@ -262,6 +265,7 @@ struct ibcm_config_state ibcm_config_state(void)
 		.generation = generation,
 		.epoch = epoch,
 		.unconfirmed = fallback,
+		.evict_due = fallback && evict_due,
 		.confirm_ms = left > 0 ? jiffies_to_msecs(left) : 0,
 	};
 }

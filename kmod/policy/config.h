@@ -40,6 +40,7 @@ struct ibcm_config_state {
 	u32 generation;
 	u32 epoch;
 	bool unconfirmed;
+	bool evict_due;
 	u32 confirm_ms;
 };
 
@@ -81,9 +82,10 @@ int ibcm_config_end(int err, enum ibcm_change change, const char *name);
 /* Empty one section of the running configuration. */
 int ibcm_config_flush(enum ibcm_section id, struct ibcm_error *error);
 /* Takes @config over, unless it fails. A @generation of 0 stands for any. */
-int ibcm_config_commit(struct ibcm_config *config, u32 generation, u32 confirm_ms,
+int ibcm_config_commit(struct ibcm_config *config, u32 generation, u32 confirm_ms, bool evict,
 		       struct ibcm_error *error);
-int ibcm_config_confirm(struct ibcm_error *error);
+/* @evict is set to what the commit had. */
+int ibcm_config_confirm(bool *evict, struct ibcm_error *error);
 int ibcm_config_roll_back(struct ibcm_error *error);
 
 /* Count the rules that have stopped and started to apply to @port with its device's new name. */

@@ -48,6 +48,11 @@ struct ibcm_device *ibcm_device_get(struct ib_device *ibdev)
 	return device_get_from(&index, index);
 }
 
+struct ibcm_device *ibcm_device_next(unsigned long *index)
+{
+	return device_get_from(index, ULONG_MAX);
+}
+
 struct ibcm_port *ibcm_port_get(struct ib_device *ibdev, u32 num)
 {
 	struct ibcm_device *device = ibcm_device_get(ibdev);
@@ -70,7 +75,7 @@ struct ibcm_port *ibcm_port_next(u64 *cursor)
 	struct ibcm_port *port;
 	unsigned int i;
 
-	for (; (device = device_get_from(&index, ULONG_MAX)); index++) {
+	for (; (device = ibcm_device_next(&index)); index++) {
 		ibcm_for_each_port(device, port, i) {
 			u64 position = ibcm_port_cursor(port);
 
@@ -91,4 +96,12 @@ struct ibcm_port *ibcm_port_next_in(u64 *cursor, u64 device_id, u8 num)
 	for (; (port = ibcm_port_next(cursor)) && !ibcm_port_in_scope(port, device_id, num); ++*cursor)
 		ibcm_port_put(port);
 	return port;
+}
+
+bool ibcm_qp_has_failed(struct ib_qp *qp)
+{
+	struct ib_qp_init_attr init = {};
+	struct ib_qp_attr attr = {};
+
+	return !ib_query_qp(qp, &attr, IB_QP_STATE, &init) && attr.qp_state == IB_QPS_ERR;
 }

@@ -54,6 +54,8 @@ struct ibcm_device {
 	u64 guid_id;			/* and of its node GUID */
 	char name[IB_DEVICE_NAME_MAX];	/* so that a rename can say what it was called */
 	bool leaving;
+	bool surveyed;			/* its older queue pairs have been found */
+	bool unwatched;			/* see conn/hold.h */
 	refcount_t refs;
 	struct completion released;
 	struct ib_event_handler events;
@@ -101,6 +103,9 @@ struct ibcm_subnet ibcm_port_subnet(const struct ibcm_port *port);
 /* A P_Key with which the port can send to itself, which a limited member cannot. False if it has none. */
 bool ibcm_port_full_pkey(const struct ibcm_port *port, u16 *index, u16 *pkey);
 
+/* Asks the driver, and may sleep. False if that cannot say. */
+bool ibcm_qp_has_failed(struct ib_qp *qp);
+
 /* For the ib_client. Once a device is reserved, publishing it cannot fail. */
 int ibcm_device_reserve(const struct ibcm_device *device);
 void ibcm_device_publish(struct ibcm_device *device);
@@ -109,6 +114,8 @@ void ibcm_device_withdraw(const struct ibcm_device *device);
 /* These hand back a reference to the device, or NULL. None sleeps. */
 struct ibcm_device *ibcm_device_get(struct ib_device *ibdev);
 struct ibcm_port *ibcm_port_get(struct ib_device *ibdev, u32 num);
+/* The first device at or after @index, which starts at 0. Add 1 to it to move on. */
+struct ibcm_device *ibcm_device_next(unsigned long *index);
 /* The first port at or after @cursor, which starts at 0. Add 1 to it to move on. */
 struct ibcm_port *ibcm_port_next(u64 *cursor);
 /* The cursor at which ibcm_port_next() gives @port, for as long as that exists. */

@@ -31,6 +31,26 @@ static inline struct sim_device *to_sim(struct ib_device *ibdev)
 	return container_of(ibdev, struct sim_device, ibdev);
 }
 
+struct sim_qp_state {
+	struct ib_qp_attr attr;
+	atomic_t callers;
+	bool destroyed;
+};
+
+struct sim_qp_state *sim_qp_state(struct ib_qp *qp);
+int sim_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
+int sim_query_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_qp_init_attr *init);
+void sim_qp_destroyed(struct ib_qp *qp);
+/* Owners of queue pairs on @ibdev, which the module's parameters direct. */
+void sim_owners_start(struct ib_device *ibdev);
+void sim_owners_stop(void);
+
+/* The core exports these, but declares them only for itself. */
+void rdma_restrack_new(struct rdma_restrack_entry *res, enum rdma_restrack_type type);
+void rdma_restrack_set_name(struct rdma_restrack_entry *res, const char *caller);
+void rdma_restrack_add(struct rdma_restrack_entry *res);
+void rdma_restrack_del(struct rdma_restrack_entry *res);
+
 void sim_event(struct sim_device *sim, enum ib_event_type type);
 int sim_process_mad(struct ib_device *ibdev, int flags, ibcm_port_t port_num, const struct ib_wc *wc,
 		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,

@@ -25,6 +25,7 @@ struct sim_buffer {
 struct sim_qp {
 	struct ib_qp ibqp;
 	u32 port;
+	struct sim_qp_state state;
 	DECLARE_KFIFO(buffers, struct sim_buffer, QUEUE_LEN);
 };
 
@@ -60,6 +61,10 @@ MODULE_PARM_DESC(broken, "Have sim1 make no queue pair, so that its MAD port fai
 static bool qedr;
 module_param(qedr, bool, 0644);
 MODULE_PARM_DESC(qedr, "As qedr does, leave the GRH out of byte_len, and report src_qp as 0");
+
+static int driver_id = RDMA_DRIVER_QIB;
+module_param(driver_id, int, 0444);
+MODULE_PARM_DESC(driver_id, "The driver for which it is taken, as enum rdma_driver_id");
 
 static DEFINE_SPINLOCK(wire_lock);	/* every queue of both devices, and what was sent */
 static struct ib_mad sent[256];		/* the last ones of sim0 */
@@ -235,6 +240,11 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr)
 	return 0;
 }
 
+struct sim_qp_state *sim_qp_state(struct ib_qp *ibqp)
+{
+	return &container_of(ibqp, struct sim_qp, ibqp)->state;
+}
+
 static void set_qp(struct ib_qp *ibqp, struct sim_qp *qp)
 {
 	u32 port = container_of(ibqp, struct sim_qp, ibqp)->port;
@@ -260,6 +270,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib
 
 static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
+	sim_qp_destroyed(ibqp);
 	set_qp(ibqp, NULL);
 	return 0;
 }
@@ -389,7 +400,6 @@ static void *no_mr(void)
 /* Verbs that are cast ignore their last arguments, which differ between kernels. */
 static const struct ib_device_ops sim_ops = {
 	.owner = THIS_MODULE,
-	.driver_id = RDMA_DRIVER_UNKNOWN,
 	.alloc_pd = (void *)succeed,
 	.create_ah = create_ah,
 	.create_cq = (void *)create_cq,
@@ -400,7 +410,7 @@ static const struct ib_device_ops sim_ops = {
 	.get_dma_mr = (void *)no_mr,
 	.get_port_immutable = get_port_immutable,
 	.modify_port = modify_port,
-	.modify_qp = (void *)succeed,
+	.modify_qp = sim_modify_qp,
 	.poll_cq = poll_cq,
 	.post_recv = post_recv,
 	.post_send = post_send,
@@ -410,6 +420,7 @@ static const struct ib_device_ops sim_ops = {
 	.query_gid = query_gid,
 	.query_pkey = query_pkey,
 	.query_port = query_port,
+	.query_qp = sim_query_qp,
 	.reg_user_mr = (void *)no_mr,
 	.req_notify_cq = req_notify_cq,
 	INIT_RDMA_OBJ_SIZE(ib_ah, sim_ah, ibah),
@@ -477,6 +488,7 @@ static int __init sim_init(void)
 		sim->ibdev.phys_port_cnt = second_port && !i ? 2 : 1;
 		sim->ibdev.num_comp_vectors = 1;
 		ib_set_device_ops(&sim->ibdev, &sim_ops);
+		sim->ibdev.ops.driver_id = driver_id;
 		/* With no DMA device, a buffer's address is its pointer. */
 		err = ib_register_device(&sim->ibdev, "sim%d", NULL);
 		if (err) {
@@ -484,6 +496,7 @@ static int __init sim_init(void)
 			return err;
 		}
 	}
+	sim_owners_start(&sims[0]->ibdev);
 	wire_file = debugfs_create_file(KBUILD_MODNAME, 0600, NULL, NULL, &wire_fops);
 	return 0;
 }
@@ -491,6 +504,7 @@ static int __init sim_init(void)
 static void __exit sim_exit(void)
 {
 	debugfs_remove(wire_file);
+	sim_owners_stop();
 	sim_stop(ARRAY_SIZE(sims));
 }
 

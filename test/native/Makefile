@@ -21,9 +21,9 @@ $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 
 BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
 RECEIVE := $(addprefix kmod/,attach/receive.c mgmt/flood.c cm/admit.c policy/judge.c conn/guard.c conn/table.c conn/room.c \
-	conn/bundle.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
+	conn/bundle.c conn/pair.c conn/report.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
 	base/tally.c) $(KSRC)/lib/siphash.c
-WORLD := $(addprefix kmod/,mgmt/limits.c policy/limit.c conn/follow.c conn/end.c conn/expire.c conn/history.c conn/select.c) \
+WORLD := $(addprefix kmod/,mgmt/limits.c policy/limit.c conn/follow.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c) \
 	$(addprefix test/native/,world.c clock.c model.c) $(RECEIVE)
 # A call of what is left unresolved would crash, so nothing on the path can be missing unnoticed.
 KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie -Wl,--unresolved-symbols=ignore-all
@@ -44,7 +44,7 @@ $(OUT)/bench-path: test/bench/path.c $(RECEIVE) $(BENCH)
 $(OUT)/include/.stamp: test/native/Makefile
 	mkdir -p $(@D)/linux $(@D)/rdma $(@D)/asm $(@D)/trace
 	ln -sf $(KSRC)/include/linux/rbtree*.h $(addprefix $(KSRC)/include/linux/,list.h siphash.h) $(@D)/linux
-	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler completion container_of ctype delay err export hash kernel ktime \
+	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler completion container_of cred ctype delay err export hash kernel ktime \
 		log2 math64 minmax mm module mutex poison random rcupdate refcount sched seqlock slab sort spinlock string stringify \
 		time64 unaligned workqueue)
 	cd $(@D) && touch asm/barrier.h trace/define_trace.h $(addprefix rdma/,ib_cache.h ib_cm.h ib_verbs.h opa_addr.h)

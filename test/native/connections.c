@@ -12,12 +12,12 @@ static struct call calls[512];
 
 static unsigned int listed(struct ibcm_selection selection)
 {
-	struct ibcm_conn_cursor cursor = {};
+	struct ibcm_select_cursor cursor = {};
 	struct ibcm_conn_view view;
 	unsigned int count = 0;
 
-	while (ibcm_conn_next(&cursor, &view))
-		count += ibcm_selects(&selection, &view);
+	while (ibcm_select_next(&selection, &cursor, &view))
+		count++;
 	return count;
 }
 

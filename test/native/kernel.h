@@ -119,6 +119,11 @@ void queue_delayed_work(void *queue, struct work_struct *work, unsigned long del
 void mod_delayed_work(void *queue, struct work_struct *work, unsigned long delay);
 void cancel_delayed_work_sync(struct work_struct *work);
 
+/* The test is a thread of the kernel. */
+#define PF_KTHREAD 1
+#define current (&(struct { int flags, tgid; }){ PF_KTHREAD })
+#define uid_eq(a, b) true
+
 /* The RDMA core, as far as those files look at it. */
 #define IB_DEVICE_NAME_MAX 64
 enum { IB_WC_GRH = 1, IB_WC_WITH_NETWORK_HDR_TYPE = 2, IB_AH_GRH = 1, RDMA_NETWORK_IPV4 = 2 };
@@ -144,6 +149,7 @@ int ib_cm_init_qp_attr(struct ib_cm_id *id, struct ib_qp_attr *attr, int *mask);
 #define rdma_ah_get_sl(attr) ((attr)->sl)
 struct ib_mad_send_buf { void *mad; struct ib_ah *ah; };
 struct ib_mad_recv_wc;
+struct ib_qp;
 typedef void *ib_cm_handler;
 #include <rdma/ib_mad.h>
 struct ib_mad { struct ib_mad_hdr mad_hdr; u8 data[232]; };

@@ -9,6 +9,7 @@
 #include "attach/receive.h"
 #include "base/shared.h"
 #include "cm/reject.h"
+#include "conn/cut.h"
 #include "conn/end.h"
 #include "conn/expire.h"
 #include "conn/follow.h"
@@ -49,6 +50,12 @@ int ibcm_notice_peer(const struct ibcm_conn_view *view) { return !++deeds.peer_n
 void ibcm_nodes_ask(const struct ibcm_source *source, struct ibcm_port *port, u32 lid) { deeds.sa_queries++; }
 u64 ibcm_port_cursor(const struct ibcm_port *port) { return port->device->ibdev->index; }
 struct ibcm_port *ibcm_port_get(struct ib_device *ibdev, u32 num) { return ports[ibdev->index]; }
+
+/* No connection here has a queue pair. */
+void ibcm_cut_condemned(void)
+{
+	CHECK(list_empty(&ibcm_pairs_condemned));
+}
 
 spinlock_t *ibcm_verdict_lock(void)
 {

@@ -86,9 +86,7 @@ test_without_the_tap_it_says_so() {
 	echo N >/sys/module/ibcm/parameters/send_tap
 	warns "does not see outgoing MADs" ibcmctl conn list
 	warns "max-connections has no effect" add few tcp:7001 accept --max-connections 1
-	warns "only new connections are refused" ibcmctl ban add 192.0.2.77
-	refused 1 "does not see outgoing MADs" ibcmctl conn kill --from 192.0.2.9
-	refused 1 "nothing was applied" ibcmctl apply --evict /dev/null
+	refused 1 "nothing was changed" ibcmctl apply --evict /dev/null
 	has "$(ibcmctl status) $(ibcmctl doctor)" "UNGUARDED.*guarded against strangers"
 	is "$(dial 7001 from=192.0.2.9)" "established 7001"
 	stop client

@@ -32,11 +32,11 @@ test_kill_names_an_end_that_does_not_answer() {
 	serve 7002
 	crowd polite port=7001
 	crowd mute port=7002 from=192.0.2.101 mute=1
-	refused 1 "application here did not answer for 1 connection of 192.0.2.100.*keeps its queue pair" ibcmctl conn kill --from 192.0.2.100
+	has "$(ibcmctl conn kill --from 192.0.2.100)" "ended 1 connection.the application here has not let go of 1 connection of 192.0.2.100"
 	has "$(ibcmctl conn kill --from 192.0.2.101)" "ended 1 connection.192.0.2.101 did not answer"
-	is "$(ibcmctl conn kill --from 192.0.2.101), $(ctl conn list '[.[] | .peer, .state]')" 'ended 0 connections, ["192.0.2.100","held"]'
+	is "$(ibcmctl conn kill --from 192.0.2.101), $(ctl conn list '[.[] | .peer, .state]')" 'ended 0 connections, []'
 	stop server7001
-	await no_connections
+	await table_is_empty
 }
 
 test_a_ban_ends_what_is_half_set_up() {
@@ -143,9 +143,9 @@ test_apply_names_whom_it_would_refuse_and_evict_ends_them() {
 	done
 	is "$(peers), $(ctl apply "$TMP/file" '[.refused[].peer]')" '192.0.2.1 1, 192.0.2.9 2, ["192.0.2.9"]'
 	ibcmctl listen flush
-	warns "rollback cannot bring back" ibcmctl apply "$TMP/file" --evict --confirm-within 1h
+	ibcmctl apply "$TMP/file" --evict
 	await logged victim disconnected 2
-	ibcmctl rollback
+	ibcmctl listen flush
 	is "$(peers), $(dial 7001 from=192.0.2.9)" "192.0.2.1 1, established 7001"
 	refused 1 "nothing to return to" ibcmctl rollback
 }

@@ -171,6 +171,26 @@ hold() {
 	start "$1" established cmtool connect "from=$2" "port=$3" hold=1 "count=${4:-1}" "parallel=${4:-1}" timeout=600000 echo=1
 	await logged "$1" established "${4:-1}"
 }
+# The counter that qptool writes to the start of a FILE.
+count_in() { od -An -N8 -tu8 "$1"; }
+differs() { [[ $(count_in "$1") != "$2" ]]; }
+rises() { await differs "$1" "$(count_in "$1")"; }
+# stands_still FILE...: for far longer than a writer pauses.
+stands_still() {
+	local file before=()
+	for file; do before+=("$(count_in "$file")"); done
+	sleep 1
+	for file; do
+		! differs "$file" "${before[0]}" || fail "line ${BASH_LINENO[0]}: data still moves into $file"
+		before=("${before[@]:1}")
+	done
+}
+# writes_to PORT SOURCE [OPTION...]: a target that reads no CM event, and a client that writes into $TMP/memoryPORT.
+writes_to() {
+	start "target$1" ready qptool target "port=$1" "file=$TMP/memory$1"
+	start "writer$1" writing qptool writer "port=$1" "from=$2" "${@:3}"
+	rises "$TMP/memory$1"
+}
 # crowd NAME OPTION...: connections of made-up hosts.
 crowd() { start "$1" made wiretool crowd "mac=$(rxe_mac)" "${@:2}"; }
 
@@ -219,7 +239,7 @@ quiet() {
 # clean_up STATUS: called after each test.
 clean_up() {
 	local file module program
-	((${1:-0} < 128)) || for program in nltool cmtool madtool wiretool ibcmctl; do pkill -9 -x $program; done
+	((${1:-0} < 128)) || for program in nltool cmtool qptool madtool wiretool ibcmctl; do pkill -9 -x $program; done
 	for file in "$TMP"/*.pid; do
 		[[ -e $file ]] && kill -9 "$(<"$file")" && await gone "$(<"$file")"
 	done

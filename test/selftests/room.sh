@@ -71,10 +71,11 @@ test_a_request_that_gave_way_still_connects() {
 	echo 9 >/sys/module/ibcm/parameters/table_size
 	settle
 	is "$(cm_received dreq)" "$before"
-	# Its private data is not known, so only a listen that does not look at that can keep it.
+	# Its private data is not known, so a listen that looks at that cannot judge it.
 	is "$(ctl apply --dry-run - '.refused | length' <<<'listen = [{ name = "a", service = "any", from = "192.0.2.101", action = "drop" }]')" 0
 	watch
-	is "$(ctl apply --evict - .ended <<<'listen = [{ name = "a", service = "any", data = "36:aa", action = "drop" }]')" 1
+	refused 1 "1 connection may be among" ibcmctl apply --evict - <<<'listen = [{ name = "a", service = "any", data = "36:aa", action = "drop" }]'
+	is "$(ctl apply --evict - .ended <<<'listen = [{ name = "a", service = "any", action = "drop" }]')" 1
 	is "$(lines server7001 DISCONNECTED)" 1
 	logged seen "^15 ${IDS:8} ${IDS:0:8} 004242"
 }

@@ -22,24 +22,32 @@ needs_modules() {
 writes() {
 	local result
 	result=$(mktemp -p "$TMP")
-	(dd if=/dev/zero "of=$1" bs=4k count=4 oflag=direct conv=notrunc status=none && echo yes || echo no) >"$result" 2>/dev/null &
+	(dd if=/dev/zero "of=$1" bs=4k count=4 seek=1 oflag=direct conv=notrunc status=none && echo yes || echo no) >"$result" 2>/dev/null &
 	for _ in $(seq "${2:-400}"); do [[ -s $result ]] && break; sleep 0.1; done
 	[[ $(<"$result") == yes ]]
 }
 
-# ban_stops FILE OTHER_FILE: of the banned client and of the bystander.
+# ban_stops FILE OTHER_FILE BACKING: of the banned client, of the bystander, and where the server keeps the first.
+# The first connection is older than the module. Then the client connects again by itself.
 ban_stops() {
-	local others
-	writes "$1"
-	writes "$2"
-	others=$(ctl conn list --each --from $BYSTANDER '[.[].id]')
+	local others older
+	reload
 	monitor events --kind request --from $BANNED
-	has "$(ctl ban add $BANNED '[.ended, .held]')" '^\[[1-9][0-9]*,\[\]\]$'
-	if writes "$1" 30; then fail "the banned client still writes"; fi
-	await logged events "(banned)"
-	writes "$2"
-	is "$(peers --from $BANNED), $(ctl conn list --each --from $BYSTANDER '[.[].id]')" ", $others"
-	ibcmctl ban del $BANNED
+	for older in true false; do
+		PATIENCE=90 await writes "$1"
+		start counter writing qptool disk "file=$1"
+		rises "$3"
+		others=$(ctl conn list --each --from $BYSTANDER '[.[].id]')
+		is "$(ctl conn list --each --from $BANNED '[.[] | select(.direction == "accepted") | .older] | unique')" "[$older]"
+		has "$(ctl ban add $BANNED '[.ended, .held]')" '^\[[1-9][0-9]*,\[\]\]$'
+		stands_still "$3"
+		[[ $older == false ]] || await logged events "(banned)"
+		writes "$2"
+		is "$(peers --from $BANNED), $(ctl conn list --each --from $BYSTANDER '[.[].id]')" ", $others"
+		kill "$(<"$TMP/counter.pid")" || true
+		ibcmctl ban del $BANNED
+	done
+	PATIENCE=90 await writes "$1"
 }
 
 # admits_only_one EXAMPLE CONNECT: CONNECT takes a client's address. In the end both are connected.
@@ -68,8 +76,8 @@ test_nvme() {
 	nvme connect -t rdma -a 192.0.2.1 -s 4420 -n "$NQN" -w $BANNED -Q 16 -k 120 -c 1 "${NVME_HOST[@]}"
 	nvme connect -t rdma -a 192.0.2.1 -s 4420 -n "$NQN-2" -w $BYSTANDER -Q 16 -k 120 "${NVME_HOST[@]}"
 	await test -b /dev/nvme0n1 -a -b /dev/nvme1n1
-	ban_stops /dev/nvme0n1 /dev/nvme1n1
-	writes /dev/nvme0n1
+	has "$(ctl conn list '.[].owner' | sort -u | xargs)" "^nvme_rdma nvmet_rdma$"
+	ban_stops /dev/nvme0n1 /dev/nvme1n1 "$TMP/nvme"
 	nvme disconnect -n "$NQN-2"
 	rm "$NVMET/ports/1/subsystems/$NQN-2"
 	rmdir "$other"{/namespaces/1,}
@@ -89,8 +97,7 @@ test_nfs() {
 	# Version 4.0 does not notice that both addresses are one server's.
 	mounts() { timeout "${2:-60}" mount.nfs "$1:/" "/run/nfs/$1" -o vers=4.0,proto=rdma,port=20049,nosharecache,retry=0; }
 	admits_only_one nfs-one-subnet mounts
-	ban_stops /run/nfs/$BANNED/a /run/nfs/$BYSTANDER/b
-	writes /run/nfs/$BANNED/a
+	ban_stops /run/nfs/$BANNED/a /run/nfs/$BYSTANDER/b /run/export/a
 	await umount /run/nfs/$BANNED
 	umount /run/nfs/$BYSTANDER
 }
@@ -123,8 +130,7 @@ test_iser() {
 	logs_in() { iscsiadm -m node -T "$name" -p "$1:3260" -I iser -o new && iscsiadm -m node -T "$name" -p "$1:3260" -I iser -l; }
 	admits_only_one iser-one-subnet logs_in
 	await test -b /dev/sda -a -b /dev/sdb
-	ban_stops /dev/sda /dev/sdb
-	writes /dev/sda
+	ban_stops /dev/sda /dev/sdb /run/disk
 	iscsiadm -m node -u
 	echo 0 >$portal/enable
 	rmdir $portal/np/0.0.0.0:3260
@@ -151,8 +157,8 @@ test_srp() {
 	await test ! -e /dev/sda
 	admits_only_one srp-one-subnet logs_in
 	await test -b /dev/sda -a -b /dev/sdb
-	writes /dev/sda
-	writes /dev/sdb
+	echo 1 | tee /sys/class/srp_remote_ports/*/reconnect_delay >/dev/null
+	ban_stops /dev/sda /dev/sdb /run/disk
 	echo 1 | tee /sys/class/srp_remote_ports/*/delete >/dev/null
 	echo 0 | tee "$portal/enable" $TARGET/srpt/discovery_auth/rdma_cm_port >/dev/null
 	# The target is the one server of its management class, for as long as it is loaded.

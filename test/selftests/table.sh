@@ -82,18 +82,6 @@ test_a_device_takes_its_connections_along() {
 	await logged events "sim0:1 lid:32 tcp:80: connection closed"
 }
 
-test_connections_older_than_the_module() {
-	serve 7001
-	rmmod ibcm
-	hold old 192.0.2.9 7001 2
-	insmod "$IBCM_KO"
-	hold new 192.0.2.1 7001
-	has "$(ibcmctl conn list 2>&1)" "rdma_cm has 4 connections that ibcm lacks"
-	has "$(ibcmctl conn kill --from 192.0.2.9 2>&1)" "rdma_cm has 4 connections that ibcm lacks.*ended 0 connections"
-	stop old
-	await logged server7001 DISCONNECTED 2
-}
-
 test_max_connections() {
 	add_neighbours
 	serve 7001

@@ -63,7 +63,7 @@ static void send_echo(struct rdma_cm_id *id)
 {
 	struct ibv_send_wr send = { .opcode = IBV_WR_SEND_WITH_IMM, .imm_data = ECHO }, *bad;
 
-	if (id->qp)
+	if (id->qp && !number("qp", 0))
 		ibv_post_send(id->qp, &send, &bad);
 }
 
@@ -89,7 +89,7 @@ static bool mood(void)
  * port= [on=] [udp=1] [deaf=MS] [delay=MS] [backlog=N]: accept, with the port as private data.
  * It prints "request", "confirmed" when the connection is established, and any other event.
  * With stubborn=1, ignore disconnects. With notify=1, do as if data had overtaken each RTU.
- * With moody=1, reject or disconnect some.
+ * With moody=1, reject or disconnect some. With qp=1, always have a queue pair; with qpn=N, name that one.
  */
 static int serve(void)
 {
@@ -113,9 +113,9 @@ static int serve(void)
 		if (type == RDMA_CM_EVENT_CONNECT_REQUEST) {
 			puts("request");
 			pause_ms(number("delay", 0));
-			param.qp_num = fresh_qpn();
+			param.qp_num = number("qpn", fresh_qpn());
 			param.rnr_retry_count = echo ? ECHO : 0;
-			if (echo)
+			if (echo || number("qp", 0))
 				create_qp(child);
 			if (!mood() && !rdma_accept(child, &param)) {
 				if (number("notify", 0))

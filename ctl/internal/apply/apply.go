@@ -31,10 +31,9 @@ var ErrNotFirst = errors.New("the module has been configured since it was loaded
 
 // Result says what an apply changed, or would change.
 type Result struct {
-	Applied        bool                `json:"applied"`
-	Changes        []config.Difference `json:"changes"`
-	Refused        []conns.Row         `json:"refused"` // the connections that the file would not admit
-	*conns.Outcome                     // of an eviction
+	Applied bool                `json:"applied"`
+	Changes []config.Difference `json:"changes"`
+	conns.Eviction
 }
 
 func filters(listens []ibcm.Listen) bool {
@@ -66,26 +65,11 @@ func remark(j *job.Job, file *config.File, replaced ibcm.Config, o Options) {
 	if o.ConfirmWithin != 0 && !o.DryRun {
 		j.Note(`note: run "ibcmctl confirm" within %s, or the module rolls this back`, o.ConfirmWithin)
 	}
-	if o.ConfirmWithin != 0 && o.Evict {
-		j.Note("warning: a rollback cannot bring back the connections that --evict ends; their hosts must connect again")
-	}
 	j.Warn(analysis.File(j, file)...)
 	if (j.Status.Closed || filters(replaced.Listens)) && !filters(file.Listens) {
 		j.Warn(errors.New("this host was filtered, but " + file.Path +
 			" has no reject or drop in force, so with it every connection is accepted; is the file empty or cut off?"))
 	}
-}
-
-func refusedBy(j *job.Job, stage *ibcm.Stage, applied bool) []conns.Row {
-	list := stage.Refused
-	if applied {
-		list = func() ([]ibcm.Conn, error) { return j.Client.Conns(ibcm.Selection{Refused: true}) }
-	}
-	refused, err := list()
-	if err != nil {
-		j.Warn(fmt.Errorf("the hosts that are connected, and that the file refuses, are not known: %w", err))
-	}
-	return conns.Rows(j, refused, false)
 }
 
 // File replaces the running configuration with that of file. With a result, an error is about the eviction only.
@@ -95,9 +79,11 @@ func File(j *job.Job, file *config.File, o Options) (*Result, error) {
 		return nil, file.Locate(err)
 	}
 	defer stage.Close()
-	if o.Evict && !j.Status.Tracking {
-		return nil, fmt.Errorf("cannot evict, so nothing was applied: %w", job.ErrBlind)
+	if err := conns.CanEvict(j); o.Evict && err != nil {
+		return nil, err
 	}
+	// A rollback could not bring a connection back.
+	stage.EvictOnConfirm = o.Evict && o.ConfirmWithin != 0
 	// A host that starts closed must not open before its bans are back.
 	if !o.DryRun {
 		if err := bans.Restore(j); err != nil {
@@ -110,17 +96,11 @@ func File(j *job.Job, file *config.File, o Options) (*Result, error) {
 	}
 	remark(j, file, replaced, o)
 
-	result := &Result{Applied: !o.DryRun, Changes: append([]config.Difference{}, config.Diff(replaced, file.Config)...), Refused: []conns.Row{}}
-	if j.Status.Tracking && filters(file.Listens) {
-		result.Refused = refusedBy(j, stage, result.Applied)
+	result := &Result{Applied: !o.DryRun, Changes: append([]config.Difference{}, config.Diff(replaced, file.Config)...)}
+	if o.DryRun {
+		result.Eviction = conns.Named(j, stage.Refused)
+	} else {
+		result.Eviction, err = conns.Refused(j, o.Evict && !stage.EvictOnConfirm)
 	}
-	if !o.Evict || o.DryRun {
-		return result, nil
-	}
-	outcome, err := conns.End(j, ibcm.Selection{Refused: true})
-	if err != nil {
-		return result, fmt.Errorf("the file is applied, but the eviction failed: %w", err)
-	}
-	result.Outcome = &outcome
-	return result, outcome.Err()
+	return result, err
 }

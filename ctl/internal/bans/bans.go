@@ -12,6 +12,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/conns"
+	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
@@ -152,6 +153,8 @@ func Lift(j *job.Job, hosts []ibcm.Source) error {
 	return nil
 }
 
+var banned = ibcm.Selection{Banned: true}
+
 // Added is the result of Add.
 type Added struct {
 	Bans []Row `json:"bans"`
@@ -177,12 +180,14 @@ func Add(j *job.Job, hosts []ibcm.Source, left time.Duration) (*Added, error) {
 	if unsaved != nil {
 		unsaved = fmt.Errorf("the ban is in force, but will not outlast a reboot: %w", unsaved)
 	}
-	if !j.Status.Tracking {
-		j.Warn(fmt.Errorf("only new connections are refused: %w", job.ErrBlind))
+	var lateErr error
+	// The module may have to ask the SA again before it can tell whose connections are a port's.
+	if slices.ContainsFunc(hosts, ibcm.Source.NamesPort) {
+		identity.Load(j)
+		var late int
+		late, lateErr = j.Client.End(banned)
+		ending += late
 	}
-	outcome, err := conns.Await(j, ending, ibcm.Selection{Banned: true})
-	if err != nil {
-		return nil, errors.Join(err, unsaved)
-	}
-	return &Added{lists.Map(bans, RowOf), outcome}, errors.Join(unsaved, outcome.Err())
+	outcome, err := conns.Ending{Count: ending, Selections: []ibcm.Selection{banned}, Hosts: hosts}.Await(j)
+	return &Added{lists.Map(bans, RowOf), outcome}, errors.Join(unsaved, lateErr, err)
 }

@@ -8,6 +8,7 @@ import (
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/apply"
+	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/upgrade"
 )
 
@@ -42,19 +43,26 @@ func (c *call) printApplied(result *apply.Result, evict bool) {
 	c.printChanges(result.Changes, !result.Applied)
 	if len(result.Refused) > 0 {
 		c.say("")
-		switch {
-		case !evict:
-			c.say("These hosts are connected, and the file refuses them. Without --evict they keep their connections.")
-		case result.Applied:
-			c.say("These hosts were connected, and the file refuses them.")
-		default:
-			c.say("These hosts are connected, and would be evicted.")
-		}
-		c.printConns(result.Refused, false)
 	}
-	if result.Outcome != nil {
-		c.printEnded(*result.Outcome)
+	switch {
+	case evict && !result.Applied:
+		c.printEviction(result.Eviction, "These hosts are connected, and would be evicted.")
+	case evict:
+		c.printEviction(result.Eviction, "These hosts are connected, and will be evicted when this is confirmed.")
+	default:
+		c.printEviction(result.Eviction, stillConnected)
 	}
+}
+
+func confirm(c *call) error {
+	if err := c.look(); err != nil {
+		return err
+	}
+	eviction, err := conns.Confirm(c.job)
+	if eviction == nil {
+		return err
+	}
+	return errors.Join(c.show(eviction, func() { c.printEviction(*eviction, stillConnected) }), err)
 }
 
 func (c *call) printChanges(changes []config.Difference, dryRun bool) {

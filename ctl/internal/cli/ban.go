@@ -17,7 +17,7 @@ func banCommands() []command {
 	hosts := []string{"HOST..."}
 	return []command{{name: "ban", usage: "refuse hosts whatever the listens say", sub: []command{
 		{name: "add", usage: "ban hosts, and end their connections", args: hosts, run: banAdd,
-			flags: []cli.Flag{textFlag("for", "lift the ban after `TIME`, such as 1h or 7d"), jsonFlag()}},
+			flags: []cli.Flag{textFlag("for", "lift the ban after `TIME`, such as 1h or 7d"), dryRunFlag(), jsonFlag()}},
 		{name: "del", usage: "lift bans", args: hosts, run: banDel},
 		{name: "list", usage: "list the bans", flags: []cli.Flag{jsonFlag()}, run: connected(banList)},
 		{name: "restore", usage: "put the saved bans into force, as after a reboot", run: connected(func(c *call) error { return bans.Restore(c.job) })},
@@ -44,6 +44,9 @@ func banAdd(c *call) error {
 	// This has the SA asked for the LIDs of a port, by which the module finds its connections. Should
 	// the SA be silent, the ban is made all the same, and the module ends them when it has the answer.
 	c.job.Warn(analysis.Hosts(c.job, "ban", hosts...)...)
+	if c.Bool("dry-run") {
+		return c.showDryRun(lists.Map(hosts, func(host ibcm.Source) ibcm.Selection { return ibcm.Selection{From: &host} }))
+	}
 	added, err := bans.Add(c.job, hosts, left)
 	if added == nil {
 		return err

@@ -4,88 +4,112 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/conns"
+	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/learn"
-	"ibcm/ctl/internal/lists"
-	"ibcm/ctl/internal/words"
 )
 
 func connCommands() []command {
-	from, service := textFlag("from", "only the connections of this `HOST`, prefix or range"),
-		textFlag("service", "only this `SERVICE`, asked for or steered to")
+	choosing := func(more ...cli.Flag) []cli.Flag {
+		return append([]cli.Flag{
+			textFlag("from", "only the connections of this `HOST`, prefix or range"),
+			textFlag("to", "only those to this `ADDRESS` of ours, or to a prefix"),
+			textFlag("service", "only this `SERVICE`, asked for or steered to; verbs is those made without the CM"),
+			textFlag("id", "only the one with this `ID`, which conn list --each shows"),
+			boolFlag("refused", "only those that the running rules would refuse"),
+		}, more...)
+	}
 	return []command{{name: "conn", usage: "list and end connections", sub: []command{
 		{name: "list", usage: "show who is connected to which service", run: connList,
-			flags: []cli.Flag{from, service, boolFlag("each", "a row for each connection"), jsonFlag()}},
-		{name: "kill", usage: "end a host's connections, at both ends", run: connKill, flags: []cli.Flag{from, service, jsonFlag()}},
+			flags: choosing(boolFlag("each", "a row for each connection"), jsonFlag())},
+		{name: "kill", usage: "stop connections, and tell both ends", run: connKill, flags: choosing(dryRunFlag(), jsonFlag())},
 	}}, learnCommand()}
 }
 
 func (c *call) printConns(rows []conns.Row, each bool) {
-	heading := "PEER\tSERVICE\tDIRECTION\tCOUNT\tSTATE\tAGE\tLISTEN"
+	heading := "PEER\tSERVICE\tDIRECTION\tCOUNT\tSTATE\tAGE\tLISTEN\tLOCAL\tOWNER"
 	if each {
-		heading += "\tPORT\tQPN\tPEER-QPN"
+		heading += "\tPORT\tQPN\tPEER-QPN\tID\tUSER\tCGROUP"
 	}
 	table(c, heading, rows, func(r conns.Row) []any {
-		cells := []any{r.After(r.Peer), r.About(), r.Direction, r.Count, r.StateText(), time.Since(r.Since).Truncate(time.Second), r.Listen}
+		cells := []any{r.After(r.Peer), r.About(), r.Direction, r.Count, r.StateText(), time.Since(r.Since).Truncate(time.Second),
+			r.Listen, r.Local, r.Owner}
 		if each {
-			cells = append(cells, r.Name(), r.QPN, r.PeerQPN)
+			cells = append(cells, r.Name(), r.QPN, r.PeerQPN, r.ID, r.User, r.Cgroup)
 		}
 		return cells
 	})
 }
 
-// selections reads --from and --service. The module takes one range of services at a time.
-func (c *call) selections() []ibcm.Selection {
-	from := optional(c, "from", ibcm.ParseSource)
-	services := orElse(c, "service", ibcm.ParseServices, nil)
-	if services == nil {
-		return []ibcm.Selection{{From: from}}
+func parseID(text string) (ibcm.Handle, error) {
+	id, err := strconv.ParseUint(strings.TrimSpace(text), 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf(`%q is not an ID; "ibcmctl conn list --each" shows them`, text)
 	}
-	return lists.Map(services, func(s ibcm.Service) ibcm.Selection { return ibcm.Selection{From: from, Service: &s} })
+	return ibcm.Handle(id), nil
+}
+
+// selections reads the flags that choose connections, and connects.
+func (c *call) selections() ([]ibcm.Selection, error) {
+	choice := conns.Choice{From: optional(c, "from", ibcm.ParseSource), To: optional(c, "to", ibcm.ParseSource),
+		ID: optional(c, "id", parseID), Refused: c.Bool("refused")}
+	choice.Services = orElse(c, "service", func(text string) ([]ibcm.Service, error) {
+		all := slices.Collect(ibcm.SplitList(text))
+		named := slices.DeleteFunc(slices.Clone(all), func(word string) bool { return strings.EqualFold(strings.TrimSpace(word), ibcm.KindVerbs.String()) })
+		if choice.Verbs = len(named) < len(all); !choice.Verbs {
+			return ibcm.ParseServices(text)
+		} else if len(named) == 0 {
+			return nil, nil
+		}
+		return ibcm.ParseServices(strings.Join(named, ","))
+	}, nil)
+	if err := c.look(); err != nil {
+		return nil, err
+	}
+	c.warnOfFrom(choice.From)
+	return choice.Selections(c.job), nil
 }
 
 func connList(c *call) error {
-	selections := c.selections()
-	if err := c.look(); err != nil {
-		return err
-	}
-	c.warnOfFrom(selections[0].From)
-	rows, err := conns.List(c.job, selections, c.Bool("each"))
+	selections, err := c.selections()
 	if err != nil {
 		return err
+	}
+	rows, err := conns.List(c.job, c.Bool("each"), selections...)
+	if err != nil {
+		return err
+	}
+	if !c.job.Status.Tracking {
+		c.job.Warn(job.ErrBlind)
 	}
 	return c.show(rows, func() { c.printConns(rows, c.Bool("each")) })
 }
 
 func connKill(c *call) error {
-	if !c.IsSet("from") {
-		c.fail("--from is missing")
+	if !c.IsSet("from") && !c.IsSet("to") && !c.IsSet("id") && !c.Bool("refused") {
+		c.fail("--from is missing; or choose by --to, --id or --refused")
 	}
-	selections := c.selections()
-	if err := c.look(); err != nil {
-		return err
-	}
-	c.warnOfFrom(selections[0].From)
-	outcome, err := conns.End(c.job, selections...)
+	selections, err := c.selections()
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.show(outcome, func() { c.printEnded(outcome) }), outcome.Err())
-}
-
-func (c *call) printEnded(outcome conns.Outcome) {
-	c.say("ended %s", words.Counted(outcome.Ended, "connection"))
-	for _, row := range outcome.PeerSilent {
-		c.say("%s did not answer for %s to %s, and may not have noticed", row.Peer, words.Counted(row.Count, "connection"), row.About())
+	if c.Bool("dry-run") {
+		return c.showDryRun(selections)
 	}
-	for _, row := range outcome.Held {
-		c.say("the application here did not answer for %s of %s to %s", words.Counted(row.Count, "connection"), row.Peer, row.About())
+	outcome, err := conns.End(c.job, selections...)
+	if outcome == nil {
+		return err
 	}
+	return errors.Join(c.show(outcome, func() { c.printEnded(*outcome) }), err)
 }
 
 func learnCommand() command {

@@ -142,7 +142,7 @@ func (c *call) values(base ibcm.Values) ibcm.Values {
 		name := flag.Names()[0]
 		if _, list := flag.(*cli.StringSliceFlag); list && c.IsSet(name) {
 			base[name] = c.list(name)
-		} else if c.IsSet(name) && name != "json" {
+		} else if c.IsSet(name) && name != "json" && name != "evict" {
 			base[name] = []string{c.String(name)}
 		}
 	}

@@ -18,58 +18,55 @@ import (
 )
 
 func groupCommands() []command {
-	args := []string{"NAME", "[MEMBER...]"}
+	args, changing := []string{"NAME", "[MEMBER...]"}, []cli.Flag{evictFlag(), jsonFlag()}
 	return []command{{name: "group", usage: "add, delete and list groups of hosts", sub: []command{
-		{name: "add", usage: "make a group, or add hosts to it", args: args, run: groupAdd},
-		{name: "del", usage: "remove hosts from a group; with none, delete the group", args: args, run: groupDel},
+		{name: "add", usage: "make a group, or add hosts to it", args: args, flags: changing, run: groupAdd},
+		{name: "del", usage: "remove hosts from a group; with none, delete the group", args: args, flags: changing, run: groupDel},
 		{name: "list", usage: "list the groups, or the members of one", args: []string{"[NAME]"}, flags: []cli.Flag{jsonFlag()}, run: groupList},
 	}}}
 }
 
-// group reads the arguments, and connects.
-func (c *call) group() (g ibcm.Group, err error) {
+// group reads the arguments.
+func (c *call) group() (g ibcm.Group) {
 	if c.NArg() > 0 {
+		var err error
 		g.Name, err = ibcm.ParseGroupName(c.Args().First())
 		c.parsed(err)
 	}
 	g.Members = c.hosts(c.Args().Tail())
-	return g, c.connect()
+	return g
 }
 
 func groupAdd(c *call) error {
 	if _, err := ibcm.ParseSource(c.Args().First()); err == nil {
 		c.fail("%s is a host; the name of the group comes first", c.Args().First())
 	}
-	g, err := c.group()
-	if err != nil {
-		return err
-	}
-	if err := c.job.Client.AddToGroup(g.Name, g.Members...); err != nil {
-		return fmt.Errorf("cannot add to %s: %w", g.Name, err)
-	}
-	if c.job.Look() == nil {
+	g := c.group()
+	return c.showChange(func() error {
+		if err := c.job.Client.AddToGroup(g.Name, g.Members...); err != nil {
+			return fmt.Errorf("cannot add to %s: %w", g.Name, err)
+		}
 		c.job.Warn(append(config.GroupWarnings(g, c.job.Ports), identity.Warnings(c.job, slices.Values(g.Members))...)...)
-	}
-	return nil
+		return nil
+	})
 }
 
 func groupDel(c *call) error {
-	g, err := c.group()
-	if err != nil {
-		return err
-	}
-	if g.Members == nil {
-		err = c.job.Client.DeleteGroup(g.Name)
-	} else {
-		err = c.job.Client.RemoveFromGroup(g.Name, g.Members...)
-	}
-	if errors.Is(err, ibcm.ErrNoSuchMember) {
-		err = c.whyNoMember(g, err)
-	}
-	if err != nil {
-		return fmt.Errorf("group %s: %w", g.Name, err)
-	}
-	return nil
+	g := c.group()
+	return c.showChange(func() (err error) {
+		if g.Members == nil {
+			err = c.job.Client.DeleteGroup(g.Name)
+		} else {
+			err = c.job.Client.RemoveFromGroup(g.Name, g.Members...)
+		}
+		if errors.Is(err, ibcm.ErrNoSuchMember) {
+			err = c.whyNoMember(g, err)
+		}
+		if err != nil {
+			return fmt.Errorf("group %s: %w", g.Name, err)
+		}
+		return nil
+	})
 }
 
 // whyNoMember names the host that could not be removed. It returns err if it finds none.
@@ -96,8 +93,8 @@ type groupJSON struct {
 }
 
 func groupList(c *call) error {
-	wanted, err := c.group()
-	if err != nil {
+	wanted := c.group()
+	if err := c.connect(); err != nil {
 		return err
 	}
 	groups, err := c.job.Client.Groups(wanted.Name, wanted.Name != "" || c.Bool("json"))

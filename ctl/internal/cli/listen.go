@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/analysis"
+	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
 )
@@ -33,9 +35,9 @@ func listenCommands() []command {
 			textFlag("limit-prefix6", "IPv6 sources that share this many `BITS` share one limit (default 128)"),
 			textFlag("max-connections", "the `NUMBER` of connections that each source may have"),
 			boolFlag("audit", "only count and report what this listen would do"),
-			jsonFlag(),
+			evictFlag(), jsonFlag(),
 		}},
-		{name: "del", usage: "delete a listen", args: []string{"NAME"}, run: connected(listenDel)},
+		{name: "del", usage: "delete a listen", args: []string{"NAME"}, flags: []cli.Flag{evictFlag(), jsonFlag()}, run: listenDel},
 		{name: "list", usage: "list the listens with their hits", flags: []cli.Flag{jsonFlag()}, run: connected(listenList)},
 		{name: "show", usage: "show all of one listen", args: []string{"NAME"}, flags: []cli.Flag{jsonFlag()}, run: connected(listenShow)},
 		{name: "flush", usage: "delete every listen", run: connected(func(c *call) error { return c.job.Client.FlushListens() })},
@@ -57,22 +59,31 @@ func listenAdd(c *call) error {
 	values := c.values(ibcm.Values{"name": {c.Args().First()}})
 	listen, err := ibcm.ParseListen(values)
 	c.parsed(err)
-	if err := c.connect(); err != nil {
+	eviction, err := c.changeRules(func() error {
+		added, err := c.job.Client.AddListen(listen)
+		if err != nil {
+			return fmt.Errorf("cannot add %s: %w", listen.Name, err)
+		}
+		listen = added
+		c.job.Warn(analysis.Added(c.job, added, values)...)
+		return nil
+	})
+	if eviction == nil {
 		return err
 	}
-	added, err := c.job.Client.AddListen(listen)
-	if err != nil {
-		return fmt.Errorf("cannot add %s: %w", listen.Name, err)
-	}
-	c.job.Warn(analysis.Added(c.job, added, values)...)
-	return c.show(listenToJSON(added), func() {})
+	return errors.Join(c.show(struct {
+		listenJSON
+		*conns.Eviction
+	}{listenToJSON(listen), eviction}, func() { c.printEviction(*eviction, stillConnected) }), err)
 }
 
 func listenDel(c *call) error {
-	if err := c.job.Client.DeleteListen(c.Args().First()); err != nil {
-		return fmt.Errorf("cannot delete %s: %w", c.Args().First(), err)
-	}
-	return nil
+	return c.showChange(func() error {
+		if err := c.job.Client.DeleteListen(c.Args().First()); err != nil {
+			return fmt.Errorf("cannot delete %s: %w", c.Args().First(), err)
+		}
+		return nil
+	})
 }
 
 func listenList(c *call) error {

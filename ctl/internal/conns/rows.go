@@ -27,19 +27,24 @@ type Row struct {
 	Target    string                 `json:"target,omitempty"`
 	State     ibcm.ConnState         `json:"state"` // of most of them
 	States    map[ibcm.ConnState]int `json:"states,omitempty"`
+	Local     string                 `json:"local"`
+	Owner     string                 `json:"owner"`
 	identity.Identity
 	*Single
 
+	kind    ibcm.ConnKind
 	service ibcm.ServiceID
 }
 
 // Single is what only the row of one connection has.
 type Single struct {
 	job.Where
-	ID      uint32 `json:"id"`
-	QPN     uint32 `json:"qpn"`
-	PeerID  uint32 `json:"peer_id"`
-	PeerQPN uint32 `json:"peer_qpn"`
+	ID      ibcm.Handle `json:"id"`
+	QPN     uint32      `json:"qpn"`
+	PeerID  uint32      `json:"peer_id"`
+	PeerQPN uint32      `json:"peer_qpn"`
+	Older   bool        `json:"older"`
+	Process
 }
 
 // withWord adds a word to a list with commas, unless it is there or the list is long.
@@ -53,31 +58,48 @@ func withWord(list, word string) string {
 	return list
 }
 
+// localOf gives our address in the form in which the peer's is given.
+func localOf(conn ibcm.Conn, ports []ibcm.Port) string {
+	local := conn.Local
+	if i := slices.IndexFunc(ports, func(p ibcm.Port) bool { return p.Device == conn.Device }); i >= 0 && ports[i].Link != ibcm.LinkRoCE {
+		local = ibcm.Peer{LID: cmp.Or(local.LID, ports[i].LID)}
+	}
+	if local == (ibcm.Peer{}) {
+		return ""
+	}
+	return local.String()
+}
+
 // Rows makes a row for each peer, service and direction; or with each, for each connection.
 func Rows(j *job.Job, conns []ibcm.Conn, each bool) []Row {
 	type key struct {
 		peer      ibcm.Source
 		service   ibcm.ServiceID
 		initiated bool
+		kind      ibcm.ConnKind
 		identity.Identity
 	}
-	known := identity.For(j, conns)
+	known, owners := identity.For(j, conns), ownersOn(j.Host)
 	rows, places := []Row{}, map[key]int{}
 	for _, conn := range conns {
-		k := key{conn.Peer.Source(j.Ports), conn.Service, conn.Initiated, known.Identity(conn.Device, conn.Peer)}
+		k := key{conn.Peer.Source(j.Ports), conn.Service, conn.Initiated, conn.Kind, known.Identity(conn.Device, conn.Peer)}
 		place, seen := places[k]
 		if !seen {
 			place = len(rows)
 			rows = append(rows, Row{Peer: k.peer, Service: conn.Service.String(), Direction: words.Direction(conn.Initiated),
-				Since: conn.Since, State: conn.State, Identity: k.Identity, service: conn.Service})
+				Since: conn.Since, State: conn.State, Identity: k.Identity, kind: conn.Kind, service: conn.Service})
+			if conn.Kind != ibcm.KindCM {
+				rows[place].Service, rows[place].Direction = conn.Kind.String(), "unknown"
+			}
 		}
 		row := &rows[place]
 		row.Count, row.Listen = row.Count+1, withWord(row.Listen, conn.Listen)
+		row.Local, row.Owner = withWord(row.Local, localOf(conn, j.Ports)), withWord(row.Owner, owners.name(conn))
 		if conn.Target != conn.Service {
 			row.Target = withWord(row.Target, conn.Target.String())
 		}
 		if each {
-			row.Single = &Single{job.At(conn.Device), conn.ID, conn.QPN, conn.PeerID, conn.PeerQPN}
+			row.Single = &Single{job.At(conn.Device), conn.Handle, conn.QPN, conn.PeerID, conn.PeerQPN, conn.Older, owners.process(conn)}
 			continue
 		}
 		if !seen {
@@ -91,7 +113,7 @@ func Rows(j *job.Job, conns []ibcm.Conn, each bool) []Row {
 		}
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.service, b.service), a.Peer.Compare(b.Peer), a.Since.Compare(b.Since))
+		return cmp.Or(cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.kind, b.kind), cmp.Compare(a.service, b.service), a.Peer.Compare(b.Peer), a.Since.Compare(b.Since))
 	})
 	return rows
 }
@@ -102,7 +124,7 @@ func (r Row) StateText() string {
 		return r.State.String()
 	}
 	var parts []string
-	for state := ibcm.ConnRequested; state <= ibcm.ConnClosed; state++ {
+	for state := ibcm.ConnRequested; state <= ibcm.ConnCut; state++ {
 		if r.States[state] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", r.States[state], state))
 		}
@@ -112,41 +134,11 @@ func (r Row) StateText() string {
 
 // About names the service, and any that it was steered to.
 func (r Row) About() string {
+	if r.kind != ibcm.KindCM {
+		return r.Service
+	}
 	if r.Target != "" {
 		return words.Subject(ibcm.ClassCM, r.service) + " -> " + r.Target
 	}
 	return words.Subject(ibcm.ClassCM, r.service)
-}
-
-// gather joins the answers for several selections. A steered connection can be in two.
-func gather(selections []ibcm.Selection, list func(ibcm.Selection) ([]ibcm.Conn, error)) (all []ibcm.Conn, err error) {
-	for i, selection := range selections {
-		conns, err := list(selection)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, slices.DeleteFunc(conns, func(conn ibcm.Conn) bool {
-			return slices.ContainsFunc(selections[:i], func(s ibcm.Selection) bool {
-				return s.Service.Has(conn.Service) || s.Service.Has(conn.Target)
-			})
-		})...)
-	}
-	return all, nil
-}
-
-// List gives a row for each peer and service, or with each for each connection, in any of the selections.
-func List(j *job.Job, selections []ibcm.Selection, each bool) ([]Row, error) {
-	conns, err := gather(selections, j.Client.Conns)
-	if err != nil {
-		return nil, err
-	}
-	if !j.Status.Tracking {
-		j.Warn(job.ErrBlind)
-	}
-	if selections[0] == (ibcm.Selection{}) {
-		NoteOlder(j, conns, "listed")
-	} else {
-		NoteOlder(j, nil, "listed")
-	}
-	return Rows(j, conns, each), nil
 }

@@ -61,6 +61,7 @@ func Loaded(j *job.Job) (f Findings, err error) {
 	unhooked, unhookedErr := j.Unhooked()
 	f.checkStatus(j.Status)
 	f.checkPorts(j.Host, j.Ports, unhooked)
+	f.checkReach(j)
 	f.checkKernels(j.Host)
 	f.checkRules(listens, policies, j.Ports)
 	f.checkExposure(j, listens)

@@ -9,8 +9,10 @@ import (
 
 	release "ibcm"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/words"
 )
 
 const tableWarnPercent = 75
@@ -38,8 +40,8 @@ func (f *Findings) checkStatus(s ibcm.Status) {
 		if !s.SendTap {
 			more = "; duplicates are held off for the whole hold; and sent refusals are not reported"
 		}
-		f.add("send-tap", level, fix, "the module is blind, because %s: listens and bans still refuse, "+
-			"but no connection is listed, guarded against strangers, counted or ended%s", why, more)
+		f.add("send-tap", level, fix, "the module is blind, because %s: listens and bans still refuse "+
+			"and cut, but no connection is guarded against strangers or counted, and the services of new ones are not known%s", why, more)
 	}
 	if s.Tracking && s.TableFill >= tableWarnPercent {
 		f.add("table", levelWarning, `see who has them with "ibcmctl conn list", or raise the module's parameter table_size`,
@@ -62,6 +64,9 @@ func (f *Findings) checkPorts(h host.Host, ports []ibcm.Port, unhooked []ibcm.Un
 		deviceDir := path.Dir(path.Dir(dir))
 		name := path.Base(deviceDir) + ":" + path.Base(dir)
 		switch i := slices.IndexFunc(ports, func(p ibcm.Port) bool { return p.Device.String() == name }); {
+		case i >= 0 && ports[i].QP1Dead:
+			f.add("qp1", levelError, "remove the device and make it anew, or reload its driver",
+				"QP1 of %s is dead, so no connection can be made through it; on rxe, a CM message from an address that has gone does that", name)
 		case i >= 0 && ports[i].ForeignHook:
 			f.add("port", levelWarning, "unload that module before ibcm", "another module has hooked %s in front of ibcm", name)
 		case i >= 0:
@@ -78,5 +83,20 @@ func (f *Findings) checkPorts(h host.Host, ports []ibcm.Port, unhooked []ibcm.Un
 			f.add("port", levelError, "see dmesg and reload the module",
 				"%s is not hooked, so its connections are not filtered", name)
 		}
+	}
+}
+
+// checkReach looks for connections that ending would miss, or could not judge.
+func (f *Findings) checkReach(j *job.Job) {
+	for _, doubt := range conns.DEVX(j) {
+		f.add("devx", levelWarning, "stop those programs before you rely on a ban, or set UCX_IB_MLX5_DEVX=no for them", "%s", doubt)
+	}
+	if j.Status.Unsurveyed {
+		f.add("older", levelError, "free some memory; the module tries again each second", "connections that are older than the module are not known yet")
+	}
+	// Without privilege there is no list. Only a connection whose service is not known may or may not be of the verbs.
+	if unknown, _ := conns.Unsure(j, ibcm.Selection{Verbs: true}); len(unknown) > 0 && j.Status.Tracking {
+		f.add("older", levelWarning, `see "ibcmctl conn list", and have them connect again`,
+			"the service of %s is not known, so bans apply to them, but learn, max-connections and --evict do not", words.Counted(len(unknown), "older connection"))
 	}
 }

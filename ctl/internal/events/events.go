@@ -56,6 +56,8 @@ type Record struct {
 	Host        string         `json:"host,omitempty"`
 	Group       string         `json:"group,omitempty"`
 	Count       uint32         `json:"count,omitempty"`
+	Owner       string         `json:"owner,omitempty"`
+	PID         int            `json:"pid,omitempty"`
 	identity.Identity
 }
 
@@ -122,7 +124,7 @@ func RecordOf(e ibcm.Event) Record {
 	if e.Class != 0 {
 		j.TID = fmt.Sprintf("0x%016x", e.TID)
 	}
-	if e.Class != 0 || e.Service != nil {
+	if e.Class != 0 || e.Service != nil || e.Peer != (ibcm.Peer{}) {
 		j.Source = e.Peer.String()
 	}
 	if e.Service != nil && classOf(e) == ibcm.ClassCM {
@@ -138,7 +140,9 @@ func RecordOf(e ibcm.Event) Record {
 	}
 	switch e.Kind {
 	case ibcm.EventRequest:
-		j.Action = e.Verdict.String()
+		if j.Action = e.Verdict.String(); e.Initiated {
+			j.Direction, j.Host, j.Owner, j.PID = words.Direction(true), e.Banned.String(), ownerOf(e), e.PID
+		}
 	case ibcm.EventRefusal:
 		j.By, j.NVMeStatus = refuser(e), nvmeStatus(e)
 	case ibcm.EventConfig:
@@ -159,7 +163,17 @@ func RecordOf(e ibcm.Event) Record {
 	return j
 }
 
+func ownerOf(e ibcm.Event) string {
+	if e.PID == 0 {
+		return e.Owner
+	}
+	return fmt.Sprintf("%s[%d]", e.Owner, e.PID)
+}
+
 func describeRequest(e ibcm.Event) string {
+	if e.Initiated {
+		return fmt.Sprintf("%q may not connect: %s is banned", ownerOf(e), e.Banned)
+	}
 	verdict := e.Verdict.String()
 	switch {
 	case e.Target != nil:
@@ -215,6 +229,8 @@ func Describe(e ibcm.Event) string {
 	about := "an unknown service"
 	if e.Service != nil {
 		about = words.Subject(classOf(e), *e.Service)
+	} else if e.Class == 0 {
+		about = "a queue pair"
 	}
 	packet := fmt.Sprintf("%s %s %s: ", e.Device, identity.Of(e.GUID, e.Description).After(e.Peer), about)
 	switch e.Kind {

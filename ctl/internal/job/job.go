@@ -34,7 +34,7 @@ type Job struct {
 const WarningsShown = 20
 
 // ErrBlind is the error of a job that needs the table of connections, when there is none.
-var ErrBlind = errors.New(`the module is blind: it does not see outgoing MADs or what ib_cm does, so it knows, guards and ends no connection; "ibcmctl doctor" says what to do`)
+var ErrBlind = errors.New(`the module is blind: it does not see outgoing MADs or what ib_cm does, so it guards no connection and does not know the services of new ones; "ibcmctl doctor" says what to do`)
 
 // Look reads the module's status and its ports.
 func (j *Job) Look() (err error) {

@@ -15,7 +15,6 @@ import (
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/bans"
-	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
@@ -152,14 +151,18 @@ func Hosts(j *job.Job) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	conns.NoteOlder(j, present, "learned")
+	if i := slices.IndexFunc(present, func(conn ibcm.Conn) bool { return conn.Kind == ibcm.KindUnknown }); i >= 0 {
+		j.Note(`warning: the services of some older connections, such as those of %s, are not known and not learned; see "ibcmctl conn list"`, present[i].Owner)
+	}
 	if j.Status.Forgotten > 0 {
 		j.Note("warning: the module's history has lost %d records, so hosts that are not connected now may be missing", j.Status.Forgotten)
 	}
 	if len(running.Listens) > 0 {
 		j.Note("note: this takes the place of the %s that the module has, with any rejects and limits", words.Counted(len(running.Listens), "listen"))
 	}
-	present = slices.DeleteFunc(present, func(conn ibcm.Conn) bool { return conn.Initiated || conn.State != ibcm.ConnEstablished })
+	present = slices.DeleteFunc(present, func(conn ibcm.Conn) bool {
+		return conn.Kind != ibcm.KindCM || conn.Initiated || conn.State != ibcm.ConnEstablished
+	})
 	targets, descriptions := visits(j, append(past, present...), inForce)
 	if len(targets) == 0 {
 		j.Note("warning: no host has connected since the module was loaded, so without its audit this file would refuse all")

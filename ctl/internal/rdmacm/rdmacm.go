@@ -6,6 +6,7 @@ package rdmacm
 import (
 	"encoding/binary"
 	"errors"
+	"net/netip"
 	"strings"
 
 	"github.com/mdlayher/netlink"
@@ -33,8 +34,6 @@ const (
 
 	stateConnect = 5
 	stateListen  = 8
-	spaceUDP     = 0x0111
-	spaceIPoIB   = 0x0002
 
 	ibServiceOffset = 24 // in a struct sockaddr_ib
 )
@@ -45,9 +44,6 @@ type Device struct {
 	IDs   int
 	index []byte
 }
-
-// Connection has the port numbers of its two ends.
-type Connection struct{ Local, Remote uint16 }
 
 // Listener is a program's listener, on one device.
 type Listener struct {
@@ -119,14 +115,21 @@ func portOf(address []byte) uint16 {
 	return binary.BigEndian.Uint16(address[2:])
 }
 
-// Connections lists a device's connections. The kernel's time for this grows with the square of their number.
-func (c Client) Connections(d Device) (found []Connection, err error) {
+func addressOf(sockaddr []byte) netip.Addr {
+	switch {
+	case len(sockaddr) < unix.SizeofSockaddrInet6:
+		return netip.Addr{}
+	case binary.NativeEndian.Uint16(sockaddr) == unix.AF_INET:
+		return netip.AddrFrom4([4]byte(sockaddr[4:]))
+	}
+	return netip.AddrFrom16([16]byte(sockaddr[8:])).Unmap()
+}
+
+// Peers gives the far address of each connection on a device. The kernel's time for this grows with the square of their number.
+func (c Client) Peers(d Device) (found []netip.Addr, err error) {
 	err = c.dump(cmdIDs, []netlink.Attribute{{Type: attrDeviceIndex, Data: d.index}}, attrIDs, func(_, id attributes) {
-		if string(id[attrState]) != string(rune(stateConnect)) || len(id[attrPortSpace]) != 4 {
-			return
-		}
-		if space := binary.NativeEndian.Uint32(id[attrPortSpace]); space != spaceUDP && space != spaceIPoIB {
-			found = append(found, Connection{portOf(id[attrSource]), portOf(id[attrDestination])})
+		if string(id[attrState]) == string(rune(stateConnect)) {
+			found = append(found, addressOf(id[attrDestination]))
 		}
 	})
 	return found, err
@@ -139,7 +142,7 @@ func number(data []byte) uint32 {
 	return binary.NativeEndian.Uint32(data)
 }
 
-// Listeners lists a device's listeners. It takes as long as Connections does.
+// Listeners lists a device's listeners. It takes as long as Peers does.
 func (c Client) Listeners(d Device) (found []Listener, err error) {
 	err = c.dump(cmdIDs, []netlink.Attribute{{Type: attrDeviceIndex, Data: d.index}}, attrIDs, func(_, id attributes) {
 		if string(id[attrState]) == string(rune(stateListen)) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Package selftest shows, on a live host, that the module admits, lists, refuses, steers and ends a
+// Package selftest shows, on a live host, that the module admits, lists, refuses, steers, ends and cuts a
 // connection through a port. All that it makes belongs to the module's socket, and goes with it.
 package selftest
 
@@ -58,6 +58,7 @@ var steps = []struct {
 	run  func(*Test, context.Context) (string, error)
 }{
 	{"connect", (*Test).connect}, {"list", (*Test).list}, {"refuse", (*Test).refuse}, {"steer", (*Test).steer}, {"end", (*Test).end},
+	{"cut", (*Test).cut},
 }
 
 // All gives every step the same result, for a port that cannot be tested.
@@ -212,4 +213,22 @@ func (t *Test) end(ctx context.Context) (string, error) {
 		err = errors.New("both ends are disconnected, but the table still lists the connection")
 	}
 	return "both ends are disconnected, and have left the table", err
+}
+
+// cut relies on the test's two ends being as stubborn as some targets: they answer a disconnect, and keep their queue pairs.
+func (t *Test) cut(ctx context.Context) (string, error) {
+	err := t.establish(ctx, ibcm.Accept)
+	if err == nil && t.loop.Stopped {
+		err = errors.New("the queue pairs have stopped by themselves")
+	}
+	if err == nil {
+		_, err = t.Module.End(t.selection())
+	}
+	if err == nil {
+		t.loop, err = t.Module.Loop(t.Port)
+	}
+	if err == nil && !t.loop.Stopped {
+		err = errors.New("the driver does not report both queue pairs as stopped")
+	}
+	return "both queue pairs stop at once, without their owner's help", err
 }

@@ -15,7 +15,7 @@ import (
 type module struct {
 	startError                                 error
 	silent, halfOpen, mute, admitsAll, noSteer bool
-	blind, oneEnd, deaf, leaks                 bool
+	blind, oneEnd, deaf, leaks, goesOn         bool
 
 	loop  ibcm.Loop
 	ended bool
@@ -52,6 +52,7 @@ func (m *module) End(s ibcm.Selection) (int, error) {
 	if m.ended = true; !m.deaf {
 		m.loop.Client, m.loop.Server = ibcm.LoopDisconnected, ibcm.LoopDisconnected
 	}
+	m.loop.Stopped = !m.blind && !m.goesOn
 	return len(conns), err
 }
 
@@ -60,18 +61,19 @@ func TestEachFaultFailsItsStep(t *testing.T) {
 		module module
 		want   string
 	}{
-		"none":                       {module{}, "ok ok ok ok ok"},
-		"the port is down":           {module{startError: syscall.EHOSTUNREACH}, "skip skip skip skip skip"},
-		"nothing comes back":         {module{silent: true}, "skip skip skip skip skip"},
-		"there is no queue pair":     {module{startError: syscall.ENOMEM}, "fail fail fail fail fail"},
-		"the RTU is dropped":         {module{halfOpen: true}, "fail fail ok fail fail"},
-		"no data moves":              {module{mute: true}, "fail ok ok fail fail"},
-		"a reject admits":            {module{admitsAll: true}, "ok ok fail ok ok"},
-		"a steer leads nowhere":      {module{noSteer: true}, "ok ok ok fail ok"},
-		"the table is empty":         {module{blind: true}, "ok fail ok ok fail"},
-		"the table lacks one end":    {module{oneEnd: true}, "ok fail ok ok ok"},
-		"the ends are not told":      {module{deaf: true}, "ok ok ok ok fail"},
-		"the table keeps what ended": {module{leaks: true}, "ok ok ok ok fail"},
+		"none":                       {module{}, "ok ok ok ok ok ok"},
+		"the port is down":           {module{startError: syscall.EHOSTUNREACH}, "skip skip skip skip skip skip"},
+		"nothing comes back":         {module{silent: true}, "skip skip skip skip skip skip"},
+		"there is no queue pair":     {module{startError: syscall.ENOMEM}, "fail fail fail fail fail fail"},
+		"the RTU is dropped":         {module{halfOpen: true}, "fail fail ok fail fail fail"},
+		"no data moves":              {module{mute: true}, "fail ok ok fail fail fail"},
+		"a reject admits":            {module{admitsAll: true}, "ok ok fail ok ok ok"},
+		"a steer leads nowhere":      {module{noSteer: true}, "ok ok ok fail ok ok"},
+		"the table is empty":         {module{blind: true}, "ok fail ok ok fail fail"},
+		"the table lacks one end":    {module{oneEnd: true}, "ok fail ok ok ok ok"},
+		"the ends are not told":      {module{deaf: true}, "ok ok ok ok fail ok"},
+		"the table keeps what ended": {module{leaks: true}, "ok ok ok ok fail ok"},
+		"a queue pair goes on":       {module{goesOn: true}, "ok ok ok ok ok fail"},
 	} {
 		var outcomes []string
 		for _, result := range (&Test{Module: &c.module, Patience: time.Millisecond}).Run(t.Context()) {

@@ -15,13 +15,13 @@ var goEnums = []goEnum{
 	{"action", "Verdict", ""}, {"link", "Link", "Link"}, {"cause", "Cause", "Cause"}, {"counter", "Counter", "Counter"},
 	{"sa-type", "SAType", "SA"}, {"sa-fault", "Fault", "Fault"}, {"sa-policy", "Policy", ""}, {"support", "Support", ""},
 	{"feature", "Feature", "Feature"}, {"event", "EventKind", "Event"}, {"change", "Change", "Change"},
-	{"conn-state", "ConnState", "Conn"}, {"closer", "Closer", "ClosedBy"}, {"blindness", "Blindness", "Blind"},
+	{"conn-state", "ConnState", "Conn"}, {"conn-kind", "ConnKind", "Kind"}, {"closer", "Closer", "ClosedBy"}, {"blindness", "Blindness", "Blind"},
 	{"selftest-state", "LoopState", "Loop"}, {"selftest-data", "LoopData", "LoopData"}, {"precedence", "Precedence", "By"},
 }
 
 var (
 	spellings   = map[string]string{"roce": "RoCE", "qos": "QoS", "pkey": "PKey", "portinfo": "PortInfo", "guids": "GUIDs"}
-	initialisms = strings.Fields("cm dg dgid dlid dt gid grh guid hdr id lmc mad mtu ndr pa qpn sgid sl slid sm ud")
+	initialisms = strings.Fields("cm devx dg dgid dlid dt gid grh guid hdr id lmc mad mtu ndr pa pid qp qp1 qpn sgid sl slid sm ud uid")
 )
 
 // exported spells a name of the spec as the Go client does.

@@ -109,9 +109,10 @@ const (
 	CounterConnDisplaced     = 42
 	CounterConnAdopted       = 43
 	CounterRejectWithheld    = 44
+	CounterQpRefused         = 45
 )
 
-var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited", "conn-displaced", "conn-adopted", "reject-withheld"}
+var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited", "conn-displaced", "conn-adopted", "reject-withheld", "qp-refused"}
 
 const (
 	SATypeUnknown = 0
@@ -252,9 +253,18 @@ const (
 	ConnStateEnding      = 4
 	ConnStateHeld        = 5
 	ConnStateClosed      = 6
+	ConnStateCut         = 7
 )
 
-var ConnStateNames = []string{"requested", "replied", "established", "closing", "ending", "held", "closed"}
+var ConnStateNames = []string{"requested", "replied", "established", "closing", "ending", "held", "closed", "cut"}
+
+const (
+	ConnKindCm      = 0
+	ConnKindVerbs   = 1
+	ConnKindUnknown = 2
+)
+
+var ConnKindNames = []string{"cm", "verbs", "unknown"}
 
 const (
 	CloserLocal         = 0
@@ -336,7 +346,9 @@ const (
 	AStatusTableFill       = 26
 	AStatusBlindness       = 27
 	AStatusUnhooked        = 28
-	AStatusMax             = 28
+	AStatusUnsurveyed      = 29
+	AStatusEvictDue        = 30
+	AStatusMax             = 30
 )
 
 const (
@@ -354,21 +366,23 @@ const (
 )
 
 const (
-	APortDevice      = 1
-	APortPort        = 2
-	APortLink        = 3
-	APortActive      = 4
-	APortForeignHook = 5
-	APortLID         = 6
-	APortCount       = 7
-	APortClass       = 8
-	APortGuid        = 9
-	APortGid         = 10
-	APortLmc         = 11
-	APortGrhRequired = 12
-	APortDriver      = 13
-	APortFirmware    = 14
-	APortMax         = 14
+	APortDevice       = 1
+	APortPort         = 2
+	APortLink         = 3
+	APortActive       = 4
+	APortForeignHook  = 5
+	APortLID          = 6
+	APortCount        = 7
+	APortClass        = 8
+	APortGuid         = 9
+	APortGid          = 10
+	APortLmc          = 11
+	APortGrhRequired  = 12
+	APortDriver       = 13
+	APortFirmware     = 14
+	APortQp1Dead      = 15
+	APortDevxContexts = 16
+	APortMax          = 16
 )
 
 const (
@@ -471,7 +485,8 @@ const (
 	AConfigConfirmMs  = 5
 	AConfigGroup      = 6
 	AConfigMadLimit   = 7
-	AConfigMax        = 7
+	AConfigEvict      = 8
+	AConfigMax        = 8
 )
 
 const (
@@ -599,27 +614,37 @@ const (
 	AEventDescription  = 39
 	AEventGroup        = 40
 	AEventCount        = 41
-	AEventMax          = 41
+	AEventPid          = 42
+	AEventOwner        = 43
+	AEventMax          = 43
 )
 
 const (
-	AConnDevice     = 1
-	AConnPort       = 2
-	AConnAddress    = 3
-	AConnLID        = 4
-	AConnService    = 5
-	AConnTarget     = 6
-	AConnListen     = 7
-	AConnInitiated  = 8
-	AConnState      = 9
-	AConnSinceNs    = 10
-	AConnID         = 11
-	AConnQpn        = 12
-	AConnPeerID     = 13
-	AConnPeerQpn    = 14
-	AConnPeerSilent = 15
-	AConnGuid       = 16
-	AConnMax        = 16
+	AConnDevice       = 1
+	AConnPort         = 2
+	AConnAddress      = 3
+	AConnLID          = 4
+	AConnService      = 5
+	AConnTarget       = 6
+	AConnListen       = 7
+	AConnInitiated    = 8
+	AConnState        = 9
+	AConnSinceNs      = 10
+	AConnID           = 11
+	AConnQpn          = 12
+	AConnPeerID       = 13
+	AConnPeerQpn      = 14
+	AConnPeerSilent   = 15
+	AConnGuid         = 16
+	AConnHandle       = 17
+	AConnKind         = 18
+	AConnLocalAddress = 19
+	AConnLocalLID     = 20
+	AConnOwner        = 21
+	AConnPid          = 22
+	AConnUid          = 23
+	AConnOlder        = 24
+	AConnMax          = 24
 )
 
 const (
@@ -631,7 +656,13 @@ const (
 	ASelectionBanned       = 6
 	ASelectionEnded        = 7
 	ASelectionCount        = 8
-	ASelectionMax          = 8
+	ASelectionTo           = 9
+	ASelectionDevice       = 10
+	ASelectionPort         = 11
+	ASelectionHandle       = 12
+	ASelectionVerbs        = 13
+	ASelectionUnsure       = 14
+	ASelectionMax          = 14
 )
 
 const (
@@ -695,7 +726,8 @@ const (
 	ASelftestServer  = 8
 	ASelftestReason  = 9
 	ASelftestData    = 10
-	ASelftestMax     = 10
+	ASelftestStopped = 11
+	ASelftestMax     = 11
 )
 
 const (

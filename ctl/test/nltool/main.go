@@ -145,6 +145,8 @@ func main() {
 		useClient(args[1], args[2])
 	case "commit-after-error":
 		commitAfterAnError()
+	case "ender":
+		ender(args[1:])
 	case "churn":
 		churn()
 	case "free-stages":

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package conns
+
+import (
+	"slices"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/job"
+)
+
+// Choice is the flags of conn list and conn kill. A connection is chosen if it meets all that are set.
+type Choice struct {
+	From, To *ibcm.Source
+	Services []ibcm.Service // any of these, or Verbs
+	Verbs    bool
+	ID       *ibcm.Handle
+	Refused  bool
+}
+
+// ownPorts gives the InfiniBand and Omni-Path ports of this host that have an address. Their packets do not say which.
+func ownPorts(ports []ibcm.Port, address ibcm.Source) []ibcm.Port {
+	return slices.DeleteFunc(slices.Clone(ports), func(p ibcm.Port) bool {
+		if p.Link == ibcm.LinkRoCE {
+			return true
+		}
+		guid := identity.PortOf(address, ports)
+		return !address.Overlaps(ibcm.Source{FirstLID: p.LID, LastLID: p.LID + 1<<p.LMC - 1}) &&
+			(guid == 0 || guid != identity.PortOf(ibcm.Peer{Address: p.GID}.Source(nil), ports))
+	})
+}
+
+// Selections turns a choice into what the module takes: one range of services and one port at a time.
+func (c Choice) Selections(j *job.Job) (all []ibcm.Selection) {
+	places := []ibcm.Selection{{To: c.To}}
+	if c.To != nil {
+		for _, port := range ownPorts(j.Ports, *c.To) {
+			places = append(places, ibcm.Selection{Device: port.Device})
+		}
+	}
+	for _, s := range places {
+		s.From, s.Verbs, s.Handle, s.Refused = c.From, c.Verbs, c.ID, c.Refused
+		if c.Services == nil {
+			all = append(all, s)
+		}
+		for _, service := range c.Services {
+			s.Service = &service
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// HostsOf gives the hosts that selections name.
+func HostsOf(selections []ibcm.Selection) (hosts []ibcm.Source) {
+	for _, s := range selections {
+		if s.From != nil {
+			hosts = append(hosts, *s.From)
+		}
+	}
+	return hosts
+}
+
+// gather joins the answers for several selections. A connection can be in more than one.
+func gather(selections []ibcm.Selection, list func(ibcm.Selection) ([]ibcm.Conn, error)) (all []ibcm.Conn, err error) {
+	seen := map[ibcm.Handle]bool{}
+	for i, selection := range selections {
+		conns, err := list(selection)
+		if err != nil {
+			return nil, err
+		}
+		for _, conn := range conns {
+			if !seen[conn.Handle] {
+				all = append(all, conn)
+			}
+		}
+		if i < len(selections)-1 {
+			for _, conn := range conns {
+				seen[conn.Handle] = true
+			}
+		}
+	}
+	return all, nil
+}
+
+// List gives a row for each peer and service, or with each for each connection, in any of the selections.
+func List(j *job.Job, each bool, selections ...ibcm.Selection) ([]Row, error) {
+	conns, err := gather(selections, j.Client.Conns)
+	return Rows(j, conns, each), err
+}
+
+// Unsure lists the connections of which too little is known to say whether they are in one of the selections.
+func Unsure(j *job.Job, selections ...ibcm.Selection) ([]ibcm.Conn, error) {
+	return gather(selections, func(s ibcm.Selection) ([]ibcm.Conn, error) {
+		s.Unsure = true
+		return j.Client.Conns(s)
+	})
+}

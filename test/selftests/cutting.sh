@@ -1,0 +1,284 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Once a command that ends connections has succeeded, no byte moves. The oracle is the target's memory.
+# shellcheck source=test/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+ensure_rxe
+
+TAP=/sys/module/ibcm/parameters/send_tap SIM=/sys/module/ibcm_sim/parameters
+doubts() { ctl "$@" '.held + .unsure + .unseen | length'; }
+# by_hand NAME [COMMAND...]: two queue pairs that use no CM.
+by_hand() {
+	start "$1" writing "${@:2}" qptool pair from=192.0.2.9 "file=$TMP/$1.memory"
+	rises "$TMP/$1.memory"
+}
+pingpong() {
+	local own other
+	own=$(grep -l c000:0201 /sys/class/infiniband/rxe0/ports/1/gids/[0-9] 2>/dev/null || true)
+	other=$(grep -l c000:0209 /sys/class/infiniband/rxe0/ports/1/gids/[0-9] 2>/dev/null || true)
+	start "pong$1" "local address" stdbuf -oL ibv_rc_pingpong -e -s 64 -n 2000000000 -p "$1" -g "${own##*/}"
+	await sh -c "ss -ltn | grep -q :$1"
+	start "ping$1" "remote address" stdbuf -oL nice -n 19 ibv_rc_pingpong -e -s 64 -n 2000000000 -p "$1" -g "${other##*/}" 127.0.0.1
+}
+
+test_a_ban_stops_programs_that_do_not_cooperate() {
+	local name
+	rmmod ibcm
+	writes_to 7001 192.0.2.9
+	by_hand older
+	pingpong 18515
+	insmod "$IBCM_KO"
+	writes_to 7002 192.0.2.9
+	by_hand newer
+	pingpong 18516
+	writes_to 7003 192.0.2.1
+	is "$(ctl conn list --from 192.0.2.9 '[.[] | "\(.service) \(.count) \(.local)"] | join(", ")')" \
+		"tcp:7001 1 192.0.2.1, tcp:7002 1 192.0.2.1, verbs 4 192.0.2.1"
+	still_running pong18515 pong18516
+	is "$(ctl ban add 192.0.2.9 '[.ended, .held, .unsure, .unseen, (.not_released | length)]')" "[6,[],[],[],2]"
+	stands_still "$TMP"/{memory7001,memory7002,older.memory,newer.memory}
+	rises "$TMP/memory7003"
+	for name in target7001 target7002; do logged $name "fatal .* 1"; done
+	for name in pong18515 pong18516; do await logged $name "Failed status"; done
+	is "$(ctl conn list --from 192.0.2.9 .)" "[]"
+}
+
+test_it_needs_no_tap() {
+	writes_to 7001 192.0.2.9
+	echo N >$TAP
+	writes_to 7002 192.0.2.9
+	writes_to 7003 192.0.2.1
+	refused 1 "unknown.*may be among those that were meant" ibcmctl conn kill --from 192.0.2.9 --service tcp:7001
+	stands_still "$TMP/memory7001"
+	rises "$TMP/memory7002"
+	is "$(doubts conn kill --from 192.0.2.9)" 0
+	stands_still "$TMP/memory7002"
+	echo Y >$TAP
+	is "$(ctl conn list --from 192.0.2.1 --service tcp:7003 '[.[].direction]')" '["accepted","initiated"]'
+}
+
+test_a_ban_lasts_and_a_kill_does_not() {
+	local pid cgroup=/sys/fs/cgroup/job7
+	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
+	mkdir -p $cgroup
+	chmod 777 "$TMP" /dev/infiniband/uverbs*
+	by_hand job sh -c "echo 0 >$cgroup/cgroup.procs"' && exec setpriv --reuid=nobody "$@"' -
+	pid=$(<"$TMP/job.pid")
+	is "$(ctl conn list --each --from 192.0.2.9 --service verbs '.[] | [.owner, .pid, .user, .cgroup]')" \
+		"[\"qptool[$pid]\",$pid,\"nobody\",\"/job7\"]"
+	monitor events --kind request,close
+	ibcmctl ban add 192.0.2.9
+	await logged job stopped
+	kill -USR1 "$pid"
+	await logged job "connect: Operation not permitted"
+	logged job "lie: Operation not permitted"
+	stands_still "$TMP/job.memory"
+	await logged events "qptool.$pid.\" may not connect: 192.0.2.9 is banned" 2
+	logged events "192.0.2.9 a queue pair: connection closed by the administrator"
+
+	ibcmctl ban del 192.0.2.9
+	kill -USR1 "$pid"
+	rises "$TMP/job.memory"
+	ibcmctl conn kill --from 192.0.2.9
+	stands_still "$TMP/job.memory"
+	await logged job stopped 2
+	# The control: with no ban, rxe does believe the lie.
+	kill -USR1 "$pid"
+	await logged job "lie: Success"
+	rises "$TMP/job.memory"
+}
+
+test_a_local_client_of_a_banned_host_is_named() {
+	add_neighbours
+	monitor events --kind request
+	ibcmctl ban add 192.0.2.100/31
+	start answers ready wiretool expect "mac=$(rxe_mac)"
+	start client "" sh -c 'echo; exec cmtool connect to=192.0.2.100 port=7001 echo=1'
+	await logged answers "^10 "
+	wire send attr=0x13 "ids=00000005$(awk '/^10 / { print $2; exit }' "$TMP/answers")"
+	await logged client "rejected 28"
+	await logged events "cmtool.$(<"$TMP/client.pid").\" may not connect: 192.0.2.100/31 is banned"
+}
+
+test_requests_that_wait_delay_no_cut() {
+	add_neighbours
+	serve 7002 deaf=600000
+	writes_to 7001 192.0.2.9
+	wire req port=7002 from=192.0.2.100 "count=${STORM:-1000}" timeout=26 gap=20
+	is "$(doubts ban add 192.0.2.9 192.0.2.100)" 0
+	stands_still "$TMP/memory7001"
+}
+
+test_it_sends_nothing_from_an_address_that_has_gone() {
+	local way
+	add_second_device 192.0.2.7
+	serve 7002
+	for way in "address del 192.0.2.7/24 dev veth2" "link set veth2 down"; do
+		ip address replace 192.0.2.7/24 dev veth2 metric 9
+		start target ready qptool target port=7001 "file=$TMP/memory"
+		await sh -c "wiretool connect mac=$(tr -d : </sys/class/net/veth2/address) wire=veth3 to=192.0.2.7 port=7001 wait=1000 | grep -q answered"
+		is "$(peers)" "192.0.2.100 1"
+		ip -batch - <<<"$way"
+		sleep 0.5
+		is "$(ctl conn kill --from 192.0.2.100 '[.ended, .held]'), $(peers)" "[1,[]], "
+		is "$(rdma resource show qp link spare0 | sed -E 's/.*type (\w+) state (\w+).*/\1 \2/' | xargs)" "GSI RTS RC ERR"
+		ip link set veth2 up
+		ip address replace 192.0.2.7/24 dev veth2 metric 9
+		seq -f 'neighbour replace 192.0.2.%g lladdr 2:0:0:0:0:1 dev veth2' 100 100 | ip -batch -
+		sleep 0.5
+		stop target
+	done
+	[[ $(ibcmctl doctor) != *QP1* ]]
+	# The control: the application's own disconnect does kill the port.
+	start target ready qptool target port=7001 "file=$TMP/memory"
+	await sh -c "wiretool connect mac=$(tr -d : </sys/class/net/veth2/address) wire=veth3 to=192.0.2.7 port=7001 wait=1000 | grep -q answered"
+	ip link set veth2 down
+	stop target
+	await sh -c 'rdma resource show qp link spare0 | grep -q "GSI state ERR"'
+	refused 1 "QP1 of spare0:1 is dead" ibcmctl doctor
+}
+
+test_choosing_what_to_end() {
+	local id
+	writes_to 7001 192.0.2.9
+	serve 7002
+	hold first 192.0.2.9 7002
+	id=$(ctl conn list --each --service tcp:7002 --to 192.0.2.1 '.[].id')
+	hold second 192.0.2.9 7002
+	by_hand job
+	has "$(ibcmctl conn kill --from 192.0.2.9 --dry-run) $(ibcmctl ban add 192.0.2.9 --dry-run)" "(would end 4 connections.*){2}"
+	is "$(ctl conn kill --to 192.0.2.77 .ended), $(ctl conn kill --refused .ended), $(ctl ban list length)" "0, 0, 0"
+	is "$(ctl conn kill --id "$id" .ended)" 1
+	await logged first disconnected
+	rises "$TMP/job.memory"
+	is "$(ctl conn kill --id "$(ctl conn list --each --service verbs --from 192.0.2.9 '.[].id')" .ended)" 1
+	stands_still "$TMP/job.memory"
+	is "$(ctl conn kill --to 192.0.2.1 --service verbs,tcp:7002 .ended)" 1
+	await logged second disconnected
+	rises "$TMP/memory7001"
+	refused 2 "is not an ID" ibcmctl conn kill --id -1
+}
+
+test_each_change_of_the_rules_names_and_evicts() {
+	local change count=0
+	serve 7001
+	ibcmctl group add friends 192.0.2.9
+	add friends tcp:7001 accept --from @friends
+	add others tcp:7001 reject
+	hold client 192.0.2.9 7001
+	has "$(ibcmctl group del friends 192.0.2.9)" "are connected.*192.0.2.9 +tcp:7001 +accepted +1 "
+	is "$(peers --refused), $(ctl conn kill --refused .ended)" "192.0.2.9 1, 1"
+	for change in "group del friends 192.0.2.9" "listen add no --service tcp:7001 --action drop --priority 1" "listen del friends"; do
+		ibcmctl group add friends 192.0.2.9
+		ibcmctl listen del no 2>/dev/null || true
+		hold "client$((++count))" 192.0.2.9 7001
+		# shellcheck disable=SC2086 # the command's words
+		is "$(ibcmctl $change --evict --json | gojq -c '[.refused[].peer, .ended]')" '["192.0.2.9",1]'
+		await logged "client$count" disconnected
+	done
+}
+
+test_eviction_waits_for_confirm() {
+	local rules='listen = [{ name = "no", service = "any", from = "192.0.2.9", action = "reject" }]'
+	writes_to 7001 192.0.2.9
+	has "$(ibcmctl apply - --evict --confirm-within 1h <<<"$rules")" "will be evicted when this is confirmed"
+	ibcmctl rollback
+	ibcmctl apply - --confirm-within 1h <<<"$rules"
+	ibcmctl confirm
+	ibcmctl apply - --evict --confirm-within 1h <<<"$rules"
+	rises "$TMP/memory7001"
+	is "$(ctl confirm .ended)" 1
+	stands_still "$TMP/memory7001"
+}
+
+# The first names a queue pair that goes elsewhere. The second has an accomplice, and gets all the numbers right.
+test_naming_anothers_queue_pair_gives_no_hold_on_it() {
+	local own others
+	add_neighbours
+	by_hand job
+	read -r own others < <(ctl conn list --each --from 192.0.2.9 '.[] | "\(.qpn) \(.peer_qpn)"')
+	serve 7001 "qpn=$own" stubborn=1
+	has "$(wire connect port=7001) $(wire connect port=7001 path=192.0.2.9 "qpn=$others" guid=7)" "answered.*answered"
+	is "$(ctl conn kill --from 192.0.2.100 --service tcp:7001 .ended)" 2
+	rises "$TMP/job.memory"
+}
+
+test_queue_pairs_beside_a_connection_fail_its_kill() {
+	add_neighbours
+	start program ready qptool target port=7001 "file=$TMP/memory" beside=192.0.2.100
+	has "$(wire connect port=7001)" answered
+	refused 1 "192.0.2.100 +verbs.*may be among those" ibcmctl conn kill --from 192.0.2.100 --service tcp:7001
+	is "$(ctl conn kill --from 192.0.2.100 .ended)" 1
+}
+
+direct() { echo "$*" >$SIM/qp; }
+sim_states() { cut -d ' ' -f 2 $SIM/qp | xargs; }
+
+test_every_path_of_a_queue_pair_counts() {
+	sim lmc=1
+	rmmod ibcm
+	direct connect 32
+	direct path 48
+	insmod "$IBCM_KO"
+	direct connect 32
+	direct path 65
+	direct connect 32
+	is "$(ctl conn list --to lid:2 '.[] | [.peer, .service, .count, .local, .owner]' | xargs)" \
+		"[lid:32,verbs,2,lid:2,ibcm_sim] [lid:32,unknown,1,lid:2,ibcm_sim]"
+	is "$(ctl ban add lid:48 lid:64 .ended), $(sim_states)" "2, dead dead live"
+	refused 1 "not permitted" direct path 49
+	refused 1 "not permitted" direct connect 64
+	is "$(sim_states), $(counter qp-refused)" "dead dead live dead, 2"
+}
+
+test_what_cannot_be_made_sure_of_fails() {
+	sim lmc=0 hide_peer=1
+	direct connect 32
+	reload
+	direct connect 48
+	refused 1 "unknown +unknown.*1 connection may be among those" ibcmctl ban add lid:32
+	has "$(ibcmctl doctor || true)" "service of 1 older connection is not known"
+	is "$(ctl conn kill --id "$(ctl conn list --each '.[] | select(.older) | .id')" .ended), $(sim_states)" "1, dead live"
+	echo Y >$SIM/refuse_err
+	refused 1 '"state": "held".*may still carry data' ibcmctl ban add lid:48 --json
+	is "$(states), $(sim_states)" "held, dead live"
+	echo N >$SIM/refuse_err
+	is "$(doubts ban add lid:48), $(sim_states)" "0, dead dead"
+}
+
+test_a_driver_that_is_not_known_to_be_safe_is_not_touched() {
+	sim lmc=0 driver_id=17
+	direct connect 32
+	refused 1 "may still carry data" ibcmctl conn kill --from lid:32
+	is "$(sim_states)" live
+}
+
+test_devx_is_named_only_where_it_could_be_in_use() {
+	load sim lmc=0 driver_id=1
+	[[ $(ibcmctl doctor; ibcmctl conn kill --from lid:32) != *DEVX* ]]
+	rmmod ibcm_sim
+	sim lmc=0 driver_id=1 program=1
+	has "$(ibcmctl doctor)" "warning: +sim0 has 1 context .*DEVX"
+	refused 1 '"unseen": ..*"sim0 has 1 context.*data may still move' ibcmctl ban add lid:32 --json
+	mkdir -p /etc/ibcm
+	defer rm /etc/ibcm/no-devx
+	touch /etc/ibcm/no-devx
+	is "$(doubts ban add lid:32)" 0
+}
+
+# The owner is inside the driver for longer than a command waits.
+test_an_owner_that_stalls_holds_up_no_other_cut() {
+	sim lmc=0
+	direct connect 32
+	by_hand job
+	echo 6000000 >$SIM/call_us
+	direct path 33 &
+	sleep 0.5
+	echo 0 >$SIM/call_us
+	refused 1 "ended 1 connection.*could not be stopped.*lid:32" ibcmctl ban add lid:32 192.0.2.9
+	stands_still "$TMP/job.memory"
+	wait $! || true
+	is "$(sim_states)" dead
+}
+
+run_tests "$@"
