@@ -2,6 +2,7 @@
 /* The ib_client: state for each device and port, and how long it lives. */
 #include "attach/audit.h"
 #include "attach/device.h"
+#include "attach/gate.h"
 #include "attach/hook.h"
 #include "base/later.h"
 #include "cm/reject.h"
@@ -234,6 +235,15 @@ bool ibcm_unhooked_next(unsigned long *index, struct ibcm_unhooked *copy)
 	return record;
 }
 
+static bool device_is_awaited(struct ib_device *ibdev)
+{
+	struct ibcm_device *device = ibcm_device_get(ibdev);
+
+	if (device)
+		ibcm_device_put(device);
+	return !device && !xa_load(&unhooked, ibdev->index);
+}
+
 static int device_add_cb(struct ib_device *ibdev)
 {
 	unsigned int num;
@@ -286,6 +296,7 @@ int ibcm_device_init(void)
 		port_parts[i]->offset = ALIGN(port_size, sizeof(u64));
 		port_size = port_parts[i]->offset + port_parts[i]->size;
 	}
+	ibcm_gate_await_devices(device_is_awaited);
 	err = ib_register_client(&client);
 	if (err) {
 		ibcm_hook_exit();
@@ -300,6 +311,7 @@ int ibcm_device_init(void)
 
 void ibcm_device_exit(void)
 {
+	ibcm_gate_await_devices(NULL);
 	ibcm_hook_detach_all();
 	ib_unregister_client(&client);
 	ibcm_hook_exit();

@@ -10,6 +10,9 @@
  * The hook cannot tell such a MAD from a real response: the attribute IDs of the
  * classes overlap, and the numbers of ib_cm's registrations are private. At the
  * entry of ib_cm's own handler there is no doubt about where the MAD has gone.
+ *
+ * ib_cm gets a new device before we do. So the gate also stops the requests that arrive in
+ * between, if there is a rule. Their senders ask again.
  */
 #include "attach/ftrace.h"
 #include "attach/gate.h"
@@ -19,6 +22,22 @@
 #include "policy/listens.h"
 
 static bool gate_on;
+static ibcm_awaited_fn is_awaited;
+
+static bool is_ruled(void)
+{
+	bool ruled;
+
+	rcu_read_lock();
+	ruled = ibcm_config_enforces(ibcm_config()) || ibcm_bans_exist();
+	rcu_read_unlock();
+	return ruled;
+}
+
+void ibcm_gate_await_devices(ibcm_awaited_fn awaited)
+{
+	WRITE_ONCE(is_awaited, awaited);
+}
 
 static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			  struct ftrace_regs *fregs)
@@ -26,10 +45,14 @@ static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftra
 	struct ib_mad_agent *agent = (void *)ibcm_ftrace_argument(fregs, 0);
 	struct ib_mad_recv_wc *wc = (void *)ibcm_ftrace_argument(fregs, 2);
 	struct ib_mad_hdr *mad = &wc->recv_buf.mad->mad_hdr;
+	ibcm_awaited_fn awaited = READ_ONCE(is_awaited);
 	struct ibcm_port *port;
 
-	if (likely(mad->mgmt_class == IB_MGMT_CLASS_CM))
+	if (likely(mad->mgmt_class == IB_MGMT_CLASS_CM)) {
+		if (ibcm_cm_is_request(mad) && awaited && awaited(agent->device) && is_ruled())
+			mad->attr_id = 0;
 		return;
+	}
 	/* ib_cm frees a MAD whose attribute it does not know, and does nothing else. */
 	mad->attr_id = 0;
 
@@ -57,16 +80,9 @@ bool ibcm_gate_is_on(void)
  */
 bool ibcm_gate_would_miss(const struct ib_mad_hdr *mad)
 {
-	bool ruled;
-
-	if (ibcm_gate_is_on() || !ib_response_mad(mad) || !ibcm_mad_rmpp(mad) ||
-	    !(ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REQ) ||
-	      ibcm_cm_is(mad, IBCM_CM_LAP)))
-		return false;
-	rcu_read_lock();
-	ruled = ibcm_config_enforces(ibcm_config()) || READ_ONCE(ibcm_bans.count);
-	rcu_read_unlock();
-	return ruled;
+	return !ibcm_gate_is_on() && ib_response_mad(mad) && ibcm_mad_rmpp(mad) &&
+	       (ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REQ) ||
+		ibcm_cm_is(mad, IBCM_CM_LAP)) && is_ruled();
 }
 
 int ibcm_gate_init(void)

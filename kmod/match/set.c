@@ -143,7 +143,7 @@ static bool filter_ports(const struct ibcm_member *member, void *context)
 }
 
 const struct ibcm_member *ibcm_set_visit_source(const struct ibcm_set *set, const struct ibcm_source *source,
-					        ibcm_member_fn *fn, void *context)
+						ibcm_member_fn *fn, void *context)
 {
 	struct ibcm_u128 address = ibcm_u128_from(source->peer.gid);
 	struct filtered filtered = { fn, context };

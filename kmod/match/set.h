@@ -47,7 +47,7 @@ const struct ibcm_member *ibcm_set_visit(const struct ibcm_set *set, enum ibcm_m
 					 struct ibcm_u128 host, ibcm_member_fn *fn, void *context);
 /* The same for each member that has @source, by its address, its very LID or its port. */
 const struct ibcm_member *ibcm_set_visit_source(const struct ibcm_set *set, const struct ibcm_source *source,
-					        ibcm_member_fn *fn, void *context);
+						ibcm_member_fn *fn, void *context);
 /* And also by the other LIDs of its port, from any of which it may send. */
 const struct ibcm_member *ibcm_set_visit_host(const struct ibcm_set *set, const struct ibcm_source *source,
 					      ibcm_member_fn *fn, void *context);

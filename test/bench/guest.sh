@@ -104,7 +104,7 @@ connections() {
 tracking() {
 	local with
 	connect_time 7471 >/dev/null
-	for _ in {1..41}; do
+	for _ in {1..21}; do
 		ibcmctl listen flush
 		add steer tcp:7000 steer:7471
 		with=$(connect_time 7000)
@@ -112,7 +112,7 @@ tracking() {
 		echo "$with $(connect_time 7471)" >>"$TMP/pairs"
 		insmod "$IBCM_KO"
 	done
-	echo "cmtime-paired 1 $(awk '{ print $2 / $1, $0 }' "$TMP/pairs" | sort -n | sed -n '21s/^[^ ]* //p')"
+	echo "cmtime-paired 1 $(awk '{ print $2 / $1, $0 }' "$TMP/pairs" | sort -n | sed -n '11s/^[^ ]* //p')"
 }
 
 # fill COUNT SOURCES: so many more requests, which the server holds and never answers.
@@ -177,6 +177,52 @@ ending() {
 	echo "ending-time 10000 $(awk '{ print $1 * 1000 }' "$TMP/ban") 0"
 	ibcmctl ban del 192.0.2.100
 	for name in crowd server7001 server7002; do stop $name; done
+}
+
+# Milliseconds from the start of "ban add" until the last of 10,000 queue pairs has stopped, and until the command returns.
+# The target's first event follows the last cut, and the target checks that.
+cutting() {
+	local began stopped count
+	add_neighbours
+	start target ready qptool target port=7001 "file=$TMP/memory" count=10000
+	start crowd "" sh -c "echo; exec wiretool crowd mac=$(rxe_mac) port=7001 count=10000"
+	until logged crowd made; do still_running target; sleep 1; done
+	began=$(now)
+	ibcmctl ban add 192.0.2.100 >&2
+	count=$(($(now) - began))
+	await logged target "fatal .* 10000"
+	stopped=$(awk '/^fatal/ { print $2 }' "$TMP/target")
+	echo "cutting-time 10000 $((stopped - began)) $count"
+	ibcmctl ban del 192.0.2.100
+	stop crowd
+	PATIENCE=300 stop target
+}
+
+# perftest's bandwidth and latency, with the module and twice without. The two without give the noise.
+data_path() {
+	local name gid
+	figure() {
+		$1 -d rxe0 -x "${gid##*/}" -F -e "${@:3}" >/dev/null &
+		await sh -c 'ss -ltn | grep -q :18515'
+		$1 -d rxe0 -x "${gid##*/}" -F -e "${@:3}" 127.0.0.1 | awk -v column="$2" '$1 ~ /^[0-9]+$/ { print $column }'
+		wait $!
+	}
+	both() { figure ib_read_bw 4 -n 300 >>"$TMP/bandwidth-$1" && figure ib_read_lat 5 -n 1000 >>"$TMP/latency-$1"; }
+	gid=$(grep -l c000:0201 /sys/class/infiniband/rxe0/ports/1/gids/[0-9] 2>/dev/null || true)
+	both warm
+	for _ in {1..7}; do
+		rmmod ibcm
+		both without
+		insmod "$IBCM_KO"
+		both with
+		rmmod ibcm
+		both again
+		insmod "$IBCM_KO"
+	done
+	for name in bandwidth latency; do
+		echo "perftest-$name 1 $(median <"$TMP/$name-with") $(median <"$TMP/$name-without")"
+		echo "perftest-noise 1 $(median <"$TMP/$name-again") $(median <"$TMP/$name-without")"
+	done
 }
 
 # storm NAME [HOLD]
@@ -283,5 +329,5 @@ devices() {
 	echo "port-bytes 65 $(((${many#* } - ${one#* }) / 65)) 32000"
 }
 
-(($#)) || set -- storms pause scaling groups connections tracking table ending devices
+(($#)) || set -- storms pause scaling groups connections tracking table ending cutting data_path devices
 for part; do "$part"; done

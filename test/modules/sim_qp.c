@@ -20,6 +20,10 @@ static unsigned int call_us;
 module_param(call_us, uint, 0644);
 MODULE_PARM_DESC(call_us, "How long each call waits for the adapter");
 
+static unsigned int stall_ms;
+module_param(stall_ms, uint, 0644);
+MODULE_PARM_DESC(stall_ms, "How much longer the next call waits");
+
 static struct sim_qp_state *enter_driver(struct ib_qp *qp)
 {
 	struct sim_qp_state *state = sim_qp_state(qp);
@@ -31,6 +35,8 @@ static struct sim_qp_state *enter_driver(struct ib_qp *qp)
 		WARN_ONCE(state->destroyed, "a queue pair is used after the driver has destroyed it");
 		if (us)
 			usleep_range(us, us);
+		if (READ_ONCE(stall_ms))
+			msleep(xchg(&stall_ms, 0));
 	}
 	return state;
 }

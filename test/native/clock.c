@@ -48,7 +48,7 @@ static bool run_one(void)
 	struct work_struct *work;
 
 	list_for_each_entry(work, &queued, node) {
-		if (work->due <= jiffies) {
+		if (!time_after(work->due, jiffies)) {
 			list_del(&work->node);
 			work->run(work);
 			return true;

@@ -191,7 +191,8 @@ static void eviction_picks_what_a_new_request_would_be_refused_for(void)
 	}
 	for (i = 0; i < 24; i++) {
 		u32 lid = 4 + random() % hosts * 4, service = 7000 + random() % 256;
-		u8 action = (u8 []){ IBCM_ACTION_ACCEPT, IBCM_ACTION_DROP, IBCM_ACTION_REJECT }[i % 3];
+		static const u8 actions[] = { IBCM_ACTION_ACCEPT, IBCM_ACTION_DROP, IBCM_ACTION_REJECT };
+		u8 action = actions[i % 3];
 
 		sprintf(name, "l%u", i);
 		add_listen(name, (struct ibcm_spec){

@@ -109,33 +109,34 @@ test_requests_that_wait_delay_no_cut() {
 	stands_still "$TMP/memory7001"
 }
 
-test_it_sends_nothing_from_an_address_that_has_gone() {
-	local way
+# cut_after COMMAND: of ip, which takes the connection's address or link away.
+cut_after() {
 	add_second_device 192.0.2.7
-	serve 7002
-	for way in "address del 192.0.2.7/24 dev veth2" "link set veth2 down"; do
-		ip address replace 192.0.2.7/24 dev veth2 metric 9
-		start target ready qptool target port=7001 "file=$TMP/memory"
-		await sh -c "wiretool connect mac=$(tr -d : </sys/class/net/veth2/address) wire=veth3 to=192.0.2.7 port=7001 wait=1000 | grep -q answered"
-		is "$(peers)" "192.0.2.100 1"
-		ip -batch - <<<"$way"
-		sleep 0.5
-		is "$(ctl conn kill --from 192.0.2.100 '[.ended, .held]'), $(peers)" "[1,[]], "
-		is "$(rdma resource show qp link spare0 | sed -E 's/.*type (\w+) state (\w+).*/\1 \2/' | xargs)" "GSI RTS RC ERR"
-		ip link set veth2 up
-		ip address replace 192.0.2.7/24 dev veth2 metric 9
-		seq -f 'neighbour replace 192.0.2.%g lladdr 2:0:0:0:0:1 dev veth2' 100 100 | ip -batch -
-		sleep 0.5
-		stop target
-	done
-	[[ $(ibcmctl doctor) != *QP1* ]]
-	# The control: the application's own disconnect does kill the port.
 	start target ready qptool target port=7001 "file=$TMP/memory"
 	await sh -c "wiretool connect mac=$(tr -d : </sys/class/net/veth2/address) wire=veth3 to=192.0.2.7 port=7001 wait=1000 | grep -q answered"
-	ip link set veth2 down
+	ip "$@"
+	sleep 0.5
+	is "$(ctl conn kill --from 192.0.2.100 '[.ended, .held]'), $(peers)" "[1,[]], "
+	is "$(rdma resource show qp link spare0 | sed -E 's/.*type (\w+) state (\w+).*/\1 \2/' | sort | xargs)" "GSI RTS RC ERR"
+	[[ $(ibcmctl doctor) != *QP1* ]]
+}
+
+others_get_an_answer() { [[ $(wiretool connect "mac=$(tr -d : </sys/class/net/veth2/address)" wire=veth3 to=203.0.113.1 port=1) == "rejected 8" ]]; }
+
+test_it_sends_nothing_from_an_address_that_has_gone() {
+	cut_after address del 192.0.2.7/24 dev veth2
+	others_get_an_answer
+	# The control: the application's own disconnect does kill the port.
 	stop target
 	await sh -c 'rdma resource show qp link spare0 | grep -q "GSI state ERR"'
 	refused 1 "QP1 of spare0:1 is dead" ibcmctl doctor
+}
+
+# It is the far end that goes down, since some versions of rxe fail all queue pairs when their own does.
+test_nor_on_a_link_that_is_down() {
+	cut_after link set veth3 down
+	ip link set veth3 up
+	await others_get_an_answer
 }
 
 test_choosing_what_to_end() {
@@ -198,7 +199,9 @@ test_naming_anothers_queue_pair_gives_no_hold_on_it() {
 	by_hand job
 	read -r own others < <(ctl conn list --each --from 192.0.2.9 '.[] | "\(.qpn) \(.peer_qpn)"')
 	serve 7001 "qpn=$own" stubborn=1
-	has "$(wire connect port=7001) $(wire connect port=7001 path=192.0.2.9 "qpn=$others" guid=7)" "answered.*answered"
+	has "$(wire connect port=7001)" answered
+	wire req port=7001 path=192.0.2.9 "qpn=$others" guid=7
+	await states_are "established replied" --service tcp:7001
 	is "$(ctl conn kill --from 192.0.2.100 --service tcp:7001 .ended)" 2
 	rises "$TMP/job.memory"
 }
@@ -271,13 +274,12 @@ test_an_owner_that_stalls_holds_up_no_other_cut() {
 	sim lmc=0
 	direct connect 32
 	by_hand job
-	echo 6000000 >$SIM/call_us
-	direct path 33 &
-	sleep 0.5
-	echo 0 >$SIM/call_us
+	echo 10000 >$SIM/stall_ms
+	{ direct path 33 || true; } &
+	await grep -qx "State:.D.*" /proc/$!/status
 	refused 1 "ended 1 connection.*could not be stopped.*lid:32" ibcmctl ban add lid:32 192.0.2.9
 	stands_still "$TMP/job.memory"
-	wait $! || true
+	wait $!
 	is "$(sim_states)" dead
 }
 

@@ -7,7 +7,7 @@ ensure_rxe
 
 CLUSTER=$IBCM_CACHE/cluster
 PATH=$PATH:$CLUSTER/usr/sbin:$CLUSTER/usr/lib/pacemaker
-LD_LIBRARY_PATH+=:$CLUSTER/usr/lib/x86_64-linux-gnu
+LD_LIBRARY_PATH+=:$CLUSTER/usr/lib/x86_64-linux-gnu:$CLUSTER/usr/lib
 ln -sf "$IBCM_RUN/bin/ibcmctl" /usr/sbin/fence_ibcm
 ln -sf "$IBCM_RUN/bin/ibcmctl" /usr/sbin/ibcmctl
 
@@ -15,6 +15,7 @@ ln -sf "$IBCM_RUN/bin/ibcmctl" /usr/sbin/ibcmctl
 agent() {
 	local status=0
 	printf '%s\n' "$@" | fence_ibcm >"$TMP/said" 2>&1 || status=$?
+	cat "$TMP/said" >&2
 	echo $status
 }
 
@@ -36,10 +37,10 @@ test_pacemaker_fences_and_unfences() {
 
 test_it_succeeds_only_if_every_target_did() {
 	local options=("identity_file=$TMP/key" plug="192.0.2.9, 2001:db8::9")
-	grep -q ^sshd: /etc/passwd || echo sshd:x:188:65534::/: >>/etc/passwd
+	grep -q ^sshd: /etc/passwd || printf '%s\n' sshd:x:188:65534::/: 'fencer:*:0:0::/:/bin/sh' >>/etc/passwd
 	mkdir -p /run/sshd /etc/ssh/ssh_config.d
 	ssh-keygen -q -t ed25519 -N '' -f "$TMP/key"
-	printf 'Host target\nHostName 127.0.0.1\nPort 2222\nUserKnownHostsFile /dev/null\nStrictHostKeyChecking no\nKexAlgorithms curve25519-sha256\n' \
+	printf 'Host target\nHostName 127.0.0.1\nPort 2222\nUser fencer\nUserKnownHostsFile /dev/null\nStrictHostKeyChecking no\nKexAlgorithms curve25519-sha256\n' \
 		>/etc/ssh/ssh_config.d/test.conf
 	start sshd listening "$CLUSTER/usr/sbin/sshd" -D -e -f /dev/null -h "$TMP/key" -p 2222 -o ListenAddress=127.0.0.1 \
 		-o "AuthorizedKeysFile=$TMP/key.pub" -o StrictModes=no -o UsePAM=no

@@ -95,22 +95,22 @@ static int connect_by_hand(struct ibv_qp *qp, union ibv_gid own, union ibv_gid p
 {
 	struct ibv_qp_attr attr = {
 		.qp_state = IBV_QPS_RESET, .port_num = 1, .qp_access_flags = ACCESS, .path_mtu = IBV_MTU_1024,
-		.dest_qp_num = peer_qpn, .timeout = 14, .retry_cnt = 7,
+		.dest_qp_num = peer_qpn, .timeout = 16, .retry_cnt = 6,	/* on rxe, 7 is for ever */
 		.ah_attr = { .grh = { .dgid = peer, .hop_limit = 1 }, .is_global = 1, .port_num = 1 },
 	};
 	union ibv_gid gid;
-	int err;
+	int fault;
 
 	while (MUST(!ibv_query_gid(qp->context, 1, attr.ah_attr.grh.sgid_index, &gid)) && memcmp(&gid, &own, sizeof(gid)))
 		attr.ah_attr.grh.sgid_index++;
-	err = ibv_modify_qp(qp, &attr, IBV_QP_STATE);
+	fault = ibv_modify_qp(qp, &attr, IBV_QP_STATE);
 	attr.qp_state = IBV_QPS_INIT;
-	err = err ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+	fault = fault ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
 	attr.qp_state = IBV_QPS_RTR;
-	err = err ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+	fault = fault ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
 				   IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
 	attr.qp_state = IBV_QPS_RTS;
-	return err ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+	return fault ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
 				    IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC);
 }
 
@@ -213,10 +213,10 @@ static int pair(void)
 
 	signal(SIGUSR1, do_nothing);
 	for (;;) {
-		int err = connect_by_hand(server, to, from, client->qp_num) ?: connect_by_hand(client, from, to, server->qp_num);
+		int fault = connect_by_hand(server, to, from, client->qp_num) ?: connect_by_hand(client, from, to, server->qp_num);
 
-		if (err)
-			printf("connect: %s\n", strerror(err));
+		if (fault)
+			printf("connect: %s\n", strerror(fault));
 		else
 			write_counter(client, window);
 		pause();

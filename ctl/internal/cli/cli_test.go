@@ -135,7 +135,7 @@ func TestWithoutTheModule(t *testing.T) {
 }
 
 func TestFlagsWorkBeforeAndAfterTheName(t *testing.T) {
-	want := `{ "name": "list", "service": "tcp:4420", "from": [ "::1", "lid:2" ], "priority": -1, "action": "reject", "audit": true, "hits": 0 }`
+	want := `{ "name": "list", "service": "tcp:4420", "from": [ "::1", "lid:2" ], "priority": -1, "action": "reject", "audit": true, "hits": 0, "refused": [] }`
 	for _, line := range []string{
 		"listen add list --service nvme --from lid:2 --from ::1 --priority -1 --action reject --audit --json",
 		"--json listen add --service=nvme --audit --priority -1 list --from lid:2,::1 --action reject",

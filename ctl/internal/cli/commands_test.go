@@ -37,16 +37,15 @@ func TestWhatPeopleRead(t *testing.T) {
 		"apply testdata/one.toml": {"changed listen name: -service=0x000000000000000c/63", "-from=guid:0x000000000000002a -from=@from-group",
 			"-priority=22 -action=steer:0x000000000000001a/63", "-limit=28/29s -burst=30 -limit-prefix4=37 -limit-prefix6=38 -max-connections=40",
 			"+service=tcp:4420 +action=drop", "1 added, 1 changed, 4 removed"},
-		"conn list":               {"::d nvme (tcp:4420) -> tcp:4421 accepted 2 established"},
-		"conn list --each":        {"accepted 1 established", "listen device:2 22 24"},
-		"conn list --each --json": {`"id": 21, "qpn": 22, "peer_id": 23, "peer_qpn": 24`},
-		"conn kill --from ::1":    {"ended 18 connections", "::d did not answer for 2 connections"},
-		"ban add ::1 --for 1d":    {"banned ::1 until 2", "ended 12 connections"},
-		"ban list":                {"192.0.2.7"},
-		"learn":                   {"action = 'steer:4421'", "name = 'others' service = 'any' action = 'reject' audit = true", "[[dedup]]"},
+		"conn list":                  {"::d nvme (tcp:4420) -> tcp:4421 accepted 2 established"},
+		"conn list --each":           {"accepted 1 established", "listen ::1d owner[32] device:2 22 24 27"},
+		"conn list --each --json":    {`"id": 27, "qpn": 22, "peer_id": 23, "peer_qpn": 24, "older": true, "pid": 32, "uid": 33`},
+		"conn kill --id 1 --dry-run": {"would end 2 connections"},
+		"ban list":                   {"192.0.2.7"},
+		"learn":                      {"action = 'steer:4421'", "name = 'others' service = 'any' action = 'reject' audit = true", "[[dedup]]"},
 		"apply testdata/one.toml --dry-run --evict": {"would be evicted", "::d nvme"},
 		"monitor": {"connection initiated and opened", "closed by the peer, after 44ms", "a stranger's DREQ was kept from a connection of ::26",
-			"ban-added: 192.0.2.7, for 1m0s", "lost 1 events", "PathRecord: over the limit of class sa: 51 requests dropped",
+			`a queue pair: "owner[52]" may not connect: 192.0.2.7 is banned`, "ban-added: 192.0.2.7, for 1m0s", "lost 1 events", "PathRecord: over the limit of class sa: 51 requests dropped",
 			"audit listen listen would steer", "(limit), listen listen, repeat", `::d (guid:0x0000000000000030 "description")`,
 			"refused by ibcm, reason 28", "NVMe: no resources", "refused by the stack, SIDR status 1", "nobody listens there",
 			"PathRecord: duplicate suppressed, class sa, TID 0x1e", "device:2 SA: ib, CapMask 0x0023, CapMask2 0x00000024",
@@ -55,6 +54,23 @@ func TestWhatPeopleRead(t *testing.T) {
 		status, out := newFullModule(t).run(t, line)
 		for _, want := range wants {
 			if out = strings.Join(strings.Fields(out), " "); status != 0 || !strings.Contains(out, want) {
+				t.Errorf("%s: got %d %q; want %q", line, status, out, want)
+			}
+		}
+	}
+}
+
+// This module has a device that is not hooked, a program on mlx5, and an answer to every question about connections.
+func TestEndingFailsForEachDoubt(t *testing.T) {
+	for line, wants := range map[string][]string{
+		"conn kill --from ::1": {"ended 18 connections", "::d did not answer for 2 connections", "Too little is known"},
+		"ban add ::1 --for 1d": {"banned ::1 until 2", "ended 12 connections"},
+		"ban add ::1 --json":   {`"held": [], "unsure": [ {`, "device has 26 contexts", "short of memory", "device could not be hooked"},
+		"confirm":              {"These hosts were connected", "ended 2 connections"},
+	} {
+		status, out := newFullModule(t).run(t, line)
+		for _, want := range wants {
+			if out = strings.Join(strings.Fields(out), " "); status != exitFailed || !strings.Contains(out, want) {
 				t.Errorf("%s: got %d %q; want %q", line, status, out, want)
 			}
 		}

@@ -123,8 +123,9 @@ func (m *fullModule) events(request []byte) (events [][]byte) {
 	plain := except{"class": uint64(ibcm.ClassCM), "service": nvmeService, "sidr": nil, "lost": nil}
 	for _, others := range []except{
 		{"kind": uint64(uapi.EventLost), "lost": uint64(1)},
-		{"kind": uint64(uapi.EventRequest), "sidr": true},
-		{"kind": uint64(uapi.EventRequest), "audit": nil},
+		{"kind": uint64(uapi.EventRequest), "sidr": true, "initiated": nil},
+		{"kind": uint64(uapi.EventRequest), "audit": nil, "initiated": nil},
+		{"kind": uint64(uapi.EventRequest), "class": nil, "service": nil},
 		{"kind": uint64(uapi.EventRefusal), "reason": uint64(28), "data": []byte{0, 0, 6, 0}},
 		{"kind": uint64(uapi.EventRefusal), "sidr": true, "ours": nil, "reason": uint64(1)},
 		{"kind": uint64(uapi.EventDuplicate), "class": uint64(ibcm.ClassSA), "service": uint64(0x35)},
@@ -159,7 +160,8 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 		winner := m.message("candidate", except{"name": []byte("two\x00"), "audit": nil})
 		return [][]byte{m.message("explain", except{"closed": nil, "winner": winner, "ban": nil, "unknown": nil})}, false
 	case uapi.CmdConnGet, uapi.CmdHistoryGet:
-		conn := except{"service": nvmeService, "target": nvmeService + 1, "lid": nil, "initiated": nil, "state": uint64(uapi.ConnStateEstablished)}
+		conn := except{"service": nvmeService, "target": nvmeService + 1, "lid": nil, "initiated": nil, "local-lid": nil,
+			"state": uint64(uapi.ConnStateEstablished), "kind": uint64(uapi.ConnKindCm)}
 		return [][]byte{m.message("conn", conn), m.message("conn", conn)}, false
 	case uapi.CmdGroupGet:
 		return [][]byte{m.message("group", except{"with-members": nil})}, false

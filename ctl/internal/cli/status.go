@@ -110,7 +110,7 @@ func status(c *call) error {
 			c.say("connections %d, of which %d are half-open; bans %d", result.Connections, s.HalfOpen, s.Bans)
 		} else {
 			why, _ := job.Blindness(s)
-			c.say("UNGUARDED: the module is blind, because %s. Listens and bans still refuse, but no connection is known, guarded or ended.", why)
+			c.say("UNGUARDED: the module is blind, because %s. Listens and bans still refuse and cut, but no connection is guarded.", why)
 		}
 		for _, u := range unhooked {
 			c.say("NOT FILTERED: %s could not be hooked: %v", u.Device, u.Errno)

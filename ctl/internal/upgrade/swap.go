@@ -120,6 +120,5 @@ func Swap(j *job.Job) (Swapped, error) {
 	}
 	os.Remove(swapCopy)
 	status, err := j.Client.Status()
-	j.Note("note: connections that were made before now are not known to the new module, so it cannot list, guard or end them")
 	return Swapped{old.Version, status.Version, open}, err
 }
