@@ -146,7 +146,7 @@ func main() {
 	case "commit-after-error":
 		commitAfterAnError()
 	case "ender":
-		ender(args[1:])
+		ender(os.Args[2:])
 	case "churn":
 		churn()
 	case "free-stages":
