@@ -78,6 +78,17 @@ static enum certainty has_host(const struct ibcm_route *route, const struct ibcm
 	return ibcm_route_has_peer(route) ? NO : UNSURE;
 }
 
+/* True if the listens turn on something of its request that we do not have. */
+static bool request_is_needed(struct ibcm_table *listens, const struct ibcm_conn_view *view)
+{
+	u64 service = view->route.service;
+
+	/* An earlier module may have steered it here, from a service that is lost. */
+	if (service >= READ_ONCE(listens->steer_low) && service <= READ_ONCE(listens->steer_high))
+		return true;
+	return ibcm_table_reads_data(listens, service, view->conn.has_header ? IBCM_CMA_LEN : 0);
+}
+
 /* A listen that would now steer the request elsewhere does not refuse it. */
 static noinline enum certainty would_refuse(const struct ibcm_config *config, const struct ibcm_conn_view *view)
 {
@@ -88,9 +99,7 @@ static noinline enum certainty would_refuse(const struct ibcm_config *config, co
 
 	if (view->kind == IBCM_CONN_KIND_VERBS || route->initiated || !ibcm_config_enforces(config))
 		return NO;
-	if (view->kind == IBCM_CONN_KIND_UNKNOWN ||
-	    (view->conn.adopted && ibcm_table_reads_data(ibcm_listens(config), route->service,
-							 view->conn.has_header ? IBCM_CMA_LEN : 0)))
+	if (view->kind == IBCM_CONN_KIND_UNKNOWN || (view->conn.adopted && request_is_needed(ibcm_listens(config), view)))
 		return UNSURE;
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
 	c.ignores_bans = true;
@@ -103,7 +112,8 @@ static enum certainty is_selected(const struct ibcm_selection *selection, const 
 {
 	const struct ibcm_route *route = &view->route;
 	enum certainty answer = yes_if(ibcm_port_in_scope(route->port, selection->device_id, selection->port_num) &&
-				    (!selection->by_handle || selection->handle == view->handle));
+				    (!selection->by_handle ||
+				     (selection->handle == view->handle && view->handle != IBCM_NO_HANDLE)));
 
 	rcu_read_lock();
 	if (answer && (selection->by_service || selection->verbs))

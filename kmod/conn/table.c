@@ -429,7 +429,7 @@ bool ibcm_conn_copy(const struct ibcm_conn *conn, struct ibcm_conn_view *view)
 
 	view->conn = *conn;
 	memcpy(&view->route, route, ibcm_route_size(route));
-	view->handle = conn->has_id ? conn->own.id : 0;
+	view->handle = conn->has_id ? conn->own.id : IBCM_NO_HANDLE;
 	view->kind = IBCM_CONN_KIND_CM;
 	view_pair(view, pair);
 	/* A program can give its queue pair a path of which the CM knows nothing. */

@@ -119,6 +119,9 @@ static inline unsigned int ibcm_weight_of(u32 pending)
 	return min_t(unsigned int, fls(pending), IBCM_WEIGHTS - 1);
 }
 
+/* That of a hint, which nobody can name. */
+#define IBCM_NO_HANDLE U64_MAX
+
 /* A copy of a connection, to be used without the lock: of an entry, of a live queue pair, or of both. */
 struct ibcm_conn_view {
 	struct ibcm_conn conn;

@@ -29,6 +29,7 @@ struct ibcm_table {
 	u32 audit_count;
 	u32 group_count;		/* listens that use a group */
 	u32 port_count;			/* and that name a port */
+	u64 steer_low, steer_high;	/* no listen steers to an ID outside these; 0 if none ever did */
 	u64 used;			/* bit n: services[n] is not empty, for n below 64 */
 	struct rb_root services[65];	/* prefixes, by how many trailing bits they leave free */
 	struct rb_root names;

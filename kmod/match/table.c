@@ -423,6 +423,12 @@ static void count_listen(struct ibcm_table *table, const struct ibcm_listen *lis
 		WRITE_ONCE(table->group_count, table->group_count + step);
 	if (listen->roles & IBCM_ROLE_HINT)
 		WRITE_ONCE(table->port_count, table->port_count + step);
+	if (listen->spec.action == IBCM_ACTION_STEER && !listen->spec.audit) {
+		u64 first = listen->spec.steer_first;
+
+		WRITE_ONCE(table->steer_low, table->steer_high ? min(table->steer_low, first) : first);
+		WRITE_ONCE(table->steer_high, max(table->steer_high, first + listen->spec.steer_span));
+	}
 }
 
 struct ibcm_listen *ibcm_table_add(struct ibcm_table *table, struct ibcm_draft *draft,

@@ -39,11 +39,11 @@ static enum ibcm_conn_state state_shown(const struct ibcm_conn_view *view)
 {
 	const struct ibcm_conn *conn = &view->conn;
 
-	if (view->pair_state == IBCM_PAIR_HELD)
+	if (conn->ending != IBCM_ENDING_UNHEARD)
+		return conn->ending ? IBCM_CONN_STATE_ENDING : conn->state;
+	if (view->pair_state)
 		return IBCM_CONN_STATE_HELD;
-	if (conn->ending == IBCM_ENDING_UNHEARD && !view->pair_state)
-		return conn->closed ? IBCM_CONN_STATE_CLOSED : IBCM_CONN_STATE_CUT;
-	return conn->ending ? IBCM_CONN_STATE_ENDING : conn->state;
+	return conn->closed ? IBCM_CONN_STATE_CLOSED : IBCM_CONN_STATE_CUT;
 }
 
 static int put_our_end(struct sk_buff *skb, const struct ibcm_conn_view *view)

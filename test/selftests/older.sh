@@ -46,6 +46,16 @@ test_eviction_ends_none_on_a_guess() {
 	await logged old disconnected
 }
 
+test_nor_one_that_may_have_been_steered() {
+	local rules='listen = [{ name = "front", service = "tcp:7000", action = "steer:7001" }, { name = "back", service = "tcp:7001", action = "reject" }]'
+	serve 7001
+	ibcmctl apply - <<<"$rules"
+	hold old 192.0.2.9 7000
+	reload
+	refused 1 "ended 0 connections.*1 connection may be among those" ibcmctl apply --evict - <<<"$rules"
+	is "$(peers)" "192.0.2.9 1"
+}
+
 # guard.sh has the control, in which each of these ends the connection.
 test_no_stranger_ends_one() {
 	add_neighbours
