@@ -192,24 +192,27 @@ static bool hook_is_leaving(const struct ib_device *ibdev)
 /* A queue pair gets a record in modify_qp, so its destruction must be seen by then. */
 static void hook_chain(struct hook *hook)
 {
-	struct ib_device_ops *ops = &hook->ibdev->ops;
+	struct ib_device *ibdev = hook->ibdev;
 
-	hook->has_destroy = hook->has_destroy || chain_in(&ops->destroy_qp, &hook->verbs.destroy_qp, hook_destroy_qp);
-	hook->has_modify = hook->has_modify || chain_in(&ops->modify_qp, &hook->verbs.modify_qp, hook_modify_qp);
-	hook->has_mad = hook->has_mad || chain_in(&ops->process_mad, &hook->next, hook_process_mad);
+	if (!hook->has_destroy)
+		hook->has_destroy = chain_in(&ibdev->ops.destroy_qp, &hook->verbs.destroy_qp, hook_destroy_qp);
+	if (!hook->has_modify)
+		hook->has_modify = chain_in(&ibdev->ops.modify_qp, &hook->verbs.modify_qp, hook_modify_qp);
+	if (!hook->has_mad)
+		hook->has_mad = chain_in(&ibdev->ops.process_mad, &hook->next, hook_process_mad);
 }
 
 /* Step 2. True if we have left all three chains. */
 static bool hook_unchain(struct hook *hook, bool fenced)
 {
-	struct ib_device_ops *ops = &hook->ibdev->ops;
+	struct ib_device *ibdev = hook->ibdev;
 
 	if (hook->has_mad && (hook->next || fenced))
-		hook->has_mad = !chain_out(&ops->process_mad, hook->next, hook_process_mad);
+		hook->has_mad = !chain_out(&ibdev->ops.process_mad, hook->next, hook_process_mad);
 	if (hook->has_modify)
-		hook->has_modify = !chain_out(&ops->modify_qp, hook->verbs.modify_qp, hook_modify_qp);
+		hook->has_modify = !chain_out(&ibdev->ops.modify_qp, hook->verbs.modify_qp, hook_modify_qp);
 	if (hook->has_destroy)
-		hook->has_destroy = !chain_out(&ops->destroy_qp, hook->verbs.destroy_qp, hook_destroy_qp);
+		hook->has_destroy = !chain_out(&ibdev->ops.destroy_qp, hook->verbs.destroy_qp, hook_destroy_qp);
 	return !hook->has_mad && !hook->has_modify && !hook->has_destroy;
 }
 

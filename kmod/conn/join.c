@@ -8,8 +8,9 @@
 #include "conn/join.h"
 #include "host/source.h"
 
-/* Value: the time, and the connection's ID in the low half. If one is lost, the RTU joins the two. */
+/* Value: a serial number, above the connection's ID. If one is lost, the RTU joins the two. */
 static struct ibcm_slot expected[1024];
+static u32 expected_count;
 
 static u64 expected_key(const struct ibcm_device *device, u32 qpn)
 {
@@ -47,7 +48,7 @@ void ibcm_join(struct ibcm_conn *conn)
 
 	if (!ibcm_pair_is_live(pair)) {
 		key = expected_key(route->port->device, conn->own.qpn);
-		*ibcm_cache_find(expected, key) = (struct ibcm_slot){ key, (u64)jiffies << 32 | conn->own.id };
+		*ibcm_cache_find(expected, key) = (struct ibcm_slot){ key, (u64)++expected_count << 32 | conn->own.id };
 	} else if (!pair->joined && belongs(conn, pair, &pair->route, pair->peer_qpn)) {
 		ibcm_pair_join(pair, conn->own.id, route);
 		if (conn->ending)

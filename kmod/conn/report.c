@@ -20,10 +20,12 @@ static void report_route(struct ibcm_report *report, const struct ibcm_route *ro
 
 void ibcm_report_open(const struct ibcm_route *route)
 {
+	struct ibcm_detail details[2] = {};
+
 	ibcm_count(route->port, IBCM_COUNTER_CONN_OPENED);
 	if (ibcm_event_wants(IBCM_EVENT_OPEN))
 		report_route(&(struct ibcm_report){ .kind = IBCM_EVENT_OPEN, .routine = true }, route,
-			     IBCM_CONN_KIND_CM, (struct ibcm_detail[2]){}, 0);
+			     IBCM_CONN_KIND_CM, details, 0);
 }
 
 void ibcm_report_close(const struct ibcm_route *route, enum ibcm_conn_kind kind, u64 since, u8 closer)

@@ -52,15 +52,15 @@ static void visit_ids(const struct nlmsghdr *header, ibcm_cm_id_visitor *visit, 
 /* The core writes each part of its answer while we read the one before, so there is never a wait. */
 static int read_ids(struct socket *socket, void *buffer, ibcm_cm_id_visitor *visit, void *context)
 {
+	struct kvec space = { buffer, DUMP_BYTES };
 	const struct nlmsghdr *header;
-	int len, left;
+	int len;
 
 	for (;;) {
-		len = kernel_recvmsg(socket, &(struct msghdr){}, &(struct kvec){ buffer, DUMP_BYTES }, 1,
-				     DUMP_BYTES, MSG_DONTWAIT);
+		len = kernel_recvmsg(socket, &(struct msghdr){}, &space, 1, DUMP_BYTES, MSG_DONTWAIT);
 		if (len <= 0)
 			return len ?: -EPROTO;
-		nlmsg_for_each_msg(header, buffer, len, left) {
+		for (header = buffer; nlmsg_ok(header, len); header = nlmsg_next(header, &len)) {
 			/* Both begin with an error number. */
 			if (header->nlmsg_type == NLMSG_DONE || header->nlmsg_type == NLMSG_ERROR)
 				return *(int *)nlmsg_data(header);

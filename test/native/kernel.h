@@ -121,7 +121,8 @@ void cancel_delayed_work_sync(struct work_struct *work);
 
 /* The test is a thread of the kernel. */
 #define PF_KTHREAD 1
-#define current (&(struct { int flags, tgid; }){ PF_KTHREAD })
+struct task_struct { int flags, tgid; };
+#define current (&(struct task_struct){ PF_KTHREAD })
 #define uid_eq(a, b) true
 
 /* The RDMA core, as far as those files look at it. */

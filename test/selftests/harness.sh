@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The selftests' harness. A test file defines functions named test_*, and clean_up, which may fail a
 # test too. Then it calls run_tests. With arguments, only the tests whose names contain one of
-# them run, and never those whose names match $OMIT. It prints TAP.
+# them run, and never those whose names match $OMIT. With $ONLY, names must match that too. It prints TAP.
 #
 # Each test runs under "set -e". A command that fails fails the test even in a subshell whose
 # status is lost, as in: is "$(tool)" "". So the verdict is kept in files, not in exit statuses.
@@ -60,7 +60,7 @@ names_of_tests() (
 run_tests() {
 	local names=() name word status number=0 failed=0 began pid watchdog
 	for name in $(names_of_tests); do
-		[[ ${OMIT-} && $name =~ $OMIT ]] && continue
+		[[ ${OMIT-} && $name =~ $OMIT || ${ONLY-} && ! $name =~ $ONLY ]] && continue
 		for word in "${@:-}"; do
 			[[ $name == *"$word"* ]] && names+=("$name") && break
 		done

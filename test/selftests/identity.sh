@@ -93,7 +93,7 @@ test_an_outage_keeps_what_is_known_and_fails_closed() {
 	is "$(wiretool connect port=81 slid=$LID1)" answered
 	ibcmctl listen flush
 	is "$(forge $LID1 $GUID1)" answered
-	ibcmctl ban add guid:$GUID1
+	refused 1 "banned guid:$GUID1.*may be among those that were meant" ibcmctl ban add guid:$GUID1
 	is "$(forge $LID1 $GUID1), $(peers --from lid:$LID1)" "silence, lid:$LID1 1, lid:$LID1 1"
 	# The SA comes back, and the ban finds the connections.
 	restore_opensm
