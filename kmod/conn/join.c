@@ -48,7 +48,8 @@ void ibcm_join(struct ibcm_conn *conn)
 
 	if (!ibcm_pair_is_live(pair)) {
 		key = expected_key(route->port->device, conn->own.qpn);
-		*ibcm_cache_find(expected, key) = (struct ibcm_slot){ key, (u64)++expected_count << 32 | conn->own.id };
+		expected_count++;
+		*ibcm_cache_find(expected, key) = (struct ibcm_slot){ key, (u64)expected_count << 32 | conn->own.id };
 	} else if (!pair->joined && belongs(conn, pair, &pair->route, pair->peer_qpn)) {
 		ibcm_pair_join(pair, conn->own.id, route);
 		if (conn->ending)

@@ -210,7 +210,7 @@ void ibcm_adopt_older(struct ibcm_device *device)
 	do {
 		a->adopted = false;
 		a->failed = false;
-		if (ibcm_for_each_cm_id(device->ibdev, adopt_listed, a))
+		if (ibcm_visit_cm_ids(device->ibdev, adopt_listed, a))
 			a->failed = true;
 	} while ((a->adopted || a->failed) && ++listings < LISTINGS_MAX);
 	if (!a->failed)

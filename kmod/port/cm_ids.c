@@ -70,7 +70,7 @@ static int read_ids(struct socket *socket, void *buffer, ibcm_cm_id_visitor *vis
 	}
 }
 
-int ibcm_for_each_cm_id(struct ib_device *ibdev, ibcm_cm_id_visitor *visit, void *context)
+int ibcm_visit_cm_ids(struct ib_device *ibdev, ibcm_cm_id_visitor *visit, void *context)
 {
 	void *buffer = kvmalloc(DUMP_BYTES, GFP_KERNEL);
 	struct socket *socket;

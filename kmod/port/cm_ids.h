@@ -12,6 +12,6 @@ typedef void ibcm_cm_id_visitor(u32 id, u32 qpn, void *context);
  * Sleeps, and must not be called from an ib_client's method. If connections go meanwhile,
  * the core's list can leave others out.
  */
-int ibcm_for_each_cm_id(struct ib_device *ibdev, ibcm_cm_id_visitor *visit, void *context);
+int ibcm_visit_cm_ids(struct ib_device *ibdev, ibcm_cm_id_visitor *visit, void *context);
 
 #endif

@@ -6,7 +6,7 @@ KSRC := $(shell scripts/kernel source)
 PURE := $(addprefix kmod/,base/device_id.c match/spec.c match/expand.c match/table.c match/match.c \
 	match/member.c match/set.c match/groups.c match/shortcut.c mad/wire.c mad/ends.c mad/sa_record.c) $(KSRC)/lib/rbtree.c
 NEEDS := $(PURE) $(wildcard kmod/*/*.h kmod/include/*/*.h test/native/*.h) $(OUT)/include/.stamp
-FLAGS := -g -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -include test/native/shim.h -I$(OUT)/include -Ikmod -Ikmod/include
+FLAGS := -g -Wall -Werror -Wno-psabi -fno-strict-aliasing -D_GNU_SOURCE -include test/native/shim.h -I$(OUT)/include -Ikmod -Ikmod/include
 CHECKED := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 LIKE_KERNEL := -O2 -mno-sse -mno-mmx -mno-80387 -mno-red-zone -fno-strict-overflow -fstack-protector-strong \
 	-fno-delete-null-pointer-checks -fconserve-stack -fno-pie -no-pie
