@@ -81,7 +81,7 @@ static void an_application_that_holds_on_is_told_again_each_minute(void)
 	CHECK(establish(&call) && ibcm_end_selected(&host) == 1);
 	pass_ms(10000);
 	told = deeds.local_notices;
-	CHECK(told == 8 && !ibcm_conn_gauges().ending && listed(host) == 1);
+	CHECK(told == 8 && !ibcm_conn_gauges().ending && !listed(host) && counted(IBCM_COUNTER_CONN_ENDED) == 1);
 	pass_ms(50000);
 	CHECK(deeds.local_notices == told);
 	pass_ms(70000);

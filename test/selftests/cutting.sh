@@ -111,12 +111,14 @@ test_requests_that_wait_delay_no_cut() {
 
 # cut_after COMMAND: of ip, which takes the connection's address or link away.
 cut_after() {
+	local told
 	add_second_device 192.0.2.7
 	start target ready qptool target port=7001 "file=$TMP/memory"
 	await sh -c "wiretool connect mac=$(tr -d : </sys/class/net/veth2/address) wire=veth3 to=192.0.2.7 port=7001 wait=1000 | grep -q answered"
+	told=$(cm_received dreq)
 	ip "$@"
 	sleep 0.5
-	is "$(ctl conn kill --from 192.0.2.100 '[.ended, .held]'), $(peers)" "[1,[]], "
+	is "$(ctl conn kill --from 192.0.2.100 '[.ended, .held]'), $(peers), $(cm_received dreq)" "[1,[]], , $told"
 	is "$(rdma resource show qp link spare0 | sed -E 's/.*type (\w+) state (\w+).*/\1 \2/' | sort | xargs)" "GSI RTS RC ERR"
 	[[ $(ibcmctl doctor) != *QP1* ]]
 }
