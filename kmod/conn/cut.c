@@ -150,11 +150,15 @@ static bool tell_next(void)
 	return pair;
 }
 
-void ibcm_cut_condemned(void)
+void ibcm_cut_begin(void)
+{
+	mutex_lock(&ibcm_touch_lock);
+}
+
+void ibcm_cut_finish(void)
 {
 	unsigned long deadline;
 
-	mutex_lock(&ibcm_touch_lock);
 	do {
 		deadline = jiffies + OWNER_PATIENCE;
 		while (cut_round(time_after(jiffies, deadline)))

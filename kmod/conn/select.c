@@ -224,12 +224,13 @@ u32 ibcm_end_selected(const struct ibcm_selection *selection)
 	u32 count = 0;
 
 	ibcm_verdicts_settle();
+	ibcm_cut_begin();
 	while (next_pair(&cursor.pair, &view, false)) {
 		if (is_selected(selection, &view) == YES)
 			count += end_pair(&view);
 		ibcm_port_put(view.route.port);
 	}
-	ibcm_cut_condemned();
+	ibcm_cut_finish();
 	while (ibcm_conn_next(&cursor.entry, &view)) {
 		if (is_selected(selection, &view) == YES)
 			count += end_at(&cursor.entry, &view.conn);

@@ -190,7 +190,8 @@ cutting() {
 	began=$(now)
 	ibcmctl ban add 192.0.2.100 >&2
 	count=$(($(now) - began))
-	await logged target "fatal .* 10000"
+	await logged target fatal
+	grep -x "fatal .* 10000" "$TMP/target" >&2
 	stopped=$(awk '/^fatal/ { print $2 }' "$TMP/target")
 	echo "cutting-time 10000 $((stopped - began)) $count"
 	ibcmctl ban del 192.0.2.100

@@ -52,7 +52,8 @@ u64 ibcm_port_cursor(const struct ibcm_port *port) { return port->device->ibdev-
 struct ibcm_port *ibcm_port_get(struct ib_device *ibdev, u32 num) { return ports[ibdev->index]; }
 
 /* No connection here has a queue pair. */
-void ibcm_cut_condemned(void)
+void ibcm_cut_begin(void) {}
+void ibcm_cut_finish(void)
 {
 	CHECK(list_empty(&ibcm_pairs_condemned));
 }
