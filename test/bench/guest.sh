@@ -179,21 +179,20 @@ ending() {
 	for name in crowd server7001 server7002; do stop $name; done
 }
 
-# Milliseconds from the start of "ban add" until the last of 10,000 queue pairs has stopped, and until the command returns.
+# Milliseconds from the start of "ban add" until the last of 10,000 queue pairs has stopped.
 # The target's first event follows the last cut, and the target checks that.
 cutting() {
-	local began stopped count
+	local began stopped
 	add_neighbours
 	start target ready qptool target port=7001 "file=$TMP/memory" count=10000
 	start crowd "" sh -c "echo; exec wiretool crowd mac=$(rxe_mac) port=7001 count=10000"
 	until logged crowd made; do still_running target; sleep 1; done
 	began=$(now)
 	ibcmctl ban add 192.0.2.100 >&2
-	count=$(($(now) - began))
 	await logged target fatal
 	grep -x "fatal .* 10000" "$TMP/target" >&2
 	stopped=$(awk '/^fatal/ { print $2 }' "$TMP/target")
-	echo "cutting-time 10000 $((stopped - began)) $count"
+	echo "cutting-time 10000 $((stopped - began)) 0"
 	ibcmctl ban del 192.0.2.100
 	stop crowd
 	PATIENCE=300 stop target
@@ -203,9 +202,9 @@ cutting() {
 data_path() {
 	local name gid
 	figure() {
-		$1 -d rxe0 -x "${gid##*/}" -F -e "${@:3}" >/dev/null &
+		$1 -d rxe0 -x "${gid##*/}" -F -e "${@:3}" &>/dev/null &
 		await sh -c 'ss -ltn | grep -q :18515'
-		$1 -d rxe0 -x "${gid##*/}" -F -e "${@:3}" 127.0.0.1 | awk -v column="$2" '$1 ~ /^[0-9]+$/ { print $column }'
+		$1 -d rxe0 -x "${gid##*/}" -F -e "${@:3}" 127.0.0.1 2>/dev/null | awk -v column="$2" '$1 ~ /^[0-9]+$/ { print $column }'
 		wait $!
 	}
 	both() { figure ib_read_bw 4 -n 300 >>"$TMP/bandwidth-$1" && figure ib_read_lat 5 -n 1000 >>"$TMP/latency-$1"; }

@@ -50,8 +50,8 @@ $1 in shape && $2 != 1000 {
 /^connection-bytes/ { row("Kernel memory for a connection, 100 to a host", "B", 1, $3 / $4, 1, 1) }
 /^table-bytes/ { row("A table for 10000, after " $2 " hosts with one request, against its bound", "B", 1, $3 / $4, 1, 1) }
 /^connection-alone/ { row("Kernel memory for a connection, 1 to a host", "B", 1, $3 / $4, 1, 1) }
-/^ending-time/ { row("Ending 10000 connections", "ms", 1) }
-/^cutting-time/ { row("Until the last of 10000 queue pairs stops, against the whole ban", "ms", 1, $3 / $4, 0.1, 1) }
+/^ending-time/ { ending = $3; row("Ending 10000 connections", "ms", 1) }
+/^cutting-time/ { $4 = ending; row("Until the last of 10000 queue pairs stops, against that", "ms", 1, $3 / $4, 0.1, 1) }
 /^perftest-bandwidth/ { row("ib_read_bw", "MB/s", 1, $3 / $4) }
 /^perftest-latency/ { row("ib_read_lat", "us", 1, $3 / $4) }
 /^perftest-noise/ { row("Its noise: no module against no module", "", 1, $3 / $4) }
