@@ -23,7 +23,8 @@ installs_from_a_clone() {
 	for link in modprobe.d/00-ibcm.conf udev/rules.d/90-ibcm.rules systemd/system/ibcm.service; do
 		[[ -f $work/root$(readlink "$work/root/etc/$link") ]]
 	done
-	[[ ! -e $work/root/usr ]]
+	# Pacemaker looks for its agents nowhere else.
+	[[ $(cd "$work/root" && find usr ! -type d) == usr/sbin/fence_ibcm ]]
 	[[ $(modinfo -F version "$work/root/lib/modules/$release/updates/ibcm.ko") == "$version" ]]
 	[[ $("$work/root/opt/ibcm/sbin/ibcmctl" --version) == *" $version" ]]
 	file "$work/root/opt/ibcm/sbin/ibcmctl" | grep -q 'statically linked'
