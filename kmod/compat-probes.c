@@ -7,6 +7,7 @@
 #include <linux/ftrace.h>
 #include <linux/netlink.h>
 #include <linux/rbtree.h>
+#include <net/genetlink.h>
 #include <rdma/ib_cm.h>
 #include <rdma/ib_mad.h>
 
@@ -20,6 +21,9 @@
 
 #line 1 "IBCM_HAVE_RB_FIND"
 void *rb_find_probe = rb_find_first;
+
+#line 1 "IBCM_HAVE_SPLIT_OPS"
+int split_ops_probe = sizeof(struct genl_split_ops);
 
 #line 1 "IBCM_HAVE_FTRACE_REGS"
 typeof(ftrace_get_regs) *ftrace_regs_probe;

@@ -44,9 +44,11 @@
 #ifdef IBCM_HAVE_FTRACE_ARGUMENTS
 #define IBCM_FTRACE_FLAGS 0
 #define ibcm_ftrace_argument(fregs, n) ftrace_regs_get_argument(fregs, n)
+#define ibcm_ftrace_divert ftrace_regs_set_instruction_pointer
 #else
 #define IBCM_FTRACE_FLAGS FTRACE_OPS_FL_SAVE_REGS
 #define ibcm_ftrace_argument(fregs, n) ibcm_regs_argument(ftrace_get_regs(fregs), n)
+#define ibcm_ftrace_divert(fregs, to) instruction_pointer_set(ftrace_get_regs(fregs), to)
 #endif
 
 /* How far into a function a kprobe must go to be a breakpoint, and not one more user of ftrace. */
@@ -78,6 +80,11 @@
 	snprintf(__text, sizeof(__texts[0]), fmt, ##args);			\
 	(extack)->_msg = __text;						\
 } while (0)
+#endif
+
+/* What a generic netlink family's pre_doit and post_doit are given. */
+#ifndef IBCM_HAVE_SPLIT_OPS
+#define genl_split_ops genl_ops
 #endif
 
 /* The type of a port's number in a driver's methods. */

@@ -66,6 +66,10 @@ func (v *Status) decode(a decoder) {
 		v.Unsurveyed = a.Flag()
 	case uapi.AStatusEvictDue:
 		v.EvictDue = a.Flag()
+	case uapi.AStatusOutcome:
+		setNumber(&v.Outcome, a.Uint8())
+	case uapi.AStatusPaused:
+		v.Paused = a.Flag()
 	case uapi.AStatusConfirmMs:
 		v.decodeRest(a)
 	}
@@ -134,6 +138,8 @@ func (v *Port) decode(a decoder) {
 		v.QP1Dead = a.Flag()
 	case uapi.APortDevxContexts:
 		setNumber(&v.DEVXContexts, a.Uint32())
+	case uapi.APortFormerName:
+		v.FormerNames = append(v.FormerNames, a.String())
 	case uapi.APortCount:
 		v.decodeRest(a)
 	}
@@ -257,6 +263,8 @@ func (v *Listen) decode(a decoder) {
 		setNumber(&v.MaxConnections, a.Uint32())
 	case uapi.AListenClaimedSame:
 		v.ClaimedSame = a.Flag()
+	case uapi.AListenHidden:
+		v.Hidden = a.Flag()
 	case uapi.AListenFrom,
 		uapi.AListenFromLID,
 		uapi.AListenData,
@@ -577,6 +585,7 @@ func (v Filter) encode(e encoder) {
 	if v.Source != nil {
 		e.member(uapi.AFilterMember, *v.Source)
 	}
+	e.Flag(uapi.AFilterConnections, v.Connections)
 	v.encodeRest(e)
 }
 
@@ -642,8 +651,6 @@ func (v *Event) decode(a decoder) {
 		setNumber(&v.Named.LID, a.Uint32())
 	case uapi.AEventOldName:
 		v.OldName = a.String()
-	case uapi.AEventRulesLost:
-		setNumber(&v.RulesLost, a.Uint32())
 	case uapi.AEventRulesGained:
 		setNumber(&v.RulesGained, a.Uint32())
 	case uapi.AEventInitiated:
@@ -668,6 +675,18 @@ func (v *Event) decode(a decoder) {
 		setNumber(&v.PID, a.Uint32())
 	case uapi.AEventOwner:
 		v.Owner = a.String()
+	case uapi.AEventUid:
+		setOptional(&v.UID, a.Uint32())
+	case uapi.AEventLoginUid:
+		setOptional(&v.LoginUID, a.Uint32())
+	case uapi.AEventAddedMembers:
+		v.AddedMembers = a.members()
+	case uapi.AEventRemovedMembers:
+		v.RemovedMembers = a.members()
+	case uapi.AEventNote:
+		v.Note = a.String()
+	case uapi.AEventRulesKept:
+		setNumber(&v.RulesKept, a.Uint32())
 	}
 }
 
@@ -766,6 +785,16 @@ func (v Ban) encode(e encoder) {
 	if !isZero(v.Left) {
 		e.milliseconds64(uapi.ABanLeftMs, v.Left)
 	}
+	if !isZero(v.Reason) {
+		e.String(uapi.ABanNote, v.Reason)
+	}
+	if v.Author != nil {
+		e.Uint32(uapi.ABanAuthor, uint32(*v.Author))
+	}
+	if !isZero(v.Hits) {
+		e.Uint64(uapi.ABanHits, uint64(v.Hits))
+	}
+	e.Flag(uapi.ABanForce, v.Force)
 }
 
 func (v *Ban) decode(a decoder) {
@@ -774,6 +803,14 @@ func (v *Ban) decode(a decoder) {
 		v.Hosts = a.member()
 	case uapi.ABanLeftMs:
 		v.Left = a.milliseconds64()
+	case uapi.ABanNote:
+		v.Reason = a.String()
+	case uapi.ABanAuthor:
+		setOptional(&v.Author, a.Uint32())
+	case uapi.ABanHits:
+		setNumber(&v.Hits, a.Uint64())
+	case uapi.ABanForce:
+		v.Force = a.Flag()
 	}
 }
 
@@ -816,6 +853,31 @@ func (v *groupPart) decode(a decoder) {
 	case uapi.AGroupWithMembers:
 		v.WithMembers = a.Flag()
 	}
+}
+
+func (v formerName) encode(e encoder) {
+	if !isZero(v.Device) {
+		e.String(uapi.AFormerDevice, v.Device)
+	}
+	if !isZero(v.Name) {
+		e.String(uapi.AFormerName, v.Name)
+	}
+}
+
+func (v inheritance) encode(e encoder) {
+	for _, item := range v.Names {
+		e.nest(uapi.ASwapFormer, item.encode)
+	}
+	if !isZero(v.Generation) {
+		e.Uint32(uapi.ASwapGeneration, uint32(v.Generation))
+	}
+	if !isZero(v.Outcome) {
+		e.Uint8(uapi.ASwapOutcome, uint8(v.Outcome))
+	}
+	if !isZero(v.Forgotten) {
+		e.Uint64(uapi.ASwapForgotten, uint64(v.Forgotten))
+	}
+	v.encodeRest(e)
 }
 
 func (v *Node) decode(a decoder) {

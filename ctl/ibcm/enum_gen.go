@@ -411,3 +411,18 @@ func (v Precedence) MarshalText() ([]byte, error) { return []byte(v.String()), n
 func (v *Precedence) UnmarshalText(text []byte) error {
 	return unmarshalName(uapi.PrecedenceNames, v, text)
 }
+
+// The values of Outcome.
+const (
+	OutcomeNone       Outcome = uapi.OutcomeNone
+	OutcomeConfirmed  Outcome = uapi.OutcomeConfirmed
+	OutcomeRolledBack Outcome = uapi.OutcomeRolledBack
+)
+
+func (v Outcome) String() string { return name(uapi.OutcomeNames, v) }
+
+// MarshalText writes what String returns.
+func (v Outcome) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *Outcome) UnmarshalText(text []byte) error { return unmarshalName(uapi.OutcomeNames, v, text) }

@@ -44,6 +44,7 @@ definitions:
   - {type: const, name: connections-max, value: 1000000}
   - {type: const, name: members-max, value: 1000000}
   - {type: const, name: groups-max, value: 65536}
+  - {type: const, name: note-max, value: 191}
   - {type: enum, name: action, entries: [accept, steer, reject, drop]}
   - {type: enum, name: link, entries: [ib, roce, opa]}
   - type: enum
@@ -126,6 +127,10 @@ definitions:
     name: precedence
     doc: The rules by which one listen comes before another, in their order.
     entries: [none, priority, service, bits, name]
+  - type: enum
+    name: outcome
+    doc: What became of the last commit, if it had to be confirmed.
+    entries: [none, confirmed, rolled-back]
 
 attribute-sets:
   - name: status
@@ -161,6 +166,8 @@ attribute-sets:
       - {name: unhooked, type: u32, doc: Devices that could not be hooked.}
       - {name: unsurveyed, type: flag, doc: Some device's older queue pairs could not be looked for yet.}
       - {name: evict-due, type: flag, doc: Confirming will end the connections that are refused.}
+      - {name: outcome, type: u8, enum: outcome}
+      - {name: paused, type: flag, doc: See swap-pause.}
   - name: count
     attributes:
       - {name: id, type: u32, enum: counter}
@@ -189,6 +196,7 @@ attribute-sets:
       - {name: firmware, type: string}
       - {name: qp1-dead, type: flag, doc: It can send and receive no CM message.}
       - {name: devx-contexts, type: u32, doc: "On mlx5, the programs' contexts: each could use DEVX."}
+      - {name: former-name, type: string, multi-attr: true, doc: The rules that have it still apply to the device.}
   - name: scope
     attributes:
       - {name: device, type: string}
@@ -232,6 +240,7 @@ attribute-sets:
       - {name: claimed-same, type: flag, doc: "A further value of claimed-from: the packet's source."}
       - {name: from-guid, type: u64, multi-attr: true, doc: The GUID of a port.}
       - {name: from-group, type: string, multi-attr: true}
+      - {name: hidden, type: flag, doc: "It has data or reject-data, which only the administrator is given."}
   - name: candidate
     attributes:
       - {name: name, type: string}
@@ -358,6 +367,7 @@ attribute-sets:
       - {name: action, type: u8, enum: action}
       - {name: notable, type: flag, doc: "Leave out admitted requests, and what opens and closes by itself."}
       - {name: member, type: binary, checks: {exact-len: 33}, doc: It has the peer.}
+      - {name: connections, type: flag, doc: "With notable: keep what opens and closes by itself."}
   - name: event
     attributes:
       - {name: device, type: string}
@@ -390,8 +400,8 @@ attribute-sets:
       - {name: named-address, type: binary, doc: "With the cause path, the end that is refused."}
       - {name: named-lid, type: u32}
       - {name: old-name, type: string, doc: The device's name before a rename.}
-      - {name: rules-lost, type: u32, doc: Listens and SA policies that stopped applying to it.}
-      - {name: rules-gained, type: u32}
+      - {name: rules-lost, type: unused}
+      - {name: rules-gained, type: u32, doc: Listens and SA policies that have the new name.}
       - {name: initiated, type: flag, doc: This host asked for the connection.}
       - {name: duration-ms, type: u64, doc: Of a connection that closed; or of a ban that has an end.}
       - {name: closer, type: u8, enum: closer}
@@ -401,13 +411,24 @@ attribute-sets:
       - {name: description, type: string, doc: "Of the peer's node. The peer chooses these bytes."}
       - {name: group, type: string}
       - {name: count, type: u32, doc: The requests of this source that were over a limit since its last event.}
-      - {name: pid, type: u32, doc: Of the process here that was refused; absent for the kernel.}
+      - {name: pid, type: u32, doc: "Of the process here that was refused, or made the change; absent for the kernel."}
       - {name: owner, type: string, doc: "Its name, or the module's. A process chooses these bytes."}
+      - {name: uid, type: u32, doc: Of the process that made the change.}
+      - {name: login-uid, type: u32, doc: "Of the user who logged in to run it, if anyone did."}
+      - {name: added-members, type: binary, doc: "Of the group, as in group-add."}
+      - {name: removed-members, type: binary}
+      - {name: note, type: string, doc: The reason for a ban.}
+      - {name: rules-kept, type: u32, doc: "Listens and SA policies that have the old name, and still apply."}
+  - name: end
+    attributes:
+      - {name: address, type: binary, checks: {exact-len: 16}}
+      - {name: lid, type: u32}
+      - {name: port, type: u8, doc: "Ours, through which it takes part; 0 is any."}
   - name: conn
     attributes:
       - {name: device, type: string}
       - {name: port, type: u8}
-      - {name: address, type: binary, doc: The peer's.}
+      - {name: address, type: binary, checks: {exact-len: 16}, doc: The peer's.}
       - {name: lid, type: u32}
       - {name: service, type: u64, doc: The one that was asked for.}
       - {name: target, type: u64, doc: "The one that was reached, which differs after a steer."}
@@ -423,12 +444,19 @@ attribute-sets:
       - {name: guid, type: u64, doc: "In the history, the port that had the LID, if that was known."}
       - {name: handle, type: u64, doc: Names it in a selection. It equals the communication ID if there is one.}
       - {name: kind, type: u8, enum: conn-kind}
-      - {name: local-address, type: binary}
+      - {name: local-address, type: binary, checks: {exact-len: 16}}
       - {name: local-lid, type: u32, doc: "Absent if it is the port's own, or not known."}
       - {name: owner, type: string, doc: "The module or the process that has its queue pair. Absent if it has none."}
       - {name: pid, type: u32, doc: Absent for the kernel.}
       - {name: uid, type: u32, doc: Only with pid and owner.}
       - {name: older, type: flag, doc: It was there before the module saw it. since-ns is when it was found.}
+      - {name: end, type: nest, nested-attributes: end, multi-attr: true,
+         doc: "A further host that its paths lead to. Only a paused module gives this and the next five."}
+      - {name: pkey, type: u16}
+      - {name: sl, type: u8}
+      - {name: gid-type, type: u8}
+      - {name: peer-guid, type: u64, doc: "As ib_cm has it. Absent, like data, if the request was not seen."}
+      - {name: data, type: binary, checks: {exact-len: 92}}
   - name: selection
     attributes:
       - {name: from, type: binary, checks: {exact-len: 33}, doc: "A member with the peer, or another end."}
@@ -449,6 +477,10 @@ attribute-sets:
     attributes:
       - {name: member, type: binary, checks: {exact-len: 33}}
       - {name: left-ms, type: u64, doc: Absent if the ban has no end.}
+      - {name: note, type: string, doc: Its reason. A ban that exists keeps its own if this is absent.}
+      - {name: author, type: u32, doc: "A user ID. The default is that of the sender's login, or else the sender's."}
+      - {name: hits, type: u64, doc: "How often it has refused. In a request, where a new ban's count starts."}
+      - {name: force, type: flag, doc: A ban that exists may be shortened.}
   - name: bans
     attributes:
       - {name: ban, type: nest, nested-attributes: ban, multi-attr: true}
@@ -496,6 +528,18 @@ attribute-sets:
       - {name: reason, type: u16, doc: Of the REJ that the client got.}
       - {name: data, type: u8, enum: selftest-data}
       - {name: stopped, type: flag, doc: "Both queue pairs are in the error state, where the test never puts them."}
+  - name: former
+    attributes:
+      - {name: device, type: string}
+      - {name: name, type: string}
+  - name: swap
+    attributes:
+      - {name: conn, type: nest, nested-attributes: conn, multi-attr: true, doc: From conn-get.}
+      - {name: visit, type: nest, nested-attributes: conn, multi-attr: true, doc: From history-get.}
+      - {name: former, type: nest, nested-attributes: former, multi-attr: true, doc: A name that a device has had.}
+      - {name: generation, type: u32}
+      - {name: outcome, type: u8, enum: outcome}
+      - {name: forgotten, type: u64}
 
 operations:
   list:
@@ -508,7 +552,7 @@ operations:
                        send-tap, confirm-ms, dedup-entries, cm-gate, sections, tracking,
                        established, half-open, closing, ending, table-size, forgotten, bans,
                        ban-serial, groups, members, table-bytes, table-bytes-max, table-fill,
-                       blindness, unhooked, unsurveyed, evict-due]
+                       blindness, unhooked, unsurveyed, evict-due, outcome, paused]
     - name: port-get
       doc: List the hooked ports with their counters.
       attribute-set: port
@@ -516,7 +560,7 @@ operations:
         pre: ibcm_nl_port_get_start
         reply:
           attributes: [device, port, link, active, foreign-hook, lid, count, class, guid, gid, lmc,
-                       grh-required, driver, firmware, qp1-dead, devx-contexts]
+                       grh-required, driver, firmware, qp1-dead, devx-contexts, former-name]
     - name: listen-add
       doc: Add a listen, and answer with it.
       attribute-set: listen
@@ -533,7 +577,7 @@ operations:
                        data-mask, device, port, priority, action, reject-reason, reject-data,
                        steer-first, steer-last, limit, limit-period, burst, audit, hits, owner,
                        generation, more-service, more-device, limit-prefix4, limit-prefix6,
-                       max-connections, claimed-same, from-guid, from-group]
+                       max-connections, claimed-same, from-guid, from-group, hidden]
     - name: listen-del
       doc: |
         Delete a listen. EBUSY that points at the name means that a consumer owns
@@ -558,7 +602,9 @@ operations:
       flags: [admin-perm]
       do: {}
     - name: explain
-      doc: Match an imagined request. No counter moves.
+      doc: |
+        Match an imagined request. No counter moves. Only the administrator may try
+        the application's private data on listens that look at it.
       attribute-set: explain
       do:
         request:
@@ -654,7 +700,7 @@ operations:
       do:
         request:
           attributes: [events, device, port, service-first, service-last, listen, action, notable,
-                       member]
+                       member, connections]
     - name: event-ntf
       doc: One event, sent to each subscriber whose filter it passes.
       attribute-set: event
@@ -662,8 +708,9 @@ operations:
         attributes: [device, port, address, lid, kind, time-ns, lost, service, target, listen,
                      action, cause, reason, audit, sidr, repeat, sent, ours, class, tid, data,
                      change, generation, sa-type, cap-mask, cap-mask2, fault, named-address,
-                     named-lid, old-name, rules-lost, rules-gained, initiated, duration-ms, closer,
-                     message, member, guid, description, group, count, pid, owner]
+                     named-lid, old-name, rules-gained, initiated, duration-ms, closer,
+                     message, member, guid, description, group, count, pid, owner, uid, login-uid,
+                     added-members, removed-members, note, rules-kept]
     - name: config-rollback
       doc: Return now to the configuration that a commit with confirm-ms replaced.
       attribute-set: config
@@ -699,7 +746,7 @@ operations:
         reply:
           attributes: [device, port, address, lid, service, target, guid]
     - name: ban-add
-      doc: Ban hosts, or give their bans a new end, and end their connections as conn-end does.
+      doc: Ban hosts, or make their bans last longer, and end their connections as conn-end does.
       attribute-set: bans
       flags: [admin-perm]
       do:
@@ -719,7 +766,7 @@ operations:
       attribute-set: ban
       dump:
         reply:
-          attributes: [member, left-ms]
+          attributes: [member, left-ms, note, author, hits]
     - name: group-add
       doc: Add members to a group, which is made if there is none of this name.
       attribute-set: group
@@ -813,8 +860,27 @@ operations:
         reply:
           attributes: [service, target, arrived, client, server, reason, data, stopped]
     - name: unhooked-get
-      doc: List the devices that could not be hooked, and are not filtered.
+      doc: List the devices that could not be hooked. Under any rule, their requests are dropped.
       attribute-set: unhooked
       dump:
         reply:
           attributes: [device, errno]
+    - name: swap-pause
+      doc: |
+        Drop every CM message until swap-resume. Refuse other processes, with EAGAIN, each
+        command that needs privilege, except dumps, subscribe and this one.
+      attribute-set: swap
+      flags: [admin-perm]
+      do: {}
+    - name: swap-inherit
+      doc: Tell a paused module what an earlier one knew. What is no longer so is passed over.
+      attribute-set: swap
+      flags: [admin-perm]
+      do:
+        request:
+          attributes: [conn, visit, former, generation, outcome, forgotten]
+    - name: swap-resume
+      doc: End the pause.
+      attribute-set: swap
+      flags: [admin-perm]
+      do: {}

@@ -2,7 +2,6 @@
 /* The ib_client: state for each device and port, and how long it lives. */
 #include "attach/audit.h"
 #include "attach/device.h"
-#include "attach/gate.h"
 #include "attach/hook.h"
 #include "base/later.h"
 #include "cm/reject.h"
@@ -15,6 +14,7 @@
 #include "policy/config.h"
 #include "port/client.h"
 #include "port/event.h"
+#include "port/names.h"
 #include "port/sender.h"
 #include "port/traffic.h"
 
@@ -95,6 +95,7 @@ static void device_free(struct ibcm_device *device)
 				port_parts[part]->close(port);
 	ibcm_for_each_port(device, port, i)
 		kvfree(port);
+	ibcm_former_names_prune(device, NULL);
 	/* Someone who found it just before it was withdrawn may still try for a reference. */
 	ibcm_free_later(device);
 }
@@ -122,25 +123,26 @@ static void on_event(struct ib_event_handler *handler, struct ib_event *event)
 static void take_name(struct ibcm_device *device)
 {
 	strscpy(device->name, device->ibdev->name, sizeof(device->name));
-	WRITE_ONCE(device->name_id, ibcm_device_id(device->name));
+	/* Whoever reads the new ID must find the old name among the former ones. */
+	smp_store_release(&device->name_id, ibcm_device_id(device->name));
 }
 
 static void report_rename(struct ibcm_port *port, const char *old_name)
 {
-	struct ibcm_rename rename = ibcm_config_count_renamed(port, ibcm_device_id(old_name));
 	const char *name = port->device->name;
+	u32 kept = ibcm_config_count_naming(ibcm_device_id(old_name), port->num);
+	u32 gained = ibcm_config_count_naming(ibcm_device_id(name), port->num);
 	const struct ibcm_detail details[] = {
 		{ IBCM_A_EVENT_OLD_NAME, strlen(old_name) + 1, old_name },
-		IBCM_DETAIL(IBCM_A_EVENT_RULES_LOST, u32, rename.lost),
-		IBCM_DETAIL(IBCM_A_EVENT_RULES_GAINED, u32, rename.gained),
+		{ IBCM_A_EVENT_RULES_KEPT, sizeof(kept), &kept },
+		{ IBCM_A_EVENT_RULES_GAINED, sizeof(gained), &gained },
 		{}
 	};
 
-	if (!rename.lost && !rename.gained)
+	if (!kept && !gained)
 		return;
-	pr_warn("%*pE was renamed to %*pE: on port %u, rules that no longer apply: %u; rules that now apply: %u\n",
-		(int)strlen(old_name), old_name, (int)strlen(name), name, port->num, rename.lost,
-		rename.gained);
+	pr_notice("%*pE was renamed to %*pE: on port %u, rules with the old name, which still apply: %u; with the new one: %u\n",
+		  (int)strlen(old_name), old_name, (int)strlen(name), name, port->num, kept, gained);
 	ibcm_event_emit(&(struct ibcm_report){
 		.kind = IBCM_EVENT_RENAME,
 		.port = port,
@@ -148,7 +150,6 @@ static void report_rename(struct ibcm_port *port, const char *old_name)
 	});
 }
 
-/* Rules follow names, so a rename can change what applies. That must not go unnoticed. */
 static void device_rename_cb(struct ib_device *ibdev, void *data)
 {
 	struct ibcm_device *device = data;
@@ -159,9 +160,12 @@ static void device_rename_cb(struct ib_device *ibdev, void *data)
 	if (!device)
 		return;
 	strscpy(old_name, device->name, sizeof(old_name));
+	mutex_lock(&ibcm_config_lock);
+	ibcm_config_keep_name(device, old_name);
 	take_name(device);
 	ibcm_for_each_port(device, port, i)
 		report_rename(port, old_name);
+	mutex_unlock(&ibcm_config_lock);
 }
 
 static int attach(struct ib_device *ibdev)
@@ -209,7 +213,7 @@ static int note_unhooked(struct ib_device *ibdev, int err)
 {
 	struct attach_failure *record = kmalloc(sizeof(*record), GFP_KERNEL);
 
-	pr_err("%s is NOT filtered: cannot attach: %d\n", ibdev->name, err);
+	pr_err("cannot attach to %s: %d; under any rule or ban, its requests are dropped\n", ibdev->name, err);
 	if (err == -ENOMEM)
 		WRITE_ONCE(out_of_memory, true);
 	if (!record)
@@ -233,15 +237,6 @@ bool ibcm_unhooked_next(unsigned long *index, struct ibcm_unhooked *copy)
 	}
 	xa_unlock(&unhooked);
 	return record;
-}
-
-static bool device_is_awaited(struct ib_device *ibdev)
-{
-	struct ibcm_device *device = ibcm_device_get(ibdev);
-
-	if (device)
-		ibcm_device_put(device);
-	return !device && !xa_load(&unhooked, ibdev->index);
 }
 
 static int device_add_cb(struct ib_device *ibdev)
@@ -296,7 +291,6 @@ int ibcm_device_init(void)
 		port_parts[i]->offset = ALIGN(port_size, sizeof(u64));
 		port_size = port_parts[i]->offset + port_parts[i]->size;
 	}
-	ibcm_gate_await_devices(device_is_awaited);
 	err = ib_register_client(&client);
 	if (err) {
 		ibcm_hook_exit();
@@ -311,7 +305,6 @@ int ibcm_device_init(void)
 
 void ibcm_device_exit(void)
 {
-	ibcm_gate_await_devices(NULL);
 	ibcm_hook_detach_all();
 	ib_unregister_client(&client);
 	ibcm_hook_exit();

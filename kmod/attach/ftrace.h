@@ -10,12 +10,28 @@
 #include <linux/ftrace.h>
 
 struct ibcm_ftrace {
-	char function[24];	/* ftrace_set_filter() wants it writable */
-	struct ftrace_ops ops;	/* the caller sets ops.func */
+	char function[32];	/* ftrace_set_filter() wants it writable */
+	struct ftrace_ops ops;	/* the caller sets ops.func, and any flags of its own */
 };
 
-int ibcm_ftrace_start(struct ibcm_ftrace *ftrace);
+/* These are inline because two modules use them. */
+static inline int ibcm_ftrace_start(struct ibcm_ftrace *ftrace)
+{
+	int err;
+
+	ftrace->ops.flags |= FTRACE_OPS_FL_PERMANENT | IBCM_FTRACE_FLAGS;
+	err = ftrace_set_filter(&ftrace->ops, ftrace->function, strlen(ftrace->function), 1) ?:
+	      register_ftrace_function(&ftrace->ops);
+	if (err)
+		ibcm_ftrace_free_filter(&ftrace->ops);
+	return err;
+}
+
 /* Returns once no CPU is in the callback any more. */
-void ibcm_ftrace_stop(struct ibcm_ftrace *ftrace);
+static inline void ibcm_ftrace_stop(struct ibcm_ftrace *ftrace)
+{
+	unregister_ftrace_function(&ftrace->ops);
+	ibcm_ftrace_free_filter(&ftrace->ops);
+}
 
 #endif

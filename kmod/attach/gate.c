@@ -11,8 +11,8 @@
  * classes overlap, and the numbers of ib_cm's registrations are private. At the
  * entry of ib_cm's own handler there is no doubt about where the MAD has gone.
  *
- * ib_cm gets a new device before we do. So the gate also stops the requests that arrive in
- * between, if there is a rule. Their senders ask again.
+ * ib_cm gets a new device before we do, and some cannot be hooked at all. So if there is a rule,
+ * the gate also stops the requests for a device that we do not have. Their senders ask again.
  */
 #include "attach/ftrace.h"
 #include "attach/gate.h"
@@ -22,7 +22,6 @@
 #include "policy/listens.h"
 
 static bool gate_on;
-static ibcm_awaited_fn is_awaited;
 
 static bool is_ruled(void)
 {
@@ -34,9 +33,13 @@ static bool is_ruled(void)
 	return ruled;
 }
 
-void ibcm_gate_await_devices(ibcm_awaited_fn awaited)
+static bool is_attached(struct ib_device *ibdev)
 {
-	WRITE_ONCE(is_awaited, awaited);
+	struct ibcm_device *device = ibcm_device_get(ibdev);
+
+	if (device)
+		ibcm_device_put(device);
+	return device;
 }
 
 static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
@@ -45,11 +48,10 @@ static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftra
 	struct ib_mad_agent *agent = (void *)ibcm_ftrace_argument(fregs, 0);
 	struct ib_mad_recv_wc *wc = (void *)ibcm_ftrace_argument(fregs, 2);
 	struct ib_mad_hdr *mad = &wc->recv_buf.mad->mad_hdr;
-	ibcm_awaited_fn awaited = READ_ONCE(is_awaited);
 	struct ibcm_port *port;
 
 	if (likely(mad->mgmt_class == IB_MGMT_CLASS_CM)) {
-		if (ibcm_cm_is_request(mad) && awaited && awaited(agent->device) && is_ruled())
+		if (ibcm_cm_is_request(mad) && is_ruled() && !is_attached(agent->device))
 			mad->attr_id = 0;
 		return;
 	}

@@ -11,9 +11,4 @@ bool ibcm_gate_is_on(void);
 /* True if the hook has to stop @mad itself, because there is no gate to do it. */
 bool ibcm_gate_would_miss(const struct ib_mad_hdr *mad);
 
-struct ib_device;
-/* Is true for a device that is yet to be hooked. It must not sleep. With NULL, no device is. */
-typedef bool (*ibcm_awaited_fn)(struct ib_device *ibdev);
-void ibcm_gate_await_devices(ibcm_awaited_fn awaited);
-
 #endif

@@ -17,8 +17,15 @@
 #include "port/event.h"
 #include "port/traffic.h"
 
+bool ibcm_paused __read_mostly;
+
 static bool receive_cm(const struct ibcm_rx *rx)
 {
+	if (unlikely(READ_ONCE(ibcm_paused))) {
+		if (rx->cm.is_request)
+			ibcm_count(rx->port, IBCM_COUNTER_CM_CLOSED);
+		return false;
+	}
 	if (rx->cm.is_request)
 		return ibcm_admit(rx);
 	if (!ibcm_guard(rx))

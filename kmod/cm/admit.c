@@ -4,6 +4,7 @@
 #include "cm/admit.h"
 #include "cm/reject.h"
 #include "conn/guard.h"
+#include "host/bans.h"
 #include "host/nodes.h"
 #include "policy/judge.h"
 #include "policy/limit.h"
@@ -190,6 +191,8 @@ bool ibcm_admit(const struct ibcm_rx *rx)
 		ibcm_nodes_ask(&rx->source, verdict.unknown_at, ruling->end->peer.lid);
 	if (ruling->cause == IBCM_CAUSE_PATH)
 		ibcm_count(rx->port, IBCM_COUNTER_CM_PATH_REFUSED);
+	if (verdict.ban)
+		ibcm_ban_hit(verdict.ban);
 	if (verdict.audit.listen)
 		rehearse(rx, &route, &verdict.audit, repeat);
 

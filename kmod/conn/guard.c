@@ -253,6 +253,8 @@ static noinline enum ibcm_cause objection_to_reply(const struct ibcm_rx *rx, con
 		ibcm_nodes_ask(&rx->source, verdict.unknown_at, verdict.real.end->peer.lid);
 	if (verdict.real.cause)
 		ibcm_count(rx->port, verdict.ban ? IBCM_COUNTER_CM_BANNED : IBCM_COUNTER_CM_UNKNOWN_SOURCE);
+	if (verdict.ban)
+		ibcm_ban_hit(verdict.ban);
 	if (verdict.ban && conn) {
 		owner = owner_of_request(conn);
 		ibcm_report_ban(route, IBCM_CONN_KIND_CM, verdict.ban, &owner);

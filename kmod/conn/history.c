@@ -99,6 +99,21 @@ void ibcm_history_note(struct ibcm_bundle *bundle)
 	bundle->in_history = noted;
 }
 
+void ibcm_history_inherit(const struct ibcm_visit *visit)
+{
+	spin_lock_irq(&history_lock);
+	if (!record_visit(visit))
+		forgotten++;
+	spin_unlock_irq(&history_lock);
+}
+
+void ibcm_history_inherit_forgotten(u64 count)
+{
+	spin_lock_irq(&history_lock);
+	forgotten = max(forgotten, count);
+	spin_unlock_irq(&history_lock);
+}
+
 bool ibcm_history_next(u64 *cursor, struct ibcm_visit *visit)
 {
 	struct record *record;

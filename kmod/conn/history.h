@@ -18,6 +18,9 @@ void ibcm_history_exit(void);
 
 /* A connection of @bundle is established. Record each of its ends, unless that has been done. */
 void ibcm_history_note(struct ibcm_bundle *bundle);
+/* Take over a record of an earlier module's, and its count of lost ones. */
+void ibcm_history_inherit(const struct ibcm_visit *visit);
+void ibcm_history_inherit_forgotten(u64 count);
 /* Move @cursor, which starts at 0, to the next record, and copy that. */
 bool ibcm_history_next(u64 *cursor, struct ibcm_visit *visit);
 /* How many records have been pushed out. */

@@ -75,6 +75,7 @@ static noinline int ask_bans(const struct change *change)
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
 	ibcm_judge(&c, &verdict);
 	if (verdict.ban) {
+		ibcm_ban_hit(verdict.ban);
 		ibcm_count(route->port, IBCM_COUNTER_QP_REFUSED);
 		ibcm_report_ban(route, IBCM_CONN_KIND_VERBS, verdict.ban, &change->pair->owner);
 		return -EPERM;

@@ -7,7 +7,7 @@
 #include "port/event.h"
 
 DEFINE_MUTEX(ibcm_bans_lock);
-struct ibcm_set ibcm_bans;
+struct ibcm_set ibcm_bans = { .extra = sizeof(struct ibcm_ban) - sizeof(struct ibcm_member) };
 u32 ibcm_bans_serial;
 static bool ports_banned;
 
@@ -36,13 +36,14 @@ static bool in_force(const struct ibcm_member *ban, void *unused)
 	return !expires || uptime_ms() < (u64)expires * MSEC_PER_SEC;
 }
 
-static void report_ban(const struct ibcm_member *ban, u8 change)
+static void report_ban(const struct ibcm_member *ban, u8 change, const char *note)
 {
 	u64 left = change == IBCM_CHANGE_BAN_ADDED ? ibcm_ban_left(ban) : 0;
 	u8 bytes[IBCM_MEMBER_LEN];
 	const struct ibcm_detail details[] = {
 		{ IBCM_A_EVENT_CHANGE, sizeof(change), &change },
 		{ IBCM_A_EVENT_MEMBER, sizeof(bytes), bytes },
+		{ IBCM_A_EVENT_NOTE, strlen(note) + 1, note },
 		{ left ? IBCM_A_EVENT_DURATION_MS : 0, sizeof(left), &left },
 		{}
 	};
@@ -73,7 +74,7 @@ static bool has_expired(const struct ibcm_member *ban, void *soonest_ms)
 	u64 *soonest = soonest_ms;
 
 	if (!in_force(ban, NULL)) {
-		report_ban(ban, IBCM_CHANGE_BAN_EXPIRED);
+		report_ban(ban, IBCM_CHANGE_BAN_EXPIRED, ibcm_ban_from(ban)->note);
 		return true;
 	}
 	if (ban->expires)
@@ -95,21 +96,46 @@ static void lift_expired(struct work_struct *work)
 	mutex_unlock(&ibcm_bans_lock);
 }
 
-int ibcm_ban(const struct ibcm_member *bans, unsigned int count, struct ibcm_error *error)
+static void weigh_ban(struct ibcm_member *wanted, struct ibcm_ban_terms *terms)
+{
+	const struct ibcm_member *old = ibcm_set_find(&ibcm_bans, wanted);
+
+	terms->is_new = !old;
+	if (old && !terms->force && wanted->expires && (!old->expires || old->expires > wanted->expires))
+		wanted->expires = old->expires;
+	terms->is_news = !old || old->expires != wanted->expires ||
+			 (terms->note && strcmp(terms->note, ibcm_ban_from(old)->note));
+}
+
+static void sign_ban(struct ibcm_ban *ban, const struct ibcm_ban_terms *terms)
+{
+	if (terms->is_new)
+		atomic64_add(terms->hits, &ban->hits);
+	if (terms->note)
+		strscpy(ban->note, terms->note, sizeof(ban->note));
+	ban->author = terms->author;
+	report_ban(&ban->hosts, IBCM_CHANGE_BAN_ADDED, ban->note);
+}
+
+int ibcm_ban(struct ibcm_member *bans, struct ibcm_ban_terms *terms, unsigned int count,
+	     struct ibcm_error *error)
 {
 	unsigned int i, fresh = 0;
 	int err = 0;
 
 	mutex_lock(&ibcm_bans_lock);
-	for (i = 0; i < count; i++)
-		fresh += !ibcm_set_find(&ibcm_bans, &bans[i]);
+	for (i = 0; i < count; i++) {
+		weigh_ban(&bans[i], &terms[i]);
+		fresh += terms[i].is_new;
+	}
 	if (ibcm_bans.count + fresh > IBCM_BANS_MAX)
 		err = ibcm_refuse(error, -ENOSPC, "there are at most " __stringify(IBCM_BANS_MAX)
 				  " bans; ban a prefix in place of its hosts");
 	else if (ibcm_set_add(&ibcm_bans, bans, count))
 		err = ibcm_refuse(error, -ENOMEM, "out of memory for a ban");
 	for (i = 0; !err && i < count; i++)
-		report_ban(&bans[i], IBCM_CHANGE_BAN_ADDED);
+		if (terms[i].is_news)
+			sign_ban(ibcm_ban_from(ibcm_set_find(&ibcm_bans, &bans[i])), &terms[i]);
 	note_ports();
 	ibcm_nodes_follow();
 	mod_delayed_work(ibcm_wq, &lift_work, HZ);
@@ -129,7 +155,7 @@ int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_e
 	if (!err)
 		ibcm_set_remove(&ibcm_bans, bans, count);
 	for (i = 0; !err && i < count; i++)
-		report_ban(&bans[i], IBCM_CHANGE_BAN_DELETED);
+		report_ban(&bans[i], IBCM_CHANGE_BAN_DELETED, "");
 	note_ports();
 	mutex_unlock(&ibcm_bans_lock);
 	return err;

@@ -7,6 +7,35 @@
 
 #include "match/set.h"
 
+/* Each member of ibcm_bans is the start of one of these. */
+struct ibcm_ban {
+	struct ibcm_member hosts;
+	atomic64_t hits;
+	/* Under ibcm_bans_lock: */
+	u32 author;
+	char note[IBCM_NOTE_MAX + 1];
+};
+
+/* What a request says of a ban, beside its hosts and its end. */
+struct ibcm_ban_terms {
+	const char *note;	/* NULL keeps the one that it has */
+	u64 hits;		/* only for a new ban */
+	u32 author;
+	bool force;		/* it may be shortened */
+	bool is_new, is_news;	/* for ibcm_ban() itself */
+};
+
+static inline struct ibcm_ban *ibcm_ban_from(const struct ibcm_member *hosts)
+{
+	return container_of((struct ibcm_member *)hosts, struct ibcm_ban, hosts);
+}
+
+/* Under rcu_read_lock(): @ban has refused something. */
+static inline void ibcm_ban_hit(const struct ibcm_member *ban)
+{
+	atomic64_add(1, &ibcm_ban_from(ban)->hits);
+}
+
 /* Guards changes. Process context; it may be taken under ibcm_config_lock. */
 extern struct mutex ibcm_bans_lock;
 extern struct ibcm_set ibcm_bans;
@@ -20,7 +49,9 @@ void ibcm_bans_exit(void);
 void ibcm_ban_set_left(struct ibcm_member *ban, u64 ms);
 u64 ibcm_ban_left(const struct ibcm_member *ban);
 
-int ibcm_ban(const struct ibcm_member *bans, unsigned int count, struct ibcm_error *error);
+/* Make all of @bans or none. Where one keeps the end that it has, that is written back. */
+int ibcm_ban(struct ibcm_member *bans, struct ibcm_ban_terms *terms, unsigned int count,
+	     struct ibcm_error *error);
 int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_error *error);
 
 static inline bool ibcm_bans_exist(void)

@@ -140,6 +140,12 @@ static inline bool ibcm_service_is_own(u64 service)
 	return (service & ~IBCM_OWN_SERIAL) == IBCM_OWN_SERVICES;
 }
 
+/* Its requests begin with the IP CM header. */
+static inline bool ibcm_service_is_ip(u64 service)
+{
+	return service >> 24 == 1;
+}
+
 static inline u64 ibcm_cm_service(const struct ib_mad_hdr *request)
 {
 	return get_unaligned_be64((const u8 *)request + IBCM_CM_SERVICE);

@@ -198,6 +198,16 @@ static void settle_audit(struct ibcm_match *match, u64 service)
 		match->audit.listen = NULL;
 }
 
+void ibcm_match_merge(struct ibcm_match *match, const struct ibcm_match *other, u64 service)
+{
+	if (other->winner.listen && beats(&other->winner, &match->winner, service))
+		match->winner = other->winner;
+	if (other->audit.listen && beats(&other->audit, &match->audit, service))
+		match->audit = other->audit;
+	match->undecided |= other->undecided;
+	settle_audit(match, service);
+}
+
 /* The listens in @match stay valid until rcu_read_unlock(). */
 void ibcm_table_match(struct ibcm_table *table, u64 service, const union ibcm_key *key,
 		      struct ibcm_match *match)

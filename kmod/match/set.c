@@ -266,6 +266,23 @@ static int reserve(struct ibcm_set *set, unsigned int more)
 	return 0;
 }
 
+static bool alloc_members(const struct ibcm_set *set, unsigned int count, void **fresh)
+{
+	unsigned int i;
+
+	if (!set->extra)
+		return kmem_cache_alloc_bulk(member_cache, GFP_KERNEL, count, fresh);
+	for (i = 0; i < count; i++) {
+		fresh[i] = kzalloc(sizeof(struct ibcm_member) + set->extra, GFP_KERNEL);
+		if (!fresh[i]) {
+			while (i--)
+				kfree(fresh[i]);
+			return false;
+		}
+	}
+	return true;
+}
+
 int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count)
 {
 	unsigned long *slot;
@@ -277,7 +294,7 @@ int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsign
 	fresh = kvcalloc(count, sizeof(*fresh), GFP_KERNEL);
 	if (!fresh)
 		return -ENOMEM;
-	if (reserve(set, count) || !kmem_cache_alloc_bulk(member_cache, GFP_KERNEL, count, fresh)) {
+	if (reserve(set, count) || !alloc_members(set, count, fresh)) {
 		kvfree(fresh);
 		return -ENOMEM;
 	}
@@ -285,7 +302,7 @@ int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsign
 		slot = slot_with(set, &members[i]);
 		if (slot) {
 			WRITE_ONCE(member_in(*slot)->expires, members[i].expires);
-			kmem_cache_free(member_cache, fresh[i]);
+			kfree(fresh[i]);
 			continue;
 		}
 		file_member(set, slots_of(set), memcpy(fresh[i], &members[i], sizeof(*members)));
@@ -335,7 +352,7 @@ void ibcm_set_destroy(struct ibcm_set *set)
 	unsigned long cursor;
 
 	for (cursor = 0; (member = ibcm_set_next(set, &cursor)); cursor++) {
-		kmem_cache_free(member_cache, (void *)member);
+		kfree((void *)member);
 		cond_resched();
 	}
 	kvfree(slots_of(set));

@@ -16,6 +16,7 @@ struct ibcm_set {
 	u64 seed;
 	u32 count;
 	u32 vacated;	/* slots that held a member, and still lengthen searches */
+	u16 extra;	/* bytes behind each member that are the owner's; they start zeroed */
 	bool grouped;	/* members belong to groups, and several can have the same hosts */
 };
 
@@ -25,7 +26,7 @@ typedef bool ibcm_member_fn(const struct ibcm_member *member, void *context);
 int ibcm_set_module_init(void);
 void ibcm_set_module_exit(void);
 
-/* A set starts zeroed, but for its seed and @grouped. No reader may remain when it is destroyed. */
+/* A set starts zeroed, but for its seed, @extra and @grouped. No reader may remain at its end. */
 void ibcm_set_destroy(struct ibcm_set *set);
 
 /*

@@ -245,18 +245,16 @@ size_t ibcm_spec_size(const struct ibcm_spec *spec)
 	return end - (const char *)spec;
 }
 
-/* True if @spec can match on this port of the device that has these two IDs. */
-bool ibcm_spec_covers_port(const struct ibcm_spec *spec, u64 name_id, u64 guid_id, u8 port)
+/* True if @spec names this device, and can match on this port of it; with 0, on any. */
+bool ibcm_spec_names_device(const struct ibcm_spec *spec, u64 device_id, u8 port)
 {
-	unsigned int i = first_device(spec);
+	unsigned int i;
 
-	if (i == spec->term_count)
-		return true;
-	for (; i < spec->term_count; i++) {
+	for (i = first_device(spec); i < spec->term_count; i++) {
 		const struct ibcm_term *term = &spec->terms[i];
-		u64 id = get_unaligned_be64(term->device_id);
 
-		if ((id == name_id || id == guid_id) && (!term->port || term->port == port))
+		if (get_unaligned_be64(term->device_id) == device_id &&
+		    (!port || !term->port || term->port == port))
 			return true;
 	}
 	return false;

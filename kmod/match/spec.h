@@ -158,7 +158,7 @@ int ibcm_draft_finish(struct ibcm_draft *draft, size_t *size, struct ibcm_error 
 void ibcm_draft_pack(const struct ibcm_draft *draft, struct ibcm_spec *spec);
 
 int ibcm_spec_order(const struct ibcm_spec *a, const struct ibcm_spec *b);
-bool ibcm_spec_covers_port(const struct ibcm_spec *spec, u64 name_id, u64 guid_id, u8 port);
+bool ibcm_spec_names_device(const struct ibcm_spec *spec, u64 device_id, u8 port);
 bool ibcm_spec_leads_to(const struct ibcm_spec *spec, u64 service, u64 target);
 u64 ibcm_spec_target(const struct ibcm_spec *spec, const struct ibcm_peer *source);
 

@@ -58,7 +58,9 @@ void ibcm_table_match(struct ibcm_table *table, u64 service, const union ibcm_ke
 		      struct ibcm_match *match);
 void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
 		      struct ibcm_match *match);
-/* Fill @best, which starts zeroed, with the first @max listens that match, in order. */
+/* Make @match the best of itself and of @other, which the same request has under another key. */
+void ibcm_match_merge(struct ibcm_match *match, const struct ibcm_match *other, u64 service);
+/* Put the listens that match into @best, which starts zeroed and keeps the first @max, in order. */
 void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
 		     struct ibcm_candidate *best, unsigned int max);
 /* True if some listen for @service looks at the private data from byte @first on. */

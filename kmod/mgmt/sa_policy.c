@@ -32,26 +32,24 @@ static bool policy_is_empty(const void *section)
 	return !rules || !rules->count;
 }
 
-static void policy_count_renamed(const void *section, struct ibcm_rename *rename)
+static u32 policy_count_naming(const void *section, u64 device_id, u8 port)
 {
 	const struct ibcm_sa_rules *rules = rules_in(section);
-	unsigned int i;
+	u32 count = 0, i;
 
 	for (i = 0; rules && i < rules->count; i++) {
 		const struct ibcm_sa_rule *rule = &rules->rules[i];
 
-		if (rule->port && rule->port != rename->port->num)
-			continue;
-		rename->lost += rule->device_id == rename->old_id;
-		rename->gained += rule->device_id == rename->port->device->name_id;
+		count += rule->device_id == device_id && (!port || !rule->port || rule->port == port);
 	}
+	return count;
 }
 
 const struct ibcm_section_ops ibcm_sa_policy_section = {
 	.size = sizeof(struct policy_section),
 	.destroy = policy_destroy,
 	.is_empty = policy_is_empty,
-	.count_renamed = policy_count_renamed,
+	.count_naming = policy_count_naming,
 };
 
 /* True if every port in @inner's scope is in @outer's, and the feature is the same. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands on bans. */
+#include <linux/audit.h>
+
 #include "conn/select.h"
 #include "conn/survey.h"
 #include "host/bans.h"
@@ -8,32 +10,49 @@
 
 #define BAN_MAX_MS ((u64)IBCM_BAN_MAX_DAYS * 24 * 60 * 60 * MSEC_PER_SEC)
 
-typedef int bans_change_fn(const struct ibcm_member *bans, unsigned int count,
-			   struct ibcm_error *error);
+/* Whoever has logged in, so that sudo hides nobody. */
+static u32 sending_user(void)
+{
+	kuid_t login = audit_get_loginuid(current);
 
-static int get_ban(const struct nlattr *nest, struct ibcm_member *ban,
+	return from_kuid_munged(&init_user_ns, uid_valid(login) ? login : current_uid());
+}
+
+static int get_ban(const struct nlattr *nest, struct ibcm_member *ban, struct ibcm_ban_terms *terms,
 		   struct netlink_ext_ack *extack)
 {
 	const struct nlattr *member = nla_find_nested(nest, IBCM_A_BAN_MEMBER);
+	const struct nlattr *author = nla_find_nested(nest, IBCM_A_BAN_AUTHOR);
 	const struct nlattr *left = nla_find_nested(nest, IBCM_A_BAN_LEFT_MS);
+	const struct nlattr *note = nla_find_nested(nest, IBCM_A_BAN_NOTE);
+	const struct nlattr *hits = nla_find_nested(nest, IBCM_A_BAN_HITS);
 
 	if (!member)
 		return ibcm_nl_invalid(extack, nest, "a ban needs a host");
 	if (left && (!nla_get_u64(left) || nla_get_u64(left) > BAN_MAX_MS))
 		return ibcm_nl_invalid(extack, left, "a ban with an end lasts 1 ms to "
 				       __stringify(IBCM_BAN_MAX_DAYS) " days");
+	if (note && strlen(nla_data(note)) > IBCM_NOTE_MAX)
+		return ibcm_nl_invalid(extack, note, "a reason has at most " __stringify(IBCM_NOTE_MAX) " bytes");
 	if (ibcm_nl_get_member(member, ban, extack))
 		return -EINVAL;
 	ibcm_ban_set_left(ban, left ? nla_get_u64(left) : 0);
+	*terms = (struct ibcm_ban_terms){
+		.note = note ? nla_data(note) : NULL,
+		.hits = hits ? nla_get_u64(hits) : 0,
+		.author = author ? nla_get_u32(author) : sending_user(),
+		.force = nla_find_nested(nest, IBCM_A_BAN_FORCE),
+	};
 	return 0;
 }
 
 /* The policy lets nothing but bans through. */
-static int change_bans(struct genl_info *info, bans_change_fn *change)
+static int change_bans(struct genl_info *info, bool lift)
 {
 	const struct nlattr *attrs = genlmsg_data(info->genlhdr), *attr;
-	int len = genlmsg_len(info->genlhdr), rem, err = 0;
+	int len = genlmsg_len(info->genlhdr), rem, err;
 	struct ibcm_error error = {};
+	struct ibcm_ban_terms *terms;
 	struct ibcm_member *bans;
 	unsigned int count = 0;
 
@@ -43,14 +62,18 @@ static int change_bans(struct genl_info *info, bans_change_fn *change)
 		return ibcm_nl_invalid(info->extack, NULL,
 				       "name 1 to " __stringify(IBCM_BANS_MAX) " hosts");
 	bans = kvmalloc_array(count, sizeof(*bans), GFP_KERNEL);
-	if (!bans)
-		return ibcm_nl_no_memory(info->extack);
+	terms = kvmalloc_array(count, sizeof(*terms), GFP_KERNEL);
+	err = bans && terms ? 0 : ibcm_nl_no_memory(info->extack);
 	count = 0;
-	nla_for_each_attr(attr, attrs, len, rem)
-		if (!err)
-			err = get_ban(attr, &bans[count++], info->extack);
-	if (!err)
-		err = ibcm_nl_result(info->extack, change(bans, count, &error), &error);
+	nla_for_each_attr(attr, attrs, len, rem) {
+		err = err ?: get_ban(attr, &bans[count], &terms[count], info->extack);
+		count++;
+	}
+	if (!err) {
+		err = lift ? ibcm_unban(bans, count, &error) : ibcm_ban(bans, terms, count, &error);
+		ibcm_nl_result(info->extack, err, &error);
+	}
+	kvfree(terms);
 	kvfree(bans);
 	return err;
 }
@@ -65,7 +88,7 @@ static int fill_banning(struct sk_buff *skb, const void *object)
 	const struct ibcm_selection banned = { .banned = true };
 	const struct banning *banning = object;
 
-	*banning->err = change_bans(banning->info, ibcm_ban);
+	*banning->err = change_bans(banning->info, false);
 	ibcm_survey_await();
 	return *banning->err ?: nla_put_u32(skb, IBCM_A_BANS_COUNT, ibcm_end_selected(&banned));
 }
@@ -86,7 +109,7 @@ int ibcm_nl_ban_add_doit(struct sk_buff *skb, struct genl_info *info)
 
 int ibcm_nl_ban_del_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	return change_bans(info, ibcm_unban);
+	return change_bans(info, true);
 }
 
 int ibcm_nl_fill_ban(struct sk_buff *skb, const void *ban)
@@ -97,6 +120,16 @@ int ibcm_nl_fill_ban(struct sk_buff *skb, const void *ban)
 	       (left && ibcm_nl_put_u64(skb, IBCM_A_BAN_LEFT_MS, left));
 }
 
+/* Under ibcm_bans_lock. */
+static int fill_whole_ban(struct sk_buff *skb, const void *hosts)
+{
+	const struct ibcm_ban *ban = ibcm_ban_from(hosts);
+
+	return ibcm_nl_fill_ban(skb, hosts) || nla_put_u32(skb, IBCM_A_BAN_AUTHOR, ban->author) ||
+	       (*ban->note && nla_put_string(skb, IBCM_A_BAN_NOTE, ban->note)) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_BAN_HITS, atomic64_read(&ban->hits));
+}
+
 int ibcm_nl_ban_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	unsigned long *cursor = (unsigned long *)&cb->args[0];
@@ -105,7 +138,7 @@ int ibcm_nl_ban_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 	mutex_lock(&ibcm_bans_lock);
 	for (; !err && (ban = ibcm_set_next(&ibcm_bans, cursor)); *cursor += !err)
-		err = ibcm_nl_dump_one(skb, cb, ibcm_nl_fill_ban, ban);
+		err = ibcm_nl_dump_one(skb, cb, fill_whole_ban, ban);
 	mutex_unlock(&ibcm_bans_lock);
 	return ibcm_nl_dump_result(skb, err);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands on the table of connections. */
+#include "attach/receive.h"
 #include "conn/history.h"
 #include "conn/select.h"
 #include "conn/survey.h"
@@ -59,6 +60,30 @@ static int put_our_end(struct sk_buff *skb, const struct ibcm_conn_view *view)
 	       (owner->pid && nla_put_u32(skb, IBCM_A_CONN_UID, owner->uid));
 }
 
+static int fill_far_end(struct sk_buff *skb, const void *object)
+{
+	const struct ibcm_far_end *end = object;
+
+	return ibcm_nl_put_peer_as(skb, IBCM_A_END_ADDRESS, IBCM_A_END_LID, &end->peer) ||
+	       nla_put_u8(skb, IBCM_A_END_PORT, end->port);
+}
+
+/* What only the next module has a use for. inherit.c reads it. */
+static int put_for_heir(struct sk_buff *skb, const struct ibcm_conn_view *view)
+{
+	const struct ibcm_route *route = &view->route;
+	const struct ibcm_conn *conn = &view->conn;
+	unsigned int i;
+
+	for (i = 1; i < route->end_count; i++)
+		if (ibcm_nl_put_nest(skb, IBCM_A_CONN_END, fill_far_end, &route->ends[i]))
+			return -EMSGSIZE;
+	return nla_put_u16(skb, IBCM_A_CONN_PKEY, route->pkey) || nla_put_u8(skb, IBCM_A_CONN_SL, route->sl) ||
+	       nla_put_u8(skb, IBCM_A_CONN_GID_TYPE, route->gid_type) ||
+	       (!conn->adopted && (ibcm_nl_put_u64(skb, IBCM_A_CONN_PEER_GUID, conn->peer_guid) ||
+				   nla_put(skb, IBCM_A_CONN_DATA, sizeof(conn->data), conn->data)));
+}
+
 static int fill_conn(struct sk_buff *skb, const void *object)
 {
 	const struct ibcm_conn_view *view = object;
@@ -80,6 +105,7 @@ static int fill_conn(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_HANDLE, view->handle) ||
 	       nla_put_u8(skb, IBCM_A_CONN_KIND, view->kind) || put_our_end(skb, view) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_OLDER, conn->older) ||
+	       (READ_ONCE(ibcm_paused) && put_for_heir(skb, view)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_PEER_SILENT,
 				conn->ending == IBCM_ENDING_UNHEARD && !conn->peer_answered);
 }

@@ -10,6 +10,7 @@
 
 struct question {
 	u64 device_id;			/* as it was given; 0 if none was */
+	struct ibcm_device *device;	/* with a reference, if that one is present */
 	struct ibcm_case c;		/* points at the next two */
 	struct ibcm_source source;
 	struct ibcm_route route;	/* with one end and no port: the device need not be present */
@@ -59,12 +60,18 @@ static noinline int put_ranking(struct sk_buff *skb, const struct question *ques
 				const struct ibcm_verdict *verdict)
 {
 	const struct ibcm_config *config = question->c.config;
-	struct ibcm_query query = {
-		question->route.service, &verdict->key, &question->source, &ibcm_groups(config)->set
-	};
+	union ibcm_key key = verdict->key;
+	struct ibcm_query query = { question->route.service, &key, &question->source, &ibcm_groups(config)->set };
 	struct ibcm_candidate best[CANDIDATES] = {}, *next, *rival = NULL;
+	const struct ibcm_former_name *former;
 
 	ibcm_table_rank(ibcm_listens(config), &query, best, CANDIDATES);
+	if (question->device) {
+		ibcm_for_each_former_name(question->device, former) {
+			ibcm_key_set_device(&key, former->id, question->c.guid_id, question->route.ends[0].port);
+			ibcm_table_rank(ibcm_listens(config), &query, best, CANDIDATES);
+		}
+	}
 	for (next = best; next < best + CANDIDATES && next->listen; next++) {
 		if (put_candidate(skb, IBCM_A_EXPLAIN_CANDIDATE, question, *next))
 			return -EMSGSIZE;
@@ -136,12 +143,30 @@ static void set_device(struct question *question)
 	for (cursor = 0; (port = ibcm_port_next_in(&cursor, question->device_id, end->port)); cursor++) {
 		if (end->peer.lid && !question->source.guid && ibcm_port_subnet_id(port))
 			ibcm_source_init(&question->source, port, &end->peer, NULL);
-		if (question->device_id) {
-			question->c.name_id = READ_ONCE(port->device->name_id);
-			question->c.guid_id = port->device->guid_id;
+		/* A device's present name counts for more than another's former one. */
+		if (question->device_id &&
+		    (!question->device || question->device_id == READ_ONCE(port->device->name_id))) {
+			if (question->device)
+				ibcm_device_put(question->device);
+			question->device = port->device;
+		} else {
+			ibcm_port_put(port);
 		}
-		ibcm_port_put(port);
 	}
+	if (question->device) {
+		question->c.name_id = READ_ONCE(question->device->name_id);
+		question->c.guid_id = question->device->guid_id;
+		question->c.device = question->device;
+	}
+}
+
+/* Otherwise any user could find a listen's data by trying. The IP CM header is no secret. */
+static bool guesses_data(const struct question *question)
+{
+	unsigned int first = ibcm_service_is_ip(question->route.service) ? IBCM_CMA_LEN : 0;
+
+	return memchr_inv(question->c.data + first, 0, IBCM_DATA_LEN - first) &&
+	       ibcm_table_reads_data(ibcm_listens(question->c.config), question->route.service, first);
 }
 
 static void get_source(struct nlattr **tb, struct question *question)
@@ -191,7 +216,12 @@ int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 
 	mutex_lock(&ibcm_config_lock);
 	question.c.config = ibcm_config();
-	err = ibcm_nl_reply(info, (CANDIDATES + 4) * 304, fill_answer, &question);
+	if (guesses_data(&question) && !netlink_capable(skb, CAP_NET_ADMIN))
+		err = -EPERM;
+	else
+		err = ibcm_nl_reply(info, (CANDIDATES + 4) * 304, fill_answer, &question);
 	mutex_unlock(&ibcm_config_lock);
+	if (question.device)
+		ibcm_device_put(question.device);
 	return err;
 }

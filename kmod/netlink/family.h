@@ -7,7 +7,7 @@
 #include "match/member.h"
 #include "match/spec.h"
 #include "netlink/ops.h"
-#include "port/port.h"
+#include "port/event.h"
 
 #define IBCM_PREFIX_LEN 17
 
@@ -71,6 +71,12 @@ int ibcm_nl_dump_ports(struct sk_buff *skb, struct netlink_callback *cb,
 static inline int ibcm_nl_dump_result(const struct sk_buff *skb, int err)
 {
 	return err == -EMSGSIZE && skb->len ? skb->len : err;
+}
+
+/* An attribute of a request, as the attribute @type of its event. @attr may be NULL. */
+static inline struct ibcm_detail ibcm_nl_detail(u16 type, const struct nlattr *attr)
+{
+	return attr ? (struct ibcm_detail){ type, nla_len(attr), nla_data(attr) } : (struct ibcm_detail){};
 }
 
 /* Unpadded, as for NLA_UINT. */

@@ -107,7 +107,7 @@ static int delete_from_group(struct ibcm_config *config, const struct group_requ
 	return 0;
 }
 
-static int change_group(struct genl_info *info, enum ibcm_change kind,
+static int change_group(struct genl_info *info, enum ibcm_change kind, u16 members_as,
 			int (*change)(struct ibcm_config *config, const struct group_request *request,
 				      struct netlink_ext_ack *extack))
 {
@@ -117,21 +117,21 @@ static int change_group(struct genl_info *info, enum ibcm_change kind,
 
 	err = get_group_request(info->attrs, &request, info->extack) ?:
 	      ibcm_nl_result(info->extack, ibcm_config_begin(&error), &error) ?:
-	      ibcm_config_end(change(ibcm_config(), &request, info->extack), kind,
-			      nla_data(request.name));
+	      ibcm_config_end_with(change(ibcm_config(), &request, info->extack), kind, nla_data(request.name),
+				   ibcm_nl_detail(members_as, info->attrs[IBCM_A_GROUP_MEMBERS]));
 	kvfree(request.members);
 	return err;
 }
 
 int ibcm_nl_group_add_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	return change_group(info, IBCM_CHANGE_GROUP_CHANGED, add_to_group);
+	return change_group(info, IBCM_CHANGE_GROUP_CHANGED, IBCM_A_EVENT_ADDED_MEMBERS, add_to_group);
 }
 
 int ibcm_nl_group_del_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	return change_group(info, info->attrs[IBCM_A_GROUP_MEMBERS] ? IBCM_CHANGE_GROUP_CHANGED :
-			    IBCM_CHANGE_GROUP_DELETED, delete_from_group);
+			    IBCM_CHANGE_GROUP_DELETED, IBCM_A_EVENT_REMOVED_MEMBERS, delete_from_group);
 }
 
 struct group_cursor {

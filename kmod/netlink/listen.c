@@ -22,6 +22,7 @@ static const int list_attrs[] = {
 
 /* A dump goes on after the last name that it gave, which works even if that listen is gone. */
 struct cursor {
+	bool censored;
 	bool consumers;
 	char name[IBCM_NAME_MAX + 1];
 };
@@ -29,6 +30,7 @@ struct cursor {
 struct listed {
 	const struct ibcm_listen *listen;
 	const struct ibcm_consumer *consumer;
+	bool censored;		/* the reader is not the administrator */
 };
 
 static int list_kind(const struct nlattr *attr)
@@ -276,7 +278,7 @@ static int put_device_term(struct sk_buff *skb, const char *name, u8 port, bool 
 	return 0;
 }
 
-static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
+static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec, bool censored)
 {
 	u8 data[IBCM_DATA_LEN + IBCM_TERM_DATA_LEN] = {}, mask[sizeof(data)] = {};
 	const struct ibcm_term *term = spec->terms, *end = term + spec->term_count;
@@ -284,6 +286,7 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
 	const struct ibcm_host_group *group;
 	u8 prefix[IBCM_PREFIX_LEN];
 	struct ibcm_range range;
+	bool has_data;
 	int err = 0;
 
 	for (; !err && term < end; term++) {
@@ -322,13 +325,16 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec)
 			err = nla_put(skb, list_attrs[term->kind], sizeof(prefix), prefix);
 		}
 	}
-	if (err || !memchr_inv(mask, 0, sizeof(mask)))
+	has_data = memchr_inv(mask, 0, sizeof(mask));
+	if (censored)
+		return err ?: ibcm_nl_put_flag(skb, IBCM_A_LISTEN_HIDDEN, has_data || spec->reject_len);
+	if (err || !has_data)
 		return err;
 	return nla_put(skb, IBCM_A_LISTEN_DATA, IBCM_DATA_LEN, data) ||
 	       nla_put(skb, IBCM_A_LISTEN_DATA_MASK, IBCM_DATA_LEN, mask);
 }
 
-static int put_action(struct sk_buff *skb, const struct ibcm_spec *spec)
+static int put_action(struct sk_buff *skb, const struct ibcm_spec *spec, bool censored)
 {
 	if (nla_put_u8(skb, IBCM_A_LISTEN_ACTION, spec->action))
 		return -EMSGSIZE;
@@ -338,8 +344,8 @@ static int put_action(struct sk_buff *skb, const struct ibcm_spec *spec)
 				       spec->steer_first + spec->steer_span);
 	if (spec->action == IBCM_ACTION_REJECT)
 		return nla_put_u16(skb, IBCM_A_LISTEN_REJECT_REASON, spec->reject_reason) ||
-		       (spec->reject_len && nla_put(skb, IBCM_A_LISTEN_REJECT_DATA, spec->reject_len,
-						    ibcm_spec_reject_data(spec)));
+		       (spec->reject_len && !censored &&
+			nla_put(skb, IBCM_A_LISTEN_REJECT_DATA, spec->reject_len, ibcm_spec_reject_data(spec)));
 	return 0;
 }
 
@@ -351,7 +357,7 @@ static int fill_listen(struct sk_buff *skb, const void *object)
 	if (nla_put_string(skb, IBCM_A_LISTEN_NAME, ibcm_spec_name(spec)) ||
 	    ibcm_nl_put_u64(skb, IBCM_A_LISTEN_SERVICE_FIRST, spec->service_first) ||
 	    ibcm_nl_put_u64(skb, IBCM_A_LISTEN_SERVICE_LAST, spec->service_last) ||
-	    put_terms(skb, spec) ||
+	    put_terms(skb, spec, listed->censored) ||
 	    nla_put_s32(skb, IBCM_A_LISTEN_PRIORITY, spec->priority) ||
 	    ibcm_nl_put_u64(skb, IBCM_A_LISTEN_HITS, atomic64_read(&listed->listen->hits)) ||
 	    nla_put_u32(skb, IBCM_A_LISTEN_GENERATION, ibcm_config_state().generation))
@@ -366,7 +372,8 @@ static int fill_listen(struct sk_buff *skb, const void *object)
 	     nla_put_u16(skb, IBCM_A_LISTEN_LIMIT_PERIOD, spec->limit_period) ||
 	     nla_put_u32(skb, IBCM_A_LISTEN_BURST, spec->burst)))
 		return -EMSGSIZE;
-	return put_action(skb, spec) || ibcm_nl_put_flag(skb, IBCM_A_LISTEN_AUDIT, spec->audit) ||
+	return put_action(skb, spec, listed->censored) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_LISTEN_AUDIT, spec->audit) ||
 	       (spec->max_connections &&
 		nla_put_u32(skb, IBCM_A_LISTEN_MAX_CONNECTIONS, spec->max_connections)) ||
 	       (spec->limit_prefix4 &&
@@ -435,9 +442,14 @@ int ibcm_nl_listen_flush_doit(struct sk_buff *skb, struct genl_info *info)
 
 int ibcm_nl_listen_get_start(struct netlink_callback *cb)
 {
+	struct cursor *cursor = kzalloc(sizeof(*cursor), GFP_KERNEL);
+
+	if (!cursor)
+		return ibcm_nl_no_memory(cb->extack);
+	cursor->censored = !netlink_capable(cb->skb, CAP_NET_ADMIN);
 	cb->min_dump_alloc = LISTEN_MESSAGE_SIZE(IBCM_VALUES_MAX + 2 * IBCM_LIST_MAX);
-	cb->args[0] = (long)kzalloc(sizeof(struct cursor), GFP_KERNEL);
-	return cb->args[0] ? 0 : ibcm_nl_no_memory(cb->extack);
+	cb->args[0] = (long)cursor;
+	return 0;
 }
 
 int ibcm_nl_listen_get_done(struct netlink_callback *cb)
@@ -449,7 +461,7 @@ int ibcm_nl_listen_get_done(struct netlink_callback *cb)
 static int dump_table(struct sk_buff *skb, struct netlink_callback *cb, struct cursor *cursor,
 		      const struct ibcm_table *table)
 {
-	struct listed listed = { ibcm_table_after(table, cursor->name) };
+	struct listed listed = { ibcm_table_after(table, cursor->name), .censored = cursor->censored };
 
 	for (; listed.listen; listed.listen = ibcm_table_next(listed.listen)) {
 		if (cursor->consumers)
@@ -471,7 +483,7 @@ int ibcm_nl_listen_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	if (!cursor->consumers) {
 		err = dump_table(skb, cb, cursor, ibcm_listens(ibcm_config()));
 		if (!err)
-			*cursor = (struct cursor){ .consumers = true };
+			*cursor = (struct cursor){ .censored = cursor->censored, .consumers = true };
 	}
 	if (!err)
 		err = dump_table(skb, cb, cursor, &ibcm_consumers);

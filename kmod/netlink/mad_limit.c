@@ -101,9 +101,10 @@ int ibcm_nl_mad_limit_set_doit(struct sk_buff *skb, struct genl_info *info)
 	struct ibcm_error error = {};
 
 	return ibcm_nl_result(info->extack, ibcm_config_begin(&error), &error) ?:
-	       ibcm_config_end(set_mad_limit(ibcm_config(), genlmsg_data(info->genlhdr),
-					     genlmsg_len(info->genlhdr), info->extack),
-			       IBCM_CHANGE_MAD_LIMIT_SET, NULL);
+	       ibcm_config_end_with(set_mad_limit(ibcm_config(), genlmsg_data(info->genlhdr),
+						  genlmsg_len(info->genlhdr), info->extack),
+				    IBCM_CHANGE_MAD_LIMIT_SET, NULL,
+				    ibcm_nl_detail(IBCM_A_EVENT_CLASS, info->attrs[IBCM_A_MAD_LIMIT_CLASS]));
 }
 
 int ibcm_nl_mad_limit_del_doit(struct sk_buff *skb, struct genl_info *info)
@@ -121,8 +122,9 @@ int ibcm_nl_mad_limit_del_doit(struct sk_buff *skb, struct genl_info *info)
 		ibcm_mad_limit_set(ibcm_config(), nla_get_u8(mgmt_class), NULL);
 	else
 		err = ibcm_refuse(&error, -ENOENT, "this class has no limit");
-	return ibcm_nl_result(info->extack, ibcm_config_end(err, IBCM_CHANGE_MAD_LIMIT_DELETED, NULL),
-			      &error);
+	err = ibcm_config_end_with(err, IBCM_CHANGE_MAD_LIMIT_DELETED, NULL,
+				   ibcm_nl_detail(IBCM_A_EVENT_CLASS, mgmt_class));
+	return ibcm_nl_result(info->extack, err, &error);
 }
 
 static int fill_mad_limit(struct sk_buff *skb, const void *object)

@@ -4,6 +4,8 @@
  * losses, which a multicast group could not give. Events arise under spinlocks with
  * interrupts off, where netlink cannot send, so each goes through a bounded queue.
  */
+#include <linux/audit.h>
+
 #include "base/shared.h"
 #include "host/source.h"
 #include "netlink/family.h"
@@ -23,7 +25,7 @@ struct filter {
 	char listen[IBCM_NAME_MAX + 1];
 	u8 port;
 	u8 action;
-	bool by_service, by_source, by_action, notable;
+	bool by_service, by_source, by_action, notable, connections;
 };
 
 struct subscriber {
@@ -58,7 +60,9 @@ static bool is_about_host(const struct ibcm_report *report, const struct ibcm_me
 /* An event that lacks what a filter asks about does not pass it. */
 static bool passes(const struct filter *filter, const struct ibcm_report *report)
 {
-	if (!(filter->kinds & BIT(report->kind)) || (filter->notable && report->routine))
+	if (!(filter->kinds & BIT(report->kind)))
+		return false;
+	if (filter->notable && report->routine && (!filter->connections || report->kind == IBCM_EVENT_REQUEST))
 		return false;
 	if (filter->device_id &&
 	    !(report->port && ibcm_port_in_scope(report->port, filter->device_id, filter->port)))
@@ -107,6 +111,21 @@ static int put_identity(struct sk_buff *skb, const struct ibcm_report *report)
 	       nla_put_string(skb, IBCM_A_EVENT_DESCRIPTION, node.description);
 }
 
+/* A change is reported in the context of whoever made it. What runs out does so in a work item. */
+static int put_changer(struct sk_buff *skb)
+{
+	kuid_t login = audit_get_loginuid(current);
+	char name[TASK_COMM_LEN];
+
+	if (current->flags & PF_KTHREAD)
+		return 0;
+	strscpy(name, current->group_leader->comm, sizeof(name));
+	return nla_put_u32(skb, IBCM_A_EVENT_PID, current->tgid) ||
+	       nla_put_string(skb, IBCM_A_EVENT_OWNER, name) ||
+	       nla_put_u32(skb, IBCM_A_EVENT_UID, from_kuid_munged(&init_user_ns, current_uid())) ||
+	       (uid_valid(login) && nla_put_u32(skb, IBCM_A_EVENT_LOGIN_UID, from_kuid(&init_user_ns, login)));
+}
+
 static int put_details(struct sk_buff *skb, const struct ibcm_detail *detail)
 {
 	for (; detail && detail->attr; detail++)
@@ -138,13 +157,18 @@ static int fill_event(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_SENT, report->sent) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_OURS, report->ours) ||
 	       (report->kind == IBCM_EVENT_REQUEST && put_verdict(skb, report)) ||
+	       ((report->kind == IBCM_EVENT_CONFIG || report->kind == IBCM_EVENT_BAN) && put_changer(skb)) ||
 	       put_details(skb, report->details);
 }
 
 static struct sk_buff *event_message(const struct ibcm_report *report, gfp_t gfp)
 {
-	return ibcm_nl_message(0, 0, IBCM_CMD_EVENT_NTF, EVENT_SIZE + report->data_len, gfp,
-			       fill_event, report);
+	size_t size = EVENT_SIZE + report->data_len;
+	const struct ibcm_detail *detail;
+
+	for (detail = report->details; detail && detail->attr; detail++)
+		size += detail->len;
+	return ibcm_nl_message(0, 0, IBCM_CMD_EVENT_NTF, size, gfp, fill_event, report);
 }
 
 static void queue_event(const struct ibcm_report *report)
@@ -248,6 +272,7 @@ static int get_filter(struct genl_info *info, struct filter *filter)
 
 	filter->kinds = nla_get_u32(events);
 	filter->notable = nla_get_flag(tb[IBCM_A_FILTER_NOTABLE]);
+	filter->connections = nla_get_flag(tb[IBCM_A_FILTER_CONNECTIONS]);
 	filter->by_service = first;
 	if (first) {
 		filter->service_first = nla_get_u64(first);

@@ -7,6 +7,7 @@
 #include "netlink/sa.h"
 #include "netlink/selftest.h"
 #include "netlink/stage.h"
+#include "netlink/swap.h"
 
 static void release(bool all)
 {
@@ -42,6 +43,8 @@ int ibcm_nl_init(void)
 
 	if (err)
 		return err;
+	ibcm_nl_family.pre_doit = ibcm_nl_command_begin;
+	ibcm_nl_family.post_doit = ibcm_nl_command_end;
 	err = genl_register_family(&ibcm_nl_family);
 	if (err) {
 		netlink_unregister_notifier(&notifier);
@@ -56,4 +59,5 @@ void ibcm_nl_exit(void)
 	netlink_unregister_notifier(&notifier);
 	cancel_work_sync(&release_work);
 	release(true);
+	ibcm_nl_swap_exit();
 }

@@ -120,6 +120,7 @@ static const struct nla_policy ibcm_nl_subscribe_policy[] = {
 	[IBCM_A_FILTER_ACTION] = NLA_POLICY_MAX(NLA_U8, __IBCM_ACTION_COUNT - 1),
 	[IBCM_A_FILTER_NOTABLE] = { .type = NLA_FLAG },
 	[IBCM_A_FILTER_MEMBER] = NLA_POLICY_EXACT_LEN(33),
+	[IBCM_A_FILTER_CONNECTIONS] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_conn_get_policy[] = {
@@ -154,6 +155,10 @@ static const struct nla_policy ibcm_nl_conn_end_policy[] = {
 static const struct nla_policy ibcm_nl_ban_policy[] = {
 	[IBCM_A_BAN_MEMBER] = NLA_POLICY_EXACT_LEN(33),
 	[IBCM_A_BAN_LEFT_MS] = { .type = NLA_U64 },
+	[IBCM_A_BAN_NOTE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_BAN_AUTHOR] = { .type = NLA_U32 },
+	[IBCM_A_BAN_HITS] = { .type = NLA_U64 },
+	[IBCM_A_BAN_FORCE] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_ban_add_policy[] = {
@@ -187,6 +192,59 @@ static const struct nla_policy ibcm_nl_selftest_start_policy[] = {
 static const struct nla_policy ibcm_nl_selftest_get_policy[] = {
 	[IBCM_A_SELFTEST_DEVICE] = { .type = NLA_NUL_STRING },
 	[IBCM_A_SELFTEST_PORT] = { .type = NLA_U8 },
+};
+
+static const struct nla_policy ibcm_nl_end_policy[] = {
+	[IBCM_A_END_ADDRESS] = NLA_POLICY_EXACT_LEN(16),
+	[IBCM_A_END_LID] = { .type = NLA_U32 },
+	[IBCM_A_END_PORT] = { .type = NLA_U8 },
+};
+
+static const struct nla_policy ibcm_nl_conn_policy[] = {
+	[IBCM_A_CONN_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_CONN_PORT] = { .type = NLA_U8 },
+	[IBCM_A_CONN_ADDRESS] = NLA_POLICY_EXACT_LEN(16),
+	[IBCM_A_CONN_LID] = { .type = NLA_U32 },
+	[IBCM_A_CONN_SERVICE] = { .type = NLA_U64 },
+	[IBCM_A_CONN_TARGET] = { .type = NLA_U64 },
+	[IBCM_A_CONN_LISTEN] = { .type = NLA_NUL_STRING },
+	[IBCM_A_CONN_INITIATED] = { .type = NLA_FLAG },
+	[IBCM_A_CONN_STATE] = NLA_POLICY_MAX(NLA_U8, __IBCM_CONN_STATE_COUNT - 1),
+	[IBCM_A_CONN_SINCE_NS] = { .type = NLA_U64 },
+	[IBCM_A_CONN_ID] = { .type = NLA_U32 },
+	[IBCM_A_CONN_QPN] = { .type = NLA_U32 },
+	[IBCM_A_CONN_PEER_ID] = { .type = NLA_U32 },
+	[IBCM_A_CONN_PEER_QPN] = { .type = NLA_U32 },
+	[IBCM_A_CONN_PEER_SILENT] = { .type = NLA_FLAG },
+	[IBCM_A_CONN_GUID] = { .type = NLA_U64 },
+	[IBCM_A_CONN_HANDLE] = { .type = NLA_U64 },
+	[IBCM_A_CONN_KIND] = NLA_POLICY_MAX(NLA_U8, __IBCM_CONN_KIND_COUNT - 1),
+	[IBCM_A_CONN_LOCAL_ADDRESS] = NLA_POLICY_EXACT_LEN(16),
+	[IBCM_A_CONN_LOCAL_LID] = { .type = NLA_U32 },
+	[IBCM_A_CONN_OWNER] = { .type = NLA_NUL_STRING },
+	[IBCM_A_CONN_PID] = { .type = NLA_U32 },
+	[IBCM_A_CONN_UID] = { .type = NLA_U32 },
+	[IBCM_A_CONN_OLDER] = { .type = NLA_FLAG },
+	[IBCM_A_CONN_END] = NLA_POLICY_NESTED(ibcm_nl_end_policy),
+	[IBCM_A_CONN_PKEY] = { .type = NLA_U16 },
+	[IBCM_A_CONN_SL] = { .type = NLA_U8 },
+	[IBCM_A_CONN_GID_TYPE] = { .type = NLA_U8 },
+	[IBCM_A_CONN_PEER_GUID] = { .type = NLA_U64 },
+	[IBCM_A_CONN_DATA] = NLA_POLICY_EXACT_LEN(92),
+};
+
+static const struct nla_policy ibcm_nl_former_policy[] = {
+	[IBCM_A_FORMER_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_FORMER_NAME] = { .type = NLA_NUL_STRING },
+};
+
+static const struct nla_policy ibcm_nl_swap_inherit_policy[] = {
+	[IBCM_A_SWAP_CONN] = NLA_POLICY_NESTED(ibcm_nl_conn_policy),
+	[IBCM_A_SWAP_VISIT] = NLA_POLICY_NESTED(ibcm_nl_conn_policy),
+	[IBCM_A_SWAP_FORMER] = NLA_POLICY_NESTED(ibcm_nl_former_policy),
+	[IBCM_A_SWAP_GENERATION] = { .type = NLA_U32 },
+	[IBCM_A_SWAP_OUTCOME] = NLA_POLICY_MAX(NLA_U8, __IBCM_OUTCOME_COUNT - 1),
+	[IBCM_A_SWAP_FORGOTTEN] = { .type = NLA_U64 },
 };
 
 const struct genl_ops ibcm_nl_ops[] = {
@@ -303,7 +361,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_SUBSCRIBE,
 		.doit = ibcm_nl_subscribe_doit,
 		.policy = ibcm_nl_subscribe_policy,
-		.maxattr = IBCM_A_FILTER_MEMBER,
+		.maxattr = IBCM_A_FILTER_CONNECTIONS,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -421,5 +479,22 @@ const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_UNHOOKED_GET,
 		.dumpit = ibcm_nl_unhooked_get_dumpit,
+	},
+	{
+		.cmd = IBCM_CMD_SWAP_PAUSE,
+		.doit = ibcm_nl_swap_pause_doit,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_SWAP_INHERIT,
+		.doit = ibcm_nl_swap_inherit_doit,
+		.policy = ibcm_nl_swap_inherit_policy,
+		.maxattr = IBCM_A_SWAP_FORGOTTEN,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_SWAP_RESUME,
+		.doit = ibcm_nl_swap_resume_doit,
+		.flags = GENL_ADMIN_PERM,
 	},
 };

@@ -51,7 +51,10 @@ int ibcm_nl_config_get_done(struct netlink_callback *cb);
 int ibcm_nl_selftest_start_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_selftest_get_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_unhooked_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_swap_pause_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_swap_inherit_doit(struct sk_buff *skb, struct genl_info *info);
+int ibcm_nl_swap_resume_doit(struct sk_buff *skb, struct genl_info *info);
 
-extern const struct genl_ops ibcm_nl_ops[39];
+extern const struct genl_ops ibcm_nl_ops[42];
 
 #endif

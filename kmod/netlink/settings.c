@@ -64,8 +64,8 @@ int ibcm_nl_dedup_set_doit(struct sk_buff *skb, struct genl_info *info)
 	struct ibcm_error error = {};
 
 	return ibcm_nl_result(info->extack, ibcm_config_begin(&error), &error) ?:
-	       ibcm_config_end(set_dedup(ibcm_config(), info->attrs, info->extack),
-			       IBCM_CHANGE_DEDUP_SET, NULL);
+	       ibcm_config_end_with(set_dedup(ibcm_config(), info->attrs, info->extack), IBCM_CHANGE_DEDUP_SET,
+				    NULL, ibcm_nl_detail(IBCM_A_EVENT_CLASS, info->attrs[IBCM_A_DEDUP_CLASS]));
 }
 
 int ibcm_nl_policy_set_doit(struct sk_buff *skb, struct genl_info *info)

@@ -6,6 +6,7 @@
 #include "attach/device.h"
 #include "attach/gate.h"
 #include "attach/hook.h"
+#include "attach/receive.h"
 #include "attach/sight.h"
 #include "attach/tap.h"
 #include "conn/history.h"
@@ -83,6 +84,8 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 	       nla_put_u32(skb, IBCM_A_STATUS_SECTIONS, ibcm_config_sections()) ||
 	       (state.unconfirmed && nla_put_u32(skb, IBCM_A_STATUS_CONFIRM_MS, state.confirm_ms)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_EVICT_DUE, state.evict_due) ||
+	       nla_put_u8(skb, IBCM_A_STATUS_OUTCOME, state.outcome) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_PAUSED, READ_ONCE(ibcm_paused)) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_DEDUP_ENTRIES, ibcm_dedup_entries()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_GROUPS, ibcm_groups(config)->count) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_MEMBERS, ibcm_groups(config)->member_count) ||
@@ -149,6 +152,18 @@ static int put_driver(struct sk_buff *skb, struct ib_device *ibdev)
 	       nla_put_string(skb, IBCM_A_PORT_FIRMWARE, firmware);
 }
 
+static int put_former_names(struct sk_buff *skb, const struct ibcm_device *device)
+{
+	const struct ibcm_former_name *former;
+	int err = 0;
+
+	rcu_read_lock();
+	ibcm_for_each_former_name(device, former)
+		err = err ?: nla_put_string(skb, IBCM_A_PORT_FORMER_NAME, former->name);
+	rcu_read_unlock();
+	return err;
+}
+
 static int fill_port(struct sk_buff *skb, const void *object)
 {
 	struct indexed at = { .port = object };
@@ -162,7 +177,8 @@ static int fill_port(struct sk_buff *skb, const void *object)
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_ACTIVE, attr.state == IB_PORT_ACTIVE) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_FOREIGN_HOOK, !ibcm_hook_is_first(ibdev)) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_QP1_DEAD, ibcm_qp_has_failed(ibcm_sender((void *)at.port)->qp)) ||
-	    put_addresses(skb, ibdev, at.port->num, &attr) || put_driver(skb, ibdev))
+	    put_addresses(skb, ibdev, at.port->num, &attr) || put_driver(skb, ibdev) ||
+	    put_former_names(skb, at.port->device))
 		return -EMSGSIZE;
 	for (at.i = 0; at.i < __IBCM_COUNTER_COUNT; at.i++)
 		if (ibcm_nl_put_nest(skb, IBCM_A_PORT_COUNT, fill_counter, &at))

@@ -7,7 +7,7 @@
 #include "base/shared.h"
 #include "policy/config.h"
 #include "policy/settle.h"
-#include "port/event.h"
+#include "port/names.h"
 
 #define for_each_section(id) for (id = 0; id < __IBCM_SECTION_COUNT; id++)
 
@@ -23,6 +23,7 @@ static u32 generation = 1, epoch = 1;
 static struct ibcm_config *fallback;	/* what returns at the deadline, unless confirmed */
 static unsigned long deadline;
 static bool evict_due;			/* when it is confirmed */
+static enum ibcm_outcome last_outcome;
 
 static void roll_back(struct work_struct *work);
 static DECLARE_DELAYED_WORK(rollback_work, roll_back);
@@ -97,13 +98,52 @@ int ibcm_config_begin(struct ibcm_error *error)
 	return ibcm_refuse(error, -EBUSY, "an apply awaits confirmation; confirm it first");
 }
 
-static void report_change(enum ibcm_change change, const char *name)
+static u32 count_naming(const struct ibcm_config *config, u64 device_id, u8 port)
+{
+	enum ibcm_section id;
+	u32 count = 0;
+
+	for_each_section(id)
+		if (section_ops[id]->count_naming)
+			count += section_ops[id]->count_naming(config->sections[id], device_id, port);
+	return count;
+}
+
+u32 ibcm_config_count_naming(u64 device_id, u8 port)
+{
+	return count_naming(ibcm_config(), device_id, port);
+}
+
+static bool some_rule_names(u64 device_id)
+{
+	return ibcm_config_count_naming(device_id, 0) || (fallback && count_naming(fallback, device_id, 0));
+}
+
+void ibcm_config_keep_name(struct ibcm_device *device, const char *name)
+{
+	if (some_rule_names(ibcm_device_id(name)))
+		ibcm_former_name_add(device, name);
+}
+
+static void forget_unused_names(void)
+{
+	struct ibcm_device *device;
+	unsigned long index;
+
+	for (index = 0; (device = ibcm_device_next(&index)); index++) {
+		ibcm_former_names_prune(device, some_rule_names);
+		ibcm_device_put(device);
+	}
+}
+
+static void report_change(enum ibcm_change change, const char *name, struct ibcm_detail detail)
 {
 	bool group = change == IBCM_CHANGE_GROUP_CHANGED || change == IBCM_CHANGE_GROUP_DELETED;
 	const struct ibcm_detail details[] = {
 		IBCM_DETAIL(IBCM_A_EVENT_CHANGE, u8, change),
 		IBCM_DETAIL(IBCM_A_EVENT_GENERATION, u32, generation),
-		{ group ? IBCM_A_EVENT_GROUP : 0, group ? strlen(name) + 1 : 0, name },
+		group ? (struct ibcm_detail){ IBCM_A_EVENT_GROUP, strlen(name) + 1, name } : detail,
+		group ? detail : (struct ibcm_detail){},
 		{}
 	};
 
@@ -114,13 +154,14 @@ static void report_change(enum ibcm_change change, const char *name)
 	});
 }
 
-int ibcm_config_end(int err, enum ibcm_change change, const char *name)
+int ibcm_config_end_with(int err, enum ibcm_change change, const char *name, struct ibcm_detail detail)
 {
 	enum ibcm_section id;
 
 	if (!err) {
 		generation = generation + 1 ?: 1;
-		report_change(change, name);
+		report_change(change, name, detail);
+		forget_unused_names();
 		for_each_section(id)
 			if (section_ops[id]->changed)
 				section_ops[id]->changed();
@@ -173,6 +214,7 @@ int ibcm_config_commit(struct ibcm_config *config, u32 expected, u32 confirm_ms,
 		return ibcm_refuse(error, -ESTALE, "the configuration changed meanwhile");
 	}
 	old = replace(config);
+	last_outcome = IBCM_OUTCOME_NONE;
 	if (confirm_ms) {
 		/* After two in a row, the one to return to is still the last confirmed. */
 		if (!fallback)
@@ -196,6 +238,8 @@ int ibcm_config_confirm(bool *evict, struct ibcm_error *error)
 	mutex_lock(&ibcm_config_lock);
 	swap(fallback, old);
 	*evict = old && evict_due;
+	if (old)
+		last_outcome = IBCM_OUTCOME_CONFIRMED;
 	if (ibcm_config_end(old ? 0 : -ENOENT, IBCM_CHANGE_CONFIRMED, NULL))
 		return ibcm_refuse(error, -ENOENT,
 				   "no apply awaits confirmation; it may have been rolled back");
@@ -209,6 +253,7 @@ static void fall_back(void)
 	struct ibcm_config *old = replace(fallback);
 
 	fallback = NULL;
+	last_outcome = IBCM_OUTCOME_ROLLED_BACK;
 	ibcm_config_end(0, IBCM_CHANGE_ROLLED_BACK, NULL);
 	ibcm_config_free(old);
 }
@@ -243,17 +288,11 @@ static void roll_back(struct work_struct *work)
 	pr_notice("the configuration was not confirmed in time and is rolled back\n");
 }
 
-struct ibcm_rename ibcm_config_count_renamed(const struct ibcm_port *port, u64 old_id)
+void ibcm_config_inherit(u32 earlier, enum ibcm_outcome outcome)
 {
-	struct ibcm_rename rename = { .port = port, .old_id = old_id };
-	enum ibcm_section id;
-
-	mutex_lock(&ibcm_config_lock);
-	for_each_section(id)
-		if (section_ops[id]->count_renamed)
-			section_ops[id]->count_renamed(ibcm_config()->sections[id], &rename);
-	mutex_unlock(&ibcm_config_lock);
-	return rename;
+	lockdep_assert_held(&ibcm_config_lock);
+	generation = earlier;
+	last_outcome = outcome;
 }
 
 struct ibcm_config_state ibcm_config_state(void)
@@ -267,6 +306,7 @@ struct ibcm_config_state ibcm_config_state(void)
 		.unconfirmed = fallback,
 		.evict_due = fallback && evict_due,
 		.confirm_ms = left > 0 ? jiffies_to_msecs(left) : 0,
+		.outcome = last_outcome,
 	};
 }
 

@@ -7,20 +7,13 @@
 #include <linux/workqueue.h>
 
 #include "match/groups.h"
-#include "port/port.h"
+#include "port/event.h"
 
 /* Everything that the administrator sets. A request reads one of these, once. */
 struct ibcm_config {
 	void *sections[__IBCM_SECTION_COUNT];	/* each belongs to one part of the module */
 	bool closed;				/* drop every connection request */
 	struct rcu_work freeing;
-};
-
-/* A port whose device has a new name, and how many rules that stops and starts applying. */
-struct ibcm_rename {
-	const struct ibcm_port *port;
-	u64 old_id;
-	u32 lost, gained;
 };
 
 /* How to handle one section. netlink/sections.c lists them. Only @is_empty is required. */
@@ -33,7 +26,8 @@ struct ibcm_section_ops {
 	void (*inherit)(void *section, void *old);
 	/* The running configuration has changed, in this section or in another. */
 	void (*changed)(void);
-	void (*count_renamed)(const void *section, struct ibcm_rename *rename);
+	/* How many rules name this device and can apply to this port; with 0, to any. */
+	u32 (*count_naming)(const void *section, u64 device_id, u8 port);
 };
 
 struct ibcm_config_state {
@@ -42,6 +36,7 @@ struct ibcm_config_state {
 	bool unconfirmed;
 	bool evict_due;
 	u32 confirm_ms;
+	enum ibcm_outcome outcome;
 };
 
 /*
@@ -74,10 +69,16 @@ void ibcm_config_free(struct ibcm_config *config);
 
 /*
  * Bracket a change in place: begin takes the lock unless it fails, and end drops
- * it. @err is the change's result, and is returned. @name is that of its listen or group.
+ * it. @err is the change's result, and is returned. @name is that of its listen or group,
+ * and @detail says more for its event.
  */
 int ibcm_config_begin(struct ibcm_error *error);
-int ibcm_config_end(int err, enum ibcm_change change, const char *name);
+int ibcm_config_end_with(int err, enum ibcm_change change, const char *name, struct ibcm_detail detail);
+
+static inline int ibcm_config_end(int err, enum ibcm_change change, const char *name)
+{
+	return ibcm_config_end_with(err, change, name, (struct ibcm_detail){});
+}
 
 /* Empty one section of the running configuration. */
 int ibcm_config_flush(enum ibcm_section id, struct ibcm_error *error);
@@ -88,12 +89,15 @@ int ibcm_config_commit(struct ibcm_config *config, u32 generation, u32 confirm_m
 int ibcm_config_confirm(bool *evict, struct ibcm_error *error);
 int ibcm_config_roll_back(struct ibcm_error *error);
 
-/* Count the rules that have stopped and started to apply to @port with its device's new name. */
-struct ibcm_rename ibcm_config_count_renamed(const struct ibcm_port *port, u64 old_id);
+/* The rest are under ibcm_config_lock. */
 
-/* Under ibcm_config_lock. */
+u32 ibcm_config_count_naming(u64 device_id, u8 port);
+/* @device has had @name. If a rule has that, it goes on applying. */
+void ibcm_config_keep_name(struct ibcm_device *device, const char *name);
 struct ibcm_config_state ibcm_config_state(void);
-/* Under ibcm_config_lock: a bit for each section that is not empty. */
+/* Go on from where an earlier module stopped. */
+void ibcm_config_inherit(u32 generation, enum ibcm_outcome outcome);
+/* A bit for each section that is not empty. */
 u32 ibcm_config_sections(void);
 
 #endif

@@ -61,6 +61,21 @@ static void hear_bans(struct hearing *h, const struct ibcm_source *source, struc
 		find(&h->must_wait, at);
 }
 
+static noinline void match_former_names(const struct ibcm_case *c, struct ibcm_query query, u32 port_num,
+					struct ibcm_match *match)
+{
+	const struct ibcm_former_name *former;
+	union ibcm_key key = *query.key;
+	struct ibcm_match other;
+
+	query.key = &key;
+	ibcm_for_each_former_name(c->device, former) {
+		ibcm_key_set_device(&key, former->id, c->guid_id, port_num);
+		ibcm_table_query(ibcm_listens(c->config), &query, &other);
+		ibcm_match_merge(match, &other, query.service);
+	}
+}
+
 static void match_source(const struct ibcm_case *c, const struct ibcm_source *source, u32 port_num,
 			 union ibcm_key *key, struct ibcm_match *match)
 {
@@ -69,6 +84,8 @@ static void match_source(const struct ibcm_case *c, const struct ibcm_source *so
 	ibcm_key_init(key, c->data, &source->peer, 0);
 	ibcm_key_set_device(key, c->name_id, c->guid_id, port_num);
 	ibcm_table_query(ibcm_listens(c->config), &query, match);
+	if (unlikely(c->device && rcu_access_pointer(c->device->former_names)))
+		match_former_names(c, query, port_num, match);
 }
 
 /* The sender of a new request. Its listen chooses the target. */

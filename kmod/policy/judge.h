@@ -16,6 +16,7 @@ struct ibcm_case {
 	const u8 *data;				/* the request's private data */
 	const struct ibcm_config *config;	/* with NULL, no listen is asked */
 	u64 name_id, guid_id;			/* of our device */
+	const struct ibcm_device *device;	/* for its former names; NULL if it is imagined */
 	bool is_new;				/* the peer's listen has yet to choose the target */
 	bool ignores_bans;
 };
@@ -54,8 +55,9 @@ static inline struct ibcm_case ibcm_case_of(const struct ibcm_route *route, cons
 		.peer = peer,
 		.data = data,
 		.config = config,
-		.name_id = READ_ONCE(device->name_id),
+		.name_id = smp_load_acquire(&device->name_id),	/* see port/port.h */
 		.guid_id = device->guid_id,
+		.device = device,
 	};
 }
 

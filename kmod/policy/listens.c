@@ -26,21 +26,16 @@ static void listens_inherit(void *section, void *old)
 	ibcm_table_move_hits(section, old);
 }
 
-static void listens_count_renamed(const void *section, struct ibcm_rename *rename)
+static u32 listens_count_naming(const void *section, u64 device_id, u8 port)
 {
-	const struct ibcm_device *device = rename->port->device;
 	const struct ibcm_listen *listen;
-	u32 num = rename->port->num;
+	u32 count = 0;
 
 	for (listen = ibcm_table_after(section, ""); listen; listen = ibcm_table_next(listen)) {
-		const struct ibcm_spec *spec = &listen->spec;
-		bool before = ibcm_spec_covers_port(spec, rename->old_id, device->guid_id, num);
-		bool after = ibcm_spec_covers_port(spec, device->name_id, device->guid_id, num);
-
-		rename->lost += before && !after;
-		rename->gained += after && !before;
+		count += ibcm_spec_names_device(&listen->spec, device_id, port);
 		cond_resched();
 	}
+	return count;
 }
 
 const struct ibcm_section_ops ibcm_listens_section = {
@@ -50,7 +45,7 @@ const struct ibcm_section_ops ibcm_listens_section = {
 	.is_empty = listens_are_empty,
 	.inherit = listens_inherit,
 	.changed = ibcm_nodes_follow,
-	.count_renamed = listens_count_renamed,
+	.count_naming = listens_count_naming,
 };
 
 static void groups_init(void *section)

@@ -44,6 +44,13 @@ static inline void *ibcm_port_state(struct ibcm_port *port, const struct ibcm_po
 	return (u8 *)port + part->offset;
 }
 
+/* A name that a device has had, and that some rule still has. See names.h. */
+struct ibcm_former_name {
+	struct ibcm_former_name __rcu *next;
+	u64 id;
+	char name[IB_DEVICE_NAME_MAX];
+};
+
 /*
  * A device is held by a reference, or, as the hook and the tap do, from inside
  * a read-side section that ibcm_hook_detach() waits for.
@@ -53,6 +60,7 @@ struct ibcm_device {
 	u64 name_id;			/* ibcm_device_id() of its present name */
 	u64 guid_id;			/* and of its node GUID */
 	char name[IB_DEVICE_NAME_MAX];	/* so that a rename can say what it was called */
+	struct ibcm_former_name __rcu *former_names;
 	bool leaving;
 	bool surveyed;			/* its older queue pairs have been found */
 	bool unwatched;			/* see conn/hold.h */
@@ -77,12 +85,31 @@ static inline void ibcm_count(struct ibcm_port *port, enum ibcm_counter counter)
 	atomic64_inc(&port->counters[counter]);
 }
 
+/*
+ * Under rcu_read_lock(), and after reading the present name's ID with smp_load_acquire(). Then
+ * a rename cannot hide the old name from both.
+ */
+#define ibcm_for_each_former_name(device, former)			\
+	for (former = rcu_dereference((device)->former_names); former;	\
+	     former = rcu_dereference(former->next))
+
+static inline bool ibcm_device_has_id(const struct ibcm_device *device, u64 id)
+{
+	/* Pairs with take_name() in attach/device.c. */
+	bool found = id == smp_load_acquire(&device->name_id) || id == device->guid_id;
+	const struct ibcm_former_name *former;
+
+	rcu_read_lock();
+	ibcm_for_each_former_name(device, former)
+		found |= id == former->id;
+	rcu_read_unlock();
+	return found;
+}
+
 /* True if @port is in a scope. A device ID of 0 or a port number of 0 stands for all. */
 static inline bool ibcm_port_in_scope(const struct ibcm_port *port, u64 device_id, u8 num)
 {
-	return (!device_id || device_id == READ_ONCE(port->device->name_id) ||
-		device_id == port->device->guid_id) &&
-	       (!num || num == port->num);
+	return (!device_id || ibcm_device_has_id(port->device, device_id)) && (!num || num == port->num);
 }
 
 static inline enum ibcm_link ibcm_port_link(const struct ibcm_port *port)

@@ -87,6 +87,7 @@ void usleep_range(unsigned long least, unsigned long most);
 #define lockdep_assert_held(lock) barrier()
 #define rcu_read_lock barrier
 #define rcu_read_unlock barrier
+#define rcu_dereference READ_ONCE
 #define rcu_dereference_check(pointer, condition) READ_ONCE(pointer)
 #define rcu_replace_pointer(pointer, value, condition) __atomic_exchange_n(&(pointer), value, __ATOMIC_RELAXED)
 #define atomic64_inc(count) __atomic_add_fetch(count, 1, __ATOMIC_RELAXED)

@@ -17,6 +17,7 @@ var goEnums = []goEnum{
 	{"feature", "Feature", "Feature"}, {"event", "EventKind", "Event"}, {"change", "Change", "Change"},
 	{"conn-state", "ConnState", "Conn"}, {"conn-kind", "ConnKind", "Kind"}, {"closer", "Closer", "ClosedBy"}, {"blindness", "Blindness", "Blind"},
 	{"selftest-state", "LoopState", "Loop"}, {"selftest-data", "LoopData", "LoopData"}, {"precedence", "Precedence", "By"},
+	{"outcome", "Outcome", "Outcome"},
 }
 
 var (

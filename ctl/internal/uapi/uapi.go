@@ -30,6 +30,7 @@ const BanMaxDays = 3650
 const ConnectionsMax = 1000000
 const MembersMax = 1000000
 const GroupsMax = 65536
+const NoteMax = 191
 
 const (
 	ActionAccept = 0
@@ -318,6 +319,14 @@ const (
 var PrecedenceNames = []string{"none", "priority", "service", "bits", "name"}
 
 const (
+	OutcomeNone       = 0
+	OutcomeConfirmed  = 1
+	OutcomeRolledBack = 2
+)
+
+var OutcomeNames = []string{"none", "confirmed", "rolled-back"}
+
+const (
 	AStatusVersion         = 1
 	AStatusGeneration      = 2
 	AStatusEpoch           = 3
@@ -348,7 +357,9 @@ const (
 	AStatusUnhooked        = 28
 	AStatusUnsurveyed      = 29
 	AStatusEvictDue        = 30
-	AStatusMax             = 30
+	AStatusOutcome         = 31
+	AStatusPaused          = 32
+	AStatusMax             = 32
 )
 
 const (
@@ -382,7 +393,8 @@ const (
 	APortFirmware     = 14
 	APortQp1Dead      = 15
 	APortDevxContexts = 16
-	APortMax          = 16
+	APortFormerName   = 17
+	APortMax          = 17
 )
 
 const (
@@ -425,7 +437,8 @@ const (
 	AListenClaimedSame    = 31
 	AListenFromGuid       = 32
 	AListenFromGroup      = 33
-	AListenMax            = 33
+	AListenHidden         = 34
+	AListenMax            = 34
 )
 
 const (
@@ -569,54 +582,67 @@ const (
 	AFilterAction       = 9
 	AFilterNotable      = 10
 	AFilterMember       = 11
-	AFilterMax          = 11
+	AFilterConnections  = 12
+	AFilterMax          = 12
 )
 
 const (
-	AEventDevice       = 1
-	AEventPort         = 2
-	AEventAddress      = 3
-	AEventLID          = 4
-	AEventKind         = 5
-	AEventTimeNs       = 6
-	AEventLost         = 7
-	AEventService      = 8
-	AEventTarget       = 9
-	AEventListen       = 10
-	AEventAction       = 11
-	AEventCause        = 12
-	AEventReason       = 13
-	AEventAudit        = 14
-	AEventSIDR         = 15
-	AEventRepeat       = 16
-	AEventSent         = 17
-	AEventOurs         = 18
-	AEventClass        = 19
-	AEventTID          = 20
-	AEventData         = 21
-	AEventChange       = 22
-	AEventGeneration   = 23
-	AEventSAType       = 24
-	AEventCapMask      = 25
-	AEventCapMask2     = 26
-	AEventFault        = 27
-	AEventNamedAddress = 28
-	AEventNamedLID     = 29
-	AEventOldName      = 30
-	AEventRulesLost    = 31
-	AEventRulesGained  = 32
-	AEventInitiated    = 33
-	AEventDurationMs   = 34
-	AEventCloser       = 35
-	AEventMessage      = 36
-	AEventMember       = 37
-	AEventGuid         = 38
-	AEventDescription  = 39
-	AEventGroup        = 40
-	AEventCount        = 41
-	AEventPid          = 42
-	AEventOwner        = 43
-	AEventMax          = 43
+	AEventDevice         = 1
+	AEventPort           = 2
+	AEventAddress        = 3
+	AEventLID            = 4
+	AEventKind           = 5
+	AEventTimeNs         = 6
+	AEventLost           = 7
+	AEventService        = 8
+	AEventTarget         = 9
+	AEventListen         = 10
+	AEventAction         = 11
+	AEventCause          = 12
+	AEventReason         = 13
+	AEventAudit          = 14
+	AEventSIDR           = 15
+	AEventRepeat         = 16
+	AEventSent           = 17
+	AEventOurs           = 18
+	AEventClass          = 19
+	AEventTID            = 20
+	AEventData           = 21
+	AEventChange         = 22
+	AEventGeneration     = 23
+	AEventSAType         = 24
+	AEventCapMask        = 25
+	AEventCapMask2       = 26
+	AEventFault          = 27
+	AEventNamedAddress   = 28
+	AEventNamedLID       = 29
+	AEventOldName        = 30
+	AEventRulesGained    = 32
+	AEventInitiated      = 33
+	AEventDurationMs     = 34
+	AEventCloser         = 35
+	AEventMessage        = 36
+	AEventMember         = 37
+	AEventGuid           = 38
+	AEventDescription    = 39
+	AEventGroup          = 40
+	AEventCount          = 41
+	AEventPid            = 42
+	AEventOwner          = 43
+	AEventUid            = 44
+	AEventLoginUid       = 45
+	AEventAddedMembers   = 46
+	AEventRemovedMembers = 47
+	AEventNote           = 48
+	AEventRulesKept      = 49
+	AEventMax            = 49
+)
+
+const (
+	AEndAddress = 1
+	AEndLID     = 2
+	AEndPort    = 3
+	AEndMax     = 3
 )
 
 const (
@@ -644,7 +670,13 @@ const (
 	AConnPid          = 22
 	AConnUid          = 23
 	AConnOlder        = 24
-	AConnMax          = 24
+	AConnEnd          = 25
+	AConnPkey         = 26
+	AConnSl           = 27
+	AConnGidType      = 28
+	AConnPeerGuid     = 29
+	AConnData         = 30
+	AConnMax          = 30
 )
 
 const (
@@ -668,7 +700,11 @@ const (
 const (
 	ABanMember = 1
 	ABanLeftMs = 2
-	ABanMax    = 2
+	ABanNote   = 3
+	ABanAuthor = 4
+	ABanHits   = 5
+	ABanForce  = 6
+	ABanMax    = 6
 )
 
 const (
@@ -731,6 +767,22 @@ const (
 )
 
 const (
+	AFormerDevice = 1
+	AFormerName   = 2
+	AFormerMax    = 2
+)
+
+const (
+	ASwapConn       = 1
+	ASwapVisit      = 2
+	ASwapFormer     = 3
+	ASwapGeneration = 4
+	ASwapOutcome    = 5
+	ASwapForgotten  = 6
+	ASwapMax        = 6
+)
+
+const (
 	CmdStatusGet      = 1
 	CmdPortGet        = 2
 	CmdListenAdd      = 3
@@ -772,4 +824,7 @@ const (
 	CmdSelftestStart  = 39
 	CmdSelftestGet    = 40
 	CmdUnhookedGet    = 41
+	CmdSwapPause      = 42
+	CmdSwapInherit    = 43
+	CmdSwapResume     = 44
 )

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The survey finds the connections that are older than the module, but not all about them. After a
+ * swap, the earlier module's record fills in the rest. The connection may have ended in between. So a
+ * record counts only if the survey has found its two IDs, or a live queue pair with its two numbers.
+ */
+#include "conn/inherit.h"
+#include "conn/join.h"
+
+static void complete_route(struct ibcm_legacy *legacy, const struct ibcm_route *found)
+{
+	struct ibcm_route *route = &legacy->route;
+	unsigned int i;
+
+	route->lmc = found->lmc;
+	if (legacy->has_path)
+		return;
+	route->local = found->local;
+	route->pkey = found->pkey;
+	route->sl = found->sl;
+	route->gid_type = found->gid_type;
+	for (i = 0; i < found->end_count; i++)
+		ibcm_route_add_end(route, &found->ends[i]);
+}
+
+/* The entry that the survey would have made for @pair, had it found ib_cm's ID. */
+static struct ibcm_conn model_of_pair(const struct ibcm_pair *pair)
+{
+	return (struct ibcm_conn){
+		.claimant = { .pid = pair->owner.pid, .privileged = !pair->owner.pid },
+		.state = IBCM_CONN_STATE_ESTABLISHED,
+		.has_id = true,
+		.listed = true,
+		.replied = true,
+		.opened = true,
+		.adopted = true,
+		.older = true,
+	};
+}
+
+/* Make an entry in place of @found, or of @pair alone. */
+static noinline int inherit_entry(struct ibcm_legacy *legacy, struct ibcm_conn *found, struct ibcm_pair *pair)
+{
+	struct ibcm_conn model = found ? *found : model_of_pair(pair), *conn;
+
+	complete_route(legacy, found ? ibcm_conn_route(found) : &pair->route);
+	model.own = legacy->own;
+	model.peer = legacy->peer;
+	model.counted = !legacy->route.initiated;
+	if (legacy->data) {
+		memcpy(model.data, legacy->data, sizeof(model.data));
+		model.peer_guid = legacy->peer_guid;
+		model.adopted = false;
+		model.older = false;
+		model.has_header = false;
+	}
+	conn = ibcm_conn_add(&model, &legacy->route);
+	if (!conn)
+		return -ENOMEM;
+	if (found) {
+		found->opened = false;	/* so that no end is reported */
+		ibcm_conn_remove(found);
+	}
+	conn->since = legacy->since;
+	conn->looped = legacy->route.initiated && ibcm_conn_is_looped(conn, conn->peer.id);
+	ibcm_conn_index_peer(conn);
+	ibcm_join(conn);
+	return 0;
+}
+
+static int inherit_locked(struct ibcm_legacy *legacy)
+{
+	struct ibcm_pair *pair = ibcm_pair_find(legacy->route.port->device, legacy->own.qpn);
+	bool alone = pair && pair->state == IBCM_PAIR_CONNECTED && pair->older && !pair->joined &&
+		     pair->peer_qpn == legacy->peer.qpn;
+	struct ibcm_conn *found;
+
+	if (legacy->kind != IBCM_CONN_KIND_CM) {
+		if (alone) {
+			pair->kind = legacy->kind;
+			pair->since = legacy->since;
+		}
+		return 0;
+	}
+	if (!ibcm_conn_tracking())
+		return 0;
+	found = ibcm_conn_by_id(legacy->own.id);
+	if (!found)
+		return alone ? inherit_entry(legacy, NULL, pair) : 0;
+	if (!found->older || found->ending || !list_empty(&found->queue) || found->peer.id != legacy->peer.id ||
+	    ibcm_conn_route(found)->port != legacy->route.port)
+		return 0;
+	return inherit_entry(legacy, found, pair);
+}
+
+int ibcm_inherit(struct ibcm_legacy *legacy)
+{
+	int err;
+
+	rcu_read_lock();
+	spin_lock_irq(&ibcm_conn_lock);
+	err = inherit_locked(legacy);
+	spin_unlock_irq(&ibcm_conn_lock);
+	rcu_read_unlock();
+	return err;
+}
