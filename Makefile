@@ -9,11 +9,11 @@ export OFED
 
 # A target node may have no Go. It can take the static ibcmctl from elsewhere.
 all: module
-	@if $(GO) version >/dev/null; then $(MAKE) -s ibcmctl; else echo "Built ibcm.ko only." >&2; fi
+	@if $(GO) version >/dev/null; then $(MAKE) -s ibcmctl; else echo "Built the modules only." >&2; fi
 
 module:
 	scripts/build-module "$(KDIR)" build/module IBCM_ONE_FILE=$(ONE_FILE)
-	cp build/module/ibcm.ko build/module/Module.symvers .
+	cp build/module/ibcm.ko build/module/ibcm_latch.ko build/module/Module.symvers .
 
 ibcmctl: FORCE
 	@$(GO) build -trimpath -buildvcs=false -ldflags='-s -w' -o $@ ./ctl/cmd/ibcmctl
@@ -46,7 +46,7 @@ lint:
 	@scripts/lint
 
 clean:
-	rm -rf build dist ibcm.ko Module.symvers ibcmctl
+	rm -rf build dist ibcm.ko ibcm_latch.ko Module.symvers ibcmctl
 
 guest-tools: ibcmctl $(addprefix build/tools/,cmtool qptool madtool wiretool difftool nltool polld)
 

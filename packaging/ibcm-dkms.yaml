@@ -7,11 +7,11 @@ section: kernel
 license: GPL-2.0-only
 maintainer: ibcm maintainers
 description: Admission of RDMA connections (kernel module source for DKMS)
-depends: [dkms, make, gcc, bash, util-linux]
-recommends: [ibcmctl]
+# The module starts closed, and only ibcmctl opens it.
+depends: [dkms, make, gcc, bash, util-linux, ibcmctl]
 overrides:
-  deb: {recommends: [ibcmctl, linux-headers-amd64 | linux-headers-arm64 | linux-headers-generic]}
-  rpm: {recommends: [ibcmctl, kernel-devel]}
+  deb: {recommends: [linux-headers-amd64 | linux-headers-arm64 | linux-headers-generic]}
+  rpm: {recommends: [kernel-devel]}
 # An initramfs that loads RDMA must gain the module with this package, and lose it too.
 deb:
   triggers: {activate_noawait: [update-initramfs]}

@@ -12,9 +12,8 @@ recommends: [ibcm-dkms]
 contents:
   - {src: ctl/usr/sbin/ibcmctl, dst: /usr/sbin/ibcmctl}
   - {src: ibcmctl, dst: /usr/sbin/fence_ibcm, type: symlink}
-  - {src: ctl/usr/lib/systemd/system/ibcm.service, dst: /usr/lib/systemd/system/ibcm.service}
-  - {src: ctl/usr/lib/systemd/system/ibcm-journal.service, dst: /usr/lib/systemd/system/ibcm-journal.service}
-  - {src: ctl/usr/lib/systemd/system/ibcm-restore.service, dst: /usr/lib/systemd/system/ibcm-restore.service}
+  - {src: "ctl/usr/lib/systemd/system/ibcm*", dst: /usr/lib/systemd/system/}
+  - {src: ../ibcm-load.service, dst: /usr/lib/systemd/system/sysinit.target.wants/ibcm-load.service, type: symlink}
   - {src: ctl/usr/lib/udev/rules.d/90-ibcm.rules, dst: /usr/lib/udev/rules.d/90-ibcm.rules}
   - {src: ctl/usr/share/man/man8/ibcmctl.8, dst: /usr/share/man/man8/ibcmctl.8}
   - {src: ctl/usr/share/doc/ibcm, dst: /usr/share/doc/ibcm, type: tree}

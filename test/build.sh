@@ -20,15 +20,17 @@ installs_from_a_clone() {
 	git clone -q "file://$work/origin" "$work/clone"
 	make -C "$work/clone" KDIR="$kdir"
 	make -C "$work/clone" install KDIR="$kdir" DESTDIR="$work/root" PREFIX=/opt/ibcm GO=false
-	for link in modprobe.d/00-ibcm.conf udev/rules.d/90-ibcm.rules systemd/system/ibcm.service; do
-		[[ -f $work/root$(readlink "$work/root/etc/$link") ]]
+	# What a boot needs must not wait for the prefix to be mounted.
+	for file in modprobe.d/00-ibcm.conf udev/rules.d/90-ibcm.rules systemd/system/{ibcm,sysinit.target.wants/ibcm-load}.service; do
+		[[ $(readlink -e "$work/root/etc/$file") == "$work"/root/etc/* ]]
 	done
+	[[ -f $work/root/lib/modules/$release/updates/ibcm_latch.ko ]]
 	# Pacemaker looks for its agents nowhere else.
 	[[ $(cd "$work/root" && find usr ! -type d) == usr/sbin/fence_ibcm ]]
 	[[ $(modinfo -F version "$work/root/lib/modules/$release/updates/ibcm.ko") == "$version" ]]
 	[[ $("$work/root/opt/ibcm/sbin/ibcmctl" --version) == *" $version" ]]
 	file "$work/root/opt/ibcm/sbin/ibcmctl" | grep -q 'statically linked'
-	grep -q '^ExecReload=/opt/ibcm/sbin/ibcmctl' "$work/root/opt/ibcm/lib/systemd/system/ibcm.service"
+	grep -q '^ExecReload=/opt/ibcm/sbin/ibcmctl' "$work/root/etc/systemd/system/ibcm.service"
 }
 
 a_consumer_builds_against_what_was_installed() {

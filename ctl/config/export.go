@@ -5,6 +5,7 @@ package config
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -85,6 +86,18 @@ func Export(c ibcm.Config) Document {
 		doc.Limits = append(doc.Limits, ExportLimit(l))
 	}
 	return doc
+}
+
+// Write is Export and WriteTOML, for a configuration that is too large to be held as text.
+func Write(w io.Writer, c ibcm.Config) error {
+	const listensAtOnce = 4096
+	listens := c.Listens
+	c.Listens = nil
+	err := Export(c).WriteTOML(w)
+	for some := range slices.Chunk(listens, listensAtOnce) {
+		err = cmp.Or(err, toml.NewEncoder(w).Encode(map[string]any{"listen": Export(ibcm.Config{Listens: some}).Listens}))
+	}
+	return err
 }
 
 // WriteTOML writes a file that Load reads back as the same configuration.

@@ -34,8 +34,9 @@ func (p place) from(path string) string {
 type File struct {
 	ibcm.Config
 	Path        string
-	Blank       bool // it has no text at all, as after a failed export
-	ListenCount int  // which is more than len(Listens) only with Options.ListensKept
+	Blank       bool  // it has no text at all, as after a failed export
+	ListenCount int   // which is more than len(Listens) only with Options.ListensKept
+	NoFolder    error // of an include whose pattern is in a folder that does not exist
 
 	places, groupPlaces, policyPlaces, limitPlaces []place // of each listen, group, SA policy and limit
 	valueWarnings                                  []error

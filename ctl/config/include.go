@@ -96,7 +96,9 @@ func (b *builder) include(t *table) error {
 	for i, value := range t.values["include"] {
 		paths, err := expand(t.path, strings.TrimSpace(value))
 		if errors.Is(err, fs.ErrNotExist) {
-			b.warn(t.placeOf(&ibcm.KeyError{Key: "include", Index: i}), fmt.Errorf("include: %q matches nothing: %w", value, err))
+			at, warning := t.placeOf(&ibcm.KeyError{Key: "include", Index: i}), fmt.Errorf("include: %q matches nothing: %w", value, err)
+			b.warn(at, warning)
+			b.file.NoFolder = at.errorOf(warning)
 			continue
 		}
 		for j := 0; err == nil && j < len(paths); j++ {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/mdlayher/netlink"
 
@@ -19,13 +20,33 @@ const MaxBan = uapi.BanMaxDays * day
 const (
 	day = 24 * time.Hour
 	// bansAtOnce fill most of a message.
-	bansAtOnce = 1024
+	bansAtOnce, bansWithReasonsAtOnce = 1024, 384
 )
 
-// Ban refuses hosts whatever the listens say. The module keeps it until it is unloaded.
+// Ban refuses hosts whatever the listens say. The module keeps it until it is unloaded, and the package saved for longer.
 type Ban struct {
-	Hosts Source
-	Left  time.Duration // 0 if it has no end
+	Hosts  Source
+	Left   time.Duration // 0 if it has no end
+	Reason string        // if this is empty, a ban that exists keeps its own
+	Author *UID          // if this is nil, the module takes the caller's login
+	Hits   uint64        // how often it has refused
+	Force  bool          // a ban that exists may be shortened
+}
+
+// UID is the number of a user.
+type UID uint32
+
+// Outlasts reports whether b ends later than other, by more than the module's rounding.
+func (b Ban) Outlasts(other Ban) bool {
+	return other.Left != 0 && (b.Left == 0 || b.Left > other.Left+2*time.Second)
+}
+
+// ParseReason checks the reason for a ban.
+func ParseReason(text string) (string, error) {
+	if text = strings.TrimSpace(text); len(text) > uapi.NoteMax || !utf8.ValidString(text) {
+		return "", fmt.Errorf("a reason is UTF-8 text of at most %d bytes", uapi.NoteMax)
+	}
+	return text, nil
 }
 
 // ParseBanTime reads 90s, 1h30m or 7d.
@@ -48,11 +69,15 @@ type banList struct {
 	Count int
 }
 
-// Ban adds bans, or gives those that exist a new end. It starts to end the connections of all banned
+// Ban adds bans, or makes those that exist last longer. It starts to end the connections of all banned
 // hosts, and returns how many those are; AwaitEnd can wait for them. Up to 1,024 bans take effect
-// together or not at all.
+// together or not at all, or 384 that have reasons.
 func (c *Client) Ban(bans ...Ban) (ending int, err error) {
-	for some := range slices.Chunk(bans, bansAtOnce) {
+	atOnce := bansAtOnce
+	if slices.ContainsFunc(bans, func(b Ban) bool { return b.Reason != "" }) {
+		atOnce = bansWithReasonsAtOnce
+	}
+	for some := range slices.Chunk(bans, atOnce) {
 		answer, err := askOne(c, uapi.CmdBanAdd, banList{Bans: some}.encode, (*banList).decode)
 		if ending = max(ending, answer.Count); err != nil {
 			return ending, err

@@ -23,6 +23,16 @@ type Config struct {
 	Limits   []MADLimit
 }
 
+// IsEmpty reports whether config sets nothing at all.
+func (config Config) IsEmpty() bool {
+	return len(config.Listens)+len(config.Dedups)+len(config.Policies)+len(config.Groups)+len(config.Limits) == 0
+}
+
+// Filters reports whether config has a reject or a drop in force.
+func (config Config) Filters() bool {
+	return slices.ContainsFunc(config.Listens, func(l Listen) bool { return l.Refuses() && !l.Audit })
+}
+
 // ConfigContext reads the running configuration as it was at one moment, and gives up when ctx ends. If a newer
 // module holds settings that a Config cannot, it fails with ErrNewerModule and gives no partial copy.
 // Only without privilege can it fail with ErrChanging, when writers never pause.
@@ -120,7 +130,7 @@ var (
 // checkWhole looks for the other signs that config is only a part of what the module holds.
 func (config Config) checkWhole() error {
 	if i := slices.IndexFunc(config.Listens, func(l Listen) bool { return l.Incomplete }); i >= 0 {
-		return fmt.Errorf("listen %s: %w", config.Listens[i].Name, ErrNewerModule)
+		return fmt.Errorf("listen %s: %w", config.Listens[i].Name, config.Listens[i].CheckWhole())
 	}
 	unknown := func(r PolicyRule) bool {
 		return int(r.Feature) >= len(uapi.FeatureNames) || int(r.Policy) >= len(uapi.SAPolicyNames)

@@ -4,6 +4,8 @@ package ibcm
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"syscall"
 
 	"github.com/mdlayher/netlink"
@@ -19,6 +21,8 @@ var (
 	ErrChanging = errors.New("the configuration kept changing while it was read; try again")
 	// ErrNewerModule means that the configuration cannot be read or written without losing a part of it.
 	ErrNewerModule = errors.New("the module's configuration has settings that this program does not know; upgrade it")
+	// ErrHidden means the same of a listen whose data or reject-data the module has not given. It is an fs.ErrPermission.
+	ErrHidden = fmt.Errorf("%w: only the administrator can read a listen's data and reject-data", fs.ErrPermission)
 )
 
 // The kinds of refusal that a program may want to handle. Test for them with errors.Is.
@@ -45,6 +49,8 @@ var (
 	ErrGroupInUse = errors.New("a listen uses the group")
 	// ErrNoSuchBan means that there is no ban of exactly these hosts to lift.
 	ErrNoSuchBan = errors.New("there is no such ban")
+	// ErrPaused refuses a change while the module is being replaced. Try again later.
+	ErrPaused = errors.New("the module is being replaced")
 	// ErrConsumerOwned means that the listen belongs to a kernel module, which alone can delete it.
 	ErrConsumerOwned = errors.New("a kernel module owns the listen")
 )
@@ -81,6 +87,8 @@ func (e *Error) kind() error {
 	switch e.Errno {
 	case syscall.ESTALE:
 		return ErrStale
+	case syscall.EAGAIN:
+		return ErrPaused
 	case syscall.EEXIST:
 		return ErrNameTaken
 	case syscall.EADDRINUSE:

@@ -23,6 +23,8 @@ type Filter struct {
 	Listen  string
 	Verdict *Verdict
 	Notable bool // leave out admitted requests, and connections that open and close by themselves
+
+	Connections bool // with Notable, keep those connections
 }
 
 // Event is something that happened. Only the fields that suit its Kind are set.
@@ -59,7 +61,7 @@ type Event struct {
 	Named Peer // the end in a request's body that is refused; or the peer of the connection that a stranger aimed at
 
 	OldName                string // of a renamed device
-	RulesLost, RulesGained uint32 // listens and SA policies that stopped and started to apply to the port
+	RulesKept, RulesGained uint32 // the listens and SA policies for the port that have the old name, and the new one
 
 	Initiated bool          // this host asked for the connection
 	Duration  time.Duration // of a connection that closed, or of a new ban that has an end
@@ -73,8 +75,13 @@ type Event struct {
 
 	Count uint32 // the source's requests that were over a limit, since its last such event
 
-	PID   int    // of the process here that a ban refused; 0 for the kernel
-	Owner string // its name, which it chooses, or the module's
+	PID      int    // of the process here that a ban refused, or that made a change; 0 for the kernel
+	Owner    string // its name, which it chooses, or the module's
+	UID      *UID   // of the process that made a change
+	LoginUID *UID   // of the user who logged in to run it, if anyone did
+
+	AddedMembers, RemovedMembers []Source // of Group
+	Note                         string   // the reason for a ban
 }
 
 func (f Filter) encodeRest(e encoder) {

@@ -49,6 +49,7 @@ type Listen struct {
 	// Incomplete means that the module's listen has settings which this client does not
 	// know. Such a listen cannot be added or staged, as it would be a different rule.
 	Incomplete bool
+	Hidden     bool // it is Incomplete because it has Data or RejectData, and the caller is not the administrator
 
 	MaxConnections uint32 // for each source; 0 is no limit
 	ClaimedSame    bool   // beside ClaimedFrom, the packet's own source may be claimed

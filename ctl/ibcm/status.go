@@ -4,6 +4,7 @@ package ibcm
 
 import (
 	"net/netip"
+	"slices"
 	"syscall"
 	"time"
 
@@ -17,6 +18,9 @@ type Generation uint32
 
 // Blindness is why the module follows no connection.
 type Blindness uint8
+
+// Outcome is what became of a commit that had to be confirmed.
+type Outcome uint8
 
 // Status describes the module.
 type Status struct {
@@ -43,15 +47,21 @@ type Status struct {
 	TableFill                      uint32 // in percent; at 100, new requests are dropped
 
 	Blindness Blindness // why Tracking is false
-	Unhooked  uint32    // devices that are not filtered
+	Unhooked  uint32    // devices whose requests are all dropped under any rule
 
 	Unsurveyed bool // some device's older queue pairs could not be looked for yet
 	EvictDue   bool // Confirm will end the connections that are refused
+
+	Outcome Outcome // of the last commit
+	Paused  bool    // a swap is under way, or was interrupted
 
 	banSerial uint32
 	epoch     uint32
 	sections  uint32
 }
+
+// IsEmpty reports whether the running configuration sets nothing at all.
+func (s Status) IsEmpty() bool { return s.sections == 0 }
 
 // Unhooked is a device to which the module could not attach.
 type Unhooked struct {
@@ -77,11 +87,14 @@ type Port struct {
 
 	QP1Dead      bool   // it can send and receive no CM message
 	DEVXContexts uint32 // on mlx5, the contexts of programs, each of which could use DEVX
+
+	FormerNames []string // of its device; the rules that have them still apply
 }
 
-// In reports whether p is one of d's ports, by its name or by its GUID.
+// In reports whether p is one of d's ports, by its name, a former one or its GUID.
 func (p Port) In(d Device) bool {
-	return d.Contains(p.Device) || d.Contains(Device{Name: p.GUID.String(), Port: p.Device.Port})
+	named := func(name string) bool { return d.Contains(Device{Name: name, Port: p.Device.Port}) }
+	return named(p.Device.Name) || named(p.GUID.String()) || slices.ContainsFunc(p.FormerNames, named)
 }
 
 // ClassCount counts the MADs of one class that a port received.

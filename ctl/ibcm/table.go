@@ -14,8 +14,8 @@ import (
 type listenName struct{ Name string }
 
 func (l Listen) encodeRest(e encoder) {
-	if l.Incomplete {
-		e.fail(ErrNewerModule)
+	if err := l.CheckWhole(); err != nil {
+		e.fail(err)
 	}
 	for _, source := range l.From {
 		switch {
@@ -82,9 +82,20 @@ func (l *Listen) decodeNoting(a decoder) {
 
 // finished follows the last attribute.
 func (l Listen) finished() Listen {
-	l.Incomplete = l.Incomplete || int(l.Action.Verdict) >= len(uapi.ActionNames)
+	l.Incomplete = l.Incomplete || l.Hidden || int(l.Action.Verdict) >= len(uapi.ActionNames)
 	l.sortLists()
 	return l
+}
+
+// CheckWhole says why l is Incomplete, if it is.
+func (l Listen) CheckWhole() error {
+	switch {
+	case l.Hidden:
+		return ErrHidden
+	case l.Incomplete:
+		return ErrNewerModule
+	}
+	return nil
 }
 
 // AddListen adds a listen, and returns it as the module holds it.

@@ -270,8 +270,11 @@ func (p Port) IsGID(addr netip.Addr) bool { return gidSpace.Contains(addr) || p.
 // CheckPresent returns an error, which names the ports that there are, unless one of them is d's.
 func (d Device) CheckPresent(ports []Port) error {
 	const shown = 8
-	if d.Name == "" || slices.ContainsFunc(ports, func(p Port) bool { return p.In(d) }) {
+	if d.Name == "" || slices.ContainsFunc(ports, func(p Port) bool { p.FormerNames = nil; return p.In(d) }) {
 		return nil
+	}
+	if i := slices.IndexFunc(ports, func(p Port) bool { return p.In(d) }); i >= 0 {
+		return fmt.Errorf("%s has been renamed to %s; the old name holds only until the device is made anew, as by a reboot", d.Name, ports[i].Device.Name)
 	}
 	if len(ports) == 0 {
 		return fmt.Errorf("%s matches nothing: no RDMA device that ibcm can filter is present", d)

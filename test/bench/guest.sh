@@ -52,7 +52,7 @@ groups() {
 	printf 'table ip t { set hosts { type ipv4_addr; elements = {\n%s\n}; }; }\n' "$(<"$TMP/hosts")" >"$TMP/hosts.nft"
 	modprobe nf_tables
 	for _ in 1 2 3; do
-		ibcmctl apply /dev/null &>/dev/null
+		ibcmctl apply --force /dev/null &>/dev/null
 		nft flush ruleset
 		sleep 2
 		before=$(unreclaimable)
@@ -73,7 +73,7 @@ groups() {
 	done
 	echo "group-change 100000 $(median <"$TMP/change-hosts") $(median <"$TMP/change-small")"
 	nft flush ruleset
-	ibcmctl apply /dev/null &>/dev/null
+	ibcmctl apply --force /dev/null &>/dev/null
 }
 
 # connect_time PORT: microseconds for one connection, from a fresh cmtime server on 7471.

@@ -102,7 +102,7 @@ test_one_bad_device_does_not_keep_it_off_the_others() {
 	load example
 	add no tcp:81 reject
 	is "$(wiretool connect port=80 slid=1), $(wiretool connect port=81 slid=1), $(dial 81)" "answered, rejected 28, rejected 28"
-	has "$(ibcmctl status) $(ibcmctl metrics) $(dmesg)" "NOT FILTERED: sim1 .*ibcm_devices_unhooked 1.*sim1 is NOT filtered"
+	has "$(ibcmctl status) $(ibcmctl metrics) $(dmesg)" "NOT HOOKED: sim1 .*ibcm_devices_unhooked 1.*cannot attach to sim1"
 	refused 1 "error: +sim1 could not be hooked" ibcmctl doctor
 	refused 1 "OK +sim0:1 end.*FAIL sim1 connect: the device could not be hooked" ibcmctl selftest
 	rmmod ibcm_sim

@@ -8,7 +8,7 @@ test_each_refusal_names_its_cause() {
 	add first nvme accept --from 192.0.2.0/24
 	refused 1 "conflicts with first" add second tcp:4420 drop --from ::ffff:192.0.2.0/120
 	refused 1 "exists" add first nfs drop
-	refused 1 "no listen of this name" ibcmctl listen del second
+	has "$(ibcmctl listen del second 2>&1)" "there is no listen second.*nothing changed"
 	refused 2 "63 bytes" add "$(printf %064d 0)" nvme drop
 	refused 1 "1000000 entries" add huge 0x1-0xfffffffffffffffe drop --from "$(seq -s , -f lid:%g 1 500)" \
 		--to "$(seq -s , -f 192.0.2.%g 1 200)"
@@ -50,6 +50,7 @@ test_a_format_1_file_keeps_its_meaning() {
 
 test_only_the_administrator_changes_or_watches() {
 	local who command
+	add one nfs drop
 	for who in "setpriv --reuid 65534 --regid 65534 --clear-groups" "unshare --map-root-user"; do
 		read -ra who <<<"$who"
 		"${who[@]}" ibcmctl listen list
@@ -118,7 +119,7 @@ test_start_closed_until_the_first_apply() {
 	insmod "$IBCM_KO" start_closed=1
 	is "$(dial 7001 timeout=1500)" silence
 	refused 1 "request is dropped" ibcmctl doctor
-	ibcmctl apply /dev/null
+	ibcmctl apply --force /dev/null
 	is "$(dial 7001)" "established 7001"
 	has "$(ibcmctl doctor)" "rxe0:1 is hooked"
 }

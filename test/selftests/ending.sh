@@ -5,8 +5,6 @@
 . "$(dirname "$0")/lib.sh"
 ensure_rxe
 
-STATE=/var/lib/ibcm/bans.toml
-bans() { ctl ban list '[.[].host] | join(" ")'; }
 bans_are() { [[ $(bans) == "$1" ]]; }
 refuse_nine() { echo 'listen = [{ name = "no", service = "tcp:7001", from = "192.0.2.9", action = "reject" }]' >"$TMP/file"; }
 
@@ -96,7 +94,7 @@ test_a_ban_outranks_and_outlasts_the_configuration() {
 	ibcmctl listen flush
 	is "$(ibcmctl export), $(bans)" "version = 1, 192.0.2.8/30 2001:db8::/64 lid:7"
 	refused 1 "192.0.2.9 has no ban of its own; the ban of 192.0.2.8/30" ibcmctl ban del 192.0.2.9
-	refused 1 "192.0.2.77 is not banned" ibcmctl ban del lid:7 192.0.2.77
+	is "$(ctl ban del 192.0.2.77 .changed)" false
 	refused 2 "not an address" ibcmctl ban add 192.0.2.77 node1
 	refused 2 "with a unit" ibcmctl ban add 192.0.2.77 --for 5
 	ibcmctl ban add 192.0.2.9 --for 7d
@@ -121,14 +119,8 @@ test_bans_come_back_after_a_reload() {
 	holds "($(date +%s -d "$(ctl ban list '.[1].until')") - $(date +%s) + 30) / 300 >= 11"
 	reload start_closed=1
 	ibcmctl ban del 192.0.2.20
-	ibcmctl apply /dev/null
+	ibcmctl apply --force /dev/null
 	is "$(bans)" 192.0.2.9
-	# A file that cannot be read stops no ban, and is not overwritten.
-	echo "oops" >>$STATE
-	refused 1 "ban is in force, but will not outlast a reboot: $STATE:[0-9]" ibcmctl ban add 192.0.2.30
-	is "$(bans 2>/dev/null), $(tail -n 1 $STATE)" "192.0.2.9 192.0.2.30, oops"
-	warns "saved bans are not in force" ibcmctl apply /dev/null
-	: >$STATE
 }
 
 test_apply_names_whom_it_would_refuse_and_evict_ends_them() {

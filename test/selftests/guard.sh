@@ -8,16 +8,6 @@
 . "$(dirname "$0")/lib.sh"
 ensure_rxe
 
-# The ways in which a stranger ends the connection in IDS.
-attack() {
-	case $1 in
-	dreq) stranger send attr=0x15 "ids=$IDS" "at=32:$QPN" ;;
-	rej) stranger send attr=0x12 "ids=$IDS" at=32:8000001c ;;
-	timeout) stranger send attr=0x12 "ids=${IDS:0:8}" at=32:80100004$GUID ;;
-	req) stranger connect port=7001 guid=0x$GUID >/dev/null ;;
-	esac
-}
-
 test_no_message_of_a_stranger_ends_a_connection() {
 	local way ended=0 before
 	add_neighbours

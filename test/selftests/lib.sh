@@ -156,6 +156,15 @@ open() {
 stranger() { wire "$@" from=192.0.2.101; }
 # Requests are taken in order, so by the answer to this one, all before it have been handled.
 settle() { is "$(wire connect port=1)" "rejected 8"; }
+# The ways in which a stranger ends the connection in IDS.
+attack() {
+	case $1 in
+	dreq) stranger send attr=0x15 "ids=$IDS" "at=32:$QPN" ;;
+	rej) stranger send attr=0x12 "ids=$IDS" at=32:8000001c ;;
+	timeout) stranger send attr=0x12 "ids=${IDS:0:8}" at=32:80100004$GUID ;;
+	req) stranger connect port=7001 guid=0x$GUID >/dev/null ;;
+	esac
+}
 # watch [OPTION...]: write what the guest sends to $TMP/seen.
 watch() { start seen ready wiretool expect "mac=$(rxe_mac)" "$@"; }
 
@@ -251,11 +260,11 @@ clean_up() {
 	[[ -d /sys/module/ibcm ]] || insmod "$IBCM_KO"
 	echo Y >/sys/module/ibcm/parameters/send_tap
 	echo 8192 >/sys/module/ibcm/parameters/dedup_entries
-	if [[ -e /var/lib/ibcm/bans.toml ]]; then
-		ctl ban list '.[].host' | xargs -r ibcmctl ban del
-		rm -r /var/lib/ibcm
-	fi
-	poll apply /dev/null .applied
+	[[ ! -d /sys/module/ibcm_latch ]] || ibcmctl swap "$IBCM_KO"
+	rm -rf /var/lib/ibcm /etc/ibcm/ibcm.toml /run/ibcm-swap/*
+	ctl ban list '.[].host' | xargs -r ibcmctl ban del
+	poll apply --force /dev/null .applied
+	rm -rf /var/lib/ibcm
 	(PATIENCE=20 await nothing_is_left) && return
 	mark_failed "it leaves $(ctl status .table_bytes) bytes in the table: $(ctl conn list --each .)"
 	# So that the next test does not fail for them too.

@@ -36,7 +36,7 @@ installed() {
 	grep -q __ibcm_listen "/var/lib/dkms/ibcm/$version/$release/x86_64/module/Module.symvers"
 	test -f "/usr/src/ibcm-$version/kmod/include/rdma/ibcm.h"
 	has "$(modprobe --show-depends rdma_cm)" "ibcm.ko.*rdma_cm.ko"
-	is "$(systemd-analyze verify --man=no /usr/lib/systemd/system/ibcm{,-journal}.service 2>&1)" ""
+	is "$(systemd-analyze verify --man=no /usr/lib/systemd/system/ibcm* 2>&1)" ""
 
 	cp /usr/share/doc/ibcm/examples/port-range.toml /etc/ibcm/ibcm.toml
 	unit ExecStart
@@ -44,7 +44,8 @@ installed() {
 	pings 192.0.2.1 5555
 	refused 255 "error 8" pings 192.0.2.1 7174
 	echo 'oops = 1' >>/etc/ibcm/ibcm.toml
-	refused 1 "ibcm.toml:[0-9]+: oops" unit ExecStart
+	rmmod ibcm
+	refused 1 "ibcm.toml:[0-9]+: oops.*last good" unit ExecStart
 	pings 192.0.2.1 5555
 	cp /usr/share/doc/ibcm/examples/nfs-one-subnet.toml /etc/ibcm/ibcm.toml
 	unit ExecReload

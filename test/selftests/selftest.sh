@@ -24,7 +24,7 @@ test_under_any_configuration_which_it_leaves_as_it_was() {
 	local before
 	reload start_closed=1
 	is "$(results), $(ctl status .closed)" "rxe0:1 ok, true"
-	ibcmctl apply /dev/null
+	ibcmctl apply --force /dev/null
 	serve 7001
 	hold bystander 192.0.2.9 7001
 	ibcmctl apply --confirm-within 1h - <<<'listen = [{ name = "all", service = "any", action = "drop", priority = 2147483647 }]

@@ -59,7 +59,7 @@ admits_only_one() {
 	if $2 $BYSTANDER 5; then fail "the refused client has connected"; fi
 	holds "$(ctl listen list '.[] | select(.action | startswith("reject")) | .hits') > 0"
 	is "$(peers --from $BYSTANDER), $(cm_received req)" ", $before"
-	ibcmctl apply /dev/null
+	ibcmctl apply --force /dev/null
 	await "$2" $BYSTANDER
 }
 

@@ -4,12 +4,7 @@
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-rename() {
-	rdma dev set rxe0 name "$1"
-	defer rdma dev set "$1" name rxe0
-}
-
-test_a_rename_does_not_go_unnoticed() {
+test_a_rule_keeps_applying_through_a_rename() {
 	serve 7001
 	quiet add named tcp:7001 reject --device rxe0
 	ibcmctl export >"$TMP/file"
@@ -17,13 +12,20 @@ test_a_rename_does_not_go_unnoticed() {
 	is "$(dial 7001)" "rejected 28"
 	monitor events --kind rename
 	rename rocep1
-	is "$(dial 7001)" "established 7001"
-	await logged events "rocep1:1: renamed from rxe0; rules that no longer apply: 1"
+	is "$(dial 7001), $(ctl explain --service tcp:7001 --from 192.0.2.9 --device rocep1 .listen)" "rejected 28, named"
+	await logged events "rocep1:1: renamed from rxe0; rules with the old name, which still apply: 1"
 	has "$(dmesg)" "ibcm: rxe0 was renamed to rocep1"
-	warns "named: device: rxe0 matches nothing.*there are rocep1:1" ibcmctl listen list
-	warns "file:3: listen named: device: rxe0 matches nothing" ibcmctl apply "$TMP/file"
-	warns "rxe0 matches nothing" add again nvme drop --device rxe0
-	has "$(ibcmctl doctor)" "warning: listen named: device: rxe0 matches nothing"
+	warns "named: device: rxe0 has been renamed to rocep1" ibcmctl listen list
+	has "$(ibcmctl doctor)" "warning: listen named: device: rxe0 has been renamed"
+	# Listens with either name compete as usual, also after an apply.
+	add newer tcp:7001 reject:3 --device rocep1 --from 192.0.2.9
+	is "$(dial 7001 from=192.0.2.9), $(dial 7001 from=192.0.2.1)" "rejected 3, rejected 28"
+	warns "file:3: listen named: device: rxe0 has been renamed" ibcmctl apply "$TMP/file"
+	is "$(dial 7001 from=192.0.2.9)" "rejected 28"
+	# Once no rule has it, the old name is free.
+	ibcmctl listen del named
+	warns "rxe0 matches nothing" add again tcp:7001 reject --device rxe0
+	is "$(dial 7001)" "established 7001"
 }
 
 test_a_rename_counts_sa_policies_and_rules_that_start_to_apply() {
@@ -32,7 +34,7 @@ test_a_rename_counts_sa_policies_and_rules_that_start_to_apply() {
 	add waiting nvme drop --device rocep1
 	monitor events --kind rename
 	rename rocep1
-	await logged events "rules that no longer apply: 1, rules that now apply: 2"
+	await logged events "which still apply: 1; with the new one: 2"
 }
 
 test_a_guid_follows_its_device() {
@@ -87,17 +89,6 @@ test_values_that_mislead_draw_a_warning() {
 	while read -r pattern; do
 		grep -q "standard input:$((++number)): listen n$number: .*$pattern" "$TMP/said"
 	done <"$TMP/patterns"
-}
-
-test_an_apply_that_opens_the_host_warns() {
-	quiet ibcmctl apply "$TOP/examples/nvme-allow-list.toml"
-	ibcmctl export | sed '/action.*reject/,$d' | sed '/nvme-others/,$d' | sed '$d' >"$TMP/cut"
-	warns "this host was filtered" ibcmctl apply "$TMP/cut" --dry-run
-	warns "this host was filtered" ibcmctl apply "$TMP/cut"
-	quiet ibcmctl apply "$TMP/cut"
-	add closed any drop
-	warns "this host was filtered" ibcmctl apply /dev/null
-	is "$(ctl listen list .)" "[]"
 }
 
 test_a_listen_that_can_never_win_warns() {

@@ -42,12 +42,19 @@ static int open_wire(const char *name)
 
 void link_open(void)
 {
+	struct sockaddr_in own;
+
 	sim_port = number("sim-port", 1);
 	roce = unhex(macs[0], text("mac", ""));
 	if (text("udp", NULL)) {
+		guest.sin_family = AF_INET;
 		guest.sin_port = htons(number("udp", 0));
 		guest.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
 		fds[0] = socket(AF_INET, SOCK_DGRAM, 0);
+		own = guest;
+		own.sin_port = htons(number("own-udp", 0));
+		if (bind(fds[0], (struct sockaddr *)&own, sizeof(own)))
+			err(1, "own-udp");
 	} else if (roce) {
 		fds[0] = open_wire(text("wire", "veth1"));
 	} else {

@@ -8,7 +8,8 @@
  *   slid=32        its LID, on sim0
  *   count=1        how many MADs to send, pausing for gap=MS after every 32
  *   sources=1      they come in turn from so many addresses, counting up, and from qps= QPs
- *   udp=PORT       on the build machine: frames go to the guest whose network is that port on loopback
+ *   udp=PORT       on the build machine: frames go to the guest whose network is that port on loopback,
+ *                  and come from it to own-udp=PORT
  *   lids=1         and from so many LIDs
  *   ports=1        requests ask in turn for so many ports, counting up from port=
  *   id=N           the first one's TID and communication ID. With same=1 all have it.

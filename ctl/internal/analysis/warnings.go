@@ -28,7 +28,7 @@ func Listen(l ibcm.Listen, ports []ibcm.Port) (warnings []error) {
 		return nil
 	}
 	if l.Incomplete {
-		return []error{fmt.Errorf("listen %s is not shown whole: %w", l.Name, ibcm.ErrNewerModule)}
+		return []error{fmt.Errorf("listen %s is not shown whole: %w", l.Name, l.CheckWhole())}
 	}
 	for _, warning := range append(l.Warnings(), l.WarningsOn(ports)...) {
 		warnings = append(warnings, fmt.Errorf("listen %s: %w", l.Name, warning))

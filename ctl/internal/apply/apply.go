@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Package apply puts a config file into force.
+// Package apply puts a config file into force, and confirms that or rolls it back.
 package apply
 
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"ibcm/ctl/config"
@@ -15,6 +14,7 @@ import (
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lastgood"
 )
 
 const commitTries = 3
@@ -23,57 +23,87 @@ const commitTries = 3
 type Options struct {
 	DryRun, Evict bool
 	First         bool // do nothing if the module has been configured since it was loaded
+	Force         bool // even if that opens the host
+	MayOpenClosed bool // the caller has made sure that a closed host is meant to have no filter
+	IfGeneration  ibcm.Generation
 	ConfirmWithin time.Duration
 }
 
-// ErrNotFirst is the error that First brings.
-var ErrNotFirst = errors.New("the module has been configured since it was loaded, and is left as it is")
+var (
+	// ErrNotFirst is the error that First brings.
+	ErrNotFirst = errors.New("the module has been configured since it was loaded, and is left as it is")
+	// ErrBansUnknown keeps a closed host closed, whatever the file.
+	ErrBansUnknown = errors.New("this host stays closed")
+)
 
 // Result says what an apply changed, or would change.
 type Result struct {
-	Applied bool                `json:"applied"`
-	Changes []config.Difference `json:"changes"`
+	Changed    bool                `json:"changed"`
+	Applied    bool                `json:"applied"`
+	Generation ibcm.Generation     `json:"generation"`
+	Changes    []config.Difference `json:"changes"`
 	conns.Eviction
 }
 
-func filters(listens []ibcm.Listen) bool {
-	return slices.ContainsFunc(listens, func(l ibcm.Listen) bool { return l.Refuses() && !l.Audit })
+// Opens returns an error if file takes away all of what old protects.
+func Opens(old ibcm.Config, closed bool, file *config.File) error {
+	switch {
+	case file.Blank && (closed || !old.IsEmpty()):
+		return fmt.Errorf("%s is empty, so with it every connection would be accepted", file.Path)
+	case (closed || old.Filters()) && !file.Filters():
+		return fmt.Errorf("this host is filtered, but %s has no reject or drop in force, so with it every connection would be accepted", file.Path)
+	}
+	return nil
 }
 
-// commit returns the configuration that it replaced. It names the generation of that, so
-// the changes that are printed are the ones that happened.
-func commit(j *job.Job, stage *ibcm.Stage, o Options) (ibcm.Config, error) {
-	for try := 0; ; try++ {
-		running, generation, err := j.Client.ConfigContext(j.Ctx)
-		if err != nil || o.DryRun {
-			return running, err
-		}
-		if o.First && generation != 1 {
-			return running, ErrNotFirst
-		}
-		if try == commitTries {
-			j.Note("note: another program keeps changing the configuration; its latest changes are replaced too, and may not be listed")
-			generation = 0
-		}
-		if err = stage.Commit(generation, o.ConfirmWithin); !errors.Is(err, ibcm.ErrStale) {
-			return running, err
-		}
+// attempt holds the file against the running configuration, and commits it in place of just that one.
+// So the checks and the changes that are printed are true. With blindly, it replaces any.
+func attempt(j *job.Job, file *config.File, stage *ibcm.Stage, o Options, blindly bool) (*Result, error) {
+	running, generation, err := j.Client.ConfigContext(j.Ctx)
+	if err != nil {
+		return nil, err
 	}
+	if j.Status, err = j.Client.Status(); err != nil {
+		return nil, err
+	}
+	r := &Result{Applied: !o.DryRun, Generation: generation, Changes: append([]config.Difference{}, config.Diff(running, file.Config)...)}
+	r.Changed = len(r.Changes) > 0 || j.Status.Closed || o.ConfirmWithin != 0
+	opening := Opens(running, j.Status.Closed && !o.MayOpenClosed, file)
+	switch {
+	case o.First && generation != 1:
+		return nil, ErrNotFirst
+	case !r.Changed && (j.Status.Generation == generation || blindly):
+		return r, nil
+	case o.IfGeneration != 0 && o.IfGeneration != generation:
+		return nil, fmt.Errorf("nothing was changed: generation %d is running, not %d; see what has changed with --dry-run", generation, o.IfGeneration)
+	case opening != nil && !o.Force:
+		return nil, fmt.Errorf("nothing was changed: %w; if that is meant, give --force", opening)
+	case o.DryRun:
+		r.Changed = false
+		return r, nil
+	case !r.Changed:
+		return nil, ibcm.ErrStale
+	case blindly && o.IfGeneration == 0 && !o.First && (file.Filters() || opening != nil || o.Force):
+		j.Note("note: another program keeps changing the configuration; its latest changes are replaced too, and may not be listed")
+		generation = 0
+	}
+	r.Generation++
+	return r, stage.Commit(generation, o.ConfirmWithin)
 }
 
-func remark(j *job.Job, file *config.File, replaced ibcm.Config, o Options) {
-	if o.ConfirmWithin != 0 && !o.DryRun {
-		j.Note(`note: run "ibcmctl confirm" within %s, or the module rolls this back`, o.ConfirmWithin)
+// restoreBans comes before a closed host opens.
+func restoreBans(j *job.Job, o Options) error {
+	_, err := bans.Restore(j)
+	if err != nil && j.Status.Closed && !o.Force {
+		return fmt.Errorf("%w, because %w", ErrBansUnknown, err)
+	} else if err != nil {
+		j.Warn(err)
 	}
-	j.Warn(analysis.File(j, file)...)
-	if (j.Status.Closed || filters(replaced.Listens)) && !filters(file.Listens) {
-		j.Warn(errors.New("this host was filtered, but " + file.Path +
-			" has no reject or drop in force, so with it every connection is accepted; is the file empty or cut off?"))
-	}
+	return nil
 }
 
 // File replaces the running configuration with that of file. With a result, an error is about the eviction only.
-func File(j *job.Job, file *config.File, o Options) (*Result, error) {
+func File(j *job.Job, file *config.File, o Options) (result *Result, err error) {
 	stage, err := j.Client.StageContext(j.Ctx, file.Config)
 	if err != nil {
 		return nil, file.Locate(err)
@@ -84,23 +114,59 @@ func File(j *job.Job, file *config.File, o Options) (*Result, error) {
 	}
 	// A rollback could not bring a connection back.
 	stage.EvictOnConfirm = o.Evict && o.ConfirmWithin != 0
-	// A host that starts closed must not open before its bans are back.
 	if !o.DryRun {
-		if err := bans.Restore(j); err != nil {
-			j.Warn(fmt.Errorf("the saved bans are not in force: %w", err))
+		err = restoreBans(j, o)
+	}
+	for try := 0; err == nil && result == nil; try++ {
+		if result, err = attempt(j, file, stage, o, try >= commitTries); errors.Is(err, ibcm.ErrStale) && try < 10*commitTries {
+			result, err = nil, nil
 		}
 	}
-	replaced, err := commit(j, stage, o)
 	if err != nil {
 		return nil, err
 	}
-	remark(j, file, replaced, o)
-
-	result := &Result{Applied: !o.DryRun, Changes: append([]config.Difference{}, config.Diff(replaced, file.Config)...)}
+	j.Warn(analysis.File(j, file)...)
 	if o.DryRun {
 		result.Eviction = conns.Named(j, stage.Refused)
-	} else {
-		result.Eviction, err = conns.Refused(j, o.Evict && !stage.EvictOnConfirm)
+		return result, nil
+	}
+
+	stillArmed := !result.Changed && j.Status.Unconfirmed
+	result.Eviction, err = conns.Refused(j, o.Evict && !stage.EvictOnConfirm && !stillArmed)
+	result.Changed = result.Changed || result.Outcome != nil && result.Ended > 0
+	switch {
+	case stillArmed && o.Evict && !j.Status.EvictDue:
+		err = errors.New("nobody was evicted, because these rules await confirmation; confirm them first")
+	case stillArmed:
+		j.Warnf(`these rules still await "ibcmctl confirm", and are rolled back in %s without it`, j.Status.RollbackIn.Round(time.Second))
+	case o.ConfirmWithin != 0:
+		j.Note(`note: run "ibcmctl confirm" within %s, or the module rolls this back`, o.ConfirmWithin)
+	default:
+		lastgood.Keep(j, file.Config, result.Generation)
 	}
 	return result, err
+}
+
+// Confirm keeps the configuration that awaits that. With a result, an error is about the eviction only.
+func Confirm(j *job.Job) (e *conns.Eviction, changed bool, err error) {
+	if j.Status.Outcome == ibcm.OutcomeConfirmed {
+		return &conns.Eviction{Refused: []conns.Row{}}, false, nil
+	}
+	// Afterwards it could already be another, which awaits confirmation in turn.
+	confirmed, generation, readErr := j.Client.ConfigContext(j.Ctx)
+	if e, err = conns.Confirm(j); e != nil && readErr == nil {
+		lastgood.Keep(j, confirmed, generation+1)
+	}
+	return e, e != nil, err
+}
+
+// Rollback returns to the configuration that was replaced by one that awaits confirmation.
+func Rollback(j *job.Job) (changed bool, err error) {
+	if err = j.Client.Rollback(); !errors.Is(err, ibcm.ErrNothingToConfirm) {
+		return err == nil, err
+	}
+	if status, statusErr := j.Client.Status(); statusErr == nil && status.Outcome == ibcm.OutcomeRolledBack {
+		return false, nil
+	}
+	return false, err
 }

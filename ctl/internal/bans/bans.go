@@ -1,59 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Package bans changes the bans in the module, and in the file that keeps them across a reboot.
+// Package bans is the commands on bans: what they check, and what they say.
 package bans
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
-	"time"
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/conns"
+	"ibcm/ctl/internal/folder"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
+	"ibcm/ctl/saved"
 )
 
-// Row is a ban as it is shown.
-type Row struct {
-	Host  ibcm.Source `json:"host"`
-	Until *time.Time  `json:"until"`
+func store(j *job.Job) saved.Bans {
+	return saved.Bans{Client: j.Client, Dir: j.StateDir, Warn: func(err error) {
+		if !slices.Contains(j.Warnings, err.Error()) {
+			j.Warn(err)
+		}
+	}}
 }
 
-// RowOf turns the time that is left into a date.
-func RowOf(ban ibcm.Ban) Row {
-	if ban.Left == 0 {
-		return Row{Host: ban.Hosts}
+func byHosts(bans []ibcm.Ban) map[ibcm.Source]ibcm.Ban {
+	found := make(map[ibcm.Source]ibcm.Ban, len(bans))
+	for _, ban := range bans {
+		found[ban.Hosts] = ban
 	}
-	return Row{ban.Hosts, new(time.Now().Add(ban.Left).Round(time.Second))}
+	return found
 }
-
-// End completes the sentence "it lasts until".
-func (b Row) End() string {
-	if b.Until == nil {
-		return "it is lifted"
-	}
-	return b.Until.Format(time.DateTime)
-}
-
-// change runs inModule, and then makes the same change in the state file.
-// In an incident the module comes first, so a fault of the file is returned apart.
-func change(j *job.Job, inModule func() error, remove []ibcm.Source, add []savedBan) (unsaved, err error) {
-	store, unsaved := lock(j.StateDir)
-	if unsaved == nil {
-		defer store.unlock()
-	}
-	if err = inModule(); err == nil && unsaved == nil {
-		unsaved = store.update(remove, add)
-	}
-	return unsaved, err
-}
-
-func hostsOf(ban ibcm.Ban) ibcm.Source { return ban.Hosts }
 
 // Overlapping names a ban that has some of these hosts, or returns "".
 func Overlapping(bans []ibcm.Ban, hosts ibcm.Source) string {
@@ -63,125 +43,134 @@ func Overlapping(bans []ibcm.Ban, hosts ibcm.Source) string {
 	return ""
 }
 
-// missingBans returns the saved bans that are not among those in force.
-func missingBans(j *job.Job, inForce []ibcm.Ban) (missing []ibcm.Ban, err error) {
-	saved, err := readFile(j.StateDir)
-	known := lists.Set(inForce, hostsOf)
-	for _, ban := range saved {
-		var left time.Duration
-		if !ban.Until.IsZero() {
-			// The clock may be far off this early in a boot.
-			left = min(max(time.Until(ban.Until), time.Millisecond), ibcm.MaxBan)
-		}
-		if !known[ban.Hosts] {
-			missing = append(missing, ibcm.Ban{Hosts: ban.Hosts, Left: left})
-		}
-	}
-	return missing, err
-}
-
 // Restore puts the saved bans into force.
-func Restore(j *job.Job) error {
-	if saved, err := readFile(j.StateDir); len(saved) == 0 {
-		return err
-	}
-	// The folder may not be writable yet, but it can be locked.
-	store, err := lock(j.StateDir)
+func Restore(j *job.Job) (changed bool, err error) {
+	count, err := store(j).Restore(j.Ctx)
 	if err != nil {
-		return err
+		return false, fmt.Errorf(`the saved bans are not in force: %w; put a whole file back, or give them up with "ibcmctl ban save --force"`, err)
 	}
-	defer store.unlock()
-	inForce, err := j.Client.Bans()
-	if err != nil {
-		return err
+	if count > 0 {
+		j.Note("note: restored %s", words.Counted(count, "ban"))
 	}
-	missing, err := missingBans(j, inForce)
-	if err == nil && missing != nil {
-		if _, err = j.Client.Ban(missing...); err == nil {
-			j.Note("note: restored %s from %s", words.Counted(len(missing), "ban"), filePath(j.StateDir))
-		}
-	}
-	return err
+	return count > 0, nil
 }
 
-// CheckSaved returns an error if the state file is faulty, or has bans that are not in force.
-func CheckSaved(j *job.Job, inForce []ibcm.Ban) error {
-	missing, err := missingBans(j, inForce)
-	if errors.Is(err, fs.ErrPermission) {
-		return nil
+// Save adds the module's bans to the files. With force, it gives up files that are damaged.
+func Save(j *job.Job, force bool) (changed bool, err error) {
+	aside := false
+	if force {
+		if aside, err = store(j).SetAside(); err != nil {
+			return false, err
+		}
 	}
-	if missing != nil {
-		return fmt.Errorf(`%s has %s that the module lacks; run "ibcmctl ban restore"`, filePath(j.StateDir), words.Counted(len(missing), "ban"))
+	if aside {
+		j.Warnf("the bans of the damaged file are given up; it is now %s.damaged", store(j).Path())
 	}
-	return err
+	changed, err = store(j).Save(j.Ctx)
+	return changed || aside, err
 }
 
-// Lift ends the bans of exactly these hosts, in the module and in the file.
-func Lift(j *job.Job, hosts []ibcm.Source) error {
-	var bans []ibcm.Ban
-	unsaved, err := change(j, func() (err error) {
-		if bans, err = j.Client.Bans(); err != nil {
-			return err
-		}
-		// A ban that is only in the file has not been restored yet. A fault in the file shows later.
-		saved, _ := readFile(j.StateDir)
-		inForce, inFile := lists.Set(bans, hostsOf), lists.Set(saved, func(ban savedBan) ibcm.Source { return ban.Hosts })
-		for _, host := range hosts {
-			if inForce[host] || inFile[host] {
-				continue
-			}
-			if other := Overlapping(bans, host); other != "" {
-				return fmt.Errorf("%s has no ban of its own; the ban of %s can only be lifted whole", host, other)
-			}
-			return fmt.Errorf(`%s is not banned; "ibcmctl ban list" shows who is`, host)
-		}
-		return j.Client.Unban(slices.DeleteFunc(slices.Clone(hosts), func(s ibcm.Source) bool { return !inForce[s] })...)
-	}, hosts, nil)
-	if err != nil {
-		return err
+// CatchUp saves what an earlier command could not, if that is quickly done. Otherwise "ban list" and doctor go on saying so.
+func CatchUp(j *job.Job) {
+	ctx, cancel := context.WithTimeout(j.Ctx, folder.Moment)
+	defer cancel()
+	if status, err := j.Client.Status(); err == nil && status.Bans > 0 {
+		_, _ = store(j).Save(ctx)
 	}
-	lifted := lists.Set(hosts, func(s ibcm.Source) ibcm.Source { return s })
+}
+
+// Lift ends the bans of exactly these hosts, in the module and in the files.
+func Lift(j *job.Job, hosts []ibcm.Source) (changed bool, err error) {
+	bans, err := j.Client.Bans()
+	if err != nil {
+		return false, err
+	}
+	// A ban that is only in the files has not been restored yet. A fault in them shows later.
+	inFile, _ := store(j).List()
+	inForce, lifted := byHosts(bans), lists.Set(hosts, func(s ibcm.Source) ibcm.Source { return s })
 	bans = slices.DeleteFunc(bans, func(ban ibcm.Ban) bool { return lifted[ban.Hosts] })
+	var free []ibcm.Source
+	for _, host := range hosts {
+		if inForce[host].Hosts == host || inFile[host].Hosts == host {
+			continue
+		}
+		if other := Overlapping(bans, host); other != "" {
+			return false, fmt.Errorf("%s has no ban of its own; the ban of %s can only be lifted whole", host, other)
+		}
+		free = append(free, host)
+	}
+	if free != nil {
+		j.Note("note: not banned, so nothing changed for: %s", words.Hosts(free))
+	}
+	if err = store(j).Unban(j.Ctx, hosts...); errors.Is(err, saved.ErrUnsaved) {
+		err = fmt.Errorf("the ban is lifted, but may return at the next apply or reboot, because that is %w", err)
+	} else if err != nil {
+		return false, err
+	}
 	for _, host := range hosts[:min(len(hosts), job.WarningsShown)] {
 		if other := Overlapping(bans, host); other != "" {
-			j.Note("warning: %s is still refused, wholly or in part, by the ban of %s", host, other)
+			j.Warnf("%s is still refused, wholly or in part, by the ban of %s", host, other)
 		}
 	}
-	if unsaved != nil {
-		return fmt.Errorf("the ban is lifted, but may return at the next apply or reboot: %w", unsaved)
-	}
-	return nil
+	return len(free) < len(hosts), err
 }
 
 var banned = ibcm.Selection{Banned: true}
 
 // Added is the result of Add.
 type Added struct {
-	Bans []Row `json:"bans"`
+	Changed bool  `json:"-"`
+	Bans    []Row `json:"bans"`
 	conns.Outcome
 }
 
-// Add bans hosts for so long, or with 0 until that is lifted. It waits for their connections to end.
-// With a result, the bans are in force, and an error says what else went wrong.
-func Add(j *job.Job, hosts []ibcm.Source, left time.Duration) (*Added, error) {
-	var until time.Time
-	if left != 0 {
-		until = time.Now().Add(left).UTC().Truncate(time.Millisecond)
+// compare gives the bans that were asked for as they are now, and says which were there already.
+func compare(j *job.Job, asked, before []ibcm.Ban) (bans []ibcm.Ban, changed bool) {
+	after, _ := j.Client.Bans()
+	was, is := byHosts(before), byHosts(after)
+	var same, longer []ibcm.Source
+	for _, ban := range asked {
+		now, listed := is[ban.Hosts]
+		old, existed := was[ban.Hosts]
+		switch {
+		case !listed:
+			now = ban
+		case now.Outlasts(ban):
+			longer = append(longer, ban.Hosts)
+		case existed && !now.Outlasts(old) && !old.Outlasts(now) && now.Reason == old.Reason:
+			same = append(same, ban.Hosts)
+		}
+		changed = changed || !existed || now.Outlasts(old) || old.Outlasts(now) || now.Reason != old.Reason
+		bans = append(bans, now)
 	}
-	bans := lists.Map(hosts, func(s ibcm.Source) ibcm.Ban { return ibcm.Ban{Hosts: s, Left: left} })
-	ending := 0
-	unsaved, err := change(j, func() (err error) {
-		ending, err = j.Client.Ban(bans...)
-		return err
-	}, nil, lists.Map(hosts, func(s ibcm.Source) savedBan { return savedBan{s, until} }))
-	if err != nil {
-		return nil, err
+	if same != nil {
+		j.Note("note: banned already, so nothing changed for: %s", words.Hosts(same))
+	}
+	if longer != nil {
+		j.Note("note: banned for longer already, which only --force shortens: %s", words.Hosts(longer))
+	}
+	return bans, changed
+}
+
+// Add bans hosts on the terms of model, and waits for their connections to end.
+// With a result, the bans are in force, and an error says what else went wrong.
+func Add(j *job.Job, hosts []ibcm.Source, model ibcm.Ban) (*Added, error) {
+	asked := lists.Map(hosts, func(s ibcm.Source) ibcm.Ban { model.Hosts = s; return model })
+	before, _ := j.Client.Bans() // only to say what has changed, so it must not stop the ban
+	ending, unsaved := store(j).Ban(j.Ctx, asked...)
+	if unsaved != nil && !errors.Is(unsaved, saved.ErrUnsaved) {
+		return nil, unsaved
+	}
+	bans, changed := compare(j, asked, before)
+	rows := lists.Map(bans, RowOf)
+	for i := range rows {
+		rows[i].Saved = new(unsaved == nil)
 	}
 	if unsaved != nil {
-		unsaved = fmt.Errorf("the ban is in force, but will not outlast a reboot: %w", unsaved)
+		unsaved = fmt.Errorf("the ban is in force, but a reboot would end it, because it is %w; each later change tries again", unsaved)
 	}
 	var lateErr error
-	// The module may have to ask the SA again before it can tell whose connections are a port's.
+	// The module may have to ask the SA before it can tell whose connections are a port's.
 	if slices.ContainsFunc(hosts, ibcm.Source.NamesPort) {
 		identity.Load(j)
 		var late int
@@ -189,5 +178,5 @@ func Add(j *job.Job, hosts []ibcm.Source, left time.Duration) (*Added, error) {
 		ending += late
 	}
 	outcome, err := conns.Ending{Count: ending, Selections: []ibcm.Selection{banned}, Hosts: hosts}.Await(j)
-	return &Added{lists.Map(bans, RowOf), outcome}, errors.Join(unsaved, lateErr, err)
+	return &Added{changed || outcome.Ended > 0, rows, outcome}, errors.Join(unsaved, lateErr, err)
 }

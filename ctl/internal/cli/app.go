@@ -20,11 +20,14 @@ import (
 	release "ibcm"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/bans"
+	"ibcm/ctl/internal/boot"
 	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/rdmacm"
 	"ibcm/ctl/internal/scribe"
+	"ibcm/ctl/internal/upgrade"
 	"ibcm/ctl/internal/words"
+	"ibcm/ctl/saved"
 )
 
 // Env is the world that the commands run in.
@@ -33,15 +36,16 @@ type Env struct {
 	Stdout, Stderr io.Writer
 	Open           func() (*ibcm.Client, error)
 	Host           host.Host
-	StateDir       string
-	DialRDMA       func() (rdmacm.Client, error)
-	Journal        scribe.Sender
+	job.Paths
+	DialRDMA func() (rdmacm.Client, error)
+	Journal  scribe.Sender
 }
 
 // ThisEnv is the machine that the program runs on.
 func ThisEnv(stdin io.Reader, stdout, stderr io.Writer) Env {
 	return Env{Stdin: stdin, Stdout: stdout, Stderr: stderr, Open: ibcm.Open, Host: host.This(),
-		StateDir: cmp.Or(os.Getenv("IBCM_STATE_DIR"), bans.DefaultDir), DialRDMA: rdmacm.Dial, Journal: journal.Send}
+		Paths:    job.Paths{BootFile: boot.DefaultFile, StateDir: cmp.Or(os.Getenv("IBCM_STATE_DIR"), saved.DefaultDir), SwapDir: "/run/ibcm-swap"},
+		DialRDMA: rdmacm.Dial, Journal: journal.Send}
 }
 
 const (
@@ -61,6 +65,9 @@ type call struct {
 	out *bufio.Writer
 	job *job.Job
 	bad error // the first flag that did not parse
+
+	changes bool
+	noSwap  io.Closer // keeps a swap away while the command changes something
 }
 
 // command is a node of the command tree. It has either run or subcommands.
@@ -69,6 +76,7 @@ type command struct {
 	args        []string // the last may be "NAME..." for one or more, or "[NAME...]" or "[NAME]"
 	flags       []cli.Flag
 	run         func(*call) error
+	changes     bool // it can change what the module holds
 	sub         []command
 }
 
@@ -81,6 +89,12 @@ func commands() []command {
 func (c *call) connect() (err error) {
 	if c.bad != nil {
 		return c.bad
+	}
+	if c.changes {
+		// udev runs restore just as a swap loads the new module.
+		if c.noSwap, err = upgrade.Exclude(c.job, c.Bool("first")); err != nil {
+			return err
+		}
 	}
 	c.job.Client, err = c.env.Open()
 	return err
@@ -115,13 +129,19 @@ func (cmd command) execute(env Env, ctx *cli.Context) error {
 	if !cmd.takes(ctx.NArg()) {
 		return usagef("%s takes %s, but was given %q", ctx.Command.HelpName, describeArgs(cmd.args), ctx.Args().Slice())
 	}
-	c := &call{Context: ctx, env: env, out: bufio.NewWriter(env.Stdout),
-		job: &job.Job{Ctx: ctx.Context, Host: env.Host, StateDir: env.StateDir, DialRDMA: env.DialRDMA, Stderr: env.Stderr}}
-	err := cmd.run(c)
-	if c.job.Client != nil {
-		c.job.Client.Close()
+	c := &call{Context: ctx, env: env, out: bufio.NewWriter(env.Stdout), changes: cmd.changes && !ctx.Bool("dry-run"),
+		job: &job.Job{Ctx: ctx.Context, Host: env.Host, Paths: env.Paths, DialRDMA: env.DialRDMA, Stderr: env.Stderr}}
+	err := errors.Join(cmd.run(c), c.out.Flush())
+	if c.noSwap != nil {
+		defer c.noSwap.Close()
 	}
-	return errors.Join(err, c.out.Flush())
+	if c.job.Client != nil {
+		defer c.job.Client.Close()
+		if c.noSwap != nil && err == nil {
+			bans.CatchUp(c.job)
+		}
+	}
+	return err
 }
 
 func describeArgs(args []string) string {

@@ -3,28 +3,32 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"strconv"
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/apply"
-	"ibcm/ctl/internal/conns"
+	"ibcm/ctl/internal/boot"
+	"ibcm/ctl/internal/scribe"
 	"ibcm/ctl/internal/upgrade"
 )
 
+func parseGeneration(text string) (ibcm.Generation, error) {
+	number, err := strconv.ParseUint(text, 10, 32)
+	if err != nil || number == 0 {
+		return 0, usagef(`%q is not a generation; "ibcmctl status" shows the running one`, text)
+	}
+	return ibcm.Generation(number), nil
+}
+
 func applyFile(c *call) error {
-	options := apply.Options{DryRun: c.Bool("dry-run"), Evict: c.Bool("evict"), First: c.Bool("first"),
-		ConfirmWithin: c.duration("confirm-within", ibcm.MaxConfirmWithin)}
+	options := apply.Options{DryRun: c.Bool("dry-run"), Evict: c.Bool("evict"), First: c.Bool("first"), Force: c.Bool("force"),
+		IfGeneration: orElse(c, "if-generation", parseGeneration, 0), ConfirmWithin: c.duration("confirm-within", ibcm.MaxConfirmWithin)}
 	file, err := c.load(config.Options{})
 	if err != nil {
 		return err
-	}
-	if options.First {
-		lock, err := upgrade.Lock()
-		if err != nil {
-			return err
-		}
-		defer lock.Close()
 	}
 	if err := c.look(); err != nil {
 		return err
@@ -32,11 +36,27 @@ func applyFile(c *call) error {
 	result, err := apply.File(c.job, file, options)
 	if errors.Is(err, apply.ErrNotFirst) {
 		c.job.Note("note: %v", err)
-		return nil
+		return c.done(false, nil)
 	} else if result == nil {
 		return err
 	}
+	if result.Applied && c.env.Journal != nil {
+		scribe.Applied(c.env.Journal, result.Generation, result.Changes)
+	}
 	return errors.Join(c.show(result, func() { c.printApplied(result, options.Evict) }), err)
+}
+
+func restore(c *call) error {
+	if err := c.look(); err != nil {
+		return err
+	}
+	restored, err := boot.Restore(c.job, cmp.Or(c.Args().First(), c.job.BootFile), c.Bool("first"))
+	upgrade.KeepRunning(c.job)
+	return errors.Join(c.showChanged(restored.Changed, restored, func() {
+		if restored.File != "" {
+			c.say("%s is in force", restored.File)
+		}
+	}), err)
 }
 
 func (c *call) printApplied(result *apply.Result, evict bool) {
@@ -58,11 +78,11 @@ func confirm(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	eviction, err := conns.Confirm(c.job)
+	eviction, changed, err := apply.Confirm(c.job)
 	if eviction == nil {
 		return err
 	}
-	return errors.Join(c.show(eviction, func() { c.printEviction(*eviction, stillConnected) }), err)
+	return errors.Join(c.showChanged(changed, eviction, func() { c.printEviction(*eviction, stillConnected) }), err)
 }
 
 func (c *call) printChanges(changes []config.Difference, dryRun bool) {

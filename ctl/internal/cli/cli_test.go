@@ -72,7 +72,7 @@ func (f *fake) serve(request genetlink.Message, _ netlink.Message) (replies []ge
 
 func (f *fake) run(t *testing.T, line string) (int, string) {
 	var out strings.Builder
-	env := Env{Stdin: strings.NewReader("[[dedup]]\nclass='sa'"), Stdout: &out, Stderr: &out, StateDir: t.TempDir(), DialRDMA: noRDMA}
+	env := Env{Stdin: strings.NewReader("[[dedup]]\nclass='sa'"), Stdout: &out, Stderr: &out, Paths: testPaths(t), DialRDMA: noRDMA}
 	env.Host = host.Host{Root: f.files, ModuleField: func(path, field string) string {
 		if field != "vermagic" {
 			return ""

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 
@@ -10,27 +11,33 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/apply"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/words"
 )
 
 func configCommands() []command {
-	file := []string{"FILE"}
+	file, first := []string{"FILE"}, boolFlag("first", "do nothing if the module has been configured since it was loaded")
 	return []command{
-		{name: "apply", usage: "replace the whole configuration with a file's, atomically", args: file, run: applyFile,
+		{name: "apply", usage: "replace the whole configuration with a file's, atomically", args: file, run: applyFile, changes: true,
 			flags: []cli.Flag{
 				boolFlag("dry-run", "only print what would change"),
 				textFlag("confirm-within", "roll back after `TIME`, such as 60s, unless confirm follows"),
-				boolFlag("first", "do nothing if the module has been configured since it was loaded"),
+				first,
 				boolFlag("evict", "also end the connections that the file refuses"),
+				boolFlag("force", "even if that opens a filtered host"),
+				textFlag("if-generation", "only if the generation with this `NUMBER` is running"),
 				jsonFlag(),
 			}},
-		{name: "confirm", usage: "keep what apply --confirm-within applied", flags: []cli.Flag{jsonFlag()}, run: confirm},
-		{name: "rollback", usage: "undo what apply --confirm-within applied, now",
-			run: connected(func(c *call) error { return c.job.Client.Rollback() })},
+		{name: "confirm", usage: "keep what apply --confirm-within applied", flags: []cli.Flag{jsonFlag()}, run: confirm, changes: true},
+		{name: "rollback", usage: "undo what apply --confirm-within applied, now", flags: []cli.Flag{jsonFlag()}, changes: true,
+			run: connected(func(c *call) error { return c.done(apply.Rollback(c.job)) })},
+		{name: "restore", usage: "put the bans into force, and then a file or else the last good configuration", args: []string{"[FILE]"},
+			flags: []cli.Flag{first, jsonFlag()}, run: restore, changes: true},
 		{name: "export", usage: "print the running configuration as a file", flags: []cli.Flag{jsonFlag()},
 			run: connected(export)},
-		{name: "check", usage: "check a file, without the module or privilege", args: file, flags: []cli.Flag{jsonFlag()},
-			run: check},
+		{name: "check", usage: "check a file, without the module or privilege", args: file,
+			flags: []cli.Flag{boolFlag("strict", "fail if there is a warning"), jsonFlag()}, run: check},
 	}
 }
 
@@ -48,7 +55,7 @@ func (c *call) load(options config.Options) (file *config.File, err error) {
 		file, err = options.Load(path)
 	}
 	if err == nil && file.Blank {
-		c.job.Note("warning: %s is empty; with it, every connection is accepted", file.Path)
+		c.job.Warnf("%s is empty; with it, every connection is accepted", file.Path)
 	}
 	return file, err
 }
@@ -76,7 +83,7 @@ func check(c *call) error {
 			options.Ports = append([]ibcm.Port{}, ports...)
 		}
 	}
-	if !c.Bool("json") {
+	if !c.Bool("json") && !c.Bool("strict") {
 		options.ListensKept = listensKept
 	}
 	file, err := c.load(options)
@@ -87,23 +94,25 @@ func check(c *call) error {
 	if options.Ports != nil {
 		found = append(found, file.WarningsOn(options.Ports)...)
 	}
-	warnings := lists.Map(found, error.Error)
-	if c.Bool("json") {
-		return c.show(struct {
-			Config   config.Document `json:"config"`
-			Warnings []string        `json:"warnings"`
-		}{config.Export(file.Config), warnings}, nil)
+	c.job.Warnings = append(c.job.Warnings, lists.Map(found, error.Error)...)
+	if c.Bool("strict") && len(c.job.Warnings) > 0 {
+		err = fmt.Errorf("%s has %s", file.Path, words.Counted(len(c.job.Warnings), "warning"))
 	}
-	for _, warning := range warnings {
-		c.job.Note("warning: %s", warning)
+	if c.Bool("json") {
+		return cmp.Or(c.show(map[string]config.Document{"config": config.Export(file.Config)}, nil), err)
+	}
+	for _, warning := range found {
+		c.job.Note("warning: %v", warning)
 	}
 	if len(file.Listens) < file.ListenCount {
-		c.job.Note("note: among more than %d listens, only check --json looks for those that can never win", listensKept)
+		c.job.Note("note: among more than %d listens, only --json and --strict look for those that can never win", listensKept)
 	}
 	var groups string
 	if len(file.Groups) > 0 {
 		groups = fmt.Sprintf(", groups %d", len(file.Groups))
 	}
-	c.say("%s is valid: listens %d, dedup classes %d, SA policies %d%s", file.Path, file.ListenCount, len(file.Dedups), len(file.Policies), groups)
-	return nil
+	if err == nil {
+		c.say("%s is valid: listens %d, dedup classes %d, SA policies %d%s", file.Path, file.ListenCount, len(file.Dedups), len(file.Policies), groups)
+	}
+	return err
 }

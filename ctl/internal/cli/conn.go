@@ -31,7 +31,7 @@ func connCommands() []command {
 	return []command{{name: "conn", usage: "list and end connections", sub: []command{
 		{name: "list", usage: "show who is connected to which service", run: connList,
 			flags: choosing(boolFlag("each", "a row for each connection"), jsonFlag())},
-		{name: "kill", usage: "stop connections, and tell both ends", run: connKill, flags: choosing(dryRunFlag(), jsonFlag())},
+		{name: "kill", usage: "stop connections, and tell both ends", changes: true, run: connKill, flags: choosing(dryRunFlag(), jsonFlag())},
 	}}, learnCommand()}
 }
 
@@ -109,7 +109,7 @@ func connKill(c *call) error {
 	if outcome == nil {
 		return err
 	}
-	return errors.Join(c.show(outcome, func() { c.printEnded(*outcome) }), err)
+	return errors.Join(c.showChanged(outcome.Ended > 0, outcome, func() { c.printEnded(*outcome) }), err)
 }
 
 func learnCommand() command {

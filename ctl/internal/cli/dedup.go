@@ -6,16 +6,17 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/lists"
 )
 
 func dedupCommands() []command {
 	class := []string{"CLASS"}
 	return []command{{name: "dedup", usage: "suppress duplicate management requests", sub: []command{
-		{name: "enable", usage: "enable suppression for a class: sa, or a number", args: class,
-			flags: []cli.Flag{textFlag("hold", "the `TIME` for which copies of an unanswered request are held off (default 500ms)")},
+		{name: "enable", usage: "enable suppression for a class: sa, or a number", args: class, changes: true,
+			flags: []cli.Flag{textFlag("hold", "the `TIME` for which copies of an unanswered request are held off (default 500ms)"), jsonFlag()},
 			run:   func(c *call) error { return dedupSet(c, true) }},
-		{name: "disable", usage: "disable suppression for a class", args: class,
+		{name: "disable", usage: "disable suppression for a class", args: class, changes: true, flags: []cli.Flag{jsonFlag()},
 			run: func(c *call) error { return dedupSet(c, false) }},
 		{name: "show", usage: "list the enabled classes", flags: []cli.Flag{jsonFlag()}, run: connected(dedupShow)},
 	}}}
@@ -30,7 +31,7 @@ func dedupSet(c *call, enable bool) error {
 	if !enable {
 		dedup.Hold = 0
 	}
-	return c.job.Client.SetDedup(dedup)
+	return c.done(change.SetDedup(c.job, dedup))
 }
 
 type dedupJSON struct {

@@ -18,7 +18,8 @@ import (
 func doctorCommands() []command {
 	return []command{{name: "doctor", usage: "look for faults in the installation, and say how to mend them", run: runDoctor,
 		flags: []cli.Flag{textFlag("module", "look at this module `FILE`, not the installed one"), jsonFlag()}},
-		{name: "swap", usage: "load the installed module in place of the running one, and keep the configuration", run: connected(swap)}}
+		{name: "swap", usage: "replace the running module, with no open moment and nothing forgotten", args: []string{"[MODULE]"},
+			flags: []cli.Flag{jsonFlag()}, run: swap}}
 }
 
 func (c *call) examine() (doctor.Findings, error) {
@@ -29,9 +30,9 @@ func (c *call) examine() (doctor.Findings, error) {
 		return nil, err
 	case c.IsSet("module"):
 		file, err := filepath.Abs(c.String("module"))
-		return doctor.NotLoaded(c.env.Host, file), err
+		return doctor.NotLoaded(c.job, file), err
 	}
-	return doctor.NotLoaded(c.env.Host), nil
+	return doctor.NotLoaded(c.job), nil
 }
 
 func runDoctor(c *call) error {
@@ -49,9 +50,11 @@ func runDoctor(c *call) error {
 }
 
 func swap(c *call) error {
-	swapped, err := upgrade.Swap(c.job)
-	if err == nil {
-		c.say("replaced ibcm %s with %s; the host was open for %s at most", swapped.Old, swapped.New, swapped.Open.Round(10*time.Millisecond))
+	swapped, err := upgrade.Swap(c.job, c.env.Open, c.Args().First())
+	if err != nil {
+		return err
 	}
-	return err
+	return c.showChanged(true, swapped, func() {
+		c.say("replaced ibcm %s with %s; new connections waited for %s", swapped.Old, swapped.New, time.Duration(swapped.HeldMs)*time.Millisecond)
+	})
 }

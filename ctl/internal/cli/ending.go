@@ -65,10 +65,11 @@ func (c *call) showDryRun(selections []ibcm.Selection) error {
 		return err
 	}
 	result := struct {
+		Changed  bool        `json:"changed"`
 		WouldEnd []conns.Row `json:"would_end"`
 		Unsure   []conns.Row `json:"unsure"`
 		Unseen   []string    `json:"unseen"`
-	}{rows, conns.Rows(c.job, unsure, true), unseen}
+	}{false, rows, conns.Rows(c.job, unsure, true), unseen}
 	c.job.Warn(lists.Map(unseen, errors.New)...)
 	return c.show(result, func() {
 		c.printUnder("These would be ended.", rows, false)
@@ -78,25 +79,27 @@ func (c *call) showDryRun(selections []ibcm.Selection) error {
 }
 
 // changeRules makes a change, and then names or evicts the connected hosts that the rules refuse.
-func (c *call) changeRules(change func() error) (*conns.Eviction, error) {
+// It shows what result makes of that.
+func (c *call) changeRules(change func() (changed bool, err error), result func(conns.Eviction) any) error {
 	if err := c.look(); err != nil {
-		return nil, err
+		return err
 	}
 	if err := conns.CanEvict(c.job); c.Bool("evict") && err != nil {
-		return nil, err
+		return err
 	}
-	if err := change(); err != nil {
-		return nil, err
+	changed, err := change()
+	if err != nil {
+		return err
 	}
-	eviction, err := conns.Refused(c.job, c.Bool("evict"))
-	return &eviction, err
+	if c.Bool("evict") && c.job.Status.Unconfirmed {
+		return errors.New("nobody was evicted, because the rules await confirmation; confirm them first")
+	}
+	e, err := conns.Refused(c.job, c.Bool("evict"))
+	changed = changed || e.Outcome != nil && e.Ended > 0
+	return errors.Join(c.showChanged(changed, result(e), func() { c.printEviction(e, stillConnected) }), err)
 }
 
 // showChange is changeRules for a command that has nothing else to show.
-func (c *call) showChange(change func() error) error {
-	eviction, err := c.changeRules(change)
-	if eviction == nil {
-		return err
-	}
-	return errors.Join(c.show(eviction, func() { c.printEviction(*eviction, stillConnected) }), err)
+func (c *call) showChange(change func() (changed bool, err error)) error {
+	return c.changeRules(change, func(e conns.Eviction) any { return e })
 }

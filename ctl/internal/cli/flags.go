@@ -159,7 +159,7 @@ func (c *call) parsed(err error) {
 // warnIfAbsent is for a --device that selects events or describes a request.
 func (c *call) warnIfAbsent(device ibcm.Device) {
 	if err := device.CheckPresent(c.job.Ports); err != nil {
-		c.job.Note("warning: --device: %v", err)
+		c.job.Warnf("--device: %v", err)
 	}
 }
 

@@ -3,7 +3,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
@@ -20,8 +20,8 @@ import (
 func groupCommands() []command {
 	args, changing := []string{"NAME", "[MEMBER...]"}, []cli.Flag{evictFlag(), jsonFlag()}
 	return []command{{name: "group", usage: "add, delete and list groups of hosts", sub: []command{
-		{name: "add", usage: "make a group, or add hosts to it", args: args, flags: changing, run: groupAdd},
-		{name: "del", usage: "remove hosts from a group; with none, delete the group", args: args, flags: changing, run: groupDel},
+		{name: "add", usage: "make a group, or add hosts to it", args: args, flags: changing, run: groupAdd, changes: true},
+		{name: "del", usage: "remove hosts from a group; with none, delete the group", args: args, flags: changing, run: groupDel, changes: true},
 		{name: "list", usage: "list the groups, or the members of one", args: []string{"[NAME]"}, flags: []cli.Flag{jsonFlag()}, run: groupList},
 	}}}
 }
@@ -42,48 +42,17 @@ func groupAdd(c *call) error {
 		c.fail("%s is a host; the name of the group comes first", c.Args().First())
 	}
 	g := c.group()
-	return c.showChange(func() error {
-		if err := c.job.Client.AddToGroup(g.Name, g.Members...); err != nil {
-			return fmt.Errorf("cannot add to %s: %w", g.Name, err)
+	return c.showChange(func() (changed bool, err error) {
+		if changed, err = change.AddToGroup(c.job, g); err == nil {
+			c.job.Warn(append(config.GroupWarnings(g, c.job.Ports), identity.Warnings(c.job, slices.Values(g.Members))...)...)
 		}
-		c.job.Warn(append(config.GroupWarnings(g, c.job.Ports), identity.Warnings(c.job, slices.Values(g.Members))...)...)
-		return nil
+		return changed, err
 	})
 }
 
 func groupDel(c *call) error {
 	g := c.group()
-	return c.showChange(func() (err error) {
-		if g.Members == nil {
-			err = c.job.Client.DeleteGroup(g.Name)
-		} else {
-			err = c.job.Client.RemoveFromGroup(g.Name, g.Members...)
-		}
-		if errors.Is(err, ibcm.ErrNoSuchMember) {
-			err = c.whyNoMember(g, err)
-		}
-		if err != nil {
-			return fmt.Errorf("group %s: %w", g.Name, err)
-		}
-		return nil
-	})
-}
-
-// whyNoMember names the host that could not be removed. It returns err if it finds none.
-func (c *call) whyNoMember(wanted ibcm.Group, err error) error {
-	groups, _ := c.job.Client.Groups(wanted.Name, true)
-	for _, g := range groups {
-		for _, host := range wanted.Members {
-			if _, found := slices.BinarySearchFunc(g.Members, host, ibcm.Source.Compare); found {
-				continue
-			}
-			if i := slices.IndexFunc(g.Members, host.Overlaps); i >= 0 {
-				return fmt.Errorf("%s is no member of its own; the member %s can only be removed whole", host, g.Members[i])
-			}
-			return fmt.Errorf("%s is not a member", host)
-		}
-	}
-	return err
+	return c.showChange(func() (bool, error) { return change.RemoveFromGroup(c.job, g) })
 }
 
 type groupJSON struct {

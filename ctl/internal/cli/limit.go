@@ -4,7 +4,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
@@ -19,14 +19,15 @@ import (
 
 func limitCommands() []command {
 	return []command{{name: "limit", usage: "limit the management requests of each source", sub: []command{
-		{name: "set", usage: "limit a class, such as sa, to a rate, such as 1000/s", args: []string{"CLASS", "RATE"}, run: limitSet,
+		{name: "set", usage: "limit a class, such as sa, to a rate, such as 1000/s", args: []string{"CLASS", "RATE"}, run: limitSet, changes: true,
 			flags: []cli.Flag{
 				textFlag("burst", "the `NUMBER` of requests that a source may send at once (default: that of RATE)"),
 				textFlag("total", "the `RATE` of all sources together; the heaviest lose first"),
 				listFlag("exempt", "a `HOST` or @GROUP that is not limited"),
 				boolFlag("audit", "only count and report"),
+				jsonFlag(),
 			}},
-		{name: "del", usage: "remove the limit of a class", args: []string{"CLASS"}, run: limitDel},
+		{name: "del", usage: "remove the limit of a class", args: []string{"CLASS"}, flags: []cli.Flag{jsonFlag()}, run: limitDel, changes: true},
 		{name: "show", usage: "list the limits", flags: []cli.Flag{jsonFlag()}, run: connected(limitShow)},
 	}}}
 }
@@ -37,13 +38,11 @@ func limitSet(c *call) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	if err := c.job.Client.SetMADLimit(limit); err != nil {
-		return fmt.Errorf("cannot limit %s: %w", limit.Class, err)
-	}
-	if c.job.Look() == nil {
+	changed, err := change.SetLimit(c.job, limit)
+	if err == nil && c.job.Look() == nil {
 		c.job.Warn(append(limit.Warnings(c.job.Ports), identity.Warnings(c.job, slices.Values(limit.Exempt))...)...)
 	}
-	return nil
+	return c.done(changed, err)
 }
 
 func limitDel(c *call) error {
@@ -52,7 +51,7 @@ func limitDel(c *call) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	return c.job.Client.DeleteMADLimit(class)
+	return c.done(change.DeleteLimit(c.job, class))
 }
 
 type limitJSON struct {

@@ -3,7 +3,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/analysis"
+	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
@@ -19,7 +19,7 @@ import (
 
 func listenCommands() []command {
 	return []command{{name: "listen", usage: "add, delete and list listens", sub: []command{
-		{name: "add", usage: "add a listen", args: []string{"NAME"}, run: listenAdd, flags: []cli.Flag{
+		{name: "add", usage: "add a listen", args: []string{"NAME"}, run: listenAdd, changes: true, flags: []cli.Flag{
 			textFlag("service", "`SERVICE`: tcp:4420, udp:5000-5999, ib:any, 0xID/BITS, any, nvme, nfs, iser and others; or several with commas"),
 			listFlag("from", "the packet's `SOURCE`: an address, a prefix, a range, guid:0xGUID, a GID, lid:12 or @GROUP"),
 			listFlag("to", "the destination `PREFIX` in the IP CM header"),
@@ -37,10 +37,10 @@ func listenCommands() []command {
 			boolFlag("audit", "only count and report what this listen would do"),
 			evictFlag(), jsonFlag(),
 		}},
-		{name: "del", usage: "delete a listen", args: []string{"NAME"}, flags: []cli.Flag{evictFlag(), jsonFlag()}, run: listenDel},
+		{name: "del", usage: "delete a listen", args: []string{"NAME"}, flags: []cli.Flag{evictFlag(), jsonFlag()}, run: listenDel, changes: true},
 		{name: "list", usage: "list the listens with their hits", flags: []cli.Flag{jsonFlag()}, run: connected(listenList)},
 		{name: "show", usage: "show all of one listen", args: []string{"NAME"}, flags: []cli.Flag{jsonFlag()}, run: connected(listenShow)},
-		{name: "flush", usage: "delete every listen", run: connected(func(c *call) error { return c.job.Client.FlushListens() })},
+		{name: "flush", usage: "delete every listen", flags: []cli.Flag{jsonFlag()}, run: listenFlush, changes: true},
 	}}, explainCommand()}
 }
 
@@ -48,42 +48,40 @@ type listenJSON struct {
 	ibcm.ListenText
 	Hits     uint64   `json:"hits"`
 	Owner    string   `json:"owner,omitempty"`
+	Hidden   bool     `json:"hidden,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 }
 
 func listenToJSON(l ibcm.Listen) listenJSON {
-	return listenJSON{ListenText: l.Text(), Hits: l.Hits, Owner: l.Owner}
+	return listenJSON{ListenText: l.Text(), Hits: l.Hits, Owner: l.Owner, Hidden: l.Hidden}
 }
 
 func listenAdd(c *call) error {
 	values := c.values(ibcm.Values{"name": {c.Args().First()}})
 	listen, err := ibcm.ParseListen(values)
 	c.parsed(err)
-	eviction, err := c.changeRules(func() error {
-		added, err := c.job.Client.AddListen(listen)
-		if err != nil {
-			return fmt.Errorf("cannot add %s: %w", listen.Name, err)
+	return c.changeRules(func() (changed bool, err error) {
+		if listen, changed, err = change.AddListen(c.job, listen); err == nil {
+			c.job.Warn(analysis.Added(c.job, listen, values)...)
 		}
-		listen = added
-		c.job.Warn(analysis.Added(c.job, added, values)...)
-		return nil
+		return changed, err
+	}, func(e conns.Eviction) any {
+		return struct {
+			listenJSON
+			conns.Eviction
+		}{listenToJSON(listen), e}
 	})
-	if eviction == nil {
-		return err
-	}
-	return errors.Join(c.show(struct {
-		listenJSON
-		*conns.Eviction
-	}{listenToJSON(listen), eviction}, func() { c.printEviction(*eviction, stillConnected) }), err)
 }
 
 func listenDel(c *call) error {
-	return c.showChange(func() error {
-		if err := c.job.Client.DeleteListen(c.Args().First()); err != nil {
-			return fmt.Errorf("cannot delete %s: %w", c.Args().First(), err)
-		}
-		return nil
-	})
+	return c.showChange(func() (bool, error) { return change.DeleteListen(c.job, c.Args().First()) })
+}
+
+func listenFlush(c *call) error {
+	if err := c.look(); err != nil {
+		return err
+	}
+	return c.done(change.FlushListens(c.job))
 }
 
 func listenList(c *call) error {
@@ -98,10 +96,12 @@ func listenList(c *call) error {
 	var all []error
 	for i, l := range listens {
 		warnings := analysis.Listen(l, c.job.Ports)
-		rows[i].Warnings, all = lists.Map(warnings, error.Error), append(all, warnings...)
+		all = append(all, warnings...)
+		rows[i].Warnings = lists.Map(append(warnings, analysis.Uncounted(c.job.Status, l)...), error.Error)
 	}
 	c.job.Warn(all...)
 	c.job.Warn(analysis.Uncounted(c.job.Status, listens...)...)
+	c.job.Warnings = nil // each row has its own
 	return c.show(rows, func() {
 		table(c, "NAME\tSERVICE\tACTION\tHITS\tOWNER\tMATCH", rows, func(l listenJSON) []any {
 			l.From, l.To, l.ClaimedFrom, l.Data = words.Shortened(l.From), words.Shortened(l.To), words.Shortened(l.ClaimedFrom), words.Shortened(l.Data)
@@ -138,7 +138,6 @@ func listenShow(c *call) error {
 		return err
 	}
 	l, warnings := listenToJSON(listens[i]), analysis.Listen(listens[i], c.job.Ports)
-	l.Warnings = lists.Map(warnings, error.Error)
 	c.job.Warn(warnings...)
 	return c.show(l, func() {
 		for pair := range strings.FieldsSeq(fmt.Sprintf("name=%s %s hits=%d owner=%s", l.Name, l.ListenText, l.Hits, l.Owner)) {

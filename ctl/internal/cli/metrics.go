@@ -4,10 +4,12 @@ package cli
 
 import (
 	"cmp"
-
-	"ibcm/ctl/internal/metrics"
+	"errors"
 
 	"github.com/urfave/cli/v2"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/metrics"
 )
 
 func metricsCommand() command {
@@ -18,19 +20,30 @@ func metricsCommand() command {
 	}}
 }
 
-func printMetrics(c *call) error {
-	if err := c.look(); err != nil {
-		return err
-	}
-	switch m, err := metrics.Read(c.job, !c.Bool("no-listens")); {
-	case err != nil:
-		return err
+func (c *call) writeMetrics(m metrics.Metrics) error {
+	switch {
 	case c.IsSet("textfile"):
 		return m.WriteFile(c.String("textfile"))
 	case c.Bool("json"):
 		series, err := m.Series()
 		return cmp.Or(err, c.show(series, nil))
-	default:
-		return m.Write(c.out)
 	}
+	return m.Write(c.out)
+}
+
+// printMetrics always writes something, so that old values never stand for a module that has gone.
+func printMetrics(c *call) error {
+	var m metrics.Metrics
+	err := c.look()
+	if err == nil {
+		m, err = metrics.Read(c.job, !c.Bool("no-listens"))
+	}
+	if err != nil {
+		m = metrics.Down(c.job)
+	}
+	if errors.Is(err, ibcm.ErrNotLoaded) {
+		c.job.Warn(err)
+		err = nil
+	}
+	return errors.Join(err, c.writeMetrics(m))
 }

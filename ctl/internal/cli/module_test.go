@@ -21,6 +21,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/rdmacm"
 	"ibcm/ctl/internal/uapi"
 )
@@ -82,7 +83,7 @@ func (m *fullModule) value(a specAttribute, id uint16, given any) []byte {
 	case "flag":
 		return nil
 	case "binary":
-		if a.Name == "member" || a.Name == "members" || a.Name == "exempt" {
+		if a.Name == "member" || strings.HasSuffix(a.Name, "members") || a.Name == "exempt" {
 			host := netip.MustParseAddr("::ffff:192.0.2.7").AsSlice()
 			return slices.Concat([]byte{uapi.MemberKindAddress}, host, host)
 		}
@@ -152,9 +153,9 @@ func (m *fullModule) events(request []byte) (events [][]byte) {
 func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bool) {
 	switch cmd {
 	case uapi.CmdListenAdd:
-		return [][]byte{m.message("listen", except{"more-service": nil})}, false
+		return [][]byte{m.message("listen", except{"more-service": nil, "hidden": nil})}, false
 	case uapi.CmdListenGet:
-		return [][]byte{m.message("listen", except{"more-service": nil, "owner": nil}), m.message("listen", nil)}, false
+		return [][]byte{m.message("listen", except{"more-service": nil, "owner": nil, "hidden": nil}), m.message("listen", nil)}, false
 	case uapi.CmdExplain:
 		// The one candidate is an audit listen, and another listen decides.
 		winner := m.message("candidate", except{"name": []byte("two\x00"), "audit": nil})
@@ -182,6 +183,10 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 		return [][]byte{m.message(set, nil)}, false
 	}
 	return nil, true
+}
+
+func testPaths(t *testing.T) job.Paths {
+	return job.Paths{BootFile: t.TempDir() + "/ibcm.toml", StateDir: t.TempDir(), SwapDir: t.TempDir()}
 }
 
 func noRDMA() (rdmacm.Client, error) { return rdmacm.Client{}, os.ErrNotExist }
@@ -214,7 +219,7 @@ func (m *fullModule) run(t *testing.T, line string) (int, string) {
 		return replies, nil
 	}
 	var out strings.Builder
-	status := Run(ctx, Env{Stdout: &out, Stderr: io.Discard, Host: host.Host{Root: fstest.MapFS{}}, StateDir: t.TempDir(), DialRDMA: noRDMA, Open: func() (*ibcm.Client, error) {
+	status := Run(ctx, Env{Stdout: &out, Stderr: io.Discard, Host: host.Host{Root: fstest.MapFS{}}, Paths: testPaths(t), DialRDMA: noRDMA, Open: func() (*ibcm.Client, error) {
 		return ibcm.OpenWith(func() (*genetlink.Conn, error) { return genetlink.NewConn(nltest.Dial(serve)), nil })
 	}}, strings.Fields(line))
 	return status, out.String()

@@ -5,9 +5,11 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
 )
@@ -17,15 +19,66 @@ func (c *call) say(format string, args ...any) {
 	fmt.Fprintln(c.out, words.Printable(fmt.Sprintf(format, args...)))
 }
 
+// withField adds a field to the end of a JSON object.
+func withField(object json.RawMessage, name string, value any) json.RawMessage {
+	field, _ := json.Marshal(map[string]any{name: value}) // of texts and flags, which cannot fail
+	if string(object) == "{}" {
+		return field
+	}
+	return slices.Concat(object[:len(object)-1], []byte(","), field[1:])
+}
+
+// withWarnings adds the command's warnings to an object. A list has no place for them, so there each row gets any that there are.
+func (c *call) withWarnings(text json.RawMessage) (json.RawMessage, error) {
+	warnings := append([]string{}, c.job.Warnings...)
+	if text[0] == '{' {
+		return withField(text, "warnings", warnings), nil
+	}
+	var rows []json.RawMessage
+	if len(warnings) == 0 || json.Unmarshal(text, &rows) != nil || len(rows) == 0 {
+		return text, nil
+	}
+	warnings = warnings[:min(len(warnings), job.WarningsShown)]
+	return json.Marshal(lists.Map(rows, func(row json.RawMessage) json.RawMessage { return withField(row, "warnings", warnings) }))
+}
+
 // show prints value with --json, and otherwise calls forPeople.
 func (c *call) show(value any, forPeople func()) error {
 	if !c.Bool("json") {
 		forPeople()
 		return nil
 	}
+	text, err := json.Marshal(value)
+	if err == nil {
+		text, err = c.withWarnings(text)
+	}
+	if err != nil {
+		return err
+	}
 	encoder := json.NewEncoder(c.out)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return encoder.Encode(text)
+}
+
+// showChanged is show for a command that can change something.
+func (c *call) showChanged(changed bool, value any, forPeople func()) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return c.show(withField(text, "changed", changed), func() {
+		if forPeople(); !changed {
+			c.say("nothing changed")
+		}
+	})
+}
+
+// done ends a command that has no more to show than that.
+func (c *call) done(changed bool, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.showChanged(changed, struct{}{}, func() {})
 }
 
 // table prints aligned columns under a heading whose titles are separated by tabs.

@@ -16,6 +16,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/analysis"
+	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
@@ -40,7 +41,7 @@ func saCommands() []command {
 		}},
 		{name: "policy", usage: "override what the SA advertises", sub: []command{
 			{name: "set", usage: "set a feature's policy: auto, deny or assume", args: []string{"FEATURE", "POLICY"},
-				flags: []cli.Flag{deviceFlag()}, run: saPolicySet},
+				flags: []cli.Flag{deviceFlag(), jsonFlag()}, run: saPolicySet, changes: true},
 		}},
 	}}}
 }
@@ -147,19 +148,25 @@ func saPolicySet(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
+	changed := false
 	for _, rule := range rules {
-		if err := c.job.Client.SetPolicy(rule); err != nil {
+		set, err := change.SetPolicy(c.job, rule)
+		if err != nil {
 			return err
 		}
-		c.say("%s is %s on %s", rule.Feature, rule.Policy, cmp.Or(rule.Device.String(), "every port"))
+		changed = changed || set
 		c.warnIfAbsent(rule.Device)
 		if !slices.ContainsFunc(c.job.Ports, func(p ibcm.Port) bool { return p.In(rule.Device) && p.Link != ibcm.LinkRoCE }) {
 			c.job.Note("note: no such port has an SA now; RoCE ports have none")
 		}
 	}
-	c.say("The stock ib_sa picks this up only at its next refresh: an SM change, client reregister, LID change or port active.")
 	c.job.Warn(analysis.Policies(rules, c.job.Ports)...)
-	return nil
+	return c.showChanged(changed, struct{}{}, func() {
+		for _, rule := range rules {
+			c.say("%s is %s on %s", rule.Feature, rule.Policy, cmp.Or(rule.Device.String(), "every port"))
+		}
+		c.say("The stock ib_sa picks this up only at its next refresh: an SM change, client reregister, LID change or port active.")
+	})
 }
 
 func parseGID(text string) (netip.Addr, error) {

@@ -11,9 +11,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/boot"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/upgrade"
 )
 
 func statusCommands() []command {
@@ -79,6 +81,8 @@ type statusJSON struct {
 	TableFill       uint32          `json:"table_fill_percent"`
 	Blind           ibcm.Blindness  `json:"blind"`
 	Unhooked        []string        `json:"unhooked"`
+	Swapping        bool            `json:"swapping"`
+	Drifted         *bool           `json:"drifted"` // nil if that is not known
 }
 
 func status(c *call) error {
@@ -100,12 +104,19 @@ func status(c *call) error {
 	if s.Unconfirmed {
 		result.RollbackMs = new(s.RollbackIn.Milliseconds())
 	}
+	outlook, err := boot.Foresee(c.job)
+	if result.Swapping = upgrade.Unfinished(c.job); err == nil {
+		result.Drifted = &outlook.Drifted
+	}
+	if outlook.Fault != nil {
+		c.job.Warnf("the boot file is bad: %w", outlook.Fault)
+	}
 	sas, err := c.job.Client.SAs()
 	if err != nil {
 		return err
 	}
 	return c.show(result, func() {
-		c.say("ibcm %s: listens %d, entries %d, consumers' listens %d", s.Version, s.Listens, s.Entries, s.ConsumerListens)
+		c.say("ibcm %s: listens %d, entries %d, consumers' listens %d, generation %d", s.Version, s.Listens, s.Entries, s.ConsumerListens, s.Generation)
 		if s.Tracking {
 			c.say("connections %d, of which %d are half-open; bans %d", result.Connections, s.HalfOpen, s.Bans)
 		} else {
@@ -113,15 +124,19 @@ func status(c *call) error {
 			c.say("UNGUARDED: the module is blind, because %s. Listens and bans still refuse and cut, but no connection is guarded.", why)
 		}
 		for _, u := range unhooked {
-			c.say("NOT FILTERED: %s could not be hooked: %v", u.Device, u.Errno)
+			c.say("NOT HOOKED: %s could not be hooked: %v. Under any rule or ban, its requests are dropped.", u.Device, u.Errno)
 		}
 		for _, sa := range sas {
 			if sa.NodesFault != ibcm.FaultNone {
 				c.say("%s", identity.Summary(sa))
 			}
 		}
-		if s.Closed {
-			c.say(`CLOSED: every connection request is dropped until "ibcmctl apply"`)
+		if result.Swapping {
+			c.say("SWAPPING: %v", upgrade.ErrUnfinished)
+		} else if s.Closed {
+			c.say(`CLOSED: every connection request is dropped until "ibcmctl restore" or "ibcmctl apply" succeeds`)
+		} else if result.Drifted != nil && outlook.Drifted {
+			c.say("DRIFTED: %s", outlook.Drift())
 		}
 		if s.Unconfirmed {
 			c.say(`UNCONFIRMED: rolls back in %s unless "ibcmctl confirm" follows`, s.RollbackIn.Round(time.Second))

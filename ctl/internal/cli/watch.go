@@ -43,7 +43,8 @@ func watchCommands() []command {
 			boolFlag("blank-private-data", "zero private data, which may hold memory keys"),
 			textFlag("count", "stop after this `NUMBER` of MADs"),
 		}},
-		{name: "journal", usage: "write refusals, bans, evictions and changes to the system's journal", run: connected(writeJournal)},
+		{name: "journal", usage: "write refusals, bans, evictions and changes to the system's journal", run: connected(writeJournal),
+			flags: []cli.Flag{boolFlag("connections", "also record each connection that opens or closes")}},
 	}
 }
 
@@ -183,5 +184,5 @@ func capture(c *call) error {
 func writeJournal(c *call) error {
 	ctx, stop := signal.NotifyContext(c.job.Ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return scribe.Record(ctx, c.job.Client, c.env.Journal)
+	return scribe.Record(ctx, c.job.Client, c.env.Journal, c.Bool("connections"))
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 
-	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/job"
 )
 
@@ -45,9 +44,11 @@ func (f Findings) Err() error {
 }
 
 // NotLoaded examines a host without the module. With no files given, it looks at those that are installed.
-func NotLoaded(h host.Host, files ...string) (f Findings) {
-	f.whyNotLoaded(h, files)
-	f.checkKernels(h)
+func NotLoaded(j *job.Job, files ...string) (f Findings) {
+	if !f.checkSwap(j) {
+		f.whyNotLoaded(j.Host, files)
+	}
+	f.checkKernels(j.Host)
 	return f
 }
 
@@ -59,10 +60,12 @@ func Loaded(j *job.Job) (f Findings, err error) {
 	listens, listensErr := j.Client.ListensContext(j.Ctx)
 	policies, policiesErr := j.Client.Policies()
 	unhooked, unhookedErr := j.Unhooked()
+	f.checkSwap(j)
 	f.checkStatus(j.Status)
 	f.checkPorts(j.Host, j.Ports, unhooked)
 	f.checkReach(j)
 	f.checkKernels(j.Host)
+	f.checkBoot(j, listens)
 	f.checkRules(listens, policies, j.Ports)
 	f.checkExposure(j, listens)
 	hostsErr := f.checkHosts(j, listens)

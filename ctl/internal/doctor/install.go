@@ -54,7 +54,7 @@ func (f *Findings) whyNotLoaded(h host.Host, files []string) {
 
 // checkKernels looks at what the next boot would bring, with each kernel that is installed.
 func (f *Findings) checkKernels(h host.Host) {
-	settings := slices.DeleteFunc(h.Glob("etc/modprobe.d/*.conf", "usr/lib/modprobe.d/ibcm.conf"), func(file string) bool {
+	settings := slices.DeleteFunc(h.Glob("etc/modprobe.d/*.conf", "usr/lib/modprobe.d/*ibcm.conf"), func(file string) bool {
 		return !strings.Contains(h.Read(file), "ibcm")
 	})
 	for _, dir := range h.Glob("lib/modules/*") {

@@ -25,7 +25,7 @@ func (f *Findings) checkStatus(s ibcm.Status) {
 			"ibcmctl is version %s, but the loaded module is %s", release.Version(), s.Version)
 	}
 	if s.Closed {
-		f.add("closed", levelError, `run "ibcmctl apply /etc/ibcm/ibcm.toml"`,
+		f.add("closed", levelError, `run "ibcmctl restore", which says what is in the way`,
 			"every connection request is dropped: no config has been applied since the module was loaded")
 	}
 	if s.Unconfirmed {
@@ -58,7 +58,7 @@ func (f *Findings) checkStatus(s ibcm.Status) {
 func (f *Findings) checkPorts(h host.Host, ports []ibcm.Port, unhooked []ibcm.Unhooked) {
 	for _, u := range unhooked {
 		f.add("port", levelError, "see dmesg for what the driver says, then reload the driver",
-			"%s could not be hooked, so its connections are not filtered: %v", u.Device, u.Errno)
+			"%s could not be hooked, so under any rule or ban its requests are dropped, and its connections cannot be ended: %v", u.Device, u.Errno)
 	}
 	for _, dir := range h.Glob("sys/class/infiniband/*/ports/*") {
 		deviceDir := path.Dir(path.Dir(dir))
@@ -81,7 +81,7 @@ func (f *Findings) checkPorts(h host.Host, ports []ibcm.Port, unhooked []ibcm.Un
 			f.add("port", levelOK, "", "%s has no connection manager, so there is nothing to filter", name)
 		default:
 			f.add("port", levelError, "see dmesg and reload the module",
-				"%s is not hooked, so its connections are not filtered", name)
+				"%s is not hooked, so under any rule or ban its requests are dropped", name)
 		}
 	}
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func (f *Findings) checkRules(listens []ibcm.Listen, policies []ibcm.PolicyRule, ports []ibcm.Port) {
-	const renamed = `correct the name, or give the device's GUID, which a rename does not change; "ibcmctl status" shows both`
+	const renamed = `correct the name, or give the device's GUID, which stays the same; "ibcmctl status" shows both`
 	for _, l := range listens {
 		for _, warning := range analysis.Listen(l, ports) {
 			about := &ibcm.KeyError{Key: "listen"}
@@ -71,8 +71,8 @@ func (f *Findings) checkHosts(j *job.Job, listens []ibcm.Listen) error {
 		}
 	}
 	inForce, bansErr := j.Client.Bans()
-	if err := bans.CheckSaved(j, inForce); err != nil {
-		f.add("bans", levelError, `mend the file if it is faulty, and run "ibcmctl ban restore"`, "%v", err)
+	for _, fault := range bans.Compare(j, inForce).Faults {
+		f.add("bans", levelError, "", "%v", fault)
 	}
 	groups = append(groups, ibcm.Group{Members: lists.Map(inForce, func(ban ibcm.Ban) ibcm.Source { return ban.Hosts })})
 	for _, warning := range identity.Warnings(j, identity.HostsIn(listens, groups)) {

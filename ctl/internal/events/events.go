@@ -48,7 +48,7 @@ type Record struct {
 	Lost        uint64         `json:"lost,omitempty"`
 	Named       string         `json:"named,omitempty"`
 	OldName     string         `json:"old_name,omitempty"`
-	RulesLost   uint32         `json:"rules_lost,omitempty"`
+	RulesKept   uint32         `json:"rules_kept,omitempty"`
 	RulesGained uint32         `json:"rules_gained,omitempty"`
 	Direction   string         `json:"direction,omitempty"`
 	DurationMs  *int64         `json:"duration_ms,omitempty"`
@@ -58,6 +58,11 @@ type Record struct {
 	Count       uint32         `json:"count,omitempty"`
 	Owner       string         `json:"owner,omitempty"`
 	PID         int            `json:"pid,omitempty"`
+	UID         *ibcm.UID      `json:"uid,omitempty"`
+	User        string         `json:"user,omitempty"`
+	Added       []ibcm.Source  `json:"added,omitempty"`
+	Removed     []ibcm.Source  `json:"removed,omitempty"`
+	BanReason   string         `json:"ban_reason,omitempty"`
 	identity.Identity
 }
 
@@ -115,16 +120,20 @@ func RecordOf(e ibcm.Event) Record {
 		Time: e.Time, Kind: e.Kind, Device: e.Device.Name, Port: e.Device.Port, LID: e.Peer.LID, Listen: e.Listen,
 		Cause: e.Cause, Audit: e.Audit, Repeat: e.Repeat, SIDR: e.SIDR, Reason: e.Reason, Class: e.Class,
 		Generation: uint32(e.Generation), CapMask: e.CapMask, CapMask2: e.CapMask2, Fault: e.Fault, Lost: e.Lost,
-		OldName: e.OldName, RulesLost: e.RulesLost, RulesGained: e.RulesGained,
+		OldName: e.OldName, RulesKept: e.RulesKept, RulesGained: e.RulesGained,
 		Group: e.Group, Count: e.Count, Identity: identity.Of(e.GUID, e.Description),
 	}
 	if e.Named != (ibcm.Peer{}) {
 		j.Named = e.Named.String()
 	}
-	if e.Class != 0 {
+	if e.UID != nil {
+		j.UID, j.User, j.Owner, j.PID = e.UID, userOf(e), ownerOf(e), e.PID
+	}
+	hasMAD := e.Class != 0 && e.Kind != ibcm.EventConfig
+	if hasMAD {
 		j.TID = fmt.Sprintf("0x%016x", e.TID)
 	}
-	if e.Class != 0 || e.Service != nil || e.Peer != (ibcm.Peer{}) {
+	if hasMAD || e.Service != nil || e.Peer != (ibcm.Peer{}) {
 		j.Source = e.Peer.String()
 	}
 	if e.Service != nil && classOf(e) == ibcm.ClassCM {
@@ -146,7 +155,7 @@ func RecordOf(e ibcm.Event) Record {
 	case ibcm.EventRefusal:
 		j.By, j.NVMeStatus = refuser(e), nvmeStatus(e)
 	case ibcm.EventConfig:
-		j.Change = e.Change.String()
+		j.Change, j.Added, j.Removed = e.Change.String(), e.AddedMembers, e.RemovedMembers
 	case ibcm.EventSA:
 		j.Type = e.SAType.String()
 	case ibcm.EventOpen:
@@ -156,7 +165,7 @@ func RecordOf(e ibcm.Event) Record {
 	case ibcm.EventStranger:
 		j.Message = cmMessages[e.Message]
 	case ibcm.EventBan:
-		if j.Change, j.Host = e.Change.String(), e.Banned.String(); e.Duration != 0 {
+		if j.Change, j.Host, j.BanReason = e.Change.String(), e.Banned.String(), e.Note; e.Duration != 0 {
 			j.DurationMs = new(e.Duration.Milliseconds())
 		}
 	}
@@ -168,6 +177,42 @@ func ownerOf(e ibcm.Event) string {
 		return e.Owner
 	}
 	return fmt.Sprintf("%s[%d]", e.Owner, e.PID)
+}
+
+// userOf names whoever has logged in, so that sudo hides nobody.
+func userOf(e ibcm.Event) string { return words.User(*cmp.Or(e.LoginUID, e.UID)) }
+
+// changer ends the line of a change that a process has made.
+func changer(e ibcm.Event) string {
+	if e.UID == nil {
+		return ""
+	}
+	return fmt.Sprintf(", by %s with %q", userOf(e), ownerOf(e))
+}
+
+func describeConfig(e ibcm.Event) string {
+	what := strings.TrimSpace(e.Change.String() + " " + e.Listen + e.Group)
+	if e.Class != 0 {
+		what += " " + e.Class.String()
+	}
+	if len(e.AddedMembers) > 0 {
+		what += " (added " + words.Hosts(e.AddedMembers) + ")"
+	}
+	if len(e.RemovedMembers) > 0 {
+		what += " (removed " + words.Hosts(e.RemovedMembers) + ")"
+	}
+	return fmt.Sprintf("config: %s, generation %d%s", what, e.Generation, changer(e))
+}
+
+func describeBan(e ibcm.Event) string {
+	line := fmt.Sprintf("%s: %s", e.Change, e.Banned)
+	if e.Duration != 0 {
+		line += fmt.Sprintf(", for %s", e.Duration.Truncate(time.Second))
+	}
+	if e.Note != "" {
+		line += fmt.Sprintf(", because %q", e.Note)
+	}
+	return line + changer(e)
 }
 
 func describeRequest(e ibcm.Event) string {
@@ -247,7 +292,7 @@ func Describe(e ibcm.Event) string {
 		}
 		return packet + fmt.Sprintf("over the %s of class %s: %s %s", e.Cause, e.Class, words.Counted(int(e.Count), "request"), fate)
 	case ibcm.EventConfig:
-		return fmt.Sprintf("config: %s, generation %d", strings.TrimSpace(e.Change.String()+" "+e.Listen+e.Group), e.Generation)
+		return describeConfig(e)
 	case ibcm.EventSA:
 		if e.SAType == ibcm.SAUnknown && e.Fault == ibcm.FaultNone {
 			return fmt.Sprintf("%s SA: unknown (refreshing)", e.Device)
@@ -257,8 +302,8 @@ func Describe(e ibcm.Event) string {
 		}
 		return fmt.Sprintf("%s SA: %s, CapMask 0x%04x, CapMask2 0x%08x", e.Device, e.SAType, e.CapMask, e.CapMask2)
 	case ibcm.EventRename:
-		return fmt.Sprintf("%s: renamed from %s; rules that no longer apply: %d, rules that now apply: %d",
-			e.Device, e.OldName, e.RulesLost, e.RulesGained)
+		return fmt.Sprintf("%s: renamed from %s; rules with the old name, which still apply: %d; with the new one: %d",
+			e.Device, e.OldName, e.RulesKept, e.RulesGained)
 	case ibcm.EventOpen:
 		return packet + "connection " + words.Direction(e.Initiated) + " and opened"
 	case ibcm.EventClose:
@@ -266,10 +311,7 @@ func Describe(e ibcm.Event) string {
 	case ibcm.EventStranger:
 		return packet + fmt.Sprintf("a stranger's %s was kept from a connection of %s", cmMessages[e.Message], e.Named)
 	case ibcm.EventBan:
-		if e.Duration != 0 {
-			return fmt.Sprintf("%s: %s, for %s", e.Change, e.Banned, e.Duration.Truncate(time.Second))
-		}
-		return fmt.Sprintf("%s: %s", e.Change, e.Banned)
+		return describeBan(e)
 	case ibcm.EventLost:
 		return fmt.Sprintf("lost %d events", e.Lost)
 	}

@@ -10,6 +10,9 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Host is a machine, as far as ibcmctl looks at it.
@@ -81,3 +84,10 @@ func (h Host) IsOlder(file string, others []string) bool {
 
 // Kernel gives the release of the running kernel.
 func (h Host) Kernel() string { return h.Read("proc/sys/kernel/osrelease") }
+
+// Uptime is the time since the boot. Setting the clock does not change it.
+func Uptime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) // fails only for an unknown clock
+	return time.Duration(now.Nano())
+}

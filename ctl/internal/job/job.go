@@ -12,22 +12,32 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/rdmacm"
 	"ibcm/ctl/internal/words"
 )
 
+// Paths says where ibcmctl's own files are.
+type Paths struct {
+	BootFile string // the configuration of the next boot
+	StateDir string // the bans, and the last good configuration
+	SwapDir  string // what a swap needs; a reboot empties it
+}
+
 // Job is one run of a command: the module, the machine, and a place for remarks.
 type Job struct {
-	Ctx      context.Context
-	Client   *ibcm.Client
-	Host     host.Host
-	StateDir string
+	Ctx    context.Context
+	Client *ibcm.Client
+	Host   host.Host
+	Paths
 	DialRDMA func() (rdmacm.Client, error)
 	Stderr   io.Writer
 
 	// Look fills these in.
 	Status ibcm.Status
 	Ports  []ibcm.Port
+
+	Warnings []string // all so far, for the JSON
 }
 
 // WarningsShown keeps one mistake in a generated file from filling the screen.
@@ -64,6 +74,7 @@ func (j *Job) Note(format string, args ...any) {
 
 // Warn notes the first few warnings, and counts the rest.
 func (j *Job) Warn(warnings ...error) {
+	j.Warnings = append(j.Warnings, lists.Map(warnings, error.Error)...)
 	for _, warning := range warnings[:min(len(warnings), WarningsShown)] {
 		j.Note("warning: %v", warning)
 	}
@@ -71,6 +82,9 @@ func (j *Job) Warn(warnings ...error) {
 		j.Note("warning: and %d more; check and doctor list them all", len(warnings)-WarningsShown)
 	}
 }
+
+// Warnf is Warn for one warning.
+func (j *Job) Warnf(format string, args ...any) { j.Warn(fmt.Errorf(format, args...)) }
 
 // Blindness says why the module follows no connection, and what to do about it.
 func Blindness(s ibcm.Status) (why, fix string) {

@@ -101,7 +101,7 @@ func visits(j *job.Job, conns []ibcm.Conn, inForce []ibcm.Ban) (map[visit]ibcm.S
 		j.Note("note: banned hosts are left out")
 	}
 	if byLID {
-		j.Note("warning: the SA gave no GUID for some hosts; they are named by their LIDs, which the subnet manager may give to others")
+		j.Warnf("the SA gave no GUID for some hosts; they are named by their LIDs, which the subnet manager may give to others")
 	}
 	return targets, descriptions
 }
@@ -152,10 +152,10 @@ func Hosts(j *job.Job) (*File, error) {
 		return nil, err
 	}
 	if i := slices.IndexFunc(present, func(conn ibcm.Conn) bool { return conn.Kind == ibcm.KindUnknown }); i >= 0 {
-		j.Note(`warning: the services of some older connections, such as those of %s, are not known and not learned; see "ibcmctl conn list"`, present[i].Owner)
+		j.Warnf(`the services of some older connections, such as those of %s, are not known and not learned; see "ibcmctl conn list"`, present[i].Owner)
 	}
 	if j.Status.Forgotten > 0 {
-		j.Note("warning: the module's history has lost %d records, so hosts that are not connected now may be missing", j.Status.Forgotten)
+		j.Warnf("the module's history has lost %d records, so hosts that are not connected now may be missing", j.Status.Forgotten)
 	}
 	if len(running.Listens) > 0 {
 		j.Note("note: this takes the place of the %s that the module has, with any rejects and limits", words.Counted(len(running.Listens), "listen"))
@@ -165,7 +165,7 @@ func Hosts(j *job.Job) (*File, error) {
 	})
 	targets, descriptions := visits(j, append(past, present...), inForce)
 	if len(targets) == 0 {
-		j.Note("warning: no host has connected since the module was loaded, so without its audit this file would refuse all")
+		j.Warnf("no host has connected since the module was loaded, so without its audit this file would refuse all")
 	}
 
 	old := running.Groups

@@ -5,6 +5,7 @@ package metrics
 
 import (
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,8 +13,12 @@ import (
 	"github.com/prometheus/common/expfmt"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/analysis"
+	"ibcm/ctl/internal/bans"
+	"ibcm/ctl/internal/boot"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/upgrade"
 	"ibcm/ctl/internal/words"
 )
 
@@ -51,13 +56,12 @@ func (s *snapshot) addStatus(status ibcm.Status) {
 	s.family("info", "The module's version.", "version")(1, status.Version)
 	s.family("config_generation", "Grows with every change to the configuration.")(uint64(status.Generation))
 	s.family("config_unconfirmed", "1 while a rollback is due.")(bit(status.Unconfirmed))
-	s.family("closed", "1 while every request is dropped, before the first apply.")(bit(status.Closed))
 	s.family("listens", "The administrator's listens.")(uint64(status.Listens))
 	s.family("entries", "Entries that those listens expand to.")(uint64(status.Entries))
 	s.family("dedup_entries", "Requests whose copies are being suppressed.")(uint64(status.DedupEntries))
 	s.family("connection_tracking", "1 while connections are followed and guarded.")(bit(status.Tracking))
 	s.family("blind", "1 while the module cannot see what the connection manager does.")(bit(!status.Tracking))
-	s.family("devices_unhooked", "Devices that could not be hooked, and are not filtered.")(uint64(status.Unhooked))
+	s.family("devices_unhooked", "Devices that could not be hooked. Under any rule or ban, their requests are dropped.")(uint64(status.Unhooked))
 	connections := s.family("connections", "Connections in the table, by state.", "state")
 	connections(uint64(status.Established), "established")
 	connections(uint64(status.HalfOpen), "half-open")
@@ -100,6 +104,24 @@ func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {
 	}
 }
 
+func (s *snapshot) addHealth(j *job.Job, up bool) {
+	s.family("up", "1 if the module is loaded, and has answered.")(bit(up))
+	s.family("closed", "1 while every request is dropped: before the first apply, or in a swap.")(bit(j.Status.Closed || upgrade.Unfinished(j)))
+}
+
+// addLapses leaves out what this user may not find out.
+func (s *snapshot) addLapses(j *job.Job, listens []ibcm.Listen, inForce []ibcm.Ban) {
+	if o, err := boot.Foresee(j); err == nil {
+		s.family("config_drifted", "1 if the running rules differ from what the next boot would load.")(bit(o.Drifted))
+		s.family("boot_file_bad", "1 if the next boot would not use its file.")(bit(o.Fault != nil))
+	}
+	s.family("bans_unsaved", "Bans that a reboot would end.")(uint64(bans.Compare(j, inForce).Unsaved))
+	if exposures, err := analysis.Exposures(j, listens); err == nil {
+		open := slices.DeleteFunc(exposures, func(e analysis.Exposure) bool { return e.OpenOn == nil })
+		s.family("listeners_exposed", "Listeners on this host that no reject or drop covers.")(uint64(len(open)))
+	}
+}
+
 func read(j *job.Job, withListens bool) (s snapshot, err error) {
 	sas, err := j.Client.SAs()
 	if err != nil {
@@ -115,15 +137,23 @@ func read(j *job.Job, withListens bool) (s snapshot, err error) {
 	}
 	s.addStatus(j.Status)
 	s.addPorts(j.Ports, sas)
-	if !withListens {
+	listens, err := j.Client.ListensContext(j.Ctx)
+	if err != nil {
+		return nil, err
+	}
+	inForce, err := j.Client.Bans()
+	if err != nil {
+		return nil, err
+	}
+	s.addHealth(j, true)
+	if s.addLapses(j, listens, inForce); !withListens {
 		return s, nil
 	}
-	listens, err := j.Client.ListensContext(j.Ctx)
 	hits := s.family("listen_hits_total", "Requests that each listen won.", "listen", "action", "audit", "owner")
 	for _, l := range listens {
 		hits(l.Hits, l.Name, l.Action.Verdict.String(), strconv.FormatBool(l.Audit), l.Owner)
 	}
-	return s, err
+	return s, nil
 }
 
 // Series is one value, for JSON.
@@ -139,11 +169,20 @@ type Metrics struct{ registry *prometheus.Registry }
 // Read asks the module. There is a series for each listen only withListens.
 func Read(j *job.Job, withListens bool) (Metrics, error) {
 	s, err := read(j, withListens)
-	if err != nil {
-		return Metrics{}, err
-	}
+	return s.metrics(), err
+}
+
+// Down is for when that fails.
+func Down(j *job.Job) Metrics {
+	var s snapshot
+	s.addHealth(j, false)
+	return s.metrics()
+}
+
+func (s snapshot) metrics() Metrics {
 	m := Metrics{prometheus.NewRegistry()}
-	return m, m.registry.Register(s)
+	m.registry.MustRegister(s) // describes nothing, so it cannot be refused
+	return m
 }
 
 // WriteFile replaces a file in one step.

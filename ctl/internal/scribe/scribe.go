@@ -9,12 +9,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/journal"
 	"golang.org/x/time/rate"
 
+	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/events"
 	"ibcm/ctl/internal/words"
@@ -39,6 +41,7 @@ type likeness struct {
 	listen  string
 	cause   ibcm.Cause
 	reason  ibcm.Reason
+	closer  ibcm.Closer
 }
 
 // scribe writes events to the journal, at a bounded rate.
@@ -62,15 +65,21 @@ func journalFields(event ibcm.Event) (map[string]string, error) {
 	err = decoder.Decode(&values)
 	fields := map[string]string{"SYSLOG_IDENTIFIER": "ibcm"}
 	for name, value := range values {
+		if list, isList := value.([]any); isList {
+			value = strings.TrimSpace(fmt.Sprintln(list...))
+		}
 		fields["IBCM_"+strings.ToUpper(name)] = words.Printable(fmt.Sprint(value))
 	}
 	return fields, err
 }
 
 func (s *scribe) write(event ibcm.Event) error {
-	key, priority := likeness{event.Kind, event.Peer, 0, event.Listen, event.Cause, event.Reason}, journal.PriNotice
+	key, priority := likeness{event.Kind, event.Peer, 0, event.Listen, event.Cause, event.Reason, event.Closer}, journal.PriNotice
 	if event.Service != nil {
 		key.service, priority = *event.Service, journal.PriWarning
+	}
+	if event.Kind == ibcm.EventOpen || event.Kind == ibcm.EventClose && event.Closer != ibcm.ClosedByAdministrator {
+		priority = journal.PriInfo
 	}
 	if s.limits[event.Kind] == nil {
 		s.limits[event.Kind] = rate.NewLimiter(journalRate, journalBurst)
@@ -82,7 +91,8 @@ func (s *scribe) write(event ibcm.Event) error {
 		s.over += event.Lost
 	case event.Peer != ibcm.Peer{} && s.written[key]:
 		s.alike++
-	case !s.limits[event.Kind].Allow():
+	// No peer can cause a change, so every one is recorded.
+	case event.UID == nil && !s.limits[event.Kind].Allow():
 		s.over++
 	default:
 		s.written[key] = true
@@ -106,12 +116,54 @@ func (s *scribe) endPeriod() error {
 		map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "lost", "IBCM_ALIKE": fmt.Sprint(alike), "IBCM_LOST": fmt.Sprint(over)})
 }
 
-// Record writes the notable events through send, until ctx ends.
-func Record(ctx context.Context, client *ibcm.Client, send Sender) error {
-	subscription, err := client.Subscribe(ibcm.Filter{Notable: true, Kinds: []ibcm.EventKind{
-		ibcm.EventRequest, ibcm.EventRefusal, ibcm.EventStranger, ibcm.EventClose, ibcm.EventBan, ibcm.EventConfig, ibcm.EventRename,
-		ibcm.EventMADLimit,
-	}})
+// Applied writes what an apply has changed, which its event does not say. Values are left out, since they can be secrets.
+// A host need not have a journal, so a failure is no fault.
+func Applied(send Sender, generation ibcm.Generation, changes []config.Difference) {
+	const most = 1000
+	for i, d := range changes[:min(len(changes), most)] {
+		fields := map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "config", "IBCM_GENERATION": fmt.Sprint(generation),
+			"IBCM_CHANGE": d.Table + "-" + d.Change}
+		what := d.Table + " " + d.Name
+		switch d.Table {
+		case "listen":
+			fields["IBCM_LISTEN"] = d.Name
+		case "group":
+			fields["IBCM_GROUP"] = d.Name
+		case "member":
+			fields["IBCM_GROUP"], fields["IBCM_"+strings.ToUpper(d.Change)] = d.Name, d.Old+d.New
+			what = d.Old + d.New + " in group " + d.Name
+		}
+		if i == most-1 && len(changes) > most {
+			what += fmt.Sprintf(", and %d more", len(changes)-most)
+		}
+		if send(words.Printable(fmt.Sprintf("config: generation %d: %s %s", generation, d.Change, what)), journal.PriNotice, fields) != nil {
+			return
+		}
+	}
+}
+
+// Record writes the notable events through send, until ctx ends; with connections, also those that open and close.
+// It outlasts a reload of the module.
+func Record(ctx context.Context, client *ibcm.Client, send Sender, connections bool) error {
+	filter := ibcm.Filter{Notable: true, Connections: connections, Kinds: []ibcm.EventKind{ibcm.EventRequest, ibcm.EventRefusal,
+		ibcm.EventStranger, ibcm.EventOpen, ibcm.EventClose, ibcm.EventBan, ibcm.EventConfig, ibcm.EventRename, ibcm.EventMADLimit}}
+	for ctx.Err() == nil {
+		if err := recordOneLoad(ctx, client, filter, send); !errors.Is(err, ibcm.ErrUnloaded) && !errors.Is(err, ibcm.ErrNotLoaded) {
+			return err
+		}
+		// Each look for a family that is not there makes the kernel run modprobe. So this looks in sysfs.
+		for ctx.Err() == nil {
+			time.Sleep(100 * time.Millisecond)
+			if state, _ := os.ReadFile("/sys/module/ibcm/initstate"); string(state) == "live\n" {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+func recordOneLoad(ctx context.Context, client *ibcm.Client, filter ibcm.Filter, send Sender) error {
+	subscription, err := client.Subscribe(filter)
 	if err != nil {
 		return err
 	}

@@ -1,124 +1,178 @@
 // SPDX-License-Identifier: GPL-2.0
 
 // Package upgrade replaces the running module.
+//
+// The latch, a module of its own, holds connections back from the first step to the last. Each step
+// can be repeated. So a swap that is killed leaves the host shut, and the next one starts over.
 package upgrade
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
+	"os/signal"
 	"slices"
-	"syscall"
 	"time"
 
-	"ibcm/ctl/config"
+	"golang.org/x/sys/unix"
+
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/bans"
+	"ibcm/ctl/internal/folder"
 	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lastgood"
 )
 
-const (
-	loadLock = "/run/ibcm.lock"
-	swapCopy = "/run/ibcm-swap.toml"
-)
+// A program that is reading from the module holds it for a moment.
+const unloadPatience = 5 * time.Second
 
-// Lock keeps "apply --first" and a swap apart, until the result is closed.
-func Lock() (*os.File, error) {
-	file, err := os.OpenFile(loadLock, os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return file, syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
-}
+var loadHeld = []string{"start_closed=1", "paused=1"}
 
-func kmod(program string, args ...string) error {
-	if out, err := exec.Command("/sbin/"+program, args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w: %s", program, err, bytes.TrimSpace(out))
-	}
-	return nil
-}
-
-// prepareSwap reads what a swap must keep, or says why it would fail.
-func prepareSwap(j *job.Job) (running ibcm.Config, bans []ibcm.Ban, status ibcm.Status, err error) {
-	h := j.Host
-	release := h.Kernel()
-	if status, err = j.Client.Status(); err != nil {
-		return
-	}
-	if status.Unconfirmed {
-		err = errors.New("an apply awaits confirmation; confirm it or roll it back first")
-		return
-	}
-	if h.ModuleField("ibcm", "vermagic") == "" {
-		err = fmt.Errorf(`no module is installed for %s; "ibcmctl doctor" says more`, release)
-		return
-	}
-	if bans, err = j.Client.Bans(); err != nil {
-		return
-	}
-	if running, _, err = j.Client.ConfigContext(j.Ctx); err != nil {
-		return
-	}
-	var text bytes.Buffer
-	err = errors.Join(config.Export(running).WriteTOML(&text), os.WriteFile(swapCopy, text.Bytes(), 0o600))
-	return
-}
-
-// keptParameters gives the module's parameters that may have been set since it was loaded.
-func keptParameters(h host.Host) (settings []string) {
-	for _, name := range []string{"dedup_entries", "send_tap", "table_size", "table_source_size"} {
-		if value := h.Read("sys/module/ibcm/parameters/" + name); value != "" {
-			settings = append(settings, name+"="+value)
-		}
-	}
-	return settings
-}
-
-// restore fills a module that has just been loaded closed.
-func restore(j *job.Job, running ibcm.Config, bans []ibcm.Ban, closed bool) error {
-	if _, err := j.Client.Ban(bans...); err != nil || closed {
-		return err
-	}
-	stage, err := j.Client.StageContext(j.Ctx, running)
-	if err != nil {
-		return err
-	}
-	defer stage.Close()
-	return stage.Commit(0, 0)
+type swap struct {
+	*job.Job
+	open func() (*ibcm.Client, error)
+	lock *os.File
+	old  *snapshot
 }
 
 // Swapped is the result of Swap.
 type Swapped struct {
-	Old, New string        // versions
-	Open     time.Duration // the most for which the host was unfiltered
+	Old    string `json:"old_version"`
+	New    string `json:"new_version"`
+	HeldMs int64  `json:"held_ms"` // for which new connections waited
 }
 
-// Swap loads the installed module in place of the running one, and keeps the configuration and the bans.
-func Swap(j *job.Job) (Swapped, error) {
-	lock, err := Lock()
+// prepare changes nothing. There may be no module, if an earlier swap was interrupted.
+func (s *swap) prepare(path string) (err error) {
+	if err := s.readSnapshot(); err != nil {
+		return err
+	}
+	if s.Client, err = s.open(); err == nil {
+		err = s.Look()
+	} else if errors.Is(err, ibcm.ErrNotLoaded) && !isLoaded(moduleName) && Unfinished(s.Job) {
+		s.old, err = cmp.Or(s.old, &snapshot{}), nil
+	}
 	if err != nil {
+		return err
+	}
+	if err := s.gather(path); err != nil || Unfinished(s.Job) {
+		return err
+	}
+	if users := s.Host.Glob("sys/module/ibcm/holders/*"); users != nil {
+		return fmt.Errorf("the module %s uses ibcm; unload it first", users[0][len("sys/module/ibcm/holders/"):])
+	}
+	if slices.ContainsFunc(s.Ports, func(p ibcm.Port) bool { return p.ForeignHook }) {
+		return errors.New("another module has hooked a device in front of ibcm; unload it first")
+	}
+	return nil
+}
+
+// unload leaves no time between the last look at the module and its end, since 0.2.0 cannot be paused.
+func (s *swap) unload() error {
+	for deadline := time.Now().Add(unloadPatience); isLoaded(moduleName); time.Sleep(50 * time.Millisecond) {
+		if s.Client != nil {
+			if err := s.takeSnapshot(); err != nil {
+				return err
+			}
+		}
+		if err := unix.DeleteModule(moduleName, unix.O_NONBLOCK); err == nil {
+			break
+		} else if time.Now().After(deadline) {
+			return fmt.Errorf("the module is in use, and cannot be unloaded: %w", err)
+		}
+	}
+	return nil
+}
+
+// replace loads the first of the new module, the old one and the installed one that takes the snapshot.
+// Unless that is the new one, fault says why not. If a module is ready, it needs only to be released.
+func (s *swap) replace() (ready bool, fault error) {
+	next, running := inSwapDir(s.Job, nextCopy), inSwapDir(s.Job, runningCopy)
+	for _, file := range []string{next, running, installed(s.Job, moduleName)} {
+		if !exists(file) {
+			continue
+		}
+		if err := s.unload(); err != nil {
+			return s.old == nil || s.fill() == nil, cmp.Or(fault, err)
+		}
+		err := s.insmod(file, slices.Concat(s.old.Parameters, loadHeld)...)
+		if err == nil {
+			err = s.fill()
+		}
+		if err == nil {
+			_ = copyFile(file, running) // see KeepRunning
+			return true, fault
+		}
+		if file == next {
+			os.Remove(next)
+			fault = fmt.Errorf("the new module failed: %w", err)
+		}
+	}
+	return false, fault
+}
+
+// release lets connections in again. The snapshot goes first: once they are in, it is no longer true.
+func (s *swap) release() error {
+	if err := os.Remove(inSwapDir(s.Job, snapshotName)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if err := unix.DeleteModule(latchName, unix.O_NONBLOCK); err != nil {
+		return fmt.Errorf("cannot unload %s: %w", latchName, err)
+	}
+	if err := s.Client.Resume(); err != nil && !lacksCommand(err) {
+		return err
+	}
+	os.Remove(inSwapDir(s.Job, nextCopy))
+	return nil
+}
+
+// keepFirstLastGood is for the upgrade from a version that kept none.
+func (s *swap) keepFirstLastGood() {
+	if !exists(lastgood.Path(s.Job)) && !s.Status.Closed && !s.Status.Unconfirmed {
+		if running, generation, err := s.Client.ConfigContext(s.Ctx); err == nil && generation == s.Status.Generation && running.Filters() {
+			lastgood.Keep(s.Job, running, generation)
+		}
+	}
+}
+
+// Swap loads the module in path, or with "" the installed one, in place of the running one. open connects to a module.
+func Swap(j *job.Job, open func() (*ibcm.Client, error), path string) (_ Swapped, err error) {
+	s := &swap{Job: j, open: open}
+	if s.lock, err = folder.Open(j.SwapDir); err != nil {
 		return Swapped{}, fmt.Errorf("this needs root: %w", err)
 	}
-	defer lock.Close()
-	running, bans, old, err := prepareSwap(j)
-	parameters, began := keptParameters(j.Host), time.Now()
-	if err == nil {
-		err = kmod("rmmod", "ibcm")
+	defer s.lock.Close()
+	if err = unix.Flock(int(s.lock.Fd()), unix.LOCK_EX); err == nil {
+		err = s.prepare(path)
 	}
 	if err != nil {
-		os.Remove(swapCopy)
 		return Swapped{}, fmt.Errorf("nothing was changed: %w", err)
 	}
-	if err := kmod("modprobe", slices.Concat([]string{"ibcm", "start_closed=1"}, parameters)...); err != nil {
-		return Swapped{}, fmt.Errorf("THIS HOST IS UNFILTERED: the new module does not load: %w; the configuration is in %s", err, swapCopy)
+
+	signal.Ignore(unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGPIPE, unix.SIGTSTP)
+	began := time.Now()
+	if !isLoaded(latchName) {
+		if err := s.insmod(inSwapDir(j, latchCopy)); err != nil {
+			return Swapped{}, fmt.Errorf("nothing was changed: %s, which needs ftrace, does not load: %w", latchName, err)
+		}
 	}
-	open := time.Since(began)
-	if err := restore(j, running, bans, old.Closed); err != nil {
-		return Swapped{}, fmt.Errorf("every request is dropped until an apply succeeds: %w; the configuration is in %s", err, swapCopy)
+	ready, fault := s.replace()
+	if !ready {
+		return Swapped{}, fmt.Errorf(`%w; no other module could take over, so connections go on, but NO NEW ONE IS MADE; `+
+			`run "ibcmctl swap FILE" with a module that works, such as the old one`, fault)
 	}
-	os.Remove(swapCopy)
-	status, err := j.Client.Status()
-	return Swapped{old.Version, status.Version, open}, err
+	if err := s.release(); err != nil {
+		return Swapped{}, errors.Join(fault, err, ErrUnfinished)
+	}
+	held := time.Since(began)
+	if err := s.Look(); err != nil {
+		return Swapped{}, errors.Join(fault, err)
+	}
+	if fault != nil {
+		return Swapped{}, fmt.Errorf("%w; ibcm %s protects this host as before", fault, s.Status.Version)
+	}
+	bans.CatchUp(j)
+	s.keepFirstLastGood()
+	return Swapped{s.old.Version, s.Status.Version, held.Milliseconds()}, nil
 }

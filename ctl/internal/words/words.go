@@ -5,11 +5,14 @@ package words
 
 import (
 	"fmt"
+	"os/user"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/lists"
 )
 
 // Printable escapes whatever a terminal would act on. Device names and file contents come from others.
@@ -63,4 +66,24 @@ func Direction(initiated bool) string {
 		return "initiated"
 	}
 	return "accepted"
+}
+
+var users sync.Map
+
+// User names a user, or gives its number.
+func User(uid ibcm.UID) string {
+	name, known := users.Load(uid)
+	if !known {
+		name = strconv.FormatUint(uint64(uid), 10)
+		if found, err := user.LookupId(name.(string)); err == nil {
+			name = found.Username
+		}
+		users.Store(uid, name)
+	}
+	return name.(string)
+}
+
+// Hosts names the first few of some hosts.
+func Hosts(hosts []ibcm.Source) string {
+	return strings.Join(Shortened(lists.Map(hosts, ibcm.Source.String)), ", ")
 }

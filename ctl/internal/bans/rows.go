@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package bans
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/words"
+	"ibcm/ctl/saved"
+)
+
+// Row is a ban as it is shown.
+type Row struct {
+	Host   ibcm.Source `json:"host"`
+	Until  *time.Time  `json:"until"`
+	Reason string      `json:"reason"`
+	Author string      `json:"author"`
+	Hits   uint64      `json:"hits"`
+	Saved  *bool       `json:"saved"` // nil for a user who cannot read the files
+}
+
+// RowOf turns the time that is left into a date.
+func RowOf(ban ibcm.Ban) Row {
+	row := Row{Host: ban.Hosts, Reason: ban.Reason, Hits: ban.Hits}
+	if ban.Left != 0 {
+		row.Until = new(time.Now().Add(ban.Left).Round(time.Second))
+	}
+	if ban.Author != nil {
+		row.Author = words.User(*ban.Author)
+	}
+	return row
+}
+
+// End completes the sentence "it lasts until".
+func (b Row) End() string {
+	if b.Until == nil {
+		return "it is lifted"
+	}
+	return b.Until.Format(time.DateTime)
+}
+
+// List is the bans in force, held against the files.
+type List struct {
+	Rows    []Row
+	Unsaved int
+	Faults  []error // each says what to do
+}
+
+// Compare holds the bans in force against the files.
+func Compare(j *job.Job, inForce []ibcm.Ban) List {
+	l := List{Rows: lists.Map(inForce, RowOf)}
+	inFile, err := store(j).List()
+	if errors.Is(err, fs.ErrPermission) {
+		return l
+	} else if err != nil {
+		l.Faults = append(l.Faults, fmt.Errorf(`%w; put a whole file back, or give its bans up with "ibcmctl ban save --force"`, err))
+	}
+	for i, ban := range inForce {
+		kept, found := inFile[ban.Hosts]
+		if l.Rows[i].Saved = new(found && !ban.Outlasts(kept)); !*l.Rows[i].Saved {
+			l.Unsaved++
+		}
+	}
+	if l.Unsaved > 0 && err == nil {
+		l.Faults = append(l.Faults, fmt.Errorf(`a reboot would end %s, unsaved so far; run "ibcmctl ban save"`, words.Counted(l.Unsaved, "ban")))
+	}
+	if lacking := saved.Lacking(inFile, inForce); lacking != nil {
+		l.Faults = append(l.Faults, fmt.Errorf(`%s has %s that the module lacks; run "ibcmctl ban restore"`, store(j).Path(), words.Counted(len(lacking), "ban")))
+	}
+	return l
+}

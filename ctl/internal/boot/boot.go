@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package boot gives a new module its configuration, and says whether the next boot would change the running one.
+package boot
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"ibcm/ctl/config"
+	"ibcm/ctl/internal/apply"
+	"ibcm/ctl/internal/bans"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lastgood"
+)
+
+// DefaultFile is what the units load.
+const DefaultFile = "/etc/ibcm/ibcm.toml"
+
+func removes(old, new *config.File) bool {
+	return slices.ContainsFunc(config.Diff(old.Config, new.Config), func(d config.Difference) bool { return d.Change == "removed" })
+}
+
+// load reads a boot file. One that is valid can still be cut off, or lack a folder that is not mounted.
+// Only the last good configuration can tell.
+func load(j *job.Job, path string) (*config.File, error) {
+	file, err := config.Load(path)
+	if err != nil || file.Filters() && file.NoFolder == nil {
+		return file, err
+	}
+	last, err := lastgood.Load(j)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && file.Blank:
+		return nil, apply.Opens(file.Config, true, file)
+	case errors.Is(err, fs.ErrNotExist):
+		return file, nil
+	case err != nil:
+		return nil, fmt.Errorf("it is not known whether %s is whole: %w", path, err)
+	case file.NoFolder != nil && removes(last, file):
+		return nil, file.NoFolder
+	}
+	return file, apply.Opens(last.Config, false, file)
+}
+
+// Restored is the result of Restore.
+type Restored struct {
+	Changed  bool   `json:"-"`
+	File     string `json:"file"` // that is in force now; empty if none was applied
+	LastGood bool   `json:"last_good"`
+}
+
+// Restore puts the bans into force, and then the file, or else the last good configuration. The latter comes with an error.
+func Restore(j *job.Job, path string, first bool) (r Restored, err error) {
+	r.Changed, err = bans.Restore(j)
+	if err != nil && j.Status.Closed {
+		return r, fmt.Errorf(`%w, because %w; then run "ibcmctl restore"`, apply.ErrBansUnknown, err)
+	}
+	if first && j.Status.Generation != 1 {
+		j.Note("note: %v", apply.ErrNotFirst)
+		return r, err
+	}
+	bansErr := err
+	try := func(file *config.File, err error) error {
+		if err != nil {
+			return err
+		}
+		result, err := apply.File(j, file, apply.Options{First: first, MayOpenClosed: true})
+		if result != nil {
+			r.File, r.Changed = file.Path, r.Changed || result.Changed
+		}
+		return err
+	}
+	fault := try(load(j, path))
+	if fault == nil || errors.Is(fault, apply.ErrNotFirst) {
+		return r, bansErr
+	}
+	mend := fmt.Sprintf(`mend the file and run "ibcmctl restore", or make it count as it is with "ibcmctl apply --force %s"`, path)
+	switch err = try(lastgood.Load(j)); {
+	case err == nil:
+		r.LastGood = true
+		return r, fmt.Errorf("%w; the last good configuration is in force instead; %s", fault, mend)
+	case errors.Is(err, fs.ErrNotExist):
+		err = errors.New("there is none")
+	}
+	if j.Status.Closed {
+		return r, fmt.Errorf(`%w; THIS HOST STAYS CLOSED, since the last good configuration cannot be used either: %w; `+
+			`mend the file and run "ibcmctl restore", or open the host to all with "ibcmctl apply --force /dev/null"`, fault, err)
+	}
+	return r, fmt.Errorf("%w; the running rules stay, since the last good configuration cannot be used either: %w; %s", fault, err, mend)
+}
+
+// Outlook is what the next boot would do.
+type Outlook struct {
+	Installed bool   // there is a boot file, or a unit that would look for one
+	Fault     error  // of the boot file
+	Source    string // what would be loaded; empty for nothing
+	Drifted   bool   // that differs from the running configuration
+}
+
+// Foresee works that out. The error is an fs.ErrPermission for a user who may not read all that it takes.
+func Foresee(j *job.Job) (o Outlook, err error) {
+	_, err = os.Stat(j.BootFile)
+	o.Installed = !errors.Is(err, fs.ErrNotExist) || j.Host.Glob("etc/systemd/system/ibcm-restore.service", "usr/lib/systemd/system/ibcm-restore.service") != nil
+	if !o.Installed {
+		o.Drifted = !j.Status.IsEmpty()
+		return o, nil
+	}
+	next, err := load(j, j.BootFile)
+	if o.Fault = err; err != nil && !errors.Is(err, fs.ErrPermission) {
+		next, err = lastgood.Load(j)
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return Outlook{}, err
+	} else if err != nil {
+		o.Drifted = !j.Status.Closed
+		return o, nil
+	}
+	running, _, err := j.Client.ConfigContext(j.Ctx)
+	o.Source, o.Drifted = next.Path, j.Status.Closed || config.Diff(running, next.Config) != nil
+	return o, err
+}
+
+// Drift is a sentence about a host that has drifted.
+func (o Outlook) Drift() string {
+	switch {
+	case !o.Installed:
+		return "a reboot would lose the running rules, since ibcm is not installed"
+	case o.Source == "":
+		return "the next boot would leave this host closed"
+	}
+	return "the running rules differ from " + o.Source + ", which the next boot would load"
+}

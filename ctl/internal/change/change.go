@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package change makes single changes to the configuration. One whose result holds already is no fault, and is not made.
+package change
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"ibcm/ctl/config"
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/words"
+)
+
+// unless turns the refusal that means "it is so already" into no change.
+func unless(holds, err error) (changed bool, _ error) {
+	if errors.Is(err, holds) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// AddListen returns the listen as the module holds it.
+func AddListen(j *job.Job, l ibcm.Listen) (held ibcm.Listen, changed bool, err error) {
+	if held, err = j.Client.AddListen(l); err == nil {
+		return held, true, nil
+	}
+	if errors.Is(err, ibcm.ErrNameTaken) || errors.Is(err, ibcm.ErrConflict) {
+		listens, _ := j.Client.ListensContext(j.Ctx)
+		for _, other := range listens {
+			if other.Name == l.Name && other.Owner == "" && !other.Incomplete && other.Text().String() == l.Text().String() {
+				return other, false, nil
+			}
+		}
+	}
+	return held, false, fmt.Errorf("cannot add %s: %w", l.Name, err)
+}
+
+// DeleteListen deletes one of the administrator's listens.
+func DeleteListen(j *job.Job, name string) (changed bool, err error) {
+	if changed, err = unless(ibcm.ErrNoSuchListen, j.Client.DeleteListen(name)); err != nil {
+		return false, fmt.Errorf("cannot delete %s: %w", name, err)
+	} else if !changed {
+		j.Note("note: there is no listen %s", name)
+	}
+	return changed, nil
+}
+
+// FlushListens deletes them all.
+func FlushListens(j *job.Job) (changed bool, err error) {
+	if j.Status.Listens == 0 {
+		return false, nil
+	}
+	return true, j.Client.FlushListens()
+}
+
+// sortOut divides the hosts of wanted into those that its group has and those that it lacks.
+func sortOut(j *job.Job, wanted ibcm.Group) (group *ibcm.Group, has, lacks []ibcm.Source, err error) {
+	groups, err := j.Client.Groups(wanted.Name, wanted.Members != nil)
+	if len(groups) == 0 {
+		return nil, nil, wanted.Members, err
+	}
+	for _, host := range wanted.Members {
+		if _, found := slices.BinarySearchFunc(groups[0].Members, host, ibcm.Source.Compare); found {
+			has = append(has, host)
+		} else {
+			lacks = append(lacks, host)
+		}
+	}
+	return &groups[0], has, lacks, err
+}
+
+// AddToGroup makes the group if there is none.
+func AddToGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
+	group, has, lacks, err := sortOut(j, g)
+	if changed = group == nil || lacks != nil; err == nil && changed {
+		err = j.Client.AddToGroup(g.Name, lacks...)
+	}
+	if err != nil {
+		return false, fmt.Errorf("cannot add to %s: %w", g.Name, err)
+	} else if has != nil {
+		j.Note("note: in the group already, so nothing changed for: %s", words.Hosts(has))
+	}
+	return changed, nil
+}
+
+func removeFromGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
+	group, has, lacks, err := sortOut(j, g)
+	if err != nil {
+		return false, err
+	}
+	if group == nil {
+		j.Note("note: there is no group %s", g.Name)
+		return false, nil
+	}
+	if g.Members == nil {
+		return unless(ibcm.ErrNoSuchGroup, j.Client.DeleteGroup(g.Name))
+	}
+	staying := slices.DeleteFunc(group.Members, func(member ibcm.Source) bool {
+		_, goes := slices.BinarySearchFunc(has, member, ibcm.Source.Compare)
+		return goes
+	})
+	for _, host := range lacks {
+		if i := slices.IndexFunc(staying, host.Overlaps); i >= 0 {
+			return false, fmt.Errorf("%s is no member of its own; the member %s can only be removed whole", host, staying[i])
+		}
+	}
+	if lacks != nil {
+		j.Note("note: not in the group, so nothing changed for: %s", words.Hosts(lacks))
+	}
+	return has != nil, j.Client.RemoveFromGroup(g.Name, has...)
+}
+
+// RemoveFromGroup deletes the group if g has no members.
+func RemoveFromGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
+	// Another program may have removed one of them just now.
+	if changed, err = removeFromGroup(j, g); errors.Is(err, ibcm.ErrNoSuchMember) {
+		changed, err = removeFromGroup(j, g)
+	}
+	if err != nil {
+		return false, fmt.Errorf("group %s: %w", g.Name, err)
+	}
+	return changed, nil
+}
+
+// SetLimit limits a class.
+func SetLimit(j *job.Job, limit ibcm.MADLimit) (changed bool, err error) {
+	limits, err := j.Client.MADLimits()
+	limits = slices.DeleteFunc(limits, func(l ibcm.MADLimit) bool { return l.Class != limit.Class })
+	if err != nil || config.Diff(ibcm.Config{Limits: limits}, ibcm.Config{Limits: []ibcm.MADLimit{limit}}) == nil {
+		return false, err
+	}
+	if err := j.Client.SetMADLimit(limit); err != nil {
+		return false, fmt.Errorf("cannot limit %s: %w", limit.Class, err)
+	}
+	return true, nil
+}
+
+// DeleteLimit removes the limit of a class.
+func DeleteLimit(j *job.Job, class ibcm.Class) (changed bool, err error) {
+	return unless(ibcm.ErrNoSuchLimit, j.Client.DeleteMADLimit(class))
+}
+
+// SetDedup disables suppression if there is no hold.
+func SetDedup(j *job.Job, wanted ibcm.Dedup) (changed bool, err error) {
+	dedups, err := j.Client.Dedups()
+	var now ibcm.Dedup
+	if i := slices.IndexFunc(dedups, func(d ibcm.Dedup) bool { return d.Class == wanted.Class }); i >= 0 {
+		now = dedups[i]
+	}
+	if err != nil || now.Hold == wanted.Hold {
+		return false, err
+	}
+	return true, j.Client.SetDedup(wanted)
+}
+
+// SetPolicy replaces the rules of narrower scope too.
+func SetPolicy(j *job.Job, wanted ibcm.PolicyRule) (changed bool, err error) {
+	rules, err := j.Client.Policies()
+	rules = slices.DeleteFunc(rules, func(r ibcm.PolicyRule) bool { return r.Feature != wanted.Feature })
+	under := slices.ContainsFunc(rules, func(r ibcm.PolicyRule) bool { return r.Device.Contains(wanted.Device) })
+	rules = slices.DeleteFunc(rules, func(r ibcm.PolicyRule) bool { return !wanted.Device.Contains(r.Device) })
+	if err != nil || slices.Equal(rules, []ibcm.PolicyRule{wanted}) || len(rules) == 0 && !under && wanted.Policy == ibcm.Auto {
+		return false, err
+	}
+	return true, j.Client.SetPolicy(wanted)
+}

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package lastgood keeps the last configuration that was applied for good, as one file that shows whether it is whole.
+package lastgood
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"ibcm/ctl/config"
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/folder"
+	"ibcm/ctl/internal/job"
+)
+
+// Path names the file.
+func Path(j *job.Job) string { return filepath.Join(j.StateDir, "last-good.toml") }
+
+func trailer(sum []byte) []byte { return fmt.Appendf(nil, "\n# sha256 of the above: %x\n", sum) }
+
+// Keep makes running the last good configuration, unless the module has moved on from its generation.
+// The change has been made by now, so a fault is only a warning.
+func Keep(j *job.Job, running ibcm.Config, generation ibcm.Generation) {
+	if err := save(j, running, generation); err != nil {
+		j.Warnf("this is not kept as the last good configuration: %w", err)
+	}
+}
+
+func save(j *job.Job, running ibcm.Config, generation ibcm.Generation) error {
+	lock, err := folder.Lock(j.Ctx, j.StateDir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	// A later apply may have got here first. A single change has no place in this file, so it does not count.
+	if status, err := j.Client.Status(); err != nil {
+		return err
+	} else if status.Generation != generation {
+		if now, _, err := j.Client.ConfigContext(j.Ctx); err != nil || isKept(j, now) {
+			return err
+		}
+	}
+	return folder.Replace(Path(j), func(w io.Writer) error {
+		hash := sha256.New()
+		if err := config.Write(io.MultiWriter(w, hash), running); err != nil {
+			return err
+		}
+		_, err := w.Write(trailer(hash.Sum(nil)))
+		return err
+	})
+}
+
+func isKept(j *job.Job, c ibcm.Config) bool {
+	file, err := Load(j)
+	return err == nil && config.Diff(file.Config, c) == nil
+}
+
+// Load reads it. If there has been none, the error is an fs.ErrNotExist.
+func Load(j *job.Job) (*config.File, error) {
+	text, err := os.ReadFile(Path(j))
+	if err != nil {
+		return nil, err
+	}
+	body := text[:max(len(text)-len(trailer(make([]byte, sha256.Size))), 0)]
+	if sum := sha256.Sum256(body); !bytes.HasSuffix(text, trailer(sum[:])) {
+		return nil, fmt.Errorf("%s is cut off, or has been edited", Path(j))
+	}
+	return config.Read(Path(j), bytes.NewReader(body))
+}

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package upgrade
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"ibcm/ctl/config"
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/folder"
+	"ibcm/ctl/internal/host"
+)
+
+const snapshotName = "snapshot.json"
+
+// snapshot is all that the old module knew. While its file exists, it counts and the loaded module does not.
+// Its times are since the boot.
+type snapshot struct {
+	Mark       ibcm.Mark
+	Version    string
+	Parameters []string
+	Config     *string // as TOML, and without what awaits confirmation; nil if the host is closed
+	Pending    *pending
+	Bans       []ibcm.Ban
+	BansAt     time.Duration
+	Legacy     ibcm.Legacy
+}
+
+// pending is a configuration that awaits confirmation.
+type pending struct {
+	Config     string
+	Generation ibcm.Generation
+	Deadline   time.Duration
+	Evict      bool
+}
+
+func (s *swap) readSnapshot() error {
+	text, err := os.ReadFile(inSwapDir(s.Job, snapshotName))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, &s.old)
+}
+
+func (s *swap) writeSnapshot(old *snapshot) error {
+	err := folder.Replace(inSwapDir(s.Job, snapshotName), func(w io.Writer) error { return json.NewEncoder(w).Encode(old) })
+	if err == nil {
+		s.old = old
+	}
+	return err
+}
+
+// lacksCommand is true of version 0.2.0, which has no pause and inherits nothing.
+func lacksCommand(err error) bool { return errors.Is(err, syscall.EOPNOTSUPP) }
+
+func (s *swap) pause() error {
+	if err := s.Client.Pause(); !lacksCommand(err) {
+		return err
+	}
+	return nil
+}
+
+// readOnce gives ibcm.ErrChanging if the module's status may not be that of the rest.
+func (s *swap) readOnce() (*snapshot, ibcm.Status, error) {
+	mark, status, err := s.Client.Mark()
+	if err != nil {
+		return nil, status, err
+	}
+	old := &snapshot{Mark: mark, Version: status.Version}
+	for _, name := range []string{"dedup_entries", "send_tap", "table_size", "table_source_size"} {
+		old.Parameters = append(old.Parameters, name+"="+s.Host.Read("sys/module/ibcm/parameters/"+name))
+	}
+	running, generation, err := s.Client.ConfigContext(s.Ctx)
+	if err != nil {
+		return nil, status, err
+	}
+	var text strings.Builder
+	err = config.Write(&text, running)
+	if !status.Closed {
+		old.Config = new(text.String())
+	}
+	if err == nil {
+		old.Legacy, err = s.Client.Legacy()
+	}
+	if old.BansAt = host.Uptime(); err == nil {
+		old.Bans, err = s.Client.Bans()
+	}
+	if err == nil && generation != status.Generation {
+		err = ibcm.ErrChanging
+	}
+	return old, status, err
+}
+
+// takeSnapshot reads the module, unless the snapshot is still true of it or is an earlier module's.
+//
+// No command gives the configuration that a rollback would bring. So this notes what awaits
+// confirmation, and then rolls back, which no peer can notice behind the latch.
+func (s *swap) takeSnapshot() error {
+	const tries = 20
+	for range tries {
+		began := host.Uptime()
+		mark, status, err := s.Client.Mark()
+		if err != nil || s.old != nil && (s.old.Mark.Load != mark.Load || s.old.Mark == mark && !status.Unconfirmed) {
+			return err
+		}
+		if err := s.pause(); err != nil {
+			return err
+		}
+		old, read, err := s.readOnce()
+		if errors.Is(err, ibcm.ErrChanging) || err == nil && old.Mark != mark {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if read.Unconfirmed {
+			old.Pending = &pending{*old.Config, read.Generation, began + status.RollbackIn, read.EvictDue}
+		} else if s.old != nil {
+			old.Pending = s.old.Pending
+		}
+		if err := s.writeSnapshot(old); err != nil {
+			return err
+		}
+		if read.Unconfirmed {
+			if err := s.Client.Rollback(); err != nil && !errors.Is(err, ibcm.ErrNothingToConfirm) {
+				return err
+			}
+		}
+	}
+	return ibcm.ErrChanging
+}
+
+func (s *swap) commit(text string, p *pending) (committed bool, err error) {
+	file, err := config.Read("the running configuration", strings.NewReader(text))
+	if err != nil {
+		return false, err
+	}
+	stage, err := s.Client.StageContext(s.Ctx, file.Config)
+	if err != nil {
+		return false, err
+	}
+	defer stage.Close()
+	var within time.Duration
+	if p != nil {
+		if stage.EvictOnConfirm, within = p.Evict, p.Deadline-host.Uptime(); within <= 0 {
+			return false, nil
+		}
+	}
+	return true, stage.Commit(0, within)
+}
+
+// bansLeft gives the bans that have not run out.
+func (old *snapshot) bansLeft() (bans []ibcm.Ban) {
+	passed := host.Uptime() - old.BansAt
+	for _, ban := range old.Bans {
+		if ban.Left == 0 {
+			bans = append(bans, ban)
+		} else if ban.Left -= passed; ban.Left > 0 {
+			bans = append(bans, ban)
+		}
+	}
+	return bans
+}
+
+// fill gives the snapshot to the loaded module.
+func (s *swap) fill() (err error) {
+	if s.Client == nil {
+		if s.Client, err = s.open(); err != nil {
+			return err
+		}
+	}
+	if err := s.pause(); err != nil {
+		return err
+	}
+	legacy := s.old.Legacy
+	if s.old.Config != nil {
+		if _, err := s.commit(*s.old.Config, nil); err != nil {
+			return err
+		}
+	}
+	if p := s.old.Pending; p != nil {
+		armed, err := s.commit(p.Config, p)
+		if err != nil {
+			return err
+		} else if armed {
+			legacy.Generation, legacy.Outcome = p.Generation, ibcm.OutcomeNone
+		}
+	}
+	if err := s.Client.Inherit(legacy); err != nil && !lacksCommand(err) {
+		return err
+	}
+	_, err = s.Client.Ban(s.old.bansLeft()...)
+	return err
+}

@@ -1,0 +1,144 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A swap has no open moment, and forgets nothing. The oracles are the server, the wire and the target's memory.
+# shellcheck source=test/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+ensure_rxe
+
+swap() { ibcmctl swap "$IBCM_KO"; }
+# All that must stay, less what time changes.
+known() {
+	ibcmctl export
+	ctl status '[.generation, .rollback_in_ms != null]'
+	ctl ban list '.[] | [.host, .until != null, .reason, .author]'
+	ctl conn list --each '[.[] | [.peer, .service, .target, .listen, .direction, .state, .local, .owner, .qpn, .peer_qpn]] | sort'
+	ibcmctl learn
+}
+# A refused host and a banned one ask without a pause, for port 7001.
+besiege() {
+	add_neighbours 3
+	add no tcp:7001 reject --from 192.0.2.101
+	ibcmctl ban add 192.0.2.102
+	wire req port=7001 from=192.0.2.101 sources=2 count=100000000 gap=300 &
+	echo $! >"$TMP/siege.pid"
+	defer pkill -x wiretool
+}
+# interrupt_at FILE: kill a swap as soon as that exists.
+interrupt_at() {
+	ibcmctl swap "$IBCM_KO" &
+	until [[ -e $1 ]]; do sleep 0.01; done
+	kill -9 $!
+	wait $! || true
+}
+
+test_it_forgets_nothing() {
+	local before way
+	add_neighbours
+	serve 7001 qp=1
+	add front tcp:7000 steer:7001 --max-connections 1
+	add named tcp:7002 reject --device rxe0
+	rename rocep1
+	dial 7001 from=192.0.2.1
+	hold steered 192.0.2.9 7000
+	open port=7001 at=200:aa
+	start verbs writing qptool pair from=192.0.2.9 "file=$TMP/memory"
+	ibcmctl ban add 192.0.2.66 --for 1h --reason why
+	ibcmctl export >"$TMP/old"
+	{ cat "$TMP/old" && printf '[[dedup]]\nclass = "sa"\n'; } | ibcmctl apply --confirm-within 10m -
+	set_parameter table_source_size 5000
+	await states_are "established established established established established"
+	before=$(known)
+
+	swap
+	is "$(known)" "$before"
+	rises "$TMP/memory"
+	is "$(dial 7000 from=192.0.2.9), $(dial 7002), $(</sys/module/ibcm/parameters/table_source_size)" "rejected 3, rejected 28, 5000"
+	for way in dreq rej timeout req; do attack $way; done
+	settle
+	is "$(counter cm-stranger), $(peers --from 192.0.2.100)" "4, 192.0.2.100 1"
+	ibcmctl rollback
+	is "$(ibcmctl export)" "$(<"$TMP/old")"
+	is "$(ctl listen add data --service tcp:7001 --data 36:aa --action drop --evict '[.refused[].peer, .unsure]')" '["192.0.2.100",[]]'
+	is "$(ctl conn kill --from 192.0.2.9 --service tcp:7000 .ended)" 1
+	await logged steered disconnected
+}
+
+# Only its queue pair can be found of a connection of ib_cm's own users.
+test_it_keeps_the_service_and_the_guard_of_a_native_connection() {
+	local before
+	sim lmc=0
+	load example
+	refused 1 "nothing was changed: the module ibcm_example uses ibcm" swap
+	rmmod ibcm_example
+	[[ ! -d /sys/module/ibcm_latch ]]
+}
+
+test_no_request_gets_through_whenever_it_is_killed() {
+	local step before
+	serve 7001 qp=1
+	serve 7002
+	besiege
+	open port=7002
+	before=$(known)
+	watch
+	for step in /sys/module/ibcm_latch/initstate /run/ibcm-swap/snapshot.json; do
+		interrupt_at $step
+		attack dreq
+		refused 1 "swap has not finished" ibcmctl doctor
+		ibcmctl swap
+		is "$(known)" "$before"
+	done
+	ibcmctl swap "$IBCM_KO" &
+	await test -e /sys/module/ibcm_latch/initstate
+	kill -HUP $!
+	wait $!
+	is "$(known), $(lines seen '^13 '), $(lines server7001 RDMA_CM_EVENT)" "$before, 0, 0"
+	await logged seen '^12 '
+}
+
+test_meanwhile_connections_wait_and_changes_fail() {
+	serve 7001
+	ibcmctl ban add 192.0.2.9
+	interrupt_at /run/ibcm-swap/snapshot.json
+	flock -s /run/ibcm-swap true
+	refused 1 "swap has not finished" ibcmctl ban add 192.0.2.77
+	[[ ! -d /sys/module/ibcm ]] || rmmod ibcm
+	cmtool connect port=7001 from=192.0.2.1 echo=1 timeout=300000 >"$TMP/client" &
+	qptool pair from=192.0.2.9 "file=$TMP/memory" >"$TMP/banned" 2>&1 &
+	sleep 3
+	is "$(cat "$TMP"/{client,banned})" ""
+	ibcmctl swap
+	await logged client established
+	await logged banned "not permitted"
+}
+
+test_a_paused_module_refuses_other_programs() {
+	reload paused=1
+	refused 1 "being replaced" add one nfs drop
+	refused 1 "being replaced" ibcmctl ban add 192.0.2.9
+	swap
+	add one nfs drop
+}
+
+test_the_old_protection_stays_or_returns() {
+	serve 7001
+	add no tcp:7001 reject --from 192.0.2.9
+	protects() { is "$(dial 7001 from=192.0.2.1), $(dial 7001 from=192.0.2.9), $(ctl status .swapping)" "established 7001, rejected 28, false"; }
+	cp "$MODULES/ibcm_latch.ko" "$TMP"
+	LC_ALL=C sed s/ib_register_client/ib_register_clienX/g "$IBCM_KO" >"$TMP/symbol.ko"
+	LC_ALL=C sed 's/vermagic=/vermagiX=/; s/module_layout/module_layouX/' "$IBCM_KO" | head -c 99999 >"$TMP/cut.ko"
+	refused 1 "nothing was changed.*needs the symbol ib_register_clienX" ibcmctl swap "$TMP/symbol.ko"
+	refused 1 "nothing was changed.*not ibcm's module" ibcmctl swap "$TMP/cut.ko"
+	refused 1 "nothing was changed.*not ibcm's module" ibcmctl swap "$TMP/ibcm_latch.ko"
+	protects
+	# This one loads, but does not answer to its name.
+	LC_ALL=C sed 's/ibcm\x00\{12\}\(\x01\x00\x00\x00\)/ibcX\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\1/' "$IBCM_KO" >"$TMP/deaf.ko"
+	refused 1 differ cmp "$IBCM_KO" "$TMP/deaf.ko"
+	refused 1 "NO NEW ONE IS MADE" ibcmctl swap "$TMP/deaf.ko"
+	swap
+	protects
+	refused 1 "the new module failed.*protects this host as before" ibcmctl swap "$TMP/deaf.ko"
+	protects
+}
+
+run_tests "$@"
