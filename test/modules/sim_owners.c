@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Owners of queue pairs on sim0, which use no CM: one that a test directs, and threads that race. */
+/* Owners of queue pairs on sim0: one that a test directs, a listener of ib_cm's own, and threads that race. */
 #include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/random.h>
+#include <rdma/ib_cm.h>
 
 #include "sim.h"
 
 #define RACED_LID 99
+#define NATIVE_SERVICE 0x1234
 
 static unsigned int racers;
 module_param(racers, uint, 0444);
@@ -17,6 +19,11 @@ static bool program;
 module_param(program, bool, 0444);
 MODULE_PARM_DESC(program, "Pretend that a program has sim0 open");
 
+static bool native;
+module_param(native, bool, 0444);
+MODULE_PARM_DESC(native, "Accept one connection to the service 0x1234, and never let go of it");
+
+static struct ib_cm_id *listener, *accepted;
 static struct ib_pd *pd;
 static struct ib_cq *cq;
 static struct ib_qp *directed[8];
@@ -66,7 +73,33 @@ static int direct(const char *text, const struct kernel_param *param)
 	return connect_qp(qp, lid);
 }
 
-/* For each of those, its number and whether the adapter would carry its data. */
+static int move_as_told(struct ib_qp *qp, struct ib_cm_id *id, enum ib_qp_state state)
+{
+	struct ib_qp_attr attr = { .qp_state = state };
+	int mask;
+
+	return ib_cm_init_qp_attr(id, &attr, &mask) ?: ib_modify_qp(qp, &attr, mask);
+}
+
+static int on_native_event(struct ib_cm_id *id, const struct ib_cm_event *event)
+{
+	struct ib_qp *qp;
+	int err;
+
+	if (event->event != IB_CM_REQ_RECEIVED)
+		return 0;
+	qp = directed_count ? ERR_PTR(-EBUSY) : make_qp();
+	if (IS_ERR(qp))
+		return PTR_ERR(qp);
+	directed[directed_count++] = qp;
+	err = move_as_told(qp, id, IB_QPS_INIT) ?: move_as_told(qp, id, IB_QPS_RTR) ?:
+	      ib_send_cm_rep(id, &(struct ib_cm_rep_param){ .qp_num = qp->qp_num });
+	if (!err)
+		accepted = id;
+	return err;
+}
+
+/* For each of those queue pairs, its number and whether the adapter would carry its data. */
 static int show_directed(char *text, const struct kernel_param *param)
 {
 	unsigned int i;
@@ -143,12 +176,19 @@ void sim_owners_start(struct ib_device *ibdev)
 		rdma_restrack_set_name(&context.res, NULL);
 		rdma_restrack_add(&context.res);
 	}
+	listener = native ? ib_create_cm_id(ibdev, on_native_event, NULL) : NULL;
+	if (!IS_ERR_OR_NULL(listener))
+		ibcm_cm_listen(listener, cpu_to_be64(NATIVE_SERVICE));
 }
 
 void sim_owners_stop(void)
 {
 	unsigned int i;
 
+	if (!IS_ERR_OR_NULL(listener))
+		ib_destroy_cm_id(listener);
+	if (accepted)
+		ib_destroy_cm_id(accepted);
 	for (i = 0; i < ARRAY_SIZE(threads); i++)
 		if (!IS_ERR_OR_NULL(threads[i]))
 			kthread_stop(threads[i]);

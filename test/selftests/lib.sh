@@ -115,6 +115,13 @@ probe() {
 	exec {fd}>&-
 }
 
+rename() {
+	rdma dev set rxe0 name "$1"
+	defer rdma dev set "$1" name rxe0
+}
+as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
+bans() { ctl ban list '[.[].host] | join(" ")'; }
+
 load() { insmod "$MODULES/ibcm_$1.ko" "${@:2}"; }
 reload() { rmmod ibcm && insmod "$IBCM_KO" "$@"; }
 

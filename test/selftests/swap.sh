@@ -65,12 +65,17 @@ test_it_forgets_nothing() {
 
 # Only its queue pair can be found of a connection of ib_cm's own users.
 test_it_keeps_the_service_and_the_guard_of_a_native_connection() {
-	local before
-	sim lmc=0
-	load example
-	refused 1 "nothing was changed: the module ibcm_example uses ibcm" swap
-	rmmod ibcm_example
-	[[ ! -d /sys/module/ibcm_latch ]]
+	local before ids
+	sim lmc=0 native=1
+	read -r _ ids < <(wiretool connect slid=32 ids=1 at=32:0000000000001234)
+	await states_are established
+	swap
+	is "$(ctl conn list '.[] | [.peer, .service, .direction, .owner]')" '["lid:32","0x0000000000001234","accepted","ibcm_sim"]'
+	before=$(cm_received rej)
+	wiretool send attr=0x12 slid=48 "ids=$ids" at=32:8000001c
+	wiretool send attr=0x12 slid=32 "ids=$ids" at=32:8000001c
+	await states_are closing
+	is "$(cm_received rej), $(counter cm-stranger)" "$((before + 1)), 1"
 }
 
 test_no_request_gets_through_whenever_it_is_killed() {
@@ -126,10 +131,13 @@ test_the_old_protection_stays_or_returns() {
 	protects() { is "$(dial 7001 from=192.0.2.1), $(dial 7001 from=192.0.2.9), $(ctl status .swapping)" "established 7001, rejected 28, false"; }
 	cp "$MODULES/ibcm_latch.ko" "$TMP"
 	LC_ALL=C sed s/ib_register_client/ib_register_clienX/g "$IBCM_KO" >"$TMP/symbol.ko"
-	LC_ALL=C sed 's/vermagic=/vermagiX=/; s/module_layout/module_layouX/' "$IBCM_KO" | head -c 99999 >"$TMP/cut.ko"
+	head -c 99999 "$IBCM_KO" >"$TMP/cut.ko"
 	refused 1 "nothing was changed.*needs the symbol ib_register_clienX" ibcmctl swap "$TMP/symbol.ko"
 	refused 1 "nothing was changed.*not ibcm's module" ibcmctl swap "$TMP/cut.ko"
 	refused 1 "nothing was changed.*not ibcm's module" ibcmctl swap "$TMP/ibcm_latch.ko"
+	load example
+	refused 1 "nothing was changed: the module ibcm_example uses ibcm" swap
+	rmmod ibcm_example
 	protects
 	# This one loads, but does not answer to its name.
 	LC_ALL=C sed 's/ibcm\x00\{12\}\(\x01\x00\x00\x00\)/ibcX\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\1/' "$IBCM_KO" >"$TMP/deaf.ko"
