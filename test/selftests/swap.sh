@@ -34,7 +34,7 @@ interrupt_at() {
 test_it_forgets_nothing() {
 	local before way
 	add_neighbours
-	serve 7001 qp=1
+	serve 7001
 	add front tcp:7000 steer:7001 --max-connections 1
 	add named tcp:7002 reject --device rxe0
 	rename rocep1
@@ -80,7 +80,7 @@ test_it_keeps_the_service_and_the_guard_of_a_native_connection() {
 
 test_no_request_gets_through_whenever_it_is_killed() {
 	local step before
-	serve 7001 qp=1
+	serve 7001
 	serve 7002
 	besiege
 	open port=7002

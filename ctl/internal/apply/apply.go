@@ -152,12 +152,17 @@ func Confirm(j *job.Job) (e *conns.Eviction, changed bool, err error) {
 	if j.Status.Outcome == ibcm.OutcomeConfirmed {
 		return &conns.Eviction{Refused: []conns.Row{}}, false, nil
 	}
-	// Afterwards it could already be another, which awaits confirmation in turn.
 	confirmed, generation, readErr := j.Client.ConfigContext(j.Ctx)
-	if e, err = conns.Confirm(j); e != nil && readErr == nil {
-		lastgood.Keep(j, confirmed, generation+1)
+	if e, err = conns.Confirm(j); e == nil {
+		return nil, false, err
 	}
-	return e, e != nil, err
+	// Another apply may have come between the two, and then that is the one which was confirmed.
+	if status, statusErr := j.Client.Status(); readErr == nil && statusErr == nil && status.Generation == generation+1 {
+		lastgood.Keep(j, confirmed, status.Generation)
+	} else {
+		j.Warnf("this is not kept as the last good configuration, since it has changed meanwhile; apply its file again")
+	}
+	return e, true, err
 }
 
 // Rollback returns to the configuration that was replaced by one that awaits confirmation.

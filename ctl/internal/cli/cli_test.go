@@ -129,13 +129,16 @@ func TestWithoutTheModule(t *testing.T) {
 	new(fake).expect(t, "status", exitFailed, "modprobe ibcm")
 	new(fake).expect(t, "check -", 0, "dedup classes 1")
 	new(fake).expect(t, "check /dev/null", 0, "is empty")
+	new(fake).expect(t, "check /dev/null --strict --json", exitFailed, `"warnings": [ "/dev/null is empty`)
+	new(fake).expect(t, "check - --strict", 0, "is valid")
+	new(fake).expect(t, "metrics", 0, "ibcm_up 0")
 	new(fake).expect(t, "--version", 0, release.Version())
 	new(fake).expect(t, "listen add a --help", 0, "--claimed-from")
 	new(fake).expect(t, "listen flush --generate-bash-completion", exitUsage, "not defined")
 }
 
 func TestFlagsWorkBeforeAndAfterTheName(t *testing.T) {
-	want := `{ "name": "list", "service": "tcp:4420", "from": [ "::1", "lid:2" ], "priority": -1, "action": "reject", "audit": true, "hits": 0, "refused": [] }`
+	want := `{ "name": "list", "service": "tcp:4420", "from": [ "::1", "lid:2" ], "priority": -1, "action": "reject", "audit": true, "hits": 0, "refused": [], "changed": true, "warnings": [`
 	for _, line := range []string{
 		"listen add list --service nvme --from lid:2 --from ::1 --priority -1 --action reject --audit --json",
 		"--json listen add --service=nvme --audit --priority -1 list --from lid:2,::1 --action reject",

@@ -15,8 +15,8 @@ import (
 
 func TestWhatPeopleRead(t *testing.T) {
 	for line, wants := range map[string][]string{
-		"status": {"listens 14, entries 15, consumers' listens 16", "connections 75, of which 25 are half-open; bans 30", "CLOSED", "UNCONFIRMED",
-			"NOT FILTERED: device could not be hooked", "device:2 roce active 12 0 0 0 0 guid:0x0000000000000013"},
+		"status": {"listens 14, entries 15, consumers' listens 16", "connections 75, of which 25 are half-open; bans 30", "SWAPPING", "UNCONFIRMED",
+			"NOT HOOKED: device could not be hooked", "device:2 roce active 12 0 0 0 0 guid:0x0000000000000013"},
 		"status --json": {`"generation": 12`, `"dedup_entries": 20`, `"rollback_in_ms": 19`, `"lid": 16`, `"table_bytes": 34, "table_fill_percent": 36`},
 		"metrics": {`state="closing"} 26`, `state="established"} 24`, "ibcm_connections_ending 27", "ibcm_connections_limit 28",
 			"memory_limit_bytes 35", "ibcm_group_members 33", "ibcm_groups 32", "ibcm_devices_unhooked 38", `owner="owner"} 32`},
@@ -41,7 +41,7 @@ func TestWhatPeopleRead(t *testing.T) {
 		"conn list --each":           {"accepted 1 established", "listen ::1d owner[32] device:2 22 24 27"},
 		"conn list --each --json":    {`"id": 27, "qpn": 22, "peer_id": 23, "peer_qpn": 24, "older": true, "pid": 32, "uid": 33`},
 		"conn kill --id 1 --dry-run": {"would end 2 connections"},
-		"ban list":                   {"192.0.2.7"},
+		"ban list":                   {"unsaved 15 14 note"},
 		"learn":                      {"action = 'steer:4421'", "name = 'others' service = 'any' action = 'reject' audit = true", "[[dedup]]"},
 		"apply testdata/one.toml --dry-run --evict": {"would be evicted", "::d nvme"},
 		"monitor": {"connection initiated and opened", "closed by the peer, after 44ms", "a stranger's DREQ was kept from a connection of ::26",
@@ -49,7 +49,7 @@ func TestWhatPeopleRead(t *testing.T) {
 			"audit listen listen would steer", "(limit), listen listen, repeat", `::d (guid:0x0000000000000030 "description")`,
 			"refused by ibcm, reason 28", "NVMe: no resources", "refused by the stack, SIDR status 1", "nobody listens there",
 			"PathRecord: duplicate suppressed, class sa, TID 0x1e", "device:2 SA: ib, CapMask 0x0023, CapMask2 0x00000024",
-			"config: listen-deleted listengroup, generation 33", "renamed from old-name; rules that no longer apply: 41, rules that now apply: 42"},
+			`config: listen-deleted listengroup cm (added 192.0.2.7) (removed 192.0.2.7), generation 33, by 55 with "owner[52]"`, "renamed from old-name; rules with the old name, which still apply: 59; with the new one: 42"},
 	} {
 		status, out := newFullModule(t).run(t, line)
 		for _, want := range wants {

@@ -152,6 +152,8 @@ func (m *fullModule) events(request []byte) (events [][]byte) {
 // answer gives the payloads of the replies to a command, and whether an ACK follows them.
 func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bool) {
 	switch cmd {
+	case uapi.CmdStatusGet:
+		return [][]byte{m.message("status", except{"outcome": nil})}, false
 	case uapi.CmdListenAdd:
 		return [][]byte{m.message("listen", except{"more-service": nil, "hidden": nil})}, false
 	case uapi.CmdListenGet:
@@ -177,7 +179,7 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 	case uapi.CmdSubscribe:
 		return m.events(request), true
 	}
-	sets := map[uint8]string{uapi.CmdStatusGet: "status", uapi.CmdPortGet: "port", uapi.CmdPolicyGet: "policy", uapi.CmdSAGet: "sa",
+	sets := map[uint8]string{uapi.CmdPortGet: "port", uapi.CmdPolicyGet: "policy", uapi.CmdSAGet: "sa",
 		uapi.CmdConnEnd: "selection", uapi.CmdBanAdd: "bans", uapi.CmdBanGet: "ban", uapi.CmdUnhookedGet: "unhooked"}
 	if set := sets[cmd]; set != "" {
 		return [][]byte{m.message(set, nil)}, false

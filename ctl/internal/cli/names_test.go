@@ -15,6 +15,7 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/saved"
 )
 
 // The Go calls that docs/api.md shows.
@@ -22,7 +23,8 @@ var _ = []any{ibcm.Open, (*ibcm.Client).Close, ibcm.ParseService, (*ibcm.Client)
 	ibcm.Listen{Name: "", Service: ibcm.Service{}, Action: ibcm.Action{Verdict: ibcm.Reject}},
 	(*ibcm.Client).StageContext, (*ibcm.Client).ConfigContext, (*ibcm.Client).ListensContext, (*ibcm.Subscription).Next,
 	(*ibcm.Client).End, (*ibcm.Client).Ban, (*ibcm.Client).AwaitEnd, ibcm.Stage{},
-	ibcm.ErrNotLoaded, ibcm.ErrUnconfirmed, ibcm.ErrStale, ibcm.ErrTooMany, ibcm.ErrConflict, ibcm.ErrConsumerOwned}
+	ibcm.ErrNotLoaded, ibcm.ErrUnconfirmed, ibcm.ErrStale, ibcm.ErrTooMany, ibcm.ErrConflict, ibcm.ErrConsumerOwned,
+	ibcm.ErrPaused, saved.Bans.Ban, saved.Bans.Unban, saved.ErrUnsaved}
 
 var record = flag.Bool("release", false, "add today's names to testdata/names.txt")
 

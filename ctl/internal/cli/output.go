@@ -57,7 +57,7 @@ func (c *call) show(value any, forPeople func()) error {
 	}
 	encoder := json.NewEncoder(c.out)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(text)
+	return encoder.Encode(json.RawMessage(text))
 }
 
 // showChanged is show for a command that can change something.

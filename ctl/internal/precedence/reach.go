@@ -37,7 +37,8 @@ func Reach(id ibcm.ServiceID, port ibcm.Port, listens []ibcm.Listen) (admitting 
 	var enforced []*ibcm.Listen
 	steersHere := func(l *ibcm.Listen) bool { return l.Action.Verdict == ibcm.Steer && l.Action.Targets.Has(id) }
 	for i := range listens {
-		if l := &listens[i]; !l.Audit && l.Owner == "" && slices.ContainsFunc(l.Devices(), port.In) {
+		// A listen that is not shown whole may refuse fewer requests than it appears to.
+		if l := &listens[i]; !l.Audit && l.Owner == "" && !(l.Incomplete && l.Refuses()) && slices.ContainsFunc(l.Devices(), port.In) {
 			if enforced = append(enforced, l); steersHere(l) {
 				admitting = append(admitting, l)
 			}

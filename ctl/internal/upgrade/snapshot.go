@@ -25,7 +25,7 @@ type snapshot struct {
 	Mark       ibcm.Mark
 	Version    string
 	Parameters []string
-	Config     *string // as TOML, and without what awaits confirmation; nil if the host is closed
+	Config     *string // as TOML, and without what awaits confirmation; nil if the host is closed, or that is not read yet
 	Pending    *pending
 	Bans       []ibcm.Ban
 	BansAt     time.Duration
@@ -121,7 +121,7 @@ func (s *swap) takeSnapshot() error {
 			return err
 		}
 		if read.Unconfirmed {
-			old.Pending = &pending{*old.Config, read.Generation, began + status.RollbackIn, read.EvictDue}
+			old.Config, old.Pending = nil, &pending{*old.Config, read.Generation, began + status.RollbackIn, read.EvictDue}
 		} else if s.old != nil {
 			old.Pending = s.old.Pending
 		}
