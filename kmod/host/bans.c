@@ -112,7 +112,7 @@ static void sign_ban(struct ibcm_ban *ban, const struct ibcm_ban_terms *terms)
 	if (terms->is_new)
 		atomic64_add(terms->hits, &ban->hits);
 	if (terms->note)
-		strscpy(ban->note, terms->note, sizeof(ban->note));
+		strscpy_pad(ban->note, terms->note, sizeof(ban->note));
 	ban->author = terms->author;
 	report_ban(&ban->hosts, IBCM_CHANGE_BAN_ADDED, ban->note);
 }

@@ -37,11 +37,11 @@ test_it_forgets_nothing() {
 	serve 7001
 	add front tcp:7000 steer:7001 --max-connections 1
 	add named tcp:7002 reject --device rxe0
-	rename rocep1
 	dial 7001 from=192.0.2.1
 	hold steered 192.0.2.9 7000
 	open port=7001 at=200:aa
 	start verbs writing qptool pair from=192.0.2.9 "file=$TMP/memory"
+	rename rocep1
 	ibcmctl ban add 192.0.2.66 --for 1h --reason why
 	ibcmctl export >"$TMP/old"
 	{ cat "$TMP/old" && printf '[[dedup]]\nclass = "sa"\n'; } | ibcmctl apply --confirm-within 10m -

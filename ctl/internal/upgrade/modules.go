@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -62,26 +63,30 @@ func (s *swap) insmod(file string, parameters ...string) error {
 
 // lackingSymbols gives what a module needs and the kernel does not have. It finds none in a
 // compressed module, or if the kernel lists only its functions.
-func lackingSymbols(path string) (lacking []string) {
+func lackingSymbols(path string) []string {
+	const someVariable = "jiffies"
 	file, err := elf.Open(path)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	needed, _ := file.Symbols()
+	symbols, _ := file.Symbols()
+	lacking := map[string]bool{someVariable: true}
+	for _, symbol := range symbols {
+		if symbol.Section == elf.SHN_UNDEF && elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && symbol.Name != "_GLOBAL_OFFSET_TABLE_" {
+			lacking[symbol.Name] = true
+		}
+	}
+	// Each line is "ADDRESS TYPE NAME", and for a module's symbol a tab and more.
 	text, _ := os.ReadFile("/proc/kallsyms")
-	known := map[string]bool{"_GLOBAL_OFFSET_TABLE_": true}
 	for line := range strings.Lines(string(text)) {
-		if fields := strings.Fields(line); len(fields) > 2 {
-			known[strings.TrimPrefix(fields[2], "__ksymtab_")] = true
-		}
+		name, _, _ := strings.Cut(line[strings.LastIndexByte(line, ' ')+1:len(line)-1], "\t")
+		delete(lacking, strings.TrimPrefix(name, "__ksymtab_"))
 	}
-	for _, symbol := range needed {
-		if known["jiffies"] && symbol.Section == elf.SHN_UNDEF && elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && !known[symbol.Name] {
-			lacking = append(lacking, symbol.Name)
-		}
+	if lacking[someVariable] {
+		return nil
 	}
-	return lacking
+	return slices.Sorted(maps.Keys(lacking))
 }
 
 // vet finds the faults that can be found while the old module is still loaded.
@@ -89,7 +94,7 @@ func (s *swap) vet(file string) error {
 	if s.Host.ModuleField(file, "name") != moduleName {
 		return errors.New("it is not ibcm's module, or is damaged")
 	}
-	if lacking := lackingSymbols(file); lacking != nil {
+	if lacking := lackingSymbols(file); len(lacking) > 0 {
 		return fmt.Errorf("it needs the symbol %s, which this kernel lacks", lacking[0])
 	}
 	// The kernel checks the signature and the release before it finds that the name is taken.

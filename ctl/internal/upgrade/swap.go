@@ -101,7 +101,10 @@ func (s *swap) replace() (ready bool, fault error) {
 			err = s.fill()
 		}
 		if err == nil {
-			_ = copyFile(file, running) // see KeepRunning
+			// Now this one is the way back: see KeepRunning.
+			if file == next {
+				_, _ = os.Remove(running), os.Link(next, running)
+			}
 			return true, fault
 		}
 		if file == next {
