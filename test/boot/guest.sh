@@ -97,6 +97,9 @@ set_up_target() {
 
 test_an_upgrade_keeps_the_file_and_a_swap_the_running_rules() {
 	local began running
+	cat >/etc/dkms/ibcm.conf <<-'END'
+		[ ! -d /mnt/built/$PACKAGE_VERSION/$kernelver ] || MAKE[0]="cp /mnt/built/$PACKAGE_VERSION/$kernelver/* ."
+	END
 	HOME=/root install_packages /mnt/old/*.deb
 	printf '[[listen]]\nname = "%s"\nservice = "nvme"\n%b\n' friends 'from = "192.0.2.8/30"\naction = "accept"' others 'action = "reject"' |
 		tee /opt/ibcm.toml >/etc/ibcm/ibcm.toml
@@ -248,7 +251,7 @@ test_a_fresh_installation_refuses_nobody() {
 }
 
 test_removal_leaves_nothing_behind() {
-	rm -r /opt/ibcm.toml /var/lib/prometheus
+	rm -r /opt/ibcm.toml /var/lib/prometheus /etc/dkms/ibcm.conf
 	dpkg --purge ibcm-dkms ibcmctl
 	is "$(find /etc /usr /var /boot -xdev -name '*ibcm*' 2>&1)" ""
 	is "$(lsinitramfs "/boot/initrd.img-$(uname -r)" | grep -c ibcm || true)" 0

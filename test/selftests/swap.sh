@@ -50,7 +50,7 @@ test_it_forgets_nothing() {
 	before=$(known)
 
 	swap
-	is "$(known)" "$before"
+	known | diff <(echo "$before") -
 	rises "$TMP/memory"
 	is "$(dial 7000 from=192.0.2.9), $(dial 7002), $(</sys/module/ibcm/parameters/table_source_size)" "rejected 3, rejected 28, 5000"
 	for way in dreq rej timeout req; do attack $way; done
@@ -139,13 +139,12 @@ test_the_old_protection_stays_or_returns() {
 	refused 1 "nothing was changed: the module ibcm_example uses ibcm" swap
 	rmmod ibcm_example
 	protects
-	# This one loads, but does not answer to its name.
-	LC_ALL=C sed 's/ibcm\x00\{12\}\(\x01\x00\x00\x00\)/ibcX\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\1/' "$IBCM_KO" >"$TMP/deaf.ko"
-	refused 1 differ cmp "$IBCM_KO" "$TMP/deaf.ko"
-	refused 1 "NO NEW ONE IS MADE" ibcmctl swap "$TMP/deaf.ko"
+	# As after a change of OFED, a symbol has another version. That shows only when the old module has gone.
+	LC_ALL=C sed 's/\x00\x00\x00\x00ib_register_client/\x01\x00\x00\x00ib_register_client/' "$IBCM_KO" >"$TMP/other.ko"
+	refused 1 "NO NEW ONE IS MADE" ibcmctl swap "$TMP/other.ko"
 	swap
 	protects
-	refused 1 "the new module failed.*protects this host as before" ibcmctl swap "$TMP/deaf.ko"
+	refused 1 "the new module failed.*protects this host as before" ibcmctl swap "$TMP/other.ko"
 	protects
 }
 
