@@ -3,6 +3,7 @@
 #include "attach/audit.h"
 #include "attach/gate.h"
 #include "attach/receive.h"
+#include "base/pause.h"
 #include "cm/admit.h"
 #include "cm/lap.h"
 #include "cm/trial.h"
@@ -16,8 +17,6 @@
 #include "port/client.h"
 #include "port/event.h"
 #include "port/traffic.h"
-
-bool ibcm_paused __read_mostly;
 
 static bool receive_cm(const struct ibcm_rx *rx)
 {

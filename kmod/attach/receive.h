@@ -4,9 +4,6 @@
 
 #include "port/rx.h"
 
-/* While this is set, every CM message is dropped. See netlink/swap.c. */
-extern bool ibcm_paused;
-
 /* Neither sleeps. Each returns false to consume the MAD. */
 
 /* Before the driver's handler. Fills in the rest of @rx, which has its port. */

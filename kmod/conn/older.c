@@ -11,6 +11,7 @@
 #include <rdma/ib_cm.h>
 #include <rdma/rdma_cm.h>
 
+#include "base/pause.h"
 #include "conn/displace.h"
 #include "conn/history.h"
 #include "conn/join.h"
@@ -152,7 +153,8 @@ static void adopt_found(struct adoption *a, const struct rdma_restrack_entry *re
 		a->adopted = true;
 		/* Its GUID is not known, so it is found under 0. */
 		ibcm_conn_index_peer(conn);
-		if (conn->opened)
+		/* In a swap, the earlier module's history says which service was really asked for. */
+		if (conn->opened && !READ_ONCE(ibcm_paused))
 			ibcm_history_note(conn->bundle);
 	}
 	if (!conn)

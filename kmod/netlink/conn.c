@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands on the table of connections. */
-#include "attach/receive.h"
+#include "base/pause.h"
 #include "conn/history.h"
 #include "conn/select.h"
 #include "conn/survey.h"

@@ -5,7 +5,7 @@
  */
 #include <linux/module.h>
 
-#include "attach/receive.h"
+#include "base/pause.h"
 #include "netlink/family.h"
 #include "netlink/swap.h"
 #include "policy/settle.h"

@@ -162,7 +162,7 @@ test_learn_admits_who_is_or_was_connected() {
 	is "$(dial 7000 from=192.0.2.9), $(dial 7001 from=192.0.2.9), $(dial 7002 from=192.0.2.9)" "established 7001, rejected 28, rejected 8"
 	hold client 192.0.2.1 7001
 	ibcmctl learn >"$TMP/learned"
-	ibcmctl apply "$TMP/learned"
+	ibcmctl apply --force "$TMP/learned"
 	is "$(dial 7001 from=192.0.2.9), $(hits others), $(ctl dedup show length)" "established 7001, 1, 1"
 	sed '/^audit/d' "$TMP/learned" | ibcmctl apply - --evict
 	is "$(dial 7000 from=192.0.2.9), $(dial 7001 from=192.0.2.9), $(dial 7001 from=192.0.2.1), $(dial 7000 from=192.0.2.1)" \

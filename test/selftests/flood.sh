@@ -37,7 +37,7 @@ test_each_port_has_one_allowance() {
 	holds "$(ctl top '.sources[] | select(.class == "sa" and .name == "lid:32") | .peak') >= 10"
 	ibcmctl limit del sa
 	is "$(dropped 5)" 0
-	refused 1 "no limit" ibcmctl limit del sa
+	is "$(ctl limit del sa .changed)" false
 	refused 2 "SMPs never are" ibcmctl limit set smp 1/s
 	refused 2 "write 100/s" ibcmctl limit set sa 1000
 	warns "are they swapped" ibcmctl limit set sa 20000/s --total 1000/s
