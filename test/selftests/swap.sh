@@ -140,7 +140,7 @@ test_the_old_protection_stays_or_returns() {
 	rmmod ibcm_example
 	protects
 	# As after a change of OFED, a symbol has another version. That shows only when the old module has gone.
-	LC_ALL=C sed 's/\x00\x00\x00\x00ib_register_client/\x01\x00\x00\x00ib_register_client/' "$IBCM_KO" >"$TMP/other.ko"
+	LC_ALL=C sed 's/....\(\x00\{4\}ib_register_client\)/else\1/' "$IBCM_KO" >"$TMP/other.ko"
 	refused 1 "NO NEW ONE IS MADE" ibcmctl swap "$TMP/other.ko"
 	swap
 	protects
