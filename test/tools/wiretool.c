@@ -6,7 +6,7 @@
  *   from=ADDRESS   the packet's source. The default is 192.0.2.100 on RoCE, and no GRH on sim0.
  *   to=ADDRESS     its destination, if that is not the guest's first address
  *   slid=32        its LID, on sim0
- *   count=1        how many MADs to send, pausing for gap=MS after every 32
+ *   count=1        how many MADs to send, pausing for gap=MS after every 32, or for pace=MS after each
  *   sources=1      they come in turn from so many addresses, counting up, and from qps= QPs
  *   udp=PORT       on the build machine: frames go to the guest whose network is that port on loopback,
  *                  and come from it to own-udp=PORT
@@ -55,7 +55,9 @@ static int send_all(struct packet (*make)(uint64_t i))
 
 		patch(&packet);
 		link_send(&packet);
-		if (i % 32 == 31)
+		if (text("pace", NULL))
+			pause_ms(number("pace", 0));
+		else if (i % 32 == 31)
 			pause_ms(number("gap", 10));
 	}
 	return 0;
