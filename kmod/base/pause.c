@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/pause.h"
 
-bool ibcm_paused __read_mostly;
+bool ibcm_paused;
