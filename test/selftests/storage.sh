@@ -131,8 +131,9 @@ test_iser() {
 	admits_only_one iser-one-subnet logs_in
 	await test -b /dev/sda -a -b /dev/sdb
 	ban_stops /dev/sda /dev/sdb /run/disk
-	iscsiadm -m node -u
+	# The target ends the sessions, since ib_isert warns if a client disconnects before its logout is acknowledged.
 	echo 0 >$portal/enable
+	iscsiadm -m node -u
 	rmdir $portal/np/0.0.0.0:3260
 }
 
