@@ -139,8 +139,8 @@ test_the_old_protection_stays_or_returns() {
 	refused 1 "nothing was changed: the module ibcm_example uses ibcm" swap
 	rmmod ibcm_example
 	protects
-	# As after a change of OFED, a symbol has another version. That shows only when the old module has gone.
-	LC_ALL=C sed 's/....\(\x00\{4\}ib_register_client\)/else\1/' "$IBCM_KO" >"$TMP/other.ko"
+	# This one exports a name that is taken, which shows only when the old module has gone.
+	LC_ALL=C sed s/ibcm_unlisten/ib_query_port/g "$IBCM_KO" >"$TMP/other.ko"
 	refused 1 "NO NEW ONE IS MADE" ibcmctl swap "$TMP/other.ko"
 	swap
 	protects
