@@ -32,7 +32,7 @@ test_kill_names_an_end_that_does_not_answer() {
 	crowd mute port=7002 from=192.0.2.101 mute=1
 	has "$(ibcmctl conn kill --from 192.0.2.100)" "ended 1 connection.the application here has not let go of 1 connection of 192.0.2.100"
 	has "$(ibcmctl conn kill --from 192.0.2.101)" "ended 1 connection.192.0.2.101 did not answer"
-	is "$(ibcmctl conn kill --from 192.0.2.101), $(ctl conn list '[.[] | .peer, .state]')" 'ended 0 connections, []'
+	is "$(ibcmctl conn kill --from 192.0.2.101 | xargs), $(ctl conn list '[.[] | .peer, .state]')" 'ended 0 connections nothing changed, []'
 	stop server7001
 	await table_is_empty
 }

@@ -60,14 +60,12 @@ test_device_hot_plug_and_rename() {
 	add port2 tcp:7001 drop --device rxe0:2
 	is "$(dial 7001)" "established 7001"
 	add_spare_link
+	defer sh -c 'rdma link del later0 || rdma link del other0; ip link del veth2'
 	rdma link add later0 type rxe netdev veth2
 	is "$(dial 7001 to=203.0.113.1)" "rejected 28"
 	rdma dev set later0 name other0
-	is "$(dial 7001 to=203.0.113.1)" "established 7001"
+	is "$(dial 7001 to=203.0.113.1), $(dial 7001)" "rejected 28, established 7001"
 	is "$(ctl status '[.ports[].device]')" '["rxe0","other0"]'
-	stop server7001 # rxe waits for its users
-	rdma link del other0
-	ip link del veth2
 }
 
 # The examples of the manual's section on precedence.
