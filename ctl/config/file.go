@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/uapi"
 )
 
@@ -34,9 +36,10 @@ func (p place) from(path string) string {
 type File struct {
 	ibcm.Config
 	Path        string
-	Blank       bool  // it has no text at all, as after a failed export
-	ListenCount int   // which is more than len(Listens) only with Options.ListensKept
-	NoFolder    error // of an include whose pattern is in a folder that does not exist
+	Blank       bool         // it has no text at all, as after a failed export
+	ListenCount int          // which is more than len(Listens) only with Options.ListensKept
+	NoFolder    error        // of an include whose pattern is in a folder that does not exist
+	Interfaces  netdev.Known // that its vias name
 
 	places, groupPlaces, policyPlaces, limitPlaces []place // of each listen, group, SA policy and limit
 	valueWarnings                                  []error
@@ -72,6 +75,7 @@ type builder struct {
 	groups      map[string]int   // the index of each group, by its name in lower case
 	used        map[string]use   // where each of those names is first used
 	scopes      map[string]place // of each dedup class and each policy's scope
+	resolver    netdev.Resolver
 	reading     []opened
 	size, files int
 	entries     int
@@ -84,6 +88,7 @@ const warningsMost = 10_000
 func newBuilder(path string, o Options) *builder {
 	b := &builder{Options: o, file: &File{Path: path, Blank: true}, byName: map[string]int{}, byMatch: map[matchKey]int{},
 		twoFaced: map[int]*twoFaced{}, groups: map[string]int{}, used: map[string]use{}, scopes: map[string]place{}}
+	b.resolver = netdev.Resolver{Host: host.This(), Remembered: o.Interfaces}
 	b.adders = map[string]func(*table) error{"": b.addTop, "listen": b.addListen, "group": b.addGroup, "dedup": b.addDedup, "sa-policy": b.addPolicy,
 		"mad-limit": b.addLimit}
 	return b
@@ -100,6 +105,7 @@ func (b *builder) finish(err error) (*File, error) {
 	if f := b.file; f.warningsLeftOut > 0 {
 		f.valueWarnings = append(f.valueWarnings, fmt.Errorf("%s: and %d more", f.Path, f.warningsLeftOut))
 	}
+	b.file.Interfaces = b.resolver.Found
 	return b.file, nil
 }
 
@@ -174,6 +180,9 @@ func (b *builder) keep(listen ibcm.Listen) {
 }
 
 func (b *builder) addListen(t *table) error {
+	if err := b.resolver.Rewrite(t.values); err != nil {
+		return err
+	}
 	listen, err := ibcm.ParseListen(t.values)
 	if err != nil {
 		return err
@@ -196,7 +205,8 @@ func (b *builder) addListen(t *table) error {
 	if b.entries += listen.Entries(); b.entries > ibcm.MaxEntries {
 		return fmt.Errorf("with %s the listens have more than %d entries", listen.Name, ibcm.MaxEntries)
 	}
-	b.useGroups(t, "from", listen.Groups())
+	far, _ := listen.HostKeys()
+	b.useGroups(t, far, listen.Groups())
 	for _, warning := range append(ibcm.TextWarnings(t.values), listen.Warnings()...) {
 		b.warn(t.placeOf(warning), aboutListen(listen, warning))
 	}
@@ -215,11 +225,13 @@ func plainDevice(t *table) (ibcm.Device, bool) {
 }
 
 func matchOf(listen ibcm.Listen) matchKey {
+	scope := listen.Scope()
+	listen.Outgoing = false // so that From stays From
 	text := listen.Text()
 	for i, from := range text.From {
 		text.From[i] = strings.ToLower(from)
 	}
-	sum := sha256.Sum256([]byte(text.Service + " " + text.Match()))
+	sum := sha256.Sum256([]byte(strconv.Itoa(int(scope)) + text.Service + " " + text.Match()))
 	return matchKey(sum[:])
 }
 

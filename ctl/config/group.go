@@ -30,6 +30,9 @@ func (b *builder) addGroup(t *table) error {
 	if err != nil {
 		return err
 	}
+	if err := b.addMemberFiles(t, &group); err != nil {
+		return err
+	}
 	f := b.file
 	if i, taken := b.groups[strings.ToLower(group.Name)]; taken {
 		return &ibcm.KeyError{Key: "name", Err: fmt.Errorf("duplicate: %s is also the name of the group at %s", group.Name, f.groupPlaces[i].from(t.path))}

@@ -52,6 +52,19 @@ func TestIncludesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+const listed = "[[group]]\nname = 'g'\nmembers-file = 'b'\n"
+
+func TestAFileOfMembersAsPeopleSaveIt(t *testing.T) {
+	const clean = "# rack 1\n192.0.2.1 192.0.2.2, guid:0xab # spare\n\nlid:7\n"
+	for _, text := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"),
+		strings.ToUpper(clean), strings.ReplaceAll(clean, " ", " \t"), strings.TrimSpace(clean), strings.ReplaceAll(clean, "\n", ",\n")} {
+		file, said := loadTree(t, "main", listed, "b", text)
+		if file == nil || fmt.Sprint(file.Config.Groups[0].Members) != "[192.0.2.1 192.0.2.2 lid:7 guid:0x00000000000000ab]" {
+			t.Errorf("%q: got %v, %s", text, file, said)
+		}
+	}
+}
+
 func TestFaultsOfIncludesAndGroupsHaveTheirFile(t *testing.T) {
 	const limit = "[[mad-limit]]\nclass = 'sa'\nlimit = '9/s'\n"
 	for want, files := range map[string][]string{
@@ -71,6 +84,11 @@ func TestFaultsOfIncludesAndGroupsHaveTheirFile(t *testing.T) {
 		"main:4: duplicate: mad-limit sa is also set at line 1":              {"main", limit + limit},
 		"main:2: class: smp cannot be limited":                               {"main", strings.Replace(limit, "sa", "SMP", 1)},
 		"[main:1: mad-limit sa: no source can reach the limit of 9/s":        {"main", limit + "total = '9/m'"},
+		"main:3: members-file: b is empty":                                   {"main", listed, "b", "\n"},
+		"main:3: members-file: stat b: no such file":                         {"main", listed},
+		"b:3: \"node7\" is not an address":                                   {"main", listed, "b", "# all\r\n::1\r\n::2 node7\r\n"},
+		"main:5: via: eth99: there is no such interface":                     {"main", listen + "via = 'eth99'"},
+		"main:7: via: \"vlan:0\" is no VLAN":                                 {"main", listen + "via = [\n'vlan:1',\n'vlan:0']"},
 		"[main:1: group g: 0.0.0.0 is one address":                           {"main", groupText("g", "'0.0.0.0'")},
 	} {
 		if _, said := loadTree(t, files...); !strings.HasPrefix(said, want) {

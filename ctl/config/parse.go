@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/netdev"
 )
 
 const (
@@ -59,6 +60,8 @@ type Options struct {
 	ListensKept int
 	// The ports of this host. The warnings about listens that are not kept are made with them.
 	Ports []ibcm.Port
+	// Where the interfaces of an earlier File were. This stands in for one that is absent now.
+	Interfaces netdev.Known
 }
 
 // Load is the function of that name, with these options.
@@ -123,12 +126,16 @@ func (r *reader) key(node *unstable.Node) (string, int) {
 	return strings.ToLower(strings.TrimSpace(strings.Join(parts, "."))), r.line
 }
 
+func asText(source io.Reader) io.Reader {
+	return transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+}
+
 func (b *builder) read(path string, source io.Reader) error {
 	r := reader{builder: b, path: path, line: 1}
 	r.top = r.newTable("", 1)
 	r.current = r.top
 	var cut cutter
-	pieces := bufio.NewScanner(transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	pieces := bufio.NewScanner(asText(source))
 	pieces.Buffer(make([]byte, 2*pieceSize), pieceMost)
 	pieces.Split(cut.split)
 	for goesOn := false; pieces.Scan(); goesOn = cut.inList {

@@ -88,9 +88,9 @@ func (e encoder) prefix(attr uint16, p netip.Prefix) {
 	e.Bytes(attr, append(bytes[:], byte(p.Bits())))
 }
 
-func (e encoder) lids(attr uint16, s Source) {
+func (e encoder) span(attr uint16, first, last uint32) {
 	order := binary.NativeEndian
-	e.Bytes(attr, order.AppendUint32(order.AppendUint32(nil, uint32(s.FirstLID)), uint32(s.LastLID)))
+	e.Bytes(attr, order.AppendUint32(order.AppendUint32(nil, first), last))
 }
 
 // decode calls field for each attribute. Those that it does not know are a newer module's.
@@ -159,10 +159,10 @@ func (d decoder) service() Service {
 	return Service{ServiceID(binary.NativeEndian.Uint64(bytes[:])), ServiceID(binary.NativeEndian.Uint64(bytes[8:]))}
 }
 
-func (d decoder) lids() Source {
+func (d decoder) span() (first, last uint32) {
 	var bytes [8]byte
 	d.exactly(bytes[:])
-	return Source{FirstLID: LID(binary.NativeEndian.Uint32(bytes[:])), LastLID: LID(binary.NativeEndian.Uint32(bytes[4:]))}
+	return binary.NativeEndian.Uint32(bytes[:]), binary.NativeEndian.Uint32(bytes[4:])
 }
 
 type number interface {

@@ -3,6 +3,7 @@
 package ibcm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,6 +32,33 @@ type Ban struct {
 	Author *UID          // if this is nil, the module takes the caller's login
 	Hits   uint64        // how often it has refused
 	Force  bool          // a ban that exists may be shortened
+	Via    Via           // on which alone it holds; 0 is all
+}
+
+// Banned is what tells one ban from another.
+type Banned struct {
+	Hosts Source
+	Via   Via
+}
+
+// Whom says whom b bans.
+func (b Ban) Whom() Banned { return Banned{b.Hosts, b.Via} }
+
+func (b Banned) String() string {
+	if b.Via == 0 {
+		return b.Hosts.String()
+	}
+	return b.Hosts.String() + " via " + b.Via.String()
+}
+
+// Compare orders bans by their hosts.
+func (b Banned) Compare(other Banned) int {
+	return cmp.Or(b.Hosts.Compare(other.Hosts), cmp.Compare(b.Via, other.Via))
+}
+
+// Overlaps reports whether some host is in both.
+func (b Banned) Overlaps(other Banned) bool {
+	return (b.Via.Covers(other.Via) || other.Via == 0) && b.Hosts.Overlaps(other.Hosts)
 }
 
 // UID is the number of a user.
@@ -87,11 +115,11 @@ func (c *Client) Ban(bans ...Ban) (ending int, err error) {
 }
 
 // Unban lifts the bans of exactly these hosts.
-func (c *Client) Unban(hosts ...Source) error {
+func (c *Client) Unban(hosts ...Banned) error {
 	for some := range slices.Chunk(hosts, bansAtOnce) {
 		bans := make([]Ban, len(some))
 		for i := range some {
-			bans[i].Hosts = some[i]
+			bans[i].Hosts, bans[i].Via = some[i].Hosts, some[i].Via
 		}
 		if err := c.do(uapi.CmdBanDel, banList{Bans: bans}.encode); err != nil {
 			return err
@@ -106,6 +134,6 @@ func (c *Client) Bans() (bans []Ban, err error) {
 		bans, err = ask(c, uapi.CmdBanGet, netlink.Dump, nil, (*Ban).decode)
 		return err
 	})
-	slices.SortFunc(bans, func(a, b Ban) int { return a.Hosts.Compare(b.Hosts) })
+	slices.SortFunc(bans, func(a, b Ban) int { return a.Whom().Compare(b.Whom()) })
 	return bans, err
 }

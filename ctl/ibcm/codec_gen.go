@@ -140,7 +140,12 @@ func (v *Port) decode(a decoder) {
 		setNumber(&v.DEVXContexts, a.Uint32())
 	case uapi.APortFormerName:
 		v.FormerNames = append(v.FormerNames, a.String())
-	case uapi.APortCount:
+	case uapi.APortHidesVlans:
+		v.HidesVLANs = a.Flag()
+	case uapi.APortDevx:
+		v.DEVX = a.Flag()
+	case uapi.APortCount,
+		uapi.APortNetworks:
 		v.decodeRest(a)
 	}
 }
@@ -212,6 +217,8 @@ func (v Listen) encode(e encoder) {
 		e.Uint32(uapi.AListenMaxConnections, uint32(v.MaxConnections))
 	}
 	e.Flag(uapi.AListenClaimedSame, v.ClaimedSame)
+	e.Flag(uapi.AListenOutgoing, v.Outgoing)
+	e.Flag(uapi.AListenVerbs, v.Verbs)
 	v.encodeRest(e)
 }
 
@@ -265,6 +272,10 @@ func (v *Listen) decode(a decoder) {
 		v.ClaimedSame = a.Flag()
 	case uapi.AListenHidden:
 		v.Hidden = a.Flag()
+	case uapi.AListenOutgoing:
+		v.Outgoing = a.Flag()
+	case uapi.AListenVerbs:
+		v.Verbs = a.Flag()
 	case uapi.AListenFrom,
 		uapi.AListenFromLID,
 		uapi.AListenData,
@@ -273,7 +284,9 @@ func (v *Listen) decode(a decoder) {
 		uapi.AListenSteerLast,
 		uapi.AListenMoreDevice,
 		uapi.AListenFromGuid,
-		uapi.AListenFromGroup:
+		uapi.AListenFromGroup,
+		uapi.AListenVia,
+		uapi.AListenUser:
 		v.decodeRest(a)
 	}
 }
@@ -329,6 +342,14 @@ func (v Request) encode(e encoder) {
 	if !isZero(v.GUID) {
 		e.Uint64(uapi.AExplainGuid, uint64(v.GUID))
 	}
+	if !isZero(v.Via) {
+		e.Uint16(uapi.AExplainVia, uint16(v.Via))
+	}
+	e.Flag(uapi.AExplainOutgoing, v.Outgoing)
+	e.Flag(uapi.AExplainVerbs, v.Verbs)
+	if !isZero(v.UID) {
+		e.Uint32(uapi.AExplainUid, uint32(v.UID))
+	}
 }
 
 func (v *Explanation) decode(a decoder) {
@@ -351,6 +372,8 @@ func (v *Explanation) decode(a decoder) {
 		v.Rival = a.String()
 	case uapi.AExplainWinsBy:
 		setNumber(&v.WinsBy, a.Uint8())
+	case uapi.AExplainUnknownVia:
+		v.UnknownVia = a.Flag()
 	}
 }
 
@@ -559,6 +582,8 @@ func (v *Talker) decode(a decoder) {
 		setNumber(&v.Duplicates, a.Uint64())
 	case uapi.ATalkerPeak:
 		setNumber(&v.Peak, a.Uint32())
+	case uapi.ATalkerVia:
+		setNumber(&v.Via, a.Uint16())
 	}
 }
 
@@ -687,6 +712,10 @@ func (v *Event) decode(a decoder) {
 		v.Note = a.String()
 	case uapi.AEventRulesKept:
 		setNumber(&v.RulesKept, a.Uint32())
+	case uapi.AEventVia:
+		setNumber(&v.Via, a.Uint16())
+	case uapi.AEventNamedVia:
+		setNumber(&v.NamedVia, a.Uint16())
 	}
 }
 
@@ -740,6 +769,8 @@ func (v *Conn) decode(a decoder) {
 		setNumber(&v.UID, a.Uint32())
 	case uapi.AConnOlder:
 		v.Older = a.Flag()
+	case uapi.AConnVia:
+		setNumber(&v.Via, a.Uint16())
 	}
 }
 
@@ -771,6 +802,9 @@ func (v Selection) encode(e encoder) {
 	}
 	e.Flag(uapi.ASelectionVerbs, v.Verbs)
 	e.Flag(uapi.ASelectionUnsure, v.Unsure)
+	if !isZero(v.Via) {
+		e.Uint16(uapi.ASelectionVia, uint16(v.Via))
+	}
 }
 
 func (v *endCount) decode(a decoder) {
@@ -778,6 +812,10 @@ func (v *endCount) decode(a decoder) {
 	case uapi.ASelectionCount:
 		setNumber(&v.Count, a.Uint32())
 	}
+}
+
+func (v historyRequest) encode(e encoder) {
+	e.Flag(uapi.ASelectionOwn, v.Own)
 }
 
 func (v Ban) encode(e encoder) {
@@ -795,6 +833,9 @@ func (v Ban) encode(e encoder) {
 		e.Uint64(uapi.ABanHits, uint64(v.Hits))
 	}
 	e.Flag(uapi.ABanForce, v.Force)
+	if !isZero(v.Via) {
+		e.Uint16(uapi.ABanVia, uint16(v.Via))
+	}
 }
 
 func (v *Ban) decode(a decoder) {
@@ -811,6 +852,8 @@ func (v *Ban) decode(a decoder) {
 		setNumber(&v.Hits, a.Uint64())
 	case uapi.ABanForce:
 		v.Force = a.Flag()
+	case uapi.ABanVia:
+		setNumber(&v.Via, a.Uint16())
 	}
 }
 
@@ -894,6 +937,18 @@ func (v *Node) decode(a decoder) {
 		setNumber(&v.NodeGUID, a.Uint64())
 	case uapi.ANodeDescription:
 		v.Description = a.String()
+	}
+}
+
+func (v nodeRequest) encode(e encoder) {
+	if !isZero(v.Device.Name) {
+		e.String(uapi.ANodeDevice, v.Device.Name)
+	}
+	if !isZero(v.Device.Port) {
+		e.Uint8(uapi.ANodePort, uint8(v.Device.Port))
+	}
+	for _, item := range v.Wanted {
+		e.Uint32(uapi.ANodeWanted, uint32(item))
 	}
 }
 

@@ -40,6 +40,7 @@ type Conn struct {
 	PID    int    // 0 for the kernel
 	UID    uint32 // if there are both a PID and an Owner
 	Older  bool   // it was there before the module saw it, and Since is when it was found
+	Via    Via
 }
 
 // Selection picks the connections that meet all of its fields that are set.
@@ -49,6 +50,7 @@ type Selection struct {
 	Verbs   bool     // it was made without the connection manager; with Service, either will do
 	To      *Source  // has our own address
 	Device  Device
+	Via     Via
 	Handle  *Handle
 	Refused bool // the running configuration would refuse it
 	Banned  bool
@@ -68,11 +70,18 @@ func (s *Stage) Refused() ([]Conn, error) {
 	return s.own.Conns(Selection{staged: true})
 }
 
+type historyRequest struct{ Own bool }
+
 // History lists the hosts that have had a connection to this one since the module was loaded.
-// Only Peer, Service, Target and GUID are set, and for a LID the Device.
+// Only Peer, Via, Local, Service, Target and GUID are set, and for a LID the Device.
 // Status.Forgotten says if the list is short of any.
 func (c *Client) History() ([]Conn, error) {
 	return ask(c, uapi.CmdHistoryGet, netlink.Dump, nil, (*Conn).decode)
+}
+
+// WholeHistory also has what this host has connected, with Initiated or Kind, and the UID.
+func (c *Client) WholeHistory() ([]Conn, error) {
+	return ask(c, uapi.CmdHistoryGet, netlink.Dump, historyRequest{true}.encode, (*Conn).decode)
 }
 
 type endCount struct{ Count int }

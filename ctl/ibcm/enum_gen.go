@@ -49,6 +49,7 @@ const (
 	CauseTableFull      Cause = uapi.CauseTableFull
 	CauseUnknownSource  Cause = uapi.CauseUnknownSource
 	CauseTotal          Cause = uapi.CauseTotal
+	CauseUnknownVia     Cause = uapi.CauseUnknownVia
 )
 
 func (v Cause) String() string { return name(uapi.CauseNames, v) }
@@ -107,6 +108,9 @@ const (
 	CounterConnAdopted       Counter = uapi.CounterConnAdopted
 	CounterRejectWithheld    Counter = uapi.CounterRejectWithheld
 	CounterQPRefused         Counter = uapi.CounterQpRefused
+	CounterCMUnknownVia      Counter = uapi.CounterCmUnknownVia
+	CounterCMOutRefused      Counter = uapi.CounterCmOutRefused
+	CounterCMOutUnseen       Counter = uapi.CounterCmOutUnseen
 )
 
 func (v Counter) String() string { return name(uapi.CounterNames, v) }

@@ -75,13 +75,15 @@ type Event struct {
 
 	Count uint32 // the source's requests that were over a limit, since its last such event
 
-	PID      int    // of the process here that a ban refused, or that made a change; 0 for the kernel
+	PID      int    // of the process here that was judged, or that made a change; 0 for the kernel
 	Owner    string // its name, which it chooses, or the module's
-	UID      *UID   // of the process that made a change
+	UID      *UID   // of that process
 	LoginUID *UID   // of the user who logged in to run it, if anyone did
 
 	AddedMembers, RemovedMembers []Source // of Group
 	Note                         string   // the reason for a ban
+
+	Via, NamedVia Via // of Peer or of a ban that changed, and of Named
 }
 
 func (f Filter) encodeRest(e encoder) {

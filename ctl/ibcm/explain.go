@@ -11,6 +11,10 @@ type Request struct {
 	Data    [DataLen]byte
 	Device  Device // with none, no listen that names a device matches
 	GUID    GUID   // of the source's port; with 0, the module looks its LID up
+	Via     Via
+	// As in a Listen, Source is the far host for these too. This host's address is the destination in the IP CM header of Data.
+	Outgoing, Verbs bool
+	UID             UID
 }
 
 // Candidate is a listen that matches a request, with what precedence is decided by.
@@ -36,6 +40,7 @@ type Explanation struct {
 	Unknown    bool        // the verdict depends on that, so the request is dropped until it is
 	Rival      string      // the next listen after Winner that could decide
 	WinsBy     Precedence  // the rule that puts Winner before it
+	UnknownVia bool        // some listen for the service has a via, and the request has none, so it is dropped
 }
 
 func (c *Candidate) decodeRest(a decoder) {

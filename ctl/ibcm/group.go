@@ -41,7 +41,8 @@ func SortSources(hosts []Source) []Source {
 	return slices.CompactFunc(hosts, func(a, b Source) bool { return a.Compare(b) == 0 })
 }
 
-func (g *Group) addMember(text string) error {
+// AddMember reads one host, and leaves the members unsorted.
+func (g *Group) AddMember(text string) error {
 	// Duplicates count here. They are few in any file that is meant well.
 	if len(g.Members) == MaxMembers+MaxMembers/4 {
 		return fmt.Errorf("the groups have at most %d members", MaxMembers)
@@ -51,7 +52,7 @@ func (g *Group) addMember(text string) error {
 	return err
 }
 
-// ParseGroup makes a group from the values of its keys, name and members. Any error is a *KeyError.
+// ParseGroup makes a group from the values of its keys. Reading members-file is left to the caller. Any error is a *KeyError.
 func ParseGroup(values Values) (Group, error) {
 	room := min(len(values["members"]), MaxMembers)
 	g, err := parseValues([]key[Group]{
@@ -60,7 +61,8 @@ func ParseGroup(values Values) (Group, error) {
 			g.Name, err = ParseGroupName(text)
 			return err
 		}},
-		{name: "members", list: true, mayBeEmpty: true, set: (*Group).addMember},
+		{name: "members", list: true, hosts: true, mayBeEmpty: true, set: (*Group).AddMember},
+		{name: "members-file", list: true, mayBeEmpty: true, set: func(*Group, string) error { return nil }},
 	}, values)
 	g.Members = SortSources(g.Members)
 	g.Count = len(g.Members)

@@ -6,10 +6,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"iter"
 	"net"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,10 +22,10 @@ import (
 var (
 	// A GUID as ibstat, ibv_devinfo, srp_daemon and "ip link" print it.
 	guidDigits = regexp.MustCompile(`^(?:0x([0-9a-f]{1,16})|([0-9a-f]{16}|(?:[0-9a-f]{4}:){3}[0-9a-f]{4}|(?:[0-9a-f]{2}:){7}[0-9a-f]{2}))$`)
-	// The last part of an IPv4 address as a list, as in pdsh and Lustre.
-	bracketed = regexp.MustCompile(`^(.*\.)\[([^\]]*,[^\]]*)\]$`)
-	labelled  = regexp.MustCompile(`^([a-z_ ]+?)\s*(?:=|:\s|\s)\s*(\S+)$`)
-	hostName  = regexp.MustCompile(`^[a-z][-a-z0-9_.,\[\]]*$`)
+	// Within one host, spaces can stand around a dash or a slash, and after its kind.
+	innerSpaces = regexp.MustCompile(`(?i)\s*([-/])\s*|\b((?:guid|lid|gid)\s*:)\s*|([@\[])\s+|\s+(\])`)
+	labelled    = regexp.MustCompile(`^([a-z_ ]+?)\s*(?:=|:\s|\s)\s*(\S+)$`)
+	hostName    = regexp.MustCompile(`^[a-z][-a-z0-9_.,\[\]]*$`)
 )
 
 func parseGUID(digits string) (GUID, bool) {
@@ -65,7 +65,16 @@ func adviceFor(text string) string {
 	hardware, _ := net.ParseMAC(text)
 	withPort, portErr := netip.ParseAddrPort(text)
 	label := labelled.FindStringSubmatch(text)
+	exported, _, hasOptions := cut(text, "(")
+	member, membership, _ := cut(text, "=")
+	memberGUID, isMember := parseGUID(strings.TrimPrefix(member, guidPrefix))
 	switch {
+	case hasOptions && exported == "*":
+		return "that is from an exports file; leave the key out to match every host"
+	case hasOptions && strings.HasSuffix(text, ")"):
+		return fmt.Sprintf("write %s without the options of its exports file", exported)
+	case isMember && slices.Contains([]string{"full", "limited", "both"}, membership):
+		return fmt.Sprintf("write %s without the membership of its partitions.conf; via names the partition", memberGUID)
 	case numberErr == nil && number > 0 && number <= uapi.LIDMax:
 		return fmt.Sprintf("for a LID, write lid:%d", number)
 	case isGUID:
@@ -93,7 +102,9 @@ func adviceFor(text string) string {
 	case hostName.MatchString(text):
 		return "ibcm does not look up host names; write the address, such as 192.0.2.9 or 192.0.2.[1-3], or guid:0xGUID"
 	case strings.ContainsAny(text, " ;\n"):
-		return "put commas between several hosts"
+		return "this takes one host"
+	case strings.ContainsAny(text, `"'`):
+		return "write it without quotes"
 	}
 	return "write 192.0.2.9, 192.0.2.0/24, 192.0.2.10-192.0.2.50 or 2001:db8::/64, without leading zeros in IPv4"
 }
@@ -119,7 +130,7 @@ func parsePrefixLength(text string, addr netip.Addr) (int, error) {
 func ParsePrefix(text string) (netip.Prefix, error) {
 	host, length, hasLength := cut(fold(text), "/")
 	addr, ok := parseAddress(host)
-	if !ok {
+	if !ok || strings.Contains(length, "(") {
 		return netip.Prefix{}, notAnAddress(text)
 	}
 	prefix := netip.PrefixFrom(addr, addr.BitLen())
@@ -137,7 +148,7 @@ func ParsePrefix(text string) (netip.Prefix, error) {
 	return unmap(prefix), nil
 }
 
-var errGaps = errors.New("has gaps; only * may follow a part that is a range")
+var errGaps = errors.New("has gaps, so it is several ranges, and this takes one")
 
 // parsePattern reads an IPv4 address whose parts may be *, [10-50] or 10-50. ok is false for any other text.
 func parsePattern(text string) (first, last [4]byte, ok bool, err error) {
@@ -204,38 +215,4 @@ func ParseSource(text string) (Source, error) {
 		return Source{}, fmt.Errorf("%q is a group, which only a listen's from takes", text)
 	}
 	return parseAddresses(text)
-}
-
-// SplitList cuts a list of hosts at its commas. One at the very end is passed over.
-// 192.0.2.[1,5-7] becomes 192.0.2.[1] and 192.0.2.[5-7].
-func SplitList(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		emit := func(item string) bool {
-			if !strings.Contains(item, ",") {
-				return yield(item)
-			}
-			parts := bracketed.FindStringSubmatch(strings.TrimSpace(item))
-			if parts == nil {
-				return yield(item)
-			}
-			for part := range strings.SplitSeq(parts[2], ",") {
-				if !yield(parts[1] + "[" + part + "]") {
-					return false
-				}
-			}
-			return true
-		}
-		start, inside := 0, false
-		for i := range len(text) {
-			if inside = text[i] == '[' || inside && text[i] != ']'; text[i] == ',' && !inside {
-				if !emit(text[start:i]) {
-					return
-				}
-				start = i + 1
-			}
-		}
-		if start == 0 || strings.TrimSpace(text[start:]) != "" {
-			emit(text[start:])
-		}
-	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func parseOne(key, text string) (Listen, error) {
-	values := Values{"name": {"n"}, "service": {"nvme"}, "action": {"drop"}}
+	values := Values{"name": {"n"}, "service": {"nvme"}, "action": {"reject"}}
 	values[key] = []string{text}
 	return ParseListen(values)
 }
@@ -28,6 +28,11 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 		{"from", "10.[2-3].*.*", "10.2.0.0/15"},
 		{"from", "192.0.2.[1,4-5], 10.0.0.1,", "10.0.0.1,192.0.2.1,192.0.2.4/31"},
 		{"from", "192.0.2.1,192.0.2.2", "192.0.2.1,192.0.2.2"},
+		{"from", "192.0.2.1 192.0.2.2;\t10.0.0.1", "10.0.0.1,192.0.2.1,192.0.2.2"},
+		{"from", "198.51.[0-1].[1-3]", "198.51.0.1,198.51.0.2/31,198.51.1.1,198.51.1.2/31"},
+		{"via", " VLAN:100, Untagged,pkey:0x0001", "vlan:100,untagged,pkey:0x8001"},
+		{"direction", "OUT", "out"},
+		{"service", "Verbs", "verbs"},
 		{"from", "2001:DB8::1-2001:db8::3", "2001:db8::1,2001:db8::2/127"},
 		{"from", "[2001:db8::1]", "2001:db8::1"},
 		{"from", "::-ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff", "::/0"},
@@ -74,10 +79,21 @@ func TestAnAmbiguousValueShowsWhatToWrite(t *testing.T) {
 		{"from", "node[1,3]", "does not look up host names"},
 		{"from", "0c:42:a1:00:00:01", "MAC addresses"},
 		{"from", "any", "leave the key out"},
-		{"from", "192.0.2.1 192.0.2.2", "put commas"},
+		{"from", "192.0.2.0 255.255.255.0", "write 192.0.2.0/255.255.255.0"},
+		{"from", "192.0.2.0/24(rw)", "write 192.0.2.0/24 without"},
+		{"from", "0x0002c90300000020=full", "guid:0x0002c90300000020"},
+		{"from", "*.*.*.1", "more than 65536 ranges"},
+		{"via", "100", "write vlan:100"},
+		{"via", "vlan:0", "write untagged"},
+		{"via", "vlan:4095", "is not a VLAN ID"},
+		{"via", "pkey:8001", "in hexadecimal"},
+		{"via", "pkey:0x8000", "is not a P_Key"},
+		{"user", "0", `add direction = "out"`},
+		{"to", "guid:0x20", `direction = "out"`},
+		{"service", "verbs,nvme", "a listen of its own"},
+		{"direction", "both", "neither in nor out"},
 		{"from", "192.0.2.010", "leading zeros"},
 		{"from", "192.0.02.*", "leading zeros"},
-		{"from", "10.*.0.1", "has gaps"},
 		{"from", "192.0.2.9-192.0.2.1", "runs backward"},
 		{"from", "192.0.2.9-::1", "an IPv4 and an IPv6 end"},
 		{"from", "192.0.2.0/0.0.0.255", "not a netmask"},
@@ -94,7 +110,7 @@ func TestAnAmbiguousValueShowsWhatToWrite(t *testing.T) {
 }
 
 func TestAValueThatCanNeverMatchWarns(t *testing.T) {
-	for _, test := range [][2]string{{"from", "0.0.0.0"}, {"to", "::"}, {"from", "224.0.0.1"}, {"from", "127.0.0.1"}, {"to", "ff12::/16"}, {"service", "0"}} {
+	for _, test := range [][2]string{{"from", "0.0.0.0"}, {"to", "::"}, {"from", "224.0.0.1"}, {"from", "lid:65535"}, {"from", "127.0.0.1"}, {"to", "ff12::/16"}, {"service", "0"}} {
 		if l, err := parseOne(test[0], test[1]); err != nil || len(l.Warnings()) != 1 {
 			t.Errorf("%v: got %v, %v", test, l.Warnings(), err)
 		}

@@ -57,7 +57,7 @@ var madLimitKeys = []key[MADLimit]{
 	}},
 	{name: "total", set: into(ParseRate, func(l *MADLimit) *Rate { return &l.Total })},
 	{name: "audit", set: into(parseBool, func(l *MADLimit) *bool { return &l.Audit })},
-	{name: "exempt", list: true, mayBeEmpty: true, set: (*MADLimit).addExempt},
+	{name: "exempt", list: true, hosts: true, mayBeEmpty: true, set: (*MADLimit).addExempt},
 }
 
 // ParseMADLimit reads the keys class, limit, burst, total, audit and exempt. Any error is a *KeyError.

@@ -28,6 +28,9 @@ const (
 	smbSecondPort = spaceTCP | 5445
 )
 
+// IPoIB holds the services of its connected mode. Each interface has one, with the number of its queue pair.
+var IPoIB = Service{0x10 << 56, 0x10<<56 | 0xffffff}
+
 var (
 	anyService = Service{0, math.MaxUint64}
 	spaces     = map[string]ServiceID{"tcp": spaceTCP, "udp": 0x0111 << 16, "ib": 0x013f << 16}
@@ -175,6 +178,16 @@ func ParseServices(text string) (services []Service, err error) {
 		}
 	}
 	return services, nil
+}
+
+// ParseServicesOrVerbs is ParseServices for a list that may hold the word verbs.
+func ParseServicesOrVerbs(text string) (services []Service, verbs bool, err error) {
+	all := strings.Split(text, ",")
+	named := slices.DeleteFunc(slices.Clone(all), func(word string) bool { return fold(word) == KindVerbs.String() })
+	if len(named) > 0 {
+		services, err = ParseServices(strings.Join(named, ","))
+	}
+	return services, len(named) < len(all), err
 }
 
 func compareServices(a, b Service) int {

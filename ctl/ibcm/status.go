@@ -3,6 +3,7 @@
 package ibcm
 
 import (
+	"encoding/binary"
 	"net/netip"
 	"slices"
 	"syscall"
@@ -89,6 +90,34 @@ type Port struct {
 	DEVXContexts uint32 // on mlx5, the contexts of programs, each of which could use DEVX
 
 	FormerNames []string // of its device; the rules that have them still apply
+
+	Networks   []Network // the first 1,024
+	HidesVLANs bool      // its driver does not say on which VLAN a packet has come
+	DEVX       bool      // its driver lets programs make queue pairs that the module does not see
+}
+
+// Network is an address of a RoCE port with its VLAN, or only a partition of any other port.
+type Network struct {
+	Address netip.Addr
+	Via     Via
+}
+
+// Vias gives the VLANs or the partitions on which p is.
+func (p Port) Vias() []Via {
+	vias := formatAll(p.Networks, func(n Network) Via { return n.Via })
+	slices.Sort(vias)
+	return slices.DeleteFunc(slices.Compact(vias), func(v Via) bool { return v == 0 })
+}
+
+// UsualVia is that of a packet on p where there are no tenants.
+func (p Port) UsualVia() Via {
+	switch {
+	case p.HidesVLANs:
+		return 0
+	case p.Link == LinkRoCE:
+		return Untagged
+	}
+	return DefaultPKey
 }
 
 // In reports whether p is one of d's ports, by its name, a former one or its GUID.
@@ -114,6 +143,7 @@ type Talker struct {
 	Requests   uint64
 	Duplicates uint64
 	Peak       uint32 // the most requests in one second
+	Via        Via
 }
 
 type count struct {
@@ -126,6 +156,17 @@ func (s *Status) decodeRest(a decoder) {
 }
 
 func (p *Port) decodeRest(a decoder) {
+	if a.Type() == uapi.APortNetworks {
+		const size = 18
+		for packed := a.Bytes(); len(packed) >= size; packed = packed[size:] {
+			n := Network{netip.AddrFrom16([16]byte(packed)).Unmap(), Via(binary.NativeEndian.Uint16(packed[16:]))}
+			if n.Address.IsUnspecified() {
+				n.Address = netip.Addr{}
+			}
+			p.Networks = append(p.Networks, n)
+		}
+		return
+	}
 	if p.Counters == nil {
 		p.Counters = map[Counter]uint64{}
 	}

@@ -30,8 +30,14 @@ func (l Listen) encodeRest(e encoder) {
 		case source.Prefix.IsValid():
 			e.prefix(uapi.AListenFrom, source.Prefix)
 		default:
-			e.lids(uapi.AListenFromLID, source)
+			e.span(uapi.AListenFromLID, uint32(source.FirstLID), uint32(source.LastLID))
 		}
+	}
+	for _, via := range l.Vias {
+		e.Uint16(uapi.AListenVia, uint16(via))
+	}
+	for _, users := range l.Users {
+		e.span(uapi.AListenUser, uint32(users.First), uint32(users.Last))
 	}
 	if l.Data != nil {
 		e.Bytes(uapi.AListenData, l.Data.Value[:])
@@ -51,7 +57,13 @@ func (l *Listen) decodeRest(a decoder) {
 	case uapi.AListenFrom:
 		l.From = append(l.From, Source{Prefix: a.prefix()})
 	case uapi.AListenFromLID:
-		l.From = append(l.From, a.lids())
+		first, last := a.span()
+		l.From = append(l.From, Source{FirstLID: LID(first), LastLID: LID(last)})
+	case uapi.AListenUser:
+		first, last := a.span()
+		l.Users = append(l.Users, Users{UID(first), UID(last)})
+	case uapi.AListenVia:
+		l.Vias = append(l.Vias, Via(a.Uint16()))
 	case uapi.AListenFromGuid:
 		l.From = append(l.From, Source{GUID: GUID(a.Uint64())})
 	case uapi.AListenFromGroup:

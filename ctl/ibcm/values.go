@@ -26,6 +26,7 @@ func (e *KeyError) Unwrap() error { return e.Err }
 type key[T any] struct {
 	name           string
 	required, list bool
+	hosts          bool // a list that EachHost cuts up
 	mayBeEmpty     bool
 	joined         bool // a list whose values reach set as one text, with commas between them
 	set            func(into *T, text string) error
@@ -33,6 +34,9 @@ type key[T any] struct {
 
 // setAll takes each value of a list as a list of its own, with commas.
 func (k key[T]) setAll(into *T, text string) error {
+	if k.hosts {
+		return EachHost(text, func(host string) error { return k.set(into, host) })
+	}
 	if !k.list || !strings.Contains(text, ",") {
 		return k.set(into, text)
 	}

@@ -38,8 +38,11 @@ func TextWarnings(values Values) []*KeyError {
 // Warnings reports what l will not do, on any host, although it looks as if it would.
 func (l Listen) Warnings() []*KeyError {
 	var w warnings
+	far, own := l.HostKeys()
 	for _, service := range l.Services() {
-		w.checkService(service)
+		if !l.Verbs {
+			w.checkService(service)
+		}
 	}
 	if l.Service == (Service{smbPort, smbPort}) && l.MoreServices == nil {
 		w.add("service", "SMB Direct also uses tcp:5445, which Linux clients try first; write smb for both ports")
@@ -47,12 +50,13 @@ func (l Listen) Warnings() []*KeyError {
 	from := make([]netip.Prefix, len(l.From))
 	for i, source := range l.From {
 		from[i] = source.Prefix
+		w.checkLID(far, source)
 	}
-	w.checkAddresses("from", from)
-	w.checkAddresses("to", l.To)
+	w.checkAddresses(far, from)
+	w.checkAddresses(own, l.To)
 	w.checkAddresses("claimed-from", l.ClaimedFrom)
 	if l.Refuses() {
-		w.checkEverySource(l.From)
+		w.checkEverySource(far, l.From)
 	}
 	if l.MaxConnections != 0 && l.span().space() == "udp" {
 		w.add("max-connections", "datagram services make no connections, so this limits nothing; use limit")
@@ -61,7 +65,7 @@ func (l Listen) Warnings() []*KeyError {
 		w.add("claimed-from", "same matches the honest hosts, so this refuses them and lets liars pass; "+
 			"accept with same, and refuse the rest with a second listen")
 	}
-	w.checkBothFamilies("to", l.To)
+	w.checkBothFamilies(own, l.To)
 	w.checkBothFamilies("claimed-from", l.ClaimedFrom)
 	return w
 }
@@ -72,6 +76,7 @@ func (l Listen) Refuses() bool { return l.Action.Verdict == Reject || l.Action.V
 const (
 	roceV2Port        = 4791
 	firstMulticastLID = 0xc000
+	permissiveLID     = 0xffff
 )
 
 // overTCP holds the ports that protocols use without RDMA, where those differ.
@@ -150,17 +155,23 @@ var (
 	allIPv6 = netip.MustParsePrefix("::/0")
 )
 
+func (w *warnings) checkLID(key string, s Source) {
+	if s.FirstLID == permissiveLID && s.LastLID == permissiveLID {
+		w.add(key, "%s is no port's LID; ibstat prints it for a port that is down, so name that port by its guid:", s)
+	}
+}
+
 // checkEverySource is for a refusal that seems to be meant for everyone.
-func (w *warnings) checkEverySource(from []Source) {
-	const advice = "leave from out to refuse every source"
+func (w *warnings) checkEverySource(key string, from []Source) {
+	advice := "leave " + key + " out to refuse every source"
 	hasLIDs := slices.ContainsFunc(from, func(s Source) bool { return s.FirstLID != 0 })
 	switch {
 	case slices.Contains(from, Source{Prefix: allIPv6}):
 		if !hasLIDs {
-			w.add("from", "::/0 covers IPv4 and IPv6, but not InfiniBand, where the source is a LID; %s", advice)
+			w.add(key, "::/0 covers IPv4 and IPv6, but not InfiniBand, where the source is a LID; %s", advice)
 		}
 	case slices.Contains(from, Source{Prefix: allIPv4}):
-		w.add("from", "0.0.0.0/0 covers only IPv4, not IPv6 or InfiniBand; %s", advice)
+		w.add(key, "0.0.0.0/0 covers only IPv4, not IPv6 or InfiniBand; %s", advice)
 	}
 }
 
@@ -190,13 +201,21 @@ func (l Listen) WarningsOn(ports []Port) []*KeyError {
 	if i := covered(false); i >= 0 && l.ClaimedSame {
 		w.add("claimed-from", "packets on the %s port %s have no IP source, so same can never match there", ports[i].Link, ports[i].Device)
 	}
+	here := slices.DeleteFunc(slices.Clone(ports), func(p Port) bool { return !slices.ContainsFunc(devices, p.In) })
+	w.checkVias(l, here)
+	w.checkOwnAddresses(l, here)
+	if i := slices.IndexFunc(here, func(p Port) bool { return p.DEVX }); i >= 0 && l.Verbs && l.Refuses() {
+		w.add("service", "on %s, any program can get past this with DEVX, whose queue pairs do not pass through the kernel's verbs; "+
+			"UCX, and so most MPI, uses it by default", here[i].Device.Name)
+	}
 	if l.From == nil {
 		return w
 	}
+	far, _ := l.HostKeys()
 	if i := covered(false); i >= 0 {
 		w.checkSourcesOnIB(l, ports[i])
 	} else if i := covered(true); i >= 0 && !slices.ContainsFunc(l.From, func(s Source) bool { return s.FirstLID == 0 && s.GUID == 0 }) {
-		w.add("from", "packets on the RoCE port %s have no LID or GUID, so the from of %s can never match there", ports[i].Device, l.Name)
+		w.add(far, "packets on the RoCE port %s have no LID or GUID, so the %s of %s can never match there", ports[i].Device, far, l.Name)
 	}
 	return w
 }
@@ -211,6 +230,7 @@ func (s Source) NamesPort() bool {
 func (s Source) Warnings(ports []Port) (found []error) {
 	var w warnings
 	w.checkAddresses("from", []netip.Prefix{s.Prefix})
+	w.checkLID("from", s)
 	address := cmp.Or(s.Prefix.Addr(), s.FirstAddress)
 	switch {
 	case len(ports) == 0:
@@ -232,21 +252,22 @@ func (s Source) Warnings(ports []Port) (found []error) {
 }
 
 func (w *warnings) checkSourcesOnIB(l Listen, port Port) {
+	far, _ := l.HostKeys()
 	if !slices.ContainsFunc(l.From, func(s Source) bool { return !s.Prefix.IsValid() || port.IsGID(s.Prefix.Addr()) || s.Prefix == allIPv6 }) {
-		w.add("from", "packets on the %s port %s have no IP source, so the from of %s can never match there; "+
-			"match by guid:, or tie the listen to a RoCE device", port.Link, port.Device, l.Name)
+		w.add(far, "packets on the %s port %s have no IP source, so the %s of %s can never match there; "+
+			"match by guid:, or tie the listen to a RoCE device", port.Link, port.Device, far, l.Name)
 	}
 	if i := slices.IndexFunc(l.From, func(s Source) bool { return port.InSubnet(s.Prefix.Addr()) && !s.NamesPort() }); i >= 0 {
-		w.add("from", "on %s, packets from within the subnet carry no GID or one that their sender chose, so %s does not hold them; "+
+		w.add(far, "on %s, packets from within the subnet carry no GID or one that their sender chose, so %s does not hold them; "+
 			"name each port by its guid:", port.Device, l.From[i])
 	}
-	if i := slices.IndexFunc(l.From, func(s Source) bool { return s.FirstLID >= firstMulticastLID }); i >= 0 && port.Link == LinkIB {
-		w.add("from", "%s can never match on %s: LIDs from %d on are for multicast", l.From[i], port.Device, firstMulticastLID)
+	if i := slices.IndexFunc(l.From, func(s Source) bool { return s.FirstLID >= firstMulticastLID && s.FirstLID != permissiveLID }); i >= 0 && port.Link == LinkIB {
+		w.add(far, "%s can never match on %s: LIDs from %d on are for multicast", l.From[i], port.Device, firstMulticastLID)
 	}
 	block := LID(1)<<port.LMC - 1
 	for _, s := range l.From {
 		if whole := (Source{FirstLID: max(s.FirstLID&^block, 1), LastLID: min(s.LastLID|block, uapi.LIDMax)}); s.FirstLID != 0 && s != whole {
-			w.add("from", "each port in the subnet of %s has %d LIDs, and may send from any; %s leaves some out, so write %s",
+			w.add(far, "each port in the subnet of %s has %d LIDs, and may send from any; %s leaves some out, so write %s",
 				port.Device, block+1, s, whole)
 			break
 		}

@@ -27,6 +27,7 @@ var errDamaged = errors.New("is damaged")
 // entry is a ban as it is kept.
 type entry struct {
 	Host   string    `toml:"host"`
+	Via    string    `toml:"via,omitempty"`
 	Until  time.Time `toml:"until,omitzero"`    // in format 1; zero if it has no end
 	LeftMs int64     `toml:"left-ms,omitempty"` // when it was saved; 0 if it has no end
 	Reason string    `toml:"reason,omitempty"`
@@ -48,7 +49,7 @@ func (doc document) sum() string {
 	hash := sha256.New()
 	fmt.Fprintln(hash, doc.Saved.Boot, doc.Saved.UptimeMs, doc.Saved.Time.UnixMilli(), doc.Saved.Synchronized)
 	for _, e := range doc.Bans {
-		fmt.Fprintln(hash, e.Host, e.LeftMs)
+		fmt.Fprintln(hash, e.Host+e.Via, e.LeftMs)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
@@ -74,7 +75,7 @@ func decode(path string, text []byte) (doc document, err error) {
 
 // contents is what a file holds now.
 type contents struct {
-	bans  map[ibcm.Source]ibcm.Ban // that have not run out
+	bans  map[ibcm.Banned]ibcm.Ban // that have not run out
 	stale bool                     // it should be written again, even with the same bans
 }
 
@@ -91,10 +92,10 @@ func readFile(path string) (c contents, err error) {
 	if err != nil {
 		return c, err
 	}
-	c, today := contents{map[ibcm.Source]ibcm.Ban{}, doc.Version != version}, now()
+	c, today := contents{map[ibcm.Banned]ibcm.Ban{}, doc.Version != version}, now()
 	for _, e := range doc.Bans {
 		ban := ibcm.Ban{Reason: e.Reason, Author: e.Author, Hits: e.Hits}
-		if ban.Hosts, err = ibcm.ParseSource(e.Host); err != nil {
+		if err := errors.Join(ban.Hosts.UnmarshalText([]byte(e.Host)), ban.Via.UnmarshalText([]byte(e.Via))); err != nil {
 			return contents{}, fmt.Errorf("%s %w: %w", path, errDamaged, err)
 		}
 		ends := e.LeftMs != 0 || !e.Until.IsZero()
@@ -106,7 +107,7 @@ func readFile(path string) (c contents, err error) {
 		// After a crash, a ban has what was left when it was last written. So that should be recent.
 		if c.stale = c.stale || ends; !ends || ban.Left > 0 {
 			ban.Left = min(ban.Left, ibcm.MaxBan)
-			c.bans[ban.Hosts] = ban
+			c.bans[ban.Whom()] = ban
 		}
 	}
 	return c, nil
@@ -117,7 +118,7 @@ func isLost(err error) bool { return errors.Is(err, errDamaged) || errors.Is(err
 func encode(bans []ibcm.Ban) ([]byte, error) {
 	doc := document{Version: version, Saved: now()}
 	for _, ban := range bans {
-		doc.Bans = append(doc.Bans, entry{Host: ban.Hosts.String(), LeftMs: int64((ban.Left + time.Millisecond - 1) / time.Millisecond),
+		doc.Bans = append(doc.Bans, entry{Host: ban.Hosts.String(), Via: ban.Via.String(), LeftMs: int64((ban.Left + time.Millisecond - 1) / time.Millisecond),
 			Reason: strings.ToValidUTF8(ban.Reason, "?"), Author: ban.Author, Hits: ban.Hits})
 	}
 	doc.End.Sum = doc.sum()

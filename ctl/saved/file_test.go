@@ -19,7 +19,7 @@ func at(t *testing.T, m moment) {
 	t.Cleanup(func() { now = real })
 }
 
-func describe(bans map[ibcm.Source]ibcm.Ban) (text string) {
+func describe(bans map[ibcm.Banned]ibcm.Ban) (text string) {
 	for _, hosts := range sortedHosts(contents{bans: bans}) {
 		text += fmt.Sprintf("%s %s%s; ", hosts, bans[hosts].Left, bans[hosts].Reason)
 	}

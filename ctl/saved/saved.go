@@ -51,7 +51,7 @@ func (b Bans) read() (contents, error) {
 		c.stale = c.stale || spareErr != nil || spare.stale || !slices.Equal(sortedHosts(c), sortedHosts(spare))
 		return c, nil
 	case errors.Is(err, fs.ErrNotExist) && errors.Is(spareErr, fs.ErrNotExist):
-		return contents{bans: map[ibcm.Source]ibcm.Ban{}}, nil
+		return contents{bans: map[ibcm.Banned]ibcm.Ban{}}, nil
 	case isLost(err) && spareErr == nil:
 		if b.Warn != nil {
 			b.Warn(fmt.Errorf("%w; its last whole copy is used", err))
@@ -63,18 +63,18 @@ func (b Bans) read() (contents, error) {
 	return c, err
 }
 
-func sortedHosts(c contents) []ibcm.Source {
-	return slices.SortedFunc(maps.Keys(c.bans), ibcm.Source.Compare)
+func sortedHosts(c contents) []ibcm.Banned {
+	return slices.SortedFunc(maps.Keys(c.bans), ibcm.Banned.Compare)
 }
 
 // List reads the saved bans that have not run out.
-func (b Bans) List() (map[ibcm.Source]ibcm.Ban, error) {
+func (b Bans) List() (map[ibcm.Banned]ibcm.Ban, error) {
 	c, err := b.read()
 	return c.bans, err
 }
 
 // write is called with the lock held. It adds the module's bans to the files, in place of those of the dropped hosts.
-func (b Bans) write(dropped []ibcm.Source) (changed bool, err error) {
+func (b Bans) write(dropped []ibcm.Banned) (changed bool, err error) {
 	c, err := b.read()
 	if err != nil {
 		return false, err
@@ -89,18 +89,18 @@ func (b Bans) write(dropped []ibcm.Source) (changed bool, err error) {
 		return false, err
 	}
 	for _, ban := range inForce {
-		old, had := c.bans[ban.Hosts]
+		old, had := c.bans[ban.Whom()]
 		changed = changed || !had || ban.Outlasts(old) || ban.Reason != "" && ban.Reason != old.Reason
 		c.stale = c.stale || ban.Hits > old.Hits
 		if ban.Reason = cmp.Or(ban.Reason, old.Reason); had && old.Outlasts(ban) {
 			ban.Left = old.Left
 		}
-		c.bans[ban.Hosts] = ban
+		c.bans[ban.Whom()] = ban
 	}
 	if !changed && !c.stale {
 		return false, nil
 	}
-	text, err := encode(slices.SortedFunc(maps.Values(c.bans), func(a, b ibcm.Ban) int { return a.Hosts.Compare(b.Hosts) }))
+	text, err := encode(slices.SortedFunc(maps.Values(c.bans), func(a, b ibcm.Ban) int { return a.Whom().Compare(b.Whom()) }))
 	for _, path := range []string{b.Path(), b.copyPath()} {
 		if err == nil {
 			err = folder.Replace(path, func(w io.Writer) error { _, err := w.Write(text); return err })
@@ -109,7 +109,7 @@ func (b Bans) write(dropped []ibcm.Source) (changed bool, err error) {
 	return changed, err
 }
 
-func (b Bans) lockAndWrite(ctx context.Context, dropped []ibcm.Source) (changed bool, err error) {
+func (b Bans) lockAndWrite(ctx context.Context, dropped []ibcm.Banned) (changed bool, err error) {
 	lock, err := folder.Lock(ctx, b.dir())
 	if err != nil {
 		return false, err
@@ -136,10 +136,10 @@ func (b Bans) Ban(ctx context.Context, bans ...ibcm.Ban) (ending int, err error)
 	if ending, err = b.Client.Ban(bans...); err != nil {
 		return ending, err
 	}
-	var forced []ibcm.Source
+	var forced []ibcm.Banned
 	for _, ban := range bans {
 		if ban.Force {
-			forced = append(forced, ban.Hosts)
+			forced = append(forced, ban.Whom())
 		}
 	}
 	_, err = b.lockAndWrite(ctx, forced)
@@ -147,7 +147,7 @@ func (b Bans) Ban(ctx context.Context, bans ...ibcm.Ban) (ending int, err error)
 }
 
 // Unban lifts the bans of exactly these hosts, in the module and in the files. It passes over one that has none.
-func (b Bans) Unban(ctx context.Context, hosts ...ibcm.Source) error {
+func (b Bans) Unban(ctx context.Context, hosts ...ibcm.Banned) error {
 	// Without the lock, a Restore could bring back what the files still have.
 	lock, lockErr := folder.Lock(ctx, b.dir())
 	if lockErr == nil {
@@ -157,8 +157,8 @@ func (b Bans) Unban(ctx context.Context, hosts ...ibcm.Source) error {
 	if err != nil {
 		return err
 	}
-	if err := b.Client.Unban(slices.DeleteFunc(slices.Clone(hosts), func(s ibcm.Source) bool {
-		_, banned := slices.BinarySearchFunc(inForce, s, func(ban ibcm.Ban, s ibcm.Source) int { return ban.Hosts.Compare(s) })
+	if err := b.Client.Unban(slices.DeleteFunc(slices.Clone(hosts), func(s ibcm.Banned) bool {
+		_, banned := slices.BinarySearchFunc(inForce, s, func(ban ibcm.Ban, s ibcm.Banned) int { return ban.Whom().Compare(s) })
 		return !banned
 	})...); err != nil {
 		return err
@@ -170,11 +170,11 @@ func (b Bans) Unban(ctx context.Context, hosts ...ibcm.Source) error {
 }
 
 // Lacking gives the saved bans that are not among those in force, or last longer than there.
-func Lacking(saved map[ibcm.Source]ibcm.Ban, inForce []ibcm.Ban) []ibcm.Ban {
+func Lacking(saved map[ibcm.Banned]ibcm.Ban, inForce []ibcm.Ban) []ibcm.Ban {
 	saved = maps.Clone(saved)
 	for _, ban := range inForce {
-		if !saved[ban.Hosts].Outlasts(ban) {
-			delete(saved, ban.Hosts)
+		if !saved[ban.Whom()].Outlasts(ban) {
+			delete(saved, ban.Whom())
 		}
 	}
 	return slices.Collect(maps.Values(saved))

@@ -16,6 +16,9 @@ doc: |
   A member is a range of hosts, in 33 bytes: its member-kind, then the first and
   the last host, each as a big-endian number of 16 bytes. For a GUID they are equal.
 
+  A via is the network that a packet travels on: a VLAN ID from 1 to 4094, via-untagged,
+  or a P_Key with the bit via-pkey set. Where it is absent, it is not known; in a request, any.
+
   A client that reads the configuration in order to write it back must stop at
   an attribute, a value or a section that it does not know. Leaving one out
   could make a rule wider.
@@ -45,13 +48,17 @@ definitions:
   - {type: const, name: members-max, value: 1000000}
   - {type: const, name: groups-max, value: 65536}
   - {type: const, name: note-max, value: 191}
+  - {type: const, name: vlan-max, value: 4094}
+  - {type: const, name: via-untagged, value: 4096}
+  - {type: const, name: via-pkey, value: 32768}
+  - {type: const, name: networks-max, value: 1024}
   - {type: enum, name: action, entries: [accept, steer, reject, drop]}
   - {type: enum, name: link, entries: [ib, roce, opa]}
   - type: enum
     name: cause
     doc: What, other than the listen that its source matches, refused a request.
     entries: [none, limit, malformed, closed, path, banned, max-connections, table-full,
-              unknown-source, total]
+              unknown-source, total, unknown-via]
   - type: enum
     name: counter
     entries: [cm-unmatched, cm-accepted, cm-steered, cm-rejected, cm-dropped, cm-limited,
@@ -64,7 +71,8 @@ definitions:
               conn-opened, conn-closed, conn-ended, conn-untracked,
               cm-unknown-source, sa-node-queries, sa-forged,
               mad-limited, mad-over-total, mad-limit-audited,
-              conn-displaced, conn-adopted, reject-withheld, qp-refused]
+              conn-displaced, conn-adopted, reject-withheld, qp-refused,
+              cm-unknown-via, cm-out-refused, cm-out-unseen]
   - {type: enum, name: sa-type, entries: [unknown, ib, opa, none]}
   - type: enum
     name: sa-fault
@@ -197,6 +205,10 @@ attribute-sets:
       - {name: qp1-dead, type: flag, doc: It can send and receive no CM message.}
       - {name: devx-contexts, type: u32, doc: "On mlx5, the programs' contexts: each could use DEVX."}
       - {name: former-name, type: string, multi-attr: true, doc: The rules that have it still apply to the device.}
+      - {name: networks, type: binary,
+         doc: "18 bytes each: an address of the port on RoCE, or else zeros, and then its via as a u16."}
+      - {name: hides-vlans, type: flag, doc: Its driver is not known to say on which VLAN a packet has come.}
+      - {name: devx, type: flag, doc: Its driver lets programs make queue pairs past the kernel's verbs.}
   - name: scope
     attributes:
       - {name: device, type: string}
@@ -241,6 +253,12 @@ attribute-sets:
       - {name: from-guid, type: u64, multi-attr: true, doc: The GUID of a port.}
       - {name: from-group, type: string, multi-attr: true}
       - {name: hidden, type: flag, doc: "It has data or reject-data, which only the administrator is given."}
+      - {name: via, type: u16, multi-attr: true}
+      - {name: user, type: binary, multi-attr: true, checks: {exact-len: 8},
+         doc: "The first and the last user ID, each a u32. Only with outgoing or verbs."}
+      - {name: outgoing, type: flag,
+         doc: "It judges what this host asks for. The kinds of from still name the far host, and to this one."}
+      - {name: verbs, type: flag, doc: "It judges queue pairs that use no connection manager. Its service is 0."}
   - name: candidate
     attributes:
       - {name: name, type: string}
@@ -272,6 +290,11 @@ attribute-sets:
       - {name: unknown, type: flag, doc: "The source's GUID is needed, and is not known."}
       - {name: rival, type: string, doc: The next listen after the winner that could decide.}
       - {name: wins-by, type: u8, enum: precedence, doc: The rule that puts the winner before it.}
+      - {name: via, type: u16}
+      - {name: outgoing, type: flag, doc: "As in a listen. Of the data, only the destination in its IP CM header counts."}
+      - {name: verbs, type: flag}
+      - {name: uid, type: u32}
+      - {name: unknown-via, type: flag, doc: "The via is needed, and is not known."}
   - name: dedup
     attributes:
       - {name: class, type: u8}
@@ -312,9 +335,9 @@ attribute-sets:
       - {name: mad-status, type: u16}
       - {name: capability, type: nest, nested-attributes: capability, multi-attr: true}
       - {name: nodes, type: u32, doc: The ports of the subnet whose GUIDs are known.}
-      - {name: nodes-age-ms, type: u64, doc: Since the SA last gave all of them.}
+      - {name: nodes-age-ms, type: u64, doc: Since the SA last answered about one.}
       - {name: nodes-fault, type: u8, enum: sa-fault}
-      - {name: nodes-pending, type: flag, doc: The SA is being asked for all of them.}
+      - {name: nodes-pending, type: flag, doc: The SA is being asked about the ports that rules or commands name.}
   - name: record
     attributes:
       - {name: dgid, type: binary}
@@ -354,6 +377,7 @@ attribute-sets:
       - {name: requests, type: u64}
       - {name: duplicates, type: u64}
       - {name: peak, type: u32, doc: The most requests in one second.}
+      - {name: via, type: u16}
   - name: filter
     attributes:
       - {name: events, type: u32, doc: A bit for each kind of event wanted.}
@@ -411,19 +435,22 @@ attribute-sets:
       - {name: description, type: string, doc: "Of the peer's node. The peer chooses these bytes."}
       - {name: group, type: string}
       - {name: count, type: u32, doc: The requests of this source that were over a limit since its last event.}
-      - {name: pid, type: u32, doc: "Of the process here that was refused, or made the change; absent for the kernel."}
+      - {name: pid, type: u32, doc: "Of the process here that was judged, or made the change; absent for the kernel."}
       - {name: owner, type: string, doc: "Its name, or the module's. A process chooses these bytes."}
-      - {name: uid, type: u32, doc: Of the process that made the change.}
+      - {name: uid, type: u32, doc: Of that process.}
       - {name: login-uid, type: u32, doc: "Of the user who logged in to run it, if anyone did."}
       - {name: added-members, type: binary, doc: "Of the group, as in group-add."}
       - {name: removed-members, type: binary}
       - {name: note, type: string, doc: The reason for a ban.}
       - {name: rules-kept, type: u32, doc: "Listens and SA policies that have the old name, and still apply."}
+      - {name: via, type: u16, doc: Of the peer; or of a ban that was changed.}
+      - {name: named-via, type: u16}
   - name: end
     attributes:
       - {name: address, type: binary, checks: {exact-len: 16}}
       - {name: lid, type: u32}
       - {name: port, type: u8, doc: "Ours, through which it takes part; 0 is any."}
+      - {name: via, type: u16}
   - name: conn
     attributes:
       - {name: device, type: string}
@@ -451,12 +478,12 @@ attribute-sets:
       - {name: uid, type: u32, doc: Only with pid and owner.}
       - {name: older, type: flag, doc: It was there before the module saw it. since-ns is when it was found.}
       - {name: end, type: nest, nested-attributes: end, multi-attr: true,
-         doc: "A further host that its paths lead to. Only a paused module gives this and the next five."}
-      - {name: pkey, type: u16}
+         doc: "A further host that its paths lead to. Only a paused module gives this and the next four."}
       - {name: sl, type: u8}
       - {name: gid-type, type: u8}
       - {name: peer-guid, type: u64, doc: "As ib_cm has it. Absent, like data, if the request was not seen."}
       - {name: data, type: binary, checks: {exact-len: 92}}
+      - {name: via, type: u16}
   - name: selection
     attributes:
       - {name: from, type: binary, checks: {exact-len: 33}, doc: "A member with the peer, or another end."}
@@ -473,6 +500,8 @@ attribute-sets:
       - {name: handle, type: u64}
       - {name: verbs, type: flag, doc: It was made without the connection manager.}
       - {name: unsure, type: flag, doc: "List those instead of which too little is known to say. They are never ended."}
+      - {name: via, type: u16}
+      - {name: own, type: flag, doc: "Also what this host has asked for, and what used no connection manager."}
   - name: ban
     attributes:
       - {name: member, type: binary, checks: {exact-len: 33}}
@@ -481,6 +510,7 @@ attribute-sets:
       - {name: author, type: u32, doc: "A user ID. The default is that of the sender's login, or else the sender's."}
       - {name: hits, type: u64, doc: "How often it has refused. In a request, where a new ban's count starts."}
       - {name: force, type: flag, doc: A ban that exists may be shortened.}
+      - {name: via, type: u16, doc: It holds only there. Bans with different vias are different bans.}
   - name: bans
     attributes:
       - {name: ban, type: nest, nested-attributes: ban, multi-attr: true}
@@ -499,6 +529,7 @@ attribute-sets:
       - {name: guid, type: u64}
       - {name: node-guid, type: u64}
       - {name: description, type: string}
+      - {name: wanted, type: u32, multi-attr: true, doc: A LID to ask about.}
   - name: mad-limit
     attributes:
       - {name: class, type: u8}
@@ -560,7 +591,8 @@ operations:
         pre: ibcm_nl_port_get_start
         reply:
           attributes: [device, port, link, active, foreign-hook, lid, count, class, guid, gid, lmc,
-                       grh-required, driver, firmware, qp1-dead, devx-contexts, former-name]
+                       grh-required, driver, firmware, qp1-dead, devx-contexts, former-name,
+                       networks, hides-vlans, devx]
     - name: listen-add
       doc: Add a listen, and answer with it.
       attribute-set: listen
@@ -571,13 +603,14 @@ operations:
                        data-mask, device, port, priority, action, reject-reason, reject-data,
                        steer-first, steer-last, limit, limit-period, burst, audit, more-service,
                        more-device, limit-prefix4, limit-prefix6, max-connections, claimed-same,
-                       from-guid, from-group]
+                       from-guid, from-group, via, user, outgoing, verbs]
         reply: &listen-reply
           attributes: [name, service-first, service-last, from, from-lid, to, claimed-from, data,
                        data-mask, device, port, priority, action, reject-reason, reject-data,
                        steer-first, steer-last, limit, limit-period, burst, audit, hits, owner,
                        generation, more-service, more-device, limit-prefix4, limit-prefix6,
-                       max-connections, claimed-same, from-guid, from-group, hidden]
+                       max-connections, claimed-same, from-guid, from-group, hidden, via, user,
+                       outgoing, verbs]
     - name: listen-del
       doc: |
         Delete a listen. EBUSY that points at the name means that a consumer owns
@@ -608,9 +641,9 @@ operations:
       attribute-set: explain
       do:
         request:
-          attributes: [service, address, lid, data, device, port, guid]
+          attributes: [service, address, lid, data, device, port, guid, via, outgoing, verbs, uid]
         reply:
-          attributes: [winner, candidate, consumer, closed, ban, guid, unknown, rival, wins-by]
+          attributes: [winner, candidate, consumer, closed, ban, guid, unknown, rival, wins-by, unknown-via]
     - name: dedup-set
       doc: Enable or disable duplicate suppression for a class.
       attribute-set: dedup
@@ -692,7 +725,7 @@ operations:
       flags: [admin-perm]
       dump:
         reply:
-          attributes: [device, port, address, lid, class, service, requests, duplicates, peak]
+          attributes: [device, port, address, lid, class, service, requests, duplicates, peak, via]
     - name: subscribe
       doc: Send event-ntf to this socket until it closes.
       attribute-set: filter
@@ -710,7 +743,7 @@ operations:
                      change, generation, sa-type, cap-mask, cap-mask2, fault, named-address,
                      named-lid, old-name, rules-gained, initiated, duration-ms, closer,
                      message, member, guid, description, group, count, pid, owner, uid, login-uid,
-                     added-members, removed-members, note, rules-kept]
+                     added-members, removed-members, note, rules-kept, via, named-via]
     - name: config-rollback
       doc: Return now to the configuration that a commit with confirm-ms replaced.
       attribute-set: config
@@ -726,7 +759,7 @@ operations:
       dump:
         request:
           attributes: [from, service-first, service-last, refused, staged, banned, ended, to, device,
-                       port, handle, verbs, unsure]
+                       port, handle, verbs, unsure, via]
     - name: conn-end
       doc: |
         Stop the queue pairs of the selected connections, and start to tell both ends. One
@@ -735,16 +768,18 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [from, service-first, service-last, refused, banned, to, device, port, handle, verbs]
+          attributes: [from, service-first, service-last, refused, banned, to, device, port, handle, verbs, via]
         reply:
           attributes: [count]
     - name: history-get
-      doc: List the hosts that have had a connection to this one, by service.
-      attribute-set: conn
+      doc: |
+        List the hosts that have had a connection to this one, by service. The answers have
+        the attributes of the set "conn". A paused module answers as if own were set.
+      attribute-set: selection
       flags: [admin-perm]
       dump:
-        reply:
-          attributes: [device, port, address, lid, service, target, guid]
+        request:
+          attributes: [own]
     - name: ban-add
       doc: Ban hosts, or make their bans last longer, and end their connections as conn-end does.
       attribute-set: bans
@@ -766,7 +801,7 @@ operations:
       attribute-set: ban
       dump:
         reply:
-          attributes: [member, left-ms, note, author, hits]
+          attributes: [member, left-ms, note, author, hits, via]
     - name: group-add
       doc: Add members to a group, which is made if there is none of this name.
       attribute-set: group
@@ -801,10 +836,14 @@ operations:
         reply:
           attributes: [device, port, lid, guid, node-guid, description]
     - name: node-refresh
-      doc: Have each port ask its SA for those, unless it has just done so or failed to.
+      doc: |
+        Have ports ask their SAs who has the wanted LIDs, where that is not known or is old.
+        With none, they ask for all ports of the subnet, unless they have just done so.
       attribute-set: node
       flags: [admin-perm]
-      do: {}
+      do:
+        request:
+          attributes: [device, port, wanted]
     - name: mad-limit-set
       doc: Limit the requests of a management class, in place of any limit that it had.
       attribute-set: mad-limit

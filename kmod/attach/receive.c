@@ -17,16 +17,20 @@
 #include "port/client.h"
 #include "port/event.h"
 #include "port/traffic.h"
+#include "port/via.h"
 
-static bool receive_cm(const struct ibcm_rx *rx)
+static bool receive_cm(struct ibcm_rx *rx)
 {
 	if (unlikely(READ_ONCE(ibcm_paused))) {
 		if (rx->cm.is_request)
 			ibcm_count(rx->port, IBCM_COUNTER_CM_CLOSED);
 		return false;
 	}
-	if (rx->cm.is_request)
+	if (rx->cm.is_request) {
+		if (ibcm_on_subnet(&rx->source))
+			ibcm_nodes_presume(rx->port, &rx->source);
 		return ibcm_admit(rx);
+	}
 	if (!ibcm_guard(rx))
 		return false;
 	if (rx->cm.attr == IBCM_CM_LAP)
@@ -69,6 +73,7 @@ static void parse_mad(struct ibcm_rx *rx, const struct ib_wc *wc, const struct i
 	if (rx->mad->mgmt_class == IB_MGMT_CLASS_CM)
 		ibcm_cm_parse(&rx->cm, rx->mad);
 	ibcm_addresses_from_wc(&from, &rx->to, ibdev, rx->port->num, wc, grh);
+	from.via = ibcm_via_of_packet(rx->port, wc);
 	ibcm_source_init(&rx->source, rx->port, &from, rx->cm.guid_offset ? &rx->cm.guid : NULL);
 }
 

@@ -4,6 +4,7 @@
 #include "attach/hook.h"
 #include "attach/send.h"
 #include "attach/sight.h"
+#include "cm/outgoing.h"
 #include "conn/follow.h"
 #include "conn/notice.h"
 #include "mad/address.h"
@@ -11,6 +12,7 @@
 #include "port/event.h"
 #include "port/sender.h"
 #include "port/traffic.h"
+#include "port/via.h"
 
 /* The MAD layer cuts an RMPP message up after the post, so this shows its first segment. */
 static noinline void capture_rmpp(struct ibcm_port *port, const struct ibcm_peer *peer,
@@ -63,16 +65,21 @@ void ibcm_send_posted(struct ib_mad_send_buf *buf)
 	bool cm = mad->mgmt_class == IB_MGMT_CLASS_CM && !buf->seg_count;
 	bool answer = ibcm_dedup_entries() && ibcm_mad_classify(mad) == IBCM_MAD_RESPONSE;
 	bool capture = ibcm_event_wants(IBCM_EVENT_MAD);
+	bool watched = ibcm_sight_wanted(), followed = watched && is_from_ib_cm(buf);
 	struct ibcm_peer peer;
 
-	if (is_from_ib_cm(buf)) {
+	/* The listens hold also while send_tap is off. */
+	if (cm && ibcm_cm_is_request(mad))
+		ibcm_outgoing(port, buf, followed);
+	else if (followed)
+		ibcm_follow_sent(buf->mad);
+	if (followed)
 		ibcm_audit_posted(port, mad);
-		ibcm_follow_sent(port, buf);
-	}
-	if (!port || (!cm && !answer && !capture))
+	if (!port || !watched || (!cm && !answer && !capture))
 		return;
 
 	ibcm_peer_from_ah(&peer, buf->ah);
+	peer.via = ibcm_via_of_address(port, buf->ah ? buf->ah->sgid_attr : NULL);
 	if (capture && buf->seg_count)
 		capture_rmpp(port, &peer, buf);
 	else if (capture)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The taps, through ftrace. Two see the MADs that leave, and four what ib_cm does.
+ * The taps, through ftrace. Two see the MADs that leave, and five what ib_cm does.
  *
  * All of these can be called under spinlocks with interrupts off. Their arguments are
- * valid only during the call. No listen admits anything because a tap is off.
+ * valid only during the call. No listen admits anything because a tap is missing.
  */
+#include <linux/module.h>
 #include <linux/uaccess.h>
 
 #include "attach/fence.h"
@@ -22,7 +23,7 @@ static void on_post(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 
 	ibcm_fence_check(buf);
 	rcu_read_lock();
-	for (; buf && ibcm_sight_wanted(); buf = buf->next)
+	for (; buf; buf = buf->next)
 		ibcm_send_posted(buf);
 	rcu_read_unlock();
 }
@@ -32,6 +33,19 @@ static void on_free(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 {
 	rcu_read_lock();
 	ibcm_send_freed((void *)ibcm_ftrace_argument(fregs, 0));
+	rcu_read_unlock();
+}
+
+static void on_path_query(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			  struct ftrace_regs *fregs)
+{
+	const struct ib_qp_attr *attr = (void *)ibcm_ftrace_argument(fregs, 1);
+
+	/* To learn the path, we make the same call ourselves. */
+	if (attr->qp_state != IB_QPS_RTR || within_module(parent_ip, THIS_MODULE))
+		return;
+	rcu_read_lock();
+	ibcm_follow_path_asked((void *)ibcm_ftrace_argument(fregs, 0));
 	rcu_read_unlock();
 }
 
@@ -108,6 +122,7 @@ static void on_destroy(unsigned long ip, unsigned long parent_ip, struct ftrace_
 static struct ibcm_ftrace taps[] = {
 	{ "ib_post_send_mad", { .func = on_post } },
 	{ "ib_free_send_mad", { .func = on_free } },
+	{ "ib_cm_init_qp_attr", { .func = on_path_query } },
 	{ "cm_queue_work_unlock", { .func = on_cm_event } },
 	{ "ib_free_recv_mad", { .func = on_release } },
 	{ "ib_send_cm_rep", { .func = on_accept } },

@@ -28,6 +28,7 @@ static enum ibcm_counter counter_of(const struct ibcm_ruling *ruling)
 		[IBCM_CAUSE_MAX_CONNECTIONS] = IBCM_COUNTER_CM_OVER_MAX,
 		[IBCM_CAUSE_TABLE_FULL] = IBCM_COUNTER_CM_TABLE_FULL,
 		[IBCM_CAUSE_UNKNOWN_SOURCE] = IBCM_COUNTER_CM_UNKNOWN_SOURCE,
+		[IBCM_CAUSE_UNKNOWN_VIA] = IBCM_COUNTER_CM_UNKNOWN_VIA,
 	};
 
 	if (ruling->cause == IBCM_CAUSE_NONE && !ruling->listen)
@@ -127,7 +128,7 @@ static void judge_request(const struct ibcm_rx *rx, struct ibcm_route *route, st
 
 	/* ib_cm would fill the rest in from whatever the buffer held before. */
 	if (rx->len < IBCM_MAD_LEN &&
-	    (READ_ONCE(ibcm_listens(c.config)->listen_count) || ibcm_consumer_count())) {
+	    (ibcm_listens_in(c.config, IBCM_SCOPE_IN, all) || ibcm_consumer_count())) {
 		*verdict = (struct ibcm_verdict){};
 		overrule(rx, &verdict->real, IBCM_CAUSE_MALFORMED);
 		return;
@@ -205,6 +206,8 @@ bool ibcm_admit(const struct ibcm_rx *rx)
 		answer_refused(rx, ruling);
 	if (!ibcm_ruling_admits(ruling))
 		return false;
+	if (ibcm_on_subnet(&rx->source))
+		ibcm_nodes_verify(rx->port, &rx->source, 0);
 	readdress(rx, &verdict);
 	return true;
 }

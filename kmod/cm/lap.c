@@ -4,7 +4,7 @@
  * admitted for the connection's service, which only the table of connections knows.
  */
 #include "cm/lap.h"
-#include "conn/table.h"
+#include "conn/own.h"
 #include "host/bans.h"
 #include "host/source.h"
 #include "policy/judge.h"
@@ -47,6 +47,7 @@ static noinline bool lap_extends(const struct ibcm_config *config, const struct 
 	struct ibcm_case c = ibcm_case_of(route, &peer, view->conn.data, config);
 	struct ibcm_verdict verdict;
 
+	ibcm_own_complete(view);
 	if (!ibcm_route_add_paths(route, rx))
 		return false;
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);

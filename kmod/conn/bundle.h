@@ -11,7 +11,6 @@ struct ibcm_bundle {
 	u64 source_key;
 	u64 listen_key;
 	u32 users;
-	bool in_history;
 	u8 route[] __aligned(8);	/* without its unused ends */
 };
 

@@ -14,9 +14,6 @@
 /* An owner's own call into the driver can take for ever, if that reads the program's memory. */
 #define OWNER_PATIENCE (2 * HZ)
 
-/* The uAPI has these numbers, but older kernels have no names for them. */
-enum { DRIVER_IRDMA = 9, DRIVER_ERDMA = 19, DRIVER_MANA, DRIVER_IONIC };
-
 /* The drivers whose source shows that the kernel may do this to a program's queue pair. efa would crash. */
 static bool driver_allows_cut(const struct ib_device *ibdev)
 {
@@ -29,10 +26,10 @@ static bool driver_allows_cut(const struct ib_device *ibdev)
 	case RDMA_DRIVER_RXE:
 	case RDMA_DRIVER_HFI1:
 	case RDMA_DRIVER_QIB:
-	case DRIVER_IRDMA:
-	case DRIVER_ERDMA:
-	case DRIVER_MANA:
-	case DRIVER_IONIC:
+	case IBCM_DRIVER_IRDMA:
+	case IBCM_DRIVER_ERDMA:
+	case IBCM_DRIVER_MANA:
+	case IBCM_DRIVER_IONIC:
 		return true;
 	default:
 		return false;

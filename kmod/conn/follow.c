@@ -14,6 +14,7 @@
 #include "conn/follow.h"
 #include "conn/history.h"
 #include "conn/join.h"
+#include "conn/own.h"
 #include "conn/select.h"
 
 /* An honest peer confirms a REP within a round trip. */
@@ -49,7 +50,7 @@ static void established(struct ibcm_conn *conn)
 	ibcm_join(conn);
 	move_to(conn, IBCM_CONN_STATE_ESTABLISHED);
 	if (!conn->ending)
-		ibcm_history_note(conn->bundle);
+		ibcm_history_note_entry(conn);
 }
 
 static void closing(struct ibcm_conn *conn, enum ibcm_closer closer)
@@ -196,7 +197,40 @@ static void adopt_on(const struct ibcm_route *route, const struct ibcm_conn *mod
 		ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);
 }
 
-/* ib_cm says where the queue pair goes. It takes the ID's lock for that, which ranks above ours. */
+/*
+ * ib_cm says where the queue pair goes. It takes the ID's lock for that, which ranks above ours.
+ * Unless this fails, the caller must put the route's port.
+ */
+static noinline bool route_of_id(struct ib_cm_id *id, struct ibcm_route *route, u32 *peer_qpn)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT };
+	struct ibcm_port *port;
+	int mask;
+
+	if (ib_cm_init_qp_attr(id, &attr, &mask))
+		return false;
+	attr.qp_state = IB_QPS_RTR;
+	port = ib_cm_init_qp_attr(id, &attr, &mask) ? NULL : ibcm_port_get(id->device, attr.port_num);
+	if (port)
+		ibcm_route_from_qp(route, port, be64_to_cpu(id->service_id), &attr, mask);
+	*peer_qpn = attr.dest_qp_num;
+	return port;
+}
+
+void ibcm_follow_path_asked(struct ib_cm_id *id)
+{
+	struct ibcm_route route;
+	unsigned long flags;
+	u32 peer_qpn;
+
+	if (!route_of_id(id, &route, &peer_qpn))
+		return;
+	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	ibcm_own_note_path(&route, peer_qpn);
+	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_port_put(route.port);
+}
+
 static noinline void adopt(struct ib_cm_id *id, bool ruled)
 {
 	struct ibcm_conn model = {
@@ -207,26 +241,16 @@ static noinline void adopt(struct ib_cm_id *id, bool ruled)
 		.counted = true,
 		.adopted = true,
 	};
-	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT };
 	struct ibcm_route route;
-	struct ibcm_port *port;
 	unsigned long flags;
-	int mask;
 
-	if (ib_cm_init_qp_attr(id, &attr, &mask))
+	if (!route_of_id(id, &route, &model.peer.qpn))
 		return;
-	attr.qp_state = IB_QPS_RTR;
-	port = ib_cm_init_qp_attr(id, &attr, &mask) ? NULL : ibcm_port_get(id->device, attr.port_num);
-	if (!port)
-		return;
-	model.peer.qpn = attr.dest_qp_num;
-	ibcm_route_from_qp(&route, port, be64_to_cpu(id->service_id), &attr, mask);
-
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
 	if (ibcm_conn_tracking())
 		adopt_on(&route, &model, ruled);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
-	ibcm_port_put(port);
+	ibcm_port_put(route.port);
 }
 
 void ibcm_follow_accepting(struct ib_cm_id *id, bool ruled)
@@ -257,24 +281,33 @@ static struct ibcm_claimant current_claimant(void)
 }
 
 /* An application of this host has asked for it, so it gets an entry even in a full table. */
-static void sent_request(const struct ibcm_route *route, const struct ib_mad_hdr *mad,
-			 const struct ibcm_cm_message *request)
+static bool sent_request(const struct ibcm_route *route, const struct ibcm_conn *model)
 {
-	bool sidr = request->attr == IBCM_CM_SIDR_REQ;
-	struct ibcm_conn model = {
-		.own = request->sender,
-		.claimant = current_claimant(),
-		.has_id = true,
-		.listed = !sidr,
-		.xrc = ibcm_req_is_xrc(mad),
-		.sidr = sidr,
-	};
-
-	vacate_id(model.own.id);
+	vacate_id(model->own.id);
 	if (!ibcm_service_is_own(route->service))
 		ibcm_make_room(route);
-	if (!ibcm_route_has_peer(route) || !ibcm_conn_add(&model, route))
-		ibcm_count(route->port, IBCM_COUNTER_CONN_UNTRACKED);
+	if (ibcm_route_has_peer(route) && ibcm_conn_add(model, route))
+		return true;
+	ibcm_count(route->port, IBCM_COUNTER_CONN_UNTRACKED);
+	return false;
+}
+
+bool ibcm_follow_request(const struct ibcm_route *route, const struct ib_mad_hdr *mad,
+			 const struct ibcm_cm_message *request, struct ibcm_conn *model)
+{
+	unsigned long flags;
+	bool entered;
+
+	model->own = request->sender;
+	model->claimant = current_claimant();
+	model->has_id = true;
+	model->sidr = request->attr == IBCM_CM_SIDR_REQ;
+	model->listed = !model->sidr;
+	model->xrc = ibcm_req_is_xrc(mad);
+	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	entered = ibcm_conn_tracking() && sent_request(route, model);
+	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	return entered;
 }
 
 /*
@@ -320,22 +353,14 @@ static void sent_other(struct ib_mad_hdr *mad, const struct ibcm_cm_message *cm)
 	}
 }
 
-void ibcm_follow_sent(struct ibcm_port *port, const struct ib_mad_send_buf *buf)
+void ibcm_follow_sent(struct ib_mad_hdr *mad)
 {
 	struct ibcm_cm_message cm;
-	struct ibcm_route route;
 	unsigned long flags;
 
-	ibcm_cm_parse(&cm, buf->mad);
-	if (cm.is_request && !port)
-		return;
-	if (cm.is_request)
-		ibcm_route_from_send(&route, port, buf, &cm);
+	ibcm_cm_parse(&cm, mad);
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	if (!cm.is_request)
-		sent_other(buf->mad, &cm);
-	else if (ibcm_conn_tracking())
-		sent_request(&route, buf->mad, &cm);
+	sent_other(mad, &cm);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 }
 

@@ -19,8 +19,13 @@ bool ibcm_follow_event(const struct ib_cm_id *id, const struct ib_mad_hdr *mad);
 void ibcm_follow_released(const struct ib_mad_hdr *request);
 /* The application accepts the request of @id. @ruled says whether any rule is enforced. */
 void ibcm_follow_accepting(struct ib_cm_id *id, bool ruled);
-/* ib_cm is sending @buf, which this may rewrite. @port is NULL if it is not hooked. */
-void ibcm_follow_sent(struct ibcm_port *port, const struct ib_mad_send_buf *buf);
+/* The calling process asks ib_cm where the queue pair of @id is to go. */
+void ibcm_follow_path_asked(struct ib_cm_id *id);
+/* ib_cm is sending a request. @model has its data, and whether it is reported. False if it gets no entry. */
+bool ibcm_follow_request(const struct ibcm_route *route, const struct ib_mad_hdr *mad,
+			 const struct ibcm_cm_message *request, struct ibcm_conn *model);
+/* ib_cm is sending any other message, which this may rewrite. */
+void ibcm_follow_sent(struct ib_mad_hdr *mad);
 void ibcm_follow_destroyed(const struct ib_cm_id *id);
 
 #endif

@@ -15,11 +15,10 @@
 #include "conn/displace.h"
 #include "conn/guard.h"
 #include "conn/notice.h"
-#include "conn/report.h"
+#include "conn/own.h"
 #include "conn/room.h"
 #include "host/bans.h"
 #include "host/source.h"
-#include "policy/judge.h"
 #include "port/event.h"
 
 #define NO_QPN U32_MAX
@@ -75,14 +74,9 @@ static struct namesakes namesakes_of(u64 guid, struct ibcm_cm_side sender)
 	};
 }
 
-/* The hosts behind a router are one source, but each needs an alias of its own. */
 static u64 alias_of(const struct ibcm_source *source, u64 guid)
 {
-	bool routed = ibcm_peer_is_routed(&source->peer, &source->subnet);
-
-	return siphash_3u64(ibcm_source_key(source), guid,
-			    routed ? siphash(source->peer.gid, sizeof(source->peer.gid), &ibcm_secret) : 0,
-			    &ibcm_secret);
+	return siphash_2u64(ibcm_source_full_key(source), guid, &ibcm_secret);
 }
 
 /*
@@ -225,73 +219,75 @@ enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_r
 	return cause;
 }
 
-/* Who asked for @conn. Its queue pair is not connected yet, so its owner is not on record. */
-static struct ibcm_owner owner_of_request(const struct ibcm_conn *conn)
+/*
+ * What the bans and the listens make of a REP on @route, which is then counted. The request was judged
+ * as it left, but the rules may have changed since, or have had to wait for the SA.
+ */
+static noinline enum ibcm_own_outcome judge_reply(const struct ibcm_rx *rx, const struct ibcm_route *route,
+						  struct ibcm_conn *conn)
 {
-	struct ibcm_owner owner = { .pid = conn->claimant.pid, .name = "kernel" };
+	static const enum ibcm_counter counters[] = {
+		[IBCM_OWN_UNDECIDED] = IBCM_COUNTER_CM_UNKNOWN_SOURCE,
+		[IBCM_OWN_REFUSED] = IBCM_COUNTER_CM_OUT_REFUSED,
+		[IBCM_OWN_BANNED] = IBCM_COUNTER_CM_BANNED,
+	};
+	struct ibcm_owner owner = { .name = "?" };
+	struct ibcm_own_case own = { route, &owner, .claim = &rx->cm.guid, .scope = IBCM_SCOPE_OUT };
+	enum ibcm_own_outcome outcome;
 
-	if (owner.pid)
-		ibcm_process_name(owner.name, owner.pid);
-	return owner;
+	if (conn) {
+		owner = (struct ibcm_owner){ conn->claimant.pid, ibcm_own_user(conn->data), "kernel" };
+		if (owner.pid)
+			ibcm_process_name(owner.name, owner.pid);
+		own.data = conn->data;
+		own.ignores_bans = conn->looped;
+		own.reported = conn->reported;
+	}
+	outcome = ibcm_own_judge(&own);
+	if (outcome != IBCM_OWN_ADMITTED)
+		ibcm_count(rx->port, counters[outcome]);
+	else if (conn)
+		conn->reported = true;
+	return outcome;
 }
 
 /*
- * What the bans have against a REP on @route, which is then counted: a ban, a GUID that is not known,
- * or nothing. @conn is its entry, if it has one.
+ * The answer to a request of ours that has no entry. Bans hold for it too, and so do others' numbers.
+ * If the listens have not seen the request leave, they may be against it, and its program is refused.
  */
-static noinline enum ibcm_cause objection_to_reply(const struct ibcm_rx *rx, const struct ibcm_route *route,
-						   const struct ibcm_conn *conn)
-{
-	struct ibcm_source peer;
-	struct ibcm_case c = ibcm_case_of(route, &peer, NULL, NULL);
-	struct ibcm_verdict verdict;
-	struct ibcm_owner owner;
-
-	ibcm_source_init(&peer, route->port, &route->ends[0].peer, &rx->cm.guid);
-	ibcm_judge(&c, &verdict);
-	if (verdict.unknown_at)
-		ibcm_nodes_ask(&rx->source, verdict.unknown_at, verdict.real.end->peer.lid);
-	if (verdict.real.cause)
-		ibcm_count(rx->port, verdict.ban ? IBCM_COUNTER_CM_BANNED : IBCM_COUNTER_CM_UNKNOWN_SOURCE);
-	if (verdict.ban)
-		ibcm_ban_hit(verdict.ban);
-	if (verdict.ban && conn) {
-		owner = owner_of_request(conn);
-		ibcm_report_ban(route, IBCM_CONN_KIND_CM, verdict.ban, &owner);
-	}
-	return verdict.real.cause;
-}
-
-/* The answer to a request of ours that has no entry. Bans hold for it too, and so do others' numbers. */
 static noinline bool guard_unknown_reply(const struct ibcm_rx *rx)
 {
 	struct ibcm_route route;
 
 	if (ibcm_bans_exist()) {
 		ibcm_route_from_rx(&route, rx);
-		if (objection_to_reply(rx, &route, NULL))
+		if (judge_reply(rx, &route, NULL) != IBCM_OWN_ADMITTED)
 			return false;
 	}
-	if (ibcm_conn_tracking())
+	if (ibcm_listens_in(ibcm_config(), IBCM_SCOPE_OUT, refusing) && !ibcm_own_has_request(rx->cm.receiver_id)) {
+		ibcm_count(rx->port, IBCM_COUNTER_CM_OUT_UNSEEN);
+		ibcm_cm_revoke_reply(rx->mad, IBCM_REJ_CONSUMER);
+	} else if (ibcm_conn_tracking()) {
 		settle_guid(rx, rx->cm.sender);
+	}
 	return true;
 }
 
 static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 {
 	struct ibcm_cm_side sender = ibcm_rep_sender(&rx->cm, conn->xrc);
-	enum ibcm_cause objection = IBCM_CAUSE_NONE;
+	enum ibcm_own_outcome outcome = IBCM_OWN_ADMITTED;
 	u64 guid;
 
 	/* ib_cm takes no second reply, and at most repeats its RTU. */
 	if (conn->replied)
 		return true;
 	conn->looped = ibcm_conn_is_looped(conn, sender.id);
-	if (!conn->looped && ibcm_bans_exist())
-		objection = objection_to_reply(rx, ibcm_conn_route(conn), conn);
-	if (objection) {
+	if (ibcm_bans_exist() || ibcm_own_is_ruled(IBCM_SCOPE_OUT))
+		outcome = judge_reply(rx, ibcm_conn_route(conn), conn);
+	if (outcome != IBCM_OWN_ADMITTED) {
 		/* After a REP that has passed, the ID may be established before a REJ gets there. */
-		if (objection != IBCM_CAUSE_BANNED || conn->reply_passed)
+		if (outcome == IBCM_OWN_UNDECIDED || conn->reply_passed)
 			return false;
 		ibcm_cm_revoke_reply(rx->mad, IBCM_REJ_CONSUMER);
 		return true;

@@ -2,8 +2,7 @@
 #include "base/shared.h"
 #include "conn/history.h"
 #include "host/source.h"
-
-#define RECORDS_MAX 131072
+#include "policy/judge.h"
 
 struct record {
 	struct rb_node node;
@@ -14,9 +13,16 @@ struct record {
 
 static DEFINE_SPINLOCK(history_lock);	/* a leaf, taken with interrupts off */
 static struct rb_root records;
-static LIST_HEAD(oldest_first);
-static unsigned int record_count;
 static u64 forgotten;
+
+/* What this host's programs connect has a shelf of its own, so that they push no client out. */
+static struct shelf {
+	struct list_head oldest_first;
+	unsigned int room;
+} shelves[] = {
+	{ LIST_HEAD_INIT(shelves[0].oldest_first), 131072 },
+	{ LIST_HEAD_INIT(shelves[1].oldest_first), 65536 },
+};
 
 /* The record with the lowest key above @key, or NULL. */
 static struct record *record_above(u64 key)
@@ -39,13 +45,13 @@ static bool record_less(struct rb_node *a, const struct rb_node *b)
 	return rb_entry(a, struct record, node)->key < rb_entry(b, struct record, node)->key;
 }
 
-/* A new record, or in a full history the oldest. */
-static struct record *record_spare(void)
+/* A new record, or on a full shelf the oldest. */
+static struct record *record_spare(struct shelf *shelf)
 {
 	struct record *record;
 
-	if (record_count == RECORDS_MAX) {
-		record = list_first_entry(&oldest_first, struct record, age);
+	if (!shelf->room) {
+		record = list_first_entry(&shelf->oldest_first, struct record, age);
 		rb_erase(&record->node, &records);
 		forgotten++;
 		return record;
@@ -53,7 +59,7 @@ static struct record *record_spare(void)
 	record = kmalloc(sizeof(*record), GFP_ATOMIC | __GFP_NOWARN);
 	if (record) {
 		INIT_LIST_HEAD(&record->age);
-		record_count++;
+		shelf->room--;
 	}
 	return record;
 }
@@ -62,41 +68,72 @@ static bool record_visit(const struct ibcm_visit *visit)
 {
 	u64 key = siphash(visit, sizeof(*visit), &ibcm_secret) | 1;
 	struct record *record = record_above(key - 1);
+	struct shelf *shelf = &shelves[visit->scope != IBCM_SCOPE_IN];
 
 	if (!record || record->key != key) {
-		record = record_spare();
+		record = record_spare(shelf);
 		if (!record)
 			return false;
 		record->key = key;
 		record->visit = *visit;
 		rb_add(&record->node, &records, record_less);
 	}
-	list_move_tail(&record->age, &oldest_first);
+	list_move_tail(&record->age, &shelf->oldest_first);
 	return true;
 }
 
-void ibcm_history_note(struct ibcm_bundle *bundle)
+/* @data has our address as the destination of an IP CM header, or is NULL. */
+static void note_ends(const struct ibcm_route *route, enum ibcm_scope scope, const u8 *data)
 {
-	const struct ibcm_route *route = ibcm_bundle_route(bundle);
+	struct ibcm_visit visit = { route->service, route->target, .scope = scope };
 	const struct ibcm_far_end *end;
-	struct ibcm_visit visit;
-	unsigned long flags;
 	struct ibcm_source source;
-	bool noted = true;
 
-	if (bundle->in_history || route->initiated || ibcm_service_is_own(route->target))
-		return;
-	for (end = route->ends; noted && end < route->ends + route->end_count; end++) {
+	if (data)
+		ibcm_cm_header_address(data, IBCM_CMA_DESTINATION, visit.local);
+	if (scope != IBCM_SCOPE_IN)
+		visit.uid = ibcm_own_user(data);
+	for (end = route->ends; end < route->ends + route->end_count; end++) {
 		ibcm_source_init(&source, ibcm_end_port(route, end), &end->peer, NULL);
-		visit = (struct ibcm_visit){ route->service, route->target, end->peer, source.guid };
-		if (ibcm_on_subnet(&source))
-			visit.cursor = ibcm_port_cursor(ibcm_end_port(route, end));
-		spin_lock_irqsave(&history_lock, flags);
-		noted = record_visit(&visit);
-		forgotten += !noted;
-		spin_unlock_irqrestore(&history_lock, flags);
+		visit.peer = end->peer;
+		visit.guid = source.guid;
+		visit.cursor = ibcm_on_subnet(&source) ? ibcm_port_cursor(ibcm_end_port(route, end)) : 0;
+		spin_lock(&history_lock);
+		forgotten += !record_visit(&visit);
+		spin_unlock(&history_lock);
 	}
-	bundle->in_history = noted;
+}
+
+void ibcm_history_note_entry(const struct ibcm_conn *conn)
+{
+	const struct ibcm_route *route = ibcm_conn_route(conn);
+	bool has_header = conn->adopted ? conn->has_header : ibcm_service_is_ip(route->service);
+	const struct ibcm_pair *pair;
+	u8 data[IBCM_DATA_LEN];
+
+	if (ibcm_service_is_own(route->target))
+		return;
+	if (!route->initiated) {
+		note_ends(route, IBCM_SCOPE_IN, has_header ? conn->data : NULL);
+	} else if (!conn->adopted) {
+		note_ends(route, IBCM_SCOPE_OUT, conn->data);
+	} else {
+		pair = ibcm_conn_pair(conn);
+		if (!pair)
+			return;
+		ibcm_own_data(data, route, has_header ? conn->data : NULL, IBCM_CMA_DESTINATION, pair->owner.uid);
+		note_ends(route, IBCM_SCOPE_OUT, data);
+	}
+}
+
+void ibcm_history_note_pair(const struct ibcm_pair *pair)
+{
+	u8 data[IBCM_DATA_LEN];
+
+	if (!ibcm_route_has_peer(&pair->route))
+		return;
+	ibcm_own_data(data, &pair->route, NULL, 0, pair->owner.uid);
+	note_ends(&pair->route, IBCM_SCOPE_VERBS, data);
 }
 
 void ibcm_history_inherit(const struct ibcm_visit *visit)
@@ -141,7 +178,9 @@ u64 ibcm_history_forgotten(void)
 void ibcm_history_exit(void)
 {
 	struct record *record, *next;
+	struct shelf *shelf;
 
-	list_for_each_entry_safe(record, next, &oldest_first, age)
-		kfree(record);
+	for (shelf = shelves; shelf < shelves + ARRAY_SIZE(shelves); shelf++)
+		list_for_each_entry_safe(record, next, &shelf->oldest_first, age)
+			kfree(record);
 }

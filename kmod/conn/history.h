@@ -3,12 +3,17 @@
 #ifndef IBCM_CONN_HISTORY_H
 #define IBCM_CONN_HISTORY_H
 
-#include "conn/bundle.h"
+#include "conn/table.h"
+#include "match/key.h"
 
+/* Visits are hashed: start from zeroed memory. */
 struct ibcm_visit {
 	u64 service;
 	u64 target;
 	struct ibcm_peer peer;
+	u8 local[16];	/* our address, as a listen would see it; zero if that is not known */
+	u32 scope;	/* enum ibcm_scope */
+	u32 uid;	/* if this host connected */
 	/* For a LID only: */
 	u64 guid;	/* of the port that had it, if that was known */
 	u64 cursor;	/* our port, for ibcm_port_next() */
@@ -16,8 +21,9 @@ struct ibcm_visit {
 
 void ibcm_history_exit(void);
 
-/* A connection of @bundle is established. Record each of its ends, unless that has been done. */
-void ibcm_history_note(struct ibcm_bundle *bundle);
+/* Under ibcm_conn_lock: a connection is established; or a queue pair is connected without the CM. */
+void ibcm_history_note_entry(const struct ibcm_conn *conn);
+void ibcm_history_note_pair(const struct ibcm_pair *pair);
 /* Take over a record of an earlier module's, and its count of lost ones. */
 void ibcm_history_inherit(const struct ibcm_visit *visit);
 void ibcm_history_inherit_forgotten(u64 count);

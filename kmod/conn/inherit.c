@@ -16,7 +16,7 @@ static void complete_route(struct ibcm_legacy *legacy, const struct ibcm_route *
 	if (legacy->has_path)
 		return;
 	route->local = found->local;
-	route->pkey = found->pkey;
+	route->ends[0].peer.via = found->ends[0].peer.via;
 	route->sl = found->sl;
 	route->gid_type = found->gid_type;
 	for (i = 0; i < found->end_count; i++)

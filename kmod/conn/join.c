@@ -23,6 +23,8 @@ static bool leads_to_peer_of(const struct ibcm_route *path, const struct ibcm_ro
 	struct ibcm_source peer;
 
 	ibcm_source_init(&peer, path->port, &path->ends[0].peer, NULL);
+	/* It is this connection's, and must end with it, also if its program has chosen another partition. */
+	peer.peer.via = IBCM_VIA_UNKNOWN;
 	for (end = route->ends; end < route->ends + route->end_count; end++)
 		if (ibcm_source_is(&peer, &end->peer))
 			return true;

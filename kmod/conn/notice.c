@@ -12,6 +12,7 @@
 #include "conn/notice.h"
 #include "mad/reply.h"
 #include "port/sender.h"
+#include "port/via.h"
 
 #define HOP_LIMIT 64
 
@@ -41,6 +42,30 @@ static bool link_is_up(const struct ib_gid_attr *source)
 	return up;
 }
 
+/* The entry of our address on the route's VLAN. Other VLANs may have the same address. */
+static const struct ib_gid_attr *find_source(const struct ibcm_route *route)
+{
+	struct ib_device *ibdev = route->port->device->ibdev;
+	u32 num = route->port->num, index;
+	const struct ib_gid_attr *source;
+	union ib_gid gid;
+
+	memcpy(gid.raw, route->local.gid, sizeof(gid.raw));
+	source = rdma_find_gid_by_port(ibdev, &gid, route->gid_type, num, NULL);
+	if (IS_ERR(source))
+		return source;
+	for (index = source->index;; source = rdma_get_gid_attr(ibdev, num, index)) {
+		if (!IS_ERR(source)) {
+			if (!memcmp(&source->gid, &gid, sizeof(gid)) && source->gid_type == route->gid_type &&
+			    !ibcm_vias_differ(ibcm_via_of_address(route->port, source), route->ends[0].peer.via))
+				return source;
+			rdma_put_gid_attr(source);
+		}
+		if (++index >= ibdev->port_data[num].immutable.gid_tbl_len)
+			return ERR_PTR(-ENOENT);
+	}
+}
+
 /*
  * The connection's own address, from which the peer expects to hear; or an error if it is gone or
  * its link is down. On rxe, one message from such an address would stop QP1 for everyone.
@@ -48,12 +73,9 @@ static bool link_is_up(const struct ib_gid_attr *source)
 static const struct ib_gid_attr *source_of(const struct ibcm_route *route)
 {
 	struct ib_device *ibdev = route->port->device->ibdev;
-	const struct ib_gid_attr *source;
+	const struct ib_gid_attr *source = find_source(route);
 	u32 num = route->port->num;
-	union ib_gid gid;
 
-	memcpy(gid.raw, route->local.gid, sizeof(gid.raw));
-	source = rdma_find_gid_by_port(ibdev, &gid, route->gid_type, num, NULL);
 	if (IS_ERR(source) && !rdma_protocol_roce(ibdev, num))
 		source = rdma_get_gid_attr(ibdev, num, 0);
 	if (IS_ERR(source) || link_is_up(source))
@@ -129,11 +151,10 @@ int ibcm_notice_peer(const struct ibcm_conn_view *view)
 	const struct ibcm_route *route = &view->route;
 	const struct ibcm_conn *conn = &view->conn;
 	u8 mad[IBCM_MAD_LEN] __aligned(8);
-	u16 pkey_index;
+	u16 via = route->ends[0].peer.via, pkey_index = 0;
 
-	if (ib_find_cached_pkey(route->port->device->ibdev, route->port->num, route->pkey,
-				&pkey_index))
-		pkey_index = 0;
+	if (via >= IBCM_VIA_PKEY && ib_find_cached_pkey(route->port->device->ibdev, route->port->num, via, &pkey_index))
+		return -ENETUNREACH;
 	ibcm_cm_build_dreq(mad, conn->own.id, conn->peer);
 	return ibcm_send_once(ibcm_sender(route->port), address_of(route, &route->ends[0].peer), 1,
 			      pkey_index, cpu_to_be64(conn->own.id), mad, sizeof(mad));

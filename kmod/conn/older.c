@@ -17,6 +17,7 @@
 #include "conn/join.h"
 #include "conn/older.h"
 #include "port/cm_ids.h"
+#include "port/via.h"
 
 #define WORDS_BEFORE	8
 #define RECORD_MAX	4096
@@ -86,7 +87,6 @@ static void rebuild_route(struct adoption *a, struct ibcm_port *port)
 
 	ibcm_route_start(route, port, be64_to_cpu(a->id.service_id), NULL);
 	route->initiated = port_in(&a->rdma_id->route.addr.src_addr) != (u16)route->service;
-	route->pkey = be16_to_cpu(path->pkey);
 	route->sl = path->sl;
 	route->gid_type = sa_conv_pathrec_to_gid_type(path);
 	end.peer.has_gid = sa_path_is_roce(path) || path->hop_limit;
@@ -94,7 +94,9 @@ static void rebuild_route(struct adoption *a, struct ibcm_port *port)
 		memcpy(end.peer.gid, path->dgid.raw, sizeof(end.peer.gid));
 		memcpy(route->local.gid, path->sgid.raw, sizeof(route->local.gid));
 	}
+	end.peer.via = ibcm_via_of_address(port, a->rdma_id->route.addr.dev_addr.sgid_attr);
 	if (!sa_path_is_roce(path)) {
+		end.peer.via = ibcm_via_of_pkey(be16_to_cpu(path->pkey));
 		end.peer.lid = be32_to_cpu(sa_path_get_dlid(path));
 		route->local.lid = route->initiated ? be32_to_cpu(sa_path_get_slid(path)) : 0;
 	}
@@ -153,9 +155,10 @@ static void adopt_found(struct adoption *a, const struct rdma_restrack_entry *re
 		a->adopted = true;
 		/* Its GUID is not known, so it is found under 0. */
 		ibcm_conn_index_peer(conn);
+		ibcm_join(conn);
 		/* In a swap, the earlier module's history says which service was really asked for. */
 		if (conn->opened && !READ_ONCE(ibcm_paused))
-			ibcm_history_note(conn->bundle);
+			ibcm_history_note_entry(conn);
 	}
 	if (!conn)
 		return;
@@ -194,8 +197,11 @@ static void settle_leftovers(const struct ibcm_device *device)
 		cond_resched();
 		spin_lock_irq(&ibcm_conn_lock);
 		pair = ibcm_conn_tracking() ? ibcm_pair_next(&cursor) : NULL;
-		if (pair && pair->device == device && pair->kind == IBCM_CONN_KIND_UNKNOWN && pair->owner.pid)
+		if (pair && pair->device == device && pair->kind == IBCM_CONN_KIND_UNKNOWN && pair->owner.pid) {
 			pair->kind = IBCM_CONN_KIND_VERBS;
+			if (ibcm_pair_is_live(pair))
+				ibcm_history_note_pair(pair);
+		}
 		spin_unlock_irq(&ibcm_conn_lock);
 	} while (pair);
 }

@@ -146,6 +146,7 @@ void ibcm_pair_connect(struct ibcm_pair *pair, const struct ibcm_route *route, u
 	pair->kind = kind;
 	pair->older = older;
 	pair->reported = false;
+	pair->by_cm = false;
 	pair->handle = ++last_handle;
 	pair->since = ktime_get_boottime_ns();
 	ibcm_pair_set_state(pair, IBCM_PAIR_CONNECTED);

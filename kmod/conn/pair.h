@@ -31,6 +31,9 @@ struct ibcm_pair {
 	struct ib_qp *qp;		/* only its holder may use it; NULL once it is destroyed */
 	const void *holder;		/* see hold.h */
 	u32 qpn;
+	u32 preparer;			/* the thread that has moved a kernel's queue pair to INIT */
+	u16 pkey_index;
+	bool has_pkey_index;		/* it was set while we looked */
 	/* The rest describes its last connection. */
 	u32 peer_qpn;
 	u64 peer_key;			/* if it is older */
@@ -40,6 +43,7 @@ struct ibcm_pair {
 	u8 state;			/* enum ibcm_pair_state */
 	u8 kind;			/* enum ibcm_conn_kind */
 	bool older;			/* it was connected before we could see that */
+	bool by_cm;			/* ib_cm gave its owner the path */
 	bool joined;			/* an entry of the table stands for it */
 	bool reported;			/* that entry reports its end */
 	bool quiet;			/* if it is cut, its owner gets no event */
@@ -52,6 +56,15 @@ extern struct list_head ibcm_pairs_condemned, ibcm_pairs_untold;
 static inline bool ibcm_pair_is_live(const struct ibcm_pair *pair)
 {
 	return pair && pair->state != IBCM_PAIR_IDLE;
+}
+
+/* How long a program may take from asking ib_cm for a path to using it, and from there to its REP. */
+#define IBCM_PATH_SECONDS 30
+
+/* A server connects its queue pair before it replies, and only the reply says which one that is. */
+static inline bool ibcm_pair_awaits_entry(const struct ibcm_pair *pair)
+{
+	return pair->by_cm && ktime_get_boottime_ns() - pair->since < (u64)IBCM_PATH_SECONDS * NSEC_PER_SEC;
 }
 
 static inline bool ibcm_route_has_peer(const struct ibcm_route *route)

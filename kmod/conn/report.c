@@ -10,7 +10,8 @@ static void report_route(struct ibcm_report *report, const struct ibcm_route *ro
 		details[count] = (struct ibcm_detail){ IBCM_A_EVENT_INITIATED, 0, "" };
 	report->port = route->port;
 	report->peer = &route->ends[0].peer;
-	report->listen = *route->listen ? route->listen : NULL;
+	if (report->kind != IBCM_EVENT_REQUEST && *route->listen)
+		report->listen = route->listen;
 	report->has_service = kind == IBCM_CONN_KIND_CM;
 	report->service = route->service;
 	report->target = route->target;
@@ -44,23 +45,31 @@ void ibcm_report_close(const struct ibcm_route *route, enum ibcm_conn_kind kind,
 	report_route(&(struct ibcm_report){ .kind = IBCM_EVENT_CLOSE, .routine = !ended }, route, kind, details, 2);
 }
 
-void ibcm_report_ban(const struct ibcm_route *route, enum ibcm_conn_kind kind,
+void ibcm_report_own(const struct ibcm_route *route, enum ibcm_scope scope, const struct ibcm_ruling *ruling,
 		     const struct ibcm_member *ban, const struct ibcm_owner *owner)
 {
+	const struct ibcm_spec *spec = ruling->listen ? &ruling->listen->spec : NULL;
 	struct ibcm_report report = {
 		.kind = IBCM_EVENT_REQUEST,
-		.action = IBCM_ACTION_REJECT,
-		.cause = IBCM_CAUSE_BANNED,
+		.action = ibcm_ruling_admits(ruling) ? IBCM_ACTION_ACCEPT : IBCM_ACTION_REJECT,
+		.cause = ruling->cause,
+		.named = ruling->end && ruling->end != route->ends ? &ruling->end->peer : NULL,
+		.listen = spec ? ibcm_spec_name(spec) : NULL,
+		.audit = spec && spec->audit,
+		.routine = ibcm_ruling_admits(ruling),
 	};
 	u8 member[IBCM_MEMBER_LEN];
-	struct ibcm_detail details[5] = {
-		{ IBCM_A_EVENT_MEMBER, sizeof(member), member },
-		{ IBCM_A_EVENT_OWNER, strlen(owner->name) + 1, owner->name },
-	};
-	unsigned int count = 2;
+	struct ibcm_detail details[6] = { { IBCM_A_EVENT_OWNER, strlen(owner->name) + 1, owner->name } };
+	unsigned int count = 1;
 
-	ibcm_member_format(ban, member);
-	if (owner->pid)
+	if (ban) {
+		ibcm_member_format(ban, member);
+		details[count++] = (struct ibcm_detail){ IBCM_A_EVENT_MEMBER, sizeof(member), member };
+	}
+	if (owner->pid) {
 		details[count++] = (struct ibcm_detail){ IBCM_A_EVENT_PID, sizeof(owner->pid), &owner->pid };
-	report_route(&report, route, kind, details, count);
+		details[count++] = (struct ibcm_detail){ IBCM_A_EVENT_UID, sizeof(owner->uid), &owner->uid };
+	}
+	report_route(&report, route, scope == IBCM_SCOPE_VERBS ? IBCM_CONN_KIND_VERBS : IBCM_CONN_KIND_CM,
+		     details, count);
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "conn/cut.h"
 #include "conn/end.h"
+#include "conn/own.h"
 #include "conn/select.h"
 #include "host/bans.h"
 #include "host/source.h"
-#include "policy/judge.h"
 #include "policy/settle.h"
 
 static bool has_end_in(const struct ibcm_route *route, const struct ibcm_member *hosts)
@@ -61,6 +61,16 @@ static enum certainty has_local(const struct ibcm_selection *selection, const st
 	return yes_if(ibcm_member_has(&selection->to, IBCM_MEMBER_KIND_ADDRESS, ibcm_u128_from(route->local.gid)));
 }
 
+static enum certainty has_via(const struct ibcm_route *route, u16 via)
+{
+	enum certainty answer = NO;
+	unsigned int i;
+
+	for (i = 0; i < route->end_count; i++)
+		answer = max(answer, route->ends[i].peer.via ? yes_if(route->ends[i].peer.via == via) : UNSURE);
+	return answer;
+}
+
 /* Whether @hosts, or with NULL the bans, have an end of @route. */
 static enum certainty has_host(const struct ibcm_route *route, const struct ibcm_member *hosts)
 {
@@ -78,15 +88,29 @@ static enum certainty has_host(const struct ibcm_route *route, const struct ibcm
 	return ibcm_route_has_peer(route) ? NO : UNSURE;
 }
 
-/* True if the listens turn on something of its request that we do not have. */
-static bool request_is_needed(struct ibcm_table *listens, const struct ibcm_conn_view *view)
+/* True if the listens turn on something that we do not have, of a connection whose request we have not seen. */
+static bool request_is_needed(struct ibcm_table *listens, enum ibcm_scope scope, const struct ibcm_conn_view *view)
 {
 	u64 service = view->route.service;
+	bool has_header = view->conn.has_header;
 
+	if (scope == IBCM_SCOPE_VERBS)
+		return false;
+	/* Its queue pair gives the user, and on RoCE its route gives our address. */
+	if (scope == IBCM_SCOPE_OUT) {
+		if (!has_header && ibcm_port_subnet_id(view->route.port) && ibcm_service_is_ip(service))
+			return ibcm_table_reads_data(listens, scope, service, 0);
+		return !view->pair_state && ibcm_table_reads_data(listens, scope, service, IBCM_DATA_USER);
+	}
 	/* An earlier module may have steered it here, from a service that is lost. */
 	if (service >= READ_ONCE(listens->steer_low) && service <= READ_ONCE(listens->steer_high))
 		return true;
-	return ibcm_table_reads_data(listens, service, view->conn.has_header ? IBCM_CMA_LEN : 0);
+	return ibcm_table_reads_data(listens, scope, service, has_header ? IBCM_CMA_LEN : 0);
+}
+
+static bool may_refuse(const struct ibcm_config *config, enum ibcm_scope scope)
+{
+	return scope == IBCM_SCOPE_IN ? ibcm_config_enforces(config) : ibcm_listens_in(config, scope, refusing);
 }
 
 /* A listen that would now steer the request elsewhere does not refuse it. */
@@ -97,18 +121,24 @@ static noinline enum certainty would_refuse(const struct ibcm_config *config, co
 	struct ibcm_case c = ibcm_case_of(route, &peer, view->conn.data, config);
 	struct ibcm_verdict verdict;
 
-	if (view->kind == IBCM_CONN_KIND_VERBS || route->initiated || !ibcm_config_enforces(config))
+	if (view->kind == IBCM_CONN_KIND_UNKNOWN)
+		return may_refuse(config, IBCM_SCOPE_IN) || may_refuse(config, IBCM_SCOPE_OUT) ||
+		       may_refuse(config, IBCM_SCOPE_VERBS) ? UNSURE : NO;
+	c.scope = ibcm_scope_of(route->initiated, view->kind == IBCM_CONN_KIND_VERBS);
+	if (!may_refuse(config, c.scope) || (c.scope == IBCM_SCOPE_VERBS && view->awaits_entry))
 		return NO;
-	if (view->kind == IBCM_CONN_KIND_UNKNOWN || (view->conn.adopted && request_is_needed(ibcm_listens(config), view)))
+	if (!ibcm_route_has_peer(route) || (view->conn.adopted && request_is_needed(ibcm_listens(config), c.scope, view)))
 		return UNSURE;
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
 	c.ignores_bans = true;
 	ibcm_judge(&c, &verdict);
-	return verdict.unknown_at && !verdict.refused ? UNSURE : yes_if(verdict.refused);
+	if (verdict.refused)
+		return YES;
+	return verdict.unknown_at || verdict.real.cause == IBCM_CAUSE_UNKNOWN_VIA ? UNSURE : NO;
 }
 
 /* Of a connection from this host to itself, a ban looks at the client's address only. */
-static enum certainty is_selected(const struct ibcm_selection *selection, const struct ibcm_conn_view *view)
+static enum certainty is_selected(const struct ibcm_selection *selection, struct ibcm_conn_view *view)
 {
 	const struct ibcm_route *route = &view->route;
 	enum certainty answer = yes_if(ibcm_port_in_scope(route->port, selection->device_id, selection->port_num) &&
@@ -118,12 +148,16 @@ static enum certainty is_selected(const struct ibcm_selection *selection, const 
 	rcu_read_lock();
 	if (answer && (selection->by_service || selection->verbs))
 		answer = min(answer, is_for_service(selection, view));
+	if (answer && selection->via)
+		answer = min(answer, has_via(route, selection->via));
 	if (answer && selection->by_local)
 		answer = min(answer, has_local(selection, route));
 	if (answer && selection->by_source)
 		answer = min(answer, has_host(route, &selection->from));
 	if (answer && selection->banned)
 		answer = view->conn.looped ? NO : min(answer, has_host(route, NULL));
+	if (answer && (selection->refused || selection->staged))
+		ibcm_own_complete(view);
 	if (answer && selection->refused)
 		answer = min(answer, would_refuse(ibcm_config(), view));
 	if (answer && selection->staged)

@@ -273,6 +273,8 @@ bool ibcm_conn_is_looped(const struct ibcm_conn *conn, u32 peer_id)
 	if (!twin || twin->peer.id != conn->own.id || ibcm_conn_route(twin)->initiated)
 		return false;
 	client = &ibcm_conn_route(twin)->ends[0].peer;
+	if (ibcm_vias_differ(client->via, ibcm_conn_route(conn)->ends[0].peer.via))
+		return false;
 	if (local->lid)
 		return client->lid == local->lid;
 	return !memcmp(client->gid, local->gid, sizeof(local->gid));
@@ -416,6 +418,7 @@ bool ibcm_conn_has_forgotten(void)
 static void view_pair(struct ibcm_conn_view *view, const struct ibcm_pair *pair)
 {
 	view->owner = pair ? pair->owner : (struct ibcm_owner){};
+	view->awaits_entry = pair && !pair->joined && ibcm_pair_awaits_entry(pair);
 	view->pair_since = pair ? pair->since : 0;
 	view->pair_state = pair ? pair->state : IBCM_PAIR_IDLE;
 }

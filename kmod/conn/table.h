@@ -50,7 +50,7 @@ struct ibcm_conn {
 	u32 deadline;			/* in jiffies, while it is in a queue */
 	u32 max;			/* the max-connections of its listen, or 0 */
 	struct ibcm_claimant claimant;
-	u8 data[IBCM_DATA_LEN];		/* of the REQ, if we accepted */
+	u8 data[IBCM_DATA_LEN];		/* of the REQ; if we initiated, see ibcm_own_data() */
 	u8 state;			/* enum ibcm_conn_state, up to "closing" */
 	u8 closer;			/* from then on, enum ibcm_closer */
 	u8 ending;			/* enum ibcm_ending */
@@ -66,6 +66,7 @@ struct ibcm_conn {
 	u8 has_header:1;		/* adopted, but the IP CM header in its data is true */
 	u8 cut:1;			/* it carries no data, and its end is reported, but the application holds on */
 	u8 reply_passed:1;		/* initiated, and the guard has given ib_cm a REP */
+	u8 reported:1;			/* initiated, and the listens' verdict on it has been counted */
 	u8 replied:1;			/* ib_cm has sent or taken a REP */
 	u8 opened:1;			/* it has been established */
 	u8 over:1;			/* ib_cm is done with it, but the application is not */
@@ -131,6 +132,7 @@ struct ibcm_conn_view {
 	u64 pair_since;
 	u8 kind;			/* enum ibcm_conn_kind */
 	u8 pair_state;			/* enum ibcm_pair_state */
+	bool awaits_entry;		/* see ibcm_pair_awaits_entry() */
 };
 
 /* Without the lock. */

@@ -8,17 +8,20 @@
 #include <linux/delay.h>
 
 #include "conn/cut.h"
+#include "conn/history.h"
 #include "conn/hold.h"
 #include "conn/join.h"
-#include "conn/report.h"
+#include "conn/own.h"
 #include "conn/verbs.h"
 #include "host/bans.h"
 #include "host/source.h"
-#include "policy/judge.h"
+#include "port/via.h"
 
-/* How long a path waits for the SA to say whose LID it has, if a ban turns on that. */
+/* How long a path waits for the SA to say whose LID it has, if a rule turns on that. */
 #define SA_PATIENCE	(5 * HZ)
-#define SA_POLL_MS	20
+/* And for the SA to confirm what it has said before. */
+#define CHECK_PATIENCE	HZ
+#define SA_POLL_US	2000
 
 /* One call of modify_qp. */
 struct change {
@@ -37,6 +40,46 @@ static int state_after(const struct ib_qp_attr *attr, int mask)
 	return mask & IB_QP_CUR_STATE ? attr->cur_qp_state : -1;
 }
 
+/* A queue pair is given its partition before its path. If that was before the load, the driver knows. */
+static noinline u16 via_of_pair(const struct ibcm_pair *pair, const struct ibcm_port *port)
+{
+	struct ibcm_route route;
+	u32 peer_qpn;
+
+	if (pair->has_pkey_index)
+		return ibcm_via_of_path(port, NULL, pair->pkey_index);
+	ibcm_hold_query(pair, &route, &peer_qpn);
+	return route.ends[0].peer.via;
+}
+
+static void plan_reroute(struct change *change)
+{
+	const struct ibcm_pair *pair = change->pair;
+	const struct ib_qp_attr *attr = change->attr;
+	struct ibcm_route *route = &change->route;
+	struct ibcm_far_end moved;
+
+	ibcm_hold_query(pair, route, &change->peer_qpn);
+	spin_lock_irq(&ibcm_conn_lock);
+	if (ibcm_pair_is_live(pair) && !ibcm_route_has_peer(route))
+		route->ends[0] = pair->route.ends[0];
+	spin_unlock_irq(&ibcm_conn_lock);
+	moved = route->ends[0];
+	if (ibcm_port_subnet_id(route->port) && (change->mask & IB_QP_PKEY_INDEX)) {
+		moved.peer.via = ibcm_via_of_path(route->port, NULL, attr->pkey_index);
+		ibcm_route_add_end(route, &moved);
+	}
+	if (change->mask & IB_QP_AV) {
+		unsigned int place = route->end_count;
+
+		ibcm_route_add_path(route, &attr->ah_attr, attr->pkey_index);
+		if (ibcm_port_subnet_id(route->port) && route->end_count > place)
+			route->ends[place].peer.via = moved.peer.via;
+	}
+	if (change->mask & IB_QP_ALT_PATH)
+		ibcm_route_add_path(route, &attr->alt_ah_attr, attr->alt_pkey_index);
+}
+
 /* Only a new connection names all of its paths. Otherwise the driver has some already. */
 static void plan_route(struct change *change)
 {
@@ -49,68 +92,95 @@ static void plan_route(struct change *change)
 		port = ibcm_device_port(pair->device, rdma_ah_get_port_num(&attr->ah_attr));
 	if (port) {
 		ibcm_route_from_qp(&change->route, port, 0, attr, mask);
+		if (ibcm_port_subnet_id(port) && !(mask & IB_QP_PKEY_INDEX))
+			change->route.ends[0].peer.via = via_of_pair(pair, port);
 	} else {
-		ibcm_hold_query(pair, &change->route, &change->peer_qpn);
-		spin_lock_irq(&ibcm_conn_lock);
-		if (ibcm_pair_is_live(pair) && !ibcm_route_has_peer(&change->route))
-			change->route.ends[0] = pair->route.ends[0];
-		spin_unlock_irq(&ibcm_conn_lock);
-		if (mask & IB_QP_AV)
-			ibcm_route_add_path(&change->route, &attr->ah_attr);
-		if (mask & IB_QP_ALT_PATH)
-			ibcm_route_add_path(&change->route, &attr->alt_ah_attr);
+		plan_reroute(change);
 	}
 	if (mask & IB_QP_DEST_QPN)
 		change->peer_qpn = attr->dest_qp_num;
 }
 
-/* Gives -EPERM for a ban, and -EAGAIN if the SA has yet to say whether there is one. */
-static noinline int ask_bans(const struct change *change)
+static bool is_selftests(const struct ibcm_pair *pair)
 {
-	const struct ibcm_route *route = &change->route;
-	struct ibcm_source peer;
-	struct ibcm_case c = ibcm_case_of(route, &peer, NULL, NULL);
-	struct ibcm_verdict verdict;
+	return !pair->owner.pid && !strcmp(pair->owner.name, KBUILD_MODNAME);
+}
 
-	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
-	ibcm_judge(&c, &verdict);
-	if (verdict.ban) {
-		ibcm_ban_hit(verdict.ban);
-		ibcm_count(route->port, IBCM_COUNTER_QP_REFUSED);
-		ibcm_report_ban(route, IBCM_CONN_KIND_VERBS, verdict.ban, &change->pair->owner);
-		return -EPERM;
+/*
+ * A program that changes the path of a live queue pair does so by itself. The kernel's clients
+ * nearly all use the CM, so where we cannot know, they are taken to.
+ */
+static bool comes_from_cm(const struct change *change, const struct ibcm_conn *conn)
+{
+	const struct ibcm_pair *pair = change->pair;
+	bool live = ibcm_pair_is_live(pair);
+
+	if (!pair->owner.pid && (live || conn || !ibcm_conn_tracking() || is_selftests(pair)))
+		return true;
+	return !live && ibcm_own_has_path(&change->route, change->peer_qpn);
+}
+
+/*
+ * Gives -EPERM for a refusal, and -EAGAIN if the SA has yet to speak. No ban stops a selftest,
+ * or the client's end of a connection within this host.
+ */
+static noinline int ask_rules(struct change *change, const struct ibcm_conn *conn, bool by_cm)
+{
+	const struct ibcm_pair *pair = change->pair;
+	struct ibcm_route *route = &change->route;
+	struct ibcm_own_case own = {
+		route, &pair->owner, .listen = route->listen, .scope = IBCM_SCOPE_VERBS,
+		.ignores_bans = (conn && conn->looped) || is_selftests(pair),
+	};
+	enum ibcm_own_outcome outcome;
+	u8 data[IBCM_DATA_LEN];
+
+	if (!by_cm && ibcm_own_is_ruled(IBCM_SCOPE_VERBS)) {
+		ibcm_own_data(data, route, NULL, 0, pair->owner.uid);
+		own.data = data;
+	} else if (!ibcm_bans_exist()) {
+		return 0;
 	}
-	if (verdict.unknown_at)
-		ibcm_nodes_ask(&peer, verdict.unknown_at, verdict.real.end->peer.lid);
-	return verdict.unknown_at ? -EAGAIN : 0;
+	outcome = ibcm_own_judge(&own);
+	if (outcome == IBCM_OWN_ADMITTED || outcome == IBCM_OWN_UNDECIDED)
+		return outcome == IBCM_OWN_ADMITTED ? 0 : -EAGAIN;
+	ibcm_count(route->port, IBCM_COUNTER_QP_REFUSED);
+	return -EPERM;
 }
 
-/* A selftest works whatever is banned. So does the client's end of a connection within this host. */
-static bool ignores_bans(const struct ibcm_pair *pair, const struct ibcm_conn *conn)
+static void record_path(const struct change *change, bool by_cm)
 {
-	return (conn && conn->looped) || (!pair->owner.pid && !strcmp(pair->owner.name, KBUILD_MODNAME));
+	struct ibcm_pair *pair = change->pair;
+	bool sure = ibcm_conn_tracking();
+
+	if (ibcm_pair_is_live(pair)) {
+		ibcm_pair_reroute(pair, &change->route);
+		return;
+	}
+	ibcm_pair_connect(pair, &change->route, change->peer_qpn,
+			  sure ? IBCM_CONN_KIND_VERBS : IBCM_CONN_KIND_UNKNOWN, false);
+	pair->by_cm = by_cm;
+	if (sure && !by_cm)
+		ibcm_history_note_pair(pair);
 }
 
-static int judge_and_record(const struct change *change)
+static int judge_and_record(struct change *change)
 {
 	struct ibcm_pair *pair = change->pair;
 	struct ibcm_conn *conn = NULL;
-	int err = 0;
+	bool by_cm;
+	int err;
 
 	rcu_read_lock();
 	spin_lock_irq(&ibcm_conn_lock);
 	if (!ibcm_pair_is_live(pair))
 		conn = ibcm_join_expecting(pair, &change->route, change->peer_qpn);
-	if (ibcm_bans_exist() && !ignores_bans(pair, conn))
-		err = ask_bans(change);
+	by_cm = comes_from_cm(change, conn);
+	err = ask_rules(change, conn, by_cm);
 	if (pair->state >= IBCM_PAIR_CONDEMNED || (!err && conn && conn->ending))
 		err = -ECONNRESET;
-
-	if (!err && ibcm_pair_is_live(pair))
-		ibcm_pair_reroute(pair, &change->route);
-	else if (!err)
-		ibcm_pair_connect(pair, &change->route, change->peer_qpn,
-				  ibcm_conn_tracking() ? IBCM_CONN_KIND_VERBS : IBCM_CONN_KIND_UNKNOWN, false);
+	if (!err)
+		record_path(change, by_cm);
 	if (!err && conn)
 		ibcm_join(conn);
 	spin_unlock_irq(&ibcm_conn_lock);
@@ -118,24 +188,49 @@ static int judge_and_record(const struct change *change)
 	return err;
 }
 
+static bool wait_for_sa(unsigned long deadline)
+{
+	if (time_after(jiffies, deadline) || fatal_signal_pending(current))
+		return false;
+	usleep_range(SA_POLL_US, 2 * SA_POLL_US);
+	return true;
+}
+
 static noinline int admit_path(struct ibcm_pair *pair, struct ib_qp_attr *attr, int mask,
 			       struct task_struct *owner)
 {
 	struct change change = { .pair = pair, .attr = attr, .mask = mask };
-	unsigned long deadline = jiffies + SA_PATIENCE;
+	unsigned long began = jiffies;
 	int err;
 
 	if (!ibcm_pair_is_live(pair))
 		ibcm_hold_set_owner(pair, owner);
 	plan_route(&change);
+	/* A request may have been admitted on an old record of its LID. If that was wrong, it is doomed by then. */
+	while (ibcm_nodes_is_verifying(change.route.port, change.route.ends[0].peer.lid) &&
+	       wait_for_sa(began + CHECK_PATIENCE))
+		;
 	while ((err = judge_and_record(&change)) == -EAGAIN) {
-		if (time_after(jiffies, deadline) || fatal_signal_pending(current)) {
+		if (!wait_for_sa(began + SA_PATIENCE)) {
 			ibcm_count(change.route.port, IBCM_COUNTER_QP_REFUSED);
 			return -ETIMEDOUT;
 		}
-		msleep(SA_POLL_MS);
 	}
 	return err;
+}
+
+/* Note what a later step needs to know of this one, which the driver has taken. */
+static void note_step(struct ibcm_pair *pair, const struct ib_qp_attr *attr, int mask, bool by_kernel)
+{
+	bool prepares = by_kernel && state_after(attr, mask) == IB_QPS_INIT && !ibcm_pair_is_live(pair);
+
+	if (mask & IB_QP_PKEY_INDEX) {
+		pair->pkey_index = attr->pkey_index;
+		pair->has_pkey_index = true;
+	}
+	if (prepares)
+		ibcm_hold_set_owner(pair, NULL);
+	WRITE_ONCE(pair->preparer, prepares ? current->pid : 0);
 }
 
 static void set_idle(struct ibcm_pair *pair, struct ib_qp *qp)
@@ -157,8 +252,10 @@ static struct ibcm_pair *hold_as_owner(struct ibcm_device *device, struct ib_qp 
 
 	if (IS_ERR(pair))
 		return pair;
-	if (pair->qp != qp)
+	if (pair->qp != qp) {
 		set_idle(pair, qp);
+		pair->has_pkey_index = false;
+	}
 	if (!surveyed)
 		ibcm_hold_look(pair, qp->res.task);
 	return pair;
@@ -170,6 +267,7 @@ int ibcm_verbs_modify(struct ibcm_device *device, ibcm_modify_qp_fn driver, stru
 	int state = state_after(attr, mask), err = 0;
 	bool stops = (mask & IB_QP_STATE) && (state == IB_QPS_RESET || state == IB_QPS_ERR);
 	bool has_path = mask & (IB_QP_AV | IB_QP_ALT_PATH), opens = ibcm_qp_state_is_live(state), was_live;
+	bool by_kernel = !udata && !qp->uobject;
 	struct ibcm_pair *pair;
 
 	if (!ibcm_qp_connects(qp))
@@ -182,11 +280,13 @@ int ibcm_verbs_modify(struct ibcm_device *device, ibcm_modify_qp_fn driver, stru
 		return PTR_ERR(pair);
 
 	was_live = ibcm_pair_is_live(pair);
-	if (!stops && (has_path || (opens && !was_live)))
-		err = admit_path(pair, attr, mask, udata || qp->uobject ? current : NULL);
+	if (!stops && (has_path || (was_live ? mask & IB_QP_PKEY_INDEX : opens)))
+		err = admit_path(pair, attr, mask, by_kernel ? NULL : current);
 	err = err ?: driver(qp, attr, mask, udata);
 	if (err ? !was_live && ibcm_pair_is_live(pair) : stops)
 		set_idle(pair, qp);
+	if (!err)
+		note_step(pair, attr, mask, by_kernel);
 	ibcm_cut_if_due(pair);
 	ibcm_release(pair);
 	return err;

@@ -29,11 +29,17 @@ u64 ibcm_ban_left(const struct ibcm_member *ban)
 	return ban->expires ? max_t(s64, (u64)ban->expires * MSEC_PER_SEC - uptime_ms(), 1) : 0;
 }
 
-static bool in_force(const struct ibcm_member *ban, void *unused)
+static bool in_force(const struct ibcm_member *ban)
 {
 	u32 expires = READ_ONCE(ban->expires);
 
 	return !expires || uptime_ms() < (u64)expires * MSEC_PER_SEC;
+}
+
+/* Where the via is not known, a ban for any one holds. */
+static bool holds_on(const struct ibcm_member *ban, void *via)
+{
+	return !ibcm_vias_differ(ban->via, *(u16 *)via) && in_force(ban);
 }
 
 static void report_ban(const struct ibcm_member *ban, u8 change, const char *note)
@@ -44,6 +50,7 @@ static void report_ban(const struct ibcm_member *ban, u8 change, const char *not
 		{ IBCM_A_EVENT_CHANGE, sizeof(change), &change },
 		{ IBCM_A_EVENT_MEMBER, sizeof(bytes), bytes },
 		{ IBCM_A_EVENT_NOTE, strlen(note) + 1, note },
+		{ IBCM_A_EVENT_VIA, sizeof(ban->via), &ban->via },
 		{ left ? IBCM_A_EVENT_DURATION_MS : 0, sizeof(left), &left },
 		{}
 	};
@@ -73,7 +80,7 @@ static bool has_expired(const struct ibcm_member *ban, void *soonest_ms)
 {
 	u64 *soonest = soonest_ms;
 
-	if (!in_force(ban, NULL)) {
+	if (!in_force(ban)) {
 		report_ban(ban, IBCM_CHANGE_BAN_EXPIRED, ibcm_ban_from(ban)->note);
 		return true;
 	}
@@ -157,6 +164,7 @@ int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_e
 	for (i = 0; !err && i < count; i++)
 		report_ban(&bans[i], IBCM_CHANGE_BAN_DELETED, "");
 	note_ports();
+	ibcm_nodes_follow();
 	mutex_unlock(&ibcm_bans_lock);
 	return err;
 }
@@ -164,13 +172,14 @@ int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_e
 /* On OPA a sender can choose all but 16 bits of its LID, so a ban of those 16 holds too. */
 const struct ibcm_member *ibcm_ban_of(const struct ibcm_source *source)
 {
-	const struct ibcm_member *ban = ibcm_set_visit_host(&ibcm_bans, source, in_force, NULL);
+	u16 via = source->peer.via;
+	const struct ibcm_member *ban = ibcm_set_visit_host(&ibcm_bans, source, holds_on, &via);
 	struct ibcm_source vouched;
 
 	if (ban || source->peer.lid <= U16_MAX)
 		return ban;
 	vouched = (struct ibcm_source){ .peer.lid = (u16)source->peer.lid, .subnet = source->subnet };
-	return ibcm_set_visit_host(&ibcm_bans, &vouched, in_force, NULL);
+	return ibcm_set_visit_host(&ibcm_bans, &vouched, holds_on, &via);
 }
 
 int ibcm_bans_init(void)

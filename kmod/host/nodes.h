@@ -3,35 +3,32 @@
 #ifndef IBCM_HOST_NODES_H
 #define IBCM_HOST_NODES_H
 
-#include "mad/sa_record.h"
-#include "port/port.h"
+#include "host/named.h"
 
-struct ibcm_nodes_state {
-	u32 count;
-	u64 fetched;		/* in jiffies, when the SA last gave all of them; 0 if never */
-	enum ibcm_sa_fault fault;
-	bool pending;
-};
+/* Stands for the GUID of a port that no rule names. */
+#define IBCM_GUID_UNNAMED U64_MAX
 
-/* The part above that has rules with GUIDs. It sets this before any device is attached. */
-struct ibcm_nodes_user {
-	bool (*needs)(void);		/* does not sleep */
-	void (*changed)(void);		/* some LID has another port than before; may sleep */
-};
-
-extern const struct ibcm_nodes_user *ibcm_nodes_user;
 extern struct ibcm_port_part ibcm_nodes_part;
 
 /* None of the rest sleeps. */
 
 /* Fill in the GUID of @source, which is on the subnet of @port. ibcm_source_init() calls this. */
 void ibcm_nodes_identify(struct ibcm_port *port, struct ibcm_source *source, const u64 *claim);
+/* Take an unknown @source for none of the named ports, if those are known to be elsewhere. */
+void ibcm_nodes_presume(struct ibcm_port *port, struct ibcm_source *source);
+/* @source has been admitted. Have the SA confirm who it is, unless it has within @age jiffies. */
+void ibcm_nodes_verify(struct ibcm_port *port, const struct ibcm_source *source, unsigned long age);
+/* True if that is about to happen for @lid, or is under way. */
+bool ibcm_nodes_is_verifying(struct ibcm_port *port, u32 lid);
 /* A verdict on a message from @source has to wait for the port behind @lid on @port. */
 void ibcm_nodes_ask(const struct ibcm_source *source, struct ibcm_port *port, u32 lid);
 /* The rules have changed. Start to follow each subnet, if they need that. */
 void ibcm_nodes_follow(void);
-/* Ask for all ports now. Unless @force is set, not right after an answer or a failure. */
-void ibcm_nodes_refresh(struct ibcm_port *port, bool force);
+
+/* For commands: ask who has @lid; for all ports; and anew for those that the rules name. */
+void ibcm_nodes_want(struct ibcm_port *port, u32 lid);
+void ibcm_nodes_want_all(struct ibcm_port *port);
+void ibcm_nodes_refresh(struct ibcm_port *port);
 
 /* For showing: copy the record that has @lid, however old it is. */
 bool ibcm_node_of(struct ibcm_port *port, u32 lid, struct ibcm_node_record *record);

@@ -2,6 +2,8 @@
 #include <rdma/ib_cache.h>
 
 #include "host/route.h"
+#include "host/source.h"
+#include "port/via.h"
 
 void ibcm_route_from_rx(struct ibcm_route *route, const struct ibcm_rx *rx)
 {
@@ -12,7 +14,6 @@ void ibcm_route_from_rx(struct ibcm_route *route, const struct ibcm_rx *rx)
 	memcpy(route->local.gid, rx->to.gid, sizeof(route->local.gid));
 	route->gid_type = rx->to.gid_type;
 	route->lmc = rx->source.subnet.lmc;
-	route->pkey = rx->cm.pkey;
 	route->sl = rx->cm.sl;
 	ibcm_route_add_end(route, &(struct ibcm_far_end){ rx->source.peer, rx->port->num });
 }
@@ -46,9 +47,14 @@ bool ibcm_route_add_paths(struct ibcm_route *route, const struct ibcm_rx *rx)
 	struct ibcm_end ends[IBCM_ENDS_MAX];
 	unsigned int count = ibcm_cm_ends(rx->mad, &rx->source, ends), i;
 
+	/* A lookup has no path, but it does name a partition. */
+	if (rx->cm.attr == IBCM_CM_SIDR_REQ)
+		ends[count++] = (struct ibcm_end){ rx->source.peer };
 	for (i = 0; i < count; i++) {
 		struct ibcm_far_end end = { ends[i].peer, port_of_end(rx->port, &ends[i]) };
 
+		if (rx->cm.is_request && ibcm_on_subnet(&rx->source))
+			end.peer.via = ibcm_via_of_pkey(rx->cm.pkey);
 		if (!ibcm_route_add_end(route, &end))
 			return false;
 	}
@@ -69,7 +75,7 @@ void ibcm_route_start(struct ibcm_route *route, struct ibcm_port *port, u64 serv
 	route->lmc = ibcm_port_subnet(port).lmc;
 }
 
-void ibcm_route_add_path(struct ibcm_route *route, const struct rdma_ah_attr *path)
+void ibcm_route_add_path(struct ibcm_route *route, const struct rdma_ah_attr *path, u16 pkey_index)
 {
 	struct ibcm_far_end end = { .port = rdma_ah_get_port_num(path) };
 
@@ -77,6 +83,7 @@ void ibcm_route_add_path(struct ibcm_route *route, const struct rdma_ah_attr *pa
 	/* A program can write any LID into a path on RoCE, where it means nothing. */
 	if (path->type == RDMA_AH_ATTR_TYPE_ROCE)
 		end.peer.lid = 0;
+	end.peer.via = ibcm_via_of_path(ibcm_end_port(route, &end), rdma_ah_read_grh(path)->sgid_attr, pkey_index);
 	ibcm_route_add_end(route, &end);
 }
 
@@ -84,11 +91,10 @@ void ibcm_route_from_qp(struct ibcm_route *route, struct ibcm_port *port, u64 se
 			const struct ib_qp_attr *attr, int mask)
 {
 	ibcm_route_start(route, port, service, rdma_ah_read_grh(&attr->ah_attr)->sgid_attr);
-	ib_get_cached_pkey(port->device->ibdev, port->num, attr->pkey_index, &route->pkey);
 	route->sl = rdma_ah_get_sl(&attr->ah_attr);
-	ibcm_route_add_path(route, &attr->ah_attr);
+	ibcm_route_add_path(route, &attr->ah_attr, attr->pkey_index);
 	if (mask & IB_QP_ALT_PATH)
-		ibcm_route_add_path(route, &attr->alt_ah_attr);
+		ibcm_route_add_path(route, &attr->alt_ah_attr, attr->alt_pkey_index);
 }
 
 void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
@@ -100,7 +106,6 @@ void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
 
 	ibcm_route_start(route, port, request->service, buf->ah->sgid_attr);
 	route->initiated = true;
-	route->pkey = request->pkey;
 	route->sl = request->sl;
 
 	/* Some RoCE drivers cannot say where an address handle points. A REQ can. */
@@ -110,12 +115,13 @@ void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
 	} else {
 		ibcm_peer_from_ah(&end.peer, buf->ah);
 	}
+	end.peer.via = roce ? ibcm_via_of_address(port, buf->ah->sgid_attr) : ibcm_via_of_pkey(request->pkey);
 	ibcm_route_add_end(route, &end);
 	if (roce || request->attr != IBCM_CM_REQ)
 		return;
 
 	route->local.lid = ibcm_req_sender_lid(mad);
-	end = (struct ibcm_far_end){ .peer.lid = ibcm_req_receiver_alternate_lid(mad) };
+	end = (struct ibcm_far_end){ .peer = { .lid = ibcm_req_receiver_alternate_lid(mad), .via = end.peer.via } };
 	if (end.peer.lid)
 		ibcm_route_add_end(route, &end);
 }
@@ -161,4 +167,11 @@ bool ibcm_route_end_sent(const struct ibcm_route *route, const struct ibcm_rx *r
 		if (is_from_end(route, end, rx))
 			return true;
 	return false;
+}
+
+u64 ibcm_route_end_key(const struct ibcm_route *route, const struct ibcm_far_end *end)
+{
+	struct ibcm_source source = { .peer = end->peer, .subnet = ibcm_port_subnet(ibcm_end_port(route, end)) };
+
+	return ibcm_source_full_key(&source);
 }

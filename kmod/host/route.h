@@ -21,7 +21,6 @@ struct ibcm_route {
 	u64 service;
 	u64 target;			/* equal to service unless it was steered */
 	struct ibcm_peer local;		/* a LID only if we initiated */
-	u16 pkey;
 	u8 gid_type;
 	u8 sl;
 	u8 lmc;
@@ -45,7 +44,7 @@ static inline struct ibcm_port *ibcm_end_port(const struct ibcm_route *route,
 
 /* Begin the route of a message that has arrived. Its sender is the only end so far. */
 void ibcm_route_from_rx(struct ibcm_route *route, const struct ibcm_rx *rx);
-/* Add the ends that a REQ or a LAP names. False if they do not fit, which those of a REQ do. */
+/* Add the ends that a request or a LAP names. False if they do not fit, which those of a request do. */
 bool ibcm_route_add_paths(struct ibcm_route *route, const struct ibcm_rx *rx);
 /* The route of a REQ or a SIDR REQ that ib_cm is sending. */
 void ibcm_route_from_send(struct ibcm_route *route, struct ibcm_port *port,
@@ -56,11 +55,14 @@ void ibcm_route_start(struct ibcm_route *route, struct ibcm_port *port, u64 serv
 /* The route of a queue pair that has these attributes; and a further path of one. */
 void ibcm_route_from_qp(struct ibcm_route *route, struct ibcm_port *port, u64 service,
 			const struct ib_qp_attr *attr, int mask);
-void ibcm_route_add_path(struct ibcm_route *route, const struct rdma_ah_attr *path);
+void ibcm_route_add_path(struct ibcm_route *route, const struct rdma_ah_attr *path, u16 pkey_index);
 /* False if the route has no room for another end. */
 bool ibcm_route_add_end(struct ibcm_route *route, const struct ibcm_far_end *end);
 /* True if @rx comes from the route's peer; and from any of its ends. */
 bool ibcm_route_peer_sent(const struct ibcm_route *route, const struct ibcm_rx *rx);
 bool ibcm_route_end_sent(const struct ibcm_route *route, const struct ibcm_rx *rx);
+
+/* What tells hosts apart for ibcm_source_is(), as a hash. */
+u64 ibcm_route_end_key(const struct ibcm_route *route, const struct ibcm_far_end *end);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Who is at the other end. One peer gives the same bytes in all three ways. */
+/* Who is at the other end. One peer gives the same bytes in all three ways. port/via.h adds its via. */
 #ifndef IBCM_MAD_ADDRESS_H
 #define IBCM_MAD_ADDRESS_H
 

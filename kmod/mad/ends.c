@@ -68,7 +68,7 @@ static unsigned int path_ends(const struct named_path *path, const struct ibcm_s
 	if (path->chooses_port)
 		end.local_gid = path->bytes + PATH_LOCAL_GID;
 	if (!senders_port)
-		end.peer = (struct ibcm_peer){ .lid = lid };
+		end.peer = (struct ibcm_peer){ .lid = lid, .via = source->peer.via };
 	/*
 	 * Within the subnet the LID alone decides where packets go, so an admitted
 	 * GID must not speak for another port's LID. Beyond it, the LID is a router's.

@@ -49,6 +49,7 @@
 #define COMPONENT_LID		(1ULL << 0)
 #define COMPONENT_DGID		(1ULL << 2)
 #define COMPONENT_SGID		(1ULL << 3)
+#define COMPONENT_DLID		(1ULL << 4)
 #define COMPONENT_COUNT		(1ULL << 12)
 #define COMPONENT_PKEY		(1ULL << 13)
 
@@ -163,7 +164,22 @@ void ibcm_sa_build_path_query(u8 mad[IBCM_MAD_LEN], bool opa, const u8 sgid[16],
 	put_unaligned_be16(pkey, record + PATH_PKEY(opa));
 }
 
-/* In the IB version, which an OPA SA serves too. A packet vouches for only 16 bits of a LID. */
+/* These two are in the IB version, which an OPA SA serves too. A packet vouches for only 16 bits of a LID. */
+void ibcm_sa_build_port_query(u8 mad[IBCM_MAD_LEN], const u8 sgid[16], const struct ibcm_node_record *port)
+{
+	u8 dgid[16] = {};
+
+	if (!port->lid) {
+		memcpy(dgid, sgid, 8);
+		put_unaligned_be64(port->guid, dgid + 8);
+	}
+	ibcm_sa_build_path_query(mad, false, sgid, dgid, 0, 1);
+	if (port->lid) {
+		put_unaligned_be64(COMPONENT_DLID | COMPONENT_SGID | COMPONENT_COUNT, mad + SA_COMPONENTS);
+		put_unaligned_be16(port->lid, mad + SA_DATA + PATH_DLID);
+	}
+}
+
 void ibcm_sa_build_node_query(u8 mad[IBCM_MAD_LEN], u16 lid)
 {
 	build_query(mad, false, SA_GET_TABLE, ATTR_NODE_RECORD);

@@ -30,6 +30,8 @@ void ibcm_sa_build_caps_query(u8 mad[IBCM_MAD_LEN], bool opa);
 void ibcm_sa_build_path_query(u8 mad[IBCM_MAD_LEN], bool opa, const u8 sgid[16],
 			      const u8 dgid[16], u16 pkey, unsigned int max);
 
+/* For the path from our port to the one that has the LID of @port, or if that is 0, its GUID. */
+void ibcm_sa_build_port_query(u8 mad[IBCM_MAD_LEN], const u8 sgid[16], const struct ibcm_node_record *port);
 /* For the port that has @lid, or with 0 for all. */
 void ibcm_sa_build_node_query(u8 mad[IBCM_MAD_LEN], u16 lid);
 

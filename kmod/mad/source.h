@@ -6,12 +6,16 @@
  * On RoCE a host is its address. On InfiniBand and OPA it is a port of the subnet, which has
  * a block of LIDs and may send from any of them. There the sender writes the GID itself, so a
  * GID tells hosts apart only behind a router, whose LID they all share.
+ *
+ * Tenants can have the same addresses, and virtual functions the same LID. So on two VLANs,
+ * or in two partitions, those are two hosts.
  */
 #ifndef IBCM_MAD_SOURCE_H
 #define IBCM_MAD_SOURCE_H
 
 #include <linux/string.h>
-#include <linux/types.h>
+
+#include "mad/via.h"
 
 #define IBCM_LINK_LOCAL (0xfe80ULL << 48)
 
@@ -19,7 +23,8 @@
 struct ibcm_peer {
 	u8 gid[16];	/* or an IP address; zero unless has_gid */
 	u32 lid;	/* zero on RoCE */
-	u32 has_gid;
+	u16 has_gid;
+	u16 via;
 };
 
 /* An InfiniBand or OPA subnet. All zero on RoCE. */
@@ -35,15 +40,24 @@ struct ibcm_source {
 	struct ibcm_peer peer;
 	struct ibcm_subnet subnet;
 	u64 guid;	/* of the port that has its LID, as the SA says; 0 if not known */
-	bool disputed;	/* its message gives another GUID, so the SA's word may be out of date */
+	bool disputed;	/* that may be out of date, and is no ground for a refusal */
 };
 
 /* The part of a source that its sender cannot choose. Allowances and counts go by this. */
 struct ibcm_host {
 	u8 address[16];	/* on RoCE */
 	u64 subnet;
-	u64 base_lid;
+	u32 base_lid;
+	u32 via;
 };
+
+/* @peer as an address handle that leads to it shows it. That has a VLAN, but no P_Key. */
+static inline struct ibcm_peer ibcm_peer_as_sent(struct ibcm_peer peer)
+{
+	if (peer.via >= IBCM_VIA_PKEY)
+		peer.via = IBCM_VIA_UNKNOWN;
+	return peer;
+}
 
 static inline bool ibcm_on_subnet(const struct ibcm_source *source)
 {
@@ -58,7 +72,7 @@ static inline u32 ibcm_base_lid(u32 lid, const struct ibcm_subnet *subnet)
 /* On OPA a sender can choose all but the last 16 bits of its LID. */
 static inline struct ibcm_host ibcm_source_host(const struct ibcm_source *source)
 {
-	struct ibcm_host host = { .subnet = source->subnet.id };
+	struct ibcm_host host = { .subnet = source->subnet.id, .via = source->peer.via };
 
 	if (ibcm_on_subnet(source))
 		host.base_lid = ibcm_base_lid((u16)source->peer.lid, &source->subnet);
@@ -83,6 +97,8 @@ static inline bool ibcm_peer_is_routed(const struct ibcm_peer *peer, const struc
 /* True if a packet from @source comes from the host at @peer, as far as the fabric can tell. */
 static inline bool ibcm_source_is(const struct ibcm_source *source, const struct ibcm_peer *peer)
 {
+	if (ibcm_vias_differ(source->peer.via, peer->via))
+		return false;
 	if (ibcm_on_subnet(source)) {
 		if (ibcm_source_host(source).base_lid != ibcm_base_lid((u16)peer->lid, &source->subnet))
 			return false;

@@ -33,7 +33,6 @@ void ibcm_cm_parse(struct ibcm_cm_message *message, const struct ib_mad_hdr *mad
 		.is_request = ibcm_cm_is_request(mad),
 		.delivered = ibcm_cm_is_delivered(mad),
 		.sender.id = ibcm_cm_sender_id(mad),
-		.pkey = IBCM_DEFAULT_PKEY,
 	};
 	if (message->is_request)
 		message->service = ibcm_cm_service(mad);
@@ -49,6 +48,7 @@ void ibcm_cm_parse(struct ibcm_cm_message *message, const struct ib_mad_hdr *mad
 		message->data = bytes + IBCM_REQ_DATA;
 		break;
 	case IBCM_CM_SIDR_REQ:
+		message->pkey = get_unaligned_be16(bytes + IBCM_SIDR_REQ_PKEY);
 		message->data = bytes + IBCM_SIDR_REQ_DATA;
 		break;
 	case IBCM_CM_REP:
@@ -161,6 +161,18 @@ void ibcm_cm_revoke_reply(struct ib_mad_hdr *rep, u16 reason)
 	rep->tid = tid;
 }
 
+/*
+ * Make a request of ours say nothing. It becomes a DREP for no connection, which every stack ignores.
+ * ib_cm counts what it has sent by the attribute, so that must remain one of the CM's.
+ */
+void ibcm_cm_void_request(struct ib_mad_hdr *request)
+{
+	__be64 tid = request->tid;
+
+	start_message((u8 *)request, IBCM_CM_DREP, 0, 0);
+	request->tid = tid;
+}
+
 /* A REJ for a REQ. SIDR has none: there it is a SIDR REP with a status, and less data. */
 void ibcm_cm_build_refusal(u8 out[IBCM_MAD_LEN], const struct ib_mad_hdr *request,
 			   const struct ibcm_refusal *refusal)
@@ -200,6 +212,21 @@ bool ibcm_cm_claims_source(const u8 *data, const struct ibcm_peer *source)
 	if (version == 4)
 		return !memcmp(claim + 12, source->gid + 12, 4) && ibcm_address_is_ipv4(source->gid);
 	return version == 6 && !memcmp(claim, source->gid, sizeof(source->gid));
+}
+
+/* Copy the address at @offset of the IP CM header, IPv4 in its mapped form. False if it has neither version. */
+bool ibcm_cm_header_address(const u8 *data, unsigned int offset, u8 address[16])
+{
+	u8 version = data[IBCM_CMA_IP_VERSION] >> 4;
+
+	if (version != 4 && version != 6)
+		return false;
+	memcpy(address, data + offset, 16);
+	if (version == 4) {
+		memset(address, 0, 10);
+		memset(address + 10, 0xff, 2);
+	}
+	return true;
 }
 
 /* True if @mad, of the CM class, refuses something. @refusal then points into it. */

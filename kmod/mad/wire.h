@@ -33,7 +33,6 @@ enum ibcm_cm_attr {
 #define IBCM_REJ_CONSUMER 28
 
 #define IBCM_CM_CLASS_VERSION 2
-#define IBCM_DEFAULT_PKEY 0xffff
 
 /*
  * Service IDs of ibcm's own: 0x03, a first byte that no one is assigned, then "ibc". The
@@ -58,6 +57,7 @@ enum ibcm_cm_attr {
 #define IBCM_REP_XRC_QPN 40
 #define IBCM_REP_GUID 52
 #define IBCM_DREQ_QPN 32
+#define IBCM_SIDR_REQ_PKEY 28
 #define IBCM_SIDR_REQ_DATA 40
 
 /* Offsets in the IP CM header, which rdma_cm puts at the start of private data. */
@@ -83,7 +83,7 @@ struct ibcm_cm_message {
 	u32 receiver_id;
 	u8 guid_offset;		/* a REQ, a REP and a REJ for a timeout have their sender's GUID */
 	u8 sl;
-	u16 pkey;		/* the default one, but in a REQ */
+	u16 pkey;		/* a request's own, by which rdma_cm chooses the listener */
 	u64 guid;
 	u64 service;
 	const u8 *data;		/* a request's private data, within the MAD */
@@ -164,8 +164,10 @@ void ibcm_cm_build_refusal(u8 out[IBCM_MAD_LEN], const struct ib_mad_hdr *reques
 			   const struct ibcm_refusal *refusal);
 void ibcm_cm_build_dreq(u8 out[IBCM_MAD_LEN], u32 sender_id, struct ibcm_cm_side receiver);
 void ibcm_cm_revoke_reply(struct ib_mad_hdr *rep, u16 reason);
+void ibcm_cm_void_request(struct ib_mad_hdr *request);
 bool ibcm_req_is_xrc(const struct ib_mad_hdr *req);
 bool ibcm_cm_claims_source(const u8 *data, const struct ibcm_peer *source);
+bool ibcm_cm_header_address(const u8 *data, unsigned int offset, u8 address[16]);
 bool ibcm_cm_parse_refusal(const struct ib_mad_hdr *mad, struct ibcm_refusal *refusal);
 
 #endif

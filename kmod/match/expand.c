@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A listen is the product of its lists: device x to x claimed-from x from x service,
+ * A listen is the product of its lists: via x user x device x to x claimed-from x from x service,
  * with each range cut into aligned blocks. Pure: also built in user space.
  */
 #include <linux/bitops.h>
@@ -20,7 +20,7 @@ struct term_list {
 
 struct expansion {
 	const struct ibcm_spec *spec;
-	struct term_list services, from, to, claimed, devices;
+	struct term_list services, from, to, claimed, vias, users, devices;
 	ibcm_pattern_fn *fn;
 	void *context;
 };
@@ -98,8 +98,8 @@ static void demand_device(struct ibcm_pattern *pattern, const struct ibcm_term *
 	u64 id = get_unaligned_be64(term->device_id);
 
 	if (id & IBCM_DEVICE_BY_GUID) {
-		pattern->value.guid_id = ibcm_where(id, 0);
-		pattern->mask.guid_id = IBCM_WHERE_DEVICE;
+		pattern->value.guid_id |= ibcm_where(id, 0);
+		pattern->mask.guid_id |= IBCM_WHERE_DEVICE;
 		pattern->bits += hweight64(IBCM_WHERE_DEVICE);
 	} else {
 		demand_where(pattern, ibcm_where(id, 0), IBCM_WHERE_DEVICE);
@@ -248,6 +248,57 @@ static noinline int expand_headers(const struct expansion *x, const struct ibcm_
 	return ret;
 }
 
+static int expand_devices(const struct expansion *x, const struct ibcm_pattern *base)
+{
+	unsigned int i;
+	int ret = 0;
+
+	if (!x->devices.count)
+		return expand_headers(x, base, NULL);
+	for (i = 0; !ret && i < x->devices.count; i++)
+		ret = expand_headers(x, base, &x->devices.first[i]);
+	return ret;
+}
+
+/* These two change @base in place: each of their values takes the same part of it. */
+static int expand_users(const struct expansion *x, struct ibcm_pattern *base)
+{
+	unsigned int bits = base->bits, free_bits;
+	const struct ibcm_term *term;
+	int ret = 0;
+	u64 uid;
+
+	if (!x->users.count)
+		return expand_devices(x, base);
+	for (term = x->users.first; !ret && term < x->users.first + x->users.count; term++) {
+		base->bits = bits + 32 - fls64(term->user.last - term->user.first);
+		for (uid = term->user.first; !ret && uid <= term->user.last; uid += 1ULL << free_bits) {
+			free_bits = block_bits(uid, term->user.last);
+			put_unaligned_be32(uid, base->value.data + IBCM_DATA_USER);
+			put_unaligned_be32(~low_bits(free_bits), base->mask.data + IBCM_DATA_USER);
+			ret = expand_devices(x, base);
+		}
+	}
+	base->bits = bits;
+	return ret;
+}
+
+static int expand_vias(const struct expansion *x, struct ibcm_pattern *base)
+{
+	unsigned int i;
+	int ret = 0;
+
+	if (!x->vias.count)
+		return expand_users(x, base);
+	base->mask.guid_id = IBCM_KEY_VIA;
+	base->bits += hweight64(IBCM_KEY_VIA);
+	for (i = 0; !ret && i < x->vias.count; i++) {
+		base->value.guid_id = get_unaligned_be64(x->vias.first[i].number);
+		ret = expand_users(x, base);
+	}
+	return ret;
+}
+
 static void list_add_term(struct term_list *list, const struct ibcm_term *term)
 {
 	if (!list->count++)
@@ -258,10 +309,9 @@ int ibcm_spec_expand(const struct ibcm_spec *spec, const struct ibcm_term *terms
 		     ibcm_pattern_fn *fn, void *context)
 {
 	struct expansion x = { .spec = spec, .fn = fn, .context = context };
-	struct ibcm_pattern base = { .role = IBCM_ROLE_PLAIN };
+	struct ibcm_pattern base = { .role = IBCM_ROLE_PLAIN, .scope = ibcm_spec_scope(spec) };
 	const struct ibcm_term *term;
 	unsigned int i;
-	int ret = 0;
 
 	for (term = terms; term < terms + spec->term_count; term++) {
 		switch (term->kind) {
@@ -275,6 +325,12 @@ int ibcm_spec_expand(const struct ibcm_spec *spec, const struct ibcm_term *terms
 		case IBCM_TERM_CLAIMED_SAME:
 			list_add_term(&x.claimed, term);
 			break;
+		case IBCM_TERM_VIA:
+			list_add_term(&x.vias, term);
+			break;
+		case IBCM_TERM_USER:
+			list_add_term(&x.users, term);
+			break;
 		case IBCM_TERM_DATA:
 			for (i = 0; i < IBCM_TERM_DATA_LEN; i++)
 				demand(&base, term->offset + i, term->data.value[i],
@@ -287,10 +343,5 @@ int ibcm_spec_expand(const struct ibcm_spec *spec, const struct ibcm_term *terms
 			list_add_term(&x.from, term);
 		}
 	}
-
-	if (!x.devices.count)
-		return expand_headers(&x, &base, NULL);
-	for (i = 0; !ret && i < x.devices.count; i++)
-		ret = expand_headers(&x, &base, &x.devices.first[i]);
-	return ret;
+	return expand_vias(&x, &base);
 }

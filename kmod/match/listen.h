@@ -15,14 +15,21 @@ struct ibcm_listen {
 	atomic64_t hits;
 	u32 entry_count;
 	u8 roles;
+	bool has_via;
 	struct ibcm_spec spec;
+};
+
+/* How many listens a scope has. Audit listens count only in the first. */
+struct ibcm_scope_counts {
+	u32 all, enforced, refusing, with_via;
 };
 
 struct ibcm_table {
 	/*
 	 * While a writer rebalances a tree, a reader can miss a node, though it never
 	 * follows a bad pointer. The reader then looks again, this time with the lock.
-	 * A writer holds it for one node at a time, so neither waits for long.
+	 * A writer holds it for one node at a time, so neither waits for long. Readers come
+	 * from under ib_cm's locks too, so it is taken with interrupts off.
 	 */
 	seqlock_t lock;
 	s32 top_priority;		/* no listen has a higher one */
@@ -35,6 +42,7 @@ struct ibcm_table {
 	struct rb_root names;
 	struct rb_root masks;
 	struct rb_root matches;		/* the listens with several entries, by match and priority */
+	struct ibcm_scope_counts scopes[IBCM_SCOPES];
 	u32 listen_count;
 	u32 entry_count;
 };

@@ -99,6 +99,11 @@ struct lookup {
 	const struct ibcm_member *member;
 };
 
+static __always_inline bool is_for(const struct ibcm_mask *mask, const struct lookup *lookup)
+{
+	return (mask->role & lookup->roles) && mask->scope == ibcm_key_scope(lookup->key);
+}
+
 static __always_inline struct ibcm_candidate candidate_of(const struct ibcm_entry *entry,
 							  const struct ibcm_sieve *sieve,
 							  const struct lookup *lookup)
@@ -138,7 +143,7 @@ static __always_inline void try_prefix(const struct ibcm_table *table, unsigned 
 
 	ibcm_for_each_group(group, groups_of(table, lookup->service, free_bits)) {
 		sieve = ibcm_group_sieve(group);
-		if (!(sieve->mask.role & lookup->roles))
+		if (!is_for(&sieve->mask, lookup))
 			continue;
 		hash = ibcm_entry_hash(lookup->key, &sieve->mask);
 		try_group(group, sieve, hash, lookup, &match->winner);
@@ -176,9 +181,11 @@ static __always_inline void try_prefixes(const struct ibcm_table *table, const s
 static noinline void search_locked(struct ibcm_table *table, struct lookup lookup,
 				   struct ibcm_match *match)
 {
-	read_seqlock_excl(&table->lock);
+	unsigned long flags;
+
+	read_seqlock_excl_irqsave(&table->lock, flags);
 	try_prefixes(table, &lookup, match);
-	read_sequnlock_excl(&table->lock);
+	read_sequnlock_excl_irqrestore(&table->lock, flags);
 }
 
 /* Improve on @match. What a search that has to be repeated has found is still a true match. */
@@ -354,7 +361,7 @@ static void look_for_ranks(struct naming *naming, const struct lookup *lookup)
 
 	for (free_bits = 0; free_bits < ARRAY_SIZE(naming->table->services); free_bits++) {
 		ibcm_for_each_group(group, groups_of(naming->table, lookup->service, free_bits)) {
-			if (!(ibcm_group_sieve(group)->mask.role & lookup->roles))
+			if (!is_for(&ibcm_group_sieve(group)->mask, lookup))
 				continue;
 			hash = ibcm_entry_hash(lookup->key, &ibcm_group_sieve(group)->mask);
 			rank_group(naming, group, hash, lookup);
@@ -369,29 +376,44 @@ void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
 	look_under_all_names(&(struct naming){ table, query, look_for_ranks, NULL, best, max });
 }
 
-static bool mask_reads_data(const struct ibcm_mask *mask, unsigned int first)
+static bool mask_reads(const struct ibcm_mask *mask, const union ibcm_key *bits)
 {
-	union ibcm_key key = {};
 	unsigned int i;
 
 	for (i = 0; i < mask->count; i++)
-		key.words[mask->index[i]] = mask->words[i];
-	for (i = first; i < IBCM_DATA_LEN; i++)
-		if (key.data[i])
+		if (mask->words[i] & bits->words[mask->index[i]])
 			return true;
-	return !first && (key.where & IBCM_WHERE_HONEST);
+	return false;
 }
 
-bool ibcm_table_reads_data(struct ibcm_table *table, u64 service, unsigned int first)
+static bool reads_bits(struct ibcm_table *table, enum ibcm_scope scope, u64 service, const union ibcm_key *bits)
 {
 	const struct ibcm_group *group;
+	const struct ibcm_mask *mask;
+	unsigned long flags;
 	unsigned int free_bits;
 	bool reads = false;
 
-	read_seqlock_excl(&table->lock);
-	for (free_bits = 0; free_bits < ARRAY_SIZE(table->services); free_bits++)
-		ibcm_for_each_group(group, groups_of(table, service, free_bits))
-			reads = reads || mask_reads_data(&ibcm_group_sieve(group)->mask, first);
-	read_sequnlock_excl(&table->lock);
+	read_seqlock_excl_irqsave(&table->lock, flags);
+	for (free_bits = 0; free_bits < ARRAY_SIZE(table->services); free_bits++) {
+		ibcm_for_each_group(group, groups_of(table, service, free_bits)) {
+			mask = &ibcm_group_sieve(group)->mask;
+			reads = reads || (mask->scope == scope && mask_reads(mask, bits));
+		}
+	}
+	read_sequnlock_excl_irqrestore(&table->lock, flags);
 	return reads;
+}
+
+bool ibcm_table_reads_data(struct ibcm_table *table, enum ibcm_scope scope, u64 service, unsigned int first)
+{
+	union ibcm_key bits = { .where = first ? 0 : IBCM_WHERE_HONEST };
+
+	memset(bits.data + first, 0xff, IBCM_DATA_LEN - first);
+	return reads_bits(table, scope, service, &bits);
+}
+
+bool ibcm_table_reads_via(struct ibcm_table *table, enum ibcm_scope scope, u64 service)
+{
+	return reads_bits(table, scope, service, &(union ibcm_key){ .guid_id = IBCM_KEY_VIA });
 }

@@ -28,7 +28,10 @@ struct ibcm_member {
 		u32 expires;	/* of a ban, in seconds since boot; 0 is never */
 		u32 group_low;
 	};
-	u16 group_high;
+	union {
+		u16 via;	/* on which alone a ban holds; 0 is all */
+		u16 group_high;
+	};
 	u8 kind;
 	u8 level;	/* the range is no longer than 1 << level */
 };

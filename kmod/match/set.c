@@ -193,7 +193,7 @@ static unsigned long *slot_with(const struct ibcm_set *set, const struct ibcm_me
 	for_each_probe(slots, i, home_of(set, slots, wanted), slot) {
 		member = member_in(slot);
 		if (member && member->kind == wanted->kind &&
-		    (!set->grouped || ibcm_member_group(member) == ibcm_member_group(wanted)) &&
+		    (set->grouped ? ibcm_member_group(member) == ibcm_member_group(wanted) : member->via == wanted->via) &&
 		    same_number(member->first, wanted->first) &&
 		    same_number(member->last, wanted->last))
 			return &slots->at[i];

@@ -21,6 +21,11 @@ int ibcm_name_check(const char *name, struct ibcm_error *error)
 	return 0;
 }
 
+int ibcm_via_check(u16 via, struct ibcm_error *error)
+{
+	return ibcm_via_is_valid(via) ? 0 : ibcm_refuse(error, -EINVAL, "a via is a VLAN, untagged or a P_Key");
+}
+
 int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
 {
 	unsigned int i;
@@ -41,6 +46,12 @@ int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
 			return ibcm_refuse(error, -EINVAL, "a LID range runs upward, within 1 to "
 					   __stringify(IBCM_LID_MAX));
 		break;
+	case IBCM_TERM_VIA:
+		return ibcm_via_check(get_unaligned_be64(term->number), error);
+	case IBCM_TERM_USER:
+		if (term->user.first > term->user.last)
+			return ibcm_refuse(error, -EINVAL, "a range of users runs upward");
+		break;
 	case IBCM_TERM_DATA:
 		for (i = 0; i < IBCM_TERM_DATA_LEN; i++)
 			if (term->data.value[i] & ~term->data.mask[i])
@@ -55,7 +66,6 @@ int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
 	return 0;
 }
 
-/* For one checked term of the two "from" kinds, outside any table. */
 /* @value and @mask have IBCM_DATA_LEN bytes. */
 void ibcm_draft_add_data(struct ibcm_draft *draft, const u8 *value, const u8 *mask)
 {
@@ -136,6 +146,27 @@ static int check_action(const struct ibcm_draft *draft, struct ibcm_error *error
 	return 0;
 }
 
+static int check_scope(const struct ibcm_draft *draft, struct ibcm_error *error)
+{
+	const struct ibcm_spec *spec = &draft->spec;
+	unsigned int i, kinds = 0;
+
+	for (i = 0; i < spec->term_count; i++)
+		kinds |= 1U << draft->terms[i].kind;
+	if (ibcm_spec_scope(spec) == IBCM_SCOPE_IN)
+		return kinds & 1U << IBCM_TERM_USER ?
+		       ibcm_refuse(error, -EINVAL, "an incoming request has no user") : 0;
+	if (spec->verbs && (spec->service_last || (kinds & 1U << IBCM_TERM_SERVICE)))
+		return ibcm_refuse(error, -EINVAL, "a listen for verbs has no other service");
+	if (kinds & (1U << IBCM_TERM_CLAIMED_FROM | 1U << IBCM_TERM_CLAIMED_SAME | 1U << IBCM_TERM_DATA))
+		return ibcm_refuse(error, -EINVAL, "only an incoming request has claimed-from and data");
+	if (spec->limit || spec->max_connections || draft->reject_len ||
+	    (spec->action != IBCM_ACTION_ACCEPT &&
+	     (spec->action != IBCM_ACTION_REJECT || spec->reject_reason != IBCM_REJ_CONSUMER)))
+		return ibcm_refuse(error, -EINVAL, "what this host connects can only be accepted or rejected");
+	return 0;
+}
+
 static int compare_terms(const void *a, const void *b)
 {
 	return memcmp(a, b, sizeof(struct ibcm_term));
@@ -179,7 +210,7 @@ int ibcm_draft_finish(struct ibcm_draft *draft, size_t *size, struct ibcm_error 
 	unsigned int i, kept = 0;
 	int err;
 
-	err = ibcm_name_check(draft->name, error) ?: check_action(draft, error);
+	err = ibcm_name_check(draft->name, error) ?: check_action(draft, error) ?: check_scope(draft, error);
 	for (i = 0; !err && i < draft->device_count; i++)
 		err = ibcm_device_name_check(draft->devices[i], error);
 	for (i = 0; !err && i < spec->term_count; i++)
@@ -281,7 +312,8 @@ bool ibcm_spec_has_group(const struct ibcm_spec *spec, u64 group_id)
 /* An order in which two specs are equal if they have the same match and priority. */
 int ibcm_spec_order(const struct ibcm_spec *a, const struct ibcm_spec *b)
 {
-	return memcmp(&a->priority, &b->priority, sizeof(a->priority)) ?:
+	return (int)ibcm_spec_scope(a) - (int)ibcm_spec_scope(b) ?:
+	       memcmp(&a->priority, &b->priority, sizeof(a->priority)) ?:
 	       memcmp(&a->service_first, &b->service_first, sizeof(a->service_first)) ?:
 	       memcmp(&a->service_last, &b->service_last, sizeof(a->service_last)) ?:
 	       a->term_count - b->term_count ?:

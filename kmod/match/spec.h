@@ -18,6 +18,8 @@ enum ibcm_term_kind {
 	IBCM_TERM_TO,
 	IBCM_TERM_CLAIMED_FROM,
 	IBCM_TERM_CLAIMED_SAME,	/* a value of claimed-from too */
+	IBCM_TERM_VIA,
+	IBCM_TERM_USER,
 	IBCM_TERM_DATA,
 	IBCM_TERM_DEVICE,
 };
@@ -38,7 +40,7 @@ struct ibcm_term {
 		u8 address[16];
 		struct {
 			u32 first, last;
-		} lid;
+		} lid, user;
 		struct {
 			u8 value[IBCM_TERM_DATA_LEN], mask[IBCM_TERM_DATA_LEN];
 		} data;
@@ -46,7 +48,7 @@ struct ibcm_term {
 			u8 first[8], last[8];	/* big-endian, so that ranges sort upward */
 		} service;
 		u8 device_id[8];
-		u8 number[8];	/* a GUID, or the ID of a group; big-endian */
+		u8 number[8];	/* a GUID, a via, or the ID of a group; big-endian */
 	};
 };
 
@@ -62,7 +64,9 @@ struct ibcm_spec {
 	u32 limit;
 	u32 burst;
 	u32 max_connections;	/* for each source; 0: no limit */
-	u32 unused;
+	bool outgoing;		/* beside @verbs, this only says how its author wrote it */
+	bool verbs;
+	u16 unused;
 	u16 limit_period;	/* seconds */
 	union {
 		u16 steer_span;	/* last target less first */
@@ -100,6 +104,7 @@ struct ibcm_pattern {
 	unsigned int free_bits;	/* trailing bits of the service that do not count */
 	unsigned int bits;
 	enum ibcm_role role;
+	enum ibcm_scope scope;
 	union ibcm_key mask;
 	union ibcm_key value;
 };
@@ -140,6 +145,18 @@ static inline struct ibcm_range ibcm_spec_range(const struct ibcm_spec *spec, u6
 	return range;
 }
 
+static inline enum ibcm_scope ibcm_scope_of(bool outgoing, bool verbs)
+{
+	if (verbs)
+		return IBCM_SCOPE_VERBS;
+	return outgoing ? IBCM_SCOPE_OUT : IBCM_SCOPE_IN;
+}
+
+static inline enum ibcm_scope ibcm_spec_scope(const struct ibcm_spec *spec)
+{
+	return ibcm_scope_of(spec->outgoing, spec->verbs);
+}
+
 static inline bool ibcm_spec_refuses(const struct ibcm_spec *spec)
 {
 	return spec->action == IBCM_ACTION_REJECT || spec->action == IBCM_ACTION_DROP;
@@ -148,6 +165,7 @@ static inline bool ibcm_spec_refuses(const struct ibcm_spec *spec)
 size_t ibcm_spec_size(const struct ibcm_spec *spec);
 int ibcm_name_check(const char *name, struct ibcm_error *error);
 bool ibcm_spec_has_group(const struct ibcm_spec *spec, u64 group_id);
+int ibcm_via_check(u16 via, struct ibcm_error *error);
 int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error);
 
 void ibcm_draft_add_data(struct ibcm_draft *draft, const u8 *value, const u8 *mask);

@@ -24,6 +24,7 @@ struct walk {
 	size_t offset;			/* of its entry, from the listen */
 	u32 count;
 	u8 roles;			/* of all its patterns */
+	bool has_via;
 };
 
 struct probe {
@@ -58,11 +59,11 @@ static void tree_insert(struct ibcm_table *table, struct rb_root *root, struct r
 		link = cmp(key, parent) < 0 ? &parent->rb_left : &parent->rb_right;
 	}
 	rb_link_node(node, parent, &linked);
-	write_seqlock(&table->lock);
+	write_seqlock_irq(&table->lock);
 	/* Pairs with ibcm_descend(). As rb_link_node_rcu(), whose own types sparse rejects. */
 	smp_store_release(link, linked);
 	rb_insert_color(node, root);
-	write_sequnlock(&table->lock);
+	write_sequnlock_irq(&table->lock);
 }
 
 static int cmp_name(const void *name, const struct rb_node *node)
@@ -191,7 +192,7 @@ static void group_unlink(struct walk *walk, const struct ibcm_pattern *pattern,
 	struct ibcm_table *table = walk->table;
 	struct rb_root *root = &table->services[pattern->free_bits];
 
-	write_seqlock(&table->lock);
+	write_seqlock_irq(&table->lock);
 	if (previous != group) {
 		while (rcu_access_pointer(previous->next) != group)
 			previous = rcu_dereference_raw(previous->next);
@@ -203,7 +204,7 @@ static void group_unlink(struct walk *walk, const struct ibcm_pattern *pattern,
 		if (RB_EMPTY_ROOT(root) && pattern->free_bits < 64)
 			WRITE_ONCE(table->used, table->used & ~(1ULL << pattern->free_bits));
 	}
-	write_sequnlock(&table->lock);
+	write_sequnlock_irq(&table->lock);
 	group_free(table, group, ibcm_free_later);
 }
 
@@ -217,6 +218,7 @@ static size_t walk_step(struct walk *walk, const struct ibcm_pattern *pattern)
 	memset(mask, 0, sizeof(*mask));
 	mask->bits = pattern->bits;
 	mask->role = pattern->role;
+	mask->scope = pattern->scope;
 	for (i = 0; i < IBCM_KEY_WORDS; i++) {
 		if (!pattern->mask.words[i])
 			continue;
@@ -251,6 +253,7 @@ static int measure(const struct ibcm_pattern *pattern, void *context)
 
 	walk_step(walk, pattern);
 	walk->roles |= pattern->role;
+	walk->has_via = pattern->mask.guid_id & IBCM_KEY_VIA;
 	if (pattern->role == IBCM_ROLE_HINT)
 		return 0;
 	if (walk->table->entry_count + ++walk->count > IBCM_ENTRIES_MAX)
@@ -365,9 +368,9 @@ static int unlink_entry(const struct ibcm_pattern *pattern, void *context)
 
 	if (entry->offset) {
 		ibcm_shortcut_leaving(group, entry);
-		write_seqlock(&walk->table->lock);
+		write_seqlock_irq(&walk->table->lock);
 		rb_erase(&entry->node, &group->entries);
-		write_sequnlock(&walk->table->lock);
+		write_sequnlock_irq(&walk->table->lock);
 	}
 	if (group && RB_EMPTY_ROOT(&group->entries))
 		group_unlink(walk, pattern, group);
@@ -410,6 +413,7 @@ static int listen_alloc(struct walk *walk, struct ibcm_draft *draft)
 		return -ENOMEM;
 	walk->listen->entry_count = walk->count;
 	walk->listen->roles = walk->roles;
+	walk->listen->has_via = walk->has_via;
 	ibcm_draft_pack(draft, &walk->listen->spec);
 	return 0;
 }
@@ -417,6 +421,13 @@ static int listen_alloc(struct walk *walk, struct ibcm_draft *draft)
 /* A reader skips the lookups that no listen needs. So these are raised first, and lowered last. */
 static void count_listen(struct ibcm_table *table, const struct ibcm_listen *listen, int step)
 {
+	struct ibcm_scope_counts *counts = &table->scopes[ibcm_spec_scope(&listen->spec)];
+	int enforced = listen->spec.audit ? 0 : step;
+
+	WRITE_ONCE(counts->all, counts->all + step);
+	WRITE_ONCE(counts->enforced, counts->enforced + enforced);
+	WRITE_ONCE(counts->refusing, counts->refusing + enforced * ibcm_spec_refuses(&listen->spec));
+	WRITE_ONCE(counts->with_via, counts->with_via + enforced * listen->has_via);
 	if (listen->spec.audit)
 		WRITE_ONCE(table->audit_count, table->audit_count + step);
 	if (listen->roles & IBCM_ROLE_GROUP)

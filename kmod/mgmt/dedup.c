@@ -14,6 +14,7 @@
 #include "mgmt/dedup.h"
 #include "mgmt/holds.h"
 #include "port/event.h"
+#include "port/via.h"
 #include "port/trace.h"
 
 /* An RMPP sender waits two seconds at most for an ACK. Each segment or ACK adds this time. */
@@ -105,7 +106,7 @@ bool ibcm_dedup_eligible(const struct ib_mad_hdr *mad)
 static u32 key_make(struct txn_key *key, struct ibcm_port *port, const struct ibcm_peer *peer,
 		    const struct ib_mad_hdr *mad)
 {
-	*key = (struct txn_key){ *peer, mad->tid, port, mad->mgmt_class };
+	*key = (struct txn_key){ ibcm_peer_as_sent(*peer), mad->tid, port, mad->mgmt_class };
 	return siphash(key, sizeof(*key), &ibcm_secret);
 }
 
@@ -332,6 +333,7 @@ int ibcm_dedup_pin(struct ibcm_port *port, const struct ib_mad_recv_wc *wc, cons
 	if (!ibcm_dedup_eligible(mad))
 		return -EINVAL;
 	ibcm_addresses_from_wc(&source, &to, port->device->ibdev, port->num, wc->wc, wc->recv_buf.grh);
+	source.via = ibcm_via_of_packet(port, wc->wc);
 	hash = key_make(&key, port, &source, mad);
 
 	spin_lock_irqsave(&lock, flags);

@@ -32,6 +32,7 @@ static int get_selection(struct nlattr **tb, struct ibcm_selection *selection,
 	}
 	return (from ? ibcm_nl_get_member(from, &selection->from, extack) : 0) ?:
 	       (to ? ibcm_nl_get_member(to, &selection->to, extack) : 0) ?:
+	       ibcm_nl_get_via(tb[IBCM_A_SELECTION_VIA], &selection->via, extack) ?:
 	       ibcm_nl_get_scope(tb[IBCM_A_SELECTION_DEVICE], tb[IBCM_A_SELECTION_PORT],
 				 &selection->device_id, &selection->port_num, extack);
 }
@@ -65,7 +66,7 @@ static int fill_far_end(struct sk_buff *skb, const void *object)
 	const struct ibcm_far_end *end = object;
 
 	return ibcm_nl_put_peer_as(skb, IBCM_A_END_ADDRESS, IBCM_A_END_LID, &end->peer) ||
-	       nla_put_u8(skb, IBCM_A_END_PORT, end->port);
+	       nla_put_u8(skb, IBCM_A_END_PORT, end->port) || ibcm_nl_put_via(skb, IBCM_A_END_VIA, end->peer.via);
 }
 
 /* What only the next module has a use for. inherit.c reads it. */
@@ -78,8 +79,7 @@ static int put_for_heir(struct sk_buff *skb, const struct ibcm_conn_view *view)
 	for (i = 1; i < route->end_count; i++)
 		if (ibcm_nl_put_nest(skb, IBCM_A_CONN_END, fill_far_end, &route->ends[i]))
 			return -EMSGSIZE;
-	return nla_put_u16(skb, IBCM_A_CONN_PKEY, route->pkey) || nla_put_u8(skb, IBCM_A_CONN_SL, route->sl) ||
-	       nla_put_u8(skb, IBCM_A_CONN_GID_TYPE, route->gid_type) ||
+	return nla_put_u8(skb, IBCM_A_CONN_SL, route->sl) || nla_put_u8(skb, IBCM_A_CONN_GID_TYPE, route->gid_type) ||
 	       (!conn->adopted && (ibcm_nl_put_u64(skb, IBCM_A_CONN_PEER_GUID, conn->peer_guid) ||
 				   nla_put(skb, IBCM_A_CONN_DATA, sizeof(conn->data), conn->data)));
 }
@@ -92,6 +92,7 @@ static int fill_conn(struct sk_buff *skb, const void *object)
 	u64 since = ktime_mono_to_real(conn->since) - ktime_mono_to_any(0, TK_OFFS_BOOT);
 
 	return ibcm_nl_put_port(skb, route->port) || ibcm_nl_put_peer(skb, &route->ends[0].peer) ||
+	       ibcm_nl_put_via(skb, IBCM_A_CONN_VIA, route->ends[0].peer.via) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, route->service) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, route->target) ||
 	       (*route->listen && nla_put_string(skb, IBCM_A_CONN_LISTEN, route->listen)) ||
@@ -168,7 +169,7 @@ int ibcm_nl_conn_end_doit(struct sk_buff *skb, struct genl_info *info)
 	if (err)
 		return err;
 	if (!selection.by_source && !selection.by_local && !selection.by_service && !selection.by_handle &&
-	    !selection.device_id && !selection.verbs && !selection.refused && !selection.banned)
+	    !selection.device_id && !selection.via && !selection.verbs && !selection.refused && !selection.banned)
 		return ibcm_nl_invalid(info->extack, NULL, "say which connections are to end");
 	ibcm_survey_await();
 	return ibcm_nl_reply(info, nla_total_size(sizeof(u32)), fill_ending, &selection);
@@ -183,7 +184,12 @@ static int fill_visit(struct sk_buff *skb, const void *object)
 
 	if (port)
 		ibcm_port_put(port);
-	return err || ibcm_nl_put_peer(skb, &visit->peer) ||
+	return err || ibcm_nl_put_peer(skb, &visit->peer) || ibcm_nl_put_via(skb, IBCM_A_CONN_VIA, visit->peer.via) ||
+	       (memchr_inv(visit->local, 0, sizeof(visit->local)) &&
+		nla_put(skb, IBCM_A_CONN_LOCAL_ADDRESS, sizeof(visit->local), visit->local)) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, visit->scope == IBCM_SCOPE_OUT) ||
+	       (visit->scope == IBCM_SCOPE_VERBS && nla_put_u8(skb, IBCM_A_CONN_KIND, IBCM_CONN_KIND_VERBS)) ||
+	       (visit->scope != IBCM_SCOPE_IN && nla_put_u32(skb, IBCM_A_CONN_UID, visit->uid)) ||
 	       (visit->guid && ibcm_nl_put_u64(skb, IBCM_A_CONN_GUID, visit->guid)) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, visit->service) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, visit->target);
@@ -191,6 +197,7 @@ static int fill_visit(struct sk_buff *skb, const void *object)
 
 int ibcm_nl_history_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
+	bool own = READ_ONCE(ibcm_paused) || nlmsg_find_attr(cb->nlh, GENL_HDRLEN, IBCM_A_SELECTION_OWN);
 	struct ibcm_visit visit;
 	int err = 0;
 	u64 cursor;
@@ -198,7 +205,9 @@ int ibcm_nl_history_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	ibcm_survey_await();
 	memcpy(&cursor, cb->ctx, sizeof(cursor));
 	while (!err && ibcm_history_next(&cursor, &visit)) {
-		err = ibcm_nl_dump_one(skb, cb, fill_visit, &visit);
+		if (own || visit.scope == IBCM_SCOPE_IN)
+			err = ibcm_nl_dump_one(skb, cb, fill_visit, &visit);
+		cond_resched();
 		if (!err)
 			memcpy(cb->ctx, &cursor, sizeof(cursor));
 	}

@@ -14,6 +14,7 @@ struct question {
 	struct ibcm_case c;		/* points at the next two */
 	struct ibcm_source source;
 	struct ibcm_route route;	/* with one end and no port: the device need not be present */
+	u8 data[IBCM_DATA_LEN];
 };
 
 struct answer {
@@ -107,9 +108,11 @@ static int put_explanation(struct sk_buff *skb, const struct question *question,
 	return (verdict->ban && ibcm_nl_put_nest(skb, IBCM_A_EXPLAIN_BAN, ibcm_nl_fill_ban, verdict->ban)) ||
 	       (guid && ibcm_nl_put_u64(skb, IBCM_A_EXPLAIN_GUID, guid)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_EXPLAIN_UNKNOWN, verdict->real.cause == IBCM_CAUSE_UNKNOWN_SOURCE) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_EXPLAIN_UNKNOWN_VIA, verdict->real.cause == IBCM_CAUSE_UNKNOWN_VIA) ||
 	       (verdict->winner.listen && put_candidate(skb, IBCM_A_EXPLAIN_WINNER, question, verdict->winner)) ||
 	       put_ranking(skb, question, verdict) ||
-	       (ibcm_ruling_admits(&verdict->real) && put_consumer(skb, question, verdict));
+	       (ibcm_ruling_admits(&verdict->real) && question->c.scope == IBCM_SCOPE_IN &&
+		put_consumer(skb, question, verdict));
 }
 
 /* Under ibcm_config_lock, which keeps every listen in place. RCU keeps the ban. */
@@ -165,8 +168,8 @@ static bool guesses_data(const struct question *question)
 {
 	unsigned int first = ibcm_service_is_ip(question->route.service) ? IBCM_CMA_LEN : 0;
 
-	return memchr_inv(question->c.data + first, 0, IBCM_DATA_LEN - first) &&
-	       ibcm_table_reads_data(ibcm_listens(question->c.config), question->route.service, first);
+	return question->c.scope == IBCM_SCOPE_IN && memchr_inv(question->c.data + first, 0, IBCM_DATA_LEN - first) &&
+	       ibcm_table_reads_data(ibcm_listens(question->c.config), IBCM_SCOPE_IN, question->route.service, first);
 }
 
 static void get_source(struct nlattr **tb, struct question *question)
@@ -190,13 +193,13 @@ static void get_source(struct nlattr **tb, struct question *question)
 
 int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	static const u8 no_data[IBCM_DATA_LEN];
 	struct nlattr **tb = info->attrs;
 	struct question question = {
 		.c = {
 			.route = &question.route,
 			.peer = &question.source,
-			.data = tb[IBCM_A_EXPLAIN_DATA] ? nla_data(tb[IBCM_A_EXPLAIN_DATA]) : no_data,
+			.data = question.data,
+			.scope = ibcm_scope_of(tb[IBCM_A_EXPLAIN_OUTGOING], tb[IBCM_A_EXPLAIN_VERBS]),
 			.is_new = true,
 		},
 		.route.end_count = 1,
@@ -207,10 +210,17 @@ int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!tb[IBCM_A_EXPLAIN_SERVICE])
 		return ibcm_nl_invalid(info->extack, NULL, "the service is missing");
 	err = ibcm_nl_get_scope(tb[IBCM_A_EXPLAIN_DEVICE], tb[IBCM_A_EXPLAIN_PORT],
-				&question.device_id, &port, info->extack);
+				&question.device_id, &port, info->extack) ?:
+	      ibcm_nl_get_via(tb[IBCM_A_EXPLAIN_VIA], &question.route.ends[0].peer.via, info->extack);
 	if (err)
 		return err;
-	question.route.service = nla_get_u64(tb[IBCM_A_EXPLAIN_SERVICE]);
+	if (question.c.scope != IBCM_SCOPE_VERBS)
+		question.route.service = nla_get_u64(tb[IBCM_A_EXPLAIN_SERVICE]);
+	if (tb[IBCM_A_EXPLAIN_DATA])
+		nla_memcpy(question.data, tb[IBCM_A_EXPLAIN_DATA], sizeof(question.data));
+	if (question.c.scope != IBCM_SCOPE_IN)
+		put_unaligned_be32(tb[IBCM_A_EXPLAIN_UID] ? nla_get_u32(tb[IBCM_A_EXPLAIN_UID]) : 0,
+				   question.data + IBCM_DATA_USER);
 	question.route.ends[0].port = port;
 	get_source(tb, &question);
 

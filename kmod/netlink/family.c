@@ -53,6 +53,14 @@ int ibcm_nl_get_scope(const struct nlattr *device, const struct nlattr *port, u6
 	return 0;
 }
 
+int ibcm_nl_get_via(const struct nlattr *attr, u16 *via, struct netlink_ext_ack *extack)
+{
+	struct ibcm_error error;
+
+	*via = attr ? nla_get_u16(attr) : 0;
+	return attr && ibcm_via_check(*via, &error) ? ibcm_nl_invalid(extack, attr, error.text) : 0;
+}
+
 int ibcm_nl_get_member(const struct nlattr *attr, struct ibcm_member *member,
 		       struct netlink_ext_ack *extack)
 {

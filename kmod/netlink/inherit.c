@@ -9,9 +9,9 @@
 /* An attribute that is absent counts as 0. */
 #define get_number(bits, attr) ((attr) ? nla_get_u##bits(attr) : 0)
 
-static struct ibcm_peer get_host(const struct nlattr *address, const struct nlattr *lid)
+static struct ibcm_peer get_host(const struct nlattr *address, const struct nlattr *lid, const struct nlattr *via)
 {
-	struct ibcm_peer peer = { .lid = get_number(32, lid), .has_gid = !!address };
+	struct ibcm_peer peer = { .lid = get_number(32, lid), .has_gid = !!address, .via = get_number(16, via) };
 
 	if (address)
 		nla_memcpy(peer.gid, address, sizeof(peer.gid));
@@ -35,16 +35,17 @@ static struct ibcm_port *get_named_port(const struct nlattr *device, const struc
 
 static void get_old_route(struct nlattr **tb, const struct nlattr *nest, struct ibcm_route *route)
 {
-	struct ibcm_far_end end = { get_host(tb[IBCM_A_CONN_ADDRESS], tb[IBCM_A_CONN_LID]), route->port->num };
+	struct ibcm_far_end end = {
+		get_host(tb[IBCM_A_CONN_ADDRESS], tb[IBCM_A_CONN_LID], tb[IBCM_A_CONN_VIA]), route->port->num
+	};
 	const struct nlattr *attr;
 	int rem;
 
 	route->service = get_number(64, tb[IBCM_A_CONN_SERVICE]);
 	route->target = get_number(64, tb[IBCM_A_CONN_TARGET]);
 	route->initiated = nla_get_flag(tb[IBCM_A_CONN_INITIATED]);
-	route->local = get_host(tb[IBCM_A_CONN_LOCAL_ADDRESS], tb[IBCM_A_CONN_LOCAL_LID]);
+	route->local = get_host(tb[IBCM_A_CONN_LOCAL_ADDRESS], tb[IBCM_A_CONN_LOCAL_LID], NULL);
 	route->local.has_gid = false;
-	route->pkey = get_number(16, tb[IBCM_A_CONN_PKEY]);
 	route->sl = get_number(8, tb[IBCM_A_CONN_SL]);
 	route->gid_type = get_number(8, tb[IBCM_A_CONN_GID_TYPE]);
 	if (tb[IBCM_A_CONN_LISTEN])
@@ -53,7 +54,8 @@ static void get_old_route(struct nlattr **tb, const struct nlattr *nest, struct 
 	nla_for_each_nested(attr, nest, rem) {
 		if (nla_type(attr) != IBCM_A_CONN_END)
 			continue;
-		end.peer = get_host(nla_find_nested(attr, IBCM_A_END_ADDRESS), nla_find_nested(attr, IBCM_A_END_LID));
+		end.peer = get_host(nla_find_nested(attr, IBCM_A_END_ADDRESS), nla_find_nested(attr, IBCM_A_END_LID),
+				    nla_find_nested(attr, IBCM_A_END_VIA));
 		end.port = get_number(8, nla_find_nested(attr, IBCM_A_END_PORT));
 		ibcm_route_add_end(route, &end);
 	}
@@ -74,7 +76,7 @@ static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, str
 		.peer = { get_number(32, tb[IBCM_A_CONN_PEER_ID]), get_number(32, tb[IBCM_A_CONN_PEER_QPN]) },
 		.since = get_since(tb[IBCM_A_CONN_SINCE_NS]),
 		.kind = get_number(8, tb[IBCM_A_CONN_KIND]),
-		.has_path = tb[IBCM_A_CONN_PKEY],
+		.has_path = tb[IBCM_A_CONN_SL],
 		.data = tb[IBCM_A_CONN_DATA] ? nla_data(tb[IBCM_A_CONN_DATA]) : NULL,
 		.peer_guid = get_number(64, tb[IBCM_A_CONN_PEER_GUID]),
 	};
@@ -85,13 +87,20 @@ static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, str
 
 static void take_visit(struct nlattr **tb, const struct ibcm_port *port)
 {
-	ibcm_history_inherit(&(struct ibcm_visit){
+	struct ibcm_visit visit = {
 		.service = get_number(64, tb[IBCM_A_CONN_SERVICE]),
 		.target = get_number(64, tb[IBCM_A_CONN_TARGET]),
-		.peer = get_host(tb[IBCM_A_CONN_ADDRESS], tb[IBCM_A_CONN_LID]),
+		.peer = get_host(tb[IBCM_A_CONN_ADDRESS], tb[IBCM_A_CONN_LID], tb[IBCM_A_CONN_VIA]),
+		.scope = ibcm_scope_of(tb[IBCM_A_CONN_INITIATED],
+				       get_number(8, tb[IBCM_A_CONN_KIND]) == IBCM_CONN_KIND_VERBS),
+		.uid = get_number(32, tb[IBCM_A_CONN_UID]),
 		.guid = get_number(64, tb[IBCM_A_CONN_GUID]),
 		.cursor = port ? ibcm_port_cursor(port) : 0,
-	});
+	};
+
+	if (tb[IBCM_A_CONN_LOCAL_ADDRESS])
+		nla_memcpy(visit.local, tb[IBCM_A_CONN_LOCAL_ADDRESS], sizeof(visit.local));
+	ibcm_history_inherit(&visit);
 }
 
 static int take_record(const struct nlattr *nest, struct netlink_ext_ack *extack)

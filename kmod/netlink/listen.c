@@ -6,7 +6,7 @@
 #include "netlink/snapshot.h"
 #include "policy/listens.h"
 
-/* A further service takes no more room than an address. A device or a group takes more. */
+/* A further service, a via or a user takes no more room than an address. A device or a group takes more. */
 #define LISTEN_MESSAGE_SIZE(terms) \
 	(1024 + (terms) * nla_total_size(IBCM_PREFIX_LEN) + 2 * IBCM_LIST_MAX * 64)
 
@@ -18,6 +18,8 @@ static const int list_attrs[] = {
 	[IBCM_TERM_FROM_GROUP] = IBCM_A_LISTEN_FROM_GROUP,
 	[IBCM_TERM_TO] = IBCM_A_LISTEN_TO,
 	[IBCM_TERM_CLAIMED_FROM] = IBCM_A_LISTEN_CLAIMED_FROM,
+	[IBCM_TERM_VIA] = IBCM_A_LISTEN_VIA,
+	[IBCM_TERM_USER] = IBCM_A_LISTEN_USER,
 };
 
 /* A dump goes on after the last name that it gave, which works even if that listen is gone. */
@@ -94,6 +96,8 @@ static int get_fields(struct nlattr **tb, struct ibcm_draft *draft, struct netli
 	spec->service_first = nla_get_u64(tb[IBCM_A_LISTEN_SERVICE_FIRST]);
 	spec->service_last = nla_get_u64(tb[IBCM_A_LISTEN_SERVICE_LAST] ?:
 					 tb[IBCM_A_LISTEN_SERVICE_FIRST]);
+	spec->outgoing = nla_get_flag(tb[IBCM_A_LISTEN_OUTGOING]);
+	spec->verbs = nla_get_flag(tb[IBCM_A_LISTEN_VERBS]);
 	spec->audit = nla_get_flag(tb[IBCM_A_LISTEN_AUDIT]);
 	if (tb[IBCM_A_LISTEN_PRIORITY])
 		spec->priority = nla_get_s32(tb[IBCM_A_LISTEN_PRIORITY]);
@@ -144,8 +148,10 @@ static int get_term(const struct nlattr *attr, enum ibcm_term_kind kind, struct 
 	struct ibcm_error error;
 
 	term->kind = kind;
-	if (kind == IBCM_TERM_FROM_LID) {
+	if (kind == IBCM_TERM_FROM_LID || kind == IBCM_TERM_USER) {
 		memcpy(&term->lid, bytes, sizeof(term->lid));
+	} else if (kind == IBCM_TERM_VIA) {
+		put_unaligned_be64(nla_get_u16(attr), term->number);
 	} else {
 		memcpy(term->address, bytes, sizeof(term->address));
 		term->prefix_len = bytes[sizeof(term->address)];
@@ -205,7 +211,7 @@ static int count_list_values(const struct nlattr *attrs, int len, struct netlink
 					       __stringify(IBCM_LIST_MAX) " groups");
 		if (addresses > IBCM_VALUES_MAX)
 			return ibcm_nl_invalid(extack, attr, "a listen has at most "
-					       __stringify(IBCM_VALUES_MAX) " addresses");
+					       __stringify(IBCM_VALUES_MAX) " addresses, vias and users");
 		if (max(services, devices) >= IBCM_LIST_MAX)
 			return ibcm_nl_invalid(extack, attr, "a listen has at most "
 					       __stringify(IBCM_LIST_MAX)
@@ -316,8 +322,12 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec, bool cen
 		case IBCM_TERM_CLAIMED_SAME:
 			err = nla_put_flag(skb, IBCM_A_LISTEN_CLAIMED_SAME);
 			break;
+		case IBCM_TERM_VIA:
+			err = nla_put_u16(skb, IBCM_A_LISTEN_VIA, get_unaligned_be64(term->number));
+			break;
 		case IBCM_TERM_FROM_LID:
-			err = nla_put(skb, IBCM_A_LISTEN_FROM_LID, sizeof(term->lid), &term->lid);
+		case IBCM_TERM_USER:
+			err = nla_put(skb, list_attrs[term->kind], sizeof(term->lid), &term->lid);
 			break;
 		default:
 			memcpy(prefix, term->address, sizeof(term->address));
@@ -374,6 +384,8 @@ static int fill_listen(struct sk_buff *skb, const void *object)
 		return -EMSGSIZE;
 	return put_action(skb, spec, listed->censored) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_LISTEN_AUDIT, spec->audit) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_LISTEN_OUTGOING, spec->outgoing) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_LISTEN_VERBS, spec->verbs) ||
 	       (spec->max_connections &&
 		nla_put_u32(skb, IBCM_A_LISTEN_MAX_CONNECTIONS, spec->max_connections)) ||
 	       (spec->limit_prefix4 &&

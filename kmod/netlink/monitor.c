@@ -14,7 +14,7 @@
 
 #define SUBSCRIBERS_MAX	16
 #define QUEUE_MAX	1024
-#define EVENT_SIZE	544
+#define EVENT_SIZE	576
 #define LOSS_RETRY	(HZ / 5)
 
 struct filter {
@@ -126,6 +126,12 @@ static int put_changer(struct sk_buff *skb)
 	       (uid_valid(login) && nla_put_u32(skb, IBCM_A_EVENT_LOGIN_UID, from_kuid(&init_user_ns, login)));
 }
 
+static int put_named(struct sk_buff *skb, const struct ibcm_peer *named)
+{
+	return ibcm_nl_put_peer_as(skb, IBCM_A_EVENT_NAMED_ADDRESS, IBCM_A_EVENT_NAMED_LID, named) ||
+	       ibcm_nl_put_via(skb, IBCM_A_EVENT_NAMED_VIA, named->via);
+}
+
 static int put_details(struct sk_buff *skb, const struct ibcm_detail *detail)
 {
 	for (; detail && detail->attr; detail++)
@@ -142,8 +148,8 @@ static int fill_event(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_u64(skb, IBCM_A_EVENT_TIME_NS, ktime_get_real_ns()) ||
 	       (report->port && ibcm_nl_put_port(skb, report->port)) ||
 	       (report->peer && (ibcm_nl_put_peer(skb, report->peer) || put_identity(skb, report))) ||
-	       (report->named && ibcm_nl_put_peer_as(skb, IBCM_A_EVENT_NAMED_ADDRESS,
-						     IBCM_A_EVENT_NAMED_LID, report->named)) ||
+	       (report->peer && ibcm_nl_put_via(skb, IBCM_A_EVENT_VIA, report->peer->via)) ||
+	       (report->named && put_named(skb, report->named)) ||
 	       (report->mad && put_mad(skb, report)) ||
 	       (report->has_service &&
 		ibcm_nl_put_u64(skb, IBCM_A_EVENT_SERVICE, report->service)) ||

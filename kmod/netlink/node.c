@@ -37,11 +37,21 @@ int ibcm_nl_node_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 int ibcm_nl_node_refresh_doit(struct sk_buff *skb, struct genl_info *info)
 {
+	const struct nlattr *attr;
 	struct ibcm_port *port;
-	u64 cursor;
+	u64 cursor, device_id;
+	int rem;
+	u8 num;
 
-	for (cursor = 0; (port = ibcm_port_next(&cursor)); cursor++) {
-		ibcm_nodes_refresh(port, false);
+	if (ibcm_nl_get_scope(info->attrs[IBCM_A_NODE_DEVICE], info->attrs[IBCM_A_NODE_PORT], &device_id, &num,
+			      info->extack))
+		return -EINVAL;
+	for (cursor = 0; (port = ibcm_port_next_in(&cursor, device_id, num)); cursor++) {
+		if (!info->attrs[IBCM_A_NODE_WANTED])
+			ibcm_nodes_want_all(port);
+		nla_for_each_attr(attr, genlmsg_data(info->genlhdr), genlmsg_len(info->genlhdr), rem)
+			if (nla_type(attr) == IBCM_A_NODE_WANTED)
+				ibcm_nodes_want(port, nla_get_u32(attr));
 		ibcm_port_put(port);
 	}
 	return 0;

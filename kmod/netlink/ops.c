@@ -37,6 +37,10 @@ static const struct nla_policy ibcm_nl_listen_add_policy[] = {
 	[IBCM_A_LISTEN_CLAIMED_SAME] = { .type = NLA_FLAG },
 	[IBCM_A_LISTEN_FROM_GUID] = { .type = NLA_U64 },
 	[IBCM_A_LISTEN_FROM_GROUP] = { .type = NLA_NUL_STRING },
+	[IBCM_A_LISTEN_VIA] = { .type = NLA_U16 },
+	[IBCM_A_LISTEN_USER] = NLA_POLICY_EXACT_LEN(8),
+	[IBCM_A_LISTEN_OUTGOING] = { .type = NLA_FLAG },
+	[IBCM_A_LISTEN_VERBS] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_listen_del_policy[] = {
@@ -51,6 +55,10 @@ static const struct nla_policy ibcm_nl_explain_policy[] = {
 	[IBCM_A_EXPLAIN_DEVICE] = { .type = NLA_NUL_STRING },
 	[IBCM_A_EXPLAIN_PORT] = { .type = NLA_U8 },
 	[IBCM_A_EXPLAIN_GUID] = { .type = NLA_U64 },
+	[IBCM_A_EXPLAIN_VIA] = { .type = NLA_U16 },
+	[IBCM_A_EXPLAIN_OUTGOING] = { .type = NLA_FLAG },
+	[IBCM_A_EXPLAIN_VERBS] = { .type = NLA_FLAG },
+	[IBCM_A_EXPLAIN_UID] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy ibcm_nl_dedup_set_policy[] = {
@@ -137,6 +145,7 @@ static const struct nla_policy ibcm_nl_conn_get_policy[] = {
 	[IBCM_A_SELECTION_HANDLE] = { .type = NLA_U64 },
 	[IBCM_A_SELECTION_VERBS] = { .type = NLA_FLAG },
 	[IBCM_A_SELECTION_UNSURE] = { .type = NLA_FLAG },
+	[IBCM_A_SELECTION_VIA] = { .type = NLA_U16 },
 };
 
 static const struct nla_policy ibcm_nl_conn_end_policy[] = {
@@ -150,6 +159,11 @@ static const struct nla_policy ibcm_nl_conn_end_policy[] = {
 	[IBCM_A_SELECTION_PORT] = { .type = NLA_U8 },
 	[IBCM_A_SELECTION_HANDLE] = { .type = NLA_U64 },
 	[IBCM_A_SELECTION_VERBS] = { .type = NLA_FLAG },
+	[IBCM_A_SELECTION_VIA] = { .type = NLA_U16 },
+};
+
+static const struct nla_policy ibcm_nl_history_get_policy[] = {
+	[IBCM_A_SELECTION_OWN] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_ban_policy[] = {
@@ -159,6 +173,7 @@ static const struct nla_policy ibcm_nl_ban_policy[] = {
 	[IBCM_A_BAN_AUTHOR] = { .type = NLA_U32 },
 	[IBCM_A_BAN_HITS] = { .type = NLA_U64 },
 	[IBCM_A_BAN_FORCE] = { .type = NLA_FLAG },
+	[IBCM_A_BAN_VIA] = { .type = NLA_U16 },
 };
 
 static const struct nla_policy ibcm_nl_ban_add_policy[] = {
@@ -177,6 +192,12 @@ static const struct nla_policy ibcm_nl_group_del_policy[] = {
 static const struct nla_policy ibcm_nl_group_get_policy[] = {
 	[IBCM_A_GROUP_NAME] = { .type = NLA_NUL_STRING },
 	[IBCM_A_GROUP_WITH_MEMBERS] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy ibcm_nl_node_refresh_policy[] = {
+	[IBCM_A_NODE_DEVICE] = { .type = NLA_NUL_STRING },
+	[IBCM_A_NODE_PORT] = { .type = NLA_U8 },
+	[IBCM_A_NODE_WANTED] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy ibcm_nl_mad_limit_del_policy[] = {
@@ -198,6 +219,7 @@ static const struct nla_policy ibcm_nl_end_policy[] = {
 	[IBCM_A_END_ADDRESS] = NLA_POLICY_EXACT_LEN(16),
 	[IBCM_A_END_LID] = { .type = NLA_U32 },
 	[IBCM_A_END_PORT] = { .type = NLA_U8 },
+	[IBCM_A_END_VIA] = { .type = NLA_U16 },
 };
 
 static const struct nla_policy ibcm_nl_conn_policy[] = {
@@ -226,11 +248,11 @@ static const struct nla_policy ibcm_nl_conn_policy[] = {
 	[IBCM_A_CONN_UID] = { .type = NLA_U32 },
 	[IBCM_A_CONN_OLDER] = { .type = NLA_FLAG },
 	[IBCM_A_CONN_END] = NLA_POLICY_NESTED(ibcm_nl_end_policy),
-	[IBCM_A_CONN_PKEY] = { .type = NLA_U16 },
 	[IBCM_A_CONN_SL] = { .type = NLA_U8 },
 	[IBCM_A_CONN_GID_TYPE] = { .type = NLA_U8 },
 	[IBCM_A_CONN_PEER_GUID] = { .type = NLA_U64 },
 	[IBCM_A_CONN_DATA] = NLA_POLICY_EXACT_LEN(92),
+	[IBCM_A_CONN_VIA] = { .type = NLA_U16 },
 };
 
 static const struct nla_policy ibcm_nl_former_policy[] = {
@@ -261,7 +283,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_LISTEN_ADD,
 		.doit = ibcm_nl_listen_add_doit,
 		.policy = ibcm_nl_listen_add_policy,
-		.maxattr = IBCM_A_LISTEN_FROM_GROUP,
+		.maxattr = IBCM_A_LISTEN_VERBS,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -286,7 +308,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_EXPLAIN,
 		.doit = ibcm_nl_explain_doit,
 		.policy = ibcm_nl_explain_policy,
-		.maxattr = IBCM_A_EXPLAIN_GUID,
+		.maxattr = IBCM_A_EXPLAIN_UID,
 	},
 	{
 		.cmd = IBCM_CMD_DEDUP_SET,
@@ -373,19 +395,21 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_CONN_GET,
 		.dumpit = ibcm_nl_conn_get_dumpit,
 		.policy = ibcm_nl_conn_get_policy,
-		.maxattr = IBCM_A_SELECTION_UNSURE,
+		.maxattr = IBCM_A_SELECTION_VIA,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
 		.cmd = IBCM_CMD_CONN_END,
 		.doit = ibcm_nl_conn_end_doit,
 		.policy = ibcm_nl_conn_end_policy,
-		.maxattr = IBCM_A_SELECTION_VERBS,
+		.maxattr = IBCM_A_SELECTION_VIA,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
 		.cmd = IBCM_CMD_HISTORY_GET,
 		.dumpit = ibcm_nl_history_get_dumpit,
+		.policy = ibcm_nl_history_get_policy,
+		.maxattr = IBCM_A_SELECTION_OWN,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -434,6 +458,8 @@ const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_NODE_REFRESH,
 		.doit = ibcm_nl_node_refresh_doit,
+		.policy = ibcm_nl_node_refresh_policy,
+		.maxattr = IBCM_A_NODE_WANTED,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{

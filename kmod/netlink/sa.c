@@ -129,7 +129,7 @@ int ibcm_nl_sa_refresh_doit(struct sk_buff *skb, struct genl_info *info)
 
 	for (; !IS_ERR(port); port = next_sa_port(info, &cursor, NULL)) {
 		ibcm_sa_refresh(port);
-		ibcm_nodes_refresh(port, true);
+		ibcm_nodes_refresh(port);
 		ibcm_port_put(port);
 	}
 	return err;

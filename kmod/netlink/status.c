@@ -20,6 +20,7 @@
 #include "policy/listens.h"
 #include "port/sender.h"
 #include "port/traffic.h"
+#include "port/via.h"
 
 /* A peer can use every class, so a port's message must have room for them all. */
 #define PORT_MESSAGE_SIZE (IBCM_CLASSES * 48 + 2048)
@@ -140,6 +141,38 @@ static int put_addresses(struct sk_buff *skb, struct ib_device *ibdev, u32 num,
 		nla_put(skb, IBCM_A_PORT_GID, sizeof(gid), &gid));
 }
 
+struct network {
+	u8 address[16];
+	u16 via;
+};
+
+static int put_networks(struct sk_buff *skb, const struct ibcm_port *port)
+{
+	struct ib_device *ibdev = port->device->ibdev;
+	const struct ib_port_immutable *sizes = &ibdev->port_data[port->num].immutable;
+	bool roce = rdma_protocol_roce(ibdev, port->num);
+	unsigned int i, count = 0, size = roce ? sizes->gid_tbl_len : sizes->pkey_tbl_len;
+	struct network *networks = kvcalloc(IBCM_NETWORKS_MAX, sizeof(*networks), GFP_KERNEL);
+	const struct ib_gid_attr *own;
+	int err;
+
+	for (i = 0; networks && i < size && count < IBCM_NETWORKS_MAX; i++) {
+		own = roce ? rdma_get_gid_attr(ibdev, port->num, i) : NULL;
+		if (IS_ERR(own))
+			continue;
+		networks[count].via = ibcm_via_of_path(port, own, i);
+		if (own) {
+			memcpy(networks[count].address, own->gid.raw, sizeof(own->gid.raw));
+			rdma_put_gid_attr(own);
+		}
+		/* An empty place in the table of P_Keys has the key 0. */
+		count += networks[count].via != IBCM_VIA_PKEY;
+	}
+	err = count && nla_put(skb, IBCM_A_PORT_NETWORKS, count * sizeof(*networks), networks);
+	kvfree(networks);
+	return err || ibcm_nl_put_flag(skb, IBCM_A_PORT_HIDES_VLANS, ibcm_port_hides_vlans(port));
+}
+
 static int put_driver(struct sk_buff *skb, struct ib_device *ibdev)
 {
 	const struct module *owner = ibdev->ops.owner;
@@ -148,7 +181,8 @@ static int put_driver(struct sk_buff *skb, struct ib_device *ibdev)
 	ib_get_device_fw_str(ibdev, firmware);
 	return (owner && nla_put_string(skb, IBCM_A_PORT_DRIVER, owner->name)) ||
 	       (ibdev->ops.driver_id == RDMA_DRIVER_MLX5 &&
-		nla_put_u32(skb, IBCM_A_PORT_DEVX_CONTEXTS, ibcm_restrack_count(ibdev, RDMA_RESTRACK_CTX))) ||
+		(nla_put_flag(skb, IBCM_A_PORT_DEVX) ||
+		 nla_put_u32(skb, IBCM_A_PORT_DEVX_CONTEXTS, ibcm_restrack_count(ibdev, RDMA_RESTRACK_CTX)))) ||
 	       nla_put_string(skb, IBCM_A_PORT_FIRMWARE, firmware);
 }
 
@@ -178,7 +212,7 @@ static int fill_port(struct sk_buff *skb, const void *object)
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_FOREIGN_HOOK, !ibcm_hook_is_first(ibdev)) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_QP1_DEAD, ibcm_qp_has_failed(ibcm_sender((void *)at.port)->qp)) ||
 	    put_addresses(skb, ibdev, at.port->num, &attr) || put_driver(skb, ibdev) ||
-	    put_former_names(skb, at.port->device))
+	    put_former_names(skb, at.port->device) || put_networks(skb, at.port))
 		return -EMSGSIZE;
 	for (at.i = 0; at.i < __IBCM_COUNTER_COUNT; at.i++)
 		if (ibcm_nl_put_nest(skb, IBCM_A_PORT_COUNT, fill_counter, &at))
@@ -197,7 +231,7 @@ static int dump_port(struct sk_buff *skb, struct netlink_callback *cb, struct ib
 
 int ibcm_nl_port_get_start(struct netlink_callback *cb)
 {
-	cb->min_dump_alloc = PORT_MESSAGE_SIZE;
+	cb->min_dump_alloc = PORT_MESSAGE_SIZE + IBCM_NETWORKS_MAX * sizeof(struct network);
 	ibcm_dedup_expire();
 	return 0;
 }
@@ -234,6 +268,7 @@ static int fill_talker(struct sk_buff *skb, const void *object)
 	const struct indexed *at = object;
 
 	return ibcm_nl_put_port(skb, at->port) || ibcm_nl_put_peer(skb, &at->talker.source) ||
+	       ibcm_nl_put_via(skb, IBCM_A_TALKER_VIA, at->talker.source.via) ||
 	       nla_put_u8(skb, IBCM_A_TALKER_CLASS, at->talker.mgmt_class) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_TALKER_SERVICE, at->talker.service) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_TALKER_REQUESTS, at->talker.slot.value) ||

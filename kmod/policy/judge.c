@@ -4,14 +4,18 @@
  * end of the route is heard in turn, as if the request had come from there. Then the first of
  * these that holds decides:
  *
- *   1. The configuration is closed.
+ *   1. The configuration is closed. Root and the kernel can still connect to others.
  *   2. An end is banned.
  *   3. An end's GUID is not known, and a ban or the sender's listens turn on it.
+ *      Or an end's via is not known, and some listen for the service has one.
  *   4. The sender's listen refuses.
  *   5. Another end may not have the connection.
  *   6. Another end's GUID is not known, and the listens turn on it.
  *   7. The sender's listen admits, or there is none.
  */
+#include <rdma/ib_cache.h>
+
+#include "base/prefix.h"
 #include "host/bans.h"
 #include "host/source.h"
 #include "policy/judge.h"
@@ -29,7 +33,7 @@ struct hearing {
 	struct ibcm_verdict *verdict;
 	u64 target;
 	struct ibcm_listen *senders_audit;
-	struct finding banned, must_wait, objection, audit_objection, undecided;
+	struct finding banned, must_wait, objection, audit_objection, undecided, no_via;
 };
 
 static void find(struct finding *finding, struct finding new)
@@ -81,11 +85,25 @@ static void match_source(const struct ibcm_case *c, const struct ibcm_source *so
 {
 	struct ibcm_query query = { c->route->service, key, source, &ibcm_groups(c->config)->set };
 
-	ibcm_key_init(key, c->data, &source->peer, 0);
+	ibcm_key_init(key, c->data, &source->peer, ibcm_where_scope(c->scope));
 	ibcm_key_set_device(key, c->name_id, c->guid_id, port_num);
 	ibcm_table_query(ibcm_listens(c->config), &query, match);
 	if (unlikely(c->device && rcu_access_pointer(c->device->former_names)))
 		match_former_names(c, query, port_num, match);
+}
+
+static bool vias_count(const struct ibcm_case *c)
+{
+	return ibcm_listens_in(c->config, c->scope, with_via);
+}
+
+static void hear_via(struct hearing *h, struct finding at)
+{
+	const struct ibcm_case *c = h->c;
+
+	if (unlikely(!at.end->peer.via) && vias_count(c) &&
+	    ibcm_table_reads_via(ibcm_listens(c->config), c->scope, c->route->service))
+		find(&h->no_via, at);
 }
 
 /* The sender of a new request. Its listen chooses the target. */
@@ -93,6 +111,7 @@ static void hear_sender(struct hearing *h, const struct ibcm_source *source, str
 {
 	struct ibcm_match match;
 
+	hear_via(h, at);
 	match_source(h->c, source, at.end->port, &h->verdict->key, &match);
 	if (match.undecided)
 		find(&h->must_wait, at);
@@ -124,7 +143,10 @@ static noinline void hear_end(struct hearing *h, const struct ibcm_source *sourc
 	struct ibcm_match match;
 	union ibcm_key key;
 
-	if (!h->c->config || h->c->route->initiated || refuses(h->verdict->winner.listen))
+	if (!h->c->config || refuses(h->verdict->winner.listen))
+		return;
+	hear_via(h, at);
+	if (h->no_via.end == at.end)
 		return;
 	match_source(h->c, source, at.port->num, &key, &match);
 	if (match.undecided) {
@@ -143,17 +165,11 @@ static noinline void hear_end(struct hearing *h, const struct ibcm_source *sourc
 		find(&h->audit_objection, at);
 }
 
-static void hear_peer(struct hearing *h)
+static void hear_peer(struct hearing *h, const struct ibcm_source *source)
 {
 	const struct ibcm_route *route = h->c->route;
 	struct finding at = { .end = route->ends, .port = route->port };
-	const struct ibcm_source *source = h->c->peer;
-	struct ibcm_source unnamed;
 
-	if (unlikely(source->disputed)) {
-		unnamed = (struct ibcm_source){ .peer = source->peer, .subnet = source->subnet };
-		source = &unnamed;
-	}
 	hear_bans(h, source, at);
 	if (h->c->is_new)
 		hear_sender(h, source, at);
@@ -180,6 +196,12 @@ static void hear_further_end(struct hearing *h, const struct ibcm_far_end *end)
 			hear_bans(h, &source, at);
 		if (used)
 			hear_end(h, &source, at);
+	}
+	/* Where the listens go by partition, a request stays in its packet's, even if both would admit it. */
+	if (ibcm_vias_differ(end->peer.via, route->ends[0].peer.via) && h->c->scope == IBCM_SCOPE_IN &&
+	    h->c->config && vias_count(h->c) && !refuses(h->verdict->winner.listen)) {
+		find(&h->objection, (struct finding){ .end = end, .port = usual });
+		h->verdict->refused = true;
 	}
 }
 
@@ -234,6 +256,10 @@ static void rule(const struct hearing *h)
 		verdict->real.reason = IBCM_REJ_CONSUMER;
 		return;
 	}
+	if (h->no_via.end) {
+		verdict->real = dropped(c, IBCM_CAUSE_UNKNOWN_VIA, h->no_via);
+		return;
+	}
 	if (unknown.end) {
 		verdict->real = dropped(c, IBCM_CAUSE_UNKNOWN_SOURCE, unknown);
 		verdict->unknown_at = unknown.port;
@@ -247,18 +273,44 @@ static void rule(const struct hearing *h)
 		verdict->audit = by_listen(c, h->senders_audit);
 }
 
-void ibcm_judge(const struct ibcm_case *c, struct ibcm_verdict *verdict)
+static void hear_all(const struct ibcm_case *c, const struct ibcm_source *peer, struct ibcm_verdict *verdict)
 {
 	struct hearing hearing = { .c = c, .verdict = verdict, .target = c->route->target };
 	unsigned int i;
 
 	memset(verdict, 0, offsetof(struct ibcm_verdict, key));
-	if (c->config && c->config->closed) {
+	if (c->config && c->config->closed && (c->scope == IBCM_SCOPE_IN || ibcm_own_user(c->data))) {
 		verdict->real = dropped(c, IBCM_CAUSE_CLOSED, (struct finding){});
 		return;
 	}
-	hear_peer(&hearing);
+	hear_peer(&hearing, peer);
 	for (i = 1; i < c->route->end_count; i++)
 		hear_further_end(&hearing, &c->route->ends[i]);
 	rule(&hearing);
+}
+
+void ibcm_judge(const struct ibcm_case *c, struct ibcm_verdict *verdict)
+{
+	const struct ibcm_source *peer = c->peer;
+
+	hear_all(c, peer, verdict);
+	/* A refusal is final for the client, so it waits until the SA has settled the dispute. */
+	if (unlikely(peer->disputed) && !ibcm_ruling_admits(&verdict->real))
+		hear_all(c, &(struct ibcm_source){ .peer = peer->peer, .subnet = peer->subnet }, verdict);
+}
+
+void ibcm_own_data(u8 data[IBCM_DATA_LEN], const struct ibcm_route *route, const u8 *header,
+		   unsigned int offset, u32 uid)
+{
+	const struct ibcm_port *port = route->port;
+	union ib_gid own = {};
+
+	if (!ibcm_port_subnet_id(port))
+		memcpy(own.raw, route->local.gid, sizeof(own.raw));
+	else if (!header || !ibcm_cm_header_address(header, offset, own.raw))
+		rdma_query_gid(port->device->ibdev, port->num, 0, &own);
+	memset(data, 0, IBCM_DATA_LEN);
+	data[IBCM_CMA_IP_VERSION] = (ibcm_address_is_ipv4(own.raw) ? 4 : 6) << 4;
+	memcpy(data + IBCM_CMA_DESTINATION, own.raw, sizeof(own.raw));
+	put_unaligned_be32(uid, data + IBCM_DATA_USER);
 }

@@ -13,10 +13,11 @@
 struct ibcm_case {
 	const struct ibcm_route *route;
 	const struct ibcm_source *peer;		/* the route's first end */
-	const u8 *data;				/* the request's private data */
+	const u8 *data;				/* the request's private data; or see ibcm_own_data() */
 	const struct ibcm_config *config;	/* with NULL, no listen is asked */
 	u64 name_id, guid_id;			/* of our device */
 	const struct ibcm_device *device;	/* for its former names; NULL if it is imagined */
+	enum ibcm_scope scope;
 	bool is_new;				/* the peer's listen has yet to choose the target */
 	bool ignores_bans;
 };
@@ -58,7 +59,20 @@ static inline struct ibcm_case ibcm_case_of(const struct ibcm_route *route, cons
 		.name_id = smp_load_acquire(&device->name_id),	/* see port/port.h */
 		.guid_id = device->guid_id,
 		.device = device,
+		.scope = ibcm_scope_of(route->initiated, false),
 	};
+}
+
+/*
+ * What stands for private data where this host connects: its address, and the user. On InfiniBand the address
+ * is the one at @offset of the IP CM header @header; or if that is NULL, the port's GID.
+ */
+void ibcm_own_data(u8 data[IBCM_DATA_LEN], const struct ibcm_route *route, const u8 *header,
+		   unsigned int offset, u32 uid);
+
+static inline u32 ibcm_own_user(const u8 *data)
+{
+	return get_unaligned_be32(data + IBCM_DATA_USER);
 }
 
 /* Under rcu_read_lock(), which keeps what @verdict points to. Does not sleep. */

@@ -13,12 +13,13 @@ static inline struct ibcm_table *ibcm_listens(const struct ibcm_config *config)
 	return config->sections[IBCM_SECTION_LISTEN];
 }
 
-/* True if @config can refuse some request, or send it elsewhere. */
+/* Under rcu_read_lock() or ibcm_config_lock. @count is a member of struct ibcm_scope_counts. */
+#define ibcm_listens_in(config, scope, count) READ_ONCE(ibcm_listens(config)->scopes[scope].count)
+
+/* True if @config can refuse some request that arrives, or send it elsewhere. */
 static inline bool ibcm_config_enforces(const struct ibcm_config *config)
 {
-	const struct ibcm_table *table = ibcm_listens(config);
-
-	return config->closed || READ_ONCE(table->listen_count) != READ_ONCE(table->audit_count);
+	return config->closed || ibcm_listens_in(config, IBCM_SCOPE_IN, enforced);
 }
 
 #endif

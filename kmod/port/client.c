@@ -67,7 +67,8 @@ static void see_segment(struct ibcm_client *client, const struct ibcm_rx *rx, u3
 
 	spin_lock_irqsave(&client->lock, flags);
 	list_for_each_entry(call, &client->calls, node) {
-		if (call->tid != rx->mad->tid || memcmp(&call->peer, &rx->source.peer, sizeof(call->peer)))
+		if (call->tid != rx->mad->tid ||
+		    memcmp(&call->peer, &rx->source.peer, offsetof(struct ibcm_peer, via)))
 			continue;
 		/* A repeated segment is no progress, and without the first there can be none. */
 		if (segment > call->segment && (call->segment || segment == 1) &&

@@ -13,6 +13,9 @@
 
 #define IBCM_CLASSES 256
 
+/* The uAPI has these numbers, but older kernels have no names for them. */
+enum { IBCM_DRIVER_IRDMA = 9, IBCM_DRIVER_ERDMA = 19, IBCM_DRIVER_MANA, IBCM_DRIVER_IONIC };
+
 struct ibcm_port {
 	struct ibcm_device *device;
 	u32 num;

@@ -63,13 +63,15 @@ static unsigned int sheet_of(u64 key)
 static u64 peer_hash(const struct ibcm_peer *peer, u64 subject, u16 kind)
 {
 	return siphash_4u64(get_unaligned_be64(peer->gid), get_unaligned_be64(peer->gid + 8),
-			    (u64)kind << 32 | peer->lid, subject, &ibcm_secret);
+			    (u64)peer->via << 48 | (u64)kind << 32 | peer->lid, subject, &ibcm_secret);
 }
 
 /* All messages of a connection attempt share the request's TID. */
 static u64 recent_key(const struct ibcm_peer *peer, const struct ib_mad_hdr *mad, bool sent)
 {
-	return peer_hash(peer, be64_to_cpu(mad->tid), mad->mgmt_class << 1 | sent);
+	struct ibcm_peer addressed = ibcm_peer_as_sent(*peer);
+
+	return peer_hash(&addressed, be64_to_cpu(mad->tid), mad->mgmt_class << 1 | sent);
 }
 
 static bool recent_is(const struct ibcm_recent *recent, u64 key)

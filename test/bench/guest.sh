@@ -105,7 +105,7 @@ tracking() {
 	local with
 	connect_time 7471 >/dev/null
 	for _ in {1..21}; do
-		ibcmctl listen flush
+		ibcmctl listen flush 2>/dev/null >&2
 		add steer tcp:7000 steer:7471
 		with=$(connect_time 7000)
 		rmmod ibcm
@@ -225,6 +225,19 @@ data_path() {
 	done
 }
 
+# BASELINE can name another build of the module to compare with. Otherwise it is none.
+modifying() {
+	for _ in {1..15}; do
+		qptool reconnect from=192.0.2.9 count=1000 >>"$TMP/modify-with"
+		rmmod ibcm
+		[[ -z ${BASELINE-} ]] || insmod "$BASELINE"
+		qptool reconnect from=192.0.2.9 count=1000 >>"$TMP/modify-without"
+		[[ -z ${BASELINE-} ]] || rmmod ibcm
+		insmod "$IBCM_KO"
+	done
+	echo "modify-qp 1 $(median <"$TMP/modify-with") $(median <"$TMP/modify-without")"
+}
+
 # storm NAME [HOLD]
 storm() {
 	local began answered
@@ -329,5 +342,5 @@ devices() {
 	echo "port-bytes 65 $(((${many#* } - ${one#* }) / 65)) 32000"
 }
 
-(($#)) || set -- storms pause scaling groups connections tracking table ending cutting data_path devices
+(($#)) || set -- storms pause scaling groups connections tracking table ending cutting data_path modifying devices
 for part; do "$part"; done

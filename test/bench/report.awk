@@ -52,6 +52,7 @@ $1 in shape && $2 != 1000 {
 /^connection-alone/ { row("Kernel memory for a connection, 1 to a host", "B", 1, $3 / $4, 1, 1) }
 /^ending-time/ { ending = $3; row("Ending 10000 connections", "ms", 1) }
 /^cutting-time/ { $4 = ending; row("Until the last of 10000 queue pairs stops, against that", "ms", 1, $3 / $4, 0.1, 1) }
+/^modify-qp/ { row("ibv_modify_qp, against no module", "ns", 1, $3 / $4) }
 /^perftest-bandwidth/ { row("ib_read_bw", "MB/s", 1, $3 / $4) }
 /^perftest-latency/ { row("ib_read_lat", "us", 1, $3 / $4) }
 /^perftest-noise/ { row("Its noise: no module against no module", "", 1, $3 / $4) }

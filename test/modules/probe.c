@@ -15,7 +15,7 @@
 struct probe {
 	struct ib_device *device;
 	union ib_gid gid;
-	long long n[4];
+	long long n[5];
 	struct completion done;
 	int status;
 	char result[RESULT_MAX];
@@ -159,16 +159,18 @@ static int on_cm_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 		strscpy(p->result, "established", RESULT_MAX);
 	else if (event->event == IB_CM_REJ_RECEIVED)
 		snprintf(p->result, RESULT_MAX, "rejected %d", event->param.rej_rcvd.reason);
+	else if (event->event == IB_CM_REQ_ERROR)
+		strscpy(p->result, "unreachable", RESULT_MAX);
 	complete(&p->done);
 	return 0;
 }
 
-/* SERVICE SLID DLID HOP-LIMIT: connect through the stock ib_cm. Above 1, packets have a GRH. */
+/* SERVICE SLID DLID HOP-LIMIT [PKEY]: connect through the stock ib_cm. Above 1, packets have a GRH. */
 static int connect(struct probe *p)
 {
 	struct sa_path_rec record = {
 		.rec_type = SA_PATH_REC_TYPE_IB, .dgid = p->gid, .hop_limit = p->n[3],
-		.pkey = cpu_to_be16(0xffff), .mtu = IB_MTU_2048, .packet_life_time = 16,
+		.pkey = cpu_to_be16(p->n[4] ?: 0xffff), .mtu = IB_MTU_2048, .packet_life_time = 16,
 		.ib = { .slid = cpu_to_be16(p->n[1]), .dlid = cpu_to_be16(p->n[2]) },
 	};
 	struct ib_cm_req_param req = {
@@ -277,8 +279,8 @@ static ssize_t probe_write(struct file *filp, const char __user *buf, size_t len
 
 	if (IS_ERR(text))
 		return PTR_ERR(text);
-	if (sscanf(text, "%15s %15s %47s %lli %lli %lli %lli", name, device, gid,
-		   &p.n[0], &p.n[1], &p.n[2], &p.n[3]) < 3 || !in6_pton(gid, -1, p.gid.raw, -1, NULL))
+	if (sscanf(text, "%15s %15s %47s %lli %lli %lli %lli %lli", name, device, gid,
+		   &p.n[0], &p.n[1], &p.n[2], &p.n[3], &p.n[4]) < 3 || !in6_pton(gid, -1, p.gid.raw, -1, NULL))
 		return -EINVAL;
 	p.device = find_device(device);
 	if (!p.device)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A test adapter: sim0 and sim1, one port each, joined back to back. It carries
- * UD on QP0 and QP1. Other queue pairs can be made and connected but carry nothing.
+ * UD on QP0 and QP1, and enforces P_Keys. Other queue pairs can be made and connected but carry nothing.
  * Module parameters make it imitate the quirks of real adapters.
  */
 #ifndef SIM_H

@@ -60,6 +60,8 @@ int sim_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib
 		own->ah_attr = attr->ah_attr;
 	if (mask & IB_QP_ALT_PATH)
 		own->alt_ah_attr = attr->alt_ah_attr;
+	if (mask & IB_QP_PKEY_INDEX)
+		own->pkey_index = attr->pkey_index;
 	if (mask & IB_QP_DEST_QPN)
 		own->dest_qp_num = attr->dest_qp_num;
 	return leave_driver(state, 0);

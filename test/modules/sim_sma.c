@@ -107,8 +107,10 @@ static int answer_smp(struct sim_device *sim, const struct ib_smp *in, struct ib
 			set_port_info(sim, (const void *)in->data);
 		get_port_info(sim, (void *)out->data);
 	} else if (in->attr_id == IB_SMP_ATTR_PKEY_TABLE) {
-		if (set)
+		if (set && memcmp(sim->pkeys, in->data, sizeof(sim->pkeys))) {
 			memcpy(sim->pkeys, in->data, sizeof(sim->pkeys));
+			sim_event(sim, IB_EVENT_PKEY_CHANGE);
+		}
 		memcpy(out->data, sim->pkeys, sizeof(sim->pkeys));
 	} else {
 		out->status |= STATUS_UNSUPPORTED;

@@ -10,6 +10,7 @@
 
 #define QUEUE_LEN	1024
 #define PERMISSIVE	0xffff
+#define FULL_MEMBER	0x8000
 
 struct sim_cq {
 	struct ib_cq ibcq;
@@ -36,6 +37,11 @@ struct sim_ah {
 
 struct sim_pd {
 	struct ib_pd ibpd;
+};
+
+struct sim_sent {
+	struct ib_mad mad;
+	__be16 pkey;
 };
 
 static bool opa;
@@ -67,7 +73,7 @@ module_param(driver_id, int, 0444);
 MODULE_PARM_DESC(driver_id, "The driver for which it is taken, as enum rdma_driver_id");
 
 static DEFINE_SPINLOCK(wire_lock);	/* every queue of both devices, and what was sent */
-static struct ib_mad sent[256];		/* the last ones of sim0 */
+static struct sim_sent sent[256];	/* the last ones of sim0 */
 static unsigned long sent_count;
 static struct dentry *wire_file;
 static struct sim_device *sims[2];
@@ -117,6 +123,18 @@ static void *deliver(struct sim_qp *qp, struct ib_wc *wc, const void *grh,
 	return bytes + sizeof(struct ib_grh);
 }
 
+/* A port takes a packet only in one of its partitions, of which either end must be a full member. */
+static bool takes_pkey(const struct sim_device *sim, u16 pkey, u16 *index)
+{
+	for (*index = 0; *index < SIM_PKEYS; ++*index) {
+		u16 own = be16_to_cpu(sim->pkeys[*index]);
+
+		if ((own & ~FULL_MEMBER) && (own | pkey) == (own | FULL_MEMBER) && (own | pkey) == (pkey | FULL_MEMBER))
+			return true;
+	}
+	return false;
+}
+
 static void transmit(struct sim_device *from, u32 src_qp, const struct ib_ud_wr *wr)
 {
 	const struct rdma_ah_attr *attr = &container_of(wr->ah, struct sim_ah, ibah)->attr;
@@ -127,15 +145,16 @@ static void transmit(struct sim_device *from, u32 src_qp, const struct ib_ud_wr 
 		.sgid.global = { cpu_to_be64(0xfe80ULL << 48), from->guid },
 		.dgid = attr->grh.dgid,
 	};
-	void *mad;
+	__be16 pkey = from->pkeys[wr->pkey_index % SIM_PKEYS];
+	struct ib_mad *mad;
 
 	/* A real QP0 takes only SMPs, so a MAD that is sent there from QP1 is lost. */
-	if (src_qp && !wr->remote_qpn)
+	if (src_qp && (!wr->remote_qpn || !takes_pkey(to, be16_to_cpu(pkey), &wc.pkey_index)))
 		return;
 	mad = deliver(to->qps[1][src_qp], &wc, rdma_ah_get_ah_flags(attr) & IB_AH_GRH ? &grh : NULL,
 		      wr->wr.sg_list, wr->wr.num_sge);
 	if (mad && src_qp && from == sims[0])
-		memcpy(&sent[sent_count++ % ARRAY_SIZE(sent)], mad, sizeof(*sent));
+		sent[sent_count++ % ARRAY_SIZE(sent)] = (struct sim_sent){ *mad, pkey };
 }
 
 /* As hfi1 does, this passes a GRH on without looking at it. */
@@ -144,13 +163,16 @@ static ssize_t wire_write(struct file *file, const char __user *bytes, size_t le
 	struct sim_packet packet;
 	struct ib_sge mad = { (uintptr_t)packet.mad, len - offsetof(struct sim_packet, mad) };
 	bool delivered;
+	u16 index;
 
 	if (len < offsetof(struct sim_packet, mad) || len > sizeof(packet) ||
 	    copy_from_user(&packet, bytes, len) || packet.port > SIM_PORTS)
 		return -EINVAL;
+	if (!takes_pkey(sims[0], packet.pkey, &index))
+		return len;
 	spin_lock_irq(&wire_lock);
 	delivered = deliver(sims[0]->qps[packet.port][1],
-			    &(struct ib_wc){ .src_qp = packet.src_qp, .slid = packet.slid },
+			    &(struct ib_wc){ .src_qp = packet.src_qp, .slid = packet.slid, .pkey_index = index },
 			    packet.has_grh ? packet.grh : NULL, &mad, 1);
 	spin_unlock_irq(&wire_lock);
 	return delivered ? len : -EAGAIN;
@@ -165,7 +187,7 @@ static int wire_open(struct inode *inode, struct file *file)
 
 static ssize_t wire_read(struct file *file, char __user *bytes, size_t len, loff_t *pos)
 {
-	struct ib_mad mad;
+	struct sim_sent mad;
 	loff_t start = 0;
 
 	if (*pos >= READ_ONCE(sent_count))

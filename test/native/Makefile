@@ -22,8 +22,8 @@ $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
 RECEIVE := $(addprefix kmod/,attach/receive.c mgmt/flood.c cm/admit.c policy/judge.c conn/guard.c conn/table.c conn/room.c \
 	conn/bundle.c conn/pair.c conn/report.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
-	base/tally.c base/pause.c) $(KSRC)/lib/siphash.c
-WORLD := $(addprefix kmod/,mgmt/limits.c policy/limit.c conn/follow.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c) \
+	port/via.c base/tally.c base/pause.c) $(KSRC)/lib/siphash.c
+WORLD := $(addprefix kmod/,mgmt/limits.c policy/limit.c conn/follow.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c conn/own.c) \
 	$(addprefix test/native/,world.c clock.c model.c) $(RECEIVE)
 # A call of what is left unresolved would crash, so nothing on the path can be missing unnoticed.
 KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie -Wl,--unresolved-symbols=ignore-all

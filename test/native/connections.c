@@ -178,6 +178,62 @@ static void a_ban_by_guid_waits_for_the_sa_and_one_by_lid_does_not(void)
 	CHECK(counted(IBCM_COUNTER_CM_BANNED) == 2 && counted(IBCM_COUNTER_CM_UNKNOWN_SOURCE) == 1);
 }
 
+/* One address on two VLANs, and one LID in two partitions. */
+static void a_host_on_another_network_is_another_host_to_every_part(void)
+{
+	static const struct call networks[][2] = {
+		{ { HOST, .via = 100 }, { HOST, .via = 200 } },
+		{ { HOST }, { HOST, .via = 300 } },
+		{ { .lid = 32, .via = 0x8001 }, { .lid = 32, .via = 0x8002 } },
+	};
+
+	add_listen("one", (struct ibcm_spec){ .max_connections = 1 }, 0, 0);
+	for (unsigned int i = 0; i < ARRAY_SIZE(networks); i++) {
+		struct call *own = &calls[2 * i], *other = own + 1, again = networks[i][0];
+		struct ibcm_member host = again.lid ? lids(32, 32) : address(HOST);
+
+		*own = networks[i][0];
+		*other = networks[i][1];
+		CHECK(establish(own) && establish(other) && !ask(&again) && deeds.last_reason == IBCM_REJ_NO_RESOURCES);
+		CHECK(!send_message(networks[i][1], IBCM_CM_DREQ, own) && send_message(networks[i][0], IBCM_CM_DREQ, own));
+		host.via = other->via;
+		ban(host, 0);
+		CHECK(listed((struct ibcm_selection){ .banned = true }) == i + 1);
+		again = networks[i][0];
+		again.service = 9000;
+		CHECK(ask(&again));
+		again = networks[i][1];
+		again.service = 9000;
+		CHECK(!ask(&again) && counted(IBCM_COUNTER_CM_BANNED) == i + 1);
+	}
+}
+
+/* rdma_cm chooses the listener by the P_Key in the request, which nothing on the way has checked. */
+static void a_request_cannot_name_another_partition(void)
+{
+	CHECK(ask(&(struct call){ .lid = 32, .via = 0x8002, .own_pkey = 0x8001 }));
+	add_via_listen("red", IBCM_ACTION_ACCEPT, 0x8001);
+	CHECK(!ask(&(struct call){ .lid = 32, .via = 0x8002, .own_pkey = 0x8001 }));
+	CHECK(!ask(&(struct call){ .lid = 32, .via = 0x8001, .own_pkey = 0x8002 }));
+	CHECK(counted(IBCM_COUNTER_CM_PATH_REFUSED) == 2);
+	/* A limited member is in the partition too. */
+	CHECK(ask(&(struct call){ .lid = 32, .via = 0x8001, .own_pkey = 1 }) && counted(IBCM_COUNTER_CM_ACCEPTED) == 1);
+}
+
+static void a_driver_that_hides_vlans_fails_closed(void)
+{
+	struct ibcm_member host = address(OTHER);
+
+	hide_vlans();
+	CHECK(ask(&(struct call){ HOST }));
+	add_via_listen("red", IBCM_ACTION_DROP, 100);
+	CHECK(!ask(&(struct call){ HOST }) && counted(IBCM_COUNTER_CM_UNKNOWN_VIA) == 1);
+	CHECK(ask(&(struct call){ OTHER, .service = 9000 }) && ask(&(struct call){ .lid = 32 }));
+	host.via = 100;
+	ban(host, 0);
+	CHECK(!ask(&(struct call){ OTHER, .service = 9000 }));
+}
+
 /* Connect every pair of sender and path, then add rules. Eviction must pick just the pairs that are now refused. */
 static void eviction_picks_what_a_new_request_would_be_refused_for(void)
 {
@@ -229,6 +285,9 @@ int main(void)
 		TEST(varied_requests_get_no_more_memory),
 		TEST(a_port_is_one_host_to_every_part),
 		TEST(a_ban_by_guid_waits_for_the_sa_and_one_by_lid_does_not),
+		TEST(a_host_on_another_network_is_another_host_to_every_part),
+		TEST(a_request_cannot_name_another_partition),
+		TEST(a_driver_that_hides_vlans_fails_closed),
 		TEST(eviction_picks_what_a_new_request_would_be_refused_for),
 	};
 

@@ -128,20 +128,21 @@ struct task_struct { int flags, tgid; };
 
 /* The RDMA core, as far as those files look at it. */
 #define IB_DEVICE_NAME_MAX 64
-enum { IB_WC_GRH = 1, IB_WC_WITH_NETWORK_HDR_TYPE = 2, IB_AH_GRH = 1, RDMA_NETWORK_IPV4 = 2 };
+enum { IB_WC_GRH = 1, IB_WC_WITH_NETWORK_HDR_TYPE = 2, IB_WC_WITH_VLAN = 4, IB_AH_GRH = 1, RDMA_NETWORK_IPV4 = 2 };
 enum { RDMA_AH_ATTR_TYPE_ROCE, RDMA_AH_ATTR_TYPE_OPA };
 enum ib_gid_type { IB_GID_TYPE_IB, IB_GID_TYPE_ROCE, IB_GID_TYPE_ROCE_UDP_ENCAP };
 union ib_gid { u8 raw[16]; };
 struct ib_grh { u8 first[6], next_hdr, hop_limit; union ib_gid sgid, dgid; };
 union rdma_network_hdr { struct ib_grh grh; };
-struct ib_wc { u32 byte_len, src_qp, slid; int wc_flags; u8 network_hdr_type; };
-struct ib_device { u32 index, phys_port_cnt, max_mad_size; bool roce, opa; };
+struct ib_wc { u32 byte_len, src_qp, slid; int wc_flags; u8 network_hdr_type; u16 vlan_id, pkey_index; };
+struct ib_device { u32 index, phys_port_cnt, max_mad_size; bool roce, opa; struct { int driver_id; } ops; };
+enum { RDMA_DRIVER_RXE, RDMA_DRIVER_MLX5, RDMA_DRIVER_MLX4, RDMA_DRIVER_BNXT_RE, RDMA_DRIVER_QEDR, RDMA_DRIVER_HNS };
 struct ib_event_handler {};
 struct ib_gid_attr { union ib_gid gid; enum ib_gid_type gid_type; u32 port_num; };
 struct ib_ah { const struct ib_gid_attr *sgid_attr; int type; };
 struct ib_global_route { union ib_gid dgid; const struct ib_gid_attr *sgid_attr; };
 struct rdma_ah_attr { struct ib_global_route grh; u32 dlid, port_num; int type, flags; u8 sl; };
-struct ib_qp_attr { struct rdma_ah_attr ah_attr, alt_ah_attr; u32 qp_state, port_num, dest_qp_num; u16 pkey_index; };
+struct ib_qp_attr { struct rdma_ah_attr ah_attr, alt_ah_attr; u32 qp_state, port_num, dest_qp_num; u16 pkey_index, alt_pkey_index; };
 enum { IB_QPS_INIT, IB_QPS_RTR };
 enum ib_cm_state { IB_CM_IDLE, IB_CM_REQ_RCVD, IB_CM_MRA_REQ_SENT, IB_CM_REP_RCVD, IB_CM_ESTABLISHED, IB_CM_DREQ_RCVD, IB_CM_TIMEWAIT };
 struct ib_cm_id { struct ib_device *device; __be64 service_id; enum ib_cm_state state; __be32 local_id, remote_id; };
@@ -173,6 +174,7 @@ int ib_get_cached_lmc(struct ib_device *device, u32 port, u8 *lmc);
 int rdma_query_gid(struct ib_device *device, u32 port, int index, union ib_gid *gid);
 int rdma_query_ah(struct ib_ah *ah, struct rdma_ah_attr *attr);
 const struct ib_gid_attr *rdma_find_gid(struct ib_device *device, const void *gid, int type, void *net);
+int rdma_read_gid_l2_fields(const struct ib_gid_attr *attr, u16 *vlan, u8 *mac);
 void rdma_put_gid_attr(const struct ib_gid_attr *attr);
 
 #endif

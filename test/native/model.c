@@ -32,6 +32,7 @@ struct rule {
 	struct ibcm_range more;		/* a second service, unless it ends at 0 */
 	s32 priority;
 	bool audit;
+	enum ibcm_scope connections;
 };
 
 struct request {
@@ -41,6 +42,8 @@ struct request {
 	u8 guid;
 	u8 data[IBCM_DATA_LEN];
 	u8 device, port;
+	enum ibcm_scope connections;
+	u32 user;
 };
 
 /* A range, as the bytes of netlink. */
@@ -107,11 +110,49 @@ static bool bit(const u8 *bytes, unsigned int i)
 	return bytes[i / 8] >> (7 - i % 8) & 1;
 }
 
-static void pick_term(struct ibcm_term *term)
+static u16 pick_via(void)
+{
+	static const u16 vias[] = { 1, 100, IBCM_VIA_UNTAGGED, IBCM_VIA_PKEY | 1, IBCM_VIA_PKEY | 100 };
+
+	return vias[pick(ARRAY_SIZE(vias))];
+}
+
+static u32 pick_user(void)
+{
+	return pick(8) ? pick(12) : UINT32_MAX - pick(2);
+}
+
+static enum ibcm_scope pick_connections(void)
+{
+	return pick(2) ? IBCM_SCOPE_IN : pick(IBCM_SCOPES);
+}
+
+/* Only a request that comes in has claims, and only the others have a user. */
+static bool has_kind(enum ibcm_scope connections, enum ibcm_term_kind kind)
+{
+	if (connections == IBCM_SCOPE_IN)
+		return kind != IBCM_TERM_USER;
+	return kind != IBCM_TERM_CLAIMED_FROM && kind != IBCM_TERM_CLAIMED_SAME;
+}
+
+static void pick_term(struct ibcm_term *term, enum ibcm_scope connections)
 {
 	static const u8 lengths[] = { 0, 3, 64, 96, 98, 126, 127, 128, 128, 128 };
 
 	term->kind = IBCM_TERM_FROM + pick(IBCM_TERM_DATA - IBCM_TERM_FROM);
+	if (!has_kind(connections, term->kind))
+		term->kind = IBCM_TERM_VIA;
+	if (term->kind == IBCM_TERM_VIA) {
+		put_unaligned_be64(pick_via(), term->number);
+		return;
+	}
+	if (term->kind == IBCM_TERM_USER) {
+		u32 a = pick_user(), b = pick(2) ? a : pick_user();
+
+		term->user.first = min(a, b);
+		term->user.last = max(a, b);
+		return;
+	}
 	if (term->kind == IBCM_TERM_FROM_LID) {
 		term->lid.first = 1 + pick(12);
 		term->lid.last = pick(8) ? term->lid.first + pick(6) : IBCM_LID_MAX;
@@ -145,13 +186,16 @@ static void pick_rule(struct rule *rule)
 		rule->more.first = rule->last + 1 + pick(4);
 		rule->more.last = rule->more.first + pick(2) * pick(12);
 	}
+	rule->connections = pick_connections();
+	if (rule->connections == IBCM_SCOPE_VERBS)
+		rule->first = rule->last = rule->more.first = rule->more.last = 0;
 	if (!pick(4))
 		rule->devices[0] = (struct scope){ 1 + pick(4), pick(3) };
 	if (rule->devices[0].device && rule->devices[0].device < 4 && !pick(3))
 		rule->devices[1] = (struct scope){ rule->devices[0].device + 1, pick(3) };
 	for (rule->count = 0; rule->count < LISTS && pick(2); rule->count++)
-		pick_term(&rule->lists[rule->count]);
-	while (!pick(3)) {
+		pick_term(&rule->lists[rule->count], rule->connections);
+	while (rule->connections == IBCM_SCOPE_IN && !pick(3)) {
 		u8 at = data_offsets[pick(sizeof(data_offsets))];
 
 		rule->mask[at] = pick(2) ? 0xff : 1 + pick(3);
@@ -178,6 +222,14 @@ static void pick_request(struct request *request)
 	request->guid = request->on_subnet ? pick(GUIDS + 1) : 0;
 	request->device = 1 + pick(2);
 	request->port = 1 + pick(2);
+	request->source.via = pick(8) ? pick_via() : IBCM_VIA_UNKNOWN;
+	request->connections = pick_connections();
+	if (request->connections == IBCM_SCOPE_VERBS)
+		request->service = 0;
+	if (request->connections != IBCM_SCOPE_IN) {
+		request->user = pick_user();
+		put_unaligned_be32(request->user, request->data + IBCM_DATA_USER);
+	}
 }
 
 static bool is_of_subnet(const u8 *address, const struct request *request)
@@ -280,6 +332,32 @@ static int header_bits(const struct ibcm_term *term, const u8 *data, const u8 *c
 	return bits;
 }
 
+static int user_bits(const struct ibcm_term *term, u32 user)
+{
+	int bits = 32;
+
+	while (1ULL << (32 - bits) <= term->user.last - term->user.first)
+		bits--;
+	return user >= term->user.first && user <= term->user.last ? bits : -1;
+}
+
+/* What the rule's vias and users add. */
+static int tenant_bits(const struct rule *rule, const struct request *request)
+{
+	bool has_via = false, has_user = false;
+	int via = -1, user = -1;
+
+	for (const struct ibcm_term *term = rule->lists; term < rule->lists + rule->count; term++) {
+		has_via |= term->kind == IBCM_TERM_VIA;
+		has_user |= term->kind == IBCM_TERM_USER;
+		if (term->kind == IBCM_TERM_VIA && get_unaligned_be64(term->number) == request->source.via)
+			via = 16;
+		if (term->kind == IBCM_TERM_USER)
+			user = max(user, user_bits(term, request->user));
+	}
+	return (has_via && via < 0) || (has_user && user < 0) ? -1 : max(via, 0) + max(user, 0);
+}
+
 static int device_bits(const struct rule *rule, const struct request *request)
 {
 	int bits = rule->devices[0].device ? -1 : 0;
@@ -314,9 +392,9 @@ static int rule_bits(const struct rule *rule, const struct request *request)
 	int from = -1, to = -1, claimed = -1, same = -1, bits = device_bits(rule, request), found;
 	struct ibcm_range range = range_at(rule, request->service);
 	bool has_from = false, has_to = false, has_claimed = false;
-	int version = hweight8(0xf0 & ~rule->mask[1]);
+	int version = hweight8(0xf0 & ~rule->mask[1]), tenant = tenant_bits(rule, request);
 
-	if (!rule->present || bits < 0 ||
+	if (!rule->present || bits < 0 || tenant < 0 || rule->connections != request->connections ||
 	    request->service < range.first || request->service > range.last)
 		return -1;
 	for (unsigned int i = 0; i < IBCM_DATA_LEN; i++) {
@@ -335,7 +413,7 @@ static int rule_bits(const struct rule *rule, const struct request *request)
 		} else if (term->kind == IBCM_TERM_CLAIMED_FROM) {
 			has_claimed = true;
 			claimed = max(claimed, header_bits(term, request->data, rule->mask));
-		} else {
+		} else if (term->kind == IBCM_TERM_CLAIMED_SAME) {
 			has_claimed = true;
 			same = is_honest(request) ? 1 : -1;
 		}
@@ -348,7 +426,7 @@ static int rule_bits(const struct rule *rule, const struct request *request)
 	claimed = max(claimed, same);
 	if ((has_from && from < 0) || (has_to && to < 0) || (has_claimed && claimed < 0))
 		return -1;
-	return bits + max(from, 0) + max(to, 0) + max(claimed, 0);
+	return bits + tenant + max(from, 0) + max(to, 0) + max(claimed, 0);
 }
 
 /* The best slot that is not struck out, or -1. Slots are in the order of their names. */
@@ -402,7 +480,7 @@ static void look_up(struct ibcm_table *table)
 	pick_request(&request);
 	for (int i = 0; i < SLOTS; i++)
 		bits[i] = rule_bits(&rules[i], &request);
-	ibcm_key_init(&key, request.data, &request.source, 0);
+	ibcm_key_init(&key, request.data, &request.source, ibcm_where_scope(request.connections));
 	ibcm_key_set_device(&key, request.device, device_id(request.device + 2), request.port);
 	source = (struct ibcm_source){ request.source, { request.on_subnet, SUBNET }, request.guid };
 	query = (struct ibcm_query){ request.service, &key, &source, &groups.set };
@@ -442,7 +520,7 @@ static bool lists_within(const struct rule *a, const struct rule *b)
 static bool conflicts(const struct rule *a)
 {
 	for (const struct rule *b = rules; b < rules + SLOTS; b++)
-		if (b->present && a->first == b->first && a->last == b->last &&
+		if (b->present && a->connections == b->connections && a->first == b->first && a->last == b->last &&
 		    a->priority == b->priority && !memcmp(&a->more, &b->more, sizeof(a->more)) &&
 		    !memcmp(a->devices, b->devices, sizeof(a->devices)) &&
 		    !memcmp(a->value, b->value, IBCM_DATA_LEN) &&
@@ -460,6 +538,7 @@ static void add(struct ibcm_table *table, struct rule *rule)
 		.spec = {
 			.service_first = rule->first, .service_last = rule->last,
 			.priority = rule->priority, .audit = rule->audit, .term_count = rule->count,
+			.outgoing = rule->connections == IBCM_SCOPE_OUT, .verbs = rule->connections == IBCM_SCOPE_VERBS,
 		},
 	};
 	long before = live, result;
@@ -628,7 +707,7 @@ void model_run(u32 (*picker)(u32 bound), unsigned int steps)
 			if (rule->present)
 				del(&table, rule);
 		CHECK(!live && !table.used && !table.entry_count && !table.audit_count &&
-		      !table.group_count && !table.port_count);
+		      !table.group_count && !table.port_count && !memchr_inv(table.scopes, 0, sizeof(table.scopes)));
 	}
 	ibcm_table_destroy(&table);
 	ibcm_table_module_exit();

@@ -78,12 +78,12 @@ typedef __u64 u64;
 #define roundup_pow_of_two(n) (1ULL << (64 - __builtin_clzll((n) - 1)))
 #define seqlock_t struct { unsigned int seqcount; }
 #define seqlock_init(lock) ((lock)->seqcount = 0)
-#define write_seqlock(lock) ((lock)->seqcount++)
-#define write_sequnlock(lock) ((lock)->seqcount++)
+#define write_seqlock_irq(lock) ((lock)->seqcount++)
+#define write_sequnlock_irq(lock) ((lock)->seqcount++)
 #define raw_seqcount_begin(seq) ({ unsigned int start = READ_ONCE(*(seq)); barrier(); start & ~1U; })
 #define read_seqretry(lock, start) ({ barrier(); READ_ONCE((lock)->seqcount) != (start); })
-#define read_seqlock_excl(lock) barrier()
-#define read_sequnlock_excl(lock) barrier()
+#define read_seqlock_excl_irqsave(lock, flags) ({ (flags) = 0; barrier(); })
+#define read_sequnlock_excl_irqrestore(lock, flags) ({ (void)(flags); barrier(); })
 #define atomic64_t u64
 #define atomic64_read(count) (*(count))
 #define atomic64_add(value, count) (*(count) += (value))

@@ -24,6 +24,7 @@
 #include "world.h"
 
 #define LMC 2
+#define REQ_PKEY 72
 #define REQ_PRIMARY_PATH 76
 
 struct deeds deeds;
@@ -41,6 +42,8 @@ void ibcm_consumer_route(const struct ibcm_rx *rx, u64 service, union ibcm_key *
 void ibcm_audit_received(struct ibcm_port *port, const struct ib_mad_hdr *mad) {}
 void ibcm_verdicts_settle(void) {}
 void ibcm_nodes_follow(void) {}
+void ibcm_nodes_presume(struct ibcm_port *port, struct ibcm_source *source) {}
+void ibcm_nodes_verify(struct ibcm_port *port, const struct ibcm_source *source, unsigned long age) {}
 void ibcm_device_put(struct ibcm_device *device) {}
 bool ibcm_gate_would_miss(const struct ib_mad_hdr *mad) { return false; }
 bool ibcm_dedup_suppress(const struct ibcm_rx *rx) { return false; }
@@ -76,12 +79,21 @@ void ibcm_nodes_identify(struct ibcm_port *port, struct ibcm_source *source, con
 	source->guid = world_guids[(u8)ibcm_base_lid(source->peer.lid, &source->subnet)];
 }
 
-/* The RDMA core. IPv4 sources come in their mapped form, in a header of IPv6. */
+/* The RDMA core. IPv4 sources come in their mapped form, in a header of IPv6. A P_Key is its own index. */
 
 bool ib_is_mad_class_rmpp(u8 mgmt_class) { return false; }
 int ib_get_cached_lmc(struct ib_device *device, u32 port, u8 *lmc) { return !(*lmc = LMC); }
 int rdma_query_gid(struct ib_device *device, u32 port, int index, union ib_gid *gid) { return -ENOENT; }
-int ib_get_cached_pkey(struct ib_device *device, u32 port, int index, u16 *pkey) { return -ENOENT; }
+int ib_get_cached_pkey(struct ib_device *device, u32 port, int index, u16 *pkey) { return !(*pkey = index ?: 0xffff); }
+
+/* Each VLAN has one address, whose index is the VLAN's ID. */
+static struct ib_gid_attr own_addresses[4096];
+
+int rdma_read_gid_l2_fields(const struct ib_gid_attr *attr, u16 *vlan, u8 *mac)
+{
+	*vlan = attr - own_addresses;
+	return 0;
+}
 
 int ib_cm_init_qp_attr(struct ib_cm_id *id, struct ib_qp_attr *attr, int *mask)
 {
@@ -91,8 +103,9 @@ int ib_cm_init_qp_attr(struct ib_cm_id *id, struct ib_qp_attr *attr, int *mask)
 	attr->dest_qp_num = call->id;
 	attr->ah_attr = (struct rdma_ah_attr){
 		.grh.dgid = call->packet.grh.sgid, .dlid = call->lid, .port_num = 1,
-		.flags = call->from ? IB_AH_GRH : 0,
+		.flags = call->from ? IB_AH_GRH : 0, .grh.sgid_attr = call->lid ? NULL : &own_addresses[call->via],
 	};
+	attr->pkey_index = call->lid ? call->own_pkey ?: call->via : 0;
 	*mask = 0;
 	return 0;
 }
@@ -169,6 +182,21 @@ void add_listen(const char *name, struct ibcm_spec spec, u32 first_lid, u32 last
 	CHECK(!IS_ERR(ibcm_table_add(ibcm_listens(&world_config), &draft, &error)));
 }
 
+void add_via_listen(const char *name, enum ibcm_action action, u16 via)
+{
+	struct ibcm_term terms[1 + IBCM_TERMS_FIXED] = {};
+	struct ibcm_draft draft = { .terms = terms, .name = name, .spec = { 7000, 8999, .action = action } };
+	struct ibcm_error error;
+
+	ibcm_draft_add_number(&draft, IBCM_TERM_VIA, via);
+	CHECK(!IS_ERR(ibcm_table_add(ibcm_listens(&world_config), &draft, &error)));
+}
+
+void hide_vlans(void)
+{
+	ports[ROCE]->device->ibdev->ops.driver_id = -1;
+}
+
 void set_limit(struct ibcm_mad_limit limit)
 {
 	struct ibcm_mad_limit *copy = shim_alloc(sizeof(*copy));
@@ -224,6 +252,10 @@ static u8 *compose(struct call *call, u8 mgmt_class, u8 method, u16 attr)
 		.wc = { sizeof(struct ib_grh) + IBCM_MAD_LEN, 1, call->lid, IB_WC_WITH_NETWORK_HDR_TYPE },
 		.mad.mad_hdr = { 1, mgmt_class, 2, method, .tid = call->id, .attr_id = cpu_to_be16(attr) },
 	};
+	call->packet.wc.pkey_index = call->via;
+	call->packet.wc.vlan_id = call->via;
+	if (call->via && !call->lid)
+		call->packet.wc.wc_flags |= IB_WC_WITH_VLAN;
 	if (call->from) {
 		call->packet.wc.wc_flags |= IB_WC_GRH;
 		parse_address(call->packet.grh.sgid.raw, call->from);
@@ -247,6 +279,7 @@ bool ask(struct call *call)
 	put_unaligned_be64(call->service, mad + IBCM_CM_SERVICE);
 	put_unaligned_be32(call->id << 8, mad + IBCM_REQ_QPN);
 	mad[67] = (call->timeout ?: 20) << 3;
+	put_unaligned_be16(call->own_pkey ?: call->via ?: 0xffff, mad + REQ_PKEY);
 	mad[75] = 15 << 4;	/* retries */
 	put_unaligned_be16(call->path_lid ?: call->lid, mad + REQ_PRIMARY_PATH);
 	memcpy(mad + REQ_PRIMARY_PATH + 4, &call->packet.grh.sgid, sizeof(union ib_gid));
@@ -287,7 +320,7 @@ bool reply(struct call *call)
 	memcpy((u8 *)&rep + IBCM_CM_SENDER_ID, &call->cm_id.local_id, sizeof(u32));
 	put_unaligned_be32(call->id, (u8 *)&rep + IBCM_CM_RECEIVER_ID);
 	ibcm_follow_accepting(&call->cm_id, ibcm_config_enforces(&world_config));
-	ibcm_follow_sent(ports[call->port], &(struct ib_mad_send_buf){ &rep });
+	ibcm_follow_sent(&rep.mad_hdr);
 	return ibcm_cm_is(&rep.mad_hdr, IBCM_CM_REP);
 }
 

@@ -29,6 +29,8 @@ struct call {
 	u32 id;			/* also its QP number and its TID; by default a new one */
 	u8 timeout;		/* as on the wire; by default 20 */
 	u16 path_lid;		/* where its primary path leads, if not to its sender */
+	u16 via;		/* its packets' VLAN or P_Key; by default none, or 0xffff */
+	u16 own_pkey;		/* in the request, if not its packet's */
 	/* The world fills these in. */
 	struct packet packet;
 	struct ib_cm_id cm_id;
@@ -60,6 +62,9 @@ int run_tests(const struct world_test *tests, unsigned int count);
 u64 counted(enum ibcm_counter counter);
 /* Add a listen for the services from 7000 to 8999, unless @spec has others. It may match some LIDs only. */
 void add_listen(const char *name, struct ibcm_spec spec, u32 first_lid, u32 last_lid);
+void add_via_listen(const char *name, enum ibcm_action action, u16 via);
+/* Give the RoCE port a driver that reports no VLAN. */
+void hide_vlans(void);
 void set_limit(struct ibcm_mad_limit limit);
 struct ibcm_member lids(u32 first, u32 last);
 struct ibcm_member address(const char *text);

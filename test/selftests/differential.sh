@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# With no rules, honest hosts fare as they do with the stock stack, also beside a hostile one.
+# With no rules, or with rules that admit them, honest hosts fare as they do with the stock stack. That
+# holds also beside a hostile host, even one that has their addresses on another VLAN.
 # SCENARIOS and SEED choose the scenarios; test/tools/difftool.c says what they are.
 #
 #   difftool: 192.0.2.100 and .101 (honest), .102 (hostile) --- rxe0 and spare0, both with 192.0.2.1: difftool
@@ -10,6 +11,14 @@ ensure_rxe
 
 # The module is loaded anew for so many, in the middle of their first batch.
 CHUNK=4096
+ADMITTING='listen = [
+	{ name = "honest", service = "any", via = "untagged", action = "accept" },
+	{ name = "tenant", service = "any", via = "vlan:200", action = "accept" },
+	{ name = "others", service = "any", action = "reject" },
+	{ name = "dialled", direction = "out", service = "any", to = "192.0.2.100/31", user = "root", action = "accept" },
+	{ name = "elsewhere", direction = "out", service = "any", action = "reject" },
+	{ name = "verbs", service = "verbs", action = "reject" },
+]'
 
 # Of the peers of all connections, as rdma_cm and as ibcm have them.
 tables_agree() {
@@ -38,6 +47,7 @@ test_honest_hosts_fare_as_with_the_stock_stack() {
 	{ declare -f tables_agree; echo tables_agree; } >"$TMP/check"
 	add_neighbours 3
 	add_second_device 192.0.2.1
+	add_vlan 200 192.0.2.1 192.0.2.10{0,1}
 	for (( ; left > 0; left -= count, first += count)); do
 		count=$((left < CHUNK ? left : CHUNK))
 		rmmod ibcm
@@ -50,6 +60,10 @@ test_honest_hosts_fare_as_with_the_stock_stack() {
 		await table_is_empty
 		is "$(ctl status .blind), $(counter conn-untracked)" "none, 0"
 		strangers=$((strangers + $(counter cm-stranger))) made=$((made + $(lines stock ESTABLISHED)))
+		ibcmctl apply - <<<"$ADMITTING"
+		play tenant stranger=1 tenant=200 "${check[@]}"
+		agrees_with_stock tenant
+		holds "$(hits honest) && $(hits tenant) && $(hits dialled)"
 		((left == count)) || echo "# $((left - count)) scenarios are left after $SECONDS s" >&3
 	done
 	holds "$strangers > ${SCENARIOS:-192} && $made * 4 > ${SCENARIOS:-192}"

@@ -8,37 +8,6 @@
 # shellcheck source=test/selftests/opensm.sh
 . "$(dirname "$0")/opensm.sh"
 
-GUID0=0x0002c90300000010 GUID1=0x0002c90300000020
-
-lid_of() { echo $(($(<"/sys/class/infiniband/$1/ports/1/lid"))); }
-# A real request, from sim1's ib_cm.
-connect() { probe connect sim1 $GID0 0x01060050 "$(lid_of sim1)" "$(lid_of sim0)" 0; }
-connect_gives() { [[ $(connect) == "0 $1" ]]; }
-# forge LID GUID OPTION...: a request from that LID which claims that GUID.
-forge() { wiretool connect port=80 "slid=$1" "guid=$2" qpn=$RANDOM wait=1000 "${@:3}"; }
-forge_gives() { [[ $(forge "${@:2}") == "$1" ]]; }
-queries() { ctl stats --device sim0 '.[0].counters["sa-node-queries"]'; }
-target_sa() { ctl sa show --device sim0 ".[0] | $1"; }
-target_sa_is() { [[ $(target_sa "$1") == "$2" ]]; }
-
-stop_opensm() {
-	defer sh -c 'pgrep -x opensm || start-opensm'
-	pkill -x opensm || true
-	await no_process opensm
-}
-
-has_lids() { [[ "$(lid_of sim0) $(lid_of sim1)" == "$1 $2" ]] && saquery -C sim1 -t 300 -c; }
-# restart_opensm LID0 LID1 [LMC]
-restart_opensm() {
-	local more=$(((1 << ${3:-0}) - 1))
-	stop_opensm
-	printf '%s 0x%04x 0x%04x\n\n' $GUID0 "$1" $(($1 + more)) $GUID1 "$2" $(($2 + more)) >"$IBCM_RUN/guid2lid"
-	# ibcmctl is not run: the module must notice by itself.
-	start-opensm --no-wait --lmc "${3:-0}"
-	await has_lids "$1" "$2"
-}
-restore_opensm() { restart_opensm $LID0 $LID1 && ibcmctl sa refresh >/dev/null; }
-
 # target SOURCE: admit only that.
 target() {
 	reload
@@ -110,7 +79,7 @@ test_neither_rules_nor_peers_drive_the_queries() {
 	wiretool req port=80 slid=77 count=1000 gap=40
 	for lid in {100..139}; do wiretool req port=80 slid=$LID1 guid=$GUID1 "lid=$lid"; done
 	await reached cm-unknown-source 1040
-	holds "$(queries) - $before <= 3 + ($SECONDS - $began) / 10 * 2"
+	holds "$(queries) - $before <= 5 + ($SECONDS - $began) * 2"
 	echo "NOTE $(($(queries) - before)) queries for 10,000 GUIDs and 1,040 requests with unknown LIDs, in $((SECONDS - began)) s"
 	is "$(connect)" "0 established"
 }
@@ -136,13 +105,13 @@ test_only_the_sa_is_believed() {
 	await believed
 }
 
-# sim0 gets no event for this, as when another host's LID moves.
+# sim0 gets no event when another host's LID moves. So a refusal waits for the SA if the request says that it has.
 test_a_claim_shows_that_a_record_is_stale() {
 	target guid:$GUID1
+	is "$(forge $LID0 0x0002c90300000077)" "rejected 28"
 	sleep 21 # for so long the SA's word stands against any claim
-	is "$(forge $LID1 0x0002c90300000077)" silence
-	await forge_gives answered $LID1 0x0002c90300000077
-	is "$(queries)" 2
+	is "$(forge $LID0 0x0002c90300000077)" silence
+	await forge_gives "rejected 28" $LID0 0x0002c90300000077
 }
 
 test_commands_show_who_a_lid_is() {

@@ -119,7 +119,8 @@ rename() {
 	rdma dev set rxe0 name "$1"
 	defer rdma dev set "$1" name rxe0
 }
-as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
+as_user() { setpriv --reuid "$1" --regid "$1" --clear-groups "${@:2}"; }
+as_nobody() { as_user 65534 "$@"; }
 bans() { ctl ban list '[.[].host] | join(" ")'; }
 
 load() { insmod "$MODULES/ibcm_$1.ko" "${@:2}"; }
@@ -149,6 +150,23 @@ wire() { wiretool "$1" "mac=$(rxe_mac)" "${@:2}"; }
 add_neighbours() {
 	seq -f 'neighbour replace 192.0.2.%g lladdr 2:0:0:0:0:1 dev veth0' 100 $((99 + ${1:-2})) | ip -batch -
 	defer ip neighbour flush dev veth0 nud permanent
+}
+
+# add_vlan ID ADDRESS [HOST...]: on veth0 or $LINK, for this test, with those made-up hosts. It has a routing
+# table of its own, so that VLANs can share a subnet.
+add_vlan() {
+	local link=${LINK:-veth0} host
+	local name=$link.$1
+	modprobe 8021q
+	ip link add link "$link" name "$name" type vlan id "$1"
+	defer sh -c "ip link del $name; while ip rule del table $1; do :; done"
+	echo 0 | tee /proc/sys/net/ipv4/conf/{all,"$name"}/rp_filter >/dev/null
+	{
+		printf '%s\n' "link set $name up" "address add $2/24 dev $name metric $1" "route add ${2%.*}.0/24 dev $name table $1" \
+			"rule add "{i,o}"if $name table $1"
+		for host in "${@:3}"; do echo "neighbour replace $host lladdr 2:0:0:0:0:1 dev $name"; done
+	} | ip -batch -
+	await grep -qsx "$name" /sys/class/infiniband/*/ports/1/gid_attrs/ndevs/*
 }
 
 GUID=0002c90300000099
@@ -249,6 +267,12 @@ quiet() {
 	[[ $(<"$TMP/stderr") != *warning:* ]] || fail "line ${BASH_LINENO[0]}: $(<"$TMP/stderr")"
 }
 
+# follow_guide FILE FIRST LAST: run those blocks of commands from the manual, among the examples.
+follow_guide() {
+	awk -v first="$2" -v last="$3" '/^```/ { on = /sh/ && ++n >= first && n <= last; next } on' "$TOP/docs/$1" |
+		(cd "$TOP/examples" && bash -e -o pipefail)
+}
+
 # shellcheck source=test/selftests/nvme.sh
 . "$TOP/test/selftests/nvme.sh"
 
@@ -269,7 +293,7 @@ clean_up() {
 	echo 8192 >/sys/module/ibcm/parameters/dedup_entries
 	[[ ! -d /sys/module/ibcm_latch ]] || ibcmctl swap "$IBCM_KO"
 	rm -rf /var/lib/ibcm /etc/ibcm/ibcm.toml /run/ibcm-swap/*
-	ctl ban list '.[].host' | xargs -r ibcmctl ban del
+	ctl ban list 'group_by(.via)[] | [(.[0].via // empty | "--via=" + .), .[].host] | join(" ")' | xargs -r -L 1 ibcmctl ban del
 	poll apply --force /dev/null .applied
 	rm -rf /var/lib/ibcm
 	(PATIENCE=20 await nothing_is_left) && return

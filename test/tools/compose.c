@@ -34,6 +34,7 @@ struct packet compose(uint64_t i, const char *header, int attr)
 		.has_grh = text("from", NULL),
 		.slid = number("slid", 32) + i % number("lids", 1),
 		.qp = 1 + i % number("qps", 1),
+		.via = number("via", 0),
 		.len = number("len", MAD_LEN),
 	};
 	uint32_t id = number("id", getpid() << 17) + (number("same", 0) ? 0 : i);
@@ -69,7 +70,7 @@ void put_alternate(uint8_t *path, uint8_t *hop_limit, const struct packet *packe
 
 /*
  * A REQ that rdma_cm takes, for TCP port port=. Its primary path is honest, unless
- * path=ADDRESS, lid=N or local=GID say otherwise. timeout=20, retries=15, guid= and qpn= go
+ * path=ADDRESS, lid=N, pkey=N or local=GID say otherwise. timeout=20, retries=15, guid= and qpn= go
  * into it, and patience=20 as the time for which the target is to wait for an answer.
  */
 struct packet compose_req(uint64_t i)
@@ -87,7 +88,8 @@ struct packet compose_req(uint64_t i)
 	mad[63] = 1;					/* initiator depth */
 	mad[67] = number("timeout", 20) << 3;
 	mad[71] = number("patience", 20) << 3;
-	put(mad + 72, 3, 0xffff30);			/* P_Key and MTU */
+	put(mad + 72, 2, number("pkey", link_is_roce() ? 0xffff : packet.via ?: 0xffff));
+	mad[74] = 0x30;					/* MTU */
 	mad[75] = number("retries", 15) << 4;
 	put(mad + 76, 4, number("lid", link_is_roce() ? 0xffff : packet.slid) << 16 | 1);
 	put_address(mad + 80, "path", packet.source);

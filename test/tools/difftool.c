@@ -8,6 +8,7 @@
  *   first=1 count=1   the scenarios' numbers, which are their seeds
  *   batch=32          so many run side by side, each taking one step in a round
  *   stranger=1        a hostile host takes a step in each round too
+ *   tenant=VLAN       the hostile one has its victim's address, on that VLAN
  *   apart=1           see enum kinship
  *   delay-reply=0     no MRA is for a REP
  *   load=COMMAND      is run in the middle of the first batch; the stranger waits for that

@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <net/if.h>
@@ -31,8 +32,20 @@ bool link_is_roce(void)
 static int open_wire(const char *name)
 {
 	struct sockaddr_ll end = { AF_PACKET, htons(ETH_P_ALL), if_nametoindex(name) };
+	struct sock_filter own_vlan[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, SKF_AD_OFF + SKF_AD_VLAN_TAG_PRESENT),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, 0, 1, 0),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, SKF_AD_OFF + SKF_AD_VLAN_TAG),
+		BPF_STMT(BPF_ALU | BPF_AND, 0xfff),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, number("via", 0), 0, 1),
+		BPF_STMT(BPF_RET, FRAME_MAX),
+		BPF_STMT(BPF_RET, 0),
+	};
+	struct sock_fprog filter = { sizeof(own_vlan) / sizeof(*own_vlan), own_vlan };
 	int fd = socket(AF_PACKET, SOCK_RAW, 0);
 
+	if (setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)))
+		err(1, "filter");
 	setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &(int){ 64 << 20 }, sizeof(int));
 	setsockopt(fd, SOL_PACKET, PACKET_IGNORE_OUTGOING, &(int){ 1 }, sizeof(int));
 	if (bind(fd, (struct sockaddr *)&end, sizeof(end)))
@@ -130,6 +143,11 @@ static void send_frame(const struct packet *packet)
 	put(frame + udp + 20, 8, 0x8001000000000000 | packet->qp);
 	memcpy(frame + udp + UDP_TO_MAD, packet->mad, packet->len);
 	put_icrc(frame, udp, udp + payload - 4);
+	if (packet->via) {
+		memmove(frame + IP + 2, frame + IP - 2, udp + payload - IP + 2);
+		put(frame + IP - 2, 4, (uint32_t)ETH_P_8021Q << 16 | packet->via);
+		udp += 4;
+	}
 	if (sendto(fds[packet->link], frame, udp + payload, 0, guest.sin_port ? (void *)&guest : NULL,
 		   guest.sin_port ? sizeof(guest) : 0) < 0)
 		err(1, "send");
@@ -137,7 +155,7 @@ static void send_frame(const struct packet *packet)
 
 void link_send(const struct packet *packet)
 {
-	struct sim_packet raw = { packet->slid, sim_port, packet->has_grh, packet->qp };
+	struct sim_packet raw = { packet->slid, sim_port, packet->has_grh, packet->qp, packet->via ?: 0xffff };
 	size_t len = packet->len < MAD_LEN ? packet->len : MAD_LEN;
 
 	if (link_is_roce()) {
@@ -159,8 +177,12 @@ bool link_receive_on(int link, struct packet *packet)
 	uint8_t frame[FRAME_MAX];
 	size_t udp;
 
-	if (!link_is_roce())
-		return read(fds[0], packet->mad, MAD_LEN) == MAD_LEN;
+	if (!link_is_roce()) {
+		if (read(fds[0], packet->mad, MAD_LEN + 2) != MAD_LEN + 2)
+			return false;
+		packet->via = get(packet->mad + MAD_LEN, 2);
+		return true;
+	}
 	do {
 		if (recv(fds[link], frame, sizeof(frame), MSG_DONTWAIT) < 0)
 			return false;

@@ -14,6 +14,7 @@ struct packet {
 	bool has_grh;			/* RoCE always has one */
 	uint16_t slid;
 	uint16_t qp;
+	uint16_t via;			/* its VLAN or its P_Key; 0 is none, or the default one */
 	int link;
 	size_t len;
 	uint8_t mad[MAD_LEN + 64];
@@ -22,11 +23,12 @@ struct packet {
 /*
  * With mac=HEX, the address of veth0, the link is RoCE; wire= names another far end than veth1.
  * Otherwise it is port sim-port= of sim0. With spare-mac=HEX, that of veth2, link 1 is veth3.
+ * On RoCE, only what the guest sends on the VLAN via= is received, or without that, what is untagged.
  */
 void link_open(void);
 bool link_is_roce(void);
 void link_send(const struct packet *packet);
-/* Look for a MAD that the guest sent. Only on RoCE does this fill in the destination. */
+/* Look for a MAD that the guest sent. On RoCE this fills in the destination, and elsewhere the P_Key. */
 bool link_receive_on(int link, struct packet *packet);
 /* On RoCE, wait until there is something to look at. */
 void link_await(int link);

@@ -323,6 +323,53 @@ static int sa(void)
 	return 1;
 }
 
+/* Find the port that a path query asks for, by its LID or its GUID, among the lines "LID GUID" of ports=FILE. */
+static bool complete_path(uint8_t *record)
+{
+	FILE *ports = fopen(text("ports", ""), "r");
+	bool by_lid = get(mad + 48, 8) & 1 << 4, found = false;
+	unsigned long guid;
+	unsigned int lid;
+
+	while (ports && !found && fscanf(ports, "%u %lx", &lid, &guid) == 2)
+		found = by_lid ? lid == get(record + 40, 2) : guid == get(record + 16, 8);
+	if (ports)
+		fclose(ports);
+	if (!found)
+		return false;
+	put(record + 8, 8, 0xfe80ULL << 48);
+	put(record + 16, 8, guid);
+	put(record + 40, 4, lid << 16 | be16toh(umad->addr.lid));
+	put(record + 50, 2, 0xffff);
+	return true;
+}
+
+/*
+ * ports=FILE [delay=MS]: an SA that trusts nobody. It gives its capabilities and the path to one port, and
+ * silently drops all else. It prints "caps", "path" or "dropped" for each query.
+ */
+static int hardened_sa(void)
+{
+	int agent = join(3, 2, true, true), len;
+
+	puts("ready");
+	while (receive(&len, -1) >= 0) {
+		bool caps = get(mad + 16, 2) == 1, path = get(mad + 16, 2) == 0x35 && mad[3] == 1;
+
+		if (umad_status(umad))
+			continue;
+		puts(caps ? "caps" : path ? "path" : "dropped");
+		if (!caps && !path)
+			continue;
+		pause_ms(number("delay", 0));
+		mad[3] |= RESPONSE;
+		if (path && !complete_path(mad + SA_DATA))
+			put(mad + 4, 2, 0x0300);
+		umad_send(port, agent, umad, MAD_LEN, 0, 0);
+	}
+	return 1;
+}
+
 /* Class 0x81 with no hops, until killed: the send that races with unhooking. */
 static int local_smps(void)
 {
@@ -399,6 +446,6 @@ int main(int argc, char **argv)
 	return dispatch((struct command[]){
 		{ "serve", serve }, { "ask", ask }, { "tell", tell }, { "fetch", fetch }, { "sa", sa },
 		{ "local-smps", local_smps }, { "fuzz", fuzz }, { "garble", garble },
-		{ "stream", stream }, {}
+		{ "stream", stream }, { "hardened-sa", hardened_sa }, {}
 	}, argv);
 }

@@ -42,15 +42,15 @@ int handshake(void)
 	return puts("") < 0;
 }
 
-/* Print each MAD that the guest sends: its attribute, two IDs, 4 more bytes and its TID. */
+/* Print each MAD that the guest sends: its attribute, two IDs, 4 more bytes, its TID, and on sim0 its P_Key. */
 int expect(void)
 {
-	struct packet seen;
+	struct packet seen = {};
 
 	for (puts("ready");; pause_ms(2))
 		while (link_receive(&seen))
-			printf("%02x %08lx %08lx %08lx %016lx\n", seen.mad[17], get(seen.mad + 24, 4),
-			       get(seen.mad + 28, 4), get(seen.mad + 32, 4), get(seen.mad + 8, 8));
+			printf("%02x %08lx %08lx %08lx %016lx %x\n", seen.mad[17], get(seen.mad + 24, 4),
+			       get(seen.mad + 28, 4), get(seen.mad + 32, 4), get(seen.mad + 8, 8), seen.via);
 }
 
 /* Message @attr from the client of connection @i, whose server has the ID @id. */

@@ -256,6 +256,19 @@ static int churn(void)
 	return 0;
 }
 
+/* from= count=: connect one queue pair so many times, which takes four calls each, and print the nanoseconds for a call. */
+static int reconnect(void)
+{
+	struct ibv_qp_init_attr kind = qp_kind(open_device());
+	struct ibv_qp *qp = MUST(ibv_create_qp(pd, &kind));
+	uint64_t count = number("count", 1);
+	long began = now_ms();
+
+	for (uint64_t i = 0; i < count; i++)
+		MUST(!connect_by_hand(qp, gid_of("to", "192.0.2.1"), gid_of("from", NULL), 2));
+	return printf("%lu\n", (now_ms() - began) * 1000000 / (4 * count)) < 0;
+}
+
 /* file=: the counter goes to the start of a disk, or of a file on a server, past every cache. */
 static int disk(void)
 {
@@ -273,6 +286,7 @@ static int disk(void)
 int main(int argc, char **argv)
 {
 	return dispatch((struct command[]){
-		{ "target", target }, { "writer", writer }, { "pair", pair }, { "churn", churn }, { "disk", disk }, {}
+		{ "target", target }, { "writer", writer }, { "pair", pair }, { "churn", churn }, { "disk", disk },
+		{ "reconnect", reconnect }, {}
 	}, argv);
 }

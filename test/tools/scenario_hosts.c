@@ -185,6 +185,12 @@ void stranger_act(struct scenario *scenario)
 			put(packet.mad + 8, 4, STRANGERS_TID);
 		}
 	}
+	packet.via = number("tenant", 0);
+	if (packet.via) {
+		packet.source[15] = FIRST_HOST + victim;
+		if (packet.mad[17] == ATTR_REQ)
+			packet.mad[95] = FIRST_HOST + victim;
+	}
 	link_send(&packet);
 }
 

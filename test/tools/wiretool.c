@@ -6,6 +6,7 @@
  *   from=ADDRESS   the packet's source. The default is 192.0.2.100 on RoCE, and no GRH on sim0.
  *   to=ADDRESS     its destination, if that is not the guest's first address
  *   slid=32        its LID, on sim0
+ *   via=N          its VLAN on RoCE, and its P_Key on sim0
  *   count=1        how many MADs to send, pausing for gap=MS after every 32, or for pace=MS after each
  *   sources=1      they come in turn from so many addresses, counting up, and from qps= QPs
  *   udp=PORT       on the build machine: frames go to the guest whose network is that port on loopback,

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/job"
@@ -20,8 +19,9 @@ const listedIDsMost = 20_000
 
 // listener is a program that takes connections to one service.
 type listener struct {
-	service ibcm.ServiceID
-	program string
+	service   ibcm.ServiceID
+	program   string
+	namespace string
 }
 
 // listeners finds rdma_cm's listeners on the hooked ports, each with the ports on which it is.
@@ -42,9 +42,10 @@ func listeners(j *job.Job) (map[listener][]ibcm.Port, error) {
 			return found, err
 		}
 		for _, l := range all {
-			key := listener{ibcm.ServiceID(l.Service), "the kernel's " + l.Module}
+			key := listener{ibcm.ServiceID(l.Service), "the kernel's " + l.Module, ""}
 			if l.PID != 0 {
 				key.program = fmt.Sprintf("%s (process %d)", j.Host.Read(fmt.Sprintf("proc/%d/comm", l.PID)), l.PID)
+				key.namespace = j.Host.OtherNamespace(l.PID)
 			}
 			for _, port := range j.Ports {
 				if port.In(ibcm.Device{Name: device.Name, Port: l.Port}) {
@@ -58,29 +59,33 @@ func listeners(j *job.Job) (map[listener][]ibcm.Port, error) {
 
 // whom says which hosts a listen lets through.
 func whom(l *ibcm.Listen) string {
-	if l.From == nil {
-		return fmt.Sprintf("any host (listen %s)", l.Name)
+	hosts := cmp.Or(words.Hosts(l.From), "any host")
+	if l.Vias != nil {
+		hosts += " via " + words.Hosts(l.Vias)
 	}
-	return fmt.Sprintf("%s (listen %s)", strings.Join(words.Shortened(lists.Map(l.From, ibcm.Source.String)), ", "), l.Name)
+	return fmt.Sprintf("%s (listen %s)", hosts, l.Name)
 }
 
 // Exposure says who can reach one listener of this host.
 type Exposure struct {
-	Program string
-	Service ibcm.ServiceID
-	Hosts   []string // that listens admit
-	OpenOn  []string // the ports on which no listen turns the others away
+	Program   string
+	Namespace string // of the network, if that is not this program's own
+	Service   ibcm.ServiceID
+	Hosts     []string // that listens admit
+	OpenOn    []string // the ports on which no listen turns the others away
 }
 
 // Exposures finds the listeners of rdma_cm. With an error, it gives those that it did find.
 func Exposures(j *job.Job, listens []ibcm.Listen) (all []Exposure, err error) {
 	found, err := listeners(j)
 	for l, ports := range found {
-		e := Exposure{Program: l.program, Service: l.service}
+		e := Exposure{Program: l.program, Namespace: l.namespace, Service: l.service}
 		for _, port := range ports {
-			admitting, open := precedence.Reach(l.service, port, listens)
-			if e.Hosts = append(e.Hosts, lists.Map(admitting, whom)...); open {
-				e.OpenOn = append(e.OpenOn, port.Device.String())
+			for _, via := range ibcm.OrAny(port.Vias()) {
+				admitting, open := precedence.Reach(l.service, port, via, listens)
+				if e.Hosts = append(e.Hosts, lists.Map(admitting, whom)...); open {
+					e.OpenOn = append(e.OpenOn, words.On(port.Device, via))
+				}
 			}
 		}
 		slices.Sort(e.Hosts)

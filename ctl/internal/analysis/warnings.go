@@ -55,9 +55,10 @@ func Added(j *job.Job, added ibcm.Listen, values ibcm.Values) (warnings []error)
 		return warnings
 	}
 	warnings = slices.Concat(warnings, Listen(added, j.Ports), identity.Warnings(j, slices.Values(added.From)), Uncounted(j.Status, added))
+	far, _ := added.HostKeys()
 	for _, name := range added.Groups() {
 		if groups, _ := j.Client.Groups(name, false); len(groups) == 1 && groups[0].Count == 0 {
-			warnings = append(warnings, fmt.Errorf("listen %s: from: the group %s is empty, and matches nobody", added.Name, name))
+			warnings = append(warnings, fmt.Errorf("listen %s: %s: the group %s is empty, and matches nobody", added.Name, far, name))
 		}
 	}
 	if j.Status.Listens < 2 || j.Status.Listens > neverWinMost {

@@ -52,6 +52,10 @@ func Opens(old ibcm.Config, closed bool, file *config.File) error {
 		return fmt.Errorf("%s is empty, so with it every connection would be accepted", file.Path)
 	case (closed || old.Filters()) && !file.Filters():
 		return fmt.Errorf("this host is filtered, but %s has no reject or drop in force, so with it every connection would be accepted", file.Path)
+	case old.FiltersOneWay(false) && !file.FiltersOneWay(false):
+		return fmt.Errorf("incoming requests are filtered, but %s has no reject or drop for them, so with it every one would be accepted", file.Path)
+	case old.FiltersOneWay(true) && !file.FiltersOneWay(true):
+		return fmt.Errorf("what this host connects is filtered, but %s has no reject for that, so with it every program could reach every host", file.Path)
 	}
 	return nil
 }
@@ -131,6 +135,7 @@ func File(j *job.Job, file *config.File, o Options) (result *Result, err error) 
 		return result, nil
 	}
 
+	lastgood.KeepInterfaces(j, file.Interfaces)
 	stillArmed := !result.Changed && j.Status.Unconfirmed
 	result.Eviction, err = conns.Refused(j, o.Evict && !stage.EvictOnConfirm && !stillArmed)
 	result.Changed = result.Changed || result.Outcome != nil && result.Ended > 0

@@ -27,18 +27,18 @@ func store(j *job.Job) saved.Bans {
 	}}
 }
 
-func byHosts(bans []ibcm.Ban) map[ibcm.Source]ibcm.Ban {
-	found := make(map[ibcm.Source]ibcm.Ban, len(bans))
+func byHosts(bans []ibcm.Ban) map[ibcm.Banned]ibcm.Ban {
+	found := make(map[ibcm.Banned]ibcm.Ban, len(bans))
 	for _, ban := range bans {
-		found[ban.Hosts] = ban
+		found[ban.Whom()] = ban
 	}
 	return found
 }
 
 // Overlapping names a ban that has some of these hosts, or returns "".
-func Overlapping(bans []ibcm.Ban, hosts ibcm.Source) string {
-	if i := slices.IndexFunc(bans, func(ban ibcm.Ban) bool { return ban.Hosts.Overlaps(hosts) }); i >= 0 {
-		return bans[i].Hosts.String()
+func Overlapping(bans []ibcm.Ban, hosts ibcm.Banned) string {
+	if i := slices.IndexFunc(bans, func(ban ibcm.Ban) bool { return ban.Whom().Overlaps(hosts) }); i >= 0 {
+		return bans[i].Whom().String()
 	}
 	return ""
 }
@@ -80,18 +80,18 @@ func CatchUp(j *job.Job) {
 }
 
 // Lift ends the bans of exactly these hosts, in the module and in the files.
-func Lift(j *job.Job, hosts []ibcm.Source) (changed bool, err error) {
+func Lift(j *job.Job, hosts []ibcm.Banned) (changed bool, err error) {
 	bans, err := j.Client.Bans()
 	if err != nil {
 		return false, err
 	}
 	// A ban that is only in the files has not been restored yet. A fault in them shows later.
 	inFile, _ := store(j).List()
-	inForce, lifted := byHosts(bans), lists.Set(hosts, func(s ibcm.Source) ibcm.Source { return s })
-	bans = slices.DeleteFunc(bans, func(ban ibcm.Ban) bool { return lifted[ban.Hosts] })
-	var free []ibcm.Source
+	inForce, lifted := byHosts(bans), lists.Set(hosts, func(b ibcm.Banned) ibcm.Banned { return b })
+	bans = slices.DeleteFunc(bans, func(ban ibcm.Ban) bool { return lifted[ban.Whom()] })
+	var free []ibcm.Banned
 	for _, host := range hosts {
-		if inForce[host].Hosts == host || inFile[host].Hosts == host {
+		if inForce[host].Whom() == host || inFile[host].Whom() == host {
 			continue
 		}
 		if other := Overlapping(bans, host); other != "" {
@@ -128,17 +128,17 @@ type Added struct {
 func compare(j *job.Job, asked, before []ibcm.Ban) (bans []ibcm.Ban, changed bool) {
 	after, _ := j.Client.Bans()
 	was, is := byHosts(before), byHosts(after)
-	var same, longer []ibcm.Source
+	var same, longer []ibcm.Banned
 	for _, ban := range asked {
-		now, listed := is[ban.Hosts]
-		old, existed := was[ban.Hosts]
+		now, listed := is[ban.Whom()]
+		old, existed := was[ban.Whom()]
 		switch {
 		case !listed:
 			now = ban
 		case now.Outlasts(ban):
-			longer = append(longer, ban.Hosts)
+			longer = append(longer, ban.Whom())
 		case existed && !now.Outlasts(old) && !old.Outlasts(now) && now.Reason == old.Reason:
-			same = append(same, ban.Hosts)
+			same = append(same, ban.Whom())
 		}
 		changed = changed || !existed || now.Outlasts(old) || old.Outlasts(now) || now.Reason != old.Reason
 		bans = append(bans, now)
@@ -150,6 +150,13 @@ func compare(j *job.Job, asked, before []ibcm.Ban) (bans []ibcm.Ban, changed boo
 		j.Note("note: banned for longer already, which only --force shortens: %s", words.Hosts(longer))
 	}
 	return bans, changed
+}
+
+func endedOn(ports []ibcm.Port) (count int) {
+	for _, port := range ports {
+		count += int(port.Counters[ibcm.CounterConnEnded])
+	}
+	return count
 }
 
 // Add bans hosts on the terms of model, and waits for their connections to end.
@@ -172,10 +179,12 @@ func Add(j *job.Job, hosts []ibcm.Source, model ibcm.Ban) (*Added, error) {
 	var lateErr error
 	// The module may have to ask the SA before it can tell whose connections are a port's.
 	if slices.ContainsFunc(hosts, ibcm.Source.NamesPort) {
-		identity.Load(j)
+		identity.OfPeers(j)
 		var late int
 		late, lateErr = j.Client.End(banned)
-		ending += late
+		// It ends some by itself, as each answer comes.
+		ports, _ := j.Client.Ports()
+		ending = max(ending+late, endedOn(ports)-endedOn(j.Ports))
 	}
 	outcome, err := conns.Ending{Count: ending, Selections: []ibcm.Selection{banned}, Hosts: hosts}.Await(j)
 	return &Added{changed || outcome.Ended > 0, rows, outcome}, errors.Join(unsaved, lateErr, err)

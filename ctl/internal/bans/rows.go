@@ -18,6 +18,7 @@ import (
 // Row is a ban as it is shown.
 type Row struct {
 	Host   ibcm.Source `json:"host"`
+	Via    ibcm.Via    `json:"via,omitempty"`
 	Until  *time.Time  `json:"until"`
 	Reason string      `json:"reason"`
 	Author string      `json:"author"`
@@ -27,7 +28,7 @@ type Row struct {
 
 // RowOf turns the time that is left into a date.
 func RowOf(ban ibcm.Ban) Row {
-	row := Row{Host: ban.Hosts, Reason: ban.Reason, Hits: ban.Hits}
+	row := Row{Host: ban.Hosts, Via: ban.Via, Reason: ban.Reason, Hits: ban.Hits}
 	if ban.Left != 0 {
 		row.Until = new(time.Now().Add(ban.Left).Round(time.Second))
 	}
@@ -36,6 +37,9 @@ func RowOf(ban ibcm.Ban) Row {
 	}
 	return row
 }
+
+// Whom says whom it bans.
+func (b Row) Whom() ibcm.Banned { return ibcm.Banned{Hosts: b.Host, Via: b.Via} }
 
 // End completes the sentence "it lasts until".
 func (b Row) End() string {
@@ -62,7 +66,7 @@ func Compare(j *job.Job, inForce []ibcm.Ban) List {
 		l.Faults = append(l.Faults, fmt.Errorf(`%w; put a whole file back, or give its bans up with "ibcmctl ban save --force"`, err))
 	}
 	for i, ban := range inForce {
-		kept, found := inFile[ban.Hosts]
+		kept, found := inFile[ban.Whom()]
 		if l.Rows[i].Saved = new(found && !ban.Outlasts(kept)); !*l.Rows[i].Saved {
 			l.Unsaved++
 		}

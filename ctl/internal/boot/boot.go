@@ -27,12 +27,14 @@ func removes(old, new *config.File) bool {
 // load reads a boot file. One that is valid can still be cut off, or lack a folder that is not mounted.
 // Only the last good configuration can tell.
 func load(j *job.Job, path string) (*config.File, error) {
-	file, err := config.Load(path)
-	if err != nil || file.Filters() && file.NoFolder == nil {
+	file, err := config.Options{Interfaces: lastgood.Interfaces(j)}.Load(path)
+	if err != nil {
 		return file, err
 	}
 	last, err := lastgood.Load(j)
 	switch {
+	case err != nil && file.Filters() && file.NoFolder == nil:
+		return file, nil
 	case errors.Is(err, fs.ErrNotExist) && file.Blank:
 		return nil, apply.Opens(file.Config, true, file)
 	case errors.Is(err, fs.ErrNotExist):

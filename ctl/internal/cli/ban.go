@@ -11,18 +11,20 @@ import (
 	"ibcm/ctl/internal/analysis"
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/netdev"
 )
 
 func banCommands() []command {
 	hosts := []string{"HOST..."}
 	return []command{{name: "ban", usage: "refuse hosts whatever the listens say", sub: []command{
 		{name: "add", usage: "ban hosts, and end their connections", args: hosts, run: banAdd, changes: true, flags: []cli.Flag{
+			viaFlag("only on"),
 			textFlag("for", "lift the ban after `TIME`, such as 1h or 7d"),
 			textFlag("reason", "say why, in `TEXT` that every user can read"),
 			boolFlag("force", "even if that shortens a ban"),
 			dryRunFlag(), jsonFlag(),
 		}},
-		{name: "del", usage: "lift bans", args: hosts, flags: []cli.Flag{jsonFlag()}, run: banDel, changes: true},
+		{name: "del", usage: "lift bans", args: hosts, flags: []cli.Flag{viaFlag("the bans for"), jsonFlag()}, run: banDel, changes: true},
 		{name: "list", usage: "list the bans", flags: []cli.Flag{jsonFlag()}, run: connected(banList)},
 		{name: "restore", usage: "put the saved bans into force, as after a reboot", flags: []cli.Flag{jsonFlag()}, changes: true,
 			run: connected(func(c *call) error { return c.done(bans.Restore(c.job)) })},
@@ -32,27 +34,42 @@ func banCommands() []command {
 	}}}
 }
 
-// hosts reads arguments that each hold one host, or several with commas. It sorts them.
+// hosts reads arguments that each hold a list of hosts. It sorts them.
 func (c *call) hosts(args []string) (hosts []ibcm.Source) {
 	for _, arg := range args {
-		for text := range ibcm.SplitList(arg) {
+		c.parsed(ibcm.EachHost(arg, func(text string) error {
 			source, err := ibcm.ParseSource(text)
-			c.parsed(err)
 			hosts = append(hosts, source)
-		}
+			return err
+		}))
 	}
 	return ibcm.SortSources(hosts)
 }
 
+// banVia reads --via. A ban has no device, so that it cannot lapse when an adapter is renamed or replaced.
+func (c *call) banVia() (via ibcm.Via) {
+	for i, place := range c.places() {
+		if i > 0 && place.Via != via {
+			c.fail("--via: this interface is on %s and on %s; name one", via, place.Via)
+		} else if i == 0 && place.Device.Name != "" {
+			c.job.Note("note: %s is on %s, and a ban holds there on every device", c.String("via"), place.Via)
+		}
+		via = place.Via
+	}
+	return via
+}
+
 func banAdd(c *call) error {
 	hosts := c.hosts(c.Args().Slice())
-	model := ibcm.Ban{Left: orElse(c, "for", ibcm.ParseBanTime, 0), Reason: orElse(c, "reason", ibcm.ParseReason, ""), Force: c.Bool("force")}
+	model := ibcm.Ban{Left: orElse(c, "for", ibcm.ParseBanTime, 0), Reason: orElse(c, "reason", ibcm.ParseReason, ""), Force: c.Bool("force"),
+		Via: c.banVia()}
 	if err := c.look(); err != nil {
 		return err
 	}
+	c.warnOfVia([]netdev.Place{{Via: model.Via}})
 	if c.Bool("dry-run") {
 		c.job.Warn(analysis.Hosts(c.job, "ban", hosts...)...)
-		return c.showDryRun(lists.Map(hosts, func(host ibcm.Source) ibcm.Selection { return ibcm.Selection{From: &host} }))
+		return c.showDryRun(lists.Map(hosts, func(host ibcm.Source) ibcm.Selection { return ibcm.Selection{From: &host, Via: model.Via} }))
 	}
 	added, err := bans.Add(c.job, hosts, model)
 	if added == nil {
@@ -62,14 +79,15 @@ func banAdd(c *call) error {
 	c.job.Warn(analysis.Hosts(c.job, "ban", hosts...)...)
 	return errors.Join(c.showChanged(added.Changed, added, func() {
 		for _, row := range added.Bans {
-			c.say("banned %s until %s", row.Host, row.End())
+			c.say("banned %s until %s", row.Whom(), row.End())
 		}
 		c.printEnded(added.Outcome)
 	}), err)
 }
 
 func banDel(c *call) error {
-	hosts := c.hosts(c.Args().Slice())
+	via := c.banVia()
+	hosts := lists.Map(c.hosts(c.Args().Slice()), func(s ibcm.Source) ibcm.Banned { return ibcm.Banned{Hosts: s, Via: via} })
 	if err := c.connect(); err != nil {
 		return err
 	}
@@ -92,7 +110,7 @@ func banList(c *call) error {
 			if b.Saved != nil {
 				state = map[bool]string{true: "saved", false: "unsaved"}[*b.Saved]
 			}
-			return []any{b.Host, until, state, b.Hits, b.Author, b.Reason}
+			return []any{b.Whom(), until, state, b.Hits, b.Author, b.Reason}
 		})
 	})
 }

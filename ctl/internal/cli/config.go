@@ -78,10 +78,8 @@ const listensKept = 100_000
 func check(c *call) error {
 	var options config.Options
 	// Where there is a module to ask, the file is also held against this host's devices.
-	if c.connect() == nil {
-		if ports, err := c.job.Client.Ports(); err == nil {
-			options.Ports = append([]ibcm.Port{}, ports...)
-		}
+	if c.look() == nil {
+		options.Ports = append([]ibcm.Port{}, c.job.Ports...)
 	}
 	if !c.Bool("json") && !c.Bool("strict") {
 		options.ListensKept = listensKept

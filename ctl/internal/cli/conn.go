@@ -5,7 +5,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,6 +22,7 @@ func connCommands() []command {
 		return append([]cli.Flag{
 			textFlag("from", "only the connections of this `HOST`, prefix or range"),
 			textFlag("to", "only those to this `ADDRESS` of ours, or to a prefix"),
+			viaFlag("only those on"),
 			textFlag("service", "only this `SERVICE`, asked for or steered to; verbs is those made without the CM"),
 			textFlag("id", "only the one with this `ID`, which conn list --each shows"),
 			boolFlag("refused", "only those that the running rules would refuse"),
@@ -36,13 +36,13 @@ func connCommands() []command {
 }
 
 func (c *call) printConns(rows []conns.Row, each bool) {
-	heading := "PEER\tSERVICE\tDIRECTION\tCOUNT\tSTATE\tAGE\tLISTEN\tLOCAL\tOWNER"
+	heading := "PEER\tSERVICE\tDIRECTION\tCOUNT\tSTATE\tAGE\tLISTEN\tLOCAL\tVIA\tOWNER"
 	if each {
 		heading += "\tPORT\tQPN\tPEER-QPN\tID\tUSER\tCGROUP"
 	}
 	table(c, heading, rows, func(r conns.Row) []any {
 		cells := []any{r.After(r.Peer), r.About(), r.Direction, r.Count, r.StateText(), time.Since(r.Since).Truncate(time.Second),
-			r.Listen, r.Local, r.Owner}
+			r.Listen, r.Local, r.Via, r.Owner}
 		if each {
 			cells = append(cells, r.Name(), r.QPN, r.PeerQPN, r.ID, r.User, r.Cgroup)
 		}
@@ -61,21 +61,16 @@ func parseID(text string) (ibcm.Handle, error) {
 // selections reads the flags that choose connections, and connects.
 func (c *call) selections() ([]ibcm.Selection, error) {
 	choice := conns.Choice{From: optional(c, "from", ibcm.ParseSource), To: optional(c, "to", ibcm.ParseSource),
-		ID: optional(c, "id", parseID), Refused: c.Bool("refused")}
-	choice.Services = orElse(c, "service", func(text string) ([]ibcm.Service, error) {
-		all := slices.Collect(ibcm.SplitList(text))
-		named := slices.DeleteFunc(slices.Clone(all), func(word string) bool { return strings.EqualFold(strings.TrimSpace(word), ibcm.KindVerbs.String()) })
-		if choice.Verbs = len(named) < len(all); !choice.Verbs {
-			return ibcm.ParseServices(text)
-		} else if len(named) == 0 {
-			return nil, nil
-		}
-		return ibcm.ParseServices(strings.Join(named, ","))
+		Places: c.places(), ID: optional(c, "id", parseID), Refused: c.Bool("refused")}
+	choice.Services = orElse(c, "service", func(text string) (services []ibcm.Service, err error) {
+		services, choice.Verbs, err = ibcm.ParseServicesOrVerbs(strings.TrimSuffix(strings.TrimSpace(text), ","))
+		return services, err
 	}, nil)
 	if err := c.look(); err != nil {
 		return nil, err
 	}
 	c.warnOfFrom(choice.From)
+	c.warnOfVia(choice.Places)
 	return choice.Selections(c.job), nil
 }
 
@@ -95,8 +90,8 @@ func connList(c *call) error {
 }
 
 func connKill(c *call) error {
-	if !c.IsSet("from") && !c.IsSet("to") && !c.IsSet("id") && !c.Bool("refused") {
-		c.fail("--from is missing; or choose by --to, --id or --refused")
+	if !c.IsSet("from") && !c.IsSet("to") && !c.IsSet("via") && !c.IsSet("id") && !c.Bool("refused") {
+		c.fail("--from is missing; or choose by --to, --via, --id or --refused")
 	}
 	selections, err := c.selections()
 	if err != nil {
@@ -113,14 +108,18 @@ func connKill(c *call) error {
 }
 
 func learnCommand() command {
-	return command{name: "learn", usage: "print a config file that admits who is or was connected", run: learnHosts, flags: []cli.Flag{jsonFlag()}}
+	return command{name: "learn", usage: "print a config file that admits who is or was connected", run: learnHosts, flags: []cli.Flag{
+		boolFlag("outgoing", "also the connections that this host has asked for"),
+		boolFlag("verbs", "also the queue pairs that were connected without the CM"),
+		jsonFlag(),
+	}}
 }
 
 func learnHosts(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	file, err := learn.Hosts(c.job)
+	file, err := learn.Hosts(c.job, learn.Options{Outgoing: c.Bool("outgoing"), Verbs: c.Bool("verbs")})
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,10 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/netip"
+	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -18,11 +20,14 @@ import (
 
 func explainCommand() command {
 	return command{name: "explain", usage: "give the module's verdict on a request, and why", run: explain, flags: []cli.Flag{
-		textFlag("service", "the one `SERVICE` asked for"),
+		textFlag("direction", "`in`, or out for what this host asks for; from is then its own address, and to the far host"),
+		textFlag("service", "the one `SERVICE` asked for, or verbs"),
 		listFlag("from", "the packet's `SOURCE`: an address, lid:N, one of each, or guid:0xGUID"),
-		textFlag("to", "the destination `ADDRESS` in the IP CM header"),
+		listFlag("to", "the destination `ADDRESS` in the IP CM header"),
 		textFlag("claimed-from", "the source `ADDRESS` in the IP CM header (default: that of --from)"),
 		listFlag("data", "private data, as `OFFSET:HEX`; the rest is zero"),
+		viaFlag("unless it is untagged or in the default partition, it is on"),
+		textFlag("user", "with direction out or the service verbs, the `USER` (default: you)"),
 		textFlag("device", "the `DEVICE` or DEVICE:PORT it arrives on (default: the only port)"),
 		boolFlag("grh", "on InfiniBand, the packet has a GRH, and so carries the GID in --from"),
 		jsonFlag(),
@@ -81,11 +86,11 @@ func parseHost(text string) (netip.Prefix, error) {
 	return prefix, err
 }
 
-func (c *call) peer() (peer ibcm.Peer, guid ibcm.GUID) {
-	for _, text := range c.list("from") {
+func (c *call) peer(flag string) (peer ibcm.Peer, guid ibcm.GUID) {
+	for _, text := range c.list(flag) {
 		switch source, err := ibcm.ParseSource(text); {
 		case err != nil:
-			c.fail("--from: %v", err)
+			c.fail("--%s: %v", flag, err)
 		case source.Prefix.IsSingleIP() && !peer.Address.IsValid():
 			peer.Address = source.Prefix.Addr()
 		case source.FirstLID != 0 && source.FirstLID == source.LastLID && peer.LID == 0:
@@ -93,16 +98,48 @@ func (c *call) peer() (peer ibcm.Peer, guid ibcm.GUID) {
 		case source.GUID != 0 && guid == 0:
 			guid = source.GUID
 		default:
-			c.fail("--from: a request comes from one address or one LID, not from %s", source)
+			c.fail("--%s: a request comes from one address or one LID, not from %s", flag, source)
 		}
 	}
 	return peer, guid
 }
 
+// ownRequest completes what a program of this host would connect, from its address local.
+func (c *call) ownRequest(r ibcm.Request, local netip.Prefix) ibcm.Request {
+	user := orElse(c, "user", ibcm.ParseUsers, ibcm.Users{First: ibcm.UID(os.Getuid()), Last: ibcm.UID(os.Getuid())})
+	if user.First != user.Last {
+		c.fail("--user: give one user, not the range %s", user)
+	}
+	if c.IsSet("data") || c.IsSet("claimed-from") {
+		c.fail("only an incoming request has --data and --claimed-from")
+	}
+	data, _ := (*ibcm.Data)(nil).WithHeader(netip.Prefix{}, local)
+	r.UID, r.Data = user.First, data.Value
+	return r
+}
+
 func (c *call) request() ibcm.Request {
-	r := ibcm.Request{Service: required(c, "service", parseOneService), Device: c.device()}
-	r.Source, r.GUID = c.peer()
-	to := orElse(c, "to", parseHost, netip.Prefix{})
+	r := ibcm.Request{Device: c.device(), Outgoing: orElse(c, "direction", ibcm.ParseDirection, false)}
+	if r.Verbs = strings.EqualFold(strings.TrimSpace(c.String("service")), ibcm.KindVerbs.String()); !r.Verbs {
+		r.Service = required(c, "service", parseOneService)
+	}
+	for _, place := range c.places() {
+		r.Via, r.Device = place.Via, cmp.Or(r.Device, place.Device)
+	}
+	far, own := ibcm.Listen{Outgoing: r.Outgoing}.HostKeys()
+	r.Source, r.GUID = c.peer(far)
+	var to netip.Prefix
+	for i, text := range c.list(own) {
+		var err error
+		if to, err = parseHost(text); err != nil || i > 0 {
+			c.fail("--%s: %v", own, cmp.Or(err, errors.New("give one address")))
+		}
+	}
+	if r.Outgoing || r.Verbs {
+		return c.ownRequest(r, to)
+	} else if c.IsSet("user") {
+		c.fail("--user: an incoming request has no user; for this host's own programs, add --direction out")
+	}
 	var given ibcm.Data
 	for _, text := range c.list("data") {
 		if err := given.Add(text); err != nil {
@@ -134,15 +171,31 @@ func why(x ibcm.Explanation) string {
 	case x.Closed:
 		return "the module was loaded with start_closed, and no config has been applied"
 	case x.Ban != nil:
-		return fmt.Sprintf("%s is banned until %s, and a ban outranks every listen", x.Ban.Hosts, bans.RowOf(*x.Ban).End())
+		return fmt.Sprintf("%s is banned until %s, and a ban outranks every listen", x.Ban.Whom(), bans.RowOf(*x.Ban).End())
 	case x.Unknown:
 		return "the verdict depends on the GUID of the source, which the SA has not given; the client will ask again"
+	case x.UnknownVia:
+		return "a listen for this service has a via, and the driver does not say on which VLAN a packet is"
 	case x.Winner == nil:
 		return "no listen decides, so the request is accepted"
 	case x.Rival == "":
 		return "no other listen competes"
 	}
 	return cmp.Or(precedenceTexts[x.WinsBy], "it comes before") + " " + x.Rival
+}
+
+// usualVia is that of a request on one of these ports, where there are no tenants.
+func usualVia(r ibcm.Request, ports []ibcm.Port) ibcm.Via {
+	onSubnet := r.Source.LID != 0 || r.GUID != 0
+	for _, port := range ports {
+		if (port.Link != ibcm.LinkRoCE) == onSubnet || len(ports) == 1 {
+			return port.UsualVia()
+		}
+	}
+	if onSubnet {
+		return ibcm.DefaultPKey
+	}
+	return ibcm.Untagged
 }
 
 func explain(c *call) error {
@@ -164,6 +217,9 @@ func explain(c *call) error {
 	} else if len(ports) > 1 && !c.Bool("json") {
 		c.job.Note("note: there are several ports; without --device DEVICE:PORT, listens that name one are left out")
 	}
+	if request.Via == 0 {
+		request.Via = usualVia(request, ports)
+	}
 	x, err := c.job.Client.Explain(request)
 	if err != nil {
 		return err
@@ -184,8 +240,11 @@ func explain(c *call) error {
 	if len(x.Candidates) > 0 && x.Candidates[0].Audit {
 		result.Audit = &result.Candidates[0]
 	}
-	if x.Ban != nil || x.Unknown {
+	if x.Ban != nil || x.Unknown || x.UnknownVia {
 		result.Listen, result.Action, result.Audit, result.Consumer, result.memberJSON = nil, "drop", nil, "", memberJSON{}
+	}
+	if result.Action == "drop" && (request.Outgoing || request.Verbs) && !x.Unknown {
+		result.Action = "reject"
 	}
 	if x.Ban != nil {
 		result.Action, result.Ban = "reject", new(bans.RowOf(*x.Ban))

@@ -12,6 +12,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/analysis"
+	"ibcm/ctl/internal/netdev"
 )
 
 func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
@@ -21,7 +22,10 @@ func boolFlag(name, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }
 
-func jsonFlag() cli.Flag   { return boolFlag("json", "print JSON") }
+func jsonFlag() cli.Flag { return boolFlag("json", "print JSON") }
+func viaFlag(what string) cli.Flag {
+	return textFlag("via", what+" this `NETWORK`: vlan:100, untagged, pkey:0x8001 or an interface")
+}
 func deviceFlag() cli.Flag { return textFlag("device", "only this `DEVICE` or DEVICE:PORT") }
 
 // flagsFirst moves a command's flags, wherever they stand, between its name and
@@ -114,6 +118,20 @@ func required[T any](c *call, name string, parse func(string) (T, error)) (zero 
 
 func (c *call) device() ibcm.Device { return orElse(c, "device", ibcm.ParseDevice, ibcm.Device{}) }
 
+// places reads --via. An interface can be on several ports.
+func (c *call) places() []netdev.Place {
+	return orElse(c, "via", (&netdev.Resolver{Host: c.job.Host}).Places, nil)
+}
+
+// warnOfVia is for what places has given.
+func (c *call) warnOfVia(places []netdev.Place) {
+	for _, place := range places {
+		if err := place.Via.Check(c.job.PortsOf(place.Device)); err != nil {
+			c.job.Warnf("--via: %v", err)
+		}
+	}
+}
+
 func (c *call) duration(name string, most time.Duration) time.Duration {
 	return orElse(c, name, func(text string) (time.Duration, error) { return ibcm.ParseDuration(text, most) }, 0)
 }
@@ -141,7 +159,7 @@ func (c *call) values(base ibcm.Values) ibcm.Values {
 	for _, flag := range c.Command.Flags {
 		name := flag.Names()[0]
 		if _, list := flag.(*cli.StringSliceFlag); list && c.IsSet(name) {
-			base[name] = c.list(name)
+			base[name] = c.StringSlice(name)
 		} else if c.IsSet(name) && name != "json" && name != "evict" {
 			base[name] = []string{c.String(name)}
 		}

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -20,7 +21,8 @@ import (
 func groupCommands() []command {
 	args, changing := []string{"NAME", "[MEMBER...]"}, []cli.Flag{evictFlag(), jsonFlag()}
 	return []command{{name: "group", usage: "add, delete and list groups of hosts", sub: []command{
-		{name: "add", usage: "make a group, or add hosts to it", args: args, flags: changing, run: groupAdd, changes: true},
+		{name: "add", usage: "make a group, or add hosts to it", args: args, run: groupAdd, changes: true,
+			flags: append([]cli.Flag{textFlag("members-file", "also the hosts in this `FILE`, with # for comments")}, changing...)},
 		{name: "del", usage: "remove hosts from a group; with none, delete the group", args: args, flags: changing, run: groupDel, changes: true},
 		{name: "list", usage: "list the groups, or the members of one", args: []string{"[NAME]"}, flags: []cli.Flag{jsonFlag()}, run: groupList},
 	}}}
@@ -37,11 +39,28 @@ func (c *call) group() (g ibcm.Group) {
 	return g
 }
 
+func (c *call) readMembers(g *ibcm.Group, path string) error {
+	if path == "-" {
+		return config.ReadMembers(g, "standard input", c.env.Stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return config.ReadMembers(g, path, file)
+}
+
 func groupAdd(c *call) error {
 	if _, err := ibcm.ParseSource(c.Args().First()); err == nil {
 		c.fail("%s is a host; the name of the group comes first", c.Args().First())
 	}
 	g := c.group()
+	if path := c.String("members-file"); c.IsSet("members-file") && c.bad == nil {
+		if err := c.readMembers(&g, path); err != nil {
+			return err
+		}
+	}
 	return c.showChange(func() (changed bool, err error) {
 		if changed, err = change.AddToGroup(c.job, g); err == nil {
 			c.job.Warn(append(config.GroupWarnings(g, c.job.Ports), identity.Warnings(c.job, slices.Values(g.Members))...)...)

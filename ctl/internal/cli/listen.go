@@ -14,17 +14,21 @@ import (
 	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/words"
 )
 
 func listenCommands() []command {
 	return []command{{name: "listen", usage: "add, delete and list listens", sub: []command{
 		{name: "add", usage: "add a listen", args: []string{"NAME"}, run: listenAdd, changes: true, flags: []cli.Flag{
-			textFlag("service", "`SERVICE`: tcp:4420, udp:5000-5999, ib:any, 0xID/BITS, any, nvme, nfs, iser and others; or several with commas"),
+			textFlag("direction", "`in`, or out for what this host asks for; from is then its own address, and to the far host"),
+			textFlag("service", "`SERVICE`: tcp:4420, udp:5000-5999, ib:any, 0xID/BITS, any, nvme, nfs, iser and others; or several with commas; or verbs"),
 			listFlag("from", "the packet's `SOURCE`: an address, a prefix, a range, guid:0xGUID, a GID, lid:12 or @GROUP"),
 			listFlag("to", "the destination `PREFIX` in the IP CM header"),
 			listFlag("claimed-from", "the source `PREFIX` in the IP CM header, where a sender can lie; or same, for the packet's own"),
 			listFlag("data", "private data, as `OFFSET:HEX[/HEXMASK]`; the application's starts at 36"),
+			listFlag("via", "only this `NETWORK`: vlan:100, untagged, pkey:0x8001 or an interface"),
+			listFlag("user", "with direction out or the service verbs, this `USER` or range of user IDs"),
 			textFlag("device", "only this `DEVICE`: NAME, NAME:PORT or guid:0xGUID, or several with commas"),
 			textFlag("priority", "the highest `NUMBER` wins (default 0)"),
 			textFlag("action", "`ACTION`: accept, drop, reject[:REASON], steer:PORT, steer:PORT-PORT or steer:0xID"),
@@ -58,6 +62,7 @@ func listenToJSON(l ibcm.Listen) listenJSON {
 
 func listenAdd(c *call) error {
 	values := c.values(ibcm.Values{"name": {c.Args().First()}})
+	c.parsed((&netdev.Resolver{Host: c.job.Host}).Rewrite(values))
 	listen, err := ibcm.ParseListen(values)
 	c.parsed(err)
 	return c.changeRules(func() (changed bool, err error) {
@@ -105,6 +110,7 @@ func listenList(c *call) error {
 	return c.show(rows, func() {
 		table(c, "NAME\tSERVICE\tACTION\tHITS\tOWNER\tMATCH", rows, func(l listenJSON) []any {
 			l.From, l.To, l.ClaimedFrom, l.Data = words.Shortened(l.From), words.Shortened(l.To), words.Shortened(l.ClaimedFrom), words.Shortened(l.Data)
+			l.Via, l.User = words.Shortened(l.Via), words.Shortened(l.User)
 			for _, list := range []*string{&l.Service, &l.Device} {
 				*list = strings.Join(words.Shortened(strings.Split(*list, ",")), ",")
 			}

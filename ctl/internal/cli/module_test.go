@@ -126,7 +126,7 @@ func (m *fullModule) events(request []byte) (events [][]byte) {
 		{"kind": uint64(uapi.EventLost), "lost": uint64(1)},
 		{"kind": uint64(uapi.EventRequest), "sidr": true, "initiated": nil},
 		{"kind": uint64(uapi.EventRequest), "audit": nil, "initiated": nil},
-		{"kind": uint64(uapi.EventRequest), "class": nil, "service": nil},
+		{"kind": uint64(uapi.EventRequest), "class": nil, "service": nil, "cause": uint64(ibcm.CauseBanned)},
 		{"kind": uint64(uapi.EventRefusal), "reason": uint64(28), "data": []byte{0, 0, 6, 0}},
 		{"kind": uint64(uapi.EventRefusal), "sidr": true, "ours": nil, "reason": uint64(1)},
 		{"kind": uint64(uapi.EventDuplicate), "class": uint64(ibcm.ClassSA), "service": uint64(0x35)},
@@ -155,13 +155,13 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 	case uapi.CmdStatusGet:
 		return [][]byte{m.message("status", except{"outcome": nil})}, false
 	case uapi.CmdListenAdd:
-		return [][]byte{m.message("listen", except{"more-service": nil, "hidden": nil})}, false
+		return [][]byte{m.message("listen", except{"more-service": nil, "hidden": nil, "verbs": nil, "outgoing": nil})}, false
 	case uapi.CmdListenGet:
-		return [][]byte{m.message("listen", except{"more-service": nil, "owner": nil, "hidden": nil}), m.message("listen", nil)}, false
+		return [][]byte{m.message("listen", except{"more-service": nil, "owner": nil, "hidden": nil, "verbs": nil, "outgoing": nil}), m.message("listen", nil)}, false
 	case uapi.CmdExplain:
 		// The one candidate is an audit listen, and another listen decides.
 		winner := m.message("candidate", except{"name": []byte("two\x00"), "audit": nil})
-		return [][]byte{m.message("explain", except{"closed": nil, "winner": winner, "ban": nil, "unknown": nil})}, false
+		return [][]byte{m.message("explain", except{"closed": nil, "winner": winner, "ban": nil, "unknown": nil, "unknown-via": nil})}, false
 	case uapi.CmdConnGet, uapi.CmdHistoryGet:
 		conn := except{"service": nvmeService, "target": nvmeService + 1, "lid": nil, "initiated": nil, "local-lid": nil,
 			"state": uint64(uapi.ConnStateEstablished), "kind": uint64(uapi.ConnKindCm)}

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"ibcm/ctl/internal/talkers"
-
 	"github.com/urfave/cli/v2"
+
+	"ibcm/ctl/internal/talkers"
+	"ibcm/ctl/internal/words"
 )
 
 func topCommand() command {
@@ -32,7 +33,7 @@ func top(c *call) error {
 	}
 	return c.show(busiest, func() {
 		cells := func(r talkers.Row) []any {
-			return []any{r.Class, r.After(r.Name), r.Requests, fmt.Sprintf("%d (%.0f%%)", r.Duplicates, 100*r.DuplicateShare), r.Peak}
+			return []any{r.Class, words.On(r.After(r.Name), r.Via), r.Requests, fmt.Sprintf("%d (%.0f%%)", r.Duplicates, 100*r.DuplicateShare), r.Peak}
 		}
 		table(c, "CLASS\tSOURCE\tREQUESTS\tDUPLICATES\tPEAK/S", busiest.Sources, cells)
 		c.say("")

@@ -60,7 +60,7 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 	}
 	c.warnIfAbsent(filter.Device)
 	c.warnOfFrom(filter.Source)
-	identity.Load(c.job) // events have a peer's GUID only if the module knows it
+	identity.LoadAll(c.job) // events have a peer's GUID only if the module knows it
 	ctx, stop := signal.NotifyContext(c.job.Ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	subscription, err := c.job.Client.Subscribe(filter)

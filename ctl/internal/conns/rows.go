@@ -28,6 +28,7 @@ type Row struct {
 	State     ibcm.ConnState         `json:"state"` // of most of them
 	States    map[ibcm.ConnState]int `json:"states,omitempty"`
 	Local     string                 `json:"local"`
+	Via       ibcm.Via               `json:"via"`
 	Owner     string                 `json:"owner"`
 	identity.Identity
 	*Single
@@ -77,16 +78,17 @@ func Rows(j *job.Job, conns []ibcm.Conn, each bool) []Row {
 		service   ibcm.ServiceID
 		initiated bool
 		kind      ibcm.ConnKind
+		via       ibcm.Via
 		identity.Identity
 	}
 	known, owners := identity.For(j, conns), ownersOn(j.Host)
 	rows, places := []Row{}, map[key]int{}
 	for _, conn := range conns {
-		k := key{conn.Peer.Source(j.Ports), conn.Service, conn.Initiated, conn.Kind, known.Identity(conn.Device, conn.Peer)}
+		k := key{conn.Peer.Source(j.Ports), conn.Service, conn.Initiated, conn.Kind, conn.Via, known.Identity(conn.Device, conn.Peer)}
 		place, seen := places[k]
 		if !seen {
 			place = len(rows)
-			rows = append(rows, Row{Peer: k.peer, Service: conn.Service.String(), Direction: words.Direction(conn.Initiated),
+			rows = append(rows, Row{Peer: k.peer, Via: conn.Via, Service: conn.Service.String(), Direction: words.Direction(conn.Initiated),
 				Since: conn.Since, State: conn.State, Identity: k.Identity, kind: conn.Kind, service: conn.Service})
 			if conn.Kind != ibcm.KindCM {
 				rows[place].Service, rows[place].Direction = conn.Kind.String(), "unknown"
@@ -113,7 +115,8 @@ func Rows(j *job.Job, conns []ibcm.Conn, each bool) []Row {
 		}
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.kind, b.kind), cmp.Compare(a.service, b.service), a.Peer.Compare(b.Peer), a.Since.Compare(b.Since))
+		return cmp.Or(cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.kind, b.kind), cmp.Compare(a.service, b.service), a.Peer.Compare(b.Peer),
+			cmp.Compare(a.Via, b.Via), a.Since.Compare(b.Since))
 	})
 	return rows
 }

@@ -3,11 +3,13 @@
 package conns
 
 import (
+	"cmp"
 	"slices"
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/netdev"
 )
 
 // Choice is the flags of conn list and conn kill. A connection is chosen if it meets all that are set.
@@ -15,6 +17,7 @@ type Choice struct {
 	From, To *ibcm.Source
 	Services []ibcm.Service // any of these, or Verbs
 	Verbs    bool
+	Places   []netdev.Place // any of these
 	ID       *ibcm.Handle
 	Refused  bool
 }
@@ -31,6 +34,19 @@ func ownPorts(ports []ibcm.Port, address ibcm.Source) []ibcm.Port {
 	})
 }
 
+// within narrows selections to the choice's places.
+func (c Choice) within(selections []ibcm.Selection) (narrowed []ibcm.Selection) {
+	for _, place := range ibcm.OrAny(c.Places) {
+		for _, s := range selections {
+			if s.Via = place.Via; s.Device.Contains(place.Device) || place.Device.Contains(s.Device) {
+				s.Device = cmp.Or(s.Device, place.Device)
+				narrowed = append(narrowed, s)
+			}
+		}
+	}
+	return narrowed
+}
+
 // Selections turns a choice into what the module takes: one range of services and one port at a time.
 func (c Choice) Selections(j *job.Job) (all []ibcm.Selection) {
 	places := []ibcm.Selection{{To: c.To}}
@@ -39,7 +55,7 @@ func (c Choice) Selections(j *job.Job) (all []ibcm.Selection) {
 			places = append(places, ibcm.Selection{Device: port.Device})
 		}
 	}
-	for _, s := range places {
+	for _, s := range c.within(places) {
 		s.From, s.Verbs, s.Handle, s.Refused = c.From, c.Verbs, c.ID, c.Refused
 		if c.Services == nil {
 			all = append(all, s)

@@ -13,19 +13,13 @@ import (
 	"ibcm/ctl/internal/words"
 )
 
-// NoDEVXFile is the administrator's word that no program on this host uses DEVX.
-const NoDEVXFile = "/etc/ibcm/no-devx"
-
 // DEVX says, for each mlx5 device that a program has open, that its queue pairs may be out of reach.
 func DEVX(j *job.Job) (doubts []string) {
-	if j.Host.Glob(NoDEVXFile[1:]) != nil {
-		return nil
-	}
 	for _, p := range j.Ports {
-		if p.DEVXContexts > 0 {
+		if p.DEVX && p.DEVXContexts > 0 {
 			doubts = append(doubts, fmt.Sprintf("%s has %s of programs, which with DEVX can make queue pairs that ibcm neither sees nor stops; "+
 				`UCX does so by default ("rdma resource show ctx" names them; if none of them uses DEVX, create %s)`,
-				p.Device.Name, words.Counted(int(p.DEVXContexts), "context"), NoDEVXFile))
+				p.Device.Name, words.Counted(int(p.DEVXContexts), "context"), job.NoDEVXFile))
 		}
 	}
 	return slices.Compact(doubts)

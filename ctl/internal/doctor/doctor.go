@@ -68,6 +68,7 @@ func Loaded(j *job.Job) (f Findings, err error) {
 	f.checkBoot(j, listens)
 	f.checkRules(listens, policies, j.Ports)
 	f.checkExposure(j, listens)
+	f.checkOwn(j, listens)
 	hostsErr := f.checkHosts(j, listens)
 	return f, errors.Join(listensErr, policiesErr, unhookedErr, hostsErr)
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ibcm/ctl/config"
@@ -47,12 +48,34 @@ func (f *Findings) checkExposure(j *job.Job, listens []ibcm.Listen) {
 	}
 	for _, e := range exposures {
 		what := fmt.Sprintf("%s listens on %s", e.Program, words.Subject(ibcm.ClassCM, e.Service))
+		if e.Namespace != "" {
+			what += " in the network namespace " + e.Namespace
+		}
 		if e.OpenOn != nil {
 			f.add("exposed", levelWarning, fmt.Sprintf("if that is not meant, accept its hosts and reject the rest, with service = %q", e.Service),
 				"%s, which no reject covers: on %s, any host that is not refused by name may connect", what, strings.Join(words.Shortened(e.OpenOn), ", "))
 		} else {
 			f.add("exposed", levelOK, "", "%s, for %s", what, cmp.Or(strings.Join(words.Shortened(e.Hosts), "; "), "nobody"))
 		}
+	}
+}
+
+// checkOwn looks at what this host connects.
+func (f *Findings) checkOwn(j *job.Job, listens []ibcm.Listen) {
+	refusesIn := func(scope ibcm.Scope) bool {
+		return slices.ContainsFunc(listens, func(l ibcm.Listen) bool { return l.Scope() == scope && l.Refuses() && !l.Audit })
+	}
+	if refusesIn(ibcm.ScopeOut) && j.Status.Blindness == ibcm.BlindNoTap {
+		f.add("outgoing", levelError, "give the module its taps", "the module may not see requests leave; while an outgoing listen rejects, it then refuses every answer")
+	}
+	if refusesIn(ibcm.ScopeVerbs) {
+		return
+	}
+	// Without privilege there is no list.
+	if verbs, _ := j.Client.Conns(ibcm.Selection{Verbs: true}); len(verbs) > 0 && (ibcm.Config{Listens: listens}).Filters() {
+		f.add("verbs", levelWarning, `if that is not meant, add listens with service = "verbs"; "ibcmctl learn --verbs" writes them`,
+			"no reject covers the queue pairs that are connected without the CM, not even one for any service; there are %d, such as that of %s with %s",
+			len(verbs), verbs[0].Owner, verbs[0].Peer)
 	}
 }
 
@@ -73,6 +96,11 @@ func (f *Findings) checkHosts(j *job.Job, listens []ibcm.Listen) error {
 	inForce, bansErr := j.Client.Bans()
 	for _, fault := range bans.Compare(j, inForce).Faults {
 		f.add("bans", levelError, "", "%v", fault)
+	}
+	for _, ban := range inForce {
+		if err := ban.Via.Check(j.Ports); err != nil {
+			f.add("via", levelWarning, "correct the ban", "the ban of %s: %v", ban.Whom(), err)
+		}
 	}
 	groups = append(groups, ibcm.Group{Members: lists.Map(inForce, func(ban ibcm.Ban) ibcm.Source { return ban.Hosts })})
 	for _, warning := range identity.Warnings(j, identity.HostsIn(listens, groups)) {

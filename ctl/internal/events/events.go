@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,6 +24,7 @@ type Record struct {
 	Port        uint8          `json:"port,omitempty"`
 	Source      string         `json:"source,omitempty"`
 	LID         ibcm.LID       `json:"lid,omitempty"`
+	Via         ibcm.Via       `json:"via,omitempty"`
 	Service     string         `json:"service,omitempty"`
 	ServiceName string         `json:"service_name,omitempty"`
 	Target      string         `json:"target,omitempty"`
@@ -47,6 +49,7 @@ type Record struct {
 	Fault       ibcm.Fault     `json:"fault,omitempty"`
 	Lost        uint64         `json:"lost,omitempty"`
 	Named       string         `json:"named,omitempty"`
+	NamedVia    ibcm.Via       `json:"named_via,omitempty"`
 	OldName     string         `json:"old_name,omitempty"`
 	RulesKept   uint32         `json:"rules_kept,omitempty"`
 	RulesGained uint32         `json:"rules_gained,omitempty"`
@@ -121,7 +124,7 @@ func RecordOf(e ibcm.Event) Record {
 		Cause: e.Cause, Audit: e.Audit, Repeat: e.Repeat, SIDR: e.SIDR, Reason: e.Reason, Class: e.Class,
 		Generation: uint32(e.Generation), CapMask: e.CapMask, CapMask2: e.CapMask2, Fault: e.Fault, Lost: e.Lost,
 		OldName: e.OldName, RulesKept: e.RulesKept, RulesGained: e.RulesGained,
-		Group: e.Group, Count: e.Count, Identity: identity.Of(e.GUID, e.Description),
+		Via: e.Via, NamedVia: e.NamedVia, Group: e.Group, Count: e.Count, Identity: identity.Of(e.GUID, e.Description),
 	}
 	if e.Named != (ibcm.Peer{}) {
 		j.Named = e.Named.String()
@@ -150,7 +153,13 @@ func RecordOf(e ibcm.Event) Record {
 	switch e.Kind {
 	case ibcm.EventRequest:
 		if j.Action = e.Verdict.String(); e.Initiated {
-			j.Direction, j.Host, j.Owner, j.PID = words.Direction(true), e.Banned.String(), ownerOf(e), e.PID
+			j.Direction, j.Owner, j.PID = words.Direction(true), ownerOf(e), e.PID
+		}
+		if e.Initiated && e.Cause == ibcm.CauseBanned {
+			j.Host = e.Banned.String()
+		}
+		if e.Initiated && e.Service == nil {
+			j.Service = ibcm.KindVerbs.String()
 		}
 	case ibcm.EventRefusal:
 		j.By, j.NVMeStatus = refuser(e), nvmeStatus(e)
@@ -205,7 +214,7 @@ func describeConfig(e ibcm.Event) string {
 }
 
 func describeBan(e ibcm.Event) string {
-	line := fmt.Sprintf("%s: %s", e.Change, e.Banned)
+	line := fmt.Sprintf("%s: %s", e.Change, ibcm.Banned{Hosts: e.Banned, Via: e.Via})
 	if e.Duration != 0 {
 		line += fmt.Sprintf(", for %s", e.Duration.Truncate(time.Second))
 	}
@@ -215,9 +224,33 @@ func describeBan(e ibcm.Event) string {
 	return line + changer(e)
 }
 
+// describeOwn is for what a program or a module of this host has tried to connect.
+func describeOwn(e ibcm.Event) string {
+	who := strconv.Quote(ownerOf(e))
+	if e.Cause == ibcm.CauseBanned {
+		return fmt.Sprintf("%s may not connect: %s is banned", who, e.Banned)
+	}
+	if e.UID != nil {
+		who += " of " + userOf(e)
+	}
+	switch {
+	case e.Audit:
+		return fmt.Sprintf("audit listen %s would %s the connection that %s makes", e.Listen, e.Verdict, who)
+	case e.Verdict == ibcm.Accept:
+		return fmt.Sprintf("%s may connect, listen %s", who, e.Listen)
+	case e.Listen == "":
+		return fmt.Sprintf("%s may not connect (%s)", who, e.Cause)
+	}
+	return fmt.Sprintf("%s may not connect, listen %s", who, e.Listen)
+}
+
 func describeRequest(e ibcm.Event) string {
 	if e.Initiated {
-		return fmt.Sprintf("%q may not connect: %s is banned", ownerOf(e), e.Banned)
+		return describeOwn(e)
+	}
+	named := words.On(e.Named, e.NamedVia)
+	if e.NamedVia != e.Via {
+		named = ibcm.Banned{Hosts: e.Named.Source(nil), Via: e.NamedVia}.String()
 	}
 	verdict := e.Verdict.String()
 	switch {
@@ -227,9 +260,9 @@ func describeRequest(e ibcm.Event) string {
 		verdict += fmt.Sprintf(" with reason %d", e.Reason)
 	}
 	if e.Cause == ibcm.CauseBanned && e.Named != (ibcm.Peer{}) {
-		verdict += fmt.Sprintf(" (its path goes to %s, which is banned)", e.Named)
+		verdict += fmt.Sprintf(" (its path goes to %s, which is banned)", named)
 	} else if e.Cause == ibcm.CausePath {
-		verdict += fmt.Sprintf(" (its path goes to %s)", e.Named)
+		verdict += fmt.Sprintf(" (its path goes to %s)", named)
 	} else if e.Cause != ibcm.CauseNone {
 		verdict += fmt.Sprintf(" (%s)", e.Cause)
 	}
@@ -277,7 +310,7 @@ func Describe(e ibcm.Event) string {
 	} else if e.Class == 0 {
 		about = "a queue pair"
 	}
-	packet := fmt.Sprintf("%s %s %s: ", e.Device, identity.Of(e.GUID, e.Description).After(e.Peer), about)
+	packet := fmt.Sprintf("%s %s %s: ", e.Device, words.On(identity.Of(e.GUID, e.Description).After(e.Peer), e.Via), about)
 	switch e.Kind {
 	case ibcm.EventRequest:
 		return packet + describeRequest(e)
@@ -309,7 +342,7 @@ func Describe(e ibcm.Event) string {
 	case ibcm.EventClose:
 		return packet + fmt.Sprintf("connection closed %s, after %s", cmp.Or(closers[e.Closer], e.Closer.String()), e.Duration)
 	case ibcm.EventStranger:
-		return packet + fmt.Sprintf("a stranger's %s was kept from a connection of %s", cmMessages[e.Message], e.Named)
+		return packet + fmt.Sprintf("a stranger's %s was kept from a connection of %s", cmMessages[e.Message], words.On(e.Named, e.NamedVia))
 	case ibcm.EventBan:
 		return describeBan(e)
 	case ibcm.EventLost:

@@ -50,11 +50,14 @@ func (t target) run(result any, args ...string) error {
 	return json.Unmarshal(out, result)
 }
 
-func (t target) bans() ([]ibcm.Source, error) {
-	type ban struct{ Host ibcm.Source }
+func (t target) bans() ([]ibcm.Banned, error) {
+	type ban struct {
+		Host ibcm.Source
+		Via  ibcm.Via
+	}
 	var bans []ban
 	err := t.run(&bans, "ban", "list", "--json")
-	return lists.Map(bans, func(b ban) ibcm.Source { return b.Host }), err
+	return lists.Map(bans, func(b ban) ibcm.Banned { return ibcm.Banned{Hosts: b.Host, Via: b.Via} }), err
 }
 
 func (t target) off() error {
@@ -64,9 +67,9 @@ func (t target) off() error {
 func (t target) on() error {
 	bans, err := t.bans()
 	for _, ban := range bans {
-		if slices.Contains(t.hosts, ban) {
+		if ban.Via == 0 && slices.Contains(t.hosts, ban.Hosts) {
 			err = errors.Join(err, t.run(nil, "ban", "del", ban.String()))
-		} else if slices.ContainsFunc(t.hosts, ban.Overlaps) {
+		} else if slices.ContainsFunc(t.hosts, ban.Hosts.Overlaps) {
 			err = errors.Join(err, fmt.Errorf("the ban of %s, which is not this node's own, still holds", ban))
 		}
 	}
@@ -87,7 +90,7 @@ func (t target) status() error {
 		if err == nil {
 			err = t.run(&left, "ban", "add", "--dry-run", "--json", host.String())
 		}
-		if err == nil && (!slices.Contains(bans, host) || len(left.WouldEnd)+len(left.Unsure)+len(left.Unseen) > 0) {
+		if err == nil && (!slices.Contains(bans, ibcm.Banned{Hosts: host}) || len(left.WouldEnd)+len(left.Unsure)+len(left.Unseen) > 0) {
 			return errOn
 		}
 	}

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -80,6 +82,22 @@ func (h Host) IsOlder(file string, others []string) bool {
 		otherInfo, err := fs.Stat(h.Root, other)
 		return err == nil && info.ModTime().Before(otherInfo.ModTime())
 	})
+}
+
+// OtherNamespace names the network namespace of a process, as "ip netns" or else lsns does. It is "" for our own.
+func (h Host) OtherNamespace(pid int) string {
+	link := "proc/" + strconv.Itoa(pid) + "/ns/net"
+	theirs, err := fs.ReadLink(h.Root, link)
+	if ours, _ := fs.ReadLink(h.Root, "proc/self/ns/net"); err != nil || theirs == ours {
+		return ""
+	}
+	info, _ := fs.Stat(h.Root, link)
+	for _, named := range h.Glob("run/netns/*") {
+		if other, _ := fs.Stat(h.Root, named); os.SameFile(info, other) {
+			return path.Base(named)
+		}
+	}
+	return theirs
 }
 
 // Kernel gives the release of the running kernel.

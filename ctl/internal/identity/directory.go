@@ -16,13 +16,8 @@ import (
 	"ibcm/ctl/internal/words"
 )
 
-const (
-	// saPatience is how long a command waits for the SA. It then goes on with what is known.
-	saPatience = 3 * time.Second
-	// nodesFresh is how old the module's list of ports may be before a command has it fetched again.
-	// While the module follows the subnet, it never gets older.
-	nodesFresh = 310 * time.Second
-)
+// saPatience is how long a command waits for the SA's next answer. It then goes on with what is known.
+const saPatience = 4 * time.Second
 
 // Directory is what the module knows of the ports on this host's subnets. The zero value knows none.
 type Directory struct {
@@ -50,50 +45,73 @@ func Summary(sa ibcm.SA) string {
 	return ""
 }
 
-func readDirectory(j *job.Job) (d Directory, stale bool) {
-	ctx, cancel := context.WithTimeout(j.Ctx, saPatience)
-	defer cancel()
-	d = Directory{ports: j.Ports, byLID: map[ibcm.LID][]ibcm.Node{}, byGUID: map[ibcm.GUID]ibcm.Node{}}
-	// Without privilege, hosts are shown by their LIDs.
-	sas, _ := j.Client.AwaitNodes(ctx)
-	nodes, _ := j.Client.Nodes()
-	for _, sa := range sas {
+// await gives up on an SA only when it has stopped answering.
+func await(j *job.Job) (sas []ibcm.SA) {
+	progresses := func(sa ibcm.SA) bool { return sa.NodesPending && sa.Nodes > 0 && sa.NodesAge < saPatience/2 }
+	for ok := true; ok; ok = j.Ctx.Err() == nil && slices.ContainsFunc(sas, progresses) {
+		ctx, cancel := context.WithTimeout(j.Ctx, saPatience)
+		sas, _ = j.Client.AwaitNodes(ctx)
+		cancel()
+	}
+	return sas
+}
+
+func readDirectory(j *job.Job) Directory {
+	d := Directory{ports: j.Ports, byLID: map[ibcm.LID][]ibcm.Node{}, byGUID: map[ibcm.GUID]ibcm.Node{}}
+	if !slices.ContainsFunc(j.Ports, onSubnet) {
+		return d
+	}
+	for _, sa := range await(j) {
 		if sa.NodesFault != ibcm.FaultNone || sa.NodesPending {
 			d.faults = append(d.faults, errors.New(Summary(sa)))
 		}
-		stale = stale || sa.Type != ibcm.SANone && (sa.Nodes == 0 || sa.NodesAge > nodesFresh)
 	}
+	// Without privilege, hosts are shown by their LIDs.
+	nodes, _ := j.Client.Nodes()
 	for _, node := range nodes {
 		d.byLID[node.LID], d.byGUID[node.GUID] = append(d.byLID[node.LID], node), node
-		if _, taken := d.byGUID[node.NodeGUID]; !taken {
+		if _, taken := d.byGUID[node.NodeGUID]; !taken && node.NodeGUID != 0 {
 			d.byGUID[node.NodeGUID] = node
 		}
-	}
-	return d, stale
-}
-
-// load reads the directory. The SA is asked first if what is known is old, or if lacks, which may be nil, says that it will not do.
-func load(j *job.Job, lacks func(Directory) bool) Directory {
-	if !slices.ContainsFunc(j.Ports, onSubnet) {
-		return Directory{ports: j.Ports}
-	}
-	d, stale := readDirectory(j)
-	if (stale || lacks != nil && lacks(d)) && d.faults == nil && j.Client.RefreshNodes() == nil {
-		d, _ = readDirectory(j)
 	}
 	return d
 }
 
-// For reads the directory, for naming the peers of conns.
+// widened has the SA asked for all its ports, unless d has the one with this GUID.
+func (d Directory) widened(j *job.Job, guid ibcm.GUID) Directory {
+	if d.byGUID[guid].GUID != 0 || d.faults != nil || !slices.ContainsFunc(j.Ports, onSubnet) || j.Client.RefreshNodes() != nil {
+		return d
+	}
+	return readDirectory(j)
+}
+
+// For has the SA asked about the peers of conns, and reads the directory.
 func For(j *job.Job, conns []ibcm.Conn) Directory {
-	if !slices.ContainsFunc(conns, func(conn ibcm.Conn) bool { return conn.Peer.LID != 0 }) {
+	wanted := map[ibcm.Device][]ibcm.LID{}
+	for _, conn := range conns {
+		if conn.Peer.LID != 0 {
+			wanted[conn.Device] = append(wanted[conn.Device], conn.Peer.LID)
+		}
+	}
+	if len(wanted) == 0 {
 		return Directory{ports: j.Ports}
 	}
-	return load(j, func(d Directory) bool {
-		return slices.ContainsFunc(conns, func(conn ibcm.Conn) bool {
-			return conn.Peer.Source(j.Ports).FirstLID != 0 && d.Node(conn.Device, conn.Peer).GUID == 0
-		})
-	})
+	for ours, lids := range wanted {
+		slices.Sort(lids)
+		_ = j.Client.WantNodes(ours, slices.Compact(lids)) // needs privilege too
+	}
+	return readDirectory(j)
+}
+
+// OfPeers is For with every connection. After it, the module can tell which of them a GUID names.
+func OfPeers(j *job.Job) Directory {
+	if slices.ContainsFunc(j.Ports, onSubnet) {
+		conns, _ := j.Client.Conns(ibcm.Selection{})
+		if d := For(j, conns); d.byGUID != nil {
+			return d
+		}
+	}
+	return readDirectory(j)
 }
 
 // Node returns the port that peer is, seen from ours, or the zero Node. The LID of a routed peer is not its own.
@@ -147,8 +165,8 @@ func PortOf(host ibcm.Source, ports []ibcm.Port) ibcm.GUID {
 	return ibcm.GUID(binary.BigEndian.Uint64(host.Prefix.Addr().AsSlice()[8:]))
 }
 
-// Load has the module fetch the ports of its subnets, unless what it knows is fresh.
-func Load(j *job.Job) Directory { return load(j, nil) }
+// LoadAll has the module fetch all ports of its subnets, for a command that cannot know whom it will have to name.
+func LoadAll(j *job.Job) { readDirectory(j).widened(j, 0) }
 
 // ByGUID returns the port that has guid, or else one of the node that has it, or the zero Node.
 func (d Directory) ByGUID(guid ibcm.GUID) ibcm.Node { return d.byGUID[guid] }

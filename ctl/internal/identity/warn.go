@@ -24,7 +24,7 @@ func Warnings(j *job.Job, hosts iter.Seq[ibcm.Source]) (warnings []error) {
 			continue
 		}
 		if d.ports == nil {
-			d = load(j, func(d Directory) bool { return d.byGUID[guid].GUID == 0 })
+			d = OfPeers(j).widened(j, guid)
 			warnings = d.faults
 		}
 		switch node := d.byGUID[guid]; {

@@ -9,6 +9,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/lists"
 )
 
 // AsOnTheWire reduces the request's source to what a real packet on its device would carry, and says what it changed.
@@ -43,13 +44,15 @@ func AsOnTheWire(j *job.Job, r *ibcm.Request, grh bool) (notes []string) {
 	}
 	if r.GUID != 0 && source.LID == 0 {
 		notes = append(notes, findLID(j, r))
+	} else if r.GUID == 0 && source.LID != 0 {
+		For(j, lists.Map(ports, func(p ibcm.Port) ibcm.Conn { return ibcm.Conn{Device: p.Device, Peer: *source} }))
 	}
 	return notes
 }
 
 // findLID looks up the LID of the request's GUID, and says how that went.
 func findLID(j *job.Job, r *ibcm.Request) string {
-	node := load(j, func(d Directory) bool { return d.byGUID[r.GUID].GUID != r.GUID }).byGUID[r.GUID]
+	node := readDirectory(j).widened(j, r.GUID).byGUID[r.GUID]
 	if node.GUID != r.GUID {
 		return fmt.Sprintf("the LID of %s is not known, so listens that match LIDs are left out; add --from lid:N", r.GUID)
 	}

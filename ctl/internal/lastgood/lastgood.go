@@ -6,15 +6,19 @@ package lastgood
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/folder"
 	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/netdev"
 )
 
 // Path names the file.
@@ -70,4 +74,33 @@ func Load(j *job.Job) (*config.File, error) {
 		return nil, fmt.Errorf("%s is cut off, or has been edited", Path(j))
 	}
 	return config.Read(Path(j), bytes.NewReader(body))
+}
+
+func interfacesPath(j *job.Job) string { return filepath.Join(j.StateDir, "interfaces.json") }
+
+// Interfaces says where the interfaces were that applied files have named. A boot loads its file before it has any.
+func Interfaces(j *job.Job) (known netdev.Known) {
+	// Without it, a file that names an absent interface is refused, and says so.
+	if text, err := os.ReadFile(interfacesPath(j)); err != nil || json.Unmarshal(text, &known) != nil {
+		return nil
+	}
+	return known
+}
+
+// KeepInterfaces adds to those.
+func KeepInterfaces(j *job.Job, found netdev.Known) {
+	known := netdev.Known{}
+	maps.Copy(known, Interfaces(j))
+	before := maps.Clone(known)
+	if maps.Copy(known, found); maps.EqualFunc(before, known, slices.Equal) {
+		return
+	}
+	dir, err := folder.Open(j.StateDir)
+	if err == nil {
+		defer dir.Close()
+		err = folder.Replace(interfacesPath(j), func(w io.Writer) error { return json.NewEncoder(w).Encode(known) })
+	}
+	if err != nil {
+		j.Warnf("the next boot may not know the interfaces in via: %w", err)
+	}
 }

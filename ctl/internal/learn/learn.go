@@ -8,7 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -22,22 +22,26 @@ import (
 )
 
 const learnedHeading = `# From "ibcmctl learn": the hosts that have had a connection since the module was loaded.
-# The listen "others" only reports whom it would refuse. Delete its last line to refuse them.
+# Each listen whose name ends in "others" only reports whom it would refuse. Delete its line "audit" to refuse them.
 `
 
-// use is a service, and where requests for it went.
-type use struct{ service, target ibcm.ServiceID }
+// Options says what is learned beside the incoming requests.
+type Options struct{ Outgoing, Verbs bool }
 
-func (u use) name() string {
-	// smb is two services.
-	name := cmp.Or(strings.TrimSuffix(u.service.Name(), "smb"), strings.ReplaceAll(u.service.String(), ":", "-"))
-	if u.target != u.service {
-		name += "-to-" + strings.ReplaceAll(u.target.String(), ":", "-")
+func (o Options) scopes() []ibcm.Scope {
+	scopes := []ibcm.Scope{ibcm.ScopeIn}
+	if o.Outgoing {
+		scopes = append(scopes, ibcm.ScopeOut)
 	}
-	return name + "-hosts"
+	if o.Verbs {
+		scopes = append(scopes, ibcm.ScopeVerbs)
+	}
+	return scopes
 }
 
-func only(id ibcm.ServiceID) ibcm.Service { return ibcm.Service{First: id, Last: id} }
+func scopeOf(conn ibcm.Conn) ibcm.Scope {
+	return ibcm.Listen{Outgoing: conn.Initiated, Verbs: conn.Kind == ibcm.KindVerbs}.Scope()
+}
 
 // wholePort widens a LID to all those of its port, from any of which the host may send.
 func wholePort(host ibcm.Source, ports []ibcm.Port) ibcm.Source {
@@ -49,37 +53,24 @@ func wholePort(host ibcm.Source, ports []ibcm.Port) ibcm.Source {
 	return host
 }
 
-// visit is a host that has used a service.
-type visit struct {
-	host    ibcm.Source
-	service ibcm.ServiceID
-}
-
-// learned makes a group and a listen for each use, and the audited reject.
-func learned(targets map[visit]ibcm.ServiceID) (groups []ibcm.Group, listens []ibcm.Listen) {
-	hosts := map[use][]ibcm.Source{}
-	for v, target := range targets {
-		hosts[use{v.service, target}] = append(hosts[use{v.service, target}], v.host)
+// hasSeveralAddresses leaves out those that every interface has by itself.
+func hasSeveralAddresses(ports []ibcm.Port, conns []ibcm.Conn) bool {
+	addresses := lists.Map(conns, func(conn ibcm.Conn) netip.Addr { return conn.Local.Address })
+	for _, port := range ports {
+		addresses = append(addresses, lists.Map(port.Networks, func(n ibcm.Network) netip.Addr { return n.Address })...)
 	}
-	for _, u := range slices.SortedFunc(maps.Keys(hosts), func(a, b use) int {
-		return cmp.Or(cmp.Compare(a.service, b.service), cmp.Compare(a.target, b.target))
-	}) {
-		listen := ibcm.Listen{Name: u.name(), Service: only(u.service), From: []ibcm.Source{{Group: u.name()}}}
-		if u.target != u.service {
-			listen.Action = ibcm.Action{Verdict: ibcm.Steer, Targets: only(u.target)}
-		}
-		groups, listens = append(groups, ibcm.Group{Name: u.name(), Members: ibcm.SortSources(hosts[u])}), append(listens, listen)
-	}
-	every, _ := ibcm.ParseService("any")
-	return groups, append(listens, ibcm.Listen{Name: "others", Service: every, Action: ibcm.Action{Verdict: ibcm.Reject}, Audit: true})
+	addresses = slices.DeleteFunc(addresses, func(a netip.Addr) bool { return !a.IsValid() || a.IsLinkLocalUnicast() })
+	return len(lists.Set(addresses, func(a netip.Addr) netip.Addr { return a })) > 1
 }
 
 // visits names the hosts of conns, by GUID where the SA has one, and leaves out those that are banned. If a host's
 // requests for one service have gone to several targets, the last in conns counts. It also returns the ports' descriptions.
 func visits(j *job.Job, conns []ibcm.Conn, inForce []ibcm.Ban) (map[visit]ibcm.ServiceID, map[string]string) {
 	targets, descriptions := map[visit]ibcm.ServiceID{}, map[string]string{}
-	known := identity.For(j, conns)
-	bannedPorts := lists.Set(inForce, func(ban ibcm.Ban) ibcm.GUID { return identity.PortOf(ban.Hosts, j.Ports) })
+	known, several := identity.For(j, conns), hasSeveralAddresses(j.Ports, conns)
+	bannedPorts := lists.Set(inForce, func(ban ibcm.Ban) ibcm.Banned {
+		return ibcm.Banned{Hosts: ibcm.Source{GUID: identity.PortOf(ban.Hosts, j.Ports)}, Via: ban.Via}
+	})
 	var banned, byLID bool
 	for _, conn := range conns {
 		host, node := wholePort(conn.Peer.Source(j.Ports), j.Ports), known.Node(conn.Device, conn.Peer)
@@ -87,15 +78,17 @@ func visits(j *job.Job, conns []ibcm.Conn, inForce []ibcm.Ban) (map[visit]ibcm.S
 			node = known.ByGUID(conn.GUID)
 			node.GUID = conn.GUID
 		}
-		if bans.Overlapping(inForce, host) != "" || node.GUID != 0 && bannedPorts[node.GUID] {
+		port := ibcm.Source{GUID: node.GUID}
+		if bans.Overlapping(inForce, ibcm.Banned{Hosts: host, Via: conn.Via}) != "" ||
+			node.GUID != 0 && (bannedPorts[ibcm.Banned{Hosts: port}] || bannedPorts[ibcm.Banned{Hosts: port, Via: conn.Via}]) {
 			banned = true
 			continue
 		}
 		if node.GUID != 0 {
-			host = ibcm.Source{GUID: node.GUID}
+			host = port
 			descriptions[host.String()] = node.Description
 		}
-		targets[visit{host, conn.Service}], byLID = conn.Target, byLID || host.FirstLID != 0
+		targets[visit{host, useOf(conn, several)}], byLID = conn.Target-conn.Service, byLID || host.FirstLID != 0
 	}
 	if banned {
 		j.Note("note: banned hosts are left out")
@@ -130,9 +123,43 @@ func (f *File) WriteTOML(out io.Writer) error {
 	return err
 }
 
+// withPresent adds the incoming connections that the history may have lost. For one that it has, it knows more. What it
+// has of a host's requests for a service, the present target of those overrides.
+func withPresent(past, present []ibcm.Conn, forgetful bool) []ibcm.Conn {
+	type request struct {
+		peer    ibcm.Peer
+		service ibcm.ServiceID
+	}
+	incoming := func(conn ibcm.Conn) bool { return conn.Kind == ibcm.KindCM && !conn.Initiated }
+	present = slices.DeleteFunc(present, func(conn ibcm.Conn) bool { return !incoming(conn) || conn.State != ibcm.ConnEstablished })
+	targets := map[request]map[ibcm.Via]ibcm.ServiceID{}
+	for _, conn := range present {
+		r := request{conn.Peer, conn.Service}
+		if targets[r] == nil {
+			targets[r] = map[ibcm.Via]ibcm.ServiceID{}
+		}
+		targets[r][conn.Via] = conn.Target
+	}
+	recorded := map[request]bool{}
+	for i, conn := range past {
+		if r := (request{conn.Peer, conn.Service}); incoming(conn) {
+			recorded[r], past[i].Target = true, cmp.Or(targets[r][conn.Via], conn.Target)
+		}
+	}
+	for _, conn := range present {
+		if conn.Peer.LID != 0 {
+			conn.Local = ibcm.Peer{} // which is not the address that it asked for
+		}
+		if !recorded[request{conn.Peer, conn.Service}] || forgetful && conn.Local.Address.IsValid() {
+			past = append(past, conn)
+		}
+	}
+	return past
+}
+
 // Hosts makes a configuration that admits the hosts which are or have been connected.
-func Hosts(j *job.Job) (*File, error) {
-	past, err := j.Client.History()
+func Hosts(j *job.Job, o Options) (*File, error) {
+	past, err := j.Client.WholeHistory()
 	if err != nil {
 		return nil, err
 	}
@@ -160,16 +187,21 @@ func Hosts(j *job.Job) (*File, error) {
 	if len(running.Listens) > 0 {
 		j.Note("note: this takes the place of the %s that the module has, with any rejects and limits", words.Counted(len(running.Listens), "listen"))
 	}
-	present = slices.DeleteFunc(present, func(conn ibcm.Conn) bool {
-		return conn.Kind != ibcm.KindCM || conn.Initiated || conn.State != ibcm.ConnEstablished
+	counts := map[ibcm.Scope]int{}
+	past = slices.DeleteFunc(past, func(conn ibcm.Conn) bool {
+		counts[scopeOf(conn)]++
+		return !slices.Contains(o.scopes(), scopeOf(conn))
 	})
-	targets, descriptions := visits(j, append(past, present...), inForce)
+	if !o.Verbs && counts[ibcm.ScopeVerbs] > 0 {
+		j.Note("note: programs here have connected queue pairs without the CM, which these listens do not cover; --verbs learns those")
+	}
+	targets, descriptions := visits(j, withPresent(past, present, j.Status.Forgotten > 0), inForce)
 	if len(targets) == 0 {
 		j.Warnf("no host has connected since the module was loaded, so without its audit this file would refuse all")
 	}
 
 	old := running.Groups
-	running.Groups, running.Listens = learned(targets)
+	running.Groups, running.Listens = learned(targets, o.scopes())
 	// The limits stay, and so must the groups that they exempt.
 	for _, group := range old {
 		exempt := func(l ibcm.MADLimit) bool { return slices.Contains(l.Groups(), group.Name) }
@@ -178,5 +210,11 @@ func Hosts(j *job.Job) (*File, error) {
 			running.Groups = append(running.Groups, group)
 		}
 	}
-	return &File{config.Export(running), descriptions}, nil
+	document := config.Export(running)
+	for i, l := range running.Listens {
+		if l.Service == ibcm.IPoIB {
+			document.Listens[i].Service = "ipoib"
+		}
+	}
+	return &File{document, descriptions}, nil
 }

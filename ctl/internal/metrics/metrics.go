@@ -18,6 +18,7 @@ import (
 	"ibcm/ctl/internal/boot"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/upgrade"
 	"ibcm/ctl/internal/words"
 )
@@ -81,7 +82,7 @@ func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {
 	mads := s.family("mads_received_total", "MADs received, by port, class and kind.", "device", "port", "class", "kind")
 	cached := s.family("sa_cached", "1 if the SA's capabilities are known.", "device", "port")
 	nodes := s.family("sa_nodes", "Ports of the subnet whose GUIDs are known.", "device", "port")
-	nodesAge := s.family("sa_nodes_age_seconds", "Since the SA last gave all of those.", "device", "port")
+	nodesAge := s.family("sa_nodes_age_seconds", "Since the SA last answered about one of those.", "device", "port")
 	for _, p := range ports {
 		name, port := p.Device.Name, strconv.Itoa(int(p.Device.Port))
 		for id, value := range p.Counters {
@@ -101,6 +102,27 @@ func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {
 		if sa.Type != ibcm.SANone {
 			cached(bit(sa.Cached()), sa.Device.Name, strconv.Itoa(int(sa.Device.Port)))
 		}
+	}
+}
+
+// addTenants needs privilege. It has a series for each VLAN and partition that a port is on, or that a connection uses.
+func (s *snapshot) addTenants(j *job.Job) {
+	conns, err := j.Client.Conns(ibcm.Selection{})
+	if err != nil {
+		return
+	}
+	counts := map[netdev.Place]uint64{}
+	for _, p := range j.Ports {
+		for _, via := range p.Vias() {
+			counts[netdev.Place{Device: p.Device, Via: via}] = 0
+		}
+	}
+	for _, conn := range conns {
+		counts[netdev.Place{Device: conn.Device, Via: conn.Via}]++
+	}
+	add := s.family("via_connections", "Connections, by port and by VLAN or partition.", "device", "port", "via")
+	for place, count := range counts {
+		add(count, place.Device.Name, strconv.Itoa(int(place.Device.Port)), place.Via.String())
 	}
 }
 
@@ -137,6 +159,7 @@ func read(j *job.Job, withListens bool) (s snapshot, err error) {
 	}
 	s.addStatus(j.Status)
 	s.addPorts(j.Ports, sas)
+	s.addTenants(j)
 	listens, err := j.Client.ListensContext(j.Ctx)
 	if err != nil {
 		return nil, err

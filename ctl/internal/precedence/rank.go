@@ -22,6 +22,8 @@ type piece struct {
 	device  ibcm.Device
 	source  ibcm.Source
 	data    ibcm.Data
+	via     ibcm.Via
+	users   *ibcm.Users
 	honest  bool // claimed-from is "same"
 }
 
@@ -46,11 +48,19 @@ func pieces(l *ibcm.Listen) (all []piece) {
 	return all
 }
 
-// appendPieces appends p once for each service and device of its listen.
+// appendPieces appends p once for each service, device, via and range of users of its listen.
 func appendPieces(all []piece, p piece) []piece {
 	for _, p.service = range p.listen.Services() {
 		for _, p.device = range p.listen.Devices() {
-			all = append(all, p)
+			for _, p.via = range ibcm.OrAny(p.listen.Vias) {
+				for i := range p.listen.Users {
+					p.users = &p.listen.Users[i]
+					all = append(all, p)
+				}
+				if p.users == nil {
+					all = append(all, p)
+				}
+			}
 		}
 	}
 	return all
@@ -66,6 +76,12 @@ func (p piece) rank() rank {
 	}
 	if p.source.FirstLID != 0 {
 		count += bits.LeadingZeros32(uint32(p.source.LastLID - p.source.FirstLID))
+	}
+	if p.via != 0 {
+		count += 16
+	}
+	if p.users != nil {
+		count += bits.LeadingZeros32(uint32(p.users.Last - p.users.First))
 	}
 	if p.honest {
 		count++

@@ -13,10 +13,10 @@ func (p piece) matchesAll() bool {
 }
 
 // deciders gives the pieces that can decide a request for id on port, in the order of precedence.
-func deciders(id ibcm.ServiceID, port ibcm.Port, listens []*ibcm.Listen) (found []piece) {
+func deciders(id ibcm.ServiceID, port ibcm.Port, via ibcm.Via, listens []*ibcm.Listen) (found []piece) {
 	for _, l := range listens {
 		if slices.ContainsFunc(l.Services(), func(s ibcm.Service) bool { return s.Has(id) }) {
-			found = append(found, slices.DeleteFunc(pieces(l), func(p piece) bool { return !p.service.Has(id) || !port.In(p.device) })...)
+			found = append(found, slices.DeleteFunc(pieces(l), func(p piece) bool { return !p.service.Has(id) || !port.In(p.device) || !p.via.Covers(via) })...)
 		}
 	}
 	// A group is taken at its best, so that no host which may get in is left out.
@@ -31,21 +31,22 @@ func deciders(id ibcm.ServiceID, port ibcm.Port, listens []*ibcm.Listen) (found 
 	return found
 }
 
-// Reach says through which listens a host can get to a service on one port. The service is open if a host
+// Reach says through which listens a host can get to a service on one port and via. The service is open if a host
 // that no listen names gets there too.
-func Reach(id ibcm.ServiceID, port ibcm.Port, listens []ibcm.Listen) (admitting []*ibcm.Listen, open bool) {
+func Reach(id ibcm.ServiceID, port ibcm.Port, via ibcm.Via, listens []ibcm.Listen) (admitting []*ibcm.Listen, open bool) {
 	var enforced []*ibcm.Listen
 	steersHere := func(l *ibcm.Listen) bool { return l.Action.Verdict == ibcm.Steer && l.Action.Targets.Has(id) }
 	for i := range listens {
 		// A listen that is not shown whole may refuse fewer requests than it appears to.
-		if l := &listens[i]; !l.Audit && l.Owner == "" && !(l.Incomplete && l.Refuses()) && slices.ContainsFunc(l.Devices(), port.In) {
+		if l := &listens[i]; l.Scope() == ibcm.ScopeIn && (l.Vias == nil || slices.Contains(l.Vias, via)) &&
+			!l.Audit && l.Owner == "" && !(l.Incomplete && l.Refuses()) && slices.ContainsFunc(l.Devices(), port.In) {
 			if enforced = append(enforced, l); steersHere(l) {
 				admitting = append(admitting, l)
 			}
 		}
 	}
 	listed := map[*ibcm.Listen]bool{}
-	for _, p := range deciders(id, port, enforced) {
+	for _, p := range deciders(id, port, via, enforced) {
 		accepts := p.listen.Action.Verdict == ibcm.Accept
 		if p.matchesAll() {
 			return admitting, accepts || steersHere(p.listen)

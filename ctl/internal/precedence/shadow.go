@@ -20,21 +20,26 @@ const shadowBudget = 20_000_000
 
 // shape is what a piece compares. Ranges, which do not reduce to a mask, stand here whole.
 type shape struct {
-	services   ibcm.Service // if more than one
-	lids       ibcm.Source  // if more than one
-	oneService bool
-	oneLID     bool
-	honest     bool
-	named      bool // by a GUID or a group
-	fromBits   int  // -1 for no address
-	device     ibcm.Device
-	mask       [ibcm.DataLen]byte
+	services         ibcm.Service // if more than one
+	lids             ibcm.Source  // if more than one
+	users            ibcm.Users   // if hasUsers and more than one
+	scope            ibcm.Scope
+	hasVia, hasUsers bool
+	oneService       bool
+	oneLID           bool
+	honest           bool
+	named            bool // by a GUID or a group
+	fromBits         int  // -1 for no address
+	device           ibcm.Device
+	mask             [ibcm.DataLen]byte
 }
 
 // value is what those comparisons must find.
 type value struct {
 	service ibcm.ServiceID
 	lid     ibcm.LID
+	via     ibcm.Via
+	user    ibcm.UID
 	from    netip.Addr
 	guid    ibcm.GUID
 	group   string
@@ -43,6 +48,10 @@ type value struct {
 
 func (p piece) shape() shape {
 	s := shape{fromBits: p.source.Prefix.Bits(), honest: p.honest, named: p.named(), device: p.device, mask: p.data.Mask}
+	s.scope, s.hasVia, s.hasUsers = p.listen.Scope(), p.via != 0, p.users != nil
+	if s.hasUsers && p.users.First != p.users.Last {
+		s.users = *p.users
+	}
 	if s.oneService = p.service.First == p.service.Last; !s.oneService {
 		s.services = p.service
 	}
@@ -52,11 +61,19 @@ func (p piece) shape() shape {
 	return s
 }
 
+func (s *shape) mayHold(users *ibcm.Users) bool {
+	if users == nil || s.users == (ibcm.Users{}) {
+		return users != nil && users.First == users.Last
+	}
+	return s.users.First <= users.First && users.Last <= s.users.Last
+}
+
 // within returns the value that a piece of shape s must have to contain p, if one can.
 func (p piece) within(s *shape) (v value, ok bool) {
 	service, source := p.service, p.source
 	switch {
-	case s.oneService && service.First != service.Last, !s.oneService && !s.services.Contains(service),
+	case s.scope != p.listen.Scope(), s.hasVia && p.via == 0, s.hasUsers && !s.mayHold(p.users),
+		s.oneService && service.First != service.Last, !s.oneService && !s.services.Contains(service),
 		s.oneLID && (source.FirstLID == 0 || source.FirstLID != source.LastLID),
 		s.lids.FirstLID != 0 && (source.FirstLID < s.lids.FirstLID || source.LastLID > s.lids.LastLID),
 		s.fromBits > source.Prefix.Bits(), !s.device.Contains(p.device), s.honest && !p.honest, s.named && !p.named(),
@@ -72,6 +89,12 @@ func (p piece) within(s *shape) (v value, ok bool) {
 	}
 	if s.oneService {
 		v.service = service.First
+	}
+	if s.hasVia {
+		v.via = p.via
+	}
+	if s.hasUsers && s.users == (ibcm.Users{}) {
+		v.user = p.users.First
 	}
 	if s.named {
 		v.guid, v.group = source.GUID, source.Group

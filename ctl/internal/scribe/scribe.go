@@ -42,6 +42,8 @@ type likeness struct {
 	cause   ibcm.Cause
 	reason  ibcm.Reason
 	closer  ibcm.Closer
+	via     ibcm.Via
+	owner   string
 }
 
 // scribe writes events to the journal, at a bounded rate.
@@ -74,7 +76,7 @@ func journalFields(event ibcm.Event) (map[string]string, error) {
 }
 
 func (s *scribe) write(event ibcm.Event) error {
-	key, priority := likeness{event.Kind, event.Peer, 0, event.Listen, event.Cause, event.Reason, event.Closer}, journal.PriNotice
+	key, priority := likeness{event.Kind, event.Peer, 0, event.Listen, event.Cause, event.Reason, event.Closer, event.Via, event.Owner}, journal.PriNotice
 	if event.Service != nil {
 		key.service, priority = *event.Service, journal.PriWarning
 	}
@@ -92,7 +94,7 @@ func (s *scribe) write(event ibcm.Event) error {
 	case event.Peer != ibcm.Peer{} && s.written[key]:
 		s.alike++
 	// No peer can cause a change, so every one is recorded.
-	case event.UID == nil && !s.limits[event.Kind].Allow():
+	case (event.UID == nil || event.Kind == ibcm.EventRequest) && !s.limits[event.Kind].Allow():
 		s.over++
 	default:
 		s.written[key] = true

@@ -21,7 +21,7 @@ var goEnums = []goEnum{
 }
 
 var (
-	spellings   = map[string]string{"roce": "RoCE", "qos": "QoS", "pkey": "PKey", "portinfo": "PortInfo", "guids": "GUIDs"}
+	spellings   = map[string]string{"roce": "RoCE", "qos": "QoS", "pkey": "PKey", "portinfo": "PortInfo", "guids": "GUIDs", "vlans": "VLANs"}
 	initialisms = strings.Fields("cm devx dg dgid dlid dt gid grh guid hdr id lmc mad mtu ndr pa pid qp qp1 qpn sgid sl slid sm ud uid")
 )
 

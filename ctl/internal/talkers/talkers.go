@@ -19,6 +19,7 @@ import (
 type Row struct {
 	Class          ibcm.Class `json:"class"`
 	Name           string     `json:"name"`
+	Via            ibcm.Via   `json:"via,omitempty"`
 	Requests       uint64     `json:"requests"`
 	Duplicates     uint64     `json:"duplicates"`
 	DuplicateShare float64    `json:"duplicate_share"`
@@ -27,7 +28,7 @@ type Row struct {
 }
 
 // busiest sums talkers by name, and keeps the first few of each class.
-func busiest(talkers []ibcm.Talker, most int, name func(ibcm.Talker) string) []Row {
+func busiest(talkers []ibcm.Talker, most int, name func(ibcm.Talker) Row) []Row {
 	result := []Row{}
 	// The CM and the SA come first.
 	classes := lists.Map(talkers, func(t ibcm.Talker) ibcm.Class { return t.Class })
@@ -35,14 +36,14 @@ func busiest(talkers []ibcm.Talker, most int, name func(ibcm.Talker) string) []R
 	classes = slices.DeleteFunc(slices.Compact(classes), func(c ibcm.Class) bool { return c == ibcm.ClassCM || c == ibcm.ClassSA })
 	for _, class := range append([]ibcm.Class{ibcm.ClassCM, ibcm.ClassSA}, classes...) {
 		var rows []Row
-		place := map[string]int{}
+		place := map[Row]int{}
 		for _, t := range talkers {
 			if t.Class != class || t.Requests == 0 {
 				continue
 			}
 			key := name(t)
 			if _, seen := place[key]; !seen {
-				place[key], rows = len(rows), append(rows, Row{Class: class, Name: key})
+				place[key], rows = len(rows), append(rows, Row{Class: class, Name: key.Name, Via: key.Via})
 			}
 			row := &rows[place[key]]
 			row.Requests += t.Requests
@@ -51,7 +52,7 @@ func busiest(talkers []ibcm.Talker, most int, name func(ibcm.Talker) string) []R
 			row.DuplicateShare = float64(row.Duplicates) / float64(row.Requests)
 		}
 		slices.SortFunc(rows, func(a, b Row) int {
-			return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Name, b.Name))
+			return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Via, b.Via))
 		})
 		result = append(result, rows[:min(most, len(rows))]...)
 	}
@@ -94,8 +95,8 @@ func Busiest(j *job.Job, ports []ibcm.Port, interval time.Duration, most int) (T
 	wanted := lists.Set(ports, func(p ibcm.Port) ibcm.Device { return p.Device })
 	talkers = slices.DeleteFunc(talkers, func(t ibcm.Talker) bool { return !wanted[t.Device] })
 	top := Top{
-		Services: busiest(talkers, most, func(t ibcm.Talker) string { return words.Subject(t.Class, t.Service) }),
-		Sources:  busiest(talkers, most, func(t ibcm.Talker) string { return t.Source.String() }),
+		Services: busiest(talkers, most, func(t ibcm.Talker) Row { return Row{Name: words.Subject(t.Class, t.Service)} }),
+		Sources:  busiest(talkers, most, func(t ibcm.Talker) Row { return Row{Name: t.Source.String(), Via: t.Via} }),
 	}
 	peers := lists.Map(talkers, func(t ibcm.Talker) ibcm.Conn { return ibcm.Conn{Device: t.Device, Peer: t.Source} })
 	known := identity.For(j, peers)

@@ -31,6 +31,10 @@ const ConnectionsMax = 1000000
 const MembersMax = 1000000
 const GroupsMax = 65536
 const NoteMax = 191
+const VlanMax = 4094
+const ViaUntagged = 4096
+const ViaPkey = 32768
+const NetworksMax = 1024
 
 const (
 	ActionAccept = 0
@@ -60,9 +64,10 @@ const (
 	CauseTableFull      = 7
 	CauseUnknownSource  = 8
 	CauseTotal          = 9
+	CauseUnknownVia     = 10
 )
 
-var CauseNames = []string{"none", "limit", "malformed", "closed", "path", "banned", "max-connections", "table-full", "unknown-source", "total"}
+var CauseNames = []string{"none", "limit", "malformed", "closed", "path", "banned", "max-connections", "table-full", "unknown-source", "total", "unknown-via"}
 
 const (
 	CounterCmUnmatched       = 0
@@ -111,9 +116,12 @@ const (
 	CounterConnAdopted       = 43
 	CounterRejectWithheld    = 44
 	CounterQpRefused         = 45
+	CounterCmUnknownVia      = 46
+	CounterCmOutRefused      = 47
+	CounterCmOutUnseen       = 48
 )
 
-var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited", "conn-displaced", "conn-adopted", "reject-withheld", "qp-refused"}
+var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited", "conn-displaced", "conn-adopted", "reject-withheld", "qp-refused", "cm-unknown-via", "cm-out-refused", "cm-out-unseen"}
 
 const (
 	SATypeUnknown = 0
@@ -394,7 +402,10 @@ const (
 	APortQp1Dead      = 15
 	APortDevxContexts = 16
 	APortFormerName   = 17
-	APortMax          = 17
+	APortNetworks     = 18
+	APortHidesVlans   = 19
+	APortDevx         = 20
+	APortMax          = 20
 )
 
 const (
@@ -438,7 +449,11 @@ const (
 	AListenFromGuid       = 32
 	AListenFromGroup      = 33
 	AListenHidden         = 34
-	AListenMax            = 34
+	AListenVia            = 35
+	AListenUser           = 36
+	AListenOutgoing       = 37
+	AListenVerbs          = 38
+	AListenMax            = 38
 )
 
 const (
@@ -457,22 +472,27 @@ const (
 )
 
 const (
-	AExplainService   = 1
-	AExplainAddress   = 2
-	AExplainLID       = 3
-	AExplainData      = 4
-	AExplainDevice    = 5
-	AExplainPort      = 6
-	AExplainWinner    = 7
-	AExplainCandidate = 8
-	AExplainConsumer  = 9
-	AExplainClosed    = 10
-	AExplainBan       = 11
-	AExplainGuid      = 12
-	AExplainUnknown   = 13
-	AExplainRival     = 14
-	AExplainWinsBy    = 15
-	AExplainMax       = 15
+	AExplainService    = 1
+	AExplainAddress    = 2
+	AExplainLID        = 3
+	AExplainData       = 4
+	AExplainDevice     = 5
+	AExplainPort       = 6
+	AExplainWinner     = 7
+	AExplainCandidate  = 8
+	AExplainConsumer   = 9
+	AExplainClosed     = 10
+	AExplainBan        = 11
+	AExplainGuid       = 12
+	AExplainUnknown    = 13
+	AExplainRival      = 14
+	AExplainWinsBy     = 15
+	AExplainVia        = 16
+	AExplainOutgoing   = 17
+	AExplainVerbs      = 18
+	AExplainUid        = 19
+	AExplainUnknownVia = 20
+	AExplainMax        = 20
 )
 
 const (
@@ -569,7 +589,8 @@ const (
 	ATalkerRequests   = 7
 	ATalkerDuplicates = 8
 	ATalkerPeak       = 9
-	ATalkerMax        = 9
+	ATalkerVia        = 10
+	ATalkerMax        = 10
 )
 
 const (
@@ -635,14 +656,17 @@ const (
 	AEventRemovedMembers = 47
 	AEventNote           = 48
 	AEventRulesKept      = 49
-	AEventMax            = 49
+	AEventVia            = 50
+	AEventNamedVia       = 51
+	AEventMax            = 51
 )
 
 const (
 	AEndAddress = 1
 	AEndLID     = 2
 	AEndPort    = 3
-	AEndMax     = 3
+	AEndVia     = 4
+	AEndMax     = 4
 )
 
 const (
@@ -671,11 +695,11 @@ const (
 	AConnUid          = 23
 	AConnOlder        = 24
 	AConnEnd          = 25
-	AConnPkey         = 26
-	AConnSl           = 27
-	AConnGidType      = 28
-	AConnPeerGuid     = 29
-	AConnData         = 30
+	AConnSl           = 26
+	AConnGidType      = 27
+	AConnPeerGuid     = 28
+	AConnData         = 29
+	AConnVia          = 30
 	AConnMax          = 30
 )
 
@@ -694,7 +718,9 @@ const (
 	ASelectionHandle       = 12
 	ASelectionVerbs        = 13
 	ASelectionUnsure       = 14
-	ASelectionMax          = 14
+	ASelectionVia          = 15
+	ASelectionOwn          = 16
+	ASelectionMax          = 16
 )
 
 const (
@@ -704,7 +730,8 @@ const (
 	ABanAuthor = 4
 	ABanHits   = 5
 	ABanForce  = 6
-	ABanMax    = 6
+	ABanVia    = 7
+	ABanMax    = 7
 )
 
 const (
@@ -728,7 +755,8 @@ const (
 	ANodeGuid        = 4
 	ANodeNodeGuid    = 5
 	ANodeDescription = 6
-	ANodeMax         = 6
+	ANodeWanted      = 7
+	ANodeMax         = 7
 )
 
 const (

@@ -84,6 +84,14 @@ func User(uid ibcm.UID) string {
 }
 
 // Hosts names the first few of some hosts.
-func Hosts(hosts []ibcm.Source) string {
-	return strings.Join(Shortened(lists.Map(hosts, ibcm.Source.String)), ", ")
+func Hosts[T fmt.Stringer](hosts []T) string {
+	return strings.Join(Shortened(lists.Map(hosts, T.String)), ", ")
+}
+
+// On follows the name of a host with its via, unless that is the one of a fabric without tenants.
+func On(host any, via ibcm.Via) string {
+	if via == 0 || via == ibcm.Untagged || via == ibcm.DefaultPKey {
+		return fmt.Sprint(host)
+	}
+	return fmt.Sprintf("%s via %s", host, via)
 }

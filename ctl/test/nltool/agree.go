@@ -37,6 +37,9 @@ var smallWorld = []key{
 		func(r *ibcm.Request, way int) {
 			r.Device = []ibcm.Device{{Name: "a", Port: 1}, {Name: "a", Port: 2}, {Name: "b", Port: 1}, {Name: "c", Port: 1}}[way]
 		}},
+	{"via", []string{"untagged", "vlan:5", "pkey:0x8005"}, 4,
+		func(r *ibcm.Request, way int) { r.Via = []ibcm.Via{ibcm.Untagged, 5, 0x8005, 6}[way] }},
+	{"user", []string{"4", "5", "4-5", "5-6", "4-6", "0-7"}, 6, func(r *ibcm.Request, way int) { r.UID = ibcm.UID(4 + way) }},
 }
 
 type comparison struct {
@@ -66,9 +69,15 @@ func (c *comparison) shadows() {
 	order := c.Perm(len(smallWorld))
 	keys := []key{smallWorld[order[0]], smallWorld[order[1]]}
 	check(c.client.FlushListens())
+	// Only what this host connects has a user, and that has no data.
+	verbs := keys[0].name == "user" || keys[1].name == "user"
+	keys = slices.DeleteFunc(keys, func(k key) bool { return verbs && (k.name == "data" || k.name == "service") })
 	var listens []ibcm.Listen
 	for _, i := range c.Perm(2 + c.IntN(2)*3) {
 		values := ibcm.Values{"name": {fmt.Sprint("l", i)}, "service": {"any"}, "action": {"drop"}, "priority": {c.pick("0", "0", "0", "1")}}
+		if verbs {
+			values["service"], values["action"] = []string{"verbs"}, []string{"reject"}
+		}
 		for _, k := range keys {
 			if c.IntN(3) > 0 {
 				values[k.name] = []string{c.pick(k.values...)}
@@ -81,7 +90,7 @@ func (c *comparison) shadows() {
 		}
 	}
 	won := map[string]bool{}
-	c.winners(keys, ibcm.Request{}, won)
+	c.winners(keys, ibcm.Request{Via: ibcm.Untagged, Verbs: verbs}, won)
 	losers := must(precedence.NeverWin(listens))
 	c.losers += len(losers)
 	for _, l := range listens {
@@ -104,7 +113,7 @@ func (c *comparison) reach() {
 	for _, i := range c.Perm(5) {
 		values := ibcm.Values{"name": {fmt.Sprint("l", i)}, "service": {c.pick(smallWorld[0].values...)},
 			"action": {c.pick("accept", "drop")}, "priority": {c.pick("0", "0", "0", "1")}}
-		for _, k := range []key{from, smallWorld[3]} {
+		for _, k := range []key{from, smallWorld[3], smallWorld[4]} {
 			if c.IntN(2) == 0 {
 				values[k.name] = []string{c.pick(k.values...)}
 			}
@@ -115,9 +124,9 @@ func (c *comparison) reach() {
 			listens = append(listens, listen)
 		}
 	}
-	admitting, open := precedence.Reach(5, port, listens)
+	admitting, open := precedence.Reach(5, port, ibcm.Untagged, listens)
 	for way := range from.ways {
-		request := ibcm.Request{Service: 5, Device: port.Device}
+		request := ibcm.Request{Service: 5, Device: port.Device, Via: ibcm.Untagged}
 		from.set(&request, way)
 		winner := must(c.client.Explain(request)).Winner
 		admitted := winner == nil || winner.Action.Verdict == ibcm.Accept
@@ -145,6 +154,13 @@ func (c *comparison) entries() {
 	}
 	if c.IntN(2) == 0 {
 		values["data"], values["device"] = []string{c.pick("40:01", "1:40/f0", "1:60/f0")}, []string{c.pick("a", "a,b:1", "a:1,a:2,c")}
+	}
+	if c.IntN(3) == 0 {
+		values["via"] = []string{c.pick("untagged", "vlan:5,pkey:0x8001")}
+	}
+	if c.IntN(3) == 0 {
+		values = ibcm.Values{"name": {"a"}, "direction": {"out"}, "action": {"reject"}, "service": values["service"],
+			"user": {span("%d-%d", 70000), "0"}, "via": {"vlan:5,vlan:6"}}
 	}
 	listen, err := ibcm.ParseListen(values)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/lists"
 )
 
 func hosts(first, count int) []ibcm.Source {
@@ -54,5 +55,5 @@ func groupLimits() {
 	}
 	_, err := client.Ban(bans...)
 	expect("one ban too many", err, unix.ENOSPC)
-	check(client.Unban(hosts(0, len(bans)-1)...))
+	check(client.Unban(lists.Map(bans[:len(bans)-1], ibcm.Ban.Whom)...))
 }

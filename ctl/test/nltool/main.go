@@ -112,7 +112,7 @@ func failBan() {
 		return err
 	}, func(err error) {
 		if bans := must(client.Bans()); err == nil {
-			check(client.Unban(hosts...))
+			check(client.Unban(ibcm.Banned{Hosts: hosts[0]}, ibcm.Banned{Hosts: hosts[1]}))
 		} else if len(bans) > 0 || !errors.Is(err, unix.ENOMEM) {
 			log.Fatalf("after %v: %v", err, bans)
 		}
