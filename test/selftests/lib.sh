@@ -279,7 +279,9 @@ follow_guide() {
 # clean_up STATUS: called after each test.
 clean_up() {
 	local file module program
-	((${1:-0} < 128)) || for program in nltool cmtool qptool madtool wiretool ibcmctl; do pkill -9 -x $program; done
+	# One that is left would keep its queue pairs, which the next test may count.
+	pkill -9 -x qptool
+	((${1:-0} < 128)) || for program in nltool cmtool madtool wiretool ibcmctl; do pkill -9 -x $program; done
 	for file in "$TMP"/*.pid; do
 		[[ -e $file ]] && kill -9 "$(<"$file")" && await gone "$(<"$file")"
 	done
