@@ -13,7 +13,10 @@
  *
  * ib_cm gets a new device before we do, and some cannot be hooked at all. So if there is a rule,
  * the gate also stops the requests for a device that we do not have. Their senders ask again.
+ * Not so during an unload, which can have to wait for a long time with no device attached.
  */
+#include <linux/module.h>
+
 #include "attach/ftrace.h"
 #include "attach/gate.h"
 #include "attach/sight.h"
@@ -51,7 +54,8 @@ static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftra
 	struct ibcm_port *port;
 
 	if (likely(mad->mgmt_class == IB_MGMT_CLASS_CM)) {
-		if (ibcm_cm_is_request(mad) && is_ruled() && !is_attached(agent->device))
+		if (ibcm_cm_is_request(mad) && is_ruled() && !is_attached(agent->device) &&
+		    module_is_live(THIS_MODULE))
 			mad->attr_id = 0;
 		return;
 	}

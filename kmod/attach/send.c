@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sorts each outgoing MAD to the part of the module that it concerns. */
+#include <linux/module.h>
+
 #include "attach/audit.h"
 #include "attach/hook.h"
 #include "attach/send.h"
@@ -68,11 +70,13 @@ void ibcm_send_posted(struct ib_mad_send_buf *buf)
 	bool watched = ibcm_sight_wanted(), followed = watched && is_from_ib_cm(buf);
 	struct ibcm_peer peer;
 
-	/* The listens hold also while send_tap is off. */
-	if (cm && ibcm_cm_is_request(mad))
-		ibcm_outgoing(port, buf, followed);
-	else if (followed)
+	/* The listens hold also while send_tap is off, but not once an unload has let go of the port. */
+	if (cm && ibcm_cm_is_request(mad)) {
+		if (port || module_is_live(THIS_MODULE))
+			ibcm_outgoing(port, buf, followed);
+	} else if (followed) {
 		ibcm_follow_sent(buf->mad);
+	}
 	if (followed)
 		ibcm_audit_posted(port, mad);
 	if (!port || !watched || (!cm && !answer && !capture))

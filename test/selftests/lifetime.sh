@@ -67,6 +67,7 @@ test_unloading_waits_for_a_foreign_hook() {
 	add no tcp:7001 reject
 	load foreign
 	is "$(dial 7001)" "rejected 28"
+	add stay tcp:7001 reject --direction out
 	has "$(ibcmctl doctor)" "another module has hooked rxe0:1"
 	rmmod ibcm &
 	rmmod=$!
