@@ -265,6 +265,7 @@ test_devx_is_named_only_where_it_could_be_in_use() {
 	sim lmc=0 driver_id=1 program=1
 	has "$(ibcmctl doctor)" "warning: +sim0 has 1 context .*DEVX"
 	refused 1 '"unseen": ..*"sim0 has 1 context.*data may still move' ibcmctl ban add lid:32 --json
+	warns "on sim0, any program can get past this with DEVX" add jobs verbs reject
 	mkdir -p /etc/ibcm
 	defer rm /etc/ibcm/no-devx
 	touch /etc/ibcm/no-devx

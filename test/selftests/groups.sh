@@ -31,6 +31,15 @@ test_a_group_changes_at_once_and_keeps_the_hits() {
 	is "$(ibcmctl export)" "version = 1"
 }
 
+test_a_file_of_members() {
+	printf '# rack 1\r\n192.0.2.1 192.0.2.[8-9]  # spare\r\n' >"$TMP/hosts"
+	ibcmctl group add rack --members-file "$TMP/hosts"
+	printf '[[group]]\nname = "rack"\nmembers-file = "hosts"\n' >"$TMP/file"
+	is "$(ibcmctl group list rack | xargs), $(ibcmctl apply "$TMP/file")" "192.0.2.1 192.0.2.8/31, no changes"
+	refused 1 'standard input:2: "node7" is not an address' ibcmctl group add rack --members-file - <<<$'::1\nnode7'
+	is "$(ctl group list '.[0].count')" 2
+}
+
 test_a_member_ranks_as_if_it_stood_in_from() {
 	ibcmctl group add wide 192.0.2.0/24 192.0.2.40-192.0.2.49
 	ibcmctl group add one 192.0.2.41

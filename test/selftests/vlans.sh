@@ -90,6 +90,18 @@ test_rules_and_bans_hold_on_their_via() {
 	is "$(dials 200 7001)" answered
 }
 
+test_a_boot_remembers_an_interface_that_comes_later() {
+	add_vlan 100 10.0.0.1
+	printf '[[listen]]\nname = "red"\nservice = 7001\nvia = "veth0.100"\naction = "reject"\n' >"$TMP/file"
+	ibcmctl apply "$TMP/file"
+	printf '%s\n' "link del veth0.100" "rule del table 100"{,} | ip -batch -
+	reload start_closed=1
+	ibcmctl restore "$TMP/file"
+	two_vlans
+	serve 7001
+	is "$(dials 100 7001), $(dials 200 7001)" "rejected 28, answered"
+}
+
 test_learn_keeps_tenants_apart() {
 	two_vlans
 	ip address add 10.0.0.2/32 dev veth0.100
