@@ -57,9 +57,11 @@ func describeGroup(g ibcm.Group) string {
 	return "members=" + strings.Join(ExportGroup(g).Members, ",")
 }
 
-func describeLimit(l ibcm.MADLimit) (class, settings string) {
+func describeLimit(l ibcm.MADLimit) (name, settings string) {
 	text := ExportLimit(l)
-	settings = fmt.Sprintf("limit=%s burst=%d", text.Limit, text.Burst)
+	if settings = "limit=" + text.Limit; text.Burst != 0 {
+		settings += fmt.Sprintf(" burst=%d", text.Burst)
+	}
 	if text.Total != "" {
 		settings += " total=" + text.Total
 	}
@@ -69,7 +71,7 @@ func describeLimit(l ibcm.MADLimit) (class, settings string) {
 	if text.Audit {
 		settings += " audit=true"
 	}
-	return text.Class, settings
+	return l.Name(), settings
 }
 
 func sorted(members []ibcm.Source) []ibcm.Source {

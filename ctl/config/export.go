@@ -47,7 +47,8 @@ type DedupText struct {
 type LimitText struct {
 	Class  string   `toml:"class" json:"class"`
 	Limit  string   `toml:"limit" json:"limit"`
-	Burst  uint32   `toml:"burst" json:"burst"`
+	From   []string `toml:"from,omitempty" json:"from,omitempty"`
+	Burst  uint32   `toml:"burst,omitempty" json:"burst"`
 	Total  string   `toml:"total,omitempty" json:"total,omitempty"`
 	Audit  bool     `toml:"audit,omitempty" json:"audit"`
 	Exempt []string `toml:"exempt,omitempty" json:"exempt,omitempty"`
@@ -55,7 +56,7 @@ type LimitText struct {
 
 // ExportLimit turns one limit into text.
 func ExportLimit(l ibcm.MADLimit) LimitText {
-	return LimitText{l.Class.String(), l.Limit.String(), cmp.Or(l.Burst, l.Limit.Count), l.Total.String(), l.Audit,
+	return LimitText{l.Class.String(), l.Rate(), ExportGroup(ibcm.Group{Members: l.From}).Members, cmp.Or(l.Burst, l.Limit.Count), l.Total.String(), l.Audit,
 		ExportGroup(ibcm.Group{Members: l.Exempt}).Members}
 }
 

@@ -291,11 +291,12 @@ func (b *builder) addLimit(t *table) error {
 	}
 	f := b.file
 	f.Limits, f.limitPlaces = append(f.Limits, limit), append(f.limitPlaces, t.placeOf(nil))
-	b.useGroups(t, "exempt", limit.Groups())
+	key, _ := limit.Hosts()
+	b.useGroups(t, key, limit.Groups())
 	for _, warning := range limit.Warnings(nil) {
 		b.warn(t.placeOf(nil), warning)
 	}
-	return b.claim("mad-limit "+limit.Class.String(), t)
+	return b.claim("mad-limit "+limit.Name(), t)
 }
 
 func (b *builder) addPolicy(t *table) error {

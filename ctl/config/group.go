@@ -79,6 +79,7 @@ func (b *builder) resolveGroups() error {
 	}
 	for _, limit := range f.Limits {
 		respell(limit.Exempt)
+		respell(limit.From)
 	}
 	return nil
 }

@@ -970,6 +970,7 @@ func (v MADLimit) encode(e encoder) {
 		e.seconds(uapi.AMadLimitTotalPeriod, v.Total.Period)
 	}
 	e.Flag(uapi.AMadLimitAudit, v.Audit)
+	e.Flag(uapi.AMadLimitAuto, v.Auto)
 	v.encodeRest(e)
 }
 
@@ -991,14 +992,39 @@ func (v *MADLimit) decode(a decoder) {
 		v.Audit = a.Flag()
 	case uapi.AMadLimitLimited:
 		setNumber(&v.Limited, a.Uint64())
+	case uapi.AMadLimitAuto:
+		v.Auto = a.Flag()
 	case uapi.AMadLimitExempt,
-		uapi.AMadLimitExemptGroup:
+		uapi.AMadLimitExemptGroup,
+		uapi.AMadLimitFrom,
+		uapi.AMadLimitFromGroup:
 		v.decodeRest(a)
 	}
 }
 
-func (v limitClass) encode(e encoder) {
+func (v limitName) encode(e encoder) {
 	e.Uint8(uapi.AMadLimitClass, uint8(v.Class))
+	v.encodeRest(e)
+}
+
+func (v *Server) decode(a decoder) {
+	switch a.Type() {
+	case uapi.AServerDevice:
+		v.Device.Name = a.String()
+	case uapi.AServerPort:
+		setNumber(&v.Device.Port, a.Uint8())
+	case uapi.AServerClass:
+		setNumber(&v.Class, a.Uint8())
+	case uapi.AServerAnswers:
+		setNumber(&v.Answers, a.Uint32())
+	case uapi.AServerQueue:
+		setNumber(&v.Queue, a.Uint32())
+	case uapi.AServerUnheard:
+		v.Unheard = a.Flag()
+	case uapi.AServerMedianUs,
+		uapi.AServerP99Us:
+		v.decodeRest(a)
+	}
 }
 
 func (v loopRequest) encode(e encoder) {

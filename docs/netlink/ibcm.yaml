@@ -541,7 +541,20 @@ attribute-sets:
       - {name: audit, type: flag}
       - {name: exempt, type: binary, multi-attr: true, checks: {exact-len: 33}, doc: A member.}
       - {name: exempt-group, type: string, multi-attr: true}
-      - {name: limited, type: u64, doc: Requests of the class that were over a limit.}
+      - {name: limited, type: u64, doc: Requests of the class that were over it.}
+      - {name: auto, type: flag, doc: In place of the numbers.}
+      - {name: from, type: binary, multi-attr: true, checks: {exact-len: 33}, doc: "A member. The limit is only for these, and may be 0."}
+      - {name: from-group, type: string, multi-attr: true}
+  - name: server
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: class, type: u8}
+      - {name: answers, type: u32, doc: A second. This and the delays are of the last five to ten seconds.}
+      - {name: median-us, type: u32}
+      - {name: p99-us, type: u32}
+      - {name: queue, type: u32}
+      - {name: unheard, type: flag, doc: "No answer is seen, so an automatic limit drops nothing."}
   - name: unhooked
     attributes:
       - {name: device, type: string}
@@ -845,20 +858,20 @@ operations:
         request:
           attributes: [device, port, wanted]
     - name: mad-limit-set
-      doc: Limit the requests of a management class, in place of any limit that it had.
+      doc: Limit the requests of a management class, in place of any limit with the same class and the same from, in the same order.
       attribute-set: mad-limit
       flags: [admin-perm]
       do:
         request:
           attributes: [class, limit, limit-period, burst, total, total-period, audit, exempt,
-                       exempt-group]
+                       exempt-group, auto, from, from-group]
     - name: mad-limit-del
-      doc: Remove the limit of a class.
+      doc: Remove such a limit.
       attribute-set: mad-limit
       flags: [admin-perm]
       do:
         request:
-          attributes: [class]
+          attributes: [class, from, from-group]
     - name: mad-limit-get
       doc: List those limits.
       attribute-set: mad-limit
@@ -866,7 +879,7 @@ operations:
         pre: ibcm_nl_mad_limit_get_start
         reply:
           attributes: [class, limit, limit-period, burst, total, total-period, audit, exempt,
-                       exempt-group, limited]
+                       exempt-group, limited, auto, from, from-group]
     - name: config-get
       doc: |
         Give the configuration as it was at one moment, however busy its writers are. The
@@ -923,3 +936,9 @@ operations:
       attribute-set: swap
       flags: [admin-perm]
       do: {}
+    - name: server-get
+      doc: Describe each port's server for each class that has a limit, if it has had a request.
+      attribute-set: server
+      dump:
+        reply:
+          attributes: [device, port, class, answers, median-us, p99-us, queue, unheard]

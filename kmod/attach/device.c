@@ -11,6 +11,7 @@
 #include "host/nodes.h"
 #include "mgmt/dedup.h"
 #include "mgmt/sa_cache.h"
+#include "mgmt/server.h"
 #include "policy/config.h"
 #include "port/client.h"
 #include "port/event.h"
@@ -26,6 +27,7 @@ static struct ibcm_port_part *const port_parts[] = {
 	&ibcm_nodes_part,
 	&ibcm_conn_part,
 	&ibcm_dedup_part,
+	&ibcm_server_part,
 	&ibcm_client_part,
 	&ibcm_sa_cache_part,
 	&ibcm_trial_part,

@@ -11,6 +11,7 @@
 #include "conn/notice.h"
 #include "mad/address.h"
 #include "mgmt/dedup.h"
+#include "mgmt/server.h"
 #include "port/event.h"
 #include "port/sender.h"
 #include "port/traffic.h"
@@ -65,7 +66,8 @@ void ibcm_send_posted(struct ib_mad_send_buf *buf)
 	struct ibcm_port *port = port_of_send(buf);
 	const struct ib_mad_hdr *mad = buf->mad;
 	bool cm = mad->mgmt_class == IB_MGMT_CLASS_CM && !buf->seg_count;
-	bool answer = ibcm_dedup_entries() && ibcm_mad_classify(mad) == IBCM_MAD_RESPONSE;
+	bool answer = ibcm_mad_classify(mad) == IBCM_MAD_RESPONSE &&
+		      (ibcm_dedup_entries() || (port && ibcm_server_exists(port)));
 	bool capture = ibcm_event_wants(IBCM_EVENT_MAD);
 	bool watched = ibcm_sight_wanted(), followed = watched && is_from_ib_cm(buf);
 	struct ibcm_peer peer;
@@ -89,13 +91,16 @@ void ibcm_send_posted(struct ib_mad_send_buf *buf)
 	else if (capture)
 		ibcm_event_mad(port, &peer, true, mad, IBCM_MAD_LEN);
 
-	if (answer)
-		ibcm_dedup_posted(port, &peer, buf);
-	else if (cm && ibcm_cm_is_request(mad))
+	if (answer) {
+		ibcm_server_answered(port, &peer, mad);
+		if (ibcm_dedup_entries())
+			ibcm_dedup_posted(port, &peer, buf);
+	} else if (cm && ibcm_cm_is_request(mad)) {
 		ibcm_traffic_sent_request(port, &peer, mad);
-	else if (cm && !ibcm_notice_is_ours(mad))
+	} else if (cm && !ibcm_notice_is_ours(mad)) {
 		ibcm_traffic_refusal(port, &peer, mad, buf->mad_agent == ibcm_sender(port) ?
 				     IBCM_BY_US : IBCM_BY_STACK);
+	}
 }
 
 void ibcm_send_freed(const struct ib_mad_send_buf *buf)

@@ -12,6 +12,7 @@
 #include "base/shared.h"
 #include "conn/survey.h"
 #include "conn/table.h"
+#include "mgmt/server.h"
 
 /* These three change under the module's parameter lock. */
 static bool send_tap = true;
@@ -79,6 +80,7 @@ static int set_send_tap(const char *text, const struct kernel_param *param)
 	if (READ_ONCE(missed))
 		WRITE_ONCE(spell, spell + 1);
 	WRITE_ONCE(missed, NULL);
+	ibcm_servers_set_heard(send_tap);
 	if (taps_set)
 		follow_blindness();
 	return 0;

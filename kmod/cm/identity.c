@@ -58,15 +58,15 @@ static void list_named_ports(struct ibcm_named *named)
 {
 	const struct ibcm_mad_limit *limit;
 	const struct ibcm_config *config;
-	unsigned int mgmt_class, i;
+	unsigned int slot, i;
 
 	mutex_lock(&ibcm_config_lock);
 	config = ibcm_config();
 	list_listens(named, ibcm_listens(config));
 	if (ibcm_groups(config)->names_ports)
 		list_set(named, &ibcm_groups(config)->set);
-	for (mgmt_class = 0; mgmt_class < IBCM_CLASSES; mgmt_class++) {
-		limit = ibcm_mad_limit_of(config, mgmt_class);
+	for (slot = 0; slot < ibcm_mad_limit_slots(config); slot++) {
+		limit = ibcm_mad_limit_of(config, slot);
 		for (i = 0; limit && i < limit->host_count; i++)
 			list_member(named, &limit->hosts[i]);
 	}

@@ -180,6 +180,12 @@ void ibcm_sa_build_port_query(u8 mad[IBCM_MAD_LEN], const u8 sgid[16], const str
 	}
 }
 
+/* Which fields of its record a query names. */
+u64 ibcm_sa_components(const struct ib_mad_hdr *query)
+{
+	return get_unaligned_be64((const u8 *)query + SA_COMPONENTS);
+}
+
 void ibcm_sa_build_node_query(u8 mad[IBCM_MAD_LEN], u16 lid)
 {
 	build_query(mad, false, SA_GET_TABLE, ATTR_NODE_RECORD);

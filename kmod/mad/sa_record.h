@@ -48,5 +48,6 @@ bool ibcm_sa_clear_feature(struct ib_mad_hdr *mad, enum ibcm_feature feature);
 
 enum ibcm_support ibcm_sa_resolve(const struct ibcm_sa_caps *caps, enum ibcm_feature feature,
 				  enum ibcm_sa_policy policy);
+u64 ibcm_sa_components(const struct ib_mad_hdr *query);
 
 #endif

@@ -212,7 +212,7 @@ static void see_rmpp_control(struct txn *txn, const struct ib_rmpp_hdr *rmpp)
 		txn_end(txn, IBCM_COUNTER_DEDUP_ANSWERED);
 }
 
-static void report_copy(const struct ibcm_rx *rx)
+void ibcm_dedup_report(const struct ibcm_rx *rx)
 {
 	ibcm_count(rx->port, IBCM_COUNTER_DEDUP_SUPPRESSED);
 	atomic64_inc(&suppressed[rx->mad->mgmt_class]);
@@ -255,7 +255,7 @@ bool ibcm_dedup_suppress(const struct ibcm_rx *rx)
 	copy = holds_off(txn_find(&key, hash, rx->wc->src_qp), hold_of(rx));
 	spin_unlock_irqrestore(&lock, flags);
 	if (copy)
-		report_copy(rx);
+		ibcm_dedup_report(rx);
 	return copy;
 }
 
@@ -282,7 +282,7 @@ bool ibcm_dedup_receive(const struct ibcm_rx *rx)
 	spin_unlock_irqrestore(&lock, flags);
 
 	if (copy)
-		report_copy(rx);
+		ibcm_dedup_report(rx);
 	return !copy;
 }
 

@@ -28,5 +28,7 @@ void ibcm_dedup_finish(const void *owner);
 void ibcm_dedup_expire(void);
 unsigned int ibcm_dedup_entries(void);
 u64 ibcm_dedup_suppressed(u8 mgmt_class);
+/* Count and report a copy that has been suppressed. */
+void ibcm_dedup_report(const struct ibcm_rx *rx);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each source has a token bucket, and all sources of a class share one more, the total.
+ * An automatic limit is left to server.c. Under any other, each source has a token bucket,
+ * and all sources of a class share one more, the total.
  *
  * A source may draw on the total only while the tokens left there outnumber half of those
  * that it has lately taken. As the total runs low, the heaviest sources meet that first, and
@@ -17,6 +18,7 @@
 #include "mgmt/dedup.h"
 #include "mgmt/flood.h"
 #include "mgmt/limits.h"
+#include "mgmt/server.h"
 #include "port/event.h"
 
 #define LOAD_UNIT	256	/* one request */
@@ -25,7 +27,8 @@
 
 /* One that is pushed out starts afresh, so pressure starves nobody. */
 struct flood_source {
-	struct ibcm_slot slot;	/* value: its bucket */
+	struct ibcm_slot slot;	/* value: its bucket, or when it last asked */
+	struct ibcm_share share;
 	u64 load_time;
 	u64 next_report;
 	u32 load;
@@ -39,7 +42,7 @@ struct flood_class {
 	atomic64_t limited;
 };
 
-static DEFINE_SPINLOCK(flood_lock);	/* a leaf; process context */
+static DEFINE_SPINLOCK(flood_lock);	/* process context */
 static struct {
 	struct flood_source sources[32768];
 	struct flood_class classes[IBCM_CLASSES];
@@ -57,13 +60,13 @@ static bool is_charged(const struct ib_mad_hdr *mad)
 	return !rmpp || (rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA && be32_to_cpu(rmpp->seg_num) <= 1);
 }
 
-static bool is_of_exempt_group(const struct ibcm_member *member, void *limit)
+static bool is_of_named_group(const struct ibcm_member *member, void *limit)
 {
 	return ibcm_mad_limit_has_group(limit, ibcm_member_group(member));
 }
 
-static bool is_exempt(const struct ibcm_config *config, struct ibcm_mad_limit *limit,
-		      const struct ibcm_rx *rx)
+static bool is_named(const struct ibcm_config *config, struct ibcm_mad_limit *limit,
+		     const struct ibcm_rx *rx)
 {
 	unsigned int i;
 
@@ -71,7 +74,7 @@ static bool is_exempt(const struct ibcm_config *config, struct ibcm_mad_limit *l
 		if (ibcm_member_has_source(&limit->hosts[i], &rx->source))
 			return true;
 	return limit->group_count &&
-	       ibcm_set_visit_host(&ibcm_groups(config)->set, &rx->source, is_of_exempt_group, limit);
+	       ibcm_set_visit_host(&ibcm_groups(config)->set, &rx->source, is_of_named_group, limit);
 }
 
 static bool take_from_total(const struct ibcm_mad_limit *limit, struct flood_source *source, u64 now)
@@ -130,13 +133,34 @@ static void report_flood(const struct ibcm_rx *rx, bool audit, bool by_total, u3
 		});
 }
 
-static bool is_within_limit(const struct ibcm_mad_limit *limit, const struct ibcm_rx *rx)
+/* With the lock held. */
+static enum ibcm_cause draw_token(const struct ibcm_mad_limit *limit, struct flood_source *source, u64 now)
 {
-	struct ibcm_rate rate = ibcm_rate_of(limit->limit, limit->period, limit->burst);
+	struct ibcm_rate rate;
+
+	if (!limit->limit)
+		return IBCM_CAUSE_LIMIT;
+	rate = ibcm_rate_of(limit->limit, limit->period, limit->burst);
+	if (!ibcm_bucket_has(source->slot.value, rate, now, 0))
+		return IBCM_CAUSE_LIMIT;
+	if (limit->total && !take_from_total(limit, source, now))
+		return IBCM_CAUSE_TOTAL;
+	ibcm_bucket_charge(&source->slot.value, rate, now);
+	return IBCM_CAUSE_NONE;
+}
+
+static bool awaits_answer(const struct ib_mad_hdr *mad)
+{
+	return ibcm_mad_classify(mad) == IBCM_MAD_REQUEST && mad->method != IB_MGMT_METHOD_SEND;
+}
+
+static bool passes_limit(struct ibcm_mad_limit *limit, const struct ibcm_rx *rx)
+{
 	struct flood_class *class = &flood->classes[limit->mgmt_class];
 	u64 key = siphash_2u64(ibcm_source_key(&rx->source), limit->identity, &ibcm_secret);
+	enum ibcm_turn turn = IBCM_TURN_TAKEN;
 	struct flood_source *source;
-	bool has_own, within;
+	enum ibcm_cause cause;
 	u32 count = 0;
 	u64 now;
 
@@ -145,33 +169,64 @@ static bool is_within_limit(const struct ibcm_mad_limit *limit, const struct ibc
 	source = ibcm_cache_find(flood->sources, key);
 	if (source->slot.key != key)
 		*source = (struct flood_source){ .slot.key = key };
-	has_own = ibcm_bucket_has(source->slot.value, rate, now, 0);
-	within = has_own && (!limit->total || take_from_total(limit, source, now));
-	if (within)
-		ibcm_bucket_charge(&source->slot.value, rate, now);
-	else
+	if (limit->automatic) {
+		source->slot.value = now;
+		turn = ibcm_server_offer(rx, &source->share, !limit->audit);
+		cause = turn == IBCM_TURN_DENIED ? IBCM_CAUSE_LIMIT : IBCM_CAUSE_NONE;
+	} else {
+		cause = draw_token(limit, source, now);
+	}
+	if (cause)
 		count = take_report(class, source, now);
 	spin_unlock(&flood_lock);
 
-	if (!within) {
-		atomic64_inc(&class->limited);
-		report_flood(rx, limit->audit, has_own, count);
+	if (cause) {
+		atomic64_inc(limit->for_hosts ? &limit->limited : &class->limited);
+		report_flood(rx, limit->audit, cause == IBCM_CAUSE_TOTAL, count);
+	} else if (turn == IBCM_TURN_COPY && !limit->audit) {
+		ibcm_dedup_report(rx);
 	}
-	return within;
+	return limit->audit || (!cause && turn == IBCM_TURN_TAKEN);
+}
+
+static noinline bool passes_all(const struct ibcm_config *config, const struct ibcm_rx *rx)
+{
+	struct ibcm_mad_limit *limit;
+	unsigned int slot;
+
+	if (!is_charged(rx->mad))
+		return true;
+	if (ibcm_dedup_suppress(rx))
+		return false;
+	for (slot = IBCM_CLASSES; slot < ibcm_mad_limit_slots(config); slot++) {
+		limit = ibcm_mad_limit_of(config, slot);
+		if (limit && limit->mgmt_class == rx->mad->mgmt_class && is_named(config, limit, rx) &&
+		    !passes_limit(limit, rx))
+			return false;
+	}
+	limit = ibcm_mad_limit_of(config, rx->mad->mgmt_class);
+	if (!limit || (limit->automatic && !awaits_answer(rx->mad)))
+		return true;
+	if (!is_named(config, limit, rx)) {
+		if (!passes_limit(limit, rx))
+			return false;
+		if (limit->automatic)
+			return true;
+	}
+	if (awaits_answer(rx->mad))
+		ibcm_server_offer(rx, NULL, false);
+	return true;
 }
 
 bool ibcm_flood_admit(const struct ibcm_rx *rx)
 {
 	const struct ibcm_config *config;
-	struct ibcm_mad_limit *limit;
 	bool pass = true;
 
 	rcu_read_lock();
 	config = ibcm_config();
-	limit = ibcm_mad_limit_of(config, rx->mad->mgmt_class);
-	if (unlikely(limit) && is_charged(rx->mad))
-		pass = !ibcm_dedup_suppress(rx) &&
-		       (is_exempt(config, limit, rx) || is_within_limit(limit, rx) || limit->audit);
+	if (unlikely(ibcm_mad_limit_of(config, rx->mad->mgmt_class) || ibcm_mad_limit_slots(config) > IBCM_CLASSES))
+		pass = passes_all(config, rx);
 	rcu_read_unlock();
 	return pass;
 }

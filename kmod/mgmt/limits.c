@@ -8,13 +8,13 @@ static void mad_limits_destroy(void *section)
 	struct ibcm_mad_limits *limits = section;
 	unsigned int i;
 
-	for (i = 0; i < IBCM_CLASSES; i++)
+	for (i = 0; i < IBCM_MAD_LIMIT_SLOTS; i++)
 		kfree(rcu_access_pointer(limits->of[i]));
 }
 
 static bool mad_limits_are_empty(const void *section)
 {
-	return !memchr_inv(section, 0, sizeof(struct ibcm_mad_limits));
+	return !memchr_inv(section, 0, offsetof(struct ibcm_mad_limits, host_slots));
 }
 
 const struct ibcm_section_ops ibcm_mad_limits_section = {
@@ -28,7 +28,7 @@ bool ibcm_mad_limits_name_ports(const struct ibcm_config *config)
 	const struct ibcm_mad_limit *limit;
 	unsigned int i;
 
-	for (i = 0; i < IBCM_CLASSES; i++) {
+	for (i = 0; i < ibcm_mad_limit_slots(config); i++) {
 		limit = ibcm_mad_limit_of(config, i);
 		if (limit && limit->names_ports)
 			return true;
@@ -46,11 +46,38 @@ bool ibcm_mad_limit_has_group(const struct ibcm_mad_limit *limit, u64 group_id)
 	return false;
 }
 
-void ibcm_mad_limit_set(struct ibcm_config *config, u8 mgmt_class, struct ibcm_mad_limit *limit)
+static bool names_the_same(const struct ibcm_mad_limit *a, const struct ibcm_mad_limit *b)
+{
+	return a->mgmt_class == b->mgmt_class && !memcmp(a->groups, b->groups, sizeof(a->groups)) &&
+	       !memcmp(a->hosts, b->hosts, sizeof(a->hosts));
+}
+
+int ibcm_mad_limit_slot(const struct ibcm_config *config, const struct ibcm_mad_limit *limit)
+{
+	const struct ibcm_mad_limits *limits = config->sections[IBCM_SECTION_MAD_LIMIT];
+	const struct ibcm_mad_limit *other;
+	int slot, empty = -ENOSPC;
+
+	if (!limit->for_hosts)
+		return limit->mgmt_class;
+	for (slot = IBCM_MAD_LIMIT_SLOTS - 1; slot >= IBCM_CLASSES; slot--) {
+		other = rcu_dereference_protected(limits->of[slot], true);
+		if (!other)
+			empty = slot;
+		else if (names_the_same(other, limit))
+			return slot;
+	}
+	return empty;
+}
+
+void ibcm_mad_limit_set(struct ibcm_config *config, unsigned int slot, struct ibcm_mad_limit *limit)
 {
 	struct ibcm_mad_limits *limits = config->sections[IBCM_SECTION_MAD_LIMIT];
 
 	if (limit)
-		limit->identity = siphash(limit, offsetof(struct ibcm_mad_limit, names_ports), &ibcm_secret);
-	ibcm_free_later(rcu_replace_pointer(limits->of[mgmt_class], limit, true));
+		limit->identity = siphash(limit, limit->for_hosts ? offsetof(struct ibcm_mad_limit, limited) :
+					  offsetof(struct ibcm_mad_limit, names_ports), &ibcm_secret);
+	ibcm_free_later(rcu_replace_pointer(limits->of[slot], limit, true));
+	if (slot >= ibcm_mad_limit_slots(config))
+		WRITE_ONCE(limits->host_slots, slot + 1 - IBCM_CLASSES);
 }

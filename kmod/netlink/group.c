@@ -74,7 +74,7 @@ static const char *user_of(const struct ibcm_config *config, u64 group_id)
 	for (; listen; listen = ibcm_table_next(listen), cond_resched())
 		if (ibcm_spec_has_group(&listen->spec, group_id))
 			return ibcm_spec_name(&listen->spec);
-	for (i = 0; i < IBCM_CLASSES; i++)
+	for (i = 0; i < ibcm_mad_limit_slots(config); i++)
 		if (ibcm_mad_limit_of(config, i) &&
 		    ibcm_mad_limit_has_group(ibcm_mad_limit_of(config, i), group_id))
 			return "a limit on management requests";

@@ -88,6 +88,9 @@ static const struct nla_policy ibcm_nl_mad_limit_set_policy[] = {
 	[IBCM_A_MAD_LIMIT_AUDIT] = { .type = NLA_FLAG },
 	[IBCM_A_MAD_LIMIT_EXEMPT] = NLA_POLICY_EXACT_LEN(33),
 	[IBCM_A_MAD_LIMIT_EXEMPT_GROUP] = { .type = NLA_NUL_STRING },
+	[IBCM_A_MAD_LIMIT_AUTO] = { .type = NLA_FLAG },
+	[IBCM_A_MAD_LIMIT_FROM] = NLA_POLICY_EXACT_LEN(33),
+	[IBCM_A_MAD_LIMIT_FROM_GROUP] = { .type = NLA_NUL_STRING },
 };
 
 static const struct nla_policy ibcm_nl_config_add_policy[] = {
@@ -202,6 +205,8 @@ static const struct nla_policy ibcm_nl_node_refresh_policy[] = {
 
 static const struct nla_policy ibcm_nl_mad_limit_del_policy[] = {
 	[IBCM_A_MAD_LIMIT_CLASS] = { .type = NLA_U8 },
+	[IBCM_A_MAD_LIMIT_FROM] = NLA_POLICY_EXACT_LEN(33),
+	[IBCM_A_MAD_LIMIT_FROM_GROUP] = { .type = NLA_NUL_STRING },
 };
 
 static const struct nla_policy ibcm_nl_selftest_start_policy[] = {
@@ -466,14 +471,14 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_MAD_LIMIT_SET,
 		.doit = ibcm_nl_mad_limit_set_doit,
 		.policy = ibcm_nl_mad_limit_set_policy,
-		.maxattr = IBCM_A_MAD_LIMIT_EXEMPT_GROUP,
+		.maxattr = IBCM_A_MAD_LIMIT_FROM_GROUP,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
 		.cmd = IBCM_CMD_MAD_LIMIT_DEL,
 		.doit = ibcm_nl_mad_limit_del_doit,
 		.policy = ibcm_nl_mad_limit_del_policy,
-		.maxattr = IBCM_A_MAD_LIMIT_CLASS,
+		.maxattr = IBCM_A_MAD_LIMIT_FROM_GROUP,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -522,5 +527,9 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_SWAP_RESUME,
 		.doit = ibcm_nl_swap_resume_doit,
 		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_SERVER_GET,
+		.dumpit = ibcm_nl_server_get_dumpit,
 	},
 };

@@ -268,44 +268,87 @@ storms() {
 
 # The server stops for two seconds while its clients go on. Counted: the answers to those who ask from then on.
 pause() {
-	local rate setting answered
+	local setting
 	answered_after_pause() {
 		ibcmctl dedup disable sa
-		[[ $2 == off ]] || ibcmctl dedup enable sa --hold "$2"
+		ibcmctl limit del sa 2>/dev/null >&2
+		case $2 in
+		auto) ibcmctl limit set sa auto ;;
+		*s) ibcmctl dedup enable sa --hold "$2" ;;
+		esac
 		start server ready madtool serve delay=5
 		start client ready madtool stream "rate=$1" count=$((15 * $1))
 		sleep 1 && kill -STOP "$(<"$TMP/server.pid")"
 		sleep 2 && kill -CONT "$(<"$TMP/server.pid")"
 		await gone "$(<"$TMP/client.pid")"
 		stop server
-		awk '$2 > 3000000 && $2 != "lost"' "$TMP/client" | wc -l
+		awk '$1 > 3000000 && $2 != "lost"' "$TMP/client" | wc -l
 	}
-	for rate in 50 100; do
-		answered=$(answered_after_pause $rate off)
-		for setting in 500ms 2s; do echo "pause-$setting $rate $(answered_after_pause $rate $setting) $answered"; done
-	done
-	ibcmctl dedup disable sa
+	for setting in off 2s auto; do echo "pause-$setting 100 $(answered_after_pause 100 $setting) 1199"; done
+	ibcmctl limit del sa
 }
 
-# With --fabric ib: microseconds for a query of sim0's to OpenSM, while sim1 floods it.
-flood() {
-	local sa=("lid=$(($(</sys/class/infiniband/sim0/ports/1/lid)))" attr=0x11 method=0x12) name
-	quiet_port() { madtool stream device=sim0 "${sa[@]}" rate=10 count=30 timeout=20000 retries=0 | awk 'NF == 2 { print $2 == "lost" ? 2e7 : $2 - $1 }'; }
-	flooded() {
-		start flood ready madtool stream device=sim1 "${sa[@]}" rate=2000 count=1000000 timeout=0
-		sleep 1.5
-		quiet_port
-		stop flood
-		await saquery -C sim0 -t 100 -c
-	}
-	for _ in 1 2 3; do
-		quiet_port >>"$TMP/idle"
-		ibcmctl limit set sa 50/s
-		flooded >>"$TMP/limited"
+# The rest of these need --fabric ib.
+TABLE=(attr=0x11 method=0x12)
+to_opensm() { madtool "$1" "device=$2" "lid=$(($(</sys/class/infiniband/sim0/ports/1/lid)))" "${TABLE[@]}" "${@:3}"; }
+drain_opensm() { PATIENCE=120 await saquery -C sim0 -t 100 -c && sleep 1; }
+
+honest_burst() {
+	ibcmctl limit set sa auto
+	drain_opensm
+	echo "burst 400 $(to_opensm ask sim1 count=400 timeout=100 retries=10 | cut -d ' ' -f 2) 400"
+	ibcmctl limit del sa
+}
+
+# OpenSM logs all that it does, which makes it slow enough for one emulated CPU to ask ten times as much.
+# sim1 is in 20 partitions, and so can be as many sources.
+slow_opensm() {
+	pkill -x opensm
+	await no_process opensm
+	seq -f 'p=0x%04g : ALL=full;' 19 | sed '1i Default=0x7fff : ALL=full;' >"$TMP/partitions.conf"
+	start-opensm -P "$TMP/partitions.conf" -V -d2 --log_file /dev/null
+	drain_opensm
+	CAPACITY=$(to_opensm stream sim1 rate=100000 count=500 timeout=60000 retries=0 | awk 'END { print int(500e6 / $2) }')
+}
+
+# Answers a second that come in time, once the load has lasted for two seconds.
+useful_answers() {
+	local rate=$((CAPACITY * $1 / 100))
+	to_opensm stream sim1 rate=$rate count=$((6 * rate)) timeout=100 retries=10 | awk '$2 != "lost" && $2 > 2e6 && $2 < 6e6 { n++ } END { print int(n / 4) }'
+	drain_opensm
+}
+
+# The microseconds for each query of sim0's.
+quiet_port() { to_opensm stream sim0 rate=5 count=30 timeout=1100 retries=0 | awk 'NF == 2 { print $2 == "lost" ? 2e7 : $2 - $1 }'; }
+
+# flooded SOURCES
+flooded() {
+	start flood ready madtool stream device=sim1 "lid=$(($(</sys/class/infiniband/sim0/ports/1/lid)))" "${TABLE[@]}" \
+		rate=$((4 * CAPACITY)) count=1000000 timeout=0 "pkeys=$1"
+	sleep 3
+	quiet_port >"$TMP/flooded"
+	stop flood
+	drain_opensm
+	echo "quiet-$2 $1 $(median <"$TMP/flooded") $(quiet_port | median)"
+	echo "lost-$2 $1 $(count -x 20000000 "$TMP/flooded") 30"
+}
+
+overload() {
+	local percent
+	slow_opensm
+	for percent in 50 100 200 500 1000; do
+		ibcmctl limit set sa auto
+		drain_opensm
+		echo "load-auto $percent $(useful_answers $percent) $CAPACITY"
 		ibcmctl limit del sa
+		echo "load-open $percent $(useful_answers $percent) $CAPACITY"
 	done
-	flooded >"$TMP/open"
-	for name in limited open; do echo "flood-$name 2000 $(median <"$TMP/$name") $(median <"$TMP/idle")"; done
+	flooded 1 open
+	ibcmctl limit set sa auto
+	drain_opensm
+	flooded 1 auto
+	flooded 20 auto
+	ibcmctl limit del sa
 }
 
 # The longest wait between two connections, in milliseconds, while a listen of 128,000 entries is added and before.

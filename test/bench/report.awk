@@ -20,9 +20,15 @@ $1 in shape && $2 != 1000 {
 /^path-inserts/ { row("The same against the lookup and two inserts", "ns", 1000, $3 / $4, $2 > 10000 ? 1 : "", 1) }
 /^path-dropped/ { row("Whole path, " $2 " listens, dropped", "ns", 1000, $3 / $4, 1, 1) }
 /^threads-/ { row("Two threads against one, whole path, " substr($1, 9), "ns", 1000, $4 / $3, 1.8) }
-/^pause/ { row("Answered after a pause, " $2 " queries/s, hold " substr($1, 7), "", 1, $3 / ($4 ? $4 : 1), 3) }
-/^flood-limited/ { row("A quiet port's query to OpenSM under a limited flood", "us", 1, $3 / $4, 2, 1) }
-/^flood-open/ { row("The same with no limit", "us", 1, $3 / $4) }
+/^pause-off/ { row("Answered after a pause, with no help", "", 1, $3 / $4) }
+/^pause-2s/ { row("The same with suppression alone", "", 1, $3 / $4) }
+/^pause-auto/ { row("The same with auto", "", 1, $3 / $4, 0.9) }
+/^burst/ { row("Answered of 400 queries at once, with auto", "", 1, $3 / $4, 1) }
+/^load-auto (200|1000) / { row("Useful answers at " $2 / 100 " times capacity, with auto", "/s", 1, $3 / $4, 0.9) }
+/^load-open (200|1000) / { row("The same with no limit", "/s", 1, $3 / $4) }
+/^quiet-auto/ { row("A quiet port's delay under " $2 " flooding, with auto", "us", 1, $3 / $4, 2, 1) }
+/^lost-auto/ { row("Its queries that were lost", "", 1, $3 / $4, 0, 1) }
+/^lost-open/ { row("A quiet port's queries that were lost under 1 flooding, with no limit", "", 1, $3 / $4) }
 /^stall/ { row("Longest wait for a connection while a large listen is added", "ms", 1, $3 / $4) }
 /^rmmod/ { row("rmmod, 66 devices against 1", "ms", 1, $3 / $4) }
 /^port-bytes/ { row("Kernel memory for an idle port, against its budget", "B", 1, $3 / $4, 1, 1) }

@@ -11,7 +11,7 @@ CHECKED := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 LIKE_KERNEL := -O2 -mno-sse -mno-mmx -mno-80387 -mno-red-zone -fno-strict-overflow -fstack-protector-strong \
 	-fno-delete-null-pointer-checks -fconserve-stack -fno-pie -no-pie
 
-all: $(addprefix $(OUT)/,unit64 unit32 fuzz-match fuzz-mad limits connections bench bench-path)
+all: $(addprefix $(OUT)/,unit64 unit32 fuzz-match fuzz-mad limits connections overload bench bench-path)
 
 $(OUT)/unit64 $(OUT)/unit32: $(OUT)/unit%: test/native/unit.c test/native/model.c $(NEEDS)
 	$(CC) -m$* $(FLAGS) $(CHECKED) -o $@ $(filter %.c,$^)
@@ -23,7 +23,7 @@ BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
 RECEIVE := $(addprefix kmod/,attach/receive.c mgmt/flood.c cm/admit.c policy/judge.c conn/guard.c conn/table.c conn/room.c \
 	conn/bundle.c conn/pair.c conn/report.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
 	port/via.c base/tally.c base/pause.c) $(KSRC)/lib/siphash.c
-WORLD := $(addprefix kmod/,mgmt/limits.c policy/limit.c conn/follow.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c conn/own.c) \
+WORLD := $(addprefix kmod/,mgmt/limits.c mgmt/server.c policy/limit.c conn/follow.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c conn/own.c) \
 	$(addprefix test/native/,world.c clock.c model.c) $(RECEIVE)
 # A call of what is left unresolved would crash, so nothing on the path can be missing unnoticed.
 KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie -Wl,--unresolved-symbols=ignore-all
@@ -31,7 +31,7 @@ KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie -Wl,
 $(OUT)/world.o: $(WORLD) $(NEEDS)
 	$(CC) $(FLAGS) $(KERNEL) $(CHECKED) -r -nostdlib -o $@ $(filter %.c,$^)
 
-$(OUT)/limits $(OUT)/connections: $(OUT)/%: test/native/%.c $(OUT)/world.o
+$(OUT)/limits $(OUT)/connections $(OUT)/overload: $(OUT)/%: test/native/%.c $(OUT)/world.o
 	$(CC) $(FLAGS) $(KERNEL) $(CHECKED) -o $@ $^
 
 $(OUT)/bench: test/bench/matcher.c $(BENCH)

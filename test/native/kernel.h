@@ -32,6 +32,7 @@ typedef __s64 s64;
 #define clamp_t(type, x, least, most) min_t(type, max_t(type, x, least), most)
 #define div_u64(a, b) ((u64)(a) / (b))
 #define div64_u64 div_u64
+#define DIV_ROUND_UP DIV_ROUND_UP_ULL
 #define DIV_ROUND_UP_ULL(a, b) div_u64((a) + (b) - 1, b)
 #define hash_64(x, bits) ((x) * 0x9e3779b97f4a7c15ULL >> (64 - (bits)))
 #define rol64(x, n) ((x) << (n) | (x) >> (64 - (n)))
@@ -57,6 +58,7 @@ typedef __s64 s64;
 
 #define HZ 250
 #define MSEC_PER_SEC 1000L
+#define NSEC_PER_USEC 1000L
 #define NSEC_PER_MSEC 1000000L
 #define NSEC_PER_SEC 1000000000L
 extern unsigned long jiffies;

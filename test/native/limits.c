@@ -151,6 +151,15 @@ static void an_exemption_covers_the_whole_port(void)
 	CHECK(!dropped(8, 40, 1) && !dropped(8, 40, 1) && dropped(4, 48, 1) == 3);
 }
 
+static void a_limit_with_from_holds_beside_the_classes_own(void)
+{
+	set_limit((struct ibcm_mad_limit){ .for_hosts = true, .host_count = 1, .hosts = { lids(41, 41) } });
+	set_limit((struct ibcm_mad_limit){ .limit = 2, .burst = 2, .period = 3600, .for_hosts = true, .host_count = 1, .hosts = { lids(40, 51) } });
+	CHECK(dropped(4, 40, 1) == 4 && dropped(4, 44, 1) == 2 && dropped(4, 52, 0) == 0);
+	set_limit((struct ibcm_mad_limit){ .limit = 1, .burst = 1, .period = 3600 });
+	CHECK(dropped(4, 48, 1) == 3 && dropped(4, 52, 0) == 3);
+}
+
 int main(void)
 {
 	static const struct world_test tests[] = {
@@ -166,6 +175,7 @@ int main(void)
 		TEST(a_thousand_small_bursts_lose_nothing),
 		TEST(many_flooders_cause_few_events),
 		TEST(an_exemption_covers_the_whole_port),
+		TEST(a_limit_with_from_holds_beside_the_classes_own),
 	};
 
 	return run_tests(tests, ARRAY_SIZE(tests));

@@ -47,6 +47,7 @@ void ibcm_nodes_verify(struct ibcm_port *port, const struct ibcm_source *source,
 void ibcm_device_put(struct ibcm_device *device) {}
 bool ibcm_gate_would_miss(const struct ib_mad_hdr *mad) { return false; }
 bool ibcm_dedup_suppress(const struct ibcm_rx *rx) { return false; }
+void ibcm_dedup_report(const struct ibcm_rx *rx) {}
 bool ibcm_notice_is_ours(const struct ib_mad_hdr *mad) { return false; }
 int ibcm_notice_local(const struct ibcm_conn_view *view) { return !++deeds.local_notices; }
 int ibcm_notice_peer(const struct ibcm_conn_view *view) { return !++deeds.peer_notices; }
@@ -123,14 +124,16 @@ static void make_world(void)
 	static struct ibcm_table table;
 
 	ibcm_traffic_part.offset = sizeof(struct ibcm_port);
+	ibcm_server_part.offset = ibcm_traffic_part.offset + ibcm_traffic_part.size;
 	for (int i = 0; i < WORLD_PORTS; i++) {
 		struct ibcm_device *device = calloc(1, struct_size(device, ports, 2));
 
 		ibdevs[i] = (struct ib_device){ i, 1, IBCM_MAD_LEN, .roce = i == ROCE };
-		ports[i] = calloc(1, sizeof(struct ibcm_port) + ibcm_traffic_part.size);
+		ports[i] = calloc(1, ibcm_server_part.offset + ibcm_server_part.size);
 		*ports[i] = (struct ibcm_port){ device, 1 };
 		*device = (struct ibcm_device){ .ibdev = &ibdevs[i], .port_count = 2 };
 		device->ports[1] = ports[i];
+		ibcm_server_part.open(ports[i]);
 	}
 	CHECK(!ibcm_table_module_init() && !ibcm_set_module_init() && !ibcm_conn_table_init() &&
 	      !ibcm_limit_init() && !ibcm_flood_prepare() && !ibcm_end_init() && !ibcm_expire_init());
@@ -203,7 +206,7 @@ void set_limit(struct ibcm_mad_limit limit)
 
 	*copy = limit;
 	copy->mgmt_class = IB_MGMT_CLASS_SUBN_ADM;
-	ibcm_mad_limit_set(&world_config, copy->mgmt_class, copy);
+	ibcm_mad_limit_set(&world_config, ibcm_mad_limit_slot(&world_config, copy), copy);
 }
 
 static struct ibcm_member member_from(const u8 bytes[IBCM_MEMBER_LEN])
@@ -288,8 +291,22 @@ bool ask(struct call *call)
 
 bool query_sa(struct call call)
 {
-	compose(&call, IB_MGMT_CLASS_SUBN_ADM, IB_MGMT_METHOD_GET, 0x35);
+	compose(&call, IB_MGMT_CLASS_SUBN_ADM, IB_MGMT_METHOD_GET, call.service ?: 0x35);
 	return arrives(&call);
+}
+
+void answer_sa(struct call call)
+{
+	compose(&call, IB_MGMT_CLASS_SUBN_ADM, IB_MGMT_METHOD_GET_RESP, call.service);
+	ibcm_server_answered(ports[call.port], &(struct ibcm_peer){ .lid = call.lid }, &call.packet.mad.mad_hdr);
+}
+
+struct ibcm_server_state server_state(void)
+{
+	struct ibcm_server_state state;
+
+	CHECK(ibcm_server_state(ports[IB], IB_MGMT_CLASS_SUBN_ADM, &state));
+	return state;
 }
 
 bool send_message(struct call from, enum ibcm_cm_attr attr, const struct call *about)

@@ -9,6 +9,7 @@
 #include "conn/table.h"
 #include "match/table.h"
 #include "mgmt/limits.h"
+#include "mgmt/server.h"
 #include "model.h"
 
 /* A RoCE port, and two InfiniBand ports with an LMC of 2, on subnets of their own. */
@@ -71,8 +72,11 @@ struct ibcm_member address(const char *text);
 
 /* Each of these is true if the message gets past the module. */
 bool ask(struct call *call);
-bool query_sa(struct call call);
+bool query_sa(struct call call);	/* its service is the attribute */
 bool send_message(struct call from, enum ibcm_cm_attr attr, const struct call *about);
+
+void answer_sa(struct call call);
+struct ibcm_server_state server_state(void);
 
 /* What ib_cm and the application then do with a request, in order. */
 void deliver(struct call *call);

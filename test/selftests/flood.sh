@@ -80,6 +80,57 @@ test_audit_events_and_exemptions() {
 	holds "$(dropped 50) >= 40 && $(counter mad-over-total) >= 40"
 }
 
+test_from_silences_one_host() {
+	server
+	ibcmctl group add noisy lid:44
+	ibcmctl limit set sa 0/s --from lid:41,@noisy
+	ibcmctl limit set sa 2/h --from lid:48
+	is "$(dropped 5 slid=40), $(dropped 5 slid=44), $(dropped 5 slid=48), $(dropped 5 slid=52)" "5, 5, 3, 0"
+	is "$(ibcmctl export | ibcmctl apply -), $(ctl limit set sa 0/s --from @Noisy,lid:41 .changed)" "no changes, false"
+	refused 1 "in use by a limit" ibcmctl group del noisy
+	is "$(ctl limit del sa .changed), $(ctl limit del sa --from @noisy,lid:41 .changed)" "false, true"
+	is "$(dropped 5 slid=40), $(dropped 5 slid=48)" "0, 5"
+	has "$(ibcmctl metrics)" 'ibcm_mad_host_limit_exceeded_total.limit="sa from lid:48". 8'
+	refused 2 "would silence every host" ibcmctl limit set sa 0/s
+	refused 2 "auto is for all hosts" ibcmctl limit set sa auto --from lid:40
+	wiretool query count=2000 slid=60 gap=0
+	warns 'connections only.*ibcmctl limit set sa 0/s --from lid:60' ibcmctl ban add lid:60
+	quiet ibcmctl ban add lid:52
+}
+
+# The server answers about 45 queries a second. The flooder asks 300, and the quiet host 5.
+test_auto_saves_a_quiet_host_from_a_flood() {
+	lost_in_flood() {
+		start server ready madtool serve delay=20
+		is "$(madtool ask timeout=5000)" "answered 1"
+		start flood ready madtool stream rate=300 count=100000 timeout=0
+		sleep 3
+		madtool stream from=2001:db8::1 rate=5 count=10 timeout=2000 retries=0 | count lost
+		ibcmctl limit show --json >"$TMP/shown"
+		stop flood
+		stop server
+	}
+	reload
+	ibcmctl limit set sa auto --audit
+	is "$(lost_in_flood), $(counter mad-limited)" "10, 0"
+	holds "$(counter mad-limit-audited) > 100 && $(gojq '.[0].servers[0].queue' "$TMP/shown") > 100"
+	reload
+	ibcmctl limit set sa auto
+	is "$(lost_in_flood)" 0
+	is "$(gojq '.[0].servers[0] | .answers_per_second > 10 and .queue < 20 and .median_us > 15000 and .p99_us >= .median_us' "$TMP/shown")" true
+	has "$(ibcmctl metrics)" 'ibcm_server_answers_per_second.class="sa",device="rxe0",port="1". [1-9]'
+	is "$(ibcmctl export | ibcmctl apply -)" "no changes"
+}
+
+test_auto_drops_nothing_where_it_sees_no_answer() {
+	server
+	ibcmctl limit set sa auto
+	is "$(dropped 500)" 0
+	warns "no answer of class sa is seen on sim0:1, so auto drops nothing" ibcmctl limit show
+	refused 2 "auto needs a class whose requests get answers" ibcmctl limit set cm auto
+	refused 2 "does not go with the limit auto" ibcmctl limit set sa auto --total 5/s
+}
+
 test_connection_requests_are_limited_and_their_messages_are_not() {
 	serve 7001
 	ibcmctl limit set cm 1/h --burst 2

@@ -191,6 +191,7 @@ static long now_us(void)
 /*
  * rate=N count=N [timeout=100] [retries=9]: so many distinct queries a second, whatever becomes of
  * them. Each gets a line: when it was sent and answered, in microseconds from the start, or "lost".
+ * With pkeys=N, they are sent in turn in so many partitions.
  */
 static int stream(void)
 {
@@ -199,7 +200,7 @@ static int stream(void)
 	long *began = calloc(count, sizeof(*began)), rate = number("rate", 1), start = now_us();
 	struct ib_user_mad *query = malloc(sizeof(*query) + MAD_LEN);
 
-	compose(3, "2001:db8::9");
+	compose(3, text("from", "2001:db8::9"));
 	memcpy(query, umad, sizeof(*query) + MAD_LEN);
 	puts("ready");
 	while (sent < count || (timeout && done < count)) {
@@ -207,6 +208,7 @@ static int stream(void)
 
 		if (wait <= 0) {
 			put((uint8_t *)umad_get_mad(query) + 8, 8, sent);
+			umad_set_pkey(query, sent % number("pkeys", 1));
 			began[sent++] = now_us() - start;
 			umad_send(port, agent, query, MAD_LEN, timeout, retries);
 		} else if (receive(&len, wait / 1000 + 1) >= 0 && timeout) {

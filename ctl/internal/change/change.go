@@ -128,7 +128,7 @@ func RemoveFromGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
 // SetLimit limits a class.
 func SetLimit(j *job.Job, limit ibcm.MADLimit) (changed bool, err error) {
 	limits, err := j.Client.MADLimits()
-	limits = slices.DeleteFunc(limits, func(l ibcm.MADLimit) bool { return l.Class != limit.Class })
+	limits = slices.DeleteFunc(limits, func(l ibcm.MADLimit) bool { return l.Name() != limit.Name() })
 	if err != nil || config.Diff(ibcm.Config{Limits: limits}, ibcm.Config{Limits: []ibcm.MADLimit{limit}}) == nil {
 		return false, err
 	}
@@ -138,9 +138,9 @@ func SetLimit(j *job.Job, limit ibcm.MADLimit) (changed bool, err error) {
 	return true, nil
 }
 
-// DeleteLimit removes the limit of a class.
-func DeleteLimit(j *job.Job, class ibcm.Class) (changed bool, err error) {
-	return unless(ibcm.ErrNoSuchLimit, j.Client.DeleteMADLimit(class))
+// DeleteLimit removes the limit of a class, or the one for these hosts.
+func DeleteLimit(j *job.Job, class ibcm.Class, from []ibcm.Source) (changed bool, err error) {
+	return unless(ibcm.ErrNoSuchLimit, j.Client.DeleteMADLimit(class, from...))
 }
 
 // SetDedup disables suppression if there is no hold.

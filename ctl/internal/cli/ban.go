@@ -12,11 +12,12 @@ import (
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/netdev"
+	"ibcm/ctl/internal/talkers"
 )
 
 func banCommands() []command {
 	hosts := []string{"HOST..."}
-	return []command{{name: "ban", usage: "refuse hosts whatever the listens say", sub: []command{
+	return []command{{name: "ban", usage: "refuse the connections of hosts whatever the listens say; for their management requests, see limit", sub: []command{
 		{name: "add", usage: "ban hosts, and end their connections", args: hosts, run: banAdd, changes: true, flags: []cli.Flag{
 			viaFlag("only on"),
 			textFlag("for", "lift the ban after `TIME`, such as 1h or 7d"),
@@ -77,6 +78,7 @@ func banAdd(c *call) error {
 	}
 	// This can wait for the SA, so it follows the ban.
 	c.job.Warn(analysis.Hosts(c.job, "ban", hosts...)...)
+	talkers.WarnOfFloods(c.job, hosts)
 	return errors.Join(c.showChanged(added.Changed, added, func() {
 		for _, row := range added.Bans {
 			c.say("banned %s until %s", row.Whom(), row.End())

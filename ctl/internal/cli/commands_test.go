@@ -25,7 +25,7 @@ func TestWhatPeopleRead(t *testing.T) {
 		"top --interval 1ms":                  {"PEAK/S CLASS SERVICE"},
 		"listen list":                         {"from=192.0.2.0/24,lid:1-3"},
 		"dedup show":                          {"sa 12ms 13"},
-		"limit show":                          {"sa 12/13s 14 15/16s audited 20 192.0.2.7,@exempt-group"},
+		"limit show":                          {"sa 12/13s 14 15/16s audited 20 192.0.2.7,@exempt-group", "sa device:2 14 15µs 16µs 17"},
 		"export":                              {"[[listen]]", "[[dedup]]", "[[sa-policy]]", "[[mad-limit]]"},
 		"sa show":                             {"device:2: type ib, CapMask 0x000e, CapMask2 0x0000000f", "GUIDs of 20 ports", "notices unsupported deny unsupported"},
 		"sa refresh":                          {"device:2: type ib"},

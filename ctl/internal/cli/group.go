@@ -108,7 +108,7 @@ func groupList(c *call) error {
 	}
 	for _, l := range limits {
 		for _, name := range l.Groups() {
-			users[name] = append(users[name], "(limit "+l.Class.String()+")")
+			users[name] = append(users[name], "(limit "+l.Name()+")")
 		}
 	}
 	rows := lists.Map(groups, func(g ibcm.Group) groupJSON {

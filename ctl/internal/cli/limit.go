@@ -4,6 +4,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,16 +20,18 @@ import (
 
 func limitCommands() []command {
 	return []command{{name: "limit", usage: "limit the management requests of each source", sub: []command{
-		{name: "set", usage: "limit a class, such as sa, to a rate, such as 1000/s", args: []string{"CLASS", "RATE"}, run: limitSet, changes: true,
+		{name: "set", usage: "limit a class, such as sa, to what its server can answer, with auto, or to a rate, such as 1000/s", args: []string{"CLASS", "RATE"}, run: limitSet, changes: true,
 			flags: []cli.Flag{
+				listFlag("from", "limit only this `HOST` or @GROUP, beside the class's own limit; RATE may then be 0/s"),
 				textFlag("burst", "the `NUMBER` of requests that a source may send at once (default: that of RATE)"),
 				textFlag("total", "the `RATE` of all sources together; the heaviest lose first"),
 				listFlag("exempt", "a `HOST` or @GROUP that is not limited"),
 				boolFlag("audit", "only count and report"),
 				jsonFlag(),
 			}},
-		{name: "del", usage: "remove the limit of a class", args: []string{"CLASS"}, flags: []cli.Flag{jsonFlag()}, run: limitDel, changes: true},
-		{name: "show", usage: "list the limits", flags: []cli.Flag{jsonFlag()}, run: connected(limitShow)},
+		{name: "del", usage: "remove the limit of a class", args: []string{"CLASS"}, run: limitDel, changes: true,
+			flags: []cli.Flag{listFlag("from", "the limit for just this `HOST` or @GROUP"), jsonFlag()}},
+		{name: "show", usage: "list the limits, and how their servers fare", flags: []cli.Flag{jsonFlag()}, run: connected(limitShow)},
 	}}}
 }
 
@@ -40,42 +43,76 @@ func limitSet(c *call) error {
 	}
 	changed, err := change.SetLimit(c.job, limit)
 	if err == nil && c.job.Look() == nil {
-		c.job.Warn(append(limit.Warnings(c.job.Ports), identity.Warnings(c.job, slices.Values(limit.Exempt))...)...)
+		_, hosts := limit.Hosts()
+		c.job.Warn(append(limit.Warnings(c.job.Ports), identity.Warnings(c.job, slices.Values(hosts))...)...)
 	}
 	return c.done(changed, err)
 }
 
 func limitDel(c *call) error {
-	class, err := ibcm.ParseLimitClass(c.Args().First())
+	limit, err := ibcm.ParseMADLimit(c.values(ibcm.Values{"class": {c.Args().First()}, "limit": {"1/s"}}))
 	c.parsed(err)
 	if err := c.connect(); err != nil {
 		return err
 	}
-	return c.done(change.DeleteLimit(c.job, class))
+	return c.done(change.DeleteLimit(c.job, limit.Class, limit.From))
+}
+
+type serverJSON struct {
+	Device   string `json:"device"`
+	Port     uint8  `json:"port"`
+	Answers  uint32 `json:"answers_per_second"`
+	MedianUs int64  `json:"median_us"`
+	P99Us    int64  `json:"p99_us"`
+	Queue    uint32 `json:"queue"`
+	Unheard  bool   `json:"unheard"`
 }
 
 type limitJSON struct {
 	config.LimitText
-	Limited uint64 `json:"limited"`
+	Limited uint64       `json:"limited"`
+	Servers []serverJSON `json:"servers,omitempty"`
+}
+
+func (c *call) limitRow(l ibcm.MADLimit, servers []ibcm.Server) limitJSON {
+	row := limitJSON{LimitText: config.ExportLimit(l), Limited: l.Limited}
+	for _, s := range servers {
+		if s.Class != l.Class || l.From != nil {
+			continue
+		}
+		row.Servers = append(row.Servers, serverJSON{s.Device.Name, s.Device.Port, s.Answers, s.Median.Microseconds(), s.P99.Microseconds(), s.Queue, s.Unheard})
+		if l.Auto && s.Unheard {
+			c.job.Warnf("no answer of class %s is seen on %s, so auto drops nothing there; see that its server runs, and that the module is not blind", s.Class, s.Device)
+		}
+	}
+	return row
 }
 
 func limitShow(c *call) error {
-	limits, err := c.job.Client.MADLimits()
-	if err != nil {
+	limits, limitsErr := c.job.Client.MADLimits()
+	servers, err := c.job.Client.Servers()
+	if err := cmp.Or(limitsErr, err); err != nil {
 		return err
 	}
-	rows := lists.Map(limits, func(l ibcm.MADLimit) limitJSON { return limitJSON{config.ExportLimit(l), l.Limited} })
+	rows := lists.Map(limits, func(l ibcm.MADLimit) limitJSON { return c.limitRow(l, servers) })
 	return c.show(rows, func() {
 		if len(rows) == 0 {
 			c.say("no class has a limit")
 			return
 		}
-		table(c, "CLASS\tLIMIT\tBURST\tTOTAL\tEXCESS\tOVER\tEXEMPT", rows, func(l limitJSON) []any {
+		table(c, "CLASS\tLIMIT\tBURST\tTOTAL\tEXCESS\tOVER\tEXEMPT\tFROM", rows, func(l limitJSON) []any {
 			excess := "dropped"
 			if l.Audit {
 				excess = "audited"
 			}
-			return []any{l.Class, l.Limit, l.Burst, cmp.Or(l.Total, "-"), excess, l.Limited, strings.Join(words.Shortened(l.Exempt), ",")}
+			return []any{l.Class, l.Limit, strings.TrimLeft(fmt.Sprint(l.Burst), "0"), l.Total, excess, l.Limited,
+				strings.Join(words.Shortened(l.Exempt), ","), strings.Join(words.Shortened(l.From), ",")}
 		})
+		if len(servers) > 0 {
+			c.say("")
+			table(c, "SERVER\tPORT\tANSWERS/S\tMEDIAN\t99%\tQUEUE", servers, func(s ibcm.Server) []any {
+				return []any{s.Class, s.Device, s.Answers, s.Median, s.P99, s.Queue}
+			})
+		}
 	})
 }

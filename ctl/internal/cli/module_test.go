@@ -83,7 +83,7 @@ func (m *fullModule) value(a specAttribute, id uint16, given any) []byte {
 	case "flag":
 		return nil
 	case "binary":
-		if a.Name == "member" || strings.HasSuffix(a.Name, "members") || a.Name == "exempt" {
+		if a.Name == "member" || strings.HasSuffix(a.Name, "members") || a.Name == "exempt" || a.Checks.ExactLen == 33 {
 			host := netip.MustParseAddr("::ffff:192.0.2.7").AsSlice()
 			return slices.Concat([]byte{uapi.MemberKindAddress}, host, host)
 		}
@@ -171,7 +171,9 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 	case uapi.CmdDedupGet:
 		return [][]byte{m.message("dedup", except{"class": uint64(ibcm.ClassSA)})}, false
 	case uapi.CmdMadLimitGet:
-		return [][]byte{m.message("mad-limit", except{"class": uint64(ibcm.ClassSA)})}, false
+		return [][]byte{m.message("mad-limit", except{"class": uint64(ibcm.ClassSA), "auto": nil, "from": nil, "from-group": nil})}, false
+	case uapi.CmdServerGet:
+		return [][]byte{m.message("server", except{"class": uint64(ibcm.ClassSA)})}, false
 	case uapi.CmdTalkerGet:
 		return [][]byte{m.message("talker", except{"class": uint64(ibcm.ClassCM), "service": nvmeService})}, false
 	case uapi.CmdPathQuery:

@@ -4,6 +4,7 @@
 package metrics
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -51,6 +52,31 @@ func bit(set bool) uint64 {
 		return 1
 	}
 	return 0
+}
+
+func (s *snapshot) addLimits(j *job.Job) error {
+	limits, limitsErr := j.Client.MADLimits()
+	limited := s.family("mad_limit_exceeded_total", "Management requests that were over the limit of their class.", "class")
+	named := s.family("mad_host_limit_exceeded_total", "Management requests that were over a limit with from.", "limit")
+	for _, limit := range limits {
+		if limit.From == nil {
+			limited(limit.Limited, limit.Name())
+		} else {
+			named(limit.Limited, limit.Name())
+		}
+	}
+	servers, err := j.Client.Servers()
+	for _, server := range servers {
+		add := func(name, help string, value uint64) {
+			s.family("server_"+name, help, "device", "port", "class")(value, server.Device.Name, strconv.Itoa(int(server.Device.Port)), server.Class.String())
+		}
+		add("answers_per_second", "Of the server of a class that has a limit, over the last five to ten seconds.", uint64(server.Answers))
+		add("median_delay_microseconds", "From a request to its answer.", uint64(server.Median.Microseconds()))
+		add("p99_delay_microseconds", "The 99th percentile of that.", uint64(server.P99.Microseconds()))
+		add("queue", "Requests that wait for the server.", uint64(server.Queue))
+		add("unheard", "1 while no answer is seen, so that an automatic limit drops nothing.", bit(server.Unheard))
+	}
+	return errors.Join(limitsErr, err)
 }
 
 func (s *snapshot) addStatus(status ibcm.Status) {
@@ -149,13 +175,8 @@ func read(j *job.Job, withListens bool) (s snapshot, err error) {
 	if err != nil {
 		return nil, err
 	}
-	limits, err := j.Client.MADLimits()
-	if err != nil {
+	if err := s.addLimits(j); err != nil {
 		return nil, err
-	}
-	limited := s.family("mad_limit_exceeded_total", "Management requests that were over the limit of their class.", "class")
-	for _, limit := range limits {
-		limited(limit.Limited, limit.Class.String())
 	}
 	s.addStatus(j.Status)
 	s.addPorts(j.Ports, sas)

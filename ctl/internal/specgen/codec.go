@@ -85,8 +85,9 @@ var goCodecs = []goCodec{
 	{set: "node", goType: "nodeRequest", request: "node-refresh"},
 	{set: "mad-limit", goType: "MADLimit", request: "mad-limit-set", reply: true, fields: fields{"class": "Class!",
 		"limit": "Limit.Count", "limit-period": "Limit.Period", "total": "Total.Count", "total-period": "Total.Period",
-		"exempt": byHand, "exempt-group": byHand}},
-	{set: "mad-limit", goType: "limitClass", request: "mad-limit-del", fields: fields{"class": "Class!"}},
+		"exempt": byHand, "exempt-group": byHand, "from": byHand, "from-group": byHand}},
+	{set: "mad-limit", goType: "limitName", request: "mad-limit-del", fields: fields{"class": "Class!", "from": byHand, "from-group": byHand}},
+	{set: "server", goType: "Server", reply: true, fields: fields{"median-us": byHand, "p99-us": byHand}},
 	{set: "selftest", goType: "loopRequest", request: "selftest-start", fields: fields{"action": "Verdict?"}},
 	{set: "selftest", goType: "Loop", reply: true, fields: fields{"device": ignored, "port": ignored, "action": ignored}},
 }

@@ -106,3 +106,23 @@ func Busiest(j *job.Job, ports []ibcm.Port, interval time.Duration, most int) (T
 	}
 	return top, nil
 }
+
+// flooding is far more than a host asks of an SA, even as it boots.
+const flooding = 500
+
+// WarnOfFloods is for hosts that have been banned. A ban stops no management request.
+func WarnOfFloods(j *job.Job, hosts []ibcm.Source) {
+	talkers, _ := j.Client.Talkers() // only for advice
+	talkers = slices.DeleteFunc(talkers, func(t ibcm.Talker) bool { return t.Class == ibcm.ClassCM || t.Peak < flooding })
+	known := identity.For(j, lists.Map(talkers, func(t ibcm.Talker) ibcm.Conn { return ibcm.Conn{Device: t.Device, Peer: t.Source} }))
+	for _, host := range hosts {
+		i := slices.IndexFunc(talkers, func(t ibcm.Talker) bool {
+			guid := known.Node(t.Device, t.Source).GUID
+			return host.Overlaps(t.Source.Source(j.Ports)) || guid != 0 && guid == identity.PortOf(host, j.Ports)
+		})
+		if i >= 0 {
+			j.Warnf(`a ban covers connections only, and %s has sent %d requests of class %s in a second; to silence it, run "ibcmctl limit set %[3]s 0/s --from %[1]s"`,
+				host, talkers[i].Peak, talkers[i].Class)
+		}
+	}
+}

@@ -770,7 +770,22 @@ const (
 	AMadLimitExempt      = 8
 	AMadLimitExemptGroup = 9
 	AMadLimitLimited     = 10
-	AMadLimitMax         = 10
+	AMadLimitAuto        = 11
+	AMadLimitFrom        = 12
+	AMadLimitFromGroup   = 13
+	AMadLimitMax         = 13
+)
+
+const (
+	AServerDevice   = 1
+	AServerPort     = 2
+	AServerClass    = 3
+	AServerAnswers  = 4
+	AServerMedianUs = 5
+	AServerP99Us    = 6
+	AServerQueue    = 7
+	AServerUnheard  = 8
+	AServerMax      = 8
 )
 
 const (
@@ -855,4 +870,5 @@ const (
 	CmdSwapPause      = 42
 	CmdSwapInherit    = 43
 	CmdSwapResume     = 44
+	CmdServerGet      = 45
 )

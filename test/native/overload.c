@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The automatic limit, between made-up clients that retry as the kernel's do and a made-up SA. Times are microseconds. */
+#include "world.h"
+
+#define TICK		20
+#define MS		1000
+#define SECOND		1000000
+#define RETRY_GAP	(100 * MS)
+#define TRIES		11
+#define MOST		400000
+#define PATH		0x35
+#define TABLE		0x11
+#define UNKNOWN		0x77	/* the SA never answers it */
+
+struct client {
+	u16 lid, ports;		/* its queries come in turn from so many */
+	u16 attr;
+	u32 gap;
+	bool once;		/* it does not retry */
+	/* What has become of its queries since the last recount(). */
+	u32 asked, answered;
+	u32 useful;		/* answers that came in time, to older queries too, while it was asking */
+	u64 delays;
+	u64 next;
+};
+
+static struct attempt {
+	struct client *client;
+	u64 began;
+	u16 lid;
+	u8 tries;
+	bool answered;
+} attempts[MOST];
+
+static struct {
+	u32 queue[MOST * 4], head, tail;
+	struct { u32 attempt; u64 until; } threads[8];
+	unsigned int thread_count;
+	u32 cost;
+	bool stopped;
+} sa = { .thread_count = 1, .cost = MS };
+
+static struct client clients[2];
+static u32 attempt_count = 1, due[TRIES], first_counted;
+static u64 clock_us;
+
+static struct call call_of(u32 i)
+{
+	return (struct call){ .lid = attempts[i].lid, .id = i, .service = attempts[i].client->attr };
+}
+
+static void transmit(u32 i)
+{
+	attempts[i].tries++;
+	if (query_sa(call_of(i)))
+		sa.queue[sa.tail++] = i;
+}
+
+static void begin(struct client *client)
+{
+	CHECK(attempt_count < MOST);
+	attempts[attempt_count] = (struct attempt){ client, clock_us, client->lid + 4 * (random() % (client->ports ?: 1)) };
+	client->asked++;
+	transmit(attempt_count++);
+}
+
+static void retry(void)
+{
+	for (u32 try = 1, *i = due + 1; try < TRIES; try++, i++)
+		for (*i = *i ?: 1; *i < attempt_count && attempts[*i].began + try * RETRY_GAP <= clock_us; ++*i)
+			if (!attempts[*i].answered && !attempts[*i].client->once)
+				transmit(*i);
+}
+
+static void finish(u32 i)
+{
+	struct attempt *attempt = &attempts[i];
+	u64 delay = clock_us - attempt->began;
+
+	answer_sa(call_of(i));
+	attempt->client->useful += !attempt->answered && delay < TRIES * RETRY_GAP && attempt->client->gap;
+	if (!attempt->answered && delay < TRIES * RETRY_GAP && i >= first_counted) {
+		attempt->client->answered++;
+		attempt->client->delays += delay;
+	}
+	attempt->answered = true;
+}
+
+static void serve(void)
+{
+	for (typeof(*sa.threads) *thread = sa.threads; !sa.stopped && thread < sa.threads + sa.thread_count; thread++) {
+		if (thread->attempt && thread->until > clock_us)
+			continue;
+		if (thread->attempt)
+			finish(thread->attempt);
+		do
+			thread->attempt = sa.head < sa.tail ? sa.queue[sa.head++] : 0;
+		while (thread->attempt && attempts[thread->attempt].client->attr == UNKNOWN);
+		if (thread->attempt)
+			thread->until = clock_us + (sa.cost / 2 + random() % sa.cost) *
+					(attempts[thread->attempt].client->attr == TABLE ? 20 : 1);
+	}
+}
+
+static void run(u64 us)
+{
+	for (u64 end = clock_us + us; clock_us < end; clock_us += TICK, usleep_range(TICK, 2 * TICK)) {
+		for (struct client *client = clients; client < clients + ARRAY_SIZE(clients); client++)
+			for (client->next = max(client->next, clock_us); client->gap && client->next < clock_us + TICK;
+			     client->next += client->gap / 2 + random() % client->gap)
+				begin(client);
+		retry();
+		serve();
+	}
+}
+
+static void recount(void)
+{
+	first_counted = attempt_count;
+	for (struct client *client = clients; client < clients + ARRAY_SIZE(clients); client++)
+		client->asked = client->answered = client->useful = client->delays = 0;
+}
+
+/* Count for so long, and let the last queries come to their end. */
+static void count_for(u64 us)
+{
+	u32 gaps[] = { clients[0].gap, clients[1].gap };
+
+	recount();
+	run(us);
+	clients[0].gap = 0;
+	clients[1].gap = 0;
+	run(2 * SECOND);
+	clients[0].gap = gaps[0];
+	clients[1].gap = gaps[1];
+}
+
+static u64 dropped(void)
+{
+	return counted(IBCM_COUNTER_MAD_LIMITED);
+}
+
+/* Returns the delay of the idle server for the quiet client. */
+static u64 start_quietly(bool audit)
+{
+	set_limit((struct ibcm_mad_limit){ .automatic = true, .audit = audit });
+	clients[0] = (struct client){ 32, .attr = PATH, .gap = 100 * MS, .once = true };
+	count_for(2 * SECOND);
+	return clients[0].delays / clients[0].answered;
+}
+
+static void it_drops_nothing_while_the_server_keeps_up(void)
+{
+	start_quietly(false);
+	clients[1] = (struct client){ 100, .attr = PATH };
+	for (int round = 0; round < 5; round++) {
+		recount();
+		for (int i = 0; i < 900; i++)
+			begin(&clients[1]);
+		run(1500 * MS);
+		CHECK(clients[1].answered == 900);
+	}
+	clients[1].gap = 1100;
+	count_for(10 * SECOND);
+	CHECK(clients[1].answered == clients[1].asked && !dropped());
+}
+
+static void burst(u16 attr, int count)
+{
+	clients[1] = (struct client){ 100, .attr = attr };
+	recount();
+	while (count--)
+		begin(&clients[1]);
+}
+
+/* From single queries, the server seems eight times as slow as it is. */
+static void a_burst_for_many_threads_loses_nothing(void)
+{
+	sa.thread_count = 8;
+	start_quietly(false);
+	burst(PATH, 7000);
+	run(2 * SECOND);
+	CHECK(clients[1].answered == 7000);
+}
+
+static void a_burst_of_minutes_of_work_costs_seconds(void)
+{
+	start_quietly(false);
+	burst(TABLE, 1);
+	run(SECOND);
+	burst(TABLE, 10000);
+	run(7 * SECOND);
+	count_for(SECOND);
+	CHECK(clients[0].asked && clients[0].answered == clients[0].asked);
+}
+
+static void flood(unsigned int ports, u32 gap, u16 attr, unsigned int threads)
+{
+	u64 idle, capacity = 5 * SECOND / sa.cost * threads / (attr == TABLE ? 20 : 1);
+
+	sa.thread_count = threads;
+	idle = start_quietly(false);
+	clients[1] = (struct client){ 100, ports, attr, gap };
+	run(3 * SECOND);
+	count_for(5 * SECOND);
+	printf("# %u ports at %llu times capacity: %.2f of it; the quiet port loses %u of %u, and waits %.1f times as long\n",
+	       ports, 5 * SECOND / gap / capacity, (double)clients[1].useful / capacity, clients[0].asked - clients[0].answered,
+	       clients[0].asked, (double)clients[0].delays / clients[0].answered / idle);
+	CHECK(10 * clients[1].useful >= 9 * capacity);
+	CHECK(ports > 20 || clients[0].answered == clients[0].asked);
+	CHECK(ports > 20 || clients[0].delays / clients[0].answered < (attr == TABLE ? 30 : 5) * idle);
+}
+
+static void one_flooder_takes_only_what_is_left(void)		{ flood(1, 500, PATH, 1); }
+static void nor_at_ten_times_capacity(void)			{ flood(1, 100, PATH, 1); }
+static void nor_do_twenty(void)					{ flood(20, 100, PATH, 1); }
+static void a_thousand_ports_keep_the_server_useful(void)	{ flood(1000, 500, PATH, 1); }
+static void a_server_with_threads_is_kept_busy(void)		{ flood(1, 60, PATH, 8); }
+/* It asks only ten times as often as the quiet port. */
+static void a_table_costs_more_than_a_record(void)		{ flood(1, 10 * MS, TABLE, 1); }
+
+/* Each flooder gets two or three answers a second, and so is often well below the heaviest. */
+static void nor_do_flooders_that_get_little(void)
+{
+	sa.cost = 20 * MS;
+	start_quietly(false);
+	clients[0].gap = SECOND;
+	clients[1] = (struct client){ 100, 20, PATH, 500, true };
+	run(5 * SECOND);
+	count_for(30 * SECOND);
+	printf("# the quiet port loses %u of %u, and waits %llu us\n", clients[0].asked - clients[0].answered,
+	       clients[0].asked, clients[0].delays / (clients[0].answered ?: 1));
+	CHECK(clients[0].answered == clients[0].asked);
+}
+
+/* The second asks for less than the first, but for more than half of the server. */
+static void two_flooders_share_the_server(void)
+{
+	sa.thread_count = 8;
+	start_quietly(false);
+	clients[0] = (struct client){ 32, 1, PATH, 200, true };
+	clients[1] = (struct client){ 100, 1, PATH, 25, true };
+	run(2 * SECOND);
+	count_for(2 * SECOND);
+	printf("# they get %u and %u answers\n", clients[0].answered, clients[1].answered);
+	CHECK(2 * clients[0].answered > clients[1].answered);
+}
+
+static void the_control_is_that_an_audit_saves_nobody(void)
+{
+	start_quietly(true);
+	clients[1] = (struct client){ 100, 1, PATH, 500 };
+	run(3 * SECOND);
+	count_for(SECOND);
+	CHECK(!clients[0].answered && !clients[1].useful && !dropped() && counted(IBCM_COUNTER_MAD_LIMIT_AUDITED));
+}
+
+static void a_busy_server_gets_over_a_pause(void)
+{
+	sa.cost = 9 * MS;
+	start_quietly(false);
+	clients[0] = (struct client){ 32, .attr = PATH, .gap = 10 * MS };
+	run(SECOND);
+	sa.stopped = true;
+	run(2 * SECOND);
+	sa.stopped = false;
+	count_for(12 * SECOND);
+	printf("# %u of %u are answered\n", clients[0].answered, clients[0].asked);
+	CHECK(100 * clients[0].answered >= 95 * clients[0].asked);
+}
+
+static void queries_that_get_no_answer_wedge_nothing(void)
+{
+	start_quietly(false);
+	clients[0].once = false;
+	for (int ports = 1; ports < 2000; ports *= 10) {
+		clients[1] = (struct client){ 100, ports, UNKNOWN, 500, true };
+		count_for(8 * SECOND);
+		CHECK(clients[0].answered == clients[0].asked);
+	}
+}
+
+static void without_answers_it_drops_nothing_and_says_so(void)
+{
+	u64 before;
+
+	start_quietly(false);
+	CHECK(!server_state().unheard && server_state().answers && server_state().median_us / 500 <= 2);
+	clients[1] = (struct client){ 100, 1, PATH, 500, true };
+	run(3 * SECOND);
+	sa.stopped = true;
+	run(4 * SECOND);
+	before = dropped();
+	run(20 * SECOND);
+	CHECK(before && dropped() == before && server_state().unheard && server_state().queue < 7000);
+	/* A new server takes over, and knows nothing of the old one's queue. */
+	sa.head = sa.tail;
+	sa.stopped = false;
+	run(3 * SECOND);
+	count_for(2 * SECOND);
+	CHECK(!server_state().unheard && clients[0].answered == clients[0].asked && clients[1].answered > 1800);
+	before = dropped();
+	ibcm_servers_set_heard(false);
+	run(2 * SECOND);
+	CHECK(dropped() == before && server_state().unheard);
+}
+
+static void a_quick_restart_costs_no_more_than_itself(void)
+{
+	start_quietly(false);
+	clients[0] = (struct client){ 32, .attr = PATH, .gap = 2 * MS };
+	run(SECOND);
+	sa.stopped = true;
+	run(1500 * MS);
+	sa.head = sa.tail;
+	sa.threads[0].attempt = 0;
+	sa.stopped = false;
+	count_for(2 * SECOND);
+	CHECK(dropped() && clients[0].answered == clients[0].asked);
+}
+
+int main(void)
+{
+	static const struct world_test tests[] = {
+		TEST(it_drops_nothing_while_the_server_keeps_up),
+		TEST(a_burst_for_many_threads_loses_nothing),
+		TEST(a_burst_of_minutes_of_work_costs_seconds),
+		TEST(one_flooder_takes_only_what_is_left),
+		TEST(nor_at_ten_times_capacity),
+		TEST(nor_do_twenty),
+		TEST(a_thousand_ports_keep_the_server_useful),
+		TEST(a_server_with_threads_is_kept_busy),
+		TEST(a_table_costs_more_than_a_record),
+		TEST(nor_do_flooders_that_get_little),
+		TEST(two_flooders_share_the_server),
+		TEST(the_control_is_that_an_audit_saves_nobody),
+		TEST(a_busy_server_gets_over_a_pause),
+		TEST(queries_that_get_no_answer_wedge_nothing),
+		TEST(without_answers_it_drops_nothing_and_says_so),
+		TEST(a_quick_restart_costs_no_more_than_itself),
+	};
+
+	return run_tests(tests, ARRAY_SIZE(tests));
+}
