@@ -9,23 +9,23 @@ ibcm-y := $(addprefix kmod/, \
 	netlink/monitor.o netlink/conn.o netlink/ban.o netlink/group.o netlink/node.o \
 	netlink/mad_limit.o netlink/snapshot.o netlink/selftest.o netlink/swap.o netlink/inherit.o \
 	attach/device.o attach/hook.o attach/receive.o attach/gate.o \
-	attach/tap.o attach/send.o attach/sight.o attach/audit.o attach/fence.o \
+	attach/tap.o attach/send.o attach/sight.o attach/audit.o attach/ledger.o attach/fence.o \
 	cm/admit.o cm/outgoing.o cm/lap.o cm/reject.o cm/identity.o cm/trial.o cm/loop.o \
-	api/consumer.o api/responder.o \
+	api/consumer.o api/readdress.o api/responder.o \
 	conn/guard.o conn/expire.o conn/follow.o conn/end.o conn/notice.o conn/select.o \
 	conn/history.o conn/table.o conn/room.o conn/bundle.o conn/displace.o \
 	conn/survey.o conn/older.o conn/verbs.o conn/cut.o conn/hold.o conn/join.o conn/pair.o \
 	conn/report.o conn/inherit.o conn/own.o \
 	mgmt/sa_policy.o mgmt/sa_cache.o mgmt/sa_path.o mgmt/limits.o mgmt/flood.o mgmt/server.o \
 	mgmt/holds.o mgmt/dedup.o \
-	policy/judge.o policy/limit.o policy/listens.o policy/config.o policy/settle.o \
+	policy/judge.o policy/limit.o policy/listens.o policy/config.o \
 	host/route.o host/bans.o host/nodes.o host/inquiry.o host/named.o \
 	port/port.o port/event.o port/traffic.o port/trace.o port/sender.o port/client.o \
 	port/subnet.o port/via.o port/sa_query.o port/cm_ids.o port/names.o \
 	match/spec.o match/expand.o match/table.o match/match.o match/member.o match/set.o \
-	match/groups.o match/shortcut.o \
+	match/groups.o match/shortcut.o match/slots.o match/visit.o \
 	mad/wire.o mad/ends.o mad/sa_record.o mad/address.o mad/reply.o \
-	base/shared.o base/device_id.o base/tally.o base/later.o base/pause.o)
+	base/shared.o base/device_id.o base/settle.o base/later.o base/pause.o)
 
 # Parsing the kernel's headers is most of a build. DKMS, which builds again for
 # each new kernel, does it once. So static names and macros must be unique in kmod/.

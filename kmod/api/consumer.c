@@ -10,7 +10,6 @@
 #include "api/consumer.h"
 #include "policy/config.h"
 
-struct ibcm_table ibcm_consumers;
 static DEFINE_XARRAY_ALLOC1(serials);
 static u32 next_serial;
 
@@ -18,36 +17,6 @@ const struct ibcm_consumer *ibcm_consumer_of(const struct ibcm_listen *listen)
 {
 	lockdep_assert_held(&ibcm_config_lock);
 	return xa_load(&serials, listen->spec.steer_first & IBCM_OWN_SERIAL);
-}
-
-/* A consumer follows its device through a rename, so here the ID is the device's index. */
-struct ibcm_listen *ibcm_consumer_match(const struct ibcm_device *device, u64 service,
-					union ibcm_key *key)
-{
-	struct ibcm_match match;
-
-	key->where = ibcm_where(device->ibdev->index, 0);
-	ibcm_table_match(&ibcm_consumers, service, key, &match);
-	return match.winner.listen;
-}
-
-void ibcm_consumer_route(const struct ibcm_rx *rx, u64 service, union ibcm_key *key)
-{
-	struct ibcm_listen *listen;
-
-	listen = ibcm_consumer_count() ? ibcm_consumer_match(rx->port->device, service, key) : NULL;
-	if (listen) {
-		atomic64_inc(&listen->hits);
-		ibcm_count(rx->port, IBCM_COUNTER_CM_CONSUMER);
-		ibcm_cm_stash_service(rx->mad, service);
-		ibcm_cm_set_service(rx->mad, listen->spec.steer_first);
-	} else if (ibcm_service_is_own(service)) {
-		/*
-		 * A peer that asks for an anchor directly would skip the match, and could
-		 * forge the stashed ID. So it is sent to an anchor on which nobody listens.
-		 */
-		ibcm_cm_set_service(rx->mad, IBCM_OWN_SERVICES);
-	}
 }
 
 /*

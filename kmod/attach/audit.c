@@ -9,66 +9,23 @@
 #include <linux/sysfs.h>
 
 #include "attach/audit.h"
+#include "attach/ledger.h"
 #include "attach/sight.h"
 #include "base/shared.h"
 
 /* Nothing here is read in one step, so one round's difference proves nothing. */
 #define ROUNDS_BEHIND 2
 
-enum direction { RECEIVED, SENT, DIRECTIONS };
-
 static const char * const evidence[] = {
-	[RECEIVED] = "ib_cm has received messages that the hook did not see",
-	[SENT] = "ib_cm has sent messages that the tap did not see",
+	[IBCM_RECEIVED] = "ib_cm has received messages that the hook did not see",
+	[IBCM_SENT] = "ib_cm has sent messages that the tap did not see",
 };
 
-/* The messages that make and end a connection, from the attribute of a REQ on. */
-static const char * const files[] = { "req", "mra", "rej", "rep", "rtu", "dreq", "drep" };
-
-struct ledger {
-	/*
-	 * ib_cm counts a send when it completes, between its post and its free. Some of those
-	 * were posted before we began to look, so the higher of our two counts is the one to use.
-	 */
-	atomic_long_t passed, freed;
-	/* The work alone uses these. */
-	long theirs;		/* at the last round */
-	long lead;		/* of theirs over ours, when we began to look */
-	unsigned int behind;	/* for so many rounds */
-	unsigned int spell;	/* in which we began; 0 if we have not */
-};
+static const char * const files[IBCM_AUDITED_ATTRS] = { "req", "mra", "rej", "rep", "rtu", "dreq", "drep" };
 
 static void audit_ports(struct work_struct *work);
 static DECLARE_DELAYED_WORK(audit_work, audit_ports);
 static char *page;	/* for sysfs, which writes up to a whole one */
-
-static struct ledger *ledger_of(struct ibcm_port *port, enum direction direction)
-{
-	return (struct ledger *)ibcm_port_state(port, &ibcm_audit_part) + direction;
-}
-
-static bool is_audited(const struct ib_mad_hdr *mad)
-{
-	return (u16)(be16_to_cpu(mad->attr_id) - IBCM_CM_REQ) < ARRAY_SIZE(files);
-}
-
-void ibcm_audit_received(struct ibcm_port *port, const struct ib_mad_hdr *mad)
-{
-	if (is_audited(mad) && ibcm_cm_is_delivered(mad))
-		atomic_long_inc(&ledger_of(port, RECEIVED)->passed);
-}
-
-void ibcm_audit_posted(struct ibcm_port *port, const struct ib_mad_hdr *mad)
-{
-	if (port && is_audited(mad))
-		atomic_long_inc(&ledger_of(port, SENT)->passed);
-}
-
-void ibcm_audit_freed(struct ibcm_port *port, const struct ib_mad_hdr *mad)
-{
-	if (port && is_audited(mad))
-		atomic_long_inc(&ledger_of(port, SENT)->freed);
-}
 
 /* Takes the reference on @parent, which may be NULL, and hands back one on its child. */
 static struct kernfs_node *descend(struct kernfs_node *parent, const char *name)
@@ -112,12 +69,12 @@ static int read_counters(struct ibcm_port *port, const char *group, long *sum)
 }
 
 /* The MAD layer repeats a message without posting it again, so the repeats are left out. */
-static int read_theirs(struct ibcm_port *port, enum direction direction, long *count)
+static int read_theirs(struct ibcm_port *port, enum ibcm_direction direction, long *count)
 {
 	long repeats;
 	int err;
 
-	if (direction == RECEIVED)
+	if (direction == IBCM_RECEIVED)
 		return read_counters(port, "cm_rx_msgs", count);
 	err = read_counters(port, "cm_tx_retries", &repeats) ?: read_counters(port, "cm_tx_msgs", count);
 	if (!err)
@@ -126,9 +83,9 @@ static int read_theirs(struct ibcm_port *port, enum direction direction, long *c
 }
 
 /* Their count of the last round meets ours of this one, so that nothing in between is held against us. */
-static void audit_port(struct ibcm_port *port, enum direction direction)
+static void audit_port(struct ibcm_port *port, enum ibcm_direction direction)
 {
-	struct ledger *ledger = ledger_of(port, direction);
+	struct ibcm_ledger *ledger = ibcm_ledger_of(port, direction);
 	long freed = atomic_long_read(&ledger->freed), passed = atomic_long_read(&ledger->passed);
 	long ours = max(passed, freed), theirs;
 	unsigned int spell = ibcm_sight_spell();
@@ -140,7 +97,7 @@ static void audit_port(struct ibcm_port *port, enum direction direction)
 		ledger->spell = spell;
 		ledger->behind = 0;
 		/* A port receives one MAD at a time, which may be between the hook and ib_cm now. */
-		ledger->lead = theirs - (direction == RECEIVED ? passed - 1 : freed);
+		ledger->lead = theirs - (direction == IBCM_RECEIVED ? passed - 1 : freed);
 	} else if (ledger->theirs - ours <= ledger->lead) {
 		ledger->behind = 0;
 	} else if (++ledger->behind == ROUNDS_BEHIND && spell == ibcm_sight_spell()) {
@@ -155,14 +112,12 @@ static void audit_ports(struct work_struct *work)
 	u64 cursor;
 
 	for (cursor = 0; (port = ibcm_port_next(&cursor)); cursor++) {
-		audit_port(port, RECEIVED);
-		audit_port(port, SENT);
+		audit_port(port, IBCM_RECEIVED);
+		audit_port(port, IBCM_SENT);
 		ibcm_port_put(port);
 	}
 	queue_delayed_work(ibcm_wq, &audit_work, round_jiffies_relative(HZ));
 }
-
-struct ibcm_port_part ibcm_audit_part = { .size = DIRECTIONS * sizeof(struct ledger) };
 
 int ibcm_audit_init(void)
 {

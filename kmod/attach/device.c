@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ib_client: state for each device and port, and how long it lives. */
-#include "attach/audit.h"
 #include "attach/device.h"
 #include "attach/hook.h"
+#include "attach/ledger.h"
 #include "base/later.h"
 #include "cm/reject.h"
 #include "cm/trial.h"

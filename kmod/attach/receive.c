@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sorts each received MAD to the part of the module that it concerns. */
-#include "attach/audit.h"
 #include "attach/gate.h"
+#include "attach/ledger.h"
 #include "attach/receive.h"
 #include "base/pause.h"
+#include "base/settle.h"
 #include "cm/admit.h"
 #include "cm/lap.h"
 #include "cm/trial.h"
@@ -13,7 +14,6 @@
 #include "mgmt/dedup.h"
 #include "mgmt/flood.h"
 #include "mgmt/sa_policy.h"
-#include "policy/settle.h"
 #include "port/client.h"
 #include "port/event.h"
 #include "port/traffic.h"
@@ -42,18 +42,12 @@ static bool receive_cm(struct ibcm_rx *rx)
 
 static bool judge_cm(struct ibcm_rx *rx)
 {
-	spinlock_t *section = ibcm_verdict_lock();	/* see policy/settle.h */
+	struct rw_semaphore *section = ibcm_section_enter();
 	bool pass;
 
-	rcu_read_lock();
 	rx->trial = ibcm_trial_rules(rx);
-	pass = rx->trial || ibcm_flood_admit(rx);
-	if (pass) {
-		spin_lock(section);
-		pass = receive_cm(rx);
-		spin_unlock(section);
-	}
-	rcu_read_unlock();
+	pass = (rx->trial || ibcm_flood_admit(rx)) && receive_cm(rx);
+	ibcm_section_leave(section);
 	if (pass)
 		ibcm_audit_received(rx->port, rx->mad);
 	return pass;
@@ -75,6 +69,7 @@ static void parse_mad(struct ibcm_rx *rx, const struct ib_wc *wc, const struct i
 	ibcm_addresses_from_wc(&from, &rx->to, ibdev, rx->port->num, wc, grh);
 	from.via = ibcm_via_of_packet(rx->port, wc);
 	ibcm_source_init(&rx->source, rx->port, &from, rx->cm.guid_offset ? &rx->cm.guid : NULL);
+	rx->address_key = ibcm_address_key(from.gid, from.lid);
 }
 
 bool ibcm_receive(struct ibcm_rx *rx, const struct ib_wc *wc, const struct ib_grh *grh,

@@ -2,8 +2,8 @@
 /* Sorts each outgoing MAD to the part of the module that it concerns. */
 #include <linux/module.h>
 
-#include "attach/audit.h"
 #include "attach/hook.h"
+#include "attach/ledger.h"
 #include "attach/send.h"
 #include "attach/sight.h"
 #include "cm/outgoing.h"

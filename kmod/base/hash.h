@@ -16,4 +16,15 @@ static inline u64 ibcm_stable_hash(const void *bytes, size_t len)
 	return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL;
 }
 
+/*
+ * Add @more to a hash. For each @hash this is one to one, and it hides @more only as well as @hash
+ * is hidden. So a peer's bytes get one keyed hash, from which all other keys for that peer are made.
+ */
+static inline u64 ibcm_hash_with(u64 hash, u64 more)
+{
+	hash = (hash ^ more) * 0x9e3779b97f4a7c15ULL;
+	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93ULL;
+	return hash ^ hash >> 32;
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "base/later.h"
+#include "base/settle.h"
 #include "base/shared.h"
 
 struct doomed {
@@ -14,6 +15,12 @@ struct doomed {
 static DEFINE_MUTEX(doomed_lock);	/* a leaf */
 static struct doomed *newest_doomed;
 
+static void wait_for_readers(void)
+{
+	synchronize_rcu();
+	ibcm_verdicts_settle();
+}
+
 static void free_doomed(struct work_struct *work)
 {
 	struct doomed *batch = NULL, *older;
@@ -21,7 +28,7 @@ static void free_doomed(struct work_struct *work)
 	mutex_lock(&doomed_lock);
 	swap(batch, newest_doomed);
 	mutex_unlock(&doomed_lock);
-	synchronize_rcu();
+	wait_for_readers();
 	for (; batch; batch = older) {
 		older = batch->older;
 		while (batch->count)
@@ -53,7 +60,7 @@ void ibcm_free_later(void *memory)
 		batch->memory[batch->count++] = memory;
 	mutex_unlock(&doomed_lock);
 	if (!batch) {
-		synchronize_rcu();
+		wait_for_readers();
 		kvfree(memory);
 	}
 }

@@ -4,7 +4,7 @@
 #define IBCM_BASE_LATER_H
 
 /*
- * kvfree() @memory once no RCU reader can hold it. Unlike kvfree_rcu(), this needs no room
+ * kvfree() @memory once no RCU reader and no section of settle.h can hold it. This needs no room
  * in the object, and its cache can be destroyed after ibcm_later_exit(). It may sleep,
  * but waits for a grace period only if memory has run out.
  */

@@ -38,9 +38,8 @@ static enum ibcm_counter counter_of(const struct ibcm_ruling *ruling)
 	return by_cause[ruling->cause];
 }
 
-/* Count, trace and report @ruling. */
-static void publish(const struct ibcm_rx *rx, const struct ibcm_route *route,
-		    const struct ibcm_ruling *ruling, bool repeat)
+static noinline void report_ruling(const struct ibcm_rx *rx, const struct ibcm_route *route,
+				   const struct ibcm_ruling *ruling, bool repeat)
 {
 	struct ibcm_listen *listen = ruling->listen;
 	const struct ibcm_report report = {
@@ -61,11 +60,21 @@ static void publish(const struct ibcm_rx *rx, const struct ibcm_route *route,
 		.routine = ibcm_ruling_admits(ruling),
 	};
 
-	if (listen)
-		atomic64_inc(&listen->hits);
-	ibcm_count(rx->port, report.audit ? IBCM_COUNTER_CM_AUDITED : counter_of(ruling));
 	trace_ibcm_verdict(&report);
 	ibcm_event_emit(&report);
+}
+
+/* Count, trace and report @ruling. */
+static void publish(const struct ibcm_rx *rx, const struct ibcm_route *route,
+		    const struct ibcm_ruling *ruling, bool repeat)
+{
+	struct ibcm_listen *listen = ruling->listen;
+
+	if (listen)
+		atomic64_inc(&listen->hits);
+	ibcm_count(rx->port, listen && listen->spec.audit ? IBCM_COUNTER_CM_AUDITED : counter_of(ruling));
+	if (trace_ibcm_verdict_enabled() || ibcm_event_wants(IBCM_EVENT_REQUEST))
+		report_ruling(rx, route, ruling, repeat);
 }
 
 /* Refuse for a cause that the judge cannot see. Only max-connections is worth an answer. */
@@ -109,14 +118,20 @@ static void charge_all(const struct ibcm_rx *rx, struct ibcm_verdict *verdict)
 	charge(rx, &verdict->real);
 }
 
+static const char *senders_listen(const struct ibcm_verdict *verdict)
+{
+	return verdict->winner.listen ? ibcm_spec_name(&verdict->winner.listen->spec) : "";
+}
+
 /* Report what the audit listens would have done. */
 static void rehearse(const struct ibcm_rx *rx, const struct ibcm_route *route,
-		     struct ibcm_ruling *audit, bool repeat)
+		     struct ibcm_verdict *verdict, bool repeat)
 {
+	struct ibcm_ruling *audit = &verdict->audit;
 	u32 max = audit->listen->spec.max_connections;
 
 	charge(rx, audit);
-	if (max && !audit->cause && !repeat && ibcm_guard_is_at_max(route, max))
+	if (max && !audit->cause && !repeat && ibcm_guard_is_at_max(route, senders_listen(verdict), max))
 		overrule(rx, audit, IBCM_CAUSE_MAX_CONNECTIONS);
 	publish(rx, route, audit, repeat);
 }
@@ -136,19 +151,19 @@ static void judge_request(const struct ibcm_rx *rx, struct ibcm_route *route, st
 	c.is_new = true;
 	c.ignores_bans = rx->trial;
 	ibcm_judge(&c, verdict);
-	if (verdict->winner.listen)
-		strscpy_pad(route->listen, ibcm_spec_name(&verdict->winner.listen->spec), sizeof(route->listen));
 	route->target = verdict->real.target;
 }
 
 /* The rules admit the request. A REQ still needs a place among the connections. */
-static void enter(const struct ibcm_rx *rx, const struct ibcm_route *route, struct ibcm_ruling *ruling)
+static void enter(const struct ibcm_rx *rx, const struct ibcm_route *route, struct ibcm_verdict *verdict)
 {
+	struct ibcm_ruling *ruling = &verdict->real;
 	enum ibcm_cause cause;
 
 	if (rx->cm.attr != IBCM_CM_REQ)
 		return;
-	cause = ibcm_guard_request(rx, route, ruling->listen ? ruling->listen->spec.max_connections : 0);
+	cause = ibcm_guard_request(rx, route, senders_listen(verdict),
+				   ruling->listen ? ruling->listen->spec.max_connections : 0);
 	if (cause)
 		overrule(rx, ruling, cause);
 }
@@ -176,11 +191,13 @@ static void readdress(const struct ibcm_rx *rx, struct ibcm_verdict *verdict)
 
 bool ibcm_admit(const struct ibcm_rx *rx)
 {
-	bool repeat = ibcm_traffic_request(rx, rx->cm.service);
 	struct ibcm_verdict verdict;
 	struct ibcm_ruling *ruling = &verdict.real;
 	struct ibcm_route route;
+	bool repeat;
 
+	ibcm_table_expect(ibcm_listens(ibcm_config()), rx->cm.service);
+	repeat = ibcm_traffic_request(rx, rx->cm.service);
 	if (repeat)
 		ibcm_count(rx->port, IBCM_COUNTER_CM_REPEATS);
 	ibcm_route_from_rx(&route, rx);
@@ -195,11 +212,11 @@ bool ibcm_admit(const struct ibcm_rx *rx)
 	if (verdict.ban)
 		ibcm_ban_hit(verdict.ban);
 	if (verdict.audit.listen)
-		rehearse(rx, &route, &verdict.audit, repeat);
+		rehearse(rx, &route, &verdict, repeat);
 
 	charge_all(rx, &verdict);
 	if (ibcm_ruling_admits(ruling))
-		enter(rx, &route, ruling);
+		enter(rx, &route, &verdict);
 	publish(rx, &route, ruling, repeat);
 
 	if (ruling->action == IBCM_ACTION_REJECT)

@@ -29,7 +29,7 @@ static void list_member(struct ibcm_named *named, const struct ibcm_member *memb
 static void list_set(struct ibcm_named *named, const struct ibcm_set *set)
 {
 	const struct ibcm_member *member;
-	unsigned long cursor;
+	u64 cursor;
 
 	for (cursor = 0; !named->too_many && (member = ibcm_set_next(set, &cursor)); cursor++) {
 		list_member(named, member);
@@ -91,7 +91,7 @@ static void end_unwanted(struct ibcm_port *port, u32 lid, bool misjudged)
 
 	rcu_read_lock();
 	ibcm_source_init(&source, port, &(struct ibcm_peer){ .lid = lid }, NULL);
-	banned = ibcm_bans_name_ports() && ibcm_ban_of(&source);
+	banned = ibcm_bans_name_ports() && ibcm_ban_of(&source, NULL);
 	rcu_read_unlock();
 	if (banned)
 		ibcm_end_selected(&(struct ibcm_selection){ .banned = true });

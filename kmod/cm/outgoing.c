@@ -33,9 +33,12 @@ static struct ibcm_owner owner_of_request(const struct ibcm_port *port, u32 qpn)
 	return owner;
 }
 
-/* In a swap the rules are not all there yet. The reply waits for them, and is judged then. */
-static enum ibcm_own_outcome judge_outgoing(struct ibcm_route *route, const struct ibcm_owner *owner,
-					    const u8 *data)
+/*
+ * In a swap the rules are not all there yet, and a tap cannot sleep to get through a very large table.
+ * In both cases it is left to the reply.
+ */
+static enum ibcm_own_outcome judge_outgoing(const struct ibcm_route *route, const struct ibcm_owner *owner,
+					    const u8 *data, char *listen)
 {
 	if (READ_ONCE(ibcm_paused))
 		return IBCM_OWN_UNDECIDED;
@@ -43,12 +46,13 @@ static enum ibcm_own_outcome judge_outgoing(struct ibcm_route *route, const stru
 		return IBCM_OWN_ADMITTED;
 	/* The bans leave alone what this host connects to itself, and only the reply shows that. */
 	return ibcm_own_judge(&(struct ibcm_own_case){
-		route, owner, data, .listen = route->listen, .scope = IBCM_SCOPE_OUT, .ignores_bans = true
+		route, owner, data, .listen = listen, .scope = IBCM_SCOPE_OUT, .ignores_bans = true
 	});
 }
 
 static noinline bool may_leave(struct ibcm_port *port, const struct ib_mad_send_buf *buf, bool followed)
 {
+	char listen[IBCM_NAME_MAX + 1] = "";
 	struct ibcm_conn model = {};
 	enum ibcm_own_outcome outcome;
 	struct ibcm_cm_message cm;
@@ -60,7 +64,7 @@ static noinline bool may_leave(struct ibcm_port *port, const struct ib_mad_send_
 	ibcm_route_from_send(&route, port, buf, &cm);
 	owner = owner_of_request(port, cm.sender.qpn);
 	ibcm_own_data(model.data, &route, ibcm_service_is_ip(cm.service) ? cm.data : NULL, IBCM_CMA_SOURCE, owner.uid);
-	outcome = judge_outgoing(&route, &owner, model.data);
+	outcome = judge_outgoing(&route, &owner, model.data, listen);
 	if (outcome == IBCM_OWN_REFUSED)
 		return false;
 
@@ -68,7 +72,7 @@ static noinline bool may_leave(struct ibcm_port *port, const struct ib_mad_send_
 	/* The answer to a lookup is not judged, so that cannot be left open. */
 	if (!model.reported && cm.attr == IBCM_CM_SIDR_REQ)
 		return !ibcm_listens_in(ibcm_config(), IBCM_SCOPE_OUT, refusing);
-	if ((followed && ibcm_follow_request(&route, buf->mad, &cm, &model)) || !model.reported)
+	if ((followed && ibcm_follow_request(&route, listen, buf->mad, &cm, &model)) || !model.reported)
 		return true;
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
 	ibcm_own_note_request(cm.sender.id);

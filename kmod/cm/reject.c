@@ -99,7 +99,7 @@ static struct job *make_job(const struct ibcm_rx *rx, const struct ibcm_refusal 
 void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal)
 {
 	struct reject_port *own = reject_port(rx->port);
-	u8 *source_count = &own->by_source[(u8)ibcm_source_key(&rx->source)];
+	u8 *source_count = &own->by_source[(u8)ibcm_rx_source_key(rx)];
 	struct job *job = NULL;
 
 	spin_lock(&own->lock);

@@ -52,7 +52,7 @@ void ibcm_cut_if_due(struct ibcm_pair *pair)
 	err = stop_qp(pair->qp);
 	spin_lock_irq(&ibcm_conn_lock);
 	if (!err && !pair->reported)
-		ibcm_report_close(&pair->route, pair->kind, pair->since, IBCM_CLOSER_ADMINISTRATOR);
+		ibcm_report_close(&pair->route, pair->listen, pair->kind, pair->since, IBCM_CLOSER_ADMINISTRATOR);
 	ibcm_pair_set_state(pair, err ? IBCM_PAIR_HELD : IBCM_PAIR_IDLE);
 	if (!err && !pair->quiet)
 		list_add_tail(&pair->queue, &ibcm_pairs_untold);

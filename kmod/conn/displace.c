@@ -29,7 +29,7 @@ static struct ibcm_conn *heaviest(enum ibcm_pending kind, const u64 *source)
 	for (weight = IBCM_WEIGHTS; --weight;) {
 		looks = 0;
 		list_for_each_entry(conn, &ibcm_conn_pending[kind][weight], queue) {
-			if (!source || conn->bundle->source_key == *source)
+			if (!source || conn->bundle->source == *source)
 				return conn;
 			if (++looks == SEARCH_MAX)
 				break;
@@ -43,37 +43,35 @@ static struct ibcm_conn *heaviest(enum ibcm_pending kind, const u64 *source)
  * that is not overdue yet gives way only to a much lighter source. And a heavy source gets
  * half of the overlap, so that some is always left for the others.
  */
-static bool end_for(struct ibcm_conn *victim, const struct ibcm_route *route, u64 source)
+static bool end_for(struct ibcm_conn *victim, const struct ibcm_bundle_key *key)
 {
-	unsigned int weight = ibcm_weight_of(ibcm_room_pending(source, 0));
+	unsigned int weight = ibcm_weight_of(ibcm_bundles_of(key->source).pending);
 	bool lighter = weight + 1 < victim->weight;
 
-	if (victim->bundle->source_key == source || !(lighter || ibcm_conn_is_due(victim)) ||
-	    !ibcm_room_is_left(route, lighter || !weight ? OVERLAP : OVERLAP / 2))
+	if (victim->bundle->source == key->source || !(lighter || ibcm_conn_is_due(victim)) ||
+	    !ibcm_room_is_left(key, lighter || !weight ? OVERLAP : OVERLAP / 2))
 		return false;
 	ibcm_count(ibcm_conn_route(victim)->port, IBCM_COUNTER_CONN_DISPLACED);
 	ibcm_end(victim, IBCM_CLOSER_ROOM);
 	return true;
 }
 
-bool ibcm_make_room(const struct ibcm_route *route)
+bool ibcm_make_room(const struct ibcm_bundle_key *key)
 {
 	struct ibcm_conn *request, *reply;
 	unsigned int forgotten;
 	bool share_left;
-	u64 source;
 
 	for (forgotten = 0; forgotten < FORGET_MAX; forgotten++) {
-		share_left = ibcm_room_is_left_for_source(route);
-		if (share_left && ibcm_room_is_left(route, 0))
+		share_left = ibcm_room_is_left_for_source(key);
+		if (share_left && ibcm_room_is_left(key, 0))
 			break;
-		source = ibcm_route_source_key(route);
-		request = heaviest(IBCM_FORGETTABLE, share_left ? NULL : &source);
+		request = heaviest(IBCM_FORGETTABLE, share_left ? NULL : &key->source);
 		reply = share_left ? heaviest(IBCM_UNCONFIRMED, NULL) : NULL;
 
 		/* Otherwise, in a table full of one host's replies, honest requests would displace each other. */
 		if (reply && (!request || (reply->weight > request->weight && ibcm_conn_is_due(reply))))
-			return end_for(reply, route, source);
+			return end_for(reply, key);
 		if (!request)
 			return false;
 		if (!request->closed)

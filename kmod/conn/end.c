@@ -83,7 +83,7 @@ static void end_at_peer(struct work_struct *work)
 		conn = list_first_entry_or_null(&for_peer, struct ibcm_conn, queue);
 		if (!conn)
 			break;
-		key = conn->bundle->source_key;
+		key = conn->bundle->source;
 		send = !conn->peer_answered && !is_shunned(key) && ibcm_conn_copy(conn, &view);
 		ibcm_conn_enqueue(conn, &waiting, ANSWER_MS);
 		queue_delayed_work(end_wq, &local_work, msecs_to_jiffies(ANSWER_MS));

@@ -81,9 +81,14 @@ static void took_request(u32 id, const struct ib_mad_hdr *req)
 	vacate_id(id);
 	ibcm_conn_set_id(conn, id);
 	/* The guard took it for a repeat, but what it repeated has gone since. */
-	if (!conn->counted && !conn->doomed &&
-	    (ibcm_conn_is_at_max(ibcm_conn_route(conn), conn->max) || !ibcm_conn_count(conn)))
-		ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);
+	if (!conn->counted && !conn->doomed) {
+		struct ibcm_bundle_key key = { ibcm_conn_route(conn), ibcm_conn_listen(conn), conn->bundle->source };
+
+		if (ibcm_conn_is_at_max(&key, conn->max))
+			ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);
+		else
+			ibcm_conn_count(conn);
+	}
 	ibcm_conn_set_listed(conn, !conn->doomed);
 	conn->deadline = jiffies + msecs_to_jiffies(ibcm_cm_lifetime_ms(req));
 }
@@ -185,11 +190,12 @@ void ibcm_follow_released(const struct ib_mad_hdr *request)
  */
 static void adopt_on(const struct ibcm_route *route, const struct ibcm_conn *model, bool ruled)
 {
-	bool fits = !(ruled && ibcm_conn_has_forgotten()) && ibcm_make_room(route);
+	struct ibcm_bundle_key key = ibcm_bundle_key_of(route, "");
+	bool fits = !(ruled && ibcm_conn_has_forgotten()) && ibcm_make_room(&key);
 	struct ibcm_conn *conn;
 
 	vacate_id(model->own.id);
-	conn = ibcm_conn_add(model, route);
+	conn = ibcm_conn_add(model, &key);
 	ibcm_count(route->port, conn ? IBCM_COUNTER_CONN_ADOPTED : IBCM_COUNTER_CONN_UNTRACKED);
 	if (conn && ibcm_route_is_banned(route))
 		ibcm_conn_doom(conn, IBCM_CLOSER_ADMINISTRATOR);
@@ -281,18 +287,20 @@ static struct ibcm_claimant current_claimant(void)
 }
 
 /* An application of this host has asked for it, so it gets an entry even in a full table. */
-static bool sent_request(const struct ibcm_route *route, const struct ibcm_conn *model)
+static bool sent_request(const struct ibcm_route *route, const char *listen, const struct ibcm_conn *model)
 {
+	struct ibcm_bundle_key key = ibcm_bundle_key_of(route, listen);
+
 	vacate_id(model->own.id);
 	if (!ibcm_service_is_own(route->service))
-		ibcm_make_room(route);
-	if (ibcm_route_has_peer(route) && ibcm_conn_add(model, route))
+		ibcm_make_room(&key);
+	if (ibcm_route_has_peer(route) && ibcm_conn_add(model, &key))
 		return true;
 	ibcm_count(route->port, IBCM_COUNTER_CONN_UNTRACKED);
 	return false;
 }
 
-bool ibcm_follow_request(const struct ibcm_route *route, const struct ib_mad_hdr *mad,
+bool ibcm_follow_request(const struct ibcm_route *route, const char *listen, const struct ib_mad_hdr *mad,
 			 const struct ibcm_cm_message *request, struct ibcm_conn *model)
 {
 	unsigned long flags;
@@ -305,7 +313,7 @@ bool ibcm_follow_request(const struct ibcm_route *route, const struct ib_mad_hdr
 	model->listed = !model->sidr;
 	model->xrc = ibcm_req_is_xrc(mad);
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	entered = ibcm_conn_tracking() && sent_request(route, model);
+	entered = ibcm_conn_tracking() && sent_request(route, listen, model);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 	return entered;
 }

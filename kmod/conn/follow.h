@@ -22,7 +22,7 @@ void ibcm_follow_accepting(struct ib_cm_id *id, bool ruled);
 /* The calling process asks ib_cm where the queue pair of @id is to go. */
 void ibcm_follow_path_asked(struct ib_cm_id *id);
 /* ib_cm is sending a request. @model has its data, and whether it is reported. False if it gets no entry. */
-bool ibcm_follow_request(const struct ibcm_route *route, const struct ib_mad_hdr *mad,
+bool ibcm_follow_request(const struct ibcm_route *route, const char *listen, const struct ib_mad_hdr *mad,
 			 const struct ibcm_cm_message *request, struct ibcm_conn *model);
 /* ib_cm is sending any other message, which this may rewrite. */
 void ibcm_follow_sent(struct ib_mad_hdr *mad);

@@ -125,13 +125,14 @@ static struct namesakes settle_guid(const struct ibcm_rx *rx, struct ibcm_cm_sid
 	return own;
 }
 
-bool ibcm_guard_is_at_max(const struct ibcm_route *route, u32 max)
+bool ibcm_guard_is_at_max(const struct ibcm_route *route, const char *listen, u32 max)
 {
+	struct ibcm_bundle_key key = ibcm_bundle_key_of(route, listen);
 	unsigned long flags;
 	bool reached;
 
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	reached = ibcm_conn_tracking() && ibcm_conn_is_at_max(route, max);
+	reached = ibcm_conn_tracking() && ibcm_conn_is_at_max(&key, max);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 	return reached;
 }
@@ -151,37 +152,41 @@ bool ibcm_guard_is_under_way(const struct ibcm_rx *rx)
 	return under_way;
 }
 
-static bool enter_hint(const struct ibcm_conn *model, const struct ibcm_route *route)
+/* Takes *@hint over, unless there is no memory. */
+static bool enter_hint(struct ibcm_conn **hint, u64 peer_guid, const struct ibcm_bundle_key *key)
 {
-	struct ibcm_conn *conn = ibcm_conn_add(model, route);
+	struct ibcm_conn *conn = *hint;
 
-	if (conn) {
-		ibcm_conn_index_peer(conn);
-		ibcm_conn_pend(conn, IBCM_FORGETTABLE, HINT_MS);
-	}
-	return conn;
+	if (!conn || !ibcm_conn_insert(conn, key))
+		return false;
+	*hint = NULL;
+	conn->peer_guid = peer_guid;
+	ibcm_conn_index_peer(conn);
+	ibcm_conn_pend(conn, IBCM_FORGETTABLE, HINT_MS);
+	return true;
 }
 
 /*
  * ib_cm will take this request for a repeat or for a restart, so it needs no place and always
  * passes. But the entry that it repeats may go before ib_cm gets to it, so it still has a hint.
  */
-static void pass_repeat(struct ibcm_conn *first, const struct ibcm_conn *model,
-			const struct ibcm_route *route)
+static void pass_repeat(const struct ibcm_rx *rx, struct namesakes own, const struct ibcm_bundle_key *key,
+			struct ibcm_conn **hint)
 {
+	struct ibcm_conn *first = own.by_id;
+
 	if (first && first->has_id && first->weight && !first->replied && !first->doomed) {
 		ibcm_conn_set_listed(first, true);
-		ibcm_conn_pend(first, IBCM_FORGETTABLE, ibcm_cm_lifetime_ms(model->request));
+		ibcm_conn_pend(first, IBCM_FORGETTABLE, ibcm_cm_lifetime_ms(rx->mad));
 	}
-	if (!ibcm_room_is_left(route, 0) || !ibcm_room_is_left_for_source(route) || !enter_hint(model, route))
+	if (!ibcm_room_is_left(key, 0) || !ibcm_room_is_left_for_source(key) || !enter_hint(hint, own.guid, key))
 		ibcm_conn_forget(NULL);
 }
 
-static enum ibcm_cause enter_request(const struct ibcm_rx *rx, const struct ibcm_route *route,
-				     u32 max)
+static enum ibcm_cause enter_request(const struct ibcm_rx *rx, const struct ibcm_bundle_key *key, u32 max,
+				     struct ibcm_conn **hint)
 {
-	struct ibcm_conn model = { .request = rx->mad, .peer = rx->cm.sender, .max = max };
-	struct ibcm_conn *stale = ibcm_conn_by_request(rx->mad);
+	struct ibcm_conn *stale = ibcm_conn_by_request(rx->mad), *conn = *hint;
 	struct namesakes own;
 
 	/* The last request in this buffer did not reach ib_cm. */
@@ -190,41 +195,49 @@ static enum ibcm_cause enter_request(const struct ibcm_rx *rx, const struct ibcm
 	if (!rx->cm.delivered)
 		return IBCM_CAUSE_NONE;
 
-	own = settle_guid(rx, model.peer);
-	model.peer_guid = own.guid;
-	memcpy(model.data, rx->cm.data, sizeof(model.data));
+	own = settle_guid(rx, rx->cm.sender);
 	if (own.by_id || own.by_qpn) {
-		pass_repeat(own.by_id, &model, route);
+		pass_repeat(rx, own, key, hint);
 		return IBCM_CAUSE_NONE;
 	}
-	if (ibcm_conn_is_at_max(route, max))
+	if (ibcm_conn_is_at_max(key, max))
 		return IBCM_CAUSE_MAX_CONNECTIONS;
 	/* A selftest has one connection on a port, and displaces nobody for it. */
-	if (!rx->trial && !ibcm_make_room(route))
+	if ((!rx->trial && !ibcm_make_room(key)) || !enter_hint(hint, own.guid, key))
 		return IBCM_CAUSE_TABLE_FULL;
-	model.counted = true;
-	return enter_hint(&model, route) ? IBCM_CAUSE_NONE : IBCM_CAUSE_TABLE_FULL;
+	ibcm_conn_count(conn);
+	return IBCM_CAUSE_NONE;
 }
 
 enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_route *route,
-				   u32 max)
+				   const char *listen, u32 max)
 {
+	struct ibcm_bundle_key key = { route, listen, ibcm_rx_source_key(rx) };
+	struct ibcm_conn *hint = ibcm_conn_alloc();
 	enum ibcm_cause cause = IBCM_CAUSE_NONE;
 	unsigned long flags;
 
+	if (hint) {
+		hint->request = rx->mad;
+		hint->peer = rx->cm.sender;
+		hint->max = max;
+		memcpy(hint->data, rx->cm.data, sizeof(hint->data));
+	}
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
 	if (ibcm_conn_tracking())
-		cause = enter_request(rx, route, max);
+		cause = enter_request(rx, &key, max, &hint);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_conn_free(hint);
 	return cause;
 }
 
 /*
  * What the bans and the listens make of a REP on @route, which is then counted. The request was judged
  * as it left, but the rules may have changed since, or have had to wait for the SA.
+ * Only a call with a copy of its entry, @conn, may sleep.
  */
 static noinline enum ibcm_own_outcome judge_reply(const struct ibcm_rx *rx, const struct ibcm_route *route,
-						  struct ibcm_conn *conn)
+						  const struct ibcm_conn *conn)
 {
 	static const enum ibcm_counter counters[] = {
 		[IBCM_OWN_UNDECIDED] = IBCM_COUNTER_CM_UNKNOWN_SOURCE,
@@ -242,12 +255,11 @@ static noinline enum ibcm_own_outcome judge_reply(const struct ibcm_rx *rx, cons
 		own.data = conn->data;
 		own.ignores_bans = conn->looped;
 		own.reported = conn->reported;
+		own.may_sleep = true;
 	}
 	outcome = ibcm_own_judge(&own);
 	if (outcome != IBCM_OWN_ADMITTED)
 		ibcm_count(rx->port, counters[outcome]);
-	else if (conn)
-		conn->reported = true;
 	return outcome;
 }
 
@@ -273,18 +285,58 @@ static noinline bool guard_unknown_reply(const struct ibcm_rx *rx)
 	return true;
 }
 
-static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn)
+/* The listens may take long, so a REP is judged before the lock is taken for it. */
+struct reply_verdict {
+	enum ibcm_own_outcome outcome;
+	bool needed;
+	u64 since;	/* of the entry that it is for */
+};
+
+static bool takes_reply(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
+{
+	/* ib_cm takes no second reply, and at most repeats its RTU. */
+	return ibcm_conn_route(conn)->initiated && !conn->sidr && rx->cm.delivered && !conn->replied;
+}
+
+static void note_loop(const struct ibcm_rx *rx, struct ibcm_conn *conn)
+{
+	conn->looped = ibcm_conn_is_looped(conn, ibcm_rep_sender(&rx->cm, conn->xrc).id);
+}
+
+static noinline struct reply_verdict hear_reply(const struct ibcm_rx *rx)
+{
+	struct reply_verdict verdict = { IBCM_OWN_UNDECIDED, true };
+	struct ibcm_conn_view view;
+	struct ibcm_conn *conn;
+	unsigned long flags;
+	bool awaited;
+
+	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	conn = ibcm_conn_tracking() ? ibcm_conn_by_id(rx->cm.receiver_id) : NULL;
+	awaited = conn && !conn->ending && takes_reply(rx, conn) && ibcm_route_end_sent(ibcm_conn_route(conn), rx);
+	if (awaited)
+		note_loop(rx, conn);
+	awaited = awaited && ibcm_conn_copy(conn, &view);
+	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	if (awaited) {
+		verdict.outcome = judge_reply(rx, &view.route, &view.conn);
+		verdict.since = view.conn.since;
+		ibcm_port_put(view.route.port);
+	}
+	return verdict;
+}
+
+static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn, const struct reply_verdict *verdict)
 {
 	struct ibcm_cm_side sender = ibcm_rep_sender(&rx->cm, conn->xrc);
 	enum ibcm_own_outcome outcome = IBCM_OWN_ADMITTED;
 	u64 guid;
 
-	/* ib_cm takes no second reply, and at most repeats its RTU. */
-	if (conn->replied)
-		return true;
-	conn->looped = ibcm_conn_is_looped(conn, sender.id);
-	if (ibcm_bans_exist() || ibcm_own_is_ruled(IBCM_SCOPE_OUT))
-		outcome = judge_reply(rx, ibcm_conn_route(conn), conn);
+	note_loop(rx, conn);
+	if (verdict->needed) {
+		outcome = verdict->since == conn->since ? verdict->outcome : IBCM_OWN_UNDECIDED;
+		conn->reported |= outcome == IBCM_OWN_ADMITTED;
+	}
 	if (outcome != IBCM_OWN_ADMITTED) {
 		/* After a REP that has passed, the ID may be established before a REJ gets there. */
 		if (outcome == IBCM_OWN_UNDECIDED || conn->reply_passed)
@@ -338,7 +390,7 @@ static bool guard_ending(u16 attr, struct ibcm_conn *conn)
 	return pass;
 }
 
-static bool guard_message(const struct ibcm_rx *rx)
+static bool guard_message(const struct ibcm_rx *rx, const struct reply_verdict *verdict)
 {
 	const struct ibcm_cm_message *cm = &rx->cm;
 	bool reply = cm->attr == IBCM_CM_REP;
@@ -361,20 +413,23 @@ static bool guard_message(const struct ibcm_rx *rx)
 		return false;
 	if (conn->ending)
 		return guard_ending(cm->attr, conn);
-	if (reply && ibcm_conn_route(conn)->initiated && !conn->sidr && cm->delivered)
-		return guard_reply(rx, conn);
+	if (reply && takes_reply(rx, conn))
+		return guard_reply(rx, conn, verdict);
 	return true;
 }
 
 bool ibcm_guard(const struct ibcm_rx *rx)
 {
+	struct reply_verdict verdict = {};
 	unsigned long flags;
 	bool pass;
 
 	if (rx->cm.attr < IBCM_CM_MRA || rx->cm.attr > IBCM_CM_APR || ibcm_notice_is_ours(rx->mad))
 		return true;
+	if (rx->cm.attr == IBCM_CM_REP && (ibcm_bans_exist() || ibcm_own_is_ruled(IBCM_SCOPE_OUT)))
+		verdict = hear_reply(rx);
 	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	pass = guard_message(rx);
+	pass = guard_message(rx, &verdict);
 	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 	return pass;
 }

@@ -10,9 +10,9 @@
  * with 0 any number. Returns IBCM_CAUSE_NONE, or why the request must not reach ib_cm.
  */
 enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_route *route,
-				   u32 max);
+				   const char *listen, u32 max);
 /* True if the source of @route has @max connections. */
-bool ibcm_guard_is_at_max(const struct ibcm_route *route, u32 max);
+bool ibcm_guard_is_at_max(const struct ibcm_route *route, const char *listen, u32 max);
 /* True if @rx is a copy of a REQ that was admitted before, and that has or may get a REP. */
 bool ibcm_guard_is_under_way(const struct ibcm_rx *rx);
 

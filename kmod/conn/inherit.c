@@ -42,6 +42,7 @@ static struct ibcm_conn model_of_pair(const struct ibcm_pair *pair)
 static noinline int inherit_entry(struct ibcm_legacy *legacy, struct ibcm_conn *found, struct ibcm_pair *pair)
 {
 	struct ibcm_conn model = found ? *found : model_of_pair(pair), *conn;
+	struct ibcm_bundle_key key;
 
 	complete_route(legacy, found ? ibcm_conn_route(found) : &pair->route);
 	model.own = legacy->own;
@@ -54,7 +55,8 @@ static noinline int inherit_entry(struct ibcm_legacy *legacy, struct ibcm_conn *
 		model.older = false;
 		model.has_header = false;
 	}
-	conn = ibcm_conn_add(&model, &legacy->route);
+	key = ibcm_bundle_key_of(&legacy->route, legacy->listen);
+	conn = ibcm_conn_add(&model, &key);
 	if (!conn)
 		return -ENOMEM;
 	if (found) {

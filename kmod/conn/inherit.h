@@ -7,6 +7,7 @@
 /* What an earlier module knew of a connection. */
 struct ibcm_legacy {
 	struct ibcm_route route;
+	char listen[IBCM_NAME_MAX + 1];
 	struct ibcm_cm_side own, peer;
 	u64 since;
 	enum ibcm_conn_kind kind;

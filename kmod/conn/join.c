@@ -53,7 +53,7 @@ void ibcm_join(struct ibcm_conn *conn)
 		expected_count++;
 		*ibcm_cache_find(expected, key) = (struct ibcm_slot){ key, (u64)expected_count << 32 | conn->own.id };
 	} else if (!pair->joined && belongs(conn, pair, &pair->route, pair->peer_qpn)) {
-		ibcm_pair_join(pair, conn->own.id, route);
+		ibcm_pair_join(pair, conn->own.id, route, ibcm_conn_listen(conn));
 		if (conn->ending)
 			ibcm_conn_condemn_pair(conn);
 	}

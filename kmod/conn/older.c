@@ -132,6 +132,7 @@ static void adopt_found(struct adoption *a, const struct rdma_restrack_entry *re
 	struct ibcm_port *port = ibcm_device_port(a->device, a->rdma_id->port_num);
 	struct ibcm_conn *conn = ibcm_conn_by_id(be32_to_cpu(a->id.local_id));
 	const struct ibcm_pair *pair = ibcm_pair_find(a->device, qpn);
+	struct ibcm_bundle_key key;
 
 	a->model = (struct ibcm_conn){
 		.own = { be32_to_cpu(a->id.local_id), qpn },
@@ -147,7 +148,8 @@ static void adopt_found(struct adoption *a, const struct rdma_restrack_entry *re
 		rebuild_route(a, port);
 		rebuild_header(&a->model, &a->rdma_id->route.addr);
 		a->model.counted = !a->route.initiated;
-		conn = ibcm_make_room(&a->route) ? ibcm_conn_add(&a->model, &a->route) : NULL;
+		key = ibcm_bundle_key_of(&a->route, "");
+		conn = ibcm_make_room(&key) ? ibcm_conn_add(&a->model, &key) : NULL;
 		ibcm_count(port, conn ? IBCM_COUNTER_CONN_ADOPTED : IBCM_COUNTER_CONN_UNTRACKED);
 		a->failed |= !conn;
 		if (!conn)

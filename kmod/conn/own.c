@@ -35,8 +35,11 @@ noinline enum ibcm_own_outcome ibcm_own_judge(const struct ibcm_own_case *own)
 	c.scope = own->scope;
 	c.is_new = by_listens;
 	c.ignores_bans = own->ignores_bans;
+	c.may_sleep = own->may_sleep;
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, own->claim);
 	ibcm_judge(&c, &verdict);
+	if (verdict.gave_up)
+		return IBCM_OWN_UNDECIDED;
 	if (verdict.unknown_at) {
 		ibcm_nodes_ask(&peer, verdict.unknown_at, verdict.real.end->peer.lid);
 		return IBCM_OWN_UNDECIDED;
@@ -51,7 +54,7 @@ noinline enum ibcm_own_outcome ibcm_own_judge(const struct ibcm_own_case *own)
 	if (!admitted)
 		return verdict.ban ? IBCM_OWN_BANNED : IBCM_OWN_REFUSED;
 	if (verdict.real.listen && own->listen)
-		strscpy_pad(own->listen, ibcm_spec_name(&verdict.real.listen->spec), IBCM_NAME_MAX + 1);
+		strscpy(own->listen, ibcm_spec_name(&verdict.real.listen->spec), IBCM_NAME_MAX + 1);
 	if (ibcm_on_subnet(&peer))
 		ibcm_nodes_verify(route->port, &peer, IBCM_OWN_RECORD_AGE);
 	return IBCM_OWN_ADMITTED;

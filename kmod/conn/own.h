@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Judges what this host's own programs and modules connect: their requests, and their queue
- * pairs. Under rcu_read_lock(), in any context. Nothing here sleeps.
+ * pairs. Under rcu_read_lock(), in any context. Nothing here sleeps, unless a case says that it may.
  */
 #ifndef IBCM_CONN_OWN_H
 #define IBCM_CONN_OWN_H
@@ -14,7 +14,7 @@
 
 enum ibcm_own_outcome {
 	IBCM_OWN_ADMITTED,
-	IBCM_OWN_UNDECIDED,	/* it turns on a GUID, for which the SA is now being asked */
+	IBCM_OWN_UNDECIDED,	/* it turns on a GUID, for which the SA is now being asked; or it needs to sleep */
 	IBCM_OWN_REFUSED,
 	IBCM_OWN_BANNED,
 };
@@ -27,6 +27,7 @@ struct ibcm_own_case {
 	char *listen;		/* gets the name of the one that admits it; may be NULL */
 	enum ibcm_scope scope;
 	bool ignores_bans;
+	bool may_sleep;		/* see match/effort.h */
 	bool reported;		/* it has been admitted before, so only a refusal is news */
 };
 

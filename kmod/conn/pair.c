@@ -142,6 +142,7 @@ void ibcm_pair_connect(struct ibcm_pair *pair, const struct ibcm_route *route, u
 		       enum ibcm_conn_kind kind, bool older)
 {
 	pair->route = *route;
+	pair->listen[0] = 0;
 	pair->peer_qpn = peer_qpn;
 	pair->kind = kind;
 	pair->older = older;
@@ -159,7 +160,7 @@ void ibcm_pair_reroute(struct ibcm_pair *pair, const struct ibcm_route *route)
 	index_older(pair);
 }
 
-void ibcm_pair_join(struct ibcm_pair *pair, u32 id, const struct ibcm_route *route)
+void ibcm_pair_join(struct ibcm_pair *pair, u32 id, const struct ibcm_route *route, const char *listen)
 {
 	struct ibcm_route *own = &pair->route;
 
@@ -170,7 +171,7 @@ void ibcm_pair_join(struct ibcm_pair *pair, u32 id, const struct ibcm_route *rou
 	own->service = route->service;
 	own->target = route->target;
 	own->initiated = route->initiated;
-	memcpy(own->listen, route->listen, sizeof(own->listen));
+	strscpy(pair->listen, listen, sizeof(pair->listen));
 	if (!ibcm_route_has_peer(own))
 		ibcm_pair_reroute(pair, route);
 }
@@ -202,5 +203,5 @@ const struct ibcm_route *ibcm_pair_of_another(const struct ibcm_rx *rx, u32 qpn)
 bool ibcm_peer_qpn_is_anothers(const struct ibcm_rx *rx, u32 qpn)
 {
 	return rb_find(&(struct peer_pair){ qpn }, &older_pairs, order_older) &&
-	       !rb_find(&(struct peer_pair){ qpn, ibcm_source_key(&rx->source) | 1 }, &older_pairs, order_older);
+	       !rb_find(&(struct peer_pair){ qpn, ibcm_rx_source_key(rx) | 1 }, &older_pairs, order_older);
 }

@@ -48,6 +48,7 @@ struct ibcm_pair {
 	bool reported;			/* that entry reports its end */
 	bool quiet;			/* if it is cut, its owner gets no event */
 	struct ibcm_route route;	/* its first end is all zero if the driver would not say */
+	char listen[IBCM_NAME_MAX + 1];	/* that admitted it; may be empty */
 };
 
 /* The pairs that are to be cut, and those whose owners have yet to learn of it. */
@@ -89,8 +90,8 @@ void ibcm_pair_reroute(struct ibcm_pair *pair, const struct ibcm_route *route);
 void ibcm_pair_set_state(struct ibcm_pair *pair, enum ibcm_pair_state state);
 /* Does nothing to one that is not live. */
 void ibcm_pair_condemn(struct ibcm_pair *pair, bool quiet);
-/* The entry with @id and @route stands for @pair; and no longer does. It keeps the service. */
-void ibcm_pair_join(struct ibcm_pair *pair, u32 id, const struct ibcm_route *route);
+/* The entry with @id, @route and @listen stands for @pair; and no longer does. It keeps the service. */
+void ibcm_pair_join(struct ibcm_pair *pair, u32 id, const struct ibcm_route *route, const char *listen);
 void ibcm_pair_part(struct ibcm_pair *pair);
 
 /*

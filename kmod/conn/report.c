@@ -10,8 +10,8 @@ static void report_route(struct ibcm_report *report, const struct ibcm_route *ro
 		details[count] = (struct ibcm_detail){ IBCM_A_EVENT_INITIATED, 0, "" };
 	report->port = route->port;
 	report->peer = &route->ends[0].peer;
-	if (report->kind != IBCM_EVENT_REQUEST && *route->listen)
-		report->listen = route->listen;
+	if (report->listen && !*report->listen)
+		report->listen = NULL;
 	report->has_service = kind == IBCM_CONN_KIND_CM;
 	report->service = route->service;
 	report->target = route->target;
@@ -19,17 +19,18 @@ static void report_route(struct ibcm_report *report, const struct ibcm_route *ro
 	ibcm_event_emit(report);
 }
 
-void ibcm_report_open(const struct ibcm_route *route)
+void ibcm_report_open(const struct ibcm_route *route, const char *listen)
 {
 	struct ibcm_detail details[2] = {};
 
 	ibcm_count(route->port, IBCM_COUNTER_CONN_OPENED);
 	if (ibcm_event_wants(IBCM_EVENT_OPEN))
-		report_route(&(struct ibcm_report){ .kind = IBCM_EVENT_OPEN, .routine = true }, route,
+		report_route(&(struct ibcm_report){ .kind = IBCM_EVENT_OPEN, .listen = listen, .routine = true }, route,
 			     IBCM_CONN_KIND_CM, details, 0);
 }
 
-void ibcm_report_close(const struct ibcm_route *route, enum ibcm_conn_kind kind, u64 since, u8 closer)
+void ibcm_report_close(const struct ibcm_route *route, const char *listen, enum ibcm_conn_kind kind, u64 since,
+		       u8 closer)
 {
 	bool ended = closer == IBCM_CLOSER_ADMINISTRATOR;
 	u64 ms;
@@ -42,7 +43,8 @@ void ibcm_report_close(const struct ibcm_route *route, enum ibcm_conn_kind kind,
 	if (!ibcm_event_wants(IBCM_EVENT_CLOSE))
 		return;
 	ms = div_u64(ktime_get_boottime_ns() - since, NSEC_PER_MSEC);
-	report_route(&(struct ibcm_report){ .kind = IBCM_EVENT_CLOSE, .routine = !ended }, route, kind, details, 2);
+	report_route(&(struct ibcm_report){ .kind = IBCM_EVENT_CLOSE, .listen = listen, .routine = !ended }, route,
+		     kind, details, 2);
 }
 
 void ibcm_report_own(const struct ibcm_route *route, enum ibcm_scope scope, const struct ibcm_ruling *ruling,

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/settle.h"
 #include "conn/cut.h"
 #include "conn/end.h"
 #include "conn/own.h"
 #include "conn/select.h"
 #include "host/bans.h"
 #include "host/source.h"
-#include "policy/settle.h"
 
 static bool has_end_in(const struct ibcm_route *route, const struct ibcm_member *hosts)
 {
@@ -20,15 +20,21 @@ static bool has_end_in(const struct ibcm_route *route, const struct ibcm_member 
 	return false;
 }
 
-noinline bool ibcm_route_is_banned(const struct ibcm_route *route)
+static noinline bool is_banned(const struct ibcm_route *route, bool may_sleep)
 {
 	struct ibcm_source peer;
 	struct ibcm_case c = ibcm_case_of(route, &peer, NULL, NULL);
 	struct ibcm_verdict verdict;
 
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
+	c.may_sleep = may_sleep;
 	ibcm_judge(&c, &verdict);
 	return verdict.ban;
+}
+
+bool ibcm_route_is_banned(const struct ibcm_route *route)
+{
+	return is_banned(route, false);
 }
 
 /* In rising order, so that the least of several is the answer for all together. */
@@ -78,7 +84,7 @@ static enum certainty has_host(const struct ibcm_route *route, const struct ibcm
 	const struct ibcm_far_end *end;
 	struct ibcm_source source;
 
-	if (hosts ? has_end_in(route, hosts) : ibcm_route_is_banned(route))
+	if (hosts ? has_end_in(route, hosts) : is_banned(route, true))
 		return YES;
 	for (end = route->ends; by_guid && end < route->ends + route->end_count; end++) {
 		ibcm_source_init(&source, ibcm_end_port(route, end), &end->peer, NULL);
@@ -91,6 +97,7 @@ static enum certainty has_host(const struct ibcm_route *route, const struct ibcm
 /* True if the listens turn on something that we do not have, of a connection whose request we have not seen. */
 static bool request_is_needed(struct ibcm_table *listens, enum ibcm_scope scope, const struct ibcm_conn_view *view)
 {
+	struct ibcm_effort effort = { .may_sleep = true };
 	u64 service = view->route.service;
 	bool has_header = view->conn.has_header;
 
@@ -99,13 +106,13 @@ static bool request_is_needed(struct ibcm_table *listens, enum ibcm_scope scope,
 	/* Its queue pair gives the user, and on RoCE its route gives our address. */
 	if (scope == IBCM_SCOPE_OUT) {
 		if (!has_header && ibcm_port_subnet_id(view->route.port) && ibcm_service_is_ip(service))
-			return ibcm_table_reads_data(listens, scope, service, 0);
-		return !view->pair_state && ibcm_table_reads_data(listens, scope, service, IBCM_DATA_USER);
+			return ibcm_table_reads_data(listens, scope, service, 0, &effort);
+		return !view->pair_state && ibcm_table_reads_data(listens, scope, service, IBCM_DATA_USER, &effort);
 	}
 	/* An earlier module may have steered it here, from a service that is lost. */
 	if (service >= READ_ONCE(listens->steer_low) && service <= READ_ONCE(listens->steer_high))
 		return true;
-	return ibcm_table_reads_data(listens, scope, service, has_header ? IBCM_CMA_LEN : 0);
+	return ibcm_table_reads_data(listens, scope, service, has_header ? IBCM_CMA_LEN : 0, &effort);
 }
 
 static bool may_refuse(const struct ibcm_config *config, enum ibcm_scope scope)
@@ -144,8 +151,8 @@ static enum certainty is_selected(const struct ibcm_selection *selection, struct
 	enum certainty answer = yes_if(ibcm_port_in_scope(route->port, selection->device_id, selection->port_num) &&
 				    (!selection->by_handle ||
 				     (selection->handle == view->handle && view->handle != IBCM_NO_HANDLE)));
+	struct rw_semaphore *section = ibcm_section_enter();
 
-	rcu_read_lock();
 	if (answer && (selection->by_service || selection->verbs))
 		answer = min(answer, is_for_service(selection, view));
 	if (answer && selection->via)
@@ -162,7 +169,7 @@ static enum certainty is_selected(const struct ibcm_selection *selection, struct
 		answer = min(answer, would_refuse(ibcm_config(), view));
 	if (answer && selection->staged)
 		answer = min(answer, would_refuse(selection->staged, view));
-	rcu_read_unlock();
+	ibcm_section_leave(section);
 	return answer;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hash.h>
 
+#include "base/forest.h"
 #include "base/shared.h"
 #include "conn/report.h"
 #include "conn/room.h"
@@ -15,7 +16,7 @@ struct list_head ibcm_conn_pending[IBCM_PENDING_KINDS][IBCM_WEIGHTS];
 bool ibcm_conn_round;
 
 static struct kmem_cache *conn_cache;
-static struct ibcm_forest by_id[2], by_peer_id, by_peer_qpn, per_listen;
+static struct ibcm_forest by_id[2], by_peer_id, by_peer_qpn;
 static struct ibcm_conn_gauges gauges;
 static u32 forgettable;
 static bool tracking, has_forgotten;
@@ -159,29 +160,23 @@ static struct ibcm_conn *advance(struct ibcm_conn_cursor *cursor)
 	return conn_of(after);
 }
 
-static u32 count_for_listen(const struct ibcm_route *route, const char *listen)
-{
-	return ibcm_tally(&per_listen,
-			  ibcm_route_listen_key(route, ibcm_route_source_key(route), listen)).count;
-}
-
 /* Connections that no listen decided count too, such as those from before the first apply. */
-bool ibcm_conn_is_at_max(const struct ibcm_route *route, u32 max)
+bool ibcm_conn_is_at_max(const struct ibcm_bundle_key *key, u32 max)
 {
-	return max && count_for_listen(route, "") +
-		      (*route->listen ? count_for_listen(route, route->listen) : 0) >= max;
+	struct ibcm_bundle_key undecided = { key->route, "", key->source };
+
+	return max && ibcm_bundles_counted(&undecided) + (*key->listen ? ibcm_bundles_counted(key) : 0) >= max;
 }
 
-bool ibcm_conn_count(struct ibcm_conn *conn)
+void ibcm_conn_count(struct ibcm_conn *conn)
 {
-	conn->counted = ibcm_tally_up(&per_listen, conn->bundle->listen_key, 0);
-	return conn->counted;
+	conn->counted = true;
+	ibcm_bundle_count(conn->bundle, 1);
 }
 
 static void uncount(struct ibcm_conn *conn)
 {
-	if (conn->counted)
-		ibcm_tally_down(&per_listen, conn->bundle->listen_key, 0);
+	ibcm_bundle_count(conn->bundle, -conn->counted);
 	conn->counted = false;
 }
 
@@ -192,54 +187,62 @@ static void link_by_id(struct ibcm_conn *conn)
 	link_node(tree_at(place), &conn->by_id, &place, order_place);
 }
 
-struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm_route *route)
+struct ibcm_conn *ibcm_conn_alloc(void)
 {
-	struct ibcm_conn *conn = kmem_cache_alloc(conn_cache, GFP_ATOMIC | __GFP_NOWARN);
+	struct ibcm_conn *conn = kmem_cache_zalloc(conn_cache, GFP_ATOMIC | __GFP_NOWARN);
 
+	if (conn)
+		conn->since = ktime_get_boottime_ns();
+	return conn;
+}
+
+void ibcm_conn_free(struct ibcm_conn *conn)
+{
+	if (conn)
+		kmem_cache_free(conn_cache, conn);
+}
+
+bool ibcm_conn_insert(struct ibcm_conn *conn, const struct ibcm_bundle_key *key)
+{
 	lockdep_assert_held(&ibcm_conn_lock);
-	if (!conn)
-		return NULL;
-	*conn = *model;
-	conn->bundle = ibcm_bundle_get(route);
+	conn->bundle = ibcm_bundle_get(key);
 	if (!conn->bundle)
-		goto err_conn;
-	if (!ibcm_room_take(conn->bundle))
-		goto err_bundle;
-	if (model->counted && !ibcm_conn_count(conn))
-		goto err_room;
-
+		return false;
+	if (conn->counted)
+		ibcm_conn_count(conn);
 	RB_CLEAR_NODE(&conn->by_peer_id);
 	RB_CLEAR_NODE(&conn->by_peer_qpn);
 	INIT_LIST_HEAD(&conn->queue);
-	conn->since = ktime_get_boottime_ns();
 	link_by_id(conn);
 	gauges.states[conn->state] += conn->listed;
-	return conn;
+	return true;
+}
 
-err_room:
-	ibcm_room_give_back(conn->bundle);
-err_bundle:
-	ibcm_bundle_put(conn->bundle);
-err_conn:
-	kmem_cache_free(conn_cache, conn);
+struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm_bundle_key *key)
+{
+	struct ibcm_conn *conn = kmem_cache_alloc(conn_cache, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (!conn)
+		return NULL;
+	*conn = *model;
+	conn->since = ktime_get_boottime_ns();
+	if (ibcm_conn_insert(conn, key))
+		return conn;
+	ibcm_conn_free(conn);
 	return NULL;
 }
 
 /* @route differs only in its further ends, so its source and its listen stay as they are. */
 bool ibcm_conn_reroute(struct ibcm_conn *conn, const struct ibcm_route *route)
 {
-	struct ibcm_bundle *bundle = ibcm_bundle_get(route);
-	bool taken;
+	struct ibcm_bundle *bundle;
 
+	bundle = ibcm_bundle_get(&(struct ibcm_bundle_key){ route, ibcm_conn_listen(conn), conn->bundle->source });
 	if (!bundle)
 		return false;
-	taken = ibcm_room_take(bundle);
-	if (taken) {
-		swap(bundle, conn->bundle);
-		ibcm_room_give_back(bundle);
-	}
+	swap(bundle, conn->bundle);
 	ibcm_bundle_put(bundle);
-	return taken;
+	return true;
 }
 
 void ibcm_conn_set_id(struct ibcm_conn *conn, u32 id)
@@ -267,8 +270,9 @@ void ibcm_conn_unindex_peer(struct ibcm_conn *conn)
 
 bool ibcm_conn_is_looped(const struct ibcm_conn *conn, u32 peer_id)
 {
-	const struct ibcm_peer *local = &ibcm_conn_route(conn)->local, *client;
+	const struct ibcm_near_end *local = &ibcm_conn_route(conn)->local;
 	const struct ibcm_conn *twin = ibcm_conn_by_id(peer_id);
+	const struct ibcm_peer *client;
 
 	if (!twin || twin->peer.id != conn->own.id || ibcm_conn_route(twin)->initiated)
 		return false;
@@ -308,7 +312,7 @@ void ibcm_conn_set_state(struct ibcm_conn *conn, enum ibcm_conn_state state)
 	conn->state = state;
 	if (state == IBCM_CONN_STATE_ESTABLISHED) {
 		conn->opened = true;
-		ibcm_report_open(ibcm_conn_route(conn));
+		ibcm_report_open(ibcm_conn_route(conn), ibcm_conn_listen(conn));
 	}
 }
 
@@ -337,7 +341,7 @@ void ibcm_conn_dequeue(struct ibcm_conn *conn)
 	list_del_init(&conn->queue);
 	if (!conn->weight)
 		return;
-	ibcm_room_pending(conn->bundle->source_key, -1);
+	ibcm_bundle_pend(conn->bundle, -1);
 	forgettable -= conn->pending == IBCM_FORGETTABLE;
 	conn->weight = 0;
 }
@@ -357,7 +361,7 @@ void ibcm_conn_enqueue(struct ibcm_conn *conn, struct list_head *queue, u32 ms)
 
 void ibcm_conn_pend(struct ibcm_conn *conn, enum ibcm_pending kind, u32 ms)
 {
-	u32 count = ibcm_room_pending(conn->bundle->source_key, !conn->weight);
+	u32 count = ibcm_bundle_pend(conn->bundle, !conn->weight);
 
 	forgettable += (kind == IBCM_FORGETTABLE) - (conn->weight && conn->pending == IBCM_FORGETTABLE);
 	conn->pending = kind;
@@ -373,7 +377,7 @@ void ibcm_conn_write_off(struct ibcm_conn *conn)
 	ibcm_conn_set_listed(conn, false);
 	uncount(conn);
 	if (conn->opened || conn->closer == IBCM_CLOSER_ADMINISTRATOR)
-		ibcm_report_close(ibcm_conn_route(conn), IBCM_CONN_KIND_CM, conn->since, conn->closer);
+		ibcm_report_close(ibcm_conn_route(conn), ibcm_conn_listen(conn), IBCM_CONN_KIND_CM, conn->since, conn->closer);
 }
 
 void ibcm_conn_close(struct ibcm_conn *conn)
@@ -398,7 +402,6 @@ void ibcm_conn_remove(struct ibcm_conn *conn)
 	ibcm_conn_set_ending(conn, IBCM_ENDING_NO);
 	rb_erase(&conn->by_id, tree_at(place_of(conn)));
 	ibcm_conn_dequeue(conn);
-	ibcm_room_give_back(conn->bundle);
 	ibcm_bundle_put(conn->bundle);
 	kmem_cache_free(conn_cache, conn);
 }
@@ -432,6 +435,7 @@ bool ibcm_conn_copy(const struct ibcm_conn *conn, struct ibcm_conn_view *view)
 
 	view->conn = *conn;
 	memcpy(&view->route, route, ibcm_route_size(route));
+	strscpy(view->listen, ibcm_conn_listen(conn), sizeof(view->listen));
 	view->handle = conn->has_id ? conn->own.id : IBCM_NO_HANDLE;
 	view->kind = IBCM_CONN_KIND_CM;
 	view_pair(view, pair);
@@ -464,6 +468,7 @@ bool ibcm_conn_copy_pair(const struct ibcm_pair *pair, struct ibcm_conn_view *vi
 		.peer_answered = true,
 	};
 	view->route = pair->route;
+	memcpy(view->listen, pair->listen, sizeof(view->listen));
 	view->handle = pair->handle;
 	view->kind = pair->kind;
 	view_pair(view, pair);
@@ -492,7 +497,7 @@ struct ibcm_conn_gauges ibcm_conn_gauges(void)
 	spin_lock_irq(&ibcm_conn_lock);
 	now = gauges;
 	now.states[IBCM_CONN_STATE_ESTABLISHED] += ibcm_pairs_alone();
-	now.bytes = ibcm_room_used().bytes;
+	now.bytes = ibcm_bundles_in_all().bytes;
 	now.fill = ibcm_room_fill(forgettable);
 	spin_unlock_irq(&ibcm_conn_lock);
 	return now;
@@ -548,10 +553,14 @@ int ibcm_conn_table_init(void)
 		for (weight = 0; weight < IBCM_WEIGHTS; weight++)
 			INIT_LIST_HEAD(&ibcm_conn_pending[kind][weight]);
 	conn_cache = KMEM_CACHE(ibcm_conn, 0);
-	return conn_cache ? 0 : -ENOMEM;
+	if (conn_cache && !ibcm_bundles_init())
+		return 0;
+	kmem_cache_destroy(conn_cache);
+	return -ENOMEM;
 }
 
 void ibcm_conn_table_exit(void)
 {
+	ibcm_bundles_exit();
 	kmem_cache_destroy(conn_cache);
 }

@@ -110,6 +110,11 @@ static inline const struct ibcm_route *ibcm_conn_route(const struct ibcm_conn *c
 	return ibcm_bundle_route(conn->bundle);
 }
 
+static inline const char *ibcm_conn_listen(const struct ibcm_conn *conn)
+{
+	return ibcm_bundle_listen(conn->bundle);
+}
+
 static inline bool ibcm_conn_is_due(const struct ibcm_conn *conn)
 {
 	return !time_before32((u32)jiffies, conn->deadline);
@@ -127,6 +132,7 @@ static inline unsigned int ibcm_weight_of(u32 pending)
 struct ibcm_conn_view {
 	struct ibcm_conn conn;
 	struct ibcm_route route;
+	char listen[IBCM_NAME_MAX + 1];	/* that admitted it; may be empty */
 	struct ibcm_owner owner;	/* empty without a queue pair */
 	u64 handle;
 	u64 pair_since;
@@ -159,12 +165,16 @@ bool ibcm_conn_is_looped(const struct ibcm_conn *conn, u32 peer_id);
 struct ibcm_pair *ibcm_conn_pair(const struct ibcm_conn *conn);
 void ibcm_conn_condemn_pair(const struct ibcm_conn *conn);
 
-/* True if the peer of @route has @max connections through its listen. 0 is no limit. */
-bool ibcm_conn_is_at_max(const struct ibcm_route *route, u32 max);
-/* Count @conn toward that. False if there is no memory. */
-bool ibcm_conn_count(struct ibcm_conn *conn);
-/* Add a copy of @model, in the state "requested", whatever the limits. NULL if there is no memory. */
-struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm_route *route);
+/* True if the key's source has @max connections through its listen. 0 is no limit. */
+bool ibcm_conn_is_at_max(const struct ibcm_bundle_key *key, u32 max);
+/* Count @conn toward that. */
+void ibcm_conn_count(struct ibcm_conn *conn);
+/* These two need no lock. An entry that is not in the table, zeroed but for its time; or NULL. */
+struct ibcm_conn *ibcm_conn_alloc(void);
+void ibcm_conn_free(struct ibcm_conn *conn);
+/* Add such an entry, whatever the limits; and a copy of @model. Both fail only for lack of memory. */
+bool ibcm_conn_insert(struct ibcm_conn *conn, const struct ibcm_bundle_key *key);
+struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm_bundle_key *key);
 /* A connection's own peer may add a path even when the table is full. */
 bool ibcm_conn_reroute(struct ibcm_conn *conn, const struct ibcm_route *route);
 void ibcm_conn_set_id(struct ibcm_conn *conn, u32 id);

@@ -2,11 +2,12 @@
 /*
  * Every way to connect a queue pair through the kernel's verbs comes by here.
  *
- * A path is judged and recorded in one step, before the driver gets it. So a ban either comes
+ * A path is judged and recorded in one section, before the driver gets it. So a ban either comes
  * first and refuses it, or comes later and finds it.
  */
 #include <linux/delay.h>
 
+#include "base/settle.h"
 #include "conn/cut.h"
 #include "conn/history.h"
 #include "conn/hold.h"
@@ -29,7 +30,13 @@ struct change {
 	struct ib_qp_attr *attr;
 	int mask;
 	struct ibcm_route route;	/* where the queue pair would go */
+	char listen[IBCM_NAME_MAX + 1];	/* that admits it */
 	u32 peer_qpn;
+};
+
+/* What the table knows of a change, and the rules turn on. */
+struct standing {
+	bool by_cm, looped;
 };
 
 /* The state that it leads to, if that is given. A caller can claim any present state, and rxe believes it. */
@@ -124,22 +131,20 @@ static bool comes_from_cm(const struct change *change, const struct ibcm_conn *c
  * Gives -EPERM for a refusal, and -EAGAIN if the SA has yet to speak. No ban stops a selftest,
  * or the client's end of a connection within this host.
  */
-static noinline int ask_rules(struct change *change, const struct ibcm_conn *conn, bool by_cm)
+static noinline int ask_rules(struct change *change, struct standing standing)
 {
 	const struct ibcm_pair *pair = change->pair;
 	struct ibcm_route *route = &change->route;
 	struct ibcm_own_case own = {
-		route, &pair->owner, .listen = route->listen, .scope = IBCM_SCOPE_VERBS,
-		.ignores_bans = (conn && conn->looped) || is_selftests(pair),
+		route, &pair->owner, .listen = change->listen, .scope = IBCM_SCOPE_VERBS,
+		.ignores_bans = standing.looped || is_selftests(pair), .may_sleep = true,
 	};
 	enum ibcm_own_outcome outcome;
 	u8 data[IBCM_DATA_LEN];
 
-	if (!by_cm && ibcm_own_is_ruled(IBCM_SCOPE_VERBS)) {
+	if (!standing.by_cm && ibcm_own_is_ruled(IBCM_SCOPE_VERBS)) {
 		ibcm_own_data(data, route, NULL, 0, pair->owner.uid);
 		own.data = data;
-	} else if (!ibcm_bans_exist()) {
-		return 0;
 	}
 	outcome = ibcm_own_judge(&own);
 	if (outcome == IBCM_OWN_ADMITTED || outcome == IBCM_OWN_UNDECIDED)
@@ -160,31 +165,48 @@ static void record_path(const struct change *change, bool by_cm)
 	ibcm_pair_connect(pair, &change->route, change->peer_qpn,
 			  sure ? IBCM_CONN_KIND_VERBS : IBCM_CONN_KIND_UNKNOWN, false);
 	pair->by_cm = by_cm;
+	memcpy(pair->listen, change->listen, sizeof(pair->listen));
 	if (sure && !by_cm)
 		ibcm_history_note_pair(pair);
 }
 
-static int judge_and_record(struct change *change)
+/* With the lock held. @conn gets the entry that expects the queue pair, or NULL. */
+static struct standing standing_of(const struct change *change, struct ibcm_conn **conn)
 {
 	struct ibcm_pair *pair = change->pair;
-	struct ibcm_conn *conn = NULL;
-	bool by_cm;
-	int err;
 
-	rcu_read_lock();
+	*conn = ibcm_pair_is_live(pair) ? NULL : ibcm_join_expecting(pair, &change->route, change->peer_qpn);
+	return (struct standing){ comes_from_cm(change, *conn), *conn && (*conn)->looped };
+}
+
+/* The listens may take long, so they are asked without the lock. If the standing changes meanwhile, this gives -EAGAIN. */
+static int judge_and_record(struct change *change)
+{
+	struct rw_semaphore *section = ibcm_section_enter();
+	struct ibcm_pair *pair = change->pair;
+	struct standing standing, before;
+	struct ibcm_conn *conn;
+	int err = 0;
+
 	spin_lock_irq(&ibcm_conn_lock);
-	if (!ibcm_pair_is_live(pair))
-		conn = ibcm_join_expecting(pair, &change->route, change->peer_qpn);
-	by_cm = comes_from_cm(change, conn);
-	err = ask_rules(change, conn, by_cm);
+	standing = standing_of(change, &conn);
+	if (ibcm_bans_exist() || (!standing.by_cm && ibcm_own_is_ruled(IBCM_SCOPE_VERBS))) {
+		before = standing;
+		spin_unlock_irq(&ibcm_conn_lock);
+		err = ask_rules(change, before);
+		spin_lock_irq(&ibcm_conn_lock);
+		standing = standing_of(change, &conn);
+		if (!err && (standing.by_cm != before.by_cm || standing.looped != before.looped))
+			err = -EAGAIN;
+	}
 	if (pair->state >= IBCM_PAIR_CONDEMNED || (!err && conn && conn->ending))
 		err = -ECONNRESET;
 	if (!err)
-		record_path(change, by_cm);
+		record_path(change, standing.by_cm);
 	if (!err && conn)
 		ibcm_join(conn);
 	spin_unlock_irq(&ibcm_conn_lock);
-	rcu_read_unlock();
+	ibcm_section_leave(section);
 	return err;
 }
 

@@ -68,7 +68,7 @@ bool ibcm_bans_name_ports(void)
 static void note_ports(void)
 {
 	const struct ibcm_member *ban;
-	unsigned long cursor;
+	u64 cursor;
 
 	for (cursor = 0; (ban = ibcm_set_next(&ibcm_bans, &cursor)); cursor++)
 		if (ibcm_member_names_port(ban))
@@ -170,16 +170,17 @@ int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_e
 }
 
 /* On OPA a sender can choose all but 16 bits of its LID, so a ban of those 16 holds too. */
-const struct ibcm_member *ibcm_ban_of(const struct ibcm_source *source)
+const struct ibcm_member *ibcm_ban_of(const struct ibcm_source *source, struct ibcm_effort *effort)
 {
 	u16 via = source->peer.via;
-	const struct ibcm_member *ban = ibcm_set_visit_host(&ibcm_bans, source, holds_on, &via);
+	const struct ibcm_visitor visit = { holds_on, &via, effort };
+	const struct ibcm_member *ban = ibcm_set_visit_host(&ibcm_bans, source, &visit);
 	struct ibcm_source vouched;
 
 	if (ban || source->peer.lid <= U16_MAX)
 		return ban;
 	vouched = (struct ibcm_source){ .peer.lid = (u16)source->peer.lid, .subnet = source->subnet };
-	return ibcm_set_visit_host(&ibcm_bans, &vouched, holds_on, &via);
+	return ibcm_set_visit_host(&ibcm_bans, &vouched, &visit);
 }
 
 int ibcm_bans_init(void)

@@ -7,7 +7,7 @@
 
 void ibcm_route_from_rx(struct ibcm_route *route, const struct ibcm_rx *rx)
 {
-	memset(route, 0, sizeof(*route));
+	memset(route, 0, offsetof(struct ibcm_route, ends));
 	route->port = rx->port;
 	route->service = rx->cm.service;
 	route->target = rx->cm.service;
@@ -15,7 +15,7 @@ void ibcm_route_from_rx(struct ibcm_route *route, const struct ibcm_rx *rx)
 	route->gid_type = rx->to.gid_type;
 	route->lmc = rx->source.subnet.lmc;
 	route->sl = rx->cm.sl;
-	ibcm_route_add_end(route, &(struct ibcm_far_end){ rx->source.peer, rx->port->num });
+	route->ends[route->end_count++] = (struct ibcm_far_end){ rx->source.peer, rx->port->num };
 }
 
 /*

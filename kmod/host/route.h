@@ -15,18 +15,23 @@ struct ibcm_far_end {
 	u32 port;	/* the number of ours through which it does, or 0 for any */
 };
 
-/* Routes are hashed: start from zeroed memory. */
+/* This host's own address in it. */
+struct ibcm_near_end {
+	u8 gid[16];
+	u32 lid;	/* only if we initiated */
+};
+
+/* Routes are compared as bytes: start from zeroed memory. */
 struct ibcm_route {
 	struct ibcm_port *port;
 	u64 service;
 	u64 target;			/* equal to service unless it was steered */
-	struct ibcm_peer local;		/* a LID only if we initiated */
-	u8 gid_type;
+	struct ibcm_near_end local;
 	u8 sl;
 	u8 lmc;
-	bool initiated;
-	u16 end_count;
-	char listen[IBCM_NAME_MAX + 1];	/* that admitted it; may be empty */
+	u8 gid_type:7;
+	u8 initiated:1;
+	u8 end_count;
 	struct ibcm_far_end ends[IBCM_ROUTE_ENDS];	/* the first is the peer */
 };
 

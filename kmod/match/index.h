@@ -2,15 +2,16 @@
 /*
  * The inside of a table, shared by its writer (table.c, shortcut.c) and its reader (match.c).
  *
- *   services[n] -rb-> group -next-> group ...     one group for each mask of a prefix
- *                       '-rb-> entry              one entry for each masked value
- *                       '-shortcut-^              to the best of each value, if there are many
+ *   services[n] -hash-> group -next-> group ...     one group for each mask of a prefix
+ *                         '-rb-> entry              one entry for each masked value
+ *                         '-shortcut-^              to the best of each value, if there are many
  */
 #ifndef IBCM_MATCH_INDEX_H
 #define IBCM_MATCH_INDEX_H
 
 #include <linux/rcupdate.h>
 
+#include "base/hash.h"
 #include "match/listen.h"
 
 /* How a reader searches a group. It is the start of one of the next two. */
@@ -40,7 +41,6 @@ struct ibcm_shortcut {
 };
 
 struct ibcm_group {
-	struct rb_node node;	/* only the prefix's first group is in the tree */
 	u64 service;
 	struct rb_root entries;
 	struct ibcm_group __rcu *next;
@@ -54,6 +54,23 @@ struct ibcm_entry {
 	u32 offset;	/* back to the listen */
 	unsigned long value[];
 };
+
+/*
+ * An entry that names a group of hosts has a twin, with this ID in that group's place. So the twins of all
+ * entries that differ only in their group have one value. They form a list, the roster, by precedence.
+ */
+#define IBCM_ROSTER (~0ULL)
+
+/* Lies before such a twin. */
+struct ibcm_seat {
+	struct ibcm_entry __rcu *next;
+	u8 group[8];	/* big-endian */
+};
+
+static inline struct ibcm_seat *ibcm_entry_seat(const struct ibcm_entry *twin)
+{
+	return (struct ibcm_seat *)twin - 1;
+}
 
 static inline struct ibcm_listen *ibcm_entry_listen(const struct ibcm_entry *entry)
 {
@@ -76,6 +93,16 @@ static inline struct ibcm_shared_mask *ibcm_group_shared(const struct ibcm_group
 	struct ibcm_sieve *sieve = ibcm_group_sieve(group);
 
 	return sieve->slot_count ? ibcm_sieve_shortcut(sieve)->shared : (struct ibcm_shared_mask *)sieve;
+}
+
+/* The entry at @node, if it has the value of @entry. */
+static inline struct ibcm_entry *ibcm_entry_alike(const struct ibcm_group *group, const struct ibcm_entry *entry,
+						  const struct rb_node *node)
+{
+	struct ibcm_entry *other = rb_entry_safe(node, struct ibcm_entry, node);
+	size_t size = ibcm_group_sieve(group)->mask.count * sizeof(*entry->value);
+
+	return other && other->hash == entry->hash && !memcmp(other->value, entry->value, size) ? other : NULL;
 }
 
 /* The slots in which an entry with @wanted for its hash can be, and then the one that ends them. */
@@ -110,18 +137,34 @@ static __always_inline struct rb_node *ibcm_descend(const struct rb_node *node, 
 	return left ? l : r;
 }
 
-static __always_inline struct ibcm_group *ibcm_group_first(const struct rb_root *root, u64 service)
+static __always_inline u64 ibcm_prefix_of(u64 service, unsigned int free_bits)
 {
-	struct rb_node *node = rcu_dereference_raw(root->rb_node);
+	return free_bits < 64 ? service >> free_bits << free_bits : 0;
+}
 
-	while (node) {
-		struct ibcm_group *group = rb_entry(node, struct ibcm_group, node);
+/* The first group of the prefix that has @service, with its slot in @i; or NULL. */
+static __always_inline struct ibcm_group *ibcm_group_seek(const struct ibcm_table *table, u64 service,
+							  unsigned int free_bits, u32 *i)
+{
+	const struct ibcm_slots *slots = ibcm_slots_at(&table->services[free_bits]);
+	u64 prefix = ibcm_prefix_of(service, free_bits);
+	u64 hash = ibcm_hash_with(table->seed, prefix);
+	struct ibcm_group *group;
 
-		if (group->service == service)
-			return group;
-		node = ibcm_descend(node, service < group->service);
-	}
-	return NULL;
+	if (!slots)
+		return NULL;
+	ibcm_for_each_filed(group, *i, slots, hash)
+		if (group->service == prefix)
+			break;
+	return group;
+}
+
+static __always_inline struct ibcm_group *ibcm_group_first(const struct ibcm_table *table, u64 service,
+							   unsigned int free_bits)
+{
+	u32 i;
+
+	return ibcm_group_seek(table, service, free_bits, &i);
 }
 
 #define ibcm_for_each_group(group, first) \

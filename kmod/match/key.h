@@ -52,8 +52,8 @@ union ibcm_key {
 };
 
 /*
- * What a mask takes the key's GID for. A request is looked up once as it is, and again
- * with each further name of its source in that place, among the masks of that role.
+ * What a mask takes the key's GID for. Under each mask, a request is looked up with
+ * those names of its source in that place which suit the role.
  */
 enum ibcm_role {
 	IBCM_ROLE_PLAIN = 0x01,	/* part of the packet's own, or none of it */

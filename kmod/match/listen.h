@@ -7,6 +7,7 @@
 #include <linux/rbtree.h>
 #include <linux/seqlock.h>
 
+#include "match/slots.h"
 #include "match/spec.h"
 
 /* One allocation: this, the rest of the spec, and the listen's entries in the index. */
@@ -27,7 +28,7 @@ struct ibcm_scope_counts {
 struct ibcm_table {
 	/*
 	 * While a writer rebalances a tree, a reader can miss a node, though it never
-	 * follows a bad pointer. The reader then looks again, this time with the lock.
+	 * follows a bad pointer. The reader then searches that tree again, with the lock.
 	 * A writer holds it for one node at a time, so neither waits for long. Readers come
 	 * from under ib_cm's locks too, so it is taken with interrupts off.
 	 */
@@ -38,7 +39,8 @@ struct ibcm_table {
 	u32 port_count;			/* and that name a port */
 	u64 steer_low, steer_high;	/* no listen steers to an ID outside these; 0 if none ever did */
 	u64 used;			/* bit n: services[n] is not empty, for n below 64 */
-	struct rb_root services[65];	/* prefixes, by how many trailing bits they leave free */
+	u64 seed;
+	struct ibcm_slots __rcu *services[65];	/* prefixes, by how many trailing bits they leave free */
 	struct rb_root names;
 	struct rb_root masks;
 	struct rb_root matches;		/* the listens with several entries, by match and priority */

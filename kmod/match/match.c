@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reader's side of a table: no allocation, no scan over listens, and as a rule no lock. */
 #include <linux/bitops.h>
+#include <linux/minmax.h>
+#include <linux/prefetch.h>
 
 #include "match/index.h"
 #include "match/table.h"
@@ -50,8 +52,46 @@ int ibcm_listen_compare(const struct ibcm_listen *a, const struct ibcm_listen *b
 	return beats(&x, &y, service) ? -1 : 1;
 }
 
-static __always_inline struct ibcm_entry *through_shortcut(const struct ibcm_shortcut *shortcut,
-							   u32 hash, const union ibcm_key *key)
+/*
+ * Groups are met from the smaller side. A source that is in one or two is looked up under each. For one that
+ * is in many, the roster has the listens that match all else of the request, and each is asked whether its group has
+ * the source. That ends as soon as no later one could win, or has cost as much as the other way would.
+ */
+#define FEW_MEMBERS 2
+
+/* The members that have the source; or with @hints, those that would if it had just the right GUID. */
+struct circle {
+	bool hints, surveyed;
+	struct ibcm_census census;
+	unsigned int listed;
+	struct {
+		const struct ibcm_member *member;
+		unsigned int bits;
+	} list[FEW_MEMBERS];
+};
+
+struct search {
+	struct ibcm_table *table;
+	const struct ibcm_query *query;
+	struct ibcm_match *match;
+	struct ibcm_candidate hinted;	/* the best that the right GUID could bring */
+	struct ibcm_candidate *ranks;	/* if given, all matches go here instead */
+	unsigned int rank_count;
+	struct circle circles[2];
+};
+
+/* One search of one group: among its listens, or among its audit listens. */
+struct inquest {
+	struct search *search;
+	const struct ibcm_group *group;
+	const struct ibcm_sieve *sieve;
+	struct ibcm_candidate *best;
+	bool audit;
+	const struct ibcm_entry *seated;	/* where the roster is at */
+};
+
+static __always_inline struct ibcm_entry *through_shortcut(const struct ibcm_shortcut *shortcut, u32 hash,
+							   const struct ibcm_query *query)
 {
 	const struct ibcm_shortcut_slot *slot;
 	struct ibcm_entry *entry;
@@ -60,20 +100,19 @@ static __always_inline struct ibcm_entry *through_shortcut(const struct ibcm_sho
 		/* Pairs with set_slot(). */
 		entry = smp_load_acquire(&slot->entry);
 		if (!entry || (slot->hash == hash && entry != IBCM_SLOT_VACATED &&
-			       !ibcm_key_compare(key, &shortcut->sieve.mask, entry->value)))
+			       !ibcm_key_compare(query->key, &shortcut->sieve.mask, entry->value)))
 			return entry;
+		if (!ibcm_effort_step(query->effort))
+			return NULL;
 	}
 }
 
-static __always_inline struct ibcm_entry *first_entry(const struct ibcm_group *group,
-						      const struct ibcm_sieve *sieve, u32 hash,
-						      const union ibcm_key *key)
+static __always_inline struct ibcm_entry *through_tree(const struct ibcm_group *group, const struct ibcm_mask *mask,
+						       u32 hash, const union ibcm_key *key)
 {
 	struct rb_node *node = rcu_dereference_raw(group->entries.rb_node);
 	struct ibcm_entry *found = NULL;
 
-	if (sieve->slot_count)
-		return through_shortcut(ibcm_sieve_shortcut(sieve), hash, key);
 	while (node) {
 		struct ibcm_entry *entry = rb_entry(node, struct ibcm_entry, node);
 		int order;
@@ -82,7 +121,7 @@ static __always_inline struct ibcm_entry *first_entry(const struct ibcm_group *g
 			node = ibcm_descend(node, hash < entry->hash);
 			continue;
 		}
-		order = ibcm_key_compare(key, &sieve->mask, entry->value);
+		order = ibcm_key_compare(key, mask, entry->value);
 		if (!order)
 			found = entry;
 		node = ibcm_descend(node, order <= 0);
@@ -90,66 +129,236 @@ static __always_inline struct ibcm_entry *first_entry(const struct ibcm_group *g
 	return found;
 }
 
-/* One lookup: of a request as it is, or under a further name of its source. */
-struct lookup {
-	u64 service;
-	const union ibcm_key *key;
-	unsigned int roles;
-	unsigned int bits;			/* of the member */
-	const struct ibcm_member *member;
-};
-
-static __always_inline bool is_for(const struct ibcm_mask *mask, const struct lookup *lookup)
+static noinline struct ibcm_entry *through_locked_tree(const struct inquest *at, u32 hash)
 {
-	return (mask->role & lookup->roles) && mask->scope == ibcm_key_scope(lookup->key);
+	struct ibcm_entry *entry;
+	unsigned long flags;
+
+	read_seqlock_excl_irqsave(&at->search->table->lock, flags);
+	entry = through_tree(at->group, &at->sieve->mask, hash, at->search->query->key);
+	read_sequnlock_excl_irqrestore(&at->search->table->lock, flags);
+	return entry;
 }
 
-static __always_inline struct ibcm_candidate candidate_of(const struct ibcm_entry *entry,
-							  const struct ibcm_sieve *sieve,
-							  const struct lookup *lookup)
+/* The best entry that the key matches as it is now. */
+static __always_inline struct ibcm_entry *first_entry(const struct inquest *at)
 {
-	return (struct ibcm_candidate){
-		ibcm_entry_listen(entry), sieve->mask.bits + lookup->bits, lookup->member
-	};
+	const struct ibcm_query *query = at->search->query;
+	u32 hash = ibcm_entry_hash(query->key, &at->sieve->mask) | at->audit;
+	struct ibcm_table *table = at->search->table;
+	struct ibcm_entry *entry;
+	unsigned int seq;
+
+	if (at->sieve->slot_count)
+		return through_shortcut(ibcm_sieve_shortcut(at->sieve), hash, query);
+	seq = raw_seqcount_begin(&table->lock.seqcount);
+	entry = through_tree(at->group, &at->sieve->mask, hash, query->key);
+	return unlikely(read_seqretry(&table->lock, seq)) ? through_locked_tree(at, hash) : entry;
 }
 
-static __always_inline void try_group(const struct ibcm_group *group, const struct ibcm_sieve *sieve,
-				      u32 hash, const struct lookup *lookup,
-				      struct ibcm_candidate *best)
+/* The same with @name in the place of the source's address. */
+static noinline struct ibcm_entry *first_entry_as(const struct inquest *at, struct ibcm_u128 name)
 {
-	const struct ibcm_entry *entry = first_entry(group, sieve, hash, lookup->key);
+	union ibcm_key *key = at->search->query->key;
+	u64 where = key->where;
+	struct ibcm_entry *entry;
+	u8 gid[sizeof(key->gid)];
+
+	if (!ibcm_effort_step(at->search->query->effort))
+		return NULL;
+	memcpy(gid, key->gid, sizeof(gid));
+	put_unaligned_be64(name.high, key->gid);
+	put_unaligned_be64(name.low, key->gid + 8);
+	key->where = (where & ~IBCM_WHERE_CLAIMED) | IBCM_WHERE_HAS_GID;
+	entry = first_entry(at);
+	memcpy(key->gid, gid, sizeof(gid));
+	key->where = where;
+	return entry;
+}
+
+/* Insert @new in its place; a listen that matches in several ways counts by its best. */
+static void rank_insert(const struct search *search, struct ibcm_candidate new)
+{
+	const struct ibcm_listen *listen = new.listen;
+	unsigned int i;
+
+	for (i = 0; i < search->rank_count && new.listen; i++) {
+		bool same = search->ranks[i].listen == listen;
+
+		if (beats(&new, &search->ranks[i], search->query->service))
+			swap(new, search->ranks[i]);
+		if (same)
+			return;
+	}
+}
+
+static noinline void rank_from(const struct inquest *at, const struct ibcm_entry *entry,
+			       struct ibcm_candidate candidate)
+{
+	unsigned int i;
+
+	for (i = 0; i < at->search->rank_count && entry; i++) {
+		candidate.listen = ibcm_entry_listen(entry);
+		rank_insert(at->search, candidate);
+		entry = ibcm_entry_alike(at->group, entry, rb_next(&entry->node));
+	}
+}
+
+/* @entry, unless it is NULL, matches: through @member, which adds @bits, or by itself. */
+static __always_inline void offer(const struct inquest *at, const struct ibcm_entry *entry,
+				  const struct ibcm_member *member, unsigned int bits)
+{
 	struct ibcm_candidate candidate;
 
 	if (!entry)
 		return;
-	candidate = candidate_of(entry, sieve, lookup);
-	if (!best->listen || beats(&candidate, best, lookup->service))
-		*best = candidate;
+	candidate = (struct ibcm_candidate){ ibcm_entry_listen(entry), at->sieve->mask.bits + bits, member };
+	if (unlikely(at->search->ranks))
+		rank_from(at, entry, candidate);
+	else if (!at->best->listen || beats(&candidate, at->best, at->search->query->service))
+		*at->best = candidate;
 }
 
-static __always_inline struct ibcm_group *groups_of(const struct ibcm_table *table, u64 service,
-						    unsigned int free_bits)
+static void try_name(const struct inquest *at, u64 high, u64 low)
 {
-	return ibcm_group_first(&table->services[free_bits],
-				free_bits < 64 ? service >> free_bits << free_bits : 0);
+	offer(at, first_entry_as(at, (struct ibcm_u128){ high, low }), NULL, 0);
 }
 
-static __always_inline void try_prefix(const struct ibcm_table *table, unsigned int free_bits,
-				       const struct lookup *lookup, struct ibcm_match *match)
+/* The values of the hints for a source whose GUID is not known. Returns how many there are. */
+static unsigned int hints_of(const struct ibcm_source *source, u64 hints[3])
 {
-	const struct ibcm_group *group;
-	const struct ibcm_sieve *sieve;
-	u32 hash;
+	hints[0] = 0;
+	return 1 + ibcm_subnet_prefixes(&source->subnet, hints + 1);
+}
 
-	ibcm_for_each_group(group, groups_of(table, lookup->service, free_bits)) {
-		sieve = ibcm_group_sieve(group);
-		if (!is_for(&sieve->mask, lookup))
-			continue;
-		hash = ibcm_entry_hash(lookup->key, &sieve->mask);
-		try_group(group, sieve, hash, lookup, &match->winner);
-		if (unlikely(READ_ONCE(table->audit_count)))
-			try_group(group, sieve, hash | 1, lookup, &match->audit);
+static void visit_circle(const struct ibcm_query *query, const struct circle *circle, struct ibcm_visitor *visit)
+{
+	unsigned int count;
+	u64 hints[3];
+
+	visit->effort = query->effort;
+	if (!circle->hints) {
+		ibcm_set_visit_source(query->groups, query->source, visit);
+		return;
 	}
+	for (count = hints_of(query->source, hints); count--;)
+		ibcm_set_visit(query->groups, IBCM_MEMBER_KIND_HINT, (struct ibcm_u128){ 0, hints[count] }, visit);
+}
+
+struct listing {
+	const struct ibcm_source *source;
+	struct circle *circle;
+};
+
+static bool list_in_circle(const struct ibcm_member *member, void *context)
+{
+	const struct listing *listing = context;
+	unsigned int bits = ibcm_member_bits(member, listing->source);
+	struct circle *circle = listing->circle;
+
+	circle->census.count++;
+	circle->census.bits = max(circle->census.bits, bits);
+	if (circle->listed < FEW_MEMBERS) {
+		circle->list[circle->listed].member = member;
+		circle->list[circle->listed++].bits = bits;
+	}
+	return false;
+}
+
+static bool try_member(const struct ibcm_member *member, void *context)
+{
+	const struct inquest *at = context;
+	const struct ibcm_entry *entry = at->seated ?: first_entry_as(at, (struct ibcm_u128){ ibcm_member_group(member) });
+
+	if (entry)
+		offer(at, entry, member, ibcm_member_bits(member, at->search->query->source));
+	return false;
+}
+
+/* False if that has not settled it. */
+static bool try_roster(struct inquest at, const struct circle *circle)
+{
+	const struct ibcm_query *query = at.search->query;
+	struct ibcm_candidate hope = { .bits = at.sieve->mask.bits + circle->census.bits };
+	u32 left = circle->census.count;
+	const struct ibcm_seat *seat;
+	u64 group;
+
+	for (at.seated = first_entry_as(&at, (struct ibcm_u128){ IBCM_ROSTER }); at.seated;
+	     at.seated = rcu_dereference_raw(seat->next)) {
+		seat = ibcm_entry_seat(at.seated);
+		hope.listen = ibcm_entry_listen(at.seated);
+		if (!beats(&hope, at.best, query->service) || !ibcm_effort_step(query->effort))
+			break;
+		if (!left--)
+			return false;
+		group = get_unaligned_be64(seat->group);
+		visit_circle(query, circle, &(struct ibcm_visitor){ try_member, &at, .group = &group });
+	}
+	return true;
+}
+
+static void try_circle(struct inquest *at, bool hints)
+{
+	struct circle *circle = &at->search->circles[hints];
+	const struct ibcm_query *query = at->search->query;
+	const struct ibcm_member *member;
+	unsigned int i;
+
+	if (!circle->surveyed) {
+		*circle = (struct circle){ .hints = hints, .surveyed = true };
+		visit_circle(query, circle, &(struct ibcm_visitor){
+			list_in_circle, &(struct listing){ query->source, circle }, .census = &circle->census
+		});
+	}
+	if (circle->listed < circle->census.count) {
+		if (at->search->ranks || !try_roster(*at, circle))
+			visit_circle(query, circle, &(struct ibcm_visitor){ try_member, at });
+		return;
+	}
+	for (i = 0; i < circle->listed; i++) {
+		member = circle->list[i].member;
+		offer(at, first_entry_as(at, (struct ibcm_u128){ ibcm_member_group(member) }), member, circle->list[i].bits);
+	}
+}
+
+/* Try the names that the source has beside its packet's address, as far as the mask is for those. */
+static noinline void try_further_names(struct inquest at)
+{
+	const struct ibcm_source *source = at.search->query->source;
+	u8 role = at.sieve->mask.role;
+	unsigned int count;
+	u64 values[3];
+
+	if (role == IBCM_ROLE_GROUP)
+		try_circle(&at, false);
+	if (role == IBCM_ROLE_GUID && source->guid)
+		try_name(&at, source->guid, 0);
+	if (role == IBCM_ROLE_WHOLE && source->guid)
+		for (count = ibcm_subnet_prefixes(&source->subnet, values); count--;)
+			try_name(&at, values[count], source->guid);
+
+	if (source->guid || !ibcm_on_subnet(source) || at.audit || at.search->ranks)
+		return;
+	at.best = &at.search->hinted;
+	if (role == IBCM_ROLE_GROUP)
+		try_circle(&at, true);
+	if (role == IBCM_ROLE_HINT)
+		for (count = hints_of(source, values); count--;)
+			try_name(&at, values[count], 0);
+}
+
+static __always_inline void try_group(struct inquest at)
+{
+	if (at.sieve->mask.role & IBCM_ROLES_OF_PACKET)
+		offer(&at, first_entry(&at), NULL, 0);
+	if (at.sieve->mask.role != IBCM_ROLE_PLAIN)
+		try_further_names(at);
+}
+
+static noinline void try_audits(struct search *search, const struct ibcm_group *group, const struct ibcm_sieve *sieve)
+{
+	try_group((struct inquest){ search, group, sieve, &search->match->audit, true });
 }
 
 /* True if no listen that has a prefix with so many free bits, or more, can beat @winner. */
@@ -160,49 +369,87 @@ static __always_inline bool is_final(const struct ibcm_table *table, const struc
 	       width_at(&winner->spec, service) < (free_bits < 64 ? (1ULL << free_bits) - 1 : ~0ULL);
 }
 
-static __always_inline void try_prefixes(const struct ibcm_table *table, const struct lookup *lookup,
-					 struct ibcm_match *match)
+/* False if the search ends here. */
+static __always_inline bool try_prefix(struct search *search, unsigned int free_bits)
 {
-	u64 used = READ_ONCE(table->used);
-	unsigned int free_bits;
+	const struct ibcm_query *query = search->query;
+	struct ibcm_table *table = search->table;
+	const struct ibcm_group *group;
+	const struct ibcm_sieve *sieve;
 
-	for (;; used &= used - 1) {
-		if (!used && RB_EMPTY_ROOT(&table->services[64]))
-			return;
-		free_bits = used ? __ffs64(used) : 64;
-		if (is_final(table, match->winner.listen, lookup->service, free_bits))
-			return;
-		try_prefix(table, free_bits, lookup, match);
-		if (!used)
-			return;
+	if (is_final(table, search->match->winner.listen, query->service, free_bits))
+		return false;
+	ibcm_for_each_group(group, ibcm_group_first(table, query->service, free_bits)) {
+		if (!ibcm_effort_step(query->effort))
+			return false;
+		sieve = ibcm_group_sieve(group);
+		if (sieve->mask.scope != ibcm_key_scope(query->key))
+			continue;
+		try_group((struct inquest){ search, group, sieve, &search->match->winner });
+		if (unlikely(READ_ONCE(table->audit_count)))
+			try_audits(search, group, sieve);
 	}
-}
-
-static noinline void search_locked(struct ibcm_table *table, struct lookup lookup,
-				   struct ibcm_match *match)
-{
-	unsigned long flags;
-
-	read_seqlock_excl_irqsave(&table->lock, flags);
-	try_prefixes(table, &lookup, match);
-	read_sequnlock_excl_irqrestore(&table->lock, flags);
-}
-
-/* Improve on @match. What a search that has to be repeated has found is still a true match. */
-static __always_inline void search(struct ibcm_table *table, const struct lookup *lookup,
-				   struct ibcm_match *match)
-{
-	unsigned int seq = raw_seqcount_begin(&table->lock.seqcount);
-
-	try_prefixes(table, lookup, match);
-	if (unlikely(read_seqretry(&table->lock, seq)))
-		search_locked(table, *lookup, match);
+	return true;
 }
 
 static void settle_audit(struct ibcm_match *match, u64 service)
 {
 	if (match->audit.listen && !beats(&match->audit, &match->winner, service))
 		match->audit.listen = NULL;
+}
+
+static void search_table(struct ibcm_table *table, const struct ibcm_query *query, struct ibcm_match *match,
+			 struct ibcm_candidate *ranks, unsigned int rank_count)
+{
+	u64 used = READ_ONCE(table->used);
+	struct search search;
+
+	/* By fields: to clear all takes a string instruction, and a fifth of a short search. */
+	match->winner = (struct ibcm_candidate){};
+	match->audit = (struct ibcm_candidate){};
+	search.table = table;
+	search.query = query;
+	search.match = match;
+	search.hinted.listen = NULL;
+	search.ranks = ranks;
+	search.rank_count = rank_count;
+	search.circles[0].surveyed = false;
+	search.circles[1].surveyed = false;
+	if (ibcm_source_claims_gid(query->source))
+		query->key->where |= IBCM_WHERE_CLAIMED;
+
+	while ((used || rcu_access_pointer(table->services[64])) && try_prefix(&search, used ? __ffs64(used) : 64) && used)
+		used &= used - 1;
+
+	settle_audit(match, query->service);
+	match->undecided = search.hinted.listen && beats(&search.hinted, &match->winner, query->service);
+}
+
+void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
+		      struct ibcm_match *match)
+{
+	search_table(table, query, match, NULL, 0);
+}
+
+void ibcm_table_expect(const struct ibcm_table *table, u64 service)
+{
+	unsigned int free_bits = __ffs64(READ_ONCE(table->used) | 1ULL << 63);
+	const struct ibcm_slots *slots = ibcm_slots_at(&table->services[free_bits]);
+	u32 i;
+
+	if (!slots)
+		return;
+	i = ibcm_slot_first(slots, ibcm_hash_with(table->seed, ibcm_prefix_of(service, free_bits)));
+	prefetch(ibcm_slot_tags(slots) + i);
+	prefetch(slots->at + i);
+}
+
+void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
+		     struct ibcm_candidate *best, unsigned int max)
+{
+	struct ibcm_match unused;
+
+	search_table(table, query, &unused, best, max);
 }
 
 void ibcm_match_merge(struct ibcm_match *match, const struct ibcm_match *other, u64 service)
@@ -215,167 +462,6 @@ void ibcm_match_merge(struct ibcm_match *match, const struct ibcm_match *other, 
 	settle_audit(match, service);
 }
 
-/* The listens in @match stay valid until rcu_read_unlock(). */
-void ibcm_table_match(struct ibcm_table *table, u64 service, const union ibcm_key *key,
-		      struct ibcm_match *match)
-{
-	*match = (struct ibcm_match){};
-	search(table, &(struct lookup){ service, key, IBCM_ROLES_OF_PACKET }, match);
-	settle_audit(match, service);
-}
-
-/* Goes through the names of a request's source. */
-struct naming {
-	struct ibcm_table *table;
-	const struct ibcm_query *query;
-	void (*look)(struct naming *naming, const struct lookup *lookup);
-	struct ibcm_match *match;	/* for look_for_winner() */
-	struct ibcm_candidate *best;	/* for look_for_ranks() */
-	unsigned int max;
-	union ibcm_key key;
-};
-
-static void look_as(struct naming *naming, enum ibcm_role role, struct ibcm_u128 name,
-		    const struct ibcm_member *member)
-{
-	struct lookup lookup = { naming->query->service, &naming->key, role, 0, member };
-
-	if (member)
-		lookup.bits = ibcm_member_bits(member, naming->query->source);
-	put_unaligned_be64(name.high, naming->key.gid);
-	put_unaligned_be64(name.low, naming->key.gid + 8);
-	naming->look(naming, &lookup);
-}
-
-static bool look_as_member(const struct ibcm_member *member, void *naming)
-{
-	look_as(naming, IBCM_ROLE_GROUP, (struct ibcm_u128){ ibcm_member_group(member) }, member);
-	return false;
-}
-
-static void look_under_all_names(struct naming *naming)
-{
-	const struct ibcm_query *query = naming->query;
-	const struct ibcm_source *source = query->source;
-	unsigned int count;
-	u64 prefixes[2];
-
-	naming->key = *query->key;
-	if (ibcm_source_claims_gid(source))
-		naming->key.where |= IBCM_WHERE_CLAIMED;
-	naming->look(naming, &(struct lookup){ query->service, &naming->key, IBCM_ROLES_OF_PACKET });
-
-	naming->key.where = query->key->where | IBCM_WHERE_HAS_GID;
-	if (source->guid && READ_ONCE(naming->table->port_count)) {
-		look_as(naming, IBCM_ROLE_GUID, (struct ibcm_u128){ source->guid }, NULL);
-		for (count = ibcm_subnet_prefixes(&source->subnet, prefixes); count--;)
-			look_as(naming, IBCM_ROLE_WHOLE,
-				(struct ibcm_u128){ prefixes[count], source->guid }, NULL);
-	}
-	if (READ_ONCE(naming->table->group_count))
-		ibcm_set_visit_source(query->groups, source, look_as_member, naming);
-}
-
-/* Look for the listens that would match a source with just the right GUID. */
-static void look_under_hint(struct naming *naming, u64 hint)
-{
-	look_as(naming, IBCM_ROLE_HINT, (struct ibcm_u128){ hint }, NULL);
-	ibcm_set_visit(naming->query->groups, IBCM_MEMBER_KIND_HINT, (struct ibcm_u128){ 0, hint },
-		       look_as_member, naming);
-}
-
-static void look_for_winner(struct naming *naming, const struct lookup *lookup)
-{
-	search(naming->table, lookup, naming->match);
-}
-
-void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
-		      struct ibcm_match *match)
-{
-	const struct ibcm_source *source = query->source;
-	struct ibcm_match hinted;
-	struct naming naming;
-	unsigned int count;
-	u64 prefixes[2];
-
-	if (!ibcm_on_subnet(source) && !READ_ONCE(table->group_count)) {
-		ibcm_table_match(table, query->service, query->key, match);
-		return;
-	}
-	*match = (struct ibcm_match){};
-	naming.table = table;
-	naming.query = query;
-	naming.look = look_for_winner;
-	naming.match = match;
-	look_under_all_names(&naming);
-	settle_audit(match, query->service);
-	if (!ibcm_on_subnet(source) || source->guid)
-		return;
-
-	hinted = (struct ibcm_match){};
-	naming.match = &hinted;
-	look_under_hint(&naming, 0);
-	for (count = ibcm_subnet_prefixes(&source->subnet, prefixes); count--;)
-		look_under_hint(&naming, prefixes[count]);
-	match->undecided = hinted.winner.listen && beats(&hinted.winner, &match->winner, query->service);
-}
-
-/* Insert @new in its place; a listen that matches in several ways counts by its best. */
-static void rank_insert(struct ibcm_candidate *best, unsigned int max, struct ibcm_candidate new,
-			u64 service)
-{
-	const struct ibcm_listen *listen = new.listen;
-	unsigned int i;
-
-	for (i = 0; i < max && new.listen; i++) {
-		bool same = best[i].listen == listen;
-
-		if (beats(&new, &best[i], service))
-			swap(new, best[i]);
-		if (same)
-			return;
-	}
-}
-
-static void rank_group(struct naming *naming, const struct ibcm_group *group, u32 hash,
-		       const struct lookup *lookup)
-{
-	const struct ibcm_sieve *sieve = ibcm_group_sieve(group);
-	const struct ibcm_entry *entry = first_entry(group, sieve, hash, lookup->key);
-	unsigned int i;
-
-	for (i = 0; i < naming->max && entry; i++) {
-		if (entry->hash != hash || ibcm_key_compare(lookup->key, &sieve->mask, entry->value))
-			break;
-		rank_insert(naming->best, naming->max, candidate_of(entry, sieve, lookup),
-			    lookup->service);
-		entry = rb_entry_safe(rb_next(&entry->node), struct ibcm_entry, node);
-	}
-}
-
-static void look_for_ranks(struct naming *naming, const struct lookup *lookup)
-{
-	const struct ibcm_group *group;
-	unsigned int free_bits;
-	u32 hash;
-
-	for (free_bits = 0; free_bits < ARRAY_SIZE(naming->table->services); free_bits++) {
-		ibcm_for_each_group(group, groups_of(naming->table, lookup->service, free_bits)) {
-			if (!is_for(&ibcm_group_sieve(group)->mask, lookup))
-				continue;
-			hash = ibcm_entry_hash(lookup->key, &ibcm_group_sieve(group)->mask);
-			rank_group(naming, group, hash, lookup);
-			rank_group(naming, group, hash | 1, lookup);
-		}
-	}
-}
-
-void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
-		     struct ibcm_candidate *best, unsigned int max)
-{
-	look_under_all_names(&(struct naming){ table, query, look_for_ranks, NULL, best, max });
-}
-
 static bool mask_reads(const struct ibcm_mask *mask, const union ibcm_key *bits)
 {
 	unsigned int i;
@@ -386,34 +472,34 @@ static bool mask_reads(const struct ibcm_mask *mask, const union ibcm_key *bits)
 	return false;
 }
 
-static bool reads_bits(struct ibcm_table *table, enum ibcm_scope scope, u64 service, const union ibcm_key *bits)
+static bool reads_bits(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, const union ibcm_key *bits,
+		       struct ibcm_effort *effort)
 {
 	const struct ibcm_group *group;
 	const struct ibcm_mask *mask;
-	unsigned long flags;
 	unsigned int free_bits;
-	bool reads = false;
 
-	read_seqlock_excl_irqsave(&table->lock, flags);
 	for (free_bits = 0; free_bits < ARRAY_SIZE(table->services); free_bits++) {
-		ibcm_for_each_group(group, groups_of(table, service, free_bits)) {
+		ibcm_for_each_group(group, ibcm_group_first(table, service, free_bits)) {
 			mask = &ibcm_group_sieve(group)->mask;
-			reads = reads || (mask->scope == scope && mask_reads(mask, bits));
+			if (!ibcm_effort_step(effort) || (mask->scope == scope && mask_reads(mask, bits)))
+				return true;
 		}
 	}
-	read_sequnlock_excl_irqrestore(&table->lock, flags);
-	return reads;
+	return false;
 }
 
-bool ibcm_table_reads_data(struct ibcm_table *table, enum ibcm_scope scope, u64 service, unsigned int first)
+bool ibcm_table_reads_data(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, unsigned int first,
+			   struct ibcm_effort *effort)
 {
 	union ibcm_key bits = { .where = first ? 0 : IBCM_WHERE_HONEST };
 
 	memset(bits.data + first, 0xff, IBCM_DATA_LEN - first);
-	return reads_bits(table, scope, service, &bits);
+	return reads_bits(table, scope, service, &bits, effort);
 }
 
-bool ibcm_table_reads_via(struct ibcm_table *table, enum ibcm_scope scope, u64 service)
+bool ibcm_table_reads_via(const struct ibcm_table *table, enum ibcm_scope scope, u64 service,
+			  struct ibcm_effort *effort)
 {
-	return reads_bits(table, scope, service, &(union ibcm_key){ .guid_id = IBCM_KEY_VIA });
+	return reads_bits(table, scope, service, &(union ibcm_key){ .guid_id = IBCM_KEY_VIA }, effort);
 }

@@ -57,9 +57,7 @@ bool ibcm_member_has_source(const struct ibcm_member *member, const struct ibcm_
 
 static bool same_block(struct ibcm_u128 a, struct ibcm_u128 b, unsigned int level)
 {
-	a = ibcm_block_of(a, level);
-	b = ibcm_block_of(b, level);
-	return a.high == b.high && a.low == b.low;
+	return ibcm_u128_same(ibcm_block_of(a, level), ibcm_block_of(b, level));
 }
 
 /* In "from", a range of addresses is cut into prefixes. So the one that has the host counts. */

@@ -41,6 +41,11 @@ static inline struct ibcm_u128 ibcm_u128_from(const u8 bytes[16])
 	return (struct ibcm_u128){ get_unaligned_be64(bytes), get_unaligned_be64(bytes + 8) };
 }
 
+static inline bool ibcm_u128_same(struct ibcm_u128 a, struct ibcm_u128 b)
+{
+	return a.high == b.high && a.low == b.low;
+}
+
 static inline bool ibcm_u128_below(struct ibcm_u128 a, struct ibcm_u128 b)
 {
 	return a.high < b.high || (a.high == b.high && a.low < b.low);

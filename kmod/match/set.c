@@ -1,16 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * One hash table holds members of all lengths. A member is filed under its level and
- * the aligned block of that size in which it starts. It ends in that block or in the
- * next. So a lookup takes one search for each level in use, and a second one if a
- * member of that level straddles two blocks.
- *
- * The table is an array of pointers, searched linearly. Links in each member would
- * cost more memory, and could not be moved to a larger table under a reader's feet.
- */
+/* The writer's side of a set. */
 #include <linux/bitops.h>
 #include <linux/errno.h>
-#include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -18,16 +9,11 @@
 #include "base/later.h"
 #include "match/set.h"
 
-#define LEVEL_WORDS	3	/* for the levels 0 to 128 */
-#define SLOTS_LEAST	16
-#define VACATED		1UL	/* a slot that readers pass over */
-
-struct ibcm_slots {
-	u32 size;
-	/* A bit for each level. They are cleared only when the table is built anew. */
-	u64 levels[IBCM_MEMBER_KINDS][LEVEL_WORDS];
-	u64 straddled[IBCM_MEMBER_KINDS][LEVEL_WORDS];
-	unsigned long at[];
+/* Where a member is. */
+struct spot {
+	struct ibcm_member *member;	/* NULL if it is not there */
+	struct ibcm_member *item;	/* in the slot of its block: a member, a crowd, or NULL */
+	u32 slot, slot_in_crowd;
 };
 
 static struct kmem_cache *member_cache;
@@ -43,179 +29,69 @@ void ibcm_set_module_exit(void)
 	kmem_cache_destroy(member_cache);
 }
 
-/* Serves both a reader under RCU and the writer, whose lock the set does not know. */
-static struct ibcm_slots *slots_of(const struct ibcm_set *set)
+/* What tells members with the same hosts apart. */
+static u64 label_of(const struct ibcm_set *set, const struct ibcm_member *member)
 {
-	return rcu_dereference_raw(set->slots);
+	return set->grouped ? ibcm_member_group(member) : member->via;
 }
 
-static struct ibcm_member *member_in(unsigned long slot)
+static u64 hash_by_block(const void *item, const void *set)
 {
-	return slot == VACATED ? NULL : (struct ibcm_member *)slot;
+	return ibcm_block_hash(set, ibcm_block_with(item));
 }
 
-static bool same_number(struct ibcm_u128 a, struct ibcm_u128 b)
+static u64 hash_by_label(const void *member, const void *context)
 {
-	return a.high == b.high && a.low == b.low;
+	const struct ibcm_set *set = context;
+
+	return ibcm_hash_with(set->seed, label_of(set, member));
 }
 
-static u64 stir(u64 bits)
+static bool same_member(const struct ibcm_set *set, const struct ibcm_member *a, const struct ibcm_member *b)
 {
-	return (bits ^ bits >> 32) * 0x9e3779b97f4a7c15ULL;
+	return label_of(set, a) == label_of(set, b) && ibcm_u128_same(a->first, b->first) &&
+	       ibcm_u128_same(a->last, b->last);
 }
 
-/* Where the search for a block begins. */
-static u32 home(const struct ibcm_set *set, const struct ibcm_slots *slots, unsigned int level,
-		struct ibcm_u128 block)
+static struct spot spot_of(const struct ibcm_set *set, const struct ibcm_member *wanted)
 {
-	u64 hash = stir(stir(stir(block.high + set->seed + level) ^ block.low));
+	u64 hash = hash_by_label(wanted, set);
+	const struct ibcm_slots *members;
+	struct spot spot = {};
 
-	return (hash >> 32) * slots->size >> 32;
-}
-
-static u32 home_of(const struct ibcm_set *set, const struct ibcm_slots *slots,
-		   const struct ibcm_member *member)
-{
-	return home(set, slots, member->level, ibcm_block_of(member->first, member->level));
-}
-
-/* A search ends at the first slot that was never used. A quarter of them at least are such. */
-#define for_each_probe(slots, i, start, slot)				\
-	for (i = (start); (slot = READ_ONCE((slots)->at[i]));		\
-	     i = i + 1 < (slots)->size ? i + 1 : 0)
-
-static const struct ibcm_member *visit_block(const struct ibcm_set *set,
-					     const struct ibcm_slots *slots,
-					     const struct ibcm_member *host, struct ibcm_u128 block,
-					     ibcm_member_fn *fn, void *context)
-{
-	const struct ibcm_member *member;
-	unsigned long slot;
-	u32 i;
-
-	for_each_probe(slots, i, home(set, slots, host->level, block), slot) {
-		member = member_in(slot);
-		if (member && member->level == host->level &&
-		    ibcm_member_has(member, host->kind, host->first) && fn(member, context))
-			return member;
+	spot.item = ibcm_block_find(set, ibcm_block_with(wanted), &spot.slot);
+	if (spot.item && ibcm_crowd_of(spot.item)) {
+		members = ibcm_slots_at(&ibcm_crowd_of(spot.item)->members);
+		ibcm_for_each_filed(spot.member, spot.slot_in_crowd, members, hash)
+			if (same_member(set, spot.member, wanted))
+				break;
+	} else if (spot.item && same_member(set, spot.item, wanted)) {
+		spot.member = spot.item;
 	}
-	return NULL;
-}
-
-const struct ibcm_member *ibcm_set_visit(const struct ibcm_set *set, enum ibcm_member_kind kind,
-					 struct ibcm_u128 host, ibcm_member_fn *fn, void *context)
-{
-	struct ibcm_member wanted = { .kind = kind, .first = host };
-	const struct ibcm_slots *slots = slots_of(set);
-	const struct ibcm_member *found = NULL;
-	struct ibcm_u128 block;
-	unsigned int word;
-	u64 left;
-
-	for (word = 0; slots && word < LEVEL_WORDS; word++) {
-		for (left = READ_ONCE(slots->levels[kind][word]); left; left &= left - 1) {
-			wanted.level = 64 * word + __ffs64(left);
-			block = ibcm_block_of(host, wanted.level);
-			found = visit_block(set, slots, &wanted, block, fn, context);
-			if (!found && READ_ONCE(slots->straddled[kind][word]) & left & -left) {
-				block = ibcm_u128_minus(block, (struct ibcm_u128){ 0, 1 });
-				found = visit_block(set, slots, &wanted, block, fn, context);
-			}
-			if (found)
-				return found;
-		}
-	}
-	return NULL;
-}
-
-struct filtered {
-	ibcm_member_fn *fn;
-	void *context;
-	bool ports;	/* pass on the members that name ports, or else the others */
-};
-
-static bool filter_ports(const struct ibcm_member *member, void *context)
-{
-	const struct filtered *filtered = context;
-
-	return ibcm_member_names_port(member) == filtered->ports &&
-	       filtered->fn(member, filtered->context);
-}
-
-const struct ibcm_member *ibcm_set_visit_source(const struct ibcm_set *set, const struct ibcm_source *source,
-						ibcm_member_fn *fn, void *context)
-{
-	struct ibcm_u128 address = ibcm_u128_from(source->peer.gid);
-	struct filtered filtered = { fn, context };
-	const struct ibcm_member *found = NULL;
-	unsigned int count;
-	u64 prefixes[2];
-
-	if (ibcm_source_claims_gid(source))
-		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_ADDRESS, address, filter_ports, &filtered);
-	else if (source->peer.has_gid)
-		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_ADDRESS, address, fn, context);
-	if (!found && source->peer.lid)
-		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_LID,
-				       (struct ibcm_u128){ 0, source->peer.lid }, fn, context);
-	if (found || !source->guid)
-		return found;
-
-	filtered.ports = true;
-	for (count = ibcm_subnet_prefixes(&source->subnet, prefixes); !found && count--;)
-		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_ADDRESS,
-				       (struct ibcm_u128){ prefixes[count], source->guid }, filter_ports,
-				       &filtered);
-	return found ?: ibcm_set_visit(set, IBCM_MEMBER_KIND_GUID, (struct ibcm_u128){ 0, source->guid },
-				       fn, context);
-}
-
-const struct ibcm_member *ibcm_set_visit_host(const struct ibcm_set *set, const struct ibcm_source *source,
-					      ibcm_member_fn *fn, void *context)
-{
-	const struct ibcm_member *found = ibcm_set_visit_source(set, source, fn, context);
-	u32 lid = source->peer.lid, i;
-
-	for (i = 1; !found && lid && i < 1U << source->subnet.lmc; i++)
-		found = ibcm_set_visit(set, IBCM_MEMBER_KIND_LID, (struct ibcm_u128){ 0, lid ^ i }, fn, context);
-	return found;
-}
-
-static unsigned long *slot_with(const struct ibcm_set *set, const struct ibcm_member *wanted)
-{
-	struct ibcm_slots *slots = slots_of(set);
-	const struct ibcm_member *member;
-	unsigned long slot;
-	u32 i;
-
-	if (!slots)
-		return NULL;
-	for_each_probe(slots, i, home_of(set, slots, wanted), slot) {
-		member = member_in(slot);
-		if (member && member->kind == wanted->kind &&
-		    (set->grouped ? ibcm_member_group(member) == ibcm_member_group(wanted) : member->via == wanted->via) &&
-		    same_number(member->first, wanted->first) &&
-		    same_number(member->last, wanted->last))
-			return &slots->at[i];
-	}
-	return NULL;
+	return spot;
 }
 
 const struct ibcm_member *ibcm_set_find(const struct ibcm_set *set,
 					const struct ibcm_member *member)
 {
-	const unsigned long *slot = slot_with(set, member);
-
-	return slot ? member_in(*slot) : NULL;
+	return spot_of(set, member).member;
 }
 
-const struct ibcm_member *ibcm_set_next(const struct ibcm_set *set, unsigned long *cursor)
+/* A cursor has the slot of a block in its upper half, and that within a crowd in its lower. */
+const struct ibcm_member *ibcm_set_next(const struct ibcm_set *set, u64 *cursor)
 {
-	const struct ibcm_slots *slots = slots_of(set);
+	const struct ibcm_slots *slots = ibcm_slots_at(&set->slots), *members;
+	struct ibcm_member *item;
 
-	for (; slots && *cursor < slots->size; ++*cursor)
-		if (member_in(slots->at[*cursor]))
-			return member_in(slots->at[*cursor]);
+	for (; slots && *cursor >> 32 < slots->size; *cursor = (*cursor | U32_MAX) + 1) {
+		item = slots->at[*cursor >> 32];
+		members = item && ibcm_crowd_of(item) ? ibcm_slots_at(&ibcm_crowd_of(item)->members) : NULL;
+		if (item && !members && !(u32)*cursor)
+			return item;
+		for (; members && (u32)*cursor < members->size; ++*cursor)
+			if (members->at[(u32)*cursor])
+				return members->at[(u32)*cursor];
+	}
 	return NULL;
 }
 
@@ -224,136 +100,180 @@ static void set_level(u64 *words, unsigned int level)
 	WRITE_ONCE(words[level / 64], words[level / 64] | 1ULL << level % 64);
 }
 
-static void file_member(struct ibcm_set *set, struct ibcm_slots *slots,
-			const struct ibcm_member *member)
+static void note_level(struct ibcm_levels *levels, const struct ibcm_member *member)
 {
 	unsigned int level = member->level;
-	unsigned long slot;
-	u32 i;
 
-	set_level(slots->levels[member->kind], level);
-	if (!same_number(ibcm_block_of(member->first, level), ibcm_block_of(member->last, level)))
-		set_level(slots->straddled[member->kind], level);
-	for_each_probe(slots, i, home_of(set, slots, member), slot)
-		if (slot == VACATED)
-			break;
-	set->vacated -= slot == VACATED;
-	/* Pairs with the load in for_each_probe(), on which the member's loads depend. */
-	smp_store_release(&slots->at[i], (unsigned long)member);
+	set_level(levels->used[member->kind], level);
+	if (!ibcm_u128_same(ibcm_block_of(member->first, level), ibcm_block_of(member->last, level)))
+		set_level(levels->straddled[member->kind], level);
 }
 
-/* Make room for @more members. A new table is three fifths full at most, and fills its allocation. */
-static int reserve(struct ibcm_set *set, unsigned int more)
+/* A level that has lost its last member costs each lookup a search. This is paid for by the removals. */
+static void tidy_levels(struct ibcm_set *set)
 {
-	struct ibcm_slots *old = slots_of(set), *new;
-	size_t bytes = roundup_pow_of_two(struct_size(new, at, SLOTS_LEAST + (set->count + more) * 5 / 3));
 	const struct ibcm_member *member;
-	unsigned long cursor;
+	struct ibcm_levels levels = {};
+	unsigned int kind, word;
+	u64 cursor;
 
-	if (old && set->count + set->vacated + more <= old->size / 4 * 3)
-		return 0;
-	new = kvzalloc(bytes, GFP_KERNEL);
-	if (!new)
-		return -ENOMEM;
-	new->size = (bytes - sizeof(*new)) / sizeof(*new->at);
+	if (set->removed <= set->count)
+		return;
+	set->removed = 0;
 	for (cursor = 0; (member = ibcm_set_next(set, &cursor)); cursor++) {
-		file_member(set, new, member);
+		note_level(&levels, member);
 		cond_resched();
 	}
-	set->vacated = 0;
-	rcu_assign_pointer(set->slots, new);
-	ibcm_free_later(old);
-	return 0;
-}
-
-static bool alloc_members(const struct ibcm_set *set, unsigned int count, void **fresh)
-{
-	unsigned int i;
-
-	if (!set->extra)
-		return kmem_cache_alloc_bulk(member_cache, GFP_KERNEL, count, fresh);
-	for (i = 0; i < count; i++) {
-		fresh[i] = kzalloc(sizeof(struct ibcm_member) + set->extra, GFP_KERNEL);
-		if (!fresh[i]) {
-			while (i--)
-				kfree(fresh[i]);
-			return false;
+	for (kind = 0; kind < IBCM_MEMBER_KINDS; kind++) {
+		for (word = 0; word < IBCM_LEVEL_WORDS; word++) {
+			WRITE_ONCE(set->levels.used[kind][word], levels.used[kind][word]);
+			WRITE_ONCE(set->levels.straddled[kind][word], levels.straddled[kind][word]);
 		}
 	}
+}
+
+static bool fills_its_block(const struct ibcm_member *member)
+{
+	u64 high = member->first.high ^ member->last.high, low = member->first.low ^ member->last.low;
+
+	return !(member->first.high & high) && !(member->first.low & low) &&
+	       hweight64(high) + hweight64(low) == member->level;
+}
+
+static bool join_crowd(struct ibcm_set *set, struct ibcm_crowd *crowd, struct ibcm_member *member)
+{
+	WRITE_ONCE(crowd->ragged, crowd->ragged || !fills_its_block(member));
+	return ibcm_slots_add(&crowd->members, member, hash_by_label, set);
+}
+
+/* @spot is that of @member, which is new. */
+static bool file_member(struct ibcm_set *set, struct spot spot, struct ibcm_member *member)
+{
+	struct ibcm_crowd *crowd;
+
+	note_level(&set->levels, member);
+	if (!spot.item)
+		return ibcm_slots_add(&set->slots, member, hash_by_block, set);
+	if (ibcm_crowd_of(spot.item))
+		return join_crowd(set, ibcm_crowd_of(spot.item), member);
+
+	crowd = kzalloc(sizeof(*crowd), GFP_KERNEL);
+	if (!crowd)
+		return false;
+	crowd->sample = *member;
+	crowd->sample.kind |= IBCM_CROWD_KIND;
+	if (join_crowd(set, crowd, spot.item) && join_crowd(set, crowd, member)) {
+		ibcm_slots_replace(&set->slots, spot.slot, crowd);
+		return true;
+	}
+	kvfree(ibcm_slots_at(&crowd->members));
+	kfree(crowd);
+	return false;
+}
+
+static void vacate(struct ibcm_set *set, struct spot spot)
+{
+	struct ibcm_crowd *crowd = ibcm_crowd_of(spot.item);
+
+	if (crowd)
+		ibcm_slots_replace(&crowd->members, spot.slot_in_crowd, NULL);
+	if (!crowd || !ibcm_slots_at(&crowd->members)) {
+		ibcm_slots_replace(&set->slots, spot.slot, NULL);
+		ibcm_free_later(crowd);
+	}
+	ibcm_free_later(spot.member);
+	WRITE_ONCE(set->count, set->count - 1);
+	set->removed++;
+}
+
+static bool add_new(struct ibcm_set *set, struct spot spot, const struct ibcm_member *model)
+{
+	struct ibcm_member *member;
+
+	member = set->extra ? kzalloc(sizeof(*member) + set->extra, GFP_KERNEL) :
+			      kmem_cache_zalloc(member_cache, GFP_KERNEL);
+	if (!member)
+		return false;
+	*member = *model;
+	if (!file_member(set, spot, member)) {
+		kfree(member);
+		return false;
+	}
+	WRITE_ONCE(set->count, set->count + 1);
 	return true;
 }
 
 int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count)
 {
-	unsigned long *slot;
-	unsigned int i;
-	void **fresh;
+	struct ibcm_member **known = kvcalloc(count ?: 1, sizeof(*known), GFP_KERNEL);
+	unsigned int done, i;
+	struct spot spot;
 
-	if (!count)
-		return 0;
-	fresh = kvcalloc(count, sizeof(*fresh), GFP_KERNEL);
-	if (!fresh)
+	if (!known)
 		return -ENOMEM;
-	if (reserve(set, count) || !alloc_members(set, count, fresh)) {
-		kvfree(fresh);
-		return -ENOMEM;
+	for (done = 0; done < count; done++) {
+		spot = spot_of(set, &members[done]);
+		known[done] = spot.member;
+		if (!spot.member && !add_new(set, spot, &members[done]))
+			break;
+		cond_resched();
 	}
-	for (i = 0; i < count; i++) {
-		slot = slot_with(set, &members[i]);
-		if (slot) {
-			WRITE_ONCE(member_in(*slot)->expires, members[i].expires);
-			kfree(fresh[i]);
-			continue;
-		}
-		file_member(set, slots_of(set), memcpy(fresh[i], &members[i], sizeof(*members)));
-		WRITE_ONCE(set->count, set->count + 1);
+	for (i = 0; i < done; i++) {
+		if (done < count && !known[i])
+			vacate(set, spot_of(set, &members[i]));
+		else if (done == count && known[i])
+			WRITE_ONCE(known[i]->expires, members[i].expires);
 	}
-	kvfree(fresh);
-	return 0;
-}
-
-static void vacate(struct ibcm_set *set, unsigned long *slot)
-{
-	struct ibcm_member *member = member_in(*slot);
-
-	WRITE_ONCE(*slot, VACATED);
-	WRITE_ONCE(set->count, set->count - 1);
-	set->vacated++;
-	ibcm_free_later(member);
+	kvfree(known);
+	return done < count ? -ENOMEM : 0;
 }
 
 void ibcm_set_remove(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count)
 {
-	unsigned long *slot;
+	struct spot spot;
 	unsigned int i;
 
 	for (i = 0; i < count; i++) {
-		slot = slot_with(set, &members[i]);
-		if (slot)
-			vacate(set, slot);
+		spot = spot_of(set, &members[i]);
+		if (spot.member)
+			vacate(set, spot);
 	}
+	tidy_levels(set);
 }
 
 void ibcm_set_remove_if(struct ibcm_set *set, ibcm_member_fn *doomed, void *context)
 {
 	const struct ibcm_member *member;
-	unsigned long i;
+	u64 cursor;
 
-	for (i = 0; (member = ibcm_set_next(set, &i)); i++) {
+	for (cursor = 0; (member = ibcm_set_next(set, &cursor)); cursor++) {
 		if (doomed(member, context))
-			vacate(set, &slots_of(set)->at[i]);
+			vacate(set, spot_of(set, member));
 		cond_resched();
 	}
+	tidy_levels(set);
+}
+
+static void free_items(struct ibcm_slots *slots, void (*free_item)(struct ibcm_member *item))
+{
+	u32 i;
+
+	for (i = 0; slots && i < slots->size; i++) {
+		if (slots->at[i])
+			free_item(slots->at[i]);
+		cond_resched();
+	}
+	kvfree(slots);
+}
+
+static void free_member_or_crowd(struct ibcm_member *item)
+{
+	if (ibcm_crowd_of(item))
+		free_items(ibcm_slots_at(&ibcm_crowd_of(item)->members), free_member_or_crowd);
+	kfree(item);
 }
 
 void ibcm_set_destroy(struct ibcm_set *set)
 {
-	const struct ibcm_member *member;
-	unsigned long cursor;
-
-	for (cursor = 0; (member = ibcm_set_next(set, &cursor)); cursor++) {
-		kfree((void *)member);
-		cond_resched();
-	}
-	kvfree(slots_of(set));
+	free_items(ibcm_slots_at(&set->slots), free_member_or_crowd);
 }

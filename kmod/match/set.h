@@ -7,21 +7,25 @@
 #ifndef IBCM_MATCH_SET_H
 #define IBCM_MATCH_SET_H
 
-#include <linux/rcupdate.h>
-
-#include "match/member.h"
-
-struct ibcm_set {
-	struct ibcm_slots __rcu *slots;
-	u64 seed;
-	u32 count;
-	u32 vacated;	/* slots that held a member, and still lengthen searches */
-	u16 extra;	/* bytes behind each member that are the owner's; they start zeroed */
-	bool grouped;	/* members belong to groups, and several can have the same hosts */
-};
+#include "match/block.h"
+#include "match/effort.h"
 
 /* Is given a member, and returns true to stop at it. */
 typedef bool ibcm_member_fn(const struct ibcm_member *member, void *context);
+
+/* The members that lie too close together to be visited in one step each. */
+struct ibcm_census {
+	u32 count;
+	unsigned int bits;	/* ibcm_member_bits() is no higher for any of them */
+};
+
+struct ibcm_visitor {
+	ibcm_member_fn *fn;
+	void *context;
+	struct ibcm_effort *effort;	/* may be NULL */
+	const u64 *group;		/* if given, only its members are visited */
+	struct ibcm_census *census;	/* if given, those members are only counted */
+};
 
 int ibcm_set_module_init(void);
 void ibcm_set_module_exit(void);
@@ -41,16 +45,16 @@ void ibcm_set_remove_if(struct ibcm_set *set, ibcm_member_fn *doomed, void *cont
 const struct ibcm_member *ibcm_set_find(const struct ibcm_set *set,
 					const struct ibcm_member *member);
 /* The first member at or after @cursor, which starts at 0. Add 1 to it to move on. */
-const struct ibcm_member *ibcm_set_next(const struct ibcm_set *set, unsigned long *cursor);
+const struct ibcm_member *ibcm_set_next(const struct ibcm_set *set, u64 *cursor);
 
-/* Call @fn for the members that have @host, narrow ones first. Returns the one that it stops at. */
+/* Visit the members that have @host, narrow ones first. Returns the one that the visit stops at. */
 const struct ibcm_member *ibcm_set_visit(const struct ibcm_set *set, enum ibcm_member_kind kind,
-					 struct ibcm_u128 host, ibcm_member_fn *fn, void *context);
+					 struct ibcm_u128 host, const struct ibcm_visitor *visit);
 /* The same for each member that has @source, by its address, its very LID or its port. */
 const struct ibcm_member *ibcm_set_visit_source(const struct ibcm_set *set, const struct ibcm_source *source,
-						ibcm_member_fn *fn, void *context);
+						const struct ibcm_visitor *visit);
 /* And also by the other LIDs of its port, from any of which it may send. */
 const struct ibcm_member *ibcm_set_visit_host(const struct ibcm_set *set, const struct ibcm_source *source,
-					      ibcm_member_fn *fn, void *context);
+					      const struct ibcm_visitor *visit);
 
 #endif

@@ -16,20 +16,9 @@ static struct ibcm_entry *entry_at(const struct rb_node *node)
 	return rb_entry_safe(node, struct ibcm_entry, node);
 }
 
-/* The entry at @node, if it has the value of @entry. */
-static struct ibcm_entry *alike(const struct ibcm_group *group, const struct ibcm_entry *entry,
-				const struct rb_node *node)
-{
-	struct ibcm_entry *other = entry_at(node);
-	size_t size = ibcm_group_sieve(group)->mask.count * sizeof(*entry->value);
-
-	return other && other->hash == entry->hash && !memcmp(other->value, entry->value, size) ?
-	       other : NULL;
-}
-
 static bool leads(const struct ibcm_group *group, const struct ibcm_entry *entry)
 {
-	return !alike(group, entry, rb_prev(&entry->node));
+	return !ibcm_entry_alike(group, entry, rb_prev(&entry->node));
 }
 
 /* Put @new in the place of @old, which has its value, or with NULL into a new slot. */
@@ -79,7 +68,7 @@ void ibcm_shortcut_joined(struct ibcm_group *group, struct ibcm_entry *entry)
 	if (!shortcut || shortcut->used >= shortcut->sieve.slot_count / 4 * 3)
 		rebuild_shortcut(group);
 	else if (leads(group, entry))
-		set_slot(shortcut, entry->hash, alike(group, entry, rb_next(&entry->node)), entry);
+		set_slot(shortcut, entry->hash, ibcm_entry_alike(group, entry, rb_next(&entry->node)), entry);
 }
 
 void ibcm_shortcut_leaving(struct ibcm_group *group, struct ibcm_entry *entry)
@@ -88,5 +77,5 @@ void ibcm_shortcut_leaving(struct ibcm_group *group, struct ibcm_entry *entry)
 
 	if (shortcut && leads(group, entry))
 		set_slot(shortcut, entry->hash, entry,
-			 alike(group, entry, rb_next(&entry->node)) ?: IBCM_SLOT_VACATED);
+			 ibcm_entry_alike(group, entry, rb_next(&entry->node)) ?: IBCM_SLOT_VACATED);
 }

@@ -4,6 +4,7 @@
  * fail, as empty groups that no request matches, and only then links entries.
  */
 #include <linux/err.h>
+#include <linux/random.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/stringify.h>
@@ -77,9 +78,9 @@ static int cmp_mask(const void *mask, const struct rb_node *node)
 		      sizeof(struct ibcm_mask));
 }
 
-static int cmp_service(const void *service, const struct rb_node *node)
+static u64 hash_by_prefix(const void *group, const void *table)
 {
-	return *(const u64 *)service < rb_entry(node, struct ibcm_group, node)->service ? -1 : 1;
+	return ibcm_hash_with(((const struct ibcm_table *)table)->seed, ((const struct ibcm_group *)group)->service);
 }
 
 static int cmp_entry(const void *key, const struct rb_node *node)
@@ -133,7 +134,7 @@ static void group_free(struct ibcm_table *table, struct ibcm_group *group, void 
 
 static struct ibcm_group *first_group(const struct walk *walk, const struct ibcm_pattern *pattern)
 {
-	return ibcm_group_first(&walk->table->services[pattern->free_bits], pattern->service);
+	return ibcm_group_first(walk->table, pattern->service, pattern->free_bits);
 }
 
 static struct ibcm_group *group_find(const struct walk *walk, const struct ibcm_pattern *pattern)
@@ -177,8 +178,10 @@ static int group_create(struct walk *walk, const struct ibcm_pattern *pattern)
 		rcu_assign_pointer(first->next, group);
 		return 0;
 	}
-	tree_insert(table, &table->services[pattern->free_bits], &group->node, &group->service,
-		    cmp_service);
+	if (!ibcm_slots_add(&table->services[pattern->free_bits], group, hash_by_prefix, table)) {
+		group_free(table, group, ibcm_free_later);
+		return -ENOMEM;
+	}
 	if (pattern->free_bits < 64)
 		WRITE_ONCE(table->used, table->used | 1ULL << pattern->free_bits);
 	return 0;
@@ -187,25 +190,27 @@ static int group_create(struct walk *walk, const struct ibcm_pattern *pattern)
 static void group_unlink(struct walk *walk, const struct ibcm_pattern *pattern,
 			 struct ibcm_group *group)
 {
-	struct ibcm_group *next = rcu_dereference_raw(group->next);
-	struct ibcm_group *previous = first_group(walk, pattern);
+	struct ibcm_group *next = rcu_dereference_raw(group->next), *previous;
+	unsigned int free_bits = pattern->free_bits;
 	struct ibcm_table *table = walk->table;
-	struct rb_root *root = &table->services[pattern->free_bits];
+	u32 slot = 0;
 
-	write_seqlock_irq(&table->lock);
+	previous = ibcm_group_seek(table, pattern->service, free_bits, &slot);
 	if (previous != group) {
 		while (rcu_access_pointer(previous->next) != group)
 			previous = rcu_dereference_raw(previous->next);
 		rcu_assign_pointer(previous->next, next);
-	} else if (next) {
-		rb_replace_node_rcu(&group->node, &next->node, root);
 	} else {
-		rb_erase(&group->node, root);
-		if (RB_EMPTY_ROOT(root) && pattern->free_bits < 64)
-			WRITE_ONCE(table->used, table->used & ~(1ULL << pattern->free_bits));
+		ibcm_slots_replace(&table->services[free_bits], slot, next);
+		if (!rcu_access_pointer(table->services[free_bits]) && free_bits < 64)
+			WRITE_ONCE(table->used, table->used & ~(1ULL << free_bits));
 	}
-	write_sequnlock_irq(&table->lock);
 	group_free(table, group, ibcm_free_later);
+}
+
+static size_t entry_size(const struct ibcm_mask *mask)
+{
+	return sizeof(struct ibcm_entry) + mask->count * sizeof(long);
 }
 
 /* Move @walk on to @pattern, and work out its mask. Returns the offset of its entry. */
@@ -225,7 +230,9 @@ static size_t walk_step(struct walk *walk, const struct ibcm_pattern *pattern)
 		mask->index[mask->count] = i;
 		mask->words[mask->count++] = pattern->mask.words[i];
 	}
-	walk->offset += sizeof(struct ibcm_entry) + mask->count * sizeof(long);
+	walk->offset += entry_size(mask);
+	if (mask->role == IBCM_ROLE_GROUP)
+		walk->offset += sizeof(struct ibcm_seat) + entry_size(mask);
 	return offset;
 }
 
@@ -341,36 +348,98 @@ static int claim_match(struct walk *walk)
 	return 0;
 }
 
+/* That of the entry at which @walk is, or NULL. */
+static struct ibcm_entry *twin_of(const struct walk *walk)
+{
+	if (walk->mask.role != IBCM_ROLE_GROUP)
+		return NULL;
+	return (struct ibcm_entry *)((char *)walk->listen + walk->offset - entry_size(&walk->mask));
+}
+
+static void fill_entry(const struct walk *walk, struct ibcm_entry *entry, struct probe *probe)
+{
+	unsigned int i;
+
+	probe->hash = ibcm_entry_hash(probe->key, &walk->mask) | walk->listen->spec.audit;
+	entry->hash = probe->hash;
+	entry->offset = (char *)entry - (char *)walk->listen;
+	for (i = 0; i < walk->mask.count; i++)
+		entry->value[i] = probe->key->words[walk->mask.index[i]];
+}
+
+/* The node before which tree_insert() would put @probe. */
+static struct rb_node *node_after(const struct ibcm_group *group, const struct probe *probe)
+{
+	struct rb_node *node = group->entries.rb_node, *after = NULL;
+
+	while (node) {
+		if (cmp_entry(probe, node) < 0)
+			after = node;
+		node = after == node ? node->rb_left : node->rb_right;
+	}
+	return after;
+}
+
+/* Have the twin before @twin, if there is one, lead to @next. */
+static void relink_roster(const struct ibcm_group *group, const struct ibcm_entry *twin, struct ibcm_entry *next)
+{
+	struct ibcm_entry *previous = ibcm_entry_alike(group, twin, rb_prev(&twin->node));
+
+	if (previous)
+		rcu_assign_pointer(ibcm_entry_seat(previous)->next, next);
+}
+
+static noinline void link_twin(const struct walk *walk, struct ibcm_group *group, struct probe probe)
+{
+	struct ibcm_entry *twin = twin_of(walk);
+	struct ibcm_seat *seat = ibcm_entry_seat(twin);
+	union ibcm_key value = *probe.key;
+
+	memcpy(seat->group, value.gid, sizeof(seat->group));
+	put_unaligned_be64(IBCM_ROSTER, value.gid);
+	probe.key = &value;
+	fill_entry(walk, twin, &probe);
+	RCU_INIT_POINTER(seat->next, ibcm_entry_alike(group, twin, node_after(group, &probe)));
+	tree_insert(walk->table, &group->entries, &twin->node, &probe, cmp_entry);
+	relink_roster(group, twin, twin);
+	ibcm_shortcut_joined(group, twin);
+}
+
 static int link_entry(const struct ibcm_pattern *pattern, void *context)
 {
 	struct walk *walk = context;
 	struct ibcm_entry *entry = walk_entry(walk, pattern);
 	struct probe probe = { &pattern->value, &walk->mask, walk->listen, pattern->service };
 	struct ibcm_group *group = group_find(walk, pattern);
-	unsigned int i;
 
-	probe.hash = ibcm_entry_hash(&pattern->value, &walk->mask) | walk->listen->spec.audit;
-	entry->hash = probe.hash;
-	entry->offset = (char *)entry - (char *)walk->listen;
-	for (i = 0; i < walk->mask.count; i++)
-		entry->value[i] = pattern->value.words[walk->mask.index[i]];
+	fill_entry(walk, entry, &probe);
 	tree_insert(walk->table, &group->entries, &entry->node, &probe, cmp_entry);
 	ibcm_shortcut_joined(group, entry);
+	if (twin_of(walk))
+		link_twin(walk, group, probe);
 	return 0;
+}
+
+static void erase_entry(struct ibcm_table *table, struct ibcm_group *group, struct ibcm_entry *entry)
+{
+	ibcm_shortcut_leaving(group, entry);
+	write_seqlock_irq(&table->lock);
+	rb_erase(&entry->node, &group->entries);
+	write_sequnlock_irq(&table->lock);
 }
 
 /* Also undoes a failed addition, whose entries have no offset yet and may have no group. */
 static int unlink_entry(const struct ibcm_pattern *pattern, void *context)
 {
 	struct walk *walk = context;
-	struct ibcm_entry *entry = walk_entry(walk, pattern);
+	struct ibcm_entry *entry = walk_entry(walk, pattern), *twin = twin_of(walk);
 	struct ibcm_group *group = group_find(walk, pattern);
 
-	if (entry->offset) {
-		ibcm_shortcut_leaving(group, entry);
-		write_seqlock_irq(&walk->table->lock);
-		rb_erase(&entry->node, &group->entries);
-		write_sequnlock_irq(&walk->table->lock);
+	if (entry->offset)
+		erase_entry(walk->table, group, entry);
+	if (entry->offset && twin) {
+		relink_roster(group, twin, rcu_dereference_raw(ibcm_entry_seat(twin)->next));
+		erase_entry(walk->table, group, twin);
 	}
 	if (group && RB_EMPTY_ROOT(&group->entries))
 		group_unlink(walk, pattern, group);
@@ -418,7 +487,7 @@ static int listen_alloc(struct walk *walk, struct ibcm_draft *draft)
 	return 0;
 }
 
-/* A reader skips the lookups that no listen needs. So these are raised first, and lowered last. */
+/* A reader skips what no listen needs. So these are raised first, and lowered last. */
 static void count_listen(struct ibcm_table *table, const struct ibcm_listen *listen, int step)
 {
 	struct ibcm_scope_counts *counts = &table->scopes[ibcm_spec_scope(&listen->spec)];
@@ -522,6 +591,7 @@ void ibcm_table_init(struct ibcm_table *table)
 	memset(table, 0, sizeof(*table));
 	seqlock_init(&table->lock);
 	table->top_priority = S32_MIN;
+	table->seed = get_random_u64();
 }
 
 static void free_now(void *memory)
@@ -531,17 +601,20 @@ static void free_now(void *memory)
 
 void ibcm_table_destroy(struct ibcm_table *table)
 {
-	struct ibcm_group *first, *first_after, *group, *next;
 	struct ibcm_listen *listen, *listen_after;
-	unsigned int i;
+	struct ibcm_group *group, *next;
+	struct ibcm_slots *slots;
+	unsigned int free_bits, i;
 
-	for (i = 0; i < ARRAY_SIZE(table->services); i++) {
-		rbtree_postorder_for_each_entry_safe(first, first_after, &table->services[i], node) {
-			for (group = first; group; group = next) {
+	for (free_bits = 0; free_bits < ARRAY_SIZE(table->services); free_bits++) {
+		slots = ibcm_slots_at(&table->services[free_bits]);
+		for (i = 0; slots && i < slots->size; i++) {
+			for (group = slots->at[i]; group; group = next) {
 				next = rcu_dereference_raw(group->next);
 				group_free(table, group, free_now);
 			}
 		}
+		kvfree(slots);
 	}
 	rbtree_postorder_for_each_entry_safe(listen, listen_after, &table->names, by_name) {
 		kvfree(listen);

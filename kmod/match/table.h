@@ -2,8 +2,8 @@
 /*
  * A set of listens, indexed for matching. Pure: also built in user space.
  *
- * The owner serializes every call but the two that match, which need only
- * rcu_read_lock().
+ * The owner serializes every call but ibcm_table_query(), ibcm_table_expect() and the two that
+ * say what a table reads. Those need only rcu_read_lock().
  */
 #ifndef IBCM_MATCH_TABLE_H
 #define IBCM_MATCH_TABLE_H
@@ -48,24 +48,26 @@ static inline struct ibcm_listen *ibcm_table_next(const struct ibcm_listen *list
 /* A request, with all that is known of its source. */
 struct ibcm_query {
 	u64 service;
-	const union ibcm_key *key;	/* made from @source->peer */
+	union ibcm_key *key;	/* made from @source->peer; a search changes it meanwhile */
 	const struct ibcm_source *source;
 	const struct ibcm_set *groups;
+	struct ibcm_effort *effort;	/* may be NULL; if it gives up, the result means nothing */
 };
 
-/* By the key alone, so no group or GUID matches. */
-void ibcm_table_match(struct ibcm_table *table, u64 service, const union ibcm_key *key,
-		      struct ibcm_match *match);
 void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
 		      struct ibcm_match *match);
+/* Have the memory fetched at which a query for @service will begin. In a large table that takes long. */
+void ibcm_table_expect(const struct ibcm_table *table, u64 service);
 /* Make @match the best of itself and of @other, which the same request has under another key. */
 void ibcm_match_merge(struct ibcm_match *match, const struct ibcm_match *other, u64 service);
 /* Put the listens that match into @best, which starts zeroed and keeps the first @max, in order. */
 void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
 		     struct ibcm_candidate *best, unsigned int max);
 /* True if some listen for @service looks at the private data from byte @first on; and at the via. */
-bool ibcm_table_reads_data(struct ibcm_table *table, enum ibcm_scope scope, u64 service, unsigned int first);
-bool ibcm_table_reads_via(struct ibcm_table *table, enum ibcm_scope scope, u64 service);
+bool ibcm_table_reads_data(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, unsigned int first,
+			   struct ibcm_effort *effort);
+bool ibcm_table_reads_via(const struct ibcm_table *table, enum ibcm_scope scope, u64 service,
+			  struct ibcm_effort *effort);
 /* The rule by which @winner comes before @loser. Both match @service. */
 enum ibcm_precedence ibcm_wins_by(const struct ibcm_candidate *winner, const struct ibcm_candidate *loser,
 				  u64 service);

@@ -60,9 +60,9 @@ static bool is_charged(const struct ib_mad_hdr *mad)
 	return !rmpp || (rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA && be32_to_cpu(rmpp->seg_num) <= 1);
 }
 
-static bool is_of_named_group(const struct ibcm_member *member, void *limit)
+static bool stop_at_any(const struct ibcm_member *member, void *unused)
 {
-	return ibcm_mad_limit_has_group(limit, ibcm_member_group(member));
+	return true;
 }
 
 static bool is_named(const struct ibcm_config *config, struct ibcm_mad_limit *limit,
@@ -73,8 +73,11 @@ static bool is_named(const struct ibcm_config *config, struct ibcm_mad_limit *li
 	for (i = 0; i < limit->host_count; i++)
 		if (ibcm_member_has_source(&limit->hosts[i], &rx->source))
 			return true;
-	return limit->group_count &&
-	       ibcm_set_visit_host(&ibcm_groups(config)->set, &rx->source, is_of_named_group, limit);
+	for (i = 0; i < limit->group_count; i++)
+		if (ibcm_set_visit_host(&ibcm_groups(config)->set, &rx->source,
+					&(struct ibcm_visitor){ stop_at_any, .group = &limit->groups[i] }))
+			return true;
+	return false;
 }
 
 static bool take_from_total(const struct ibcm_mad_limit *limit, struct flood_source *source, u64 now)
@@ -157,7 +160,7 @@ static bool awaits_answer(const struct ib_mad_hdr *mad)
 static bool passes_limit(struct ibcm_mad_limit *limit, const struct ibcm_rx *rx)
 {
 	struct flood_class *class = &flood->classes[limit->mgmt_class];
-	u64 key = siphash_2u64(ibcm_source_key(&rx->source), limit->identity, &ibcm_secret);
+	u64 key = ibcm_hash_with(ibcm_rx_source_key(rx), limit->identity);
 	enum ibcm_turn turn = IBCM_TURN_TAKEN;
 	struct flood_source *source;
 	enum ibcm_cause cause;

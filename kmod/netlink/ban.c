@@ -134,13 +134,15 @@ static int fill_whole_ban(struct sk_buff *skb, const void *hosts)
 
 int ibcm_nl_ban_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	unsigned long *cursor = (unsigned long *)&cb->args[0];
 	const struct ibcm_member *ban;
 	int err = 0;
+	u64 cursor;
 
+	memcpy(&cursor, cb->ctx, sizeof(cursor));
 	mutex_lock(&ibcm_bans_lock);
-	for (; !err && (ban = ibcm_set_next(&ibcm_bans, cursor)); *cursor += !err)
+	for (; !err && (ban = ibcm_set_next(&ibcm_bans, &cursor)); cursor += !err)
 		err = ibcm_nl_dump_one(skb, cb, fill_whole_ban, ban);
 	mutex_unlock(&ibcm_bans_lock);
+	memcpy(cb->ctx, &cursor, sizeof(cursor));
 	return ibcm_nl_dump_result(skb, err);
 }

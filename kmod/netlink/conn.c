@@ -51,9 +51,10 @@ static enum ibcm_conn_state state_shown(const struct ibcm_conn_view *view)
 static int put_our_end(struct sk_buff *skb, const struct ibcm_conn_view *view)
 {
 	const struct ibcm_owner *owner = &view->owner;
-	struct ibcm_peer local = view->route.local;
+	struct ibcm_peer local = { .lid = view->route.local.lid };
 	u32 pid = view->pair_state ? owner->pid : view->conn.claimant.pid;
 
+	memcpy(local.gid, view->route.local.gid, sizeof(local.gid));
 	local.has_gid = !!memchr_inv(local.gid, 0, sizeof(local.gid));
 	return ibcm_nl_put_peer_as(skb, IBCM_A_CONN_LOCAL_ADDRESS, IBCM_A_CONN_LOCAL_LID, &local) ||
 	       (view->pair_state && nla_put_string(skb, IBCM_A_CONN_OWNER, *owner->name ? owner->name : "?")) ||
@@ -95,7 +96,7 @@ static int fill_conn(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_via(skb, IBCM_A_CONN_VIA, route->ends[0].peer.via) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, route->service) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, route->target) ||
-	       (*route->listen && nla_put_string(skb, IBCM_A_CONN_LISTEN, route->listen)) ||
+	       (*view->listen && nla_put_string(skb, IBCM_A_CONN_LISTEN, view->listen)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, route->initiated) ||
 	       nla_put_u8(skb, IBCM_A_CONN_STATE, state_shown(view)) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SINCE_NS, since) ||

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The judge's verdict on an imagined request. */
 #include "api/consumer.h"
+#include "base/settle.h"
 #include "host/source.h"
 #include "netlink/ban.h"
 #include "netlink/family.h"
@@ -62,7 +63,8 @@ static noinline int put_ranking(struct sk_buff *skb, const struct question *ques
 {
 	const struct ibcm_config *config = question->c.config;
 	union ibcm_key key = verdict->key;
-	struct ibcm_query query = { question->route.service, &key, &question->source, &ibcm_groups(config)->set };
+	struct ibcm_effort effort = { .may_sleep = true };
+	struct ibcm_query query = { question->route.service, &key, &question->source, &ibcm_groups(config)->set, &effort };
 	struct ibcm_candidate best[CANDIDATES] = {}, *next, *rival = NULL;
 	const struct ibcm_former_name *former;
 
@@ -115,17 +117,17 @@ static int put_explanation(struct sk_buff *skb, const struct question *question,
 		put_consumer(skb, question, verdict));
 }
 
-/* Under ibcm_config_lock, which keeps every listen in place. RCU keeps the ban. */
+/* Under ibcm_config_lock, which keeps every listen in place. The section keeps the ban. */
 static int fill_answer(struct sk_buff *skb, const void *object)
 {
 	const struct question *question = object;
+	struct rw_semaphore *section = ibcm_section_enter();
 	struct ibcm_verdict verdict;
 	int err;
 
-	rcu_read_lock();
 	ibcm_judge(&question->c, &verdict);
 	err = put_explanation(skb, question, &verdict);
-	rcu_read_unlock();
+	ibcm_section_leave(section);
 	return err;
 }
 
@@ -167,9 +169,16 @@ static void set_device(struct question *question)
 static bool guesses_data(const struct question *question)
 {
 	unsigned int first = ibcm_service_is_ip(question->route.service) ? IBCM_CMA_LEN : 0;
+	struct rw_semaphore *section;
+	bool reads;
 
-	return question->c.scope == IBCM_SCOPE_IN && memchr_inv(question->c.data + first, 0, IBCM_DATA_LEN - first) &&
-	       ibcm_table_reads_data(ibcm_listens(question->c.config), IBCM_SCOPE_IN, question->route.service, first);
+	if (question->c.scope != IBCM_SCOPE_IN || !memchr_inv(question->c.data + first, 0, IBCM_DATA_LEN - first))
+		return false;
+	section = ibcm_section_enter();
+	reads = ibcm_table_reads_data(ibcm_listens(question->c.config), IBCM_SCOPE_IN, question->route.service, first,
+				      &(struct ibcm_effort){ .may_sleep = true });
+	ibcm_section_leave(section);
+	return reads;
 }
 
 static void get_source(struct nlattr **tb, struct question *question)
@@ -201,6 +210,7 @@ int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 			.data = question.data,
 			.scope = ibcm_scope_of(tb[IBCM_A_EXPLAIN_OUTGOING], tb[IBCM_A_EXPLAIN_VERBS]),
 			.is_new = true,
+			.may_sleep = true,
 		},
 		.route.end_count = 1,
 	};

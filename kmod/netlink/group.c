@@ -136,14 +136,14 @@ int ibcm_nl_group_del_doit(struct sk_buff *skb, struct genl_info *info)
 
 struct group_cursor {
 	u64 next_id;
-	unsigned long slot;
+	u64 slot;
 };
 
 /* A run of one group's members. They lie in no order, so where groups mix, runs are short. */
 struct member_run {
 	const struct ibcm_groups *groups;
 	const struct ibcm_host_group *only;
-	unsigned long *slot;
+	u64 *slot;
 };
 
 static int fill_group(struct sk_buff *skb, const void *object)
@@ -229,7 +229,7 @@ int ibcm_nl_group_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 int ibcm_nl_copy_groups(struct sk_buff_head *copy)
 {
-	unsigned long slot = 0;
+	u64 slot = 0;
 	struct member_run run = { ibcm_groups(ibcm_config()), NULL, &slot };
 	const struct ibcm_host_group *group;
 	int err = 0;

@@ -38,18 +38,17 @@ static void get_old_route(struct nlattr **tb, const struct nlattr *nest, struct 
 	struct ibcm_far_end end = {
 		get_host(tb[IBCM_A_CONN_ADDRESS], tb[IBCM_A_CONN_LID], tb[IBCM_A_CONN_VIA]), route->port->num
 	};
+	struct ibcm_peer local = get_host(tb[IBCM_A_CONN_LOCAL_ADDRESS], tb[IBCM_A_CONN_LOCAL_LID], NULL);
 	const struct nlattr *attr;
 	int rem;
 
 	route->service = get_number(64, tb[IBCM_A_CONN_SERVICE]);
 	route->target = get_number(64, tb[IBCM_A_CONN_TARGET]);
 	route->initiated = nla_get_flag(tb[IBCM_A_CONN_INITIATED]);
-	route->local = get_host(tb[IBCM_A_CONN_LOCAL_ADDRESS], tb[IBCM_A_CONN_LOCAL_LID], NULL);
-	route->local.has_gid = false;
+	memcpy(route->local.gid, local.gid, sizeof(local.gid));
+	route->local.lid = local.lid;
 	route->sl = get_number(8, tb[IBCM_A_CONN_SL]);
 	route->gid_type = get_number(8, tb[IBCM_A_CONN_GID_TYPE]);
-	if (tb[IBCM_A_CONN_LISTEN])
-		strscpy_pad(route->listen, nla_data(tb[IBCM_A_CONN_LISTEN]), sizeof(route->listen));
 	ibcm_route_add_end(route, &end);
 	nla_for_each_nested(attr, nest, rem) {
 		if (nla_type(attr) != IBCM_A_CONN_END)
@@ -82,6 +81,8 @@ static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, str
 	};
 
 	get_old_route(tb, nest, &legacy.route);
+	if (tb[IBCM_A_CONN_LISTEN])
+		strscpy(legacy.listen, nla_data(tb[IBCM_A_CONN_LISTEN]), sizeof(legacy.listen));
 	return ibcm_inherit(&legacy);
 }
 

@@ -6,9 +6,9 @@
 #include <linux/module.h>
 
 #include "base/pause.h"
+#include "base/settle.h"
 #include "netlink/family.h"
 #include "netlink/swap.h"
-#include "policy/settle.h"
 
 module_param_named(paused, ibcm_paused, bool, 0444);
 MODULE_PARM_DESC(paused, "For \"ibcmctl swap\": drop all CM messages until that has finished (default N)");

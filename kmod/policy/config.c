@@ -4,9 +4,9 @@
 #include <linux/slab.h>
 
 #include "base/later.h"
+#include "base/settle.h"
 #include "base/shared.h"
 #include "policy/config.h"
-#include "policy/settle.h"
 #include "port/names.h"
 
 #define for_each_section(id) for (id = 0; id < __IBCM_SECTION_COUNT; id++)
@@ -57,6 +57,7 @@ static void destroy_config(struct work_struct *work)
 	struct ibcm_config *config = container_of(to_rcu_work(work), struct ibcm_config, freeing);
 	enum ibcm_section id;
 
+	ibcm_verdicts_settle();
 	for_each_section(id) {
 		if (config->sections[id] && section_ops[id]->destroy)
 			section_ops[id]->destroy(config->sections[id]);

@@ -20,6 +20,7 @@ struct ibcm_case {
 	enum ibcm_scope scope;
 	bool is_new;				/* the peer's listen has yet to choose the target */
 	bool ignores_bans;
+	bool may_sleep;				/* see match/effort.h */
 };
 
 /* What is to become of a request, and why. */
@@ -39,13 +40,14 @@ struct ibcm_verdict {
 	const struct ibcm_member *ban;	/* with the cause "banned" */
 	struct ibcm_port *unknown_at;	/* with "unknown-source": the port whose SA would know */
 	bool refused;			/* a listen rejects or drops some end */
+	bool gave_up;			/* it would take too long without sleeping; the rest means nothing */
 	/* The listens with a rate limit that further ends matched. Any more go uncharged. */
 	struct ibcm_listen *limited[IBCM_ENDS_MAX];
 	unsigned int limited_count;
 	union ibcm_key key;		/* by which a new request's sender was matched */
 };
 
-/* The case of a connection on @route, under the bans and @config. */
+/* The case of a connection on @route, under the bans and @config, for a caller in a section. */
 static inline struct ibcm_case ibcm_case_of(const struct ibcm_route *route, const struct ibcm_source *peer,
 					    const u8 *data, const struct ibcm_config *config)
 {
@@ -60,6 +62,7 @@ static inline struct ibcm_case ibcm_case_of(const struct ibcm_route *route, cons
 		.guid_id = device->guid_id,
 		.device = device,
 		.scope = ibcm_scope_of(route->initiated, false),
+		.may_sleep = true,
 	};
 }
 
@@ -75,7 +78,7 @@ static inline u32 ibcm_own_user(const u8 *data)
 	return get_unaligned_be32(data + IBCM_DATA_USER);
 }
 
-/* Under rcu_read_lock(), which keeps what @verdict points to. Does not sleep. */
+/* In a section of base/settle.h, or else under rcu_read_lock(). That keeps what @verdict points to. */
 void ibcm_judge(const struct ibcm_case *c, struct ibcm_verdict *verdict);
 
 static inline bool ibcm_ruling_admits(const struct ibcm_ruling *ruling)

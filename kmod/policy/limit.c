@@ -63,11 +63,14 @@ static bool take_token(const struct ibcm_spec *spec, u64 source, u64 attempt, u6
 	struct ibcm_rate rate = ibcm_rate_of(spec->limit, spec->limit_period, spec->burst);
 	struct ibcm_rate notes = { rate.interval / 2, 1 + spec->limit * WAIT_SECONDS / spec->limit_period };
 	struct allowance *allowance = ibcm_cache_find(state->allowances, source);
-	struct ibcm_slot *refusal = ibcm_cache_find(state->refusals, attempt);
-	bool waited = refusal->key == attempt;
+	struct ibcm_slot *refusal;
+	bool waited;
 
 	if (allowance->slot.key != source)
 		*allowance = (struct allowance){ .slot.key = source };
+	/* Most sources have never been refused. */
+	refusal = allowance->awaited_until ? ibcm_cache_find(state->refusals, attempt) : NULL;
+	waited = refusal && refusal->key == attempt;
 	if (ibcm_bucket_has(allowance->all, rate, now, 0) &&
 	    (ibcm_bucket_take(&allowance->slot.value, rate, now) || waited)) {
 		ibcm_bucket_charge(&allowance->all, rate,
@@ -78,31 +81,38 @@ static bool take_token(const struct ibcm_spec *spec, u64 source, u64 attempt, u6
 	}
 	allowance->awaited_until = now + WAIT_NS;
 	if (waited || ibcm_bucket_take(&allowance->notes, notes, now))
-		*refusal = (struct ibcm_slot){ attempt, now };
+		*ibcm_cache_find(state->refusals, attempt) = (struct ibcm_slot){ attempt, now };
 	return false;
 }
 
 /* Whose allowance a request draws on: its host's, or that of the host's network. */
-static u64 source_hash(const struct ibcm_spec *spec, const struct ibcm_source *source)
+static u64 source_hash(const struct ibcm_spec *spec, const struct ibcm_rx *rx)
 {
-	struct ibcm_host host = ibcm_source_host(source);
+	struct ibcm_host host = ibcm_source_host(&rx->source);
 	unsigned int bits = spec->limit_prefix6 ?: 128;
 
 	if (ibcm_address_is_ipv4(host.address))
 		bits = 96 + (spec->limit_prefix4 ?: 32);
 	ibcm_prefix_cut(host.address, bits);
-	return ibcm_host_key(host);
+	return ibcm_rx_host_key(rx, &host);
+}
+
+/* By content, not by address: a listen that an apply leaves alone keeps its state. */
+static u64 listen_hash(const struct ibcm_spec *spec)
+{
+	const char *name = ibcm_spec_name(spec);
+	u64 hash = ibcm_stable_hash(name, spec->name_len);
+	size_t i;
+
+	for (i = 0; i < sizeof(*spec); i += sizeof(u64))
+		hash = ibcm_hash_with(hash, get_unaligned_be64((const u8 *)spec + i));
+	return hash;
 }
 
 bool ibcm_limit_allows(const struct ibcm_spec *spec, const struct ibcm_rx *rx)
 {
-	/* By content, not by address: a listen that an apply leaves alone keeps its state. */
-	u64 listen = siphash_2u64(siphash(spec, sizeof(*spec), &ibcm_secret),
-				  siphash(ibcm_spec_name(spec), spec->name_len, &ibcm_secret),
-				  &ibcm_secret);
-	u64 bucket = siphash_2u64(listen, source_hash(spec, &rx->source), &ibcm_secret);
-	u64 attempt = siphash_2u64(bucket, siphash(rx->mad, IBCM_MAD_LEN, &ibcm_secret),
-				   &ibcm_secret);
+	u64 bucket = ibcm_hash_with(source_hash(spec, rx), listen_hash(spec));
+	u64 attempt = ibcm_hash_with(bucket, siphash(rx->mad, IBCM_MAD_LEN, &ibcm_secret));
 	u64 lifetime = (u64)ibcm_cm_lifetime_ms(rx->mad) * NSEC_PER_MSEC;
 	u64 now = ktime_get_ns();
 	bool allowed;

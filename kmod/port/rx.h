@@ -15,6 +15,7 @@ struct ibcm_rx {
 	struct ib_mad_hdr *mad;		/* the buffer that the stack will parse; a verdict may rewrite it */
 	size_t len;			/* how much of it arrived */
 	struct ibcm_source source;
+	u64 address_key;		/* of the source: see keys.h */
 	struct ibcm_destination to;
 	struct ibcm_cm_message cm;	/* as it arrived; zero for any other class */
 	const struct ibcm_config *trial;	/* for a selftest's request, the only rules that apply */

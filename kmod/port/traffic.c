@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/shared.h"
 #include "port/event.h"
+#include "port/keys.h"
 #include "port/traffic.h"
 
 /* Longer than rdma_cm goes on retransmitting. */
@@ -60,18 +60,17 @@ static unsigned int sheet_of(u64 key)
 	return (key >> 32) & (SHEETS - 1);
 }
 
-static u64 peer_hash(const struct ibcm_peer *peer, u64 subject, u16 kind)
+/* All messages of a connection attempt share the request's TID. */
+static u64 attempt_key(u64 address_key, const struct ibcm_peer *peer, const struct ib_mad_hdr *mad, bool sent)
 {
-	return siphash_4u64(get_unaligned_be64(peer->gid), get_unaligned_be64(peer->gid + 8),
-			    (u64)peer->via << 48 | (u64)kind << 32 | peer->lid, subject, &ibcm_secret);
+	u64 kind = ibcm_peer_as_sent(*peer).via << 9 | mad->mgmt_class << 1 | sent;
+
+	return ibcm_hash_with(ibcm_hash_with(address_key, kind), be64_to_cpu(mad->tid));
 }
 
-/* All messages of a connection attempt share the request's TID. */
 static u64 recent_key(const struct ibcm_peer *peer, const struct ib_mad_hdr *mad, bool sent)
 {
-	struct ibcm_peer addressed = ibcm_peer_as_sent(*peer);
-
-	return peer_hash(&addressed, be64_to_cpu(mad->tid), mad->mgmt_class << 1 | sent);
+	return attempt_key(ibcm_address_key(peer->gid, peer->lid), peer, mad, sent);
 }
 
 static bool recent_is(const struct ibcm_recent *recent, u64 key)
@@ -110,6 +109,7 @@ static void count_talker(struct ibcm_traffic *traffic, u64 key, const struct ibc
 {
 	struct talker_sheet **sheet = &traffic->talkers[sheet_of(key)];
 	u16 second = jiffies / HZ;
+	u32 in_second, peak;
 	struct ibcm_talker *talker;
 
 	if (unlikely(!*sheet))
@@ -126,18 +126,19 @@ static void count_talker(struct ibcm_traffic *traffic, u64 key, const struct ibc
 		};
 	talker->slot.value++;
 	talker->duplicates += repeat;
-	if (talker->second != second)
-		talker->in_second = 0;
+	in_second = talker->second == second ? min_t(u32, talker->in_second + 1, IBCM_RATE_MAX) : 1;
+	peak = max_t(u32, talker->peak, in_second);
 	talker->second = second;
-	talker->in_second += talker->in_second < IBCM_RATE_MAX;
-	talker->peak = max_t(u32, talker->peak, talker->in_second);
+	talker->in_second = in_second;
+	talker->peak = peak;
 }
 
 bool ibcm_traffic_request(const struct ibcm_rx *rx, u64 service)
 {
 	struct ibcm_traffic *traffic = traffic_of(rx->port);
-	u64 talker_key = peer_hash(&rx->source.peer, service, rx->mad->mgmt_class);
-	u64 key = recent_key(&rx->source.peer, rx->mad, false);
+	u64 key = attempt_key(rx->address_key, &rx->source.peer, rx->mad, false);
+	u64 kind = rx->source.peer.via << 8 | rx->mad->mgmt_class;
+	u64 talker_key = ibcm_hash_with(ibcm_hash_with(rx->address_key, kind), service);
 	unsigned long flags;
 	bool repeat;
 
@@ -155,7 +156,7 @@ void ibcm_traffic_steered(const struct ibcm_rx *rx, u64 target)
 	unsigned long flags;
 
 	spin_lock_irqsave(&traffic->lock, flags);
-	recent = recent_find(traffic, recent_key(&rx->source.peer, rx->mad, false));
+	recent = recent_find(traffic, attempt_key(rx->address_key, &rx->source.peer, rx->mad, false));
 	if (recent)
 		recent->target = target;
 	spin_unlock_irqrestore(&traffic->lock, flags);

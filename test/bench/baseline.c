@@ -12,6 +12,13 @@ struct exact {
 
 static int lock;
 
+static void take_lock(void)
+{
+	while (__atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE))
+		while (READ_ONCE(lock))
+			__builtin_ia32_pause();
+}
+
 static bool exact_less(struct rb_node *a, const struct rb_node *b)
 {
 	return rb_entry(a, struct exact, node)->id < rb_entry(b, struct exact, node)->id;
@@ -37,8 +44,7 @@ bool exact_find(const struct rb_root *root, u64 id)
 {
 	bool found;
 
-	while (__atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE))
-		;
+	take_lock();
 	found = rb_find(&id, root, exact_order);
 	__atomic_store_n(&lock, 0, __ATOMIC_RELEASE);
 	return found;
@@ -57,15 +63,19 @@ static bool remote_less(struct rb_node *a, const struct rb_node *b)
 	return x->number != y->number ? x->number < y->number : x->guid < y->guid;
 }
 
-bool exact_admit(const struct rb_root *root, u64 id, u64 guid, u32 remote_id, u32 qpn)
+bool exact_admit(const struct rb_root *root, u64 id, u64 guid, u32 remote_id, u32 qpn, bool allocates)
 {
 	static struct remote remotes[OPEN_REQUESTS][2];
+	static struct exact *ids[OPEN_REQUESTS];
 	static struct rb_root trees[2];
 	static u64 count;
 	bool found;
 
-	while (__atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE))
-		;
+	if (allocates) {
+		shim_free(ids[count % OPEN_REQUESTS]);
+		ids[count % OPEN_REQUESTS] = shim_alloc(sizeof(struct exact));
+	}
+	take_lock();
 	for (int i = 0; i < 2; i++) {
 		struct remote *remote = &remotes[count % OPEN_REQUESTS][i];
 

@@ -15,8 +15,11 @@ struct masked {
 
 void exact_insert(struct rb_root *root, u64 id);
 bool exact_find(const struct rb_root *root, u64 id);
-/* What ib_cm also does for a REQ: enter it into two more trees. The oldest of 1,000 leaves them. */
-bool exact_admit(const struct rb_root *root, u64 id, u64 guid, u32 remote_id, u32 qpn);
+/*
+ * What ib_cm also does for a REQ: enter it into two more trees, and with @allocates get memory for its ID.
+ * The oldest of 1,000 leaves them, and is freed.
+ */
+bool exact_admit(const struct rb_root *root, u64 id, u64 guid, u32 remote_id, u32 qpn, bool allocates);
 bool linear_find(const struct masked *list, u64 service, const union ibcm_key *key);
 bool compare_bytes(const u8 *data, const u8 *mask, const u8 *value);
 bool compare_words(const union ibcm_key *key, const struct ibcm_mask *mask, const unsigned long *value);

@@ -11,35 +11,35 @@
 
 __thread unsigned int thread_index;
 
+struct slices slices;
+
 static char *arena, *arena_next, *arena_end;
 static u16 slab_sizes[ARENA / SLAB];
+/* For each thread. */
 static struct {
 	char *next, *end;
 	void **free;
-} slabs[1024 / 8 + 1];
+} slabs[2][1024 / 8 + 8] __attribute__((aligned(128)));
 
 /* As in the kernel: objects of one size lie together, in memory that is mapped with huge pages. */
 void *shim_alloc(size_t size)
 {
-	typeof(&slabs[0]) slab;
+	typeof(&slabs[0][0]) slab;
 	void **reused;
 
-	size = size > 128 && size <= 192 ? 192 : ALIGN(size, 8);
-	if (size > 1024) {
-		arena_end -= ALIGN(size, 64);
-		return arena_end;
-	}
-	slab = &slabs[size / 8];
+	size = ALIGN(size, 8);
+	if (size > 1024)
+		return __atomic_sub_fetch(&arena_end, ALIGN(size, 64), __ATOMIC_RELAXED);
+	slab = &slabs[thread_index][size / 8];
 	reused = slab->free;
 	if (reused) {
 		slab->free = *reused;
 		return memset(reused, 0, size);
 	}
 	if (slab->end - slab->next < (long)size) {
-		slab_sizes[(arena_next - arena) / SLAB] = size;
-		slab->next = arena_next;
-		arena_next += SLAB;
-		slab->end = arena_next;
+		slab->next = __atomic_fetch_add(&arena_next, SLAB, __ATOMIC_RELAXED);
+		slab->end = slab->next + SLAB;
+		slab_sizes[(slab->next - arena) / SLAB] = size;
 	}
 	slab->next += size;
 	return slab->next - size;
@@ -51,8 +51,8 @@ void shim_free(void *memory)
 
 	if (!size)
 		return;
-	*(void **)memory = slabs[size / 8].free;
-	slabs[size / 8].free = memory;
+	*(void **)memory = slabs[thread_index][size / 8].free;
+	slabs[thread_index][size / 8].free = memory;
 }
 
 void reset(struct bench *bench)
@@ -66,7 +66,7 @@ void reset(struct bench *bench)
 	arena_end = arena + ARENA;
 	memset(slabs, 0, sizeof(slabs));
 	memset(slab_sizes, 0, sizeof(slab_sizes));
-	*bench = (struct bench){ .action = bench->action };
+	*bench = (struct bench){ .action = bench->action, .by_guid = bench->by_guid, .limited = bench->limited };
 	ibcm_table_init(&bench->table);
 	ibcm_groups_init(&bench->groups, 1);
 }
@@ -79,10 +79,18 @@ u64 now(void)
 	return time.tv_sec * 1000000000ULL + time.tv_nsec;
 }
 
-void add(struct bench *bench, u64 first, u64 last, const u8 *value, const u8 *mask)
+void shim_yield(void)
 {
-	struct ibcm_term terms[IBCM_TERMS_FIXED] = {};
-	char name[16];
+	u64 time = now();
+
+	slices.longest = max(slices.longest, time - slices.since);
+	slices.since = time;
+}
+
+void add(struct bench *bench, u64 first, u64 last, const u8 *value, const u8 *mask, const char *group)
+{
+	struct ibcm_term terms[1 + IBCM_TERMS_FIXED] = {};
+	char name[20];
 	struct ibcm_draft draft = {
 		.terms = terms,
 		.name = name,
@@ -92,6 +100,15 @@ void add(struct bench *bench, u64 first, u64 last, const u8 *value, const u8 *ma
 
 	snprintf(name, sizeof(name), "listen-%u", bench->table.listen_count);
 	ibcm_draft_add_data(&draft, value, mask);
+	if (group)
+		ibcm_draft_add_number(&draft, IBCM_TERM_FROM_GROUP, ibcm_group_id(group));
+	if (bench->by_guid)
+		ibcm_draft_add_number(&draft, IBCM_TERM_FROM_GUID, 1 + bench->table.listen_count % HOSTS);
+	if (bench->limited) {
+		draft.spec.limit = IBCM_RATE_MAX;
+		draft.spec.burst = IBCM_RATE_MAX;
+		draft.spec.limit_period = 1;
+	}
 	if (IS_ERR(ibcm_table_add(&bench->table, &draft, &error)))
 		abort();
 }
@@ -109,7 +126,7 @@ void fill(struct bench *bench, u32 count, bool by_data)
 			put_unaligned_be64(id, (u8 *)masked->value + TAG);
 			memset((u8 *)masked->mask + TAG, 0xff, 8);
 		}
-		add(bench, service, service, (u8 *)masked->value, (u8 *)masked->mask);
+		add(bench, service, service, (u8 *)masked->value, (u8 *)masked->mask, NULL);
 		exact_insert(&bench->exact, id);
 		masked->service = service;
 		masked->next = bench->list;

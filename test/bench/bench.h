@@ -10,6 +10,7 @@
 #include "match/groups.h"
 
 #define SERVICE		0x01061144
+#define HOSTS		256
 #define TAG		36	/* where private data has a listen's ID */
 
 struct bench {
@@ -19,8 +20,15 @@ struct bench {
 	struct masked *list;
 	u32 count;
 	bool by_data;
-	u8 action;	/* of the listens that are added */
+	/* Of the listens that are added. With @by_guid, the n'th is for the host n % HOSTS, whose GUID is one more. */
+	u8 action;
+	bool by_guid, limited;
 };
+
+/* When a search last let other tasks run, and the longest time for which one did not. */
+extern struct slices {
+	u64 since, longest;
+} slices;
 
 /* A round: the time of one of @n requests, in picoseconds. */
 typedef u64 round_fn(struct bench *bench, u32 n);
@@ -37,7 +45,7 @@ static inline u64 scatter(u64 i)
 
 u64 now(void);
 void reset(struct bench *bench);
-void add(struct bench *bench, u64 first, u64 last, const u8 *value, const u8 *mask);
+void add(struct bench *bench, u64 first, u64 last, const u8 *value, const u8 *mask, const char *group);
 /* So many listens, each with its own service or its own data; and the same IDs for the baselines. */
 void fill(struct bench *bench, u32 count, bool by_data);
 /* @b may be NULL. */

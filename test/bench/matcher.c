@@ -36,6 +36,7 @@ static void fill_group(struct bench *bench, u32 count)
 static noinline bool in_group(struct bench *bench, const struct ib_mad_hdr *mad)
 {
 	struct ibcm_source source = { .peer.has_gid = true };
+	struct ibcm_effort effort = { .may_sleep = true };
 	struct ibcm_match match;
 	union ibcm_key key;
 
@@ -43,7 +44,7 @@ static noinline bool in_group(struct bench *bench, const struct ib_mad_hdr *mad)
 	memcpy(source.peer.gid + 8, (const u8 *)mad + IBCM_REQ_DATA + TAG, 8);
 	ibcm_key_init(&key, (const u8 *)mad + IBCM_REQ_DATA, &source.peer, ibcm_where(1, 1));
 	ibcm_table_query(&bench->table,
-			 &(struct ibcm_query){ ibcm_cm_service(mad), &key, &source, &bench->groups.set },
+			 &(struct ibcm_query){ ibcm_cm_service(mad), &key, &source, &bench->groups.set, &effort },
 			 &match);
 	return match.winner.listen && match.winner.listen->spec.action == IBCM_ACTION_DROP;
 }
@@ -52,13 +53,15 @@ static noinline bool in_group(struct bench *bench, const struct ib_mad_hdr *mad)
 static noinline bool ours(struct bench *bench, const struct ib_mad_hdr *mad)
 {
 	static const struct ibcm_source source = { .peer.has_gid = true };
+	struct ibcm_effort effort = { .may_sleep = true };
 	struct ibcm_match match;
 	union ibcm_key key;
 
 	if (!ibcm_cm_is_request(mad))
 		return false;
 	ibcm_key_init(&key, (const u8 *)mad + IBCM_REQ_DATA, &source.peer, ibcm_where(1, 1));
-	ibcm_table_query(&bench->table, &(struct ibcm_query){ ibcm_cm_service(mad), &key, &source }, &match);
+	ibcm_table_query(&bench->table,
+			 &(struct ibcm_query){ ibcm_cm_service(mad), &key, &source, &bench->groups.set, &effort }, &match);
 	return match.winner.listen && match.winner.listen->spec.action == IBCM_ACTION_DROP;
 }
 
@@ -164,7 +167,7 @@ static void worst_case(const char *name, struct bench *bench, int depth, int mas
 	for (int free = 0; free < depth; free++) {
 		for (int i = 0; i < masks; i++) {
 			mask[0] = i;
-			add(bench, 0, free < 64 ? (1ULL << free) - 1 : -1ULL, value, mask);
+			add(bench, 0, free < 64 ? (1ULL << free) - 1 : -1ULL, value, mask, NULL);
 		}
 	}
 	measure(name, bench, 2000000 / depth / masks, round_ours, NULL);
@@ -180,10 +183,37 @@ static u64 round_misses(struct bench *bench, u32 n)
 	return lookups(bench, n, ours_misses);
 }
 
-/* Every mask is another, has its share of all the entries that there can be, and must be searched. */
-static void worst_of_all(struct bench *bench)
+/* The longest time for which one search lets no other task run. */
+static u64 round_slice(struct bench *bench, u32 n)
+{
+	slices = (struct slices){ now() };
+	round_misses(bench, 1);
+	shim_yield();
+	return slices.longest * 1000;
+}
+
+/* Put the source of ours() into a group, or into so many that start with @prefix. */
+static void join(struct bench *bench, const char *prefix, u32 count, u8 level)
+{
+	struct ibcm_member member = { .last.low = (1ULL << level) - 1, .level = level };
+	struct ibcm_error error;
+	char name[20];
+
+	while (count--) {
+		snprintf(name, sizeof(name), "%s%u", prefix, count);
+		if (ibcm_groups_add(&bench->groups, name, &member, 1, &error))
+			abort();
+	}
+}
+
+/*
+ * Every mask is another, has its share of all the entries that there can be, and must be searched. With
+ * @by_group the entries differ only in their groups, and the source is in as many others, at 64 levels.
+ */
+static void worst_of_all(struct bench *bench, bool by_group)
 {
 	u8 value[IBCM_DATA_LEN] = {}, mask[IBCM_DATA_LEN];
+	char group[20];
 
 	reset(bench);
 	memset(mask, 0xff, sizeof(mask));
@@ -191,11 +221,50 @@ static void worst_of_all(struct bench *bench)
 		for (int i = 0; i < IBCM_MASKS_MAX * 60; i++) {
 			mask[0] = i % IBCM_MASKS_MAX;
 			mask[2] = free;
-			value[IBCM_DATA_LEN - 1] = 1 + i / IBCM_MASKS_MAX;
-			add(bench, 0, free < 64 ? (1ULL << free) - 1 : -1ULL, value, mask);
+			memset(mask + TAG, 0, by_group * 8);
+			value[IBCM_DATA_LEN - 1] = by_group ? 0 : 1 + i / IBCM_MASKS_MAX;
+			snprintf(group, sizeof(group), "named%u", i / IBCM_MASKS_MAX);
+			add(bench, 0, free < 64 ? (1ULL << free) - 1 : -1ULL, value, mask, by_group ? group : NULL);
 		}
 	}
-	measure("worst-none", bench, 100, round_misses, NULL);
+	for (int level = 0; by_group && level < 64; level++)
+		join(bench, "other", 2, level);
+	measure(by_group ? "worst-groups" : "worst-none", bench, by_group ? 1 : 100, round_misses, NULL);
+	measure(by_group ? "slice-groups" : "slice-none", bench, 1, round_slice, NULL);
+}
+
+static struct bench in_one_group;
+
+static u64 round_one_group(struct bench *bench, u32 n)
+{
+	return round_ours(&in_one_group, n);
+}
+
+/*
+ * A listen and a group for each of 1,000 volumes, with the source in all, against the source in one. The volumes
+ * have services of their own, or share one. In the baseline all listens name that one group, or only one can match.
+ */
+static void many_groups(struct bench *bench, bool shared)
+{
+	u8 none[IBCM_DATA_LEN] = {};
+	char group[20];
+
+	reset(bench);
+	in_one_group = *bench;
+	for (u32 i = 0; i < 1000; i++) {
+		u64 service = shared ? SERVICE : scatter(i);
+
+		snprintf(group, sizeof(group), "volume%u", i);
+		add(bench, service, service, none, none, group);
+		add(&in_one_group, service, service, none, none, shared ? group : "volume0");
+	}
+	join(bench, "volume", 1000, 0);
+	join(&in_one_group, "volume", 1, 0);
+	bench->count = shared ? 0 : 1000;
+	bench->by_data = shared;
+	in_one_group.count = bench->count;
+	in_one_group.by_data = shared;
+	measure(shared ? "groups-shared" : "groups-apart", bench, 400000, round_ours, round_one_group);
 }
 
 int main(void)
@@ -217,11 +286,14 @@ int main(void)
 	}
 	fill_group(&bench, 1000000);
 	measure("group", &bench, 400000, round_group, round_exact);
+	many_groups(&bench, false);
+	many_groups(&bench, true);
 	reset(&bench);
 	measure("compare", &bench, 2000000, round_words, round_bytes);
 	worst_case("worst-masks", &bench, 1, IBCM_MASKS_MAX);
 	worst_case("worst-nesting", &bench, 65, 1);
 	worst_case("worst-both", &bench, 65, IBCM_MASKS_MAX);
-	worst_of_all(&bench);
+	worst_of_all(&bench, false);
+	worst_of_all(&bench, true);
 	return 0;
 }

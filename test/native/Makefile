@@ -4,7 +4,8 @@
 OUT := build/native
 KSRC := $(shell scripts/kernel source)
 PURE := $(addprefix kmod/,base/device_id.c match/spec.c match/expand.c match/table.c match/match.c \
-	match/member.c match/set.c match/groups.c match/shortcut.c mad/wire.c mad/ends.c mad/sa_record.c) $(KSRC)/lib/rbtree.c
+	match/member.c match/set.c match/groups.c match/shortcut.c match/slots.c match/visit.c \
+	mad/wire.c mad/ends.c mad/sa_record.c) $(KSRC)/lib/rbtree.c
 NEEDS := $(PURE) $(wildcard kmod/*/*.h kmod/include/*/*.h test/native/*.h) $(OUT)/include/.stamp
 FLAGS := -g -Wall -Werror -Wno-psabi -fno-strict-aliasing -D_GNU_SOURCE -include test/native/shim.h -I$(OUT)/include -Ikmod -Ikmod/include
 CHECKED := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -20,10 +21,11 @@ $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 	clang $(FLAGS) $(CHECKED) -fsanitize=fuzzer -o $@ $(filter %.c,$^)
 
 BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
-RECEIVE := $(addprefix kmod/,attach/receive.c mgmt/flood.c cm/admit.c policy/judge.c conn/guard.c conn/table.c conn/room.c \
+RECEIVE := $(addprefix kmod/,attach/receive.c attach/ledger.c api/readdress.c policy/limit.c conn/follow.c \
+	mgmt/flood.c cm/admit.c policy/judge.c conn/guard.c conn/table.c conn/room.c \
 	conn/bundle.c conn/pair.c conn/report.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
-	port/via.c base/tally.c base/pause.c) $(KSRC)/lib/siphash.c
-WORLD := $(addprefix kmod/,mgmt/limits.c mgmt/server.c policy/limit.c conn/follow.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c conn/own.c) \
+	port/via.c base/settle.c base/pause.c) $(KSRC)/lib/siphash.c
+WORLD := $(addprefix kmod/,mgmt/limits.c mgmt/server.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c conn/own.c) \
 	$(addprefix test/native/,world.c clock.c model.c) $(RECEIVE)
 # A call of what is left unresolved would crash, so nothing on the path can be missing unnoticed.
 KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie -Wl,--unresolved-symbols=ignore-all
@@ -37,7 +39,7 @@ $(OUT)/limits $(OUT)/connections $(OUT)/overload: $(OUT)/%: test/native/%.c $(OU
 $(OUT)/bench: test/bench/matcher.c $(BENCH)
 	$(CC) $(FLAGS) $(LIKE_KERNEL) -pthread -o $@ $(filter %.c,$^)
 
-$(OUT)/bench-path: test/bench/path.c $(RECEIVE) $(BENCH)
+$(OUT)/bench-path: test/bench/path.c kmod/host/nodes.c $(RECEIVE) $(BENCH)
 	$(CC) $(FLAGS) $(KERNEL) $(LIKE_KERNEL) -pthread -static -o $@ $(filter %.c,$^)
 
 # The kernel's own rb-tree, list, SipHash and MAD definitions; shim.h stands in for its other headers.
@@ -45,8 +47,8 @@ $(OUT)/include/.stamp: test/native/Makefile
 	mkdir -p $(@D)/linux $(@D)/rdma $(@D)/asm $(@D)/trace
 	ln -sf $(KSRC)/include/linux/rbtree*.h $(addprefix $(KSRC)/include/linux/,list.h siphash.h) $(@D)/linux
 	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler completion container_of cred ctype delay err export hash kernel ktime \
-		log2 math64 minmax mm module mutex poison random rcupdate refcount sched seqlock slab sort spinlock string stringify \
-		time64 unaligned workqueue)
+		log2 math64 minmax mm module mutex percpu poison prefetch random rcupdate rcupdate_wait refcount rwsem sched seqlock slab sort spinlock string stringify \
+		time64 unaligned workqueue xarray)
 	cd $(@D) && touch asm/barrier.h trace/define_trace.h $(addprefix rdma/,ib_cache.h ib_cm.h ib_verbs.h opa_addr.h)
 	echo '#pragma once' >$(@D)/rdma/ib_mad.h
 	sed -n '/^#define[[:space:]]*\(IB_MGMT_\|OPA_MGMT_BASE\|IB_BM_\)/p; /^struct ib_mad_hdr {/,/^}/p' \

@@ -8,7 +8,7 @@
 #define HOST "192.0.2.100"
 #define OTHER "192.0.2.101"
 
-static struct call calls[512];
+static struct call calls[1300];
 
 static unsigned int listed(struct ibcm_selection selection)
 {
@@ -44,10 +44,10 @@ static void a_request_without_an_answer_is_listed_while_it_is_repeated(void)
 	pass_ms(80000);
 	CHECK(listed(of(HOST)) == 1);
 	pass_ms(8000);
-	CHECK(!listed(of(HOST)) && ibcm_room_used().count == 1);
+	CHECK(!listed(of(HOST)) && ibcm_bundles_in_all().count == 1);
 	CHECK(reply(&call) && listed(of(HOST)) == 1);
 	destroy(&call);
-	CHECK(!ibcm_room_used().bytes);
+	CHECK(!ibcm_bundles_in_all().bytes);
 }
 
 static void a_request_that_never_reaches_ib_cm_goes_after_a_minute(void)
@@ -56,9 +56,9 @@ static void a_request_that_never_reaches_ib_cm_goes_after_a_minute(void)
 
 	CHECK(ask(&call));
 	pass_ms(59000);
-	CHECK(!listed(of(HOST)) && ibcm_room_used().count == 1);
+	CHECK(!listed(of(HOST)) && ibcm_bundles_in_all().count == 1);
 	pass_ms(3000);
-	CHECK(!ibcm_room_used().bytes);
+	CHECK(!ibcm_bundles_in_all().bytes);
 }
 
 static void no_deadline_ends_a_connection(void)
@@ -88,7 +88,7 @@ static void an_application_that_holds_on_is_told_again_each_minute(void)
 	CHECK(deeds.local_notices == told + 2);
 	CHECK(!send_message((struct call){ HOST }, IBCM_CM_DREP, &call));
 	destroy(&call);
-	CHECK(!ibcm_room_used().bytes && counted(IBCM_COUNTER_CONN_ENDED) == 1);
+	CHECK(!ibcm_bundles_in_all().bytes && counted(IBCM_COUNTER_CONN_ENDED) == 1);
 }
 
 static void a_silent_peer_is_remembered_for_a_minute(void)
@@ -102,7 +102,7 @@ static void a_silent_peer_is_remembered_for_a_minute(void)
 	pass_ms(50000);
 	CHECK(deeds.peer_notices == 8 && !listed(host) && listed((struct ibcm_selection){ .ended = true }) == 1);
 	pass_ms(20000);
-	CHECK(!ibcm_room_used().bytes);
+	CHECK(!ibcm_bundles_in_all().bytes);
 }
 
 static void a_ban_lasts_as_long_as_it_says(void)
@@ -132,20 +132,20 @@ static unsigned int crowd(const char *host, unsigned int count, bool varied)
 /* Entries for different services share nothing. */
 static void varied_requests_get_no_more_memory(void)
 {
-	unsigned int limit = 256 * 200 + 65536, first, second;
+	unsigned int limit = 256 * 600 + 65536, first, second;
 
-	*table_source_size_parameter = 200;
-	*table_size_parameter = 250;
-	first = crowd(HOST, 195, true);
-	CHECK(first < 195 && ibcm_room_used().bytes <= limit && ibcm_room_used().bytes > limit - 1000);
+	*table_source_size_parameter = 600;
+	*table_size_parameter = 650;
+	first = crowd(HOST, 595, true);
+	CHECK(first < 595 && ibcm_bundles_in_all().bytes <= limit && ibcm_bundles_in_all().bytes > limit - 1000);
 	second = crowd(OTHER, 40, true);
-	CHECK(second && second < 40 && counted(IBCM_COUNTER_CM_TABLE_FULL) == 235 - first - second);
-	CHECK(ibcm_room_bytes_max() == 129536 && ibcm_conn_gauges().bytes / 2000 == 128 / 2);
-	for (int i = 0; i < 235; i++)
+	CHECK(second && second < 40 && counted(IBCM_COUNTER_CM_TABLE_FULL) == 635 - first - second);
+	CHECK(ibcm_room_bytes_max() == 231936 && ibcm_conn_gauges().bytes / 1000 == 231);
+	for (int i = 0; i < 635; i++)
 		destroy(&calls[i]);
-	CHECK(!ibcm_room_used().bytes);
-	/* The control: for one service, the source gets all of its 200. */
-	CHECK(crowd(HOST, 201, false) == 200);
+	CHECK(!ibcm_bundles_in_all().bytes);
+	/* The control: for one service, the source gets all of its 600. */
+	CHECK(crowd(HOST, 601, false) == 600);
 }
 
 /* With an LMC of 2, the LIDs from 32 to 35 are one port. Whatever counts or guards must see that. */
@@ -273,6 +273,56 @@ static void eviction_picks_what_a_new_request_would_be_refused_for(void)
 	CHECK(refused > i / 4 && refused < i * 3 / 4 && counted(IBCM_COUNTER_CM_PATH_REFUSED));
 }
 
+/* Entries come and go in any order, so the bundles that count for others often lose their own. */
+static void counts_are_those_of_the_entries(void)
+{
+	static const char *const names[] = { "", "a", "b", "a-name-that-needs-a-larger-bundle" };
+	static struct held {
+		struct ibcm_route route;
+		struct ibcm_bundle_key key;
+		struct ibcm_bundle *bundle;
+		bool counted, pending;
+	} held[60];
+	struct held *it, *other;
+
+	for (int step = 0; step < 50000; step++) {
+		struct ibcm_sum sum = {};
+		u32 counted = 0;
+
+		it = &held[random() % ARRAY_SIZE(held)];
+		if (it->bundle) {
+			ibcm_bundle_count(it->bundle, -it->counted);
+			ibcm_bundle_pend(it->bundle, -it->pending);
+			ibcm_bundle_put(it->bundle);
+			it->bundle = NULL;
+		} else if (step < 49000) {
+			it->route = (struct ibcm_route){ .service = random() % 3, .sl = random() % 2, .end_count = 1 + !(random() % 8) };
+			it->key = (struct ibcm_bundle_key){ &it->route, names[random() % 4], random() % 6 << 11 };
+			it->bundle = ibcm_bundle_get(&it->key);
+			it->counted = random() % 2;
+			it->pending = random() % 2;
+			ibcm_bundle_count(it->bundle, it->counted);
+			ibcm_bundle_pend(it->bundle, it->pending);
+			CHECK(!strcmp(ibcm_bundle_listen(it->bundle), it->key.listen) &&
+			      !memcmp(ibcm_bundle_route(it->bundle), &it->route, ibcm_route_size(&it->route)));
+		} else {
+			continue;
+		}
+		for (other = held; other < held + ARRAY_SIZE(held); other++) {
+			if (!other->bundle || other->key.source != it->key.source)
+				continue;
+			sum.count++;
+			sum.pending += other->pending;
+			counted += other->counted && other->key.listen == it->key.listen &&
+				   (*it->key.listen || other->route.service == it->route.service);
+		}
+		CHECK(ibcm_bundles_counted(&it->key) == counted);
+		CHECK(ibcm_bundles_of(it->key.source).count == sum.count && ibcm_bundles_of(it->key.source).pending == sum.pending);
+		CHECK(!sum.count == !ibcm_bundles_of(it->key.source).bytes);
+	}
+	CHECK(!ibcm_bundles_in_all().count && !ibcm_bundles_in_all().bytes);
+}
+
 int main(void)
 {
 	static const struct world_test tests[] = {
@@ -283,6 +333,7 @@ int main(void)
 		TEST(a_silent_peer_is_remembered_for_a_minute),
 		TEST(a_ban_lasts_as_long_as_it_says),
 		TEST(varied_requests_get_no_more_memory),
+		TEST(counts_are_those_of_the_entries),
 		TEST(a_port_is_one_host_to_every_part),
 		TEST(a_ban_by_guid_waits_for_the_sa_and_one_by_lid_does_not),
 		TEST(a_host_on_another_network_is_another_host_to_every_part),

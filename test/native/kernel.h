@@ -24,7 +24,6 @@ typedef __s64 s64;
 #define IS_ALIGNED(x, unit) (!((x) % (unit)))
 #define BIT(n) (1UL << (n))
 #define U16_MAX UINT16_MAX
-#define U32_MAX UINT32_MAX
 #define U64_MAX UINT64_MAX
 #define GFP_ATOMIC 0
 #define GFP_NOWAIT 0
@@ -48,12 +47,15 @@ typedef __s64 s64;
 #define get_unaligned_le32 le32_to_cpup
 #define get_unaligned_le16 le16_to_cpup
 #define strscpy_pad(to, from, size) ((void)stpncpy(to, from, (size) - 1))
+#define strscpy(to, from, size) snprintf(to, size, "%s", from)
 #define kmalloc kzalloc
+#define gfp_t __attribute__((__unused__)) int
+#define __GFP_NOWARN 0
 #define kmem_cache_alloc kmem_cache_zalloc
-#define get_random_u64() ((u64)random())
 #define cmpxchg __sync_val_compare_and_swap
 #define fls(x) ((x) ? 32 - __builtin_clz(x) : 0)
 #define trace_ibcm_verdict(report) ((void)(report))
+#define trace_ibcm_verdict_enabled() false
 #define IBCM_PORT_TRACE_H
 
 #define HZ 250
@@ -91,9 +93,41 @@ void usleep_range(unsigned long least, unsigned long most);
 #define rcu_read_unlock barrier
 #define rcu_dereference READ_ONCE
 #define rcu_dereference_check(pointer, condition) READ_ONCE(pointer)
+#define rcu_dereference_protected rcu_dereference_check
 #define rcu_replace_pointer(pointer, value, condition) __atomic_exchange_n(&(pointer), value, __ATOMIC_RELAXED)
 #define atomic64_inc(count) __atomic_add_fetch(count, 1, __ATOMIC_RELAXED)
 #define refcount_inc_not_zero atomic64_inc
+#define atomic_long_t long
+#define atomic_long_inc atomic64_inc
+#define __acquires(lock)
+#define __releases(lock)
+
+/* Each of two threads stands for a CPU. No writer comes while there is a reader. */
+extern __thread unsigned int thread_index;
+#define DEFINE_PER_CPU(type, name) type name[2]
+#define per_cpu_ptr(all, cpu) (&(*(all))[cpu])
+#define raw_cpu_ptr(all) per_cpu_ptr(all, thread_index)
+#define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < 2; (cpu)++)
+struct rw_semaphore { long readers; } __aligned(128);
+#define init_rwsem(lock) ((lock)->readers = 0)
+#define down_read(lock) __atomic_add_fetch(&(lock)->readers, 1, __ATOMIC_ACQUIRE)
+#define up_read(lock) __atomic_sub_fetch(&(lock)->readers, 1, __ATOMIC_RELEASE)
+#define down_write(lock) assert(!(lock)->readers)
+#define up_write down_write
+
+#define DECLARE_BITMAP(name, bits) u64 name[(bits) / 64]
+#define test_bit(bit, map) (READ_ONCE((map)[(bit) / 64]) >> (bit) % 64 & 1)
+#define test_and_set_bit(bit, map) (__sync_fetch_and_or(&(map)[(bit) / 64], 1ULL << (bit) % 64) >> (bit) % 64 & 1)
+#define set_bit(bit, map) ((void)test_and_set_bit(bit, map))
+#define smp_rmb barrier
+#define get_random_u32 random
+#define time_after_eq64(a, b) (!time_before(a, b))
+
+/* As the kernel's for indices of 12 bits: two levels of 64. */
+struct xarray { void **nodes[64]; };
+#define xa_load(array, index) ((array)->nodes[(index) / 64] ? (array)->nodes[(index) / 64][(index) % 64] : NULL)
+#define XA_PRESENT 0
+void *xa_find(struct xarray *array, unsigned long *index, unsigned long last, int filter);
 
 struct list_head { struct list_head *next, *prev; };
 struct hlist_head { struct hlist_node *first; };
@@ -113,6 +147,7 @@ struct rcu_work {};
 
 /* Delayed work is the same as any other. */
 struct work_struct { void (*run)(struct work_struct *work); struct list_head node; unsigned long due; };
+struct delayed_work { struct work_struct work; };
 #define DECLARE_DELAYED_WORK(name, function) struct work_struct name = { function }
 #define INIT_WORK(work, function) ((work)->run = (function))
 #define queue_work(queue, work) queue_delayed_work(queue, work, 0)
@@ -161,6 +196,7 @@ struct ib_mad { struct ib_mad_hdr mad_hdr; u8 data[232]; };
 struct ib_rmpp_hdr { u8 version, rmpp_type, rmpp_rtime_flags, status; __be32 seg_num; };
 struct ib_rmpp_mad { struct ib_mad_hdr mad_hdr; struct ib_rmpp_hdr rmpp_hdr; };
 #define rdma_protocol_roce(device, port) ((device)->roce)
+#define rdma_cap_ib_sa(device, port) (!(device)->roce)
 #define rdma_cap_opa_mad(device, port) ((device)->opa)
 #define rdma_max_mad_size(device, port) ((device)->max_mad_size)
 #define rdma_ah_get_dlid(attr) ((attr)->dlid)

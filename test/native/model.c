@@ -11,8 +11,8 @@
 #define SLOTS	96
 #define LISTS	6
 #define BEST	4
-#define GROUPS	3
-#define MEMBERS	40
+#define GROUPS	(by_groups ? 12 : 3)
+#define MEMBERS	(by_groups ? ARRAY_SIZE(members) : 40)
 #define GUIDS	3
 #define SUBNET	(0xfec0ULL << 48)
 
@@ -54,9 +54,11 @@ struct host_range {
 };
 
 struct model_counts model_counts;
-static struct host_range members[MEMBERS];
+static struct host_range members[200];
 static struct ibcm_groups groups;
-static const char *const group_names[GROUPS] = { "a", "b", "c" };
+static const char *const group_names[] = { "a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l" };
+/* Most listens then differ only in their groups, and a host is in many. */
+static bool by_groups;
 static struct rule rules[SLOTS];
 static u32 (*pick)(u32 bound);
 static unsigned int fail_nth;
@@ -74,6 +76,11 @@ void shim_free(void *memory)
 {
 	live -= !!memory;
 	free(memory);
+}
+
+void shim_yield(void)
+{
+	model_counts.yields++;
 }
 
 void model_fail(const char *file, int line, const char *condition)
@@ -124,7 +131,7 @@ static u32 pick_user(void)
 
 static enum ibcm_scope pick_connections(void)
 {
-	return pick(2) ? IBCM_SCOPE_IN : pick(IBCM_SCOPES);
+	return by_groups || pick(2) ? IBCM_SCOPE_IN : pick(IBCM_SCOPES);
 }
 
 /* Only a request that comes in has claims, and only the others have a user. */
@@ -178,10 +185,18 @@ static void pick_rule(struct rule *rule)
 	u64 a = pick_service(), b = pick(8) ? a + pick(2) * pick(20) : pick_service();
 
 	memset(rule, 0, sizeof(*rule));
-	rule->first = pick(16) ? min(a, b) : 0;
-	rule->last = pick(16) ? max(a, b) : -1ULL;
 	rule->priority = pick(4) ? 0 : (s32)pick(3) - 1;
 	rule->audit = !pick(8);
+	if (by_groups && pick(16)) {
+		rule->last = -1ULL;
+		do {
+			rule->lists[rule->count].kind = IBCM_TERM_FROM_GROUP;
+			put_unaligned_be64(ibcm_group_id(group_names[pick(GROUPS)]), rule->lists[rule->count++].number);
+		} while (rule->count < 3 && !pick(3));
+		return;
+	}
+	rule->first = pick(16) ? min(a, b) : 0;
+	rule->last = pick(16) ? max(a, b) : -1ULL;
 	if (rule->last < -64ULL && !pick(4)) {
 		rule->more.first = rule->last + 1 + pick(4);
 		rule->more.last = rule->more.first + pick(2) * pick(12);
@@ -606,6 +621,7 @@ static void change_member(struct host_range *range)
 {
 	struct ibcm_member member;
 	struct ibcm_error error;
+	const struct ibcm_member *listed;
 	u32 count = 0;
 	int err;
 
@@ -626,6 +642,71 @@ static void change_member(struct host_range *range)
 	for (range = members; range < members + MEMBERS; range++)
 		count += range->present;
 	CHECK(groups.member_count == count);
+	for (u64 cursor = 0; (listed = ibcm_set_next(&groups.set, &cursor)); cursor++)
+		count -= listed->kind != IBCM_MEMBER_KIND_HINT;
+	CHECK(!count);
+}
+
+/* Each allocation fails once. Of the members, some are there already, and some share a block. */
+void model_batch(void)
+{
+	struct ibcm_member batch[40];
+	struct ibcm_set set = {};
+	unsigned int nth = 0;
+	int err;
+
+	CHECK(!ibcm_set_module_init());
+	for (unsigned int i = 0; i < ARRAY_SIZE(batch); i++)
+		batch[i] = (struct ibcm_member){ { 0, i / 8 }, { 0, i / 8 }, .expires = 1, .via = i % 7 };
+	CHECK(!ibcm_set_add(&set, batch + 7, 2));
+	batch[8].expires = 2;
+	batch[15].expires = 2;
+	do {
+		fail_nth = ++nth;
+		err = ibcm_set_add(&set, batch, ARRAY_SIZE(batch));
+		fail_nth = 0;
+		CHECK(set.count == (err ? 2 : 35) && ibcm_set_find(&set, &batch[8])->expires == (err ? 1 : 2));
+		for (unsigned int i = 0; i < ARRAY_SIZE(batch); i++)
+			CHECK(!!ibcm_set_find(&set, &batch[i]) == (!err || i == 0 || i == 7 || i == 8 || i == 15));
+	} while (err);
+	CHECK(nth > 35);
+	ibcm_set_remove(&set, batch, ARRAY_SIZE(batch));
+	CHECK(!live && !memchr_inv(&set.levels, 0, sizeof(set.levels)));
+}
+
+/* The only listen that matches comes after 4,096 masks. */
+void model_long_search(void)
+{
+	u8 value[IBCM_DATA_LEN] = { [1] = 1 }, mask[IBCM_DATA_LEN] = { [1] = 1 };
+	struct ibcm_effort patient = { .may_sleep = true }, hurried = {};
+	union ibcm_key key = {};
+	struct ibcm_query query = { 0, &key, &(struct ibcm_source){} };
+	struct ibcm_listen *listen;
+	struct ibcm_table table;
+	struct ibcm_error error;
+	struct ibcm_match match;
+	char name[16];
+
+	CHECK(!ibcm_table_module_init());
+	ibcm_table_init(&table);
+	for (unsigned int i = 0; i <= 4096; i++) {
+		struct ibcm_term terms[IBCM_TERMS_FIXED] = {};
+		struct ibcm_draft draft = { .terms = terms, .name = name, .spec.service_last = (1 << i / 256) - 1 };
+
+		snprintf(name, sizeof(name), "%u", i);
+		mask[0] = i;
+		value[1] = i < 4096;
+		ibcm_draft_add_data(&draft, value, mask);
+		listen = ibcm_table_add(&table, &draft, &error);
+	}
+	model_counts.yields = 0;
+	query.effort = &patient;
+	ibcm_table_query(&table, &query, &match);
+	CHECK(match.winner.listen == listen && !patient.gave_up && model_counts.yields == 4096 / IBCM_EFFORT_SLICE);
+	query.effort = &hurried;
+	ibcm_table_query(&table, &query, &match);
+	CHECK(hurried.gave_up && hurried.steps == IBCM_EFFORT_SLICE && model_counts.yields == 4096 / IBCM_EFFORT_SLICE);
+	ibcm_table_destroy(&table);
 }
 
 /* Many values under one mask, each at several priorities, so that the group has a shortcut. */
@@ -665,7 +746,7 @@ void model_crowd(u32 (*picker)(u32 bound), unsigned int steps)
 		value[40] = picker(ARRAY_SIZE(listens));
 		at = listens[value[40]];
 		ibcm_key_init(&key, value, &(struct ibcm_peer){}, 0);
-		ibcm_table_match(&table, 0, &key, &match);
+		ibcm_table_query(&table, &(struct ibcm_query){ 0, &key, &(struct ibcm_source){} }, &match);
 		CHECK(match.winner.listen == (at[2] ?: at[1]));
 		CHECK(match.audit.listen == (match.winner.listen ? NULL : at[0]));
 	}
@@ -678,6 +759,7 @@ void model_run(u32 (*picker)(u32 bound), unsigned int steps)
 	struct ibcm_table table;
 
 	pick = picker;
+	by_groups = !pick(3);
 	memset(rules, 0, sizeof(rules));
 	CHECK(!ibcm_table_module_init());
 	memset(members, 0, sizeof(members));
@@ -689,7 +771,7 @@ void model_run(u32 (*picker)(u32 bound), unsigned int steps)
 
 		if (pick(3)) {
 			look_up(&table);
-		} else if (!pick(3)) {
+		} else if (!pick(3 - by_groups)) {
 			change_member(&members[pick(MEMBERS)]);
 		} else if (!rule->present) {
 			pick_rule(rule);

@@ -29,6 +29,7 @@ typedef __u64 u64;
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define S32_MIN INT32_MIN
+#define U32_MAX UINT32_MAX
 #define struct_size(of, array, count) (sizeof(*(of)) + (count) * sizeof(*(of)->array))
 #define ALIGN(x, unit) (((x) + (unit) - 1) / (unit) * (unit))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr) - offsetof(type, member)))
@@ -75,6 +76,9 @@ typedef __u64 u64;
 #define RCU_INIT_POINTER WRITE_ONCE
 #define smp_load_acquire(at) __atomic_load_n(at, __ATOMIC_ACQUIRE)
 #define cond_resched barrier
+#define prefetch __builtin_prefetch
+#define cond_resched_rcu shim_yield
+#define get_random_u64() ((u64)random())
 #define roundup_pow_of_two(n) (1ULL << (64 - __builtin_clzll((n) - 1)))
 #define seqlock_t struct { unsigned int seqcount; }
 #define seqlock_init(lock) ((lock)->seqcount = 0)
@@ -89,7 +93,8 @@ typedef __u64 u64;
 #define atomic64_add(value, count) (*(count) += (value))
 #define atomic64_xchg(count, value) __atomic_exchange_n(count, value, __ATOMIC_RELAXED)
 
-/* Each program brings its own allocator, which returns zeroed memory. */
+/* Each program brings these. The allocator returns zeroed memory. */
+void shim_yield(void);
 void *shim_alloc(size_t size);
 void shim_free(void *memory);
 #define kzalloc(size, flags) shim_alloc(size)
@@ -100,23 +105,8 @@ void shim_free(void *memory);
 #define kvfree shim_free
 #define KMEM_CACHE(type, flags) ((struct kmem_cache *)sizeof(struct type))
 #define kmem_cache_zalloc(cache, flags) shim_alloc((size_t)(cache))
-#define kmem_cache_alloc_bulk(cache, flags, count, array) \
-	shim_alloc_bulk((size_t)(cache), count, array)
 #define kmem_cache_free(cache, memory) shim_free(memory)
 #define kmem_cache_destroy(cache) ((void)(cache))
-
-static inline size_t shim_alloc_bulk(size_t size, size_t count, void **array)
-{
-	for (size_t i = 0; i < count; i++) {
-		array[i] = shim_alloc(size);
-		if (array[i])
-			continue;
-		while (i--)
-			shim_free(array[i]);
-		return 0;
-	}
-	return count;
-}
 
 static inline const void *memchr_inv(const void *bytes, int value, size_t len)
 {

@@ -13,7 +13,7 @@ static void matcher_agrees_with_the_reference(void)
 {
 	const struct model_counts *n = &model_counts;
 
-	for (int round = 0; round < 60; round++)
+	for (int round = 0; round < 75; round++)
 		model_run(pick, 10 + round * round);
 	printf("# %lu adds, %lu conflicts, %lu failed allocations, %lu lookups, %lu hits, %lu audits\n",
 	       n->adds, n->conflicts, n->failed_allocations, n->lookups, n->hits, n->audits);
@@ -99,6 +99,8 @@ int main(int argc, char **argv)
 	} tests[] = {
 		{ "the matcher agrees with the reference", matcher_agrees_with_the_reference },
 		{ "a large group gives its best", a_large_group_gives_its_best },
+		{ "members are added all or none", model_batch },
+		{ "a long search lets others run, or gives up", model_long_search },
 		{ "every class and method is classified", every_class_and_method_is_classified },
 		{ "sources spread over all targets", sources_spread_over_all_targets },
 		{ "an attempt lasts as long as its retries", an_attempt_lasts_as_long_as_its_retries },

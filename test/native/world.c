@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "api/consumer.h"
-#include "attach/audit.h"
 #include "attach/gate.h"
+#include "attach/ledger.h"
 #include "attach/receive.h"
 #include "base/shared.h"
 #include "cm/reject.h"
@@ -27,6 +27,7 @@
 #define REQ_PKEY 72
 #define REQ_PRIMARY_PATH 76
 
+__thread unsigned int thread_index;
 struct deeds deeds;
 struct ibcm_config world_config, *ibcm_running = &world_config;
 u64 world_guids[256];
@@ -36,11 +37,7 @@ static struct ibcm_port *ports[WORLD_PORTS];
 
 siphash_key_t ibcm_secret = { { 1, 2 } };
 struct workqueue_struct *ibcm_wq;
-struct ibcm_table ibcm_consumers;
 
-void ibcm_consumer_route(const struct ibcm_rx *rx, u64 service, union ibcm_key *key) {}
-void ibcm_audit_received(struct ibcm_port *port, const struct ib_mad_hdr *mad) {}
-void ibcm_verdicts_settle(void) {}
 void ibcm_nodes_follow(void) {}
 void ibcm_nodes_presume(struct ibcm_port *port, struct ibcm_source *source) {}
 void ibcm_nodes_verify(struct ibcm_port *port, const struct ibcm_source *source, unsigned long age) {}
@@ -60,13 +57,6 @@ void ibcm_cut_begin(void) {}
 void ibcm_cut_finish(void)
 {
 	CHECK(list_empty(&ibcm_pairs_condemned));
-}
-
-spinlock_t *ibcm_verdict_lock(void)
-{
-	static spinlock_t lock;
-
-	return &lock;
 }
 
 void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal)
@@ -123,7 +113,8 @@ static void make_world(void)
 	static struct ibcm_groups groups;
 	static struct ibcm_table table;
 
-	ibcm_traffic_part.offset = sizeof(struct ibcm_port);
+	ibcm_audit_part.offset = sizeof(struct ibcm_port);
+	ibcm_traffic_part.offset = ibcm_audit_part.offset + ibcm_audit_part.size;
 	ibcm_server_part.offset = ibcm_traffic_part.offset + ibcm_traffic_part.size;
 	for (int i = 0; i < WORLD_PORTS; i++) {
 		struct ibcm_device *device = calloc(1, struct_size(device, ports, 2));

@@ -97,6 +97,22 @@ test_verdicts_stay_right_beside_a_busy_writer() {
 	has_hits hole 2000
 }
 
+# Between its slices a search leaves RCU, and the table that it is in may be replaced.
+test_a_search_in_slices_outlasts_its_table() {
+	local before
+	needs_two_cpus
+	{ long_search && printf '[[listen]]\nname = "hole"\nservice = "tcp:any"\naction = "drop"\n'; } >"$TMP/even"
+	sed 's/80:8000/82:8000/' "$TMP/even" >"$TMP/odd"
+	ibcmctl apply "$TMP/even" >/dev/null
+	before=$(counter cm-unmatched)
+	start requests "" sh -c "echo; exec wiretool req mac=$(rxe_mac) port=7001 count=1000000 gap=5000"
+	for file in odd even odd; do ibcmctl apply "$TMP/$file" >/dev/null; done
+	start churn churning nltool churn
+	await has_hits hole $(($(hits hole) + 200))
+	still_running requests churn
+	is "$(counter cm-unmatched)" "$before"
+}
+
 # The second apply comes at about the time when the work that the first one queued is due.
 test_a_rollback_is_never_lost() {
 	needs_two_cpus

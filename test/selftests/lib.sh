@@ -246,6 +246,13 @@ many() {
 		printf "[[listen]]\nname = \"%s%d\"\nservice = \"0x%x\"\naction = \"drop\"\n", p, i, 1000000 + i }'
 }
 
+# A file with 2,048 masks that a request for port 7001 does not match. A search through them takes several slices.
+long_search() {
+	awk 'BEGIN { for (size = 1; size <= 128; size *= 2) for (i = 0; i < 256; i++)
+		printf "[[listen]]\nname = \"%d-%d\"\nservice = \"%d-%d\"\ndata = [\"80:8000/80%02x\"]\naction = \"drop\"\n",
+			size, i, 7001 - 7001 % size, 7000 - 7001 % size + size, i }'
+}
+
 # limited COUNT wire|wiretool OPTION...: send REQs for the listen "slow", and print how many were over its limit.
 limited() {
 	local over all
