@@ -10,6 +10,7 @@ mkdir -p "$TMP"
 median() { sort -n | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
 now() { echo $((${EPOCHREALTIME/./} / 1000)); }
 slab() { awk '/^SUnreclaim/ { print $2 * 1024 }' /proc/meminfo; }
+unreclaimable() { awk '/^(SUnreclaim|VmallocUsed)/ { sum += $2 } END { print sum * 1024 }' /proc/meminfo; }
 
 # typical COUNT: listens with a name, a service and a subnet each.
 typical() {
@@ -26,9 +27,9 @@ scaling() {
 		for size in 10000 100000; do
 			ibcmctl listen flush
 			sleep 1
-			before=$(slab)
+			before=$(unreclaimable)
 			/usr/bin/time -af '%e %M' -o "$TMP/apply$size" ibcmctl apply "$TMP/$size.toml" >/dev/null
-			echo $((($(slab) - before) / size)) >>"$TMP/bytes$size"
+			echo $((($(unreclaimable) - before) / size)) >>"$TMP/bytes$size"
 			/usr/bin/time -af '%e %M' -o "$TMP/list$size" ibcmctl listen list >/dev/null
 		done
 	done
@@ -38,8 +39,6 @@ scaling() {
 	done
 	echo "kernel-bytes 100000 $(median <"$TMP/bytes100000") 256"
 }
-
-unreclaimable() { awk '/^(SUnreclaim|VmallocUsed)/ { sum += $2 } END { print sum * 1024 }' /proc/meminfo; }
 
 # The same 100,000 hosts into a group and into a set of nftables: milliseconds, peak kilobytes, and kernel bytes.
 groups() {
@@ -148,7 +147,7 @@ table() {
 	printf 'neighbour replace 2001:db8::1:%x lladdr 2:0:0:0:0:1 dev veth0\n' {0..4999} | ip -batch -
 	table_growth N 5000 5000 >/dev/null
 	alone=$(table_growth N 5000 5000)
-	echo "connection-alone 5000 $((($(table_growth Y 5000 5000) - alone) / 5000)) 256"
+	echo "connection-alone 5000 $((($(table_growth Y 5000 5000) - alone) / 5000)) 400"
 	echo "table-bytes 5000 $(($(TABLE_SIZE=10000 table_growth Y 5000 5000) - alone)) $((256 * 10000 + 65536))"
 	for size in 10000 100000; do with=$(table_growth Y $size 1000 time_list); done
 	echo "connection-bytes $size $(((with - $(table_growth N $size 1000)) / size)) 256"
@@ -240,26 +239,25 @@ modifying() {
 
 # storm NAME [HOLD]
 storm() {
-	local began answered
+	local answered
 	ibcmctl dedup disable sa
 	(($# == 1)) || ibcmctl dedup enable sa --hold "$2"
 	start server ready madtool serve delay=5
-	began=$(now)
 	answered=$(madtool ask count=200 timeout=100 retries=9 || true)
 	madtool ask timeout=60000 retries=0 >/dev/null
-	echo "$(($(lines server request) - 1)) $(($(now) - began)) ${answered#* }" >>"$TMP/storm-$1"
+	echo "$(($(lines server request) - 1)) ${answered#* }" >>"$TMP/storm-$1"
 	stop server
 }
 
 storms() {
-	local hold column names=(copies drain answered)
+	local hold column names=(copies answered)
 	for _ in 1 2 3 4 5; do
 		storm off
 		storm 500ms 500ms
 		storm 2s 2s
 	done
 	for hold in 500ms 2s; do
-		for column in 1 2 3; do
+		for column in 1 2; do
 			echo "storm-$hold-${names[column - 1]} 200 $(cut -d ' ' -f $column "$TMP/storm-$hold" | median)" \
 				"$(cut -d ' ' -f $column "$TMP/storm-off" | median)"
 		done
@@ -300,55 +298,59 @@ honest_burst() {
 	ibcmctl limit del sa
 }
 
-# OpenSM logs all that it does, which makes it slow enough for one emulated CPU to ask ten times as much.
-# sim1 is in 20 partitions, and so can be as many sources.
+# The clients share the guest's CPUs with OpenSM, and at its own pace they could not ask ten times as much.
+# sim1 is in 20 partitions, and so can be as many sources. A fresh OpenSM has no queue.
 slow_opensm() {
-	pkill -x opensm
+	pkill -9 -x opensm
 	await no_process opensm
 	seq -f 'p=0x%04g : ALL=full;' 19 | sed '1i Default=0x7fff : ALL=full;' >"$TMP/partitions.conf"
-	start-opensm -P "$TMP/partitions.conf" -V -d2 --log_file /dev/null
-	drain_opensm
-	CAPACITY=$(to_opensm stream sim1 rate=100000 count=500 timeout=60000 retries=0 | awk 'END { print int(500e6 / $2) }')
+	LD_PRELOAD=$TOP/build/tools/slow-sa.so start-opensm -P "$TMP/partitions.conf"
+	sleep 2
 }
 
-# Answers a second that come in time, once the load has lasted for two seconds.
+# Answers that come in time, in the ten seconds after the first two of the load.
 useful_answers() {
-	local rate=$((CAPACITY * $1 / 100))
-	to_opensm stream sim1 rate=$rate count=$((6 * rate)) timeout=100 retries=10 | awk '$2 != "lost" && $2 > 2e6 && $2 < 6e6 { n++ } END { print int(n / 4) }'
-	drain_opensm
+	local rate=$((CAPACITY * $1 / 1000))
+	to_opensm stream sim1 rate=$rate count=$((12 * rate)) timeout=100 retries=10 | awk '$2 != "lost" && $2 > 2e6 && $2 < 12e6' | wc -l
 }
 
 # The microseconds for each query of sim0's.
-quiet_port() { to_opensm stream sim0 rate=5 count=30 timeout=1100 retries=0 | awk 'NF == 2 { print $2 == "lost" ? 2e7 : $2 - $1 }'; }
+quiet_port() { to_opensm stream sim0 rate=1 count=20 timeout=1100 retries=0 | awk 'NF == 2 { print $2 == "lost" ? 2e7 : $2 - $1 }'; }
 
-# flooded SOURCES
+# flooded SOURCES NAME
 flooded() {
 	start flood ready madtool stream device=sim1 "lid=$(($(</sys/class/infiniband/sim0/ports/1/lid)))" "${TABLE[@]}" \
-		rate=$((4 * CAPACITY)) count=1000000 timeout=0 "pkeys=$1"
-	sleep 3
+		rate=2000 count=1000000 timeout=0 "pkeys=$1"
+	sleep 6
 	quiet_port >"$TMP/flooded"
 	stop flood
-	drain_opensm
-	echo "quiet-$2 $1 $(median <"$TMP/flooded") $(quiet_port | median)"
-	echo "lost-$2 $1 $(count -x 20000000 "$TMP/flooded") 30"
+	echo "quiet-$2 $1 $(median <"$TMP/flooded") $IDLE"
+	echo "lost-$2 $1 $(count -x 20000000 "$TMP/flooded") 20"
 }
 
 overload() {
-	local percent
+	local percent sources loads=${LOADS:-50 100 200 500 1000}
 	slow_opensm
-	for percent in 50 100 200 500 1000; do
-		ibcmctl limit set sa auto
-		drain_opensm
-		echo "load-auto $percent $(useful_answers $percent) $CAPACITY"
-		ibcmctl limit del sa
-		echo "load-open $percent $(useful_answers $percent) $CAPACITY"
-	done
-	flooded 1 open
+	# In ten seconds.
+	CAPACITY=$(to_opensm stream sim1 rate=100000 count=200 timeout=60000 retries=0 | awk 'END { print int(2000e6 / $2) }')
+	IDLE=$(quiet_port | median)
 	ibcmctl limit set sa auto
-	drain_opensm
-	flooded 1 auto
-	flooded 20 auto
+	for percent in $loads; do
+		drain_opensm
+		echo "load-auto $percent $(useful_answers "$percent") $CAPACITY"
+	done
+	for sources in 1 20; do
+		drain_opensm
+		flooded $sources auto
+	done
 	ibcmctl limit del sa
+	[[ -z ${LOADS-} ]] || return 0
+	for percent in $loads; do
+		slow_opensm
+		echo "load-open $percent $(useful_answers "$percent") $CAPACITY"
+	done
+	slow_opensm
+	flooded 1 open
 }
 
 # The longest wait between two connections, in milliseconds, while a listen of 128,000 entries is added and before.

@@ -1,66 +1,103 @@
 # SPDX-License-Identifier: GPL-2.0
-# Turns the benchmarks' lines into a table, and holds each ratio against its target.
+# Turns the benchmarks' lines into a table for each subject, and holds each ratio against its target.
 
-function row(what, unit, scale, ratio, target, most) {
-	verdict = target == "" ? "" : (most ? ratio <= target : ratio >= target) ? "met" : "**missed**"
-	printf "| %s | %." (scale > 1) "f %s | %s | %s | %s | %s |\n", what, $3 / scale, unit,
-		$4 ? sprintf("%." (scale > 1) "f %s", $4 / scale, unit) : "", ratio ? sprintf("%.2f", ratio) : "",
-		target == "" ? "" : (most ? "at most " : "at least ") target, verdict
+function figure(value, unit, scale) {
+	return sprintf(value / scale < 20 && scale > 1 ? "%.1f%s" : "%.0f%s", value / scale, unit ? " " unit : "")
 }
 
+# The line's figures are divided by scale. With most, the target is an upper limit.
+function row(what, unit, scale, ratio, target, most) {
+	goal = target == "" ? "" : (most ? "at most " : "at least ") target
+	if (goal && (most ? ratio > target : ratio < target))
+		goal = goal ": **missed**"
+	rows[subject] = rows[subject] sprintf("| %s | %s | %s | %s | %s |\n", what, figure($3, unit, scale),
+		$4 ? figure($4, unit, scale) : "", ratio == "" ? "" : sprintf("%.2f", ratio), goal)
+}
+
+function size(n) { return n < 1000 ? n : size(int(n / 1000)) sprintf(",%03d", n % 1000) }
+function native(what, target) { row(what, "ns", 1000, $3 / $4, target, 1) }
+function faster(what, target) { row(what, "ns", 1000, $4 / $3, target) }
+
 BEGIN {
-	print "| Measure | ibcm | Baseline | Ratio | Target | |\n|---|---|---|---|---|---|"
 	shape["service"] = "a service each"
 	shape["data"] = "masked data on one service"
 }
-$1 in shape && $2 != 1000 {
-	row("Matcher, " $2 " listens, " shape[$1], "ns", 1000, $3 / $4, $2 == 100 ? 1 : $1 == "data" && $2 > 10000 ? 0.5 : 2, 1)
-}
-/^path-admitted/ { row("Whole path, " $2 " listens, admitted", "ns", 1000, $3 / $4, $2 > 10000 ? 1 : "", 1) }
-/^path-inserts/ { row("The same against the lookup and two inserts", "ns", 1000, $3 / $4, $2 > 10000 ? 1 : "", 1) }
-/^path-dropped/ { row("Whole path, " $2 " listens, dropped", "ns", 1000, $3 / $4, 1, 1) }
-/^threads-/ { row("Two threads against one, whole path, " substr($1, 9), "ns", 1000, $4 / $3, 1.8) }
+
+{ subject = "The whole path" }
+/^path-admitted/ { native("Admitted, " size($2) " listens", 1) }
+/^path-inserts/ { native("The same against a baseline that allocates nothing") }
+/^path-dropped/ { native("Dropped, " size($2) " listens, against the lookup alone", 1) }
+/^path-guid/ { native("Admitted on InfiniBand, by GUID", 1.25) }
+/^path-limited/ { native("Admitted under a rate limit", 1.25) }
+/^path-both/ { native("Admitted by GUID and under a rate limit", 1.25) }
+/^threads-(admitted|dropped)/ { faster("Two ports on two threads against one, " substr($1, 9), 1.8) }
+/^threads-stock/ { faster("The same for the baseline") }
+
+{ subject = "The matcher" }
+$1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? 1 : $1 == "data" && $2 > 10000 ? 0.5 : 2) }
+/^linear/ { faster("The same against a linear list", 50) }
+/^threads / { faster("Two threads against one", 1.8) }
+/^group / { native("1,000,000 hosts in a group", 0.5) }
+/^groups-apart/ { native("A source in 1,000 groups against one, a service for each", 3) }
+/^groups-shared/ { native("The same, all on one service", 3) }
+/^compare/ { faster("92 bytes in words against bytes", 5) }
+
+{ subject = "The worst tables" }
+/^worst-(masks|nesting|both|none)/ { $4 = 50e6 }
+/^worst-masks/ { row("256 masks that all match", "us", 1e6, $3 / $4, 1, 1) }
+/^worst-nesting/ { row("65 nested prefixes that all match", "us", 1e6, $3 / $4, 1, 1) }
+/^worst-both/ { row("Both at once", "us", 1e6, $3 / $4, 1, 1) }
+/^worst-none/ { row("Both, with " size($2) " listens of which none matches", "us", 1e6, $3 / $4, 1, 1) }
+/^worst-groups/ { row("The same where each listen names a group", "ms", 1e9) }
+/^slice/ { $4 = 1e9; row("The longest slice of that search", "us", 1e6, $3 / $4, 1, 1) }
+
+{ subject = "The SA" }
+/^storm/ { split($1, part, "-"); storm = "A storm, hold " part[2] }
+/^storm.*copies/ { row(storm ": copies served", "", 1, $4 / $3, 3) }
+/^storm.*answered/ { row(storm ": queries answered", "", 1, $3 / $4, 1) }
 /^pause-off/ { row("Answered after a pause, with no help", "", 1, $3 / $4) }
 /^pause-2s/ { row("The same with suppression alone", "", 1, $3 / $4) }
-/^pause-auto/ { row("The same with auto", "", 1, $3 / $4, 0.9) }
-/^burst/ { row("Answered of 400 queries at once, with auto", "", 1, $3 / $4, 1) }
-/^load-auto (200|1000) / { row("Useful answers at " $2 / 100 " times capacity, with auto", "/s", 1, $3 / $4, 0.9) }
-/^load-open (200|1000) / { row("The same with no limit", "/s", 1, $3 / $4) }
-/^quiet-auto/ { row("A quiet port's delay under " $2 " flooding, with auto", "us", 1, $3 / $4, 2, 1) }
-/^lost-auto/ { row("Its queries that were lost", "", 1, $3 / $4, 0, 1) }
-/^lost-open/ { row("A quiet port's queries that were lost under 1 flooding, with no limit", "", 1, $3 / $4) }
-/^stall/ { row("Longest wait for a connection while a large listen is added", "ms", 1, $3 / $4) }
-/^rmmod/ { row("rmmod, 66 devices against 1", "ms", 1, $3 / $4) }
-/^port-bytes/ { row("Kernel memory for an idle port, against its budget", "B", 1, $3 / $4, 1, 1) }
-/^group / { row("Matcher, 1000000 hosts in a group", "ns", 1000, $3 / $4, 0.5, 1) }
-/^check-memory/ { row("check of 1000000 listens, against its budget", "kB", 1, $3 / $4, 1, 1) }
-/^largest-memory/ { row("Reading those and 1000000 members for apply", "kB", 1, $3 / $4, 1, 1) }
-/^junk-memory/ { row("Refusing 60 MB that are no config, the worst of 7", "kB", 1, $3 / $4, 1, 1) }
-/^nft-time/ { row("apply of 100000 hosts against nft -f, time", "ms", 1, $3 / $4, 1, 1) }
-/^nft-memory/ { row("The same, peak memory", "kB", 1, $3 / $4, 1, 1) }
-/^member-bytes/ { row("Kernel memory for a member, against its budget", "B", 1, $3 / $4, 1, 1) }
-/^group-change/ { row("group add and del, among 100000 against 1", "ms", 1, $3 / $4) }
-/^linear/ { row("The same against a linear list", "ns", 1000, $4 / $3, 50) }
-/^threads / { row("Two threads against one, matcher", "ns", 1000, $4 / $3, 1.8) }
-/^compare/ { row("92 bytes in words against bytes", "ns", 1000, $4 / $3, 5) }
-/^worst-[^n]|^worst-nes/ { $4 = 50e6; row("Worst case, " substr($1, 7) ", " $2 " listens match", "us", 1000000, $3 / $4, 1, 1) }
-/^worst-none/ { $4 = 50e6; row("Worst case, " $2 " listens of which none matches", "us", 1000000, $3 / $4, 1, 1) }
-/^cmtime / { row("cmtime, a connection among 100000 listens", "us", 1, $4 / $3, 0.95) }
+/^pause-auto/ { row("The same with `auto`", "", 1, $3 / $4, 0.9) }
+/^burst/ { row("Answered of 400 queries at once, with `auto`", "", 1, $3 / $4, 1) }
+/^load-auto (200|1000) / { row("Useful answers at " $2 / 100 " times capacity, with `auto`", "a second", 10, $3 / $4, 0.9) }
+/^load-open (200|1000) / { row("The same with no limit", "a second", 10, $3 / $4) }
+/^lost-open/ { row("A quiet port's lost queries beside one flooder, with no limit", "", 1, $3 / $4) }
+/^quiet-auto/ { row("Its delay beside " $2 ", with `auto`", "ms", 1000, $3 / $4, 2, 1) }
+/^lost-auto/ { row("Its lost queries then", "", 1, $3 / $4, 0, 1) }
+
+{ subject = "Connections" }
+/^cmtime / { row("cmtime, among 100,000 listens", "us", 1, $4 / $3, 0.95) }
 /^cmtime-paired/ { row("The same with one listen, in pairs of runs", "us", 1, $4 / $3, 0.95) }
-/^storm/ { split($1, part, "-"); storm = "SA storm, hold " part[2] }
-/^storm.*copies/ { row(storm ": copies served", "", 1, $4 / $3, 3) }
-/^storm.*drain/ { row(storm ": time to drain", "ms", 1, $4 / $3) }
-/^storm.*answered/ { row(storm ": queries answered", "", 1, $3 / $4, 1) }
-/^(apply|list|conn-list)-time/ { row($1 ", 100000 against 10000", "ms", 1, $3 / $4, 12, 1) }
-/^(apply|list)-memory/ { row($1 ", 100000 against 10000", "kB", 1, $3 / $4, 12, 1) }
-/^connection-bytes/ { row("Kernel memory for a connection, 100 to a host", "B", 1, $3 / $4, 1, 1) }
-/^table-bytes/ { row("A table for 10000, after " $2 " hosts with one request, against its bound", "B", 1, $3 / $4, 1, 1) }
-/^connection-alone/ { row("Kernel memory for a connection, 1 to a host", "B", 1, $3 / $4, 1, 1) }
-/^ending-time/ { ending = $3; row("Ending 10000 connections", "ms", 1) }
-/^cutting-time/ { $4 = ending; row("Until the last of 10000 queue pairs stops, against that", "ms", 1, $3 / $4, 0.1, 1) }
-/^modify-qp/ { row("ibv_modify_qp, against no module", "ns", 1, $3 / $4) }
-/^perftest-bandwidth/ { row("ib_read_bw", "MB/s", 1, $3 / $4) }
-/^perftest-latency/ { row("ib_read_lat", "us", 1, $3 / $4) }
+/^ending-others/ { row("Another host's connection while 10,000 are ended", "us", 1, $3 / $4) }
+/^ending-time/ { ending = $3 }
+/^cutting-time/ { $4 = ending; row("Cutting 10,000, against ending them", "ms", 1, $3 / $4, 0.1, 1) }
+/^perftest-bandwidth/ { row("`ib_read_bw`", "MB/s", 1, $3 / $4) }
+/^perftest-latency/ { row("`ib_read_lat`", "us", 1, $3 / $4) }
 /^perftest-noise/ { row("Its noise: no module against no module", "", 1, $3 / $4) }
-/^ending-others/ { row("Another host's connection while 10000 are ended, against before", "us", 1, $3 / $4) }
-/^kernel-bytes/ { row("Kernel memory for a listen, against its budget", "B", 1, $3 / $4, 1, 1) }
+/^modify-qp/ { row("`ibv_modify_qp`", "ns", 1, $3 / $4) }
+/^stall/ { row("The longest wait while a large listen is added", "ms", 1, $3 / $4) }
+
+{ subject = "Commands" }
+/^check-memory/ { row("Memory to check 1,000,000 listens", "MB", 1000, $3 / $4, 1, 1) }
+/^largest-memory/ { row("To read those and 1,000,000 members for `apply`", "MB", 1000, $3 / $4, 1, 1) }
+/^junk-memory/ { row("To refuse 60 MB that are no config, the worst of 7", "MB", 1000, $3 / $4, 1, 1) }
+/^(apply|list|conn-list)-time/ { row("`" (/^a/ ? "apply" : /^l/ ? "listen list" : "conn list") "`, 100,000 against 10,000", "s", 1000, $3 / $4, 12, 1) }
+/^(apply|list)-memory/ { row("Its memory", "MB", 1000, $3 / $4, 12, 1) }
+/^nft-time/ { row("`apply` of 100,000 hosts against `nft -f`", "s", 1000, $3 / $4, 1, 1) }
+/^nft-memory/ { row("Its memory", "MB", 1000, $3 / $4, 1, 1) }
+/^group-change/ { row("`group add` and `del`, among 100,000 against 1", "ms", 1, $3 / $4) }
+/^rmmod/ { row("`rmmod`, 66 devices against 1", "ms", 1, $3 / $4) }
+
+{ subject = "Kernel memory" }
+/^kernel-bytes/ { row("A listen", "B", 1, $3 / $4, 1, 1) }
+/^member-bytes/ { row("A member of a group", "B", 1, $3 / $4, 1, 1) }
+/^connection-alone/ { row("A host with one connection", "B", 1, $3 / $4, 1, 1) }
+/^connection-bytes/ { row("A connection, with 100 to a host", "B", 1, $3 / $4, 1, 1) }
+/^table-bytes/ { row("A table for 10,000, after " size($2) " hosts with one request", "kB", 1000, $3 / $4, 1, 1) }
+/^port-bytes/ { row("An idle port", "B", 1, $3 / $4, 1, 1) }
+
+END {
+	count = split("The whole path,The matcher,The worst tables,The SA,Connections,Commands,Kernel memory", subjects, ",")
+	for (i = 1; i <= count; i++)
+		printf "## %s\n\n| Measure | ibcm | Baseline | Ratio | Target |\n|---|---|---|---|---|\n%s\n", subjects[i], rows[subjects[i]]
+}
