@@ -268,8 +268,7 @@ storms() {
 pause() {
 	local setting
 	answered_after_pause() {
-		ibcmctl dedup disable sa
-		ibcmctl limit del sa 2>/dev/null >&2
+		{ ibcmctl dedup disable sa && ibcmctl limit del sa; } >/dev/null
 		case $2 in
 		auto) ibcmctl limit set sa auto ;;
 		*s) ibcmctl dedup enable sa --hold "$2" ;;
