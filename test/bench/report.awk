@@ -2,7 +2,7 @@
 # Turns the benchmarks' lines into a table for each subject, and holds each ratio against its target.
 
 function figure(value, unit, scale) {
-	return sprintf(value / scale < 20 && scale > 1 ? "%.1f%s" : "%.0f%s", value / scale, unit ? " " unit : "")
+	return sprintf(value && value / scale < 20 && scale > 1 ? "%.1f%s" : "%.0f%s", value / scale, unit ? " " unit : "")
 }
 
 # The line's figures are divided by scale. With most, the target is an upper limit.
@@ -60,9 +60,9 @@ $1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? 
 /^pause-auto/ { row("The same with `auto`", "", 1, $3 / $4, 0.9) }
 /^burst/ { row("Answered of 400 queries at once, with `auto`", "", 1, $3 / $4, 1) }
 /^load-auto (200|1000) / { row("Useful answers at " $2 / 100 " times capacity, with `auto`", "a second", 10, $3 / $4, 0.9) }
-/^load-open (200|1000) / { row("The same with no limit", "a second", 10, $3 / $4) }
-/^lost-open/ { row("A quiet port's lost queries beside one flooder, with no limit", "", 1, $3 / $4) }
-/^quiet-auto/ { row("Its delay beside " $2 ", with `auto`", "ms", 1000, $3 / $4, 2, 1) }
+/^load-open (200|1000) / { row("Useful answers at " $2 / 100 " times capacity, with no limit", "a second", 10, $3 / $4) }
+/^lost-open/ { row("Its lost queries beside 1 flooding, with no limit", "", 1, $3 / $4) }
+/^quiet-auto/ { row("A quiet port's delay beside " $2 " flooding, with `auto`", "ms", 1000, $3 / $4, 2, 1) }
 /^lost-auto/ { row("Its lost queries then", "", 1, $3 / $4, 0, 1) }
 
 { subject = "Connections" }
