@@ -15,7 +15,7 @@ ibcm-y := $(addprefix kmod/, \
 	conn/guard.o conn/expire.o conn/follow.o conn/end.o conn/notice.o conn/select.o \
 	conn/history.o conn/table.o conn/room.o conn/bundle.o conn/displace.o \
 	conn/survey.o conn/older.o conn/verbs.o conn/cut.o conn/hold.o conn/join.o conn/pair.o \
-	conn/report.o conn/inherit.o conn/own.o \
+	conn/report.o conn/inherit.o conn/own.o conn/peers.o conn/shard.o \
 	mgmt/sa_policy.o mgmt/sa_cache.o mgmt/sa_path.o mgmt/limits.o mgmt/flood.o mgmt/server.o \
 	mgmt/holds.o mgmt/dedup.o \
 	policy/judge.o policy/limit.o policy/listens.o policy/config.o \

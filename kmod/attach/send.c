@@ -77,7 +77,7 @@ void ibcm_send_posted(struct ib_mad_send_buf *buf)
 		if (port || module_is_live(THIS_MODULE))
 			ibcm_outgoing(port, buf, followed);
 	} else if (followed) {
-		ibcm_follow_sent(buf->mad);
+		ibcm_follow_sent(buf->mad_agent->device, buf->mad);
 	}
 	if (followed)
 		ibcm_audit_posted(port, mad);

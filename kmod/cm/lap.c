@@ -9,32 +9,31 @@
 #include "host/source.h"
 #include "policy/judge.h"
 
-/* As ibcm_conn_copy(), for the connection with our ID @id. False if it is not known. */
-static bool lap_recall(u32 id, struct ibcm_conn_view *view)
+/* As ibcm_conn_copy(), for the connection that @rx names. False if it is not known. */
+static bool lap_recall(const struct ibcm_rx *rx, struct ibcm_conn_view *view)
 {
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
-	unsigned long flags;
 	bool known;
 
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	conn = ibcm_conn_tracking() ? ibcm_conn_by_id(id) : NULL;
-	known = conn && ibcm_conn_copy(conn, view);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	conn = ibcm_conn_lock_id(&locked, ibcm_port_shard(rx->port), rx->cm.receiver_id);
+	known = conn && ibcm_conn_tracking() && ibcm_conn_copy(conn, view);
+	ibcm_unlock(locked);
 	return known;
 }
 
 /* False if the connection has gone or changed since lap_recall(), which left it @ends ends. */
 static bool lap_record(const struct ibcm_conn_view *view, unsigned int ends)
 {
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
-	unsigned long flags;
 	bool recorded;
 
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	conn = ibcm_conn_by_id(view->conn.own.id);
+	locked = ibcm_lock(view->conn.shard);
+	conn = ibcm_conn_by_id(locked.shards, view->conn.own.id);
 	recorded = conn && conn->since == view->conn.since &&
 		   ibcm_conn_route(conn)->end_count == ends && ibcm_conn_reroute(conn, &view->route);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_unlock(locked);
 	return recorded;
 }
 
@@ -62,7 +61,7 @@ static bool lap_is_admitted(const struct ibcm_config *config, const struct ibcm_
 	struct ibcm_conn_view view;
 	bool admitted;
 
-	if (!lap_recall(rx->cm.receiver_id, &view))
+	if (!lap_recall(rx, &view))
 		return !ibcm_config_enforces(config) && !ibcm_bans_exist();
 	admitted = lap_extends(config, rx, &view);
 	ibcm_port_put(view.route.port);

@@ -19,9 +19,9 @@ static struct ibcm_owner owner_of_request(const struct ibcm_port *port, u32 qpn)
 	struct ibcm_owner owner = { .uid = from_kuid_munged(&init_user_ns, current_uid()), .name = "kernel" };
 	bool in_worker = (current->flags & PF_KTHREAD) && !owner.uid;
 	const struct ibcm_pair *pair;
-	unsigned long flags;
+	struct ibcm_locked locked;
 
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	locked = ibcm_lock(ibcm_port_shard(port));
 	pair = ibcm_pair_find(port->device, qpn);
 	if (pair && pair->preparer && (in_worker || pair->preparer == current->pid)) {
 		owner = pair->owner;
@@ -29,7 +29,7 @@ static struct ibcm_owner owner_of_request(const struct ibcm_port *port, u32 qpn)
 		owner.pid = current->tgid;
 		strscpy(owner.name, current->group_leader->comm, TASK_COMM_LEN);
 	}
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_unlock(locked);
 	return owner;
 }
 
@@ -58,7 +58,6 @@ static noinline bool may_leave(struct ibcm_port *port, const struct ib_mad_send_
 	struct ibcm_cm_message cm;
 	struct ibcm_owner owner;
 	struct ibcm_route route;
-	unsigned long flags;
 
 	ibcm_cm_parse(&cm, buf->mad);
 	ibcm_route_from_send(&route, port, buf, &cm);
@@ -74,9 +73,7 @@ static noinline bool may_leave(struct ibcm_port *port, const struct ib_mad_send_
 		return !ibcm_listens_in(ibcm_config(), IBCM_SCOPE_OUT, refusing);
 	if ((followed && ibcm_follow_request(&route, listen, buf->mad, &cm, &model)) || !model.reported)
 		return true;
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
 	ibcm_own_note_request(cm.sender.id);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 	return true;
 }
 

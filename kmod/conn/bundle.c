@@ -3,7 +3,6 @@
 #include <linux/log2.h>
 #include <linux/slab.h>
 
-#include "base/forest.h"
 #include "conn/bundle.h"
 #include "host/source.h"
 
@@ -12,7 +11,11 @@ struct ibcm_small_bundle {
 	u64 words[19];
 };
 
+static_assert(sizeof(struct ibcm_bundle) + sizeof(struct ibcm_route) + IBCM_NAME_MAX < IBCM_ENTRY_BYTES_MAX - IBCM_ENTRY_BYTES);
+
 #define UNIT_BYTES 32
+/* A shard adds its bytes to the rough sum once they have changed by so many. */
+#define DRIFT_BYTES 8192
 
 enum likeness { OTHER_SOURCE, SAME_SOURCE, SAME_LISTEN, SAME_BUNDLE };
 
@@ -23,8 +26,24 @@ struct descent {
 };
 
 static struct kmem_cache *small_bundles;
-static struct ibcm_forest bundles;
-static struct ibcm_sum in_all;
+
+/* A source's key chooses one of these. */
+static struct source_bucket {
+	spinlock_t lock;	/* guards the tree, and the counts in its bundles */
+	struct rb_root tree;
+} source_buckets[16384];
+
+/* A bundle may be freed under another shard than made it. So only the sum over all shards means anything. */
+static struct bundle_shard {
+	s64 bytes, bytes_added;
+	u32 entries;
+} ____cacheline_aligned_in_smp bundle_shards[IBCM_SHARDS];
+static atomic64_t rough_bytes;
+
+static struct source_bucket *source_bucket_of(u64 source)
+{
+	return &source_buckets[source % ARRAY_SIZE(source_buckets)];
+}
 
 /* What we ask of a host is counted apart from what it asks of us. */
 u64 ibcm_route_source_key(const struct ibcm_route *route)
@@ -96,7 +115,7 @@ static int order_bundle(const struct ibcm_bundle_key *key, const struct ibcm_bun
 
 static struct descent descend_to(const struct ibcm_bundle_key *key)
 {
-	struct descent at = { .link = &ibcm_tree_of(&bundles, key->source)->rb_node };
+	struct descent at = { .link = &source_bucket_of(key->source)->tree.rb_node };
 	struct ibcm_bundle *bundle;
 	enum likeness likeness;
 	int order;
@@ -114,13 +133,24 @@ static struct descent descend_to(const struct ibcm_bundle_key *key)
 	return at;
 }
 
-static void count_units(struct ibcm_bundle *head, int units)
+static void count_use(unsigned int shard, struct ibcm_bundle *head, int entries, int units)
 {
+	struct bundle_shard *own = &bundle_shards[shard];
+	s64 drift;
+
+	ibcm_assert_locked(shard);
+	head->entries += entries;
 	head->units += units;
-	in_all.bytes += units * UNIT_BYTES;
+	own->entries += entries;
+	own->bytes += entries * IBCM_ENTRY_BYTES + units * UNIT_BYTES;
+	drift = own->bytes - own->bytes_added;
+	if (drift >= DRIFT_BYTES || drift <= -DRIFT_BYTES) {
+		atomic64_add(drift, &rough_bytes);
+		own->bytes_added = own->bytes;
+	}
 }
 
-static struct ibcm_bundle *make_bundle(const struct ibcm_bundle_key *key, struct descent at)
+static struct ibcm_bundle *make_bundle(unsigned int shard, const struct ibcm_bundle_key *key, struct descent at)
 {
 	size_t size = size_of_bundle(key->route, key->listen), route_size = ibcm_route_size(key->route);
 	gfp_t gfp = GFP_ATOMIC | __GFP_NOWARN;
@@ -137,64 +167,106 @@ static struct ibcm_bundle *make_bundle(const struct ibcm_bundle_key *key, struct
 		bundle->above = bundle->leads ? head_of(at.nearest) : leader_of(at.nearest);
 		bundle->above->users++;
 	}
-	count_units(head_of(bundle), units_for(size));
+	count_use(shard, head_of(bundle), 0, units_for(size));
 	rb_link_node(&bundle->node, at.parent, at.link);
-	rb_insert_color(&bundle->node, ibcm_tree_of(&bundles, key->source));
+	rb_insert_color(&bundle->node, &source_bucket_of(key->source)->tree);
 	return bundle;
 }
 
-static void count_entries(struct ibcm_bundle *head, int step)
+struct ibcm_bundle *ibcm_bundle_get(unsigned int shard, const struct ibcm_bundle_key *key)
 {
-	head->entries += step;
-	in_all.count += step;
-	in_all.bytes += step * IBCM_ENTRY_BYTES;
-}
+	struct source_bucket *bucket = source_bucket_of(key->source);
+	struct ibcm_bundle *bundle;
+	struct descent at;
 
-struct ibcm_bundle *ibcm_bundle_get(const struct ibcm_bundle_key *key)
-{
-	struct descent at = descend_to(key);
-	struct ibcm_bundle *bundle = at.likeness == SAME_BUNDLE ? at.nearest : make_bundle(key, at);
-
+	spin_lock(&bucket->lock);
+	at = descend_to(key);
+	bundle = at.likeness == SAME_BUNDLE ? at.nearest : make_bundle(shard, key, at);
 	if (bundle) {
 		bundle->users++;
-		count_entries(head_of(bundle), 1);
+		count_use(shard, head_of(bundle), 1, 0);
 	}
+	spin_unlock(&bucket->lock);
 	return bundle;
 }
 
-void ibcm_bundle_put(struct ibcm_bundle *bundle)
+void ibcm_bundle_put(unsigned int shard, struct ibcm_bundle *bundle)
 {
+	struct source_bucket *bucket = source_bucket_of(bundle->source);
 	struct ibcm_bundle *head = head_of(bundle), *above;
 	size_t size;
 
-	count_entries(head, -1);
+	spin_lock(&bucket->lock);
+	count_use(shard, head, -1, 0);
 	for (; bundle && !--bundle->users; bundle = above) {
 		above = bundle->heads ? NULL : bundle->above;
 		size = size_of_bundle(ibcm_bundle_route(bundle), ibcm_bundle_listen(bundle));
-		count_units(head, -(int)units_for(size));
-		rb_erase(&bundle->node, ibcm_tree_of(&bundles, bundle->source));
+		count_use(shard, head, 0, -(int)units_for(size));
+		rb_erase(&bundle->node, &bucket->tree);
 		if (is_small(size))
 			kmem_cache_free(small_bundles, bundle);
 		else
 			kfree(bundle);
 	}
+	spin_unlock(&bucket->lock);
 }
 
-void ibcm_bundle_count(struct ibcm_bundle *bundle, int step)
-{
-	leader_of(bundle)->counted += step;
-}
-
-u32 ibcm_bundle_pend(struct ibcm_bundle *bundle, int step)
-{
-	return head_of(bundle)->pending += step;
-}
-
-u32 ibcm_bundles_counted(const struct ibcm_bundle_key *key)
+static u32 counted_under(const struct ibcm_bundle_key *key)
 {
 	struct descent at = descend_to(key);
 
 	return at.likeness >= SAME_LISTEN ? leader_of(at.nearest)->counted : 0;
+}
+
+static u32 counted_undecided(const struct ibcm_route *route, u64 source)
+{
+	return counted_under(&(struct ibcm_bundle_key){ route, "", source });
+}
+
+u32 ibcm_bundles_counted(const struct ibcm_bundle_key *key)
+{
+	struct source_bucket *bucket = source_bucket_of(key->source);
+	u32 count;
+
+	spin_lock(&bucket->lock);
+	count = counted_under(key) + (*key->listen ? counted_undecided(key->route, key->source) : 0);
+	spin_unlock(&bucket->lock);
+	return count;
+}
+
+bool ibcm_bundle_count(struct ibcm_bundle *bundle, u32 max)
+{
+	struct source_bucket *bucket = source_bucket_of(bundle->source);
+	struct ibcm_bundle *leader = leader_of(bundle);
+	u32 count;
+
+	spin_lock(&bucket->lock);
+	count = leader->counted;
+	if (max && *ibcm_bundle_listen(bundle))
+		count += counted_undecided(ibcm_bundle_route(bundle), bundle->source);
+	leader->counted += !max || count < max;
+	spin_unlock(&bucket->lock);
+	return !max || count < max;
+}
+
+void ibcm_bundle_uncount(struct ibcm_bundle *bundle)
+{
+	struct source_bucket *bucket = source_bucket_of(bundle->source);
+
+	spin_lock(&bucket->lock);
+	leader_of(bundle)->counted--;
+	spin_unlock(&bucket->lock);
+}
+
+u32 ibcm_bundle_pend(struct ibcm_bundle *bundle, int step)
+{
+	struct source_bucket *bucket = source_bucket_of(bundle->source);
+	u32 count;
+
+	spin_lock(&bucket->lock);
+	count = head_of(bundle)->pending += step;
+	spin_unlock(&bucket->lock);
+	return count;
 }
 
 static int order_source(const void *source, const struct rb_node *node)
@@ -204,24 +276,46 @@ static int order_source(const void *source, const struct rb_node *node)
 
 struct ibcm_sum ibcm_bundles_of(u64 source)
 {
-	struct rb_node *node = rb_find(&source, ibcm_tree_of(&bundles, source), order_source);
+	struct source_bucket *bucket = source_bucket_of(source);
 	const struct ibcm_bundle *head;
+	struct ibcm_sum sum = {};
+	struct rb_node *node;
 
-	if (!node)
-		return (struct ibcm_sum){};
-	head = head_of(rb_entry(node, struct ibcm_bundle, node));
-	return (struct ibcm_sum){
-		(u64)head->entries * IBCM_ENTRY_BYTES + (u64)head->units * UNIT_BYTES, head->entries, head->pending
-	};
+	spin_lock(&bucket->lock);
+	node = rb_find(&source, &bucket->tree, order_source);
+	if (node) {
+		head = head_of(rb_entry(node, struct ibcm_bundle, node));
+		sum = (struct ibcm_sum){
+			(u64)head->entries * IBCM_ENTRY_BYTES + (u64)head->units * UNIT_BYTES, head->entries, head->pending
+		};
+	}
+	spin_unlock(&bucket->lock);
+	return sum;
 }
 
 struct ibcm_sum ibcm_bundles_in_all(void)
 {
-	return in_all;
+	struct ibcm_sum sum = {};
+	unsigned int shard;
+
+	ibcm_for_each_shard(shard, IBCM_ALL_SHARDS) {
+		sum.bytes += bundle_shards[shard].bytes;
+		sum.count += bundle_shards[shard].entries;
+	}
+	return sum;
+}
+
+u64 ibcm_bundles_bytes_at_most(void)
+{
+	return atomic64_read(&rough_bytes) + IBCM_SHARDS * DRIFT_BYTES;
 }
 
 int ibcm_bundles_init(void)
 {
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(source_buckets); i++)
+		spin_lock_init(&source_buckets[i].lock);
 	small_bundles = KMEM_CACHE(ibcm_small_bundle, 0);
 	return small_bundles ? 0 : -ENOMEM;
 }

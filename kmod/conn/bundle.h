@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The one copy of a route and of its listen's name, which its connections share; and the counts of
- * connections by source and by listen. The owner serializes the calls. They do not sleep.
+ * connections by source and by listen. Those hold across all devices. Each caller holds
+ * a shard, and nothing here sleeps.
  */
 #ifndef IBCM_CONN_BUNDLE_H
 #define IBCM_CONN_BUNDLE_H
 
 #include <linux/rbtree.h>
 
+#include "conn/shard.h"
 #include "host/route.h"
 
 /* What an entry takes of the slab, without its bundle. */
 #define IBCM_ENTRY_BYTES 241
+/* And with the largest bundle. */
+#define IBCM_ENTRY_BYTES_MAX (IBCM_ENTRY_BYTES + 512)
 
 /*
  * The counts need no records of their own. The first bundle of a source and a listen leads the later ones,
@@ -66,19 +70,26 @@ static inline struct ibcm_bundle_key ibcm_bundle_key_of(const struct ibcm_route 
 int ibcm_bundles_init(void);
 void ibcm_bundles_exit(void);
 
-/* For one entry, which this counts whatever the limits. NULL if there is no memory. */
-struct ibcm_bundle *ibcm_bundle_get(const struct ibcm_bundle_key *key);
-void ibcm_bundle_put(struct ibcm_bundle *bundle);
-/* Add @step to the entries that count toward max-connections. */
-void ibcm_bundle_count(struct ibcm_bundle *bundle, int step);
+/* For one entry of @shard, which this counts whatever the limits. NULL if there is no memory. */
+struct ibcm_bundle *ibcm_bundle_get(unsigned int shard, const struct ibcm_bundle_key *key);
+void ibcm_bundle_put(unsigned int shard, struct ibcm_bundle *bundle);
+/* Count an entry toward max-connections, unless ibcm_bundles_counted() has reached @max. 0 is no limit. */
+bool ibcm_bundle_count(struct ibcm_bundle *bundle, u32 max);
+void ibcm_bundle_uncount(struct ibcm_bundle *bundle);
 /* Add @step to the pending entries of the bundle's source. Returns how many they are. */
 u32 ibcm_bundle_pend(struct ibcm_bundle *bundle, int step);
 
 /* What the first entry with @key takes. */
 u32 ibcm_bundle_first_bytes(const struct ibcm_bundle_key *key);
-/* The counted entries of the key's source and listen. Those that no listen decided go by service. */
+/*
+ * The counted entries of the key's source and listen. With them go those to the key's
+ * service that no listen decided, such as the ones from before the first apply.
+ */
 u32 ibcm_bundles_counted(const struct ibcm_bundle_key *key);
 struct ibcm_sum ibcm_bundles_of(u64 source);
+/* With all shards. */
 struct ibcm_sum ibcm_bundles_in_all(void);
+/* With one. No less than the bytes in all, and cheaper to read. */
+u64 ibcm_bundles_bytes_at_most(void);
 
 #endif

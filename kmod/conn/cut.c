@@ -45,18 +45,19 @@ static int stop_qp(struct ib_qp *qp)
 
 void ibcm_cut_if_due(struct ibcm_pair *pair)
 {
+	struct ibcm_locked locked;
 	int err;
 
 	if (READ_ONCE(pair->state) < IBCM_PAIR_CONDEMNED)
 		return;
 	err = stop_qp(pair->qp);
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(ibcm_pair_shard(pair));
 	if (!err && !pair->reported)
 		ibcm_report_close(&pair->route, pair->listen, pair->kind, pair->since, IBCM_CLOSER_ADMINISTRATOR);
 	ibcm_pair_set_state(pair, err ? IBCM_PAIR_HELD : IBCM_PAIR_IDLE);
 	if (!err && !pair->quiet)
-		list_add_tail(&pair->queue, &ibcm_pairs_untold);
-	spin_unlock_irq(&ibcm_conn_lock);
+		ibcm_pair_enqueue(pair, &ibcm_pairs_untold);
+	ibcm_unlock(locked);
 }
 
 /* A user of the CM answers this with a disconnect, so it is not told while that would kill the port. */
@@ -95,21 +96,23 @@ static bool touch(struct ibcm_pair *pair, void (*act)(struct ibcm_pair *pair))
 /* The first of @queue, held. One that cannot be held now moves to @busy. */
 static struct ibcm_pair *hold_first(struct list_head *queue, struct list_head *busy)
 {
+	struct ibcm_locked locked;
 	struct ibcm_pair *pair;
 
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	while ((pair = list_first_entry_or_null(queue, struct ibcm_pair, queue))) {
 		list_move_tail(&pair->queue, busy);
 		if (!pair->device->unwatched && ibcm_hold_try(pair))
 			break;
 	}
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	return pair;
 }
 
 /* Returns true if some are to be tried again. An owner that holds one cuts it itself, as it lets go. */
 static bool cut_round(bool last)
 {
+	struct ibcm_locked locked;
 	struct ibcm_pair *pair;
 	LIST_HEAD(busy);
 	bool again;
@@ -119,27 +122,28 @@ static bool cut_round(bool last)
 		ibcm_release(pair);
 		cond_resched();
 	}
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	while (last && (pair = list_first_entry_or_null(&busy, struct ibcm_pair, queue)))
 		ibcm_pair_set_state(pair, IBCM_PAIR_HELD);
 	again = !list_empty(&busy);
 	list_splice(&busy, &ibcm_pairs_condemned);
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	return again;
 }
 
 /* One owner. False if there is none left. One that is busy with its queue pair is passed over. */
 static bool tell_next(void)
 {
+	struct ibcm_locked locked;
 	struct ibcm_pair *pair;
 	bool held;
 
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	pair = list_first_entry_or_null(&ibcm_pairs_untold, struct ibcm_pair, queue);
 	held = pair && !pair->device->unwatched && ibcm_hold_try(pair);
 	if (pair)
 		list_del_init(&pair->queue);
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	if (held) {
 		touch(pair, tell_owner);
 		ibcm_release(pair);

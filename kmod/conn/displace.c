@@ -20,22 +20,35 @@
 /* How far a search goes in each list. */
 #define SEARCH_MAX	8
 
-/* The first of @kind to give way. With a @source, only one of that source's will do. */
-static struct ibcm_conn *heaviest(enum ibcm_pending kind, const u64 *source)
+/* With a @source, only one of that source's will do. */
+static struct ibcm_conn *first_in(struct list_head *queue, const u64 *source)
 {
-	unsigned int weight, looks;
 	struct ibcm_conn *conn;
+	unsigned int looks = 0;
 
-	for (weight = IBCM_WEIGHTS; --weight;) {
-		looks = 0;
-		list_for_each_entry(conn, &ibcm_conn_pending[kind][weight], queue) {
-			if (!source || conn->bundle->source == *source)
-				return conn;
-			if (++looks == SEARCH_MAX)
-				break;
-		}
+	list_for_each_entry(conn, queue, queue) {
+		if (!source || conn->bundle->source == *source)
+			return conn;
+		if (++looks == SEARCH_MAX)
+			break;
 	}
 	return NULL;
+}
+
+/* The first of @kind to give way. */
+static struct ibcm_conn *heaviest(enum ibcm_pending kind, const u64 *source)
+{
+	struct ibcm_conn *conn, *oldest = NULL;
+	unsigned int weight, shard;
+
+	for (weight = IBCM_WEIGHTS; !oldest && --weight;) {
+		ibcm_for_each_shard(shard, IBCM_ALL_SHARDS) {
+			conn = first_in(&ibcm_conn_pending[shard][kind][weight], source);
+			if (conn && (!oldest || conn->since < oldest->since))
+				oldest = conn;
+		}
+	}
+	return oldest;
 }
 
 /*

@@ -4,7 +4,7 @@
 
 #include "conn/table.h"
 
-/* With ibcm_conn_lock held. True if there is room for an entry with @key, or has been made. */
+/* With all shards. True if there is room for an entry with @key, or has been made. */
 bool ibcm_make_room(const struct ibcm_bundle_key *key);
 
 #endif

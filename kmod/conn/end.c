@@ -35,7 +35,7 @@ static struct workqueue_struct *end_wq;
 static DECLARE_DELAYED_WORK(local_work, end_locally);
 static struct work_struct peer_works[PEER_WORKERS];
 
-/* ibcm_conn_lock guards these. */
+/* The workers use these with all shards locked. */
 static LIST_HEAD(for_local);
 static LIST_HEAD(for_peer);
 static LIST_HEAD(waiting);
@@ -73,13 +73,14 @@ static bool is_shunned(u64 source_key)
 static void end_at_peer(struct work_struct *work)
 {
 	struct ibcm_conn_view view;
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
 	unsigned long began;
 	u64 key;
 	bool send;
 
 	for (;;) {
-		spin_lock_irq(&ibcm_conn_lock);
+		locked = ibcm_lock(IBCM_ALL_SHARDS);
 		conn = list_first_entry_or_null(&for_peer, struct ibcm_conn, queue);
 		if (!conn)
 			break;
@@ -92,22 +93,22 @@ static void end_at_peer(struct work_struct *work)
 			conn->peer_answered = true;
 		if (conn->closed && conn->peer_answered)
 			ibcm_conn_remove(conn);
-		spin_unlock_irq(&ibcm_conn_lock);
+		ibcm_unlock(locked);
 		cond_resched();
 		if (!send)
 			continue;
 
 		began = jiffies;
 		if (ibcm_notice_peer(&view) && time_after(jiffies, began + HZ / 4)) {
-			spin_lock_irq(&ibcm_conn_lock);
+			locked = ibcm_lock(IBCM_ALL_SHARDS);
 			*ibcm_cache_find(shunned, key) =
 				(struct ibcm_slot){ key, get_jiffies_64() + SHUN };
-			spin_unlock_irq(&ibcm_conn_lock);
+			ibcm_unlock(locked);
 		}
 		ibcm_port_put(view.route.port);
 		usleep_range(PEER_PAUSE_US, 2 * PEER_PAUSE_US);
 	}
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 }
 
 static unsigned int tries_for(const struct ibcm_conn *conn)
@@ -145,19 +146,20 @@ static struct ibcm_conn *take_turn(bool *idle)
 static unsigned int end_batch(bool *idle)
 {
 	struct ibcm_conn_view view;
+	struct ibcm_locked locked;
 	unsigned int i, sent = 0;
 	struct ibcm_conn *conn;
 	bool send;
 
 	for (i = 0; i < BATCH && !*idle; i++) {
-		spin_lock_irq(&ibcm_conn_lock);
+		locked = ibcm_lock(IBCM_ALL_SHARDS);
 		conn = take_turn(idle);
 		send = conn && !conn->closed && !conn->told && ibcm_conn_copy(conn, &view);
 		if (conn) {
 			list_move_tail(&conn->queue, &for_peer);
 			queue_work(end_wq, &peer_works[next_worker++ % PEER_WORKERS]);
 		}
-		spin_unlock_irq(&ibcm_conn_lock);
+		ibcm_unlock(locked);
 		if (send) {
 			sent += !ibcm_notice_local(&view);
 			ibcm_port_put(view.route.port);

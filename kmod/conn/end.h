@@ -9,7 +9,7 @@ int ibcm_end_init(void);
 void ibcm_end_exit(void);
 
 /*
- * These need ibcm_conn_lock, and a connection that has had its REP. The first starts
+ * These need a connection that has had its REP, and its shard. The first starts
  * afresh if an end has not answered before.
  */
 void ibcm_end(struct ibcm_conn *conn, enum ibcm_closer closer);

@@ -29,23 +29,24 @@ static void expire_conn(struct ibcm_conn *conn)
 }
 
 /* Turn @queue round once, in place, because displace.c must find its entries meanwhile. */
-static void expire_queue(struct list_head *queue, bool ending)
+static void expire_queue(unsigned int shards, struct list_head *queue, bool ending)
 {
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
 	unsigned int looks;
 
-	for (looks = 0; looks < LOOKS_MAX; looks++) {
-		spin_lock_irq(&ibcm_conn_lock);
+	for (looks = 0; looks < LOOKS_MAX && !list_empty(queue); looks++) {
+		locked = ibcm_lock(shards);
 		conn = list_first_entry_or_null(queue, struct ibcm_conn, queue);
 		if (!conn || conn->round == ibcm_conn_round) {
-			spin_unlock_irq(&ibcm_conn_lock);
+			ibcm_unlock(locked);
 			return;
 		}
 		conn->round = ibcm_conn_round;
 		list_move_tail(&conn->queue, queue);
 		if (ibcm_conn_is_due(conn) && !(ending && awaits_reader(conn)))
 			expire_conn(conn);
-		spin_unlock_irq(&ibcm_conn_lock);
+		ibcm_unlock(locked);
 		cond_resched();
 	}
 }
@@ -53,14 +54,16 @@ static void expire_queue(struct list_head *queue, bool ending)
 static void expire_due(struct work_struct *work)
 {
 	bool ending = ibcm_conn_gauges().ending;
-	unsigned int weight;
+	struct ibcm_locked locked;
+	unsigned int shard, weight;
 
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	ibcm_conn_round = !ibcm_conn_round;
-	spin_unlock_irq(&ibcm_conn_lock);
-	expire_queue(&ibcm_conn_timed, ending);
-	for (weight = 1; weight < IBCM_WEIGHTS; weight++)
-		expire_queue(&ibcm_conn_pending[IBCM_FORGETTABLE][weight], ending);
+	ibcm_unlock(locked);
+	expire_queue(IBCM_ALL_SHARDS, &ibcm_conn_timed, ending);
+	ibcm_for_each_shard(shard, IBCM_ALL_SHARDS)
+		for (weight = 1; weight < IBCM_WEIGHTS; weight++)
+			expire_queue(shard, &ibcm_conn_pending[shard][IBCM_FORGETTABLE][weight], ending);
 	queue_delayed_work(ibcm_wq, &expire_work, round_jiffies_relative(HZ));
 }
 

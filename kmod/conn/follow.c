@@ -15,22 +15,24 @@
 #include "conn/history.h"
 #include "conn/join.h"
 #include "conn/own.h"
+#include "conn/peers.h"
 #include "conn/select.h"
 
 /* An honest peer confirms a REP within a round trip. */
 #define OVERDUE_MS 1000
 
-static struct ibcm_conn *open_by_id(u32 id)
+/* As ibcm_conn_lock_id(), for a connection that our end still has. */
+static struct ibcm_conn *lock_open(struct ibcm_locked *locked, const struct ib_device *ibdev, u32 id)
 {
-	struct ibcm_conn *conn = ibcm_conn_tracking() ? ibcm_conn_by_id(id) : NULL;
+	struct ibcm_conn *conn = ibcm_conn_lock_id(locked, ibcm_shard_of(ibdev), id);
 
-	return conn && !conn->closed ? conn : NULL;
+	return conn && !conn->closed && ibcm_conn_tracking() ? conn : NULL;
 }
 
 /* An application may use its ID again. */
-static void vacate_id(u32 id)
+static void vacate_id(unsigned int shards, u32 id)
 {
-	struct ibcm_conn *old = ibcm_conn_by_id(id);
+	struct ibcm_conn *old = ibcm_conn_by_id(shards, id);
 
 	if (old)
 		ibcm_conn_remove(old);
@@ -71,24 +73,18 @@ static void gone(struct ibcm_conn *conn)
 		ibcm_conn_remove(conn);
 }
 
-/* A listener is getting the request, so its hint becomes an entry with ib_cm's ID. */
-static void took_request(u32 id, const struct ib_mad_hdr *req)
+/* A listener is getting the request, so its hint becomes an entry. ib_cm has just made the ID, on the device that got the request. */
+static void took_request(unsigned int shard, u32 id, const struct ib_mad_hdr *req)
 {
-	struct ibcm_conn *conn = ibcm_conn_by_request(req);
+	struct ibcm_conn *conn = ibcm_conn_by_request(shard, req);
 
 	if (!conn)
 		return;
-	vacate_id(id);
+	vacate_id(shard, id);
 	ibcm_conn_set_id(conn, id);
 	/* The guard took it for a repeat, but what it repeated has gone since. */
-	if (!conn->counted && !conn->doomed) {
-		struct ibcm_bundle_key key = { ibcm_conn_route(conn), ibcm_conn_listen(conn), conn->bundle->source };
-
-		if (ibcm_conn_is_at_max(&key, conn->max))
-			ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);
-		else
-			ibcm_conn_count(conn);
-	}
+	if (!conn->counted && !conn->doomed && !ibcm_conn_count(conn, conn->max))
+		ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);
 	ibcm_conn_set_listed(conn, !conn->doomed);
 	conn->deadline = jiffies + msecs_to_jiffies(ibcm_cm_lifetime_ms(req));
 }
@@ -99,10 +95,10 @@ static void took_reply(struct ibcm_conn *conn, const struct ib_mad_hdr *mad)
 	struct ibcm_cm_message rep;
 
 	ibcm_cm_parse(&rep, mad);
-	ibcm_conn_unindex_peer(conn);
+	ibcm_peers_remove(conn);
 	conn->peer = ibcm_rep_sender(&rep, conn->xrc);
 	conn->peer_guid = rep.guid;
-	ibcm_conn_index_peer(conn);
+	ibcm_peers_add(conn);
 	conn->replied = true;
 	ibcm_join(conn);
 	move_to(conn, IBCM_CONN_STATE_REPLIED);
@@ -121,7 +117,7 @@ static void finished(struct ibcm_conn *conn)
 		return;
 	}
 	closing(conn, IBCM_CLOSER_PEER);
-	ibcm_conn_unindex_peer(conn);
+	ibcm_peers_remove(conn);
 	conn->over = true;
 	conn->told = true;
 }
@@ -154,34 +150,38 @@ static bool follow_state(struct ibcm_conn *conn, enum ib_cm_state state, const s
 bool ibcm_follow_event(const struct ib_cm_id *id, const struct ib_mad_hdr *mad)
 {
 	u32 own_id = be32_to_cpu(id->local_id);
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
-	unsigned long flags;
 	bool in_step = true;
 
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
 	if (id->state == IB_CM_REQ_RCVD) {
-		took_request(own_id, mad);
+		locked = ibcm_lock(ibcm_shard_of(id->device));
+		took_request(locked.shards, own_id, mad);
 	} else {
-		conn = open_by_id(own_id);
+		conn = lock_open(&locked, id->device, own_id);
 		in_step = !conn || follow_state(conn, id->state, mad);
 	}
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_unlock(locked);
 	return in_step;
 }
 
+/* A buffer does not say which device it came from. */
 void ibcm_follow_released(const struct ib_mad_hdr *request)
 {
+	unsigned long shards = ibcm_conn_shards_with_request(request);
+	struct ibcm_locked locked;
 	struct ibcm_conn *hint;
-	unsigned long flags;
 
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	hint = ibcm_conn_by_request(request);
-	if (hint) {
-		/* It never was a connection, so it is not reported as one that was ended. */
-		hint->closer = IBCM_CLOSER_LOCAL;
-		ibcm_conn_remove(hint);
+	for (; shards; shards &= shards - 1) {
+		locked = ibcm_lock(__ffs64(shards));
+		hint = ibcm_conn_by_request(locked.shards, request);
+		if (hint) {
+			/* It never was a connection, so it is not reported as one that was ended. */
+			hint->closer = IBCM_CLOSER_LOCAL;
+			ibcm_conn_remove(hint);
+		}
+		ibcm_unlock(locked);
 	}
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 }
 
 /*
@@ -194,7 +194,7 @@ static void adopt_on(const struct ibcm_route *route, const struct ibcm_conn *mod
 	bool fits = !(ruled && ibcm_conn_has_forgotten()) && ibcm_make_room(&key);
 	struct ibcm_conn *conn;
 
-	vacate_id(model->own.id);
+	vacate_id(IBCM_ALL_SHARDS, model->own.id);
 	conn = ibcm_conn_add(model, &key);
 	ibcm_count(route->port, conn ? IBCM_COUNTER_CONN_ADOPTED : IBCM_COUNTER_CONN_UNTRACKED);
 	if (conn && ibcm_route_is_banned(route))
@@ -226,14 +226,11 @@ static noinline bool route_of_id(struct ib_cm_id *id, struct ibcm_route *route, 
 void ibcm_follow_path_asked(struct ib_cm_id *id)
 {
 	struct ibcm_route route;
-	unsigned long flags;
 	u32 peer_qpn;
 
 	if (!route_of_id(id, &route, &peer_qpn))
 		return;
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
 	ibcm_own_note_path(&route, peer_qpn);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
 	ibcm_port_put(route.port);
 }
 
@@ -247,32 +244,31 @@ static noinline void adopt(struct ib_cm_id *id, bool ruled)
 		.counted = true,
 		.adopted = true,
 	};
+	struct ibcm_locked locked;
 	struct ibcm_route route;
-	unsigned long flags;
 
 	if (!route_of_id(id, &route, &model.peer.qpn))
 		return;
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	if (ibcm_conn_tracking())
 		adopt_on(&route, &model, ruled);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_unlock(locked);
 	ibcm_port_put(route.port);
 }
 
 void ibcm_follow_accepting(struct ib_cm_id *id, bool ruled)
 {
 	enum ib_cm_state state = READ_ONCE(id->state);
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
-	unsigned long flags;
 
 	if (!ibcm_conn_tracking() || (state != IB_CM_REQ_RCVD && state != IB_CM_MRA_REQ_SENT))
 		return;
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	conn = open_by_id(be32_to_cpu(id->local_id));
+	conn = lock_open(&locked, id->device, be32_to_cpu(id->local_id));
 	/* From now on it must not be forgotten, or its REP would find no entry. */
 	if (conn && !conn->replied)
 		ibcm_conn_dequeue(conn);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_unlock(locked);
 	if (!conn)
 		adopt(id, ruled);
 }
@@ -291,7 +287,7 @@ static bool sent_request(const struct ibcm_route *route, const char *listen, con
 {
 	struct ibcm_bundle_key key = ibcm_bundle_key_of(route, listen);
 
-	vacate_id(model->own.id);
+	vacate_id(IBCM_ALL_SHARDS, model->own.id);
 	if (!ibcm_service_is_own(route->service))
 		ibcm_make_room(&key);
 	if (ibcm_route_has_peer(route) && ibcm_conn_add(model, &key))
@@ -303,7 +299,7 @@ static bool sent_request(const struct ibcm_route *route, const char *listen, con
 bool ibcm_follow_request(const struct ibcm_route *route, const char *listen, const struct ib_mad_hdr *mad,
 			 const struct ibcm_cm_message *request, struct ibcm_conn *model)
 {
-	unsigned long flags;
+	struct ibcm_locked locked;
 	bool entered;
 
 	model->own = request->sender;
@@ -312,9 +308,9 @@ bool ibcm_follow_request(const struct ibcm_route *route, const char *listen, con
 	model->sidr = request->attr == IBCM_CM_SIDR_REQ;
 	model->listed = !model->sidr;
 	model->xrc = ibcm_req_is_xrc(mad);
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	entered = ibcm_conn_tracking() && sent_request(route, listen, model);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_unlock(locked);
 	return entered;
 }
 
@@ -340,10 +336,8 @@ static void sent_reply(struct ibcm_conn *conn, struct ib_mad_hdr *rep, const str
 }
 
 /* ib_cm also answers messages that belong to no ID, and then echoes IDs that the peer chose. */
-static void sent_other(struct ib_mad_hdr *mad, const struct ibcm_cm_message *cm)
+static void sent_other(struct ibcm_conn *conn, struct ib_mad_hdr *mad, const struct ibcm_cm_message *cm)
 {
-	struct ibcm_conn *conn = open_by_id(cm->sender.id);
-
 	if (!conn || conn->over || conn->peer.id != cm->receiver_id)
 		return;
 	if (cm->attr == IBCM_CM_REP && !conn->replied) {
@@ -361,25 +355,25 @@ static void sent_other(struct ib_mad_hdr *mad, const struct ibcm_cm_message *cm)
 	}
 }
 
-void ibcm_follow_sent(struct ib_mad_hdr *mad)
+void ibcm_follow_sent(const struct ib_device *ibdev, struct ib_mad_hdr *mad)
 {
 	struct ibcm_cm_message cm;
-	unsigned long flags;
+	struct ibcm_locked locked;
+	struct ibcm_conn *conn;
 
 	ibcm_cm_parse(&cm, mad);
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	sent_other(mad, &cm);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	conn = lock_open(&locked, ibdev, cm.sender.id);
+	sent_other(conn, mad, &cm);
+	ibcm_unlock(locked);
 }
 
 void ibcm_follow_destroyed(const struct ib_cm_id *id)
 {
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
-	unsigned long flags;
 
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	conn = open_by_id(be32_to_cpu(id->local_id));
+	conn = lock_open(&locked, id->device, be32_to_cpu(id->local_id));
 	if (conn)
 		gone(conn);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_unlock(locked);
 }

@@ -25,7 +25,7 @@ void ibcm_follow_path_asked(struct ib_cm_id *id);
 bool ibcm_follow_request(const struct ibcm_route *route, const char *listen, const struct ib_mad_hdr *mad,
 			 const struct ibcm_cm_message *request, struct ibcm_conn *model);
 /* ib_cm is sending any other message, which this may rewrite. */
-void ibcm_follow_sent(struct ib_mad_hdr *mad);
+void ibcm_follow_sent(const struct ib_device *ibdev, struct ib_mad_hdr *mad);
 void ibcm_follow_destroyed(const struct ib_cm_id *id);
 
 #endif

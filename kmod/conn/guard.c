@@ -16,6 +16,7 @@
 #include "conn/guard.h"
 #include "conn/notice.h"
 #include "conn/own.h"
+#include "conn/peers.h"
 #include "conn/room.h"
 #include "host/bans.h"
 #include "host/source.h"
@@ -25,7 +26,7 @@
 /* A hint goes with its request's buffer. This is for one that never got as far as ib_cm. */
 #define HINT_MS 60000
 
-static bool aliases_used;	/* under ibcm_conn_lock */
+static bool aliases_used;	/* changes only under all shards */
 
 static void report_stranger(const struct ibcm_rx *rx, const struct ibcm_route *route)
 {
@@ -61,19 +62,6 @@ static bool is_anothers(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
 	return conn && !ibcm_route_peer_sent(ibcm_conn_route(conn), rx);
 }
 
-/* The entries that a GUID and a sender's numbers lead to. */
-struct namesakes {
-	u64 guid;
-	struct ibcm_conn *by_id, *by_qpn;
-};
-
-static struct namesakes namesakes_of(u64 guid, struct ibcm_cm_side sender)
-{
-	return (struct namesakes){
-		guid, ibcm_conn_by_peer_id(guid, sender.id), ibcm_conn_by_peer_qpn(guid, sender.qpn)
-	};
-}
-
 static u64 alias_of(const struct ibcm_source *source, u64 guid)
 {
 	return siphash_2u64(ibcm_source_full_key(source), guid, &ibcm_secret);
@@ -87,18 +75,17 @@ static u64 alias_of(const struct ibcm_source *source, u64 guid)
  * The GUIDs of older connections are not known. So a QP number that one of those has is
  * enough for an alias, though not for calling the sender a stranger.
  */
-static struct namesakes own_namesakes(const struct ibcm_rx *rx, struct ibcm_cm_side sender,
-				      struct ibcm_conn **taken)
+static struct ibcm_namesakes own_namesakes(const struct ibcm_rx *rx, struct ibcm_cm_side sender,
+					   struct ibcm_conn **taken)
 {
-	struct namesakes given = namesakes_of(rx->cm.guid, sender), aliased;
+	struct ibcm_namesakes given = ibcm_peers_find(rx->cm.guid, sender), aliased;
 	bool is_new = !given.by_id && !given.by_qpn;
 	bool may_be_taken = is_new && ibcm_peer_qpn_is_anothers(rx, sender.qpn);
 
 	*taken = NULL;
-	/* The usual case, which needs no hash. */
 	if (!aliases_used && is_new && !may_be_taken)
 		return given;
-	aliased = namesakes_of(alias_of(&rx->source, rx->cm.guid), sender);
+	aliased = ibcm_peers_find(alias_of(&rx->source, rx->cm.guid), sender);
 	if (aliased.by_id || aliased.by_qpn)
 		return aliased;
 	if (is_anothers(rx, given.by_id))
@@ -108,11 +95,18 @@ static struct namesakes own_namesakes(const struct ibcm_rx *rx, struct ibcm_cm_s
 	return *taken || may_be_taken ? aliased : given;
 }
 
-/* The same, and write that GUID into the message. */
-static struct namesakes settle_guid(const struct ibcm_rx *rx, struct ibcm_cm_side sender)
+/* With one shard. False if own_namesakes() would give no alias to a sender who has no namesake. */
+static bool may_need_alias(const struct ibcm_rx *rx)
+{
+	return ibcm_peer_qpn_is_anothers(rx, rx->cm.sender.qpn) ||
+	       (aliases_used && ibcm_peers_have(alias_of(&rx->source, rx->cm.guid), rx->cm.sender));
+}
+
+/* As own_namesakes(), and write that GUID into the message. */
+static struct ibcm_namesakes settle_guid(const struct ibcm_rx *rx, struct ibcm_cm_side sender)
 {
 	struct ibcm_conn *taken;
-	struct namesakes own = own_namesakes(rx, sender, &taken);
+	struct ibcm_namesakes own = own_namesakes(rx, sender, &taken);
 
 	if (taken)
 		report_stranger(rx, ibcm_conn_route(taken));
@@ -125,30 +119,35 @@ static struct namesakes settle_guid(const struct ibcm_rx *rx, struct ibcm_cm_sid
 	return own;
 }
 
+static bool is_at_max(const struct ibcm_bundle_key *key, u32 max)
+{
+	return max && ibcm_bundles_counted(key) >= max;
+}
+
 bool ibcm_guard_is_at_max(const struct ibcm_route *route, const char *listen, u32 max)
 {
 	struct ibcm_bundle_key key = ibcm_bundle_key_of(route, listen);
-	unsigned long flags;
+	struct ibcm_locked locked;
 	bool reached;
 
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	reached = ibcm_conn_tracking() && ibcm_conn_is_at_max(&key, max);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	locked = ibcm_lock(ibcm_port_shard(route->port));
+	reached = ibcm_conn_tracking() && is_at_max(&key, max);
+	ibcm_unlock(locked);
 	return reached;
 }
 
 bool ibcm_guard_is_under_way(const struct ibcm_rx *rx)
 {
 	struct ibcm_conn *first, *taken;
-	unsigned long flags;
+	struct ibcm_locked locked;
 	bool under_way;
 
 	if (rx->cm.attr != IBCM_CM_REQ)
 		return false;
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
+	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	first = own_namesakes(rx, rx->cm.sender, &taken).by_id;
 	under_way = first && !first->doomed;
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_unlock(locked);
 	return under_way;
 }
 
@@ -161,7 +160,7 @@ static bool enter_hint(struct ibcm_conn **hint, u64 peer_guid, const struct ibcm
 		return false;
 	*hint = NULL;
 	conn->peer_guid = peer_guid;
-	ibcm_conn_index_peer(conn);
+	ibcm_peers_add(conn);
 	ibcm_conn_pend(conn, IBCM_FORGETTABLE, HINT_MS);
 	return true;
 }
@@ -170,7 +169,7 @@ static bool enter_hint(struct ibcm_conn **hint, u64 peer_guid, const struct ibcm
  * ib_cm will take this request for a repeat or for a restart, so it needs no place and always
  * passes. But the entry that it repeats may go before ib_cm gets to it, so it still has a hint.
  */
-static void pass_repeat(const struct ibcm_rx *rx, struct namesakes own, const struct ibcm_bundle_key *key,
+static void pass_repeat(const struct ibcm_rx *rx, struct ibcm_namesakes own, const struct ibcm_bundle_key *key,
 			struct ibcm_conn **hint)
 {
 	struct ibcm_conn *first = own.by_id;
@@ -183,50 +182,78 @@ static void pass_repeat(const struct ibcm_rx *rx, struct namesakes own, const st
 		ibcm_conn_forget(NULL);
 }
 
+/* With all shards. */
 static enum ibcm_cause enter_request(const struct ibcm_rx *rx, const struct ibcm_bundle_key *key, u32 max,
 				     struct ibcm_conn **hint)
 {
-	struct ibcm_conn *stale = ibcm_conn_by_request(rx->mad), *conn = *hint;
-	struct namesakes own;
+	struct ibcm_namesakes own = settle_guid(rx, rx->cm.sender);
+	struct ibcm_conn *conn = *hint;
 
-	/* The last request in this buffer did not reach ib_cm. */
-	if (stale)
-		ibcm_conn_remove(stale);
-	if (!rx->cm.delivered)
-		return IBCM_CAUSE_NONE;
-
-	own = settle_guid(rx, rx->cm.sender);
 	if (own.by_id || own.by_qpn) {
 		pass_repeat(rx, own, key, hint);
 		return IBCM_CAUSE_NONE;
 	}
-	if (ibcm_conn_is_at_max(key, max))
+	if (is_at_max(key, max))
 		return IBCM_CAUSE_MAX_CONNECTIONS;
 	/* A selftest has one connection on a port, and displaces nobody for it. */
 	if ((!rx->trial && !ibcm_make_room(key)) || !enter_hint(hint, own.guid, key))
 		return IBCM_CAUSE_TABLE_FULL;
-	ibcm_conn_count(conn);
+	ibcm_conn_count(conn, 0);
 	return IBCM_CAUSE_NONE;
+}
+
+/*
+ * The usual request has no namesake and finds plenty of room. So it concerns no other entry, and needs only
+ * its own shard. For any other this changes nothing, and gives false.
+ */
+static bool enter_alone(const struct ibcm_rx *rx, const struct ibcm_bundle_key *key, struct ibcm_conn **hint,
+			enum ibcm_cause *cause)
+{
+	struct ibcm_conn *conn = *hint;
+
+	if (!conn || !ibcm_room_is_ample(key) || may_need_alias(rx) || !ibcm_peers_add_first(conn))
+		return false;
+	if (!ibcm_conn_insert(conn, key)) {
+		ibcm_peers_remove(conn);
+		return false;
+	}
+	*hint = NULL;
+	if (ibcm_conn_count(conn, conn->max)) {
+		ibcm_conn_pend(conn, IBCM_FORGETTABLE, HINT_MS);
+	} else {
+		ibcm_conn_remove(conn);
+		*cause = IBCM_CAUSE_MAX_CONNECTIONS;
+	}
+	return true;
 }
 
 enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_route *route,
 				   const char *listen, u32 max)
 {
 	struct ibcm_bundle_key key = { route, listen, ibcm_rx_source_key(rx) };
-	struct ibcm_conn *hint = ibcm_conn_alloc();
+	struct ibcm_conn *hint = ibcm_conn_alloc(), *stale;
 	enum ibcm_cause cause = IBCM_CAUSE_NONE;
-	unsigned long flags;
+	struct ibcm_locked locked;
 
 	if (hint) {
 		hint->request = rx->mad;
 		hint->peer = rx->cm.sender;
+		hint->peer_guid = rx->cm.guid;
 		hint->max = max;
 		memcpy(hint->data, rx->cm.data, sizeof(hint->data));
 	}
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	if (ibcm_conn_tracking())
-		cause = enter_request(rx, &key, max, &hint);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	locked = ibcm_lock(ibcm_port_shard(rx->port));
+	/* The last request in this buffer did not reach ib_cm. */
+	stale = ibcm_conn_by_request(locked.shards, rx->mad);
+	if (stale)
+		ibcm_conn_remove(stale);
+	if (ibcm_conn_tracking() && rx->cm.delivered && !enter_alone(rx, &key, &hint, &cause)) {
+		ibcm_unlock(locked);
+		locked = ibcm_lock(IBCM_ALL_SHARDS);
+		if (ibcm_conn_tracking())
+			cause = enter_request(rx, &key, max, &hint);
+	}
+	ibcm_unlock(locked);
 	ibcm_conn_free(hint);
 	return cause;
 }
@@ -307,17 +334,17 @@ static noinline struct reply_verdict hear_reply(const struct ibcm_rx *rx)
 {
 	struct reply_verdict verdict = { IBCM_OWN_UNDECIDED, true };
 	struct ibcm_conn_view view;
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
-	unsigned long flags;
 	bool awaited;
 
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	conn = ibcm_conn_tracking() ? ibcm_conn_by_id(rx->cm.receiver_id) : NULL;
+	locked = ibcm_lock(IBCM_ALL_SHARDS);
+	conn = ibcm_conn_tracking() ? ibcm_conn_by_id(IBCM_ALL_SHARDS, rx->cm.receiver_id) : NULL;
 	awaited = conn && !conn->ending && takes_reply(rx, conn) && ibcm_route_end_sent(ibcm_conn_route(conn), rx);
 	if (awaited)
 		note_loop(rx, conn);
 	awaited = awaited && ibcm_conn_copy(conn, &view);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	ibcm_unlock(locked);
 	if (awaited) {
 		verdict.outcome = judge_reply(rx, &view.route, &view.conn);
 		verdict.since = view.conn.since;
@@ -346,20 +373,21 @@ static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn, const 
 	}
 
 	/* These numbers are the peer's from now on, although ib_cm has yet to take them. */
-	ibcm_conn_unindex_peer(conn);
+	ibcm_peers_remove(conn);
 	guid = settle_guid(rx, sender).guid;
 	conn->peer = sender;
 	conn->peer_guid = guid;
 	conn->reply_passed = true;
-	ibcm_conn_index_peer(conn);
+	ibcm_peers_add(conn);
 	return true;
 }
 
 /* A client that stops waiting does not know our ID, and gives its GUID. */
 static bool guard_withdrawal(const struct ibcm_rx *rx)
 {
-	struct namesakes own = settle_guid(rx, (struct ibcm_cm_side){ rx->cm.sender.id, NO_QPN });
-	const struct ibcm_conn *older = own.by_id ? NULL : ibcm_conn_by_peer_id(0, rx->cm.sender.id);
+	struct ibcm_cm_side sender = { rx->cm.sender.id, NO_QPN };
+	struct ibcm_namesakes own = settle_guid(rx, sender);
+	const struct ibcm_conn *older = own.by_id ? NULL : ibcm_peers_find(0, sender).by_id;
 
 	if (older && older->older && is_stranger(rx, older))
 		return false;
@@ -390,21 +418,23 @@ static bool guard_ending(u16 attr, struct ibcm_conn *conn)
 	return pass;
 }
 
-static bool guard_message(const struct ibcm_rx *rx, const struct reply_verdict *verdict)
+static bool is_withdrawal(const struct ibcm_cm_message *cm)
+{
+	return cm->attr == IBCM_CM_REJ && cm->guid_offset;
+}
+
+/* @conn is the entry that has our ID in the message, or NULL. */
+static bool guard_message(const struct ibcm_rx *rx, struct ibcm_conn *conn, const struct reply_verdict *verdict)
 {
 	const struct ibcm_cm_message *cm = &rx->cm;
 	bool reply = cm->attr == IBCM_CM_REP;
-	struct ibcm_conn *conn;
 
 	if (!ibcm_conn_tracking())
 		return !reply || guard_unknown_reply(rx);
-	if (cm->attr == IBCM_CM_REJ && cm->guid_offset)
+	if (is_withdrawal(cm))
 		return guard_withdrawal(rx);
-	/* A SIDR REP has one ID, which is ours. */
 	if (cm->attr == IBCM_CM_SIDR_REP)
-		return !is_stranger(rx, ibcm_conn_by_id(cm->sender.id));
-
-	conn = ibcm_conn_by_id(cm->receiver_id);
+		return !is_stranger(rx, conn);
 	if (!conn && cm->attr == IBCM_CM_DREQ)
 		return guard_unknown_dreq(rx);
 	if (!conn)
@@ -418,18 +448,32 @@ static bool guard_message(const struct ibcm_rx *rx, const struct reply_verdict *
 	return true;
 }
 
+/* True if the message can concern other entries or pairs than @conn. */
+static bool needs_all_shards(const struct ibcm_cm_message *cm, const struct ibcm_conn *conn)
+{
+	return cm->attr == IBCM_CM_REP || is_withdrawal(cm) || (cm->attr == IBCM_CM_DREQ && !conn);
+}
+
 bool ibcm_guard(const struct ibcm_rx *rx)
 {
+	/* A SIDR REP has one ID, which is ours. */
+	u32 id = rx->cm.attr == IBCM_CM_SIDR_REP ? rx->cm.sender.id : rx->cm.receiver_id;
 	struct reply_verdict verdict = {};
-	unsigned long flags;
+	struct ibcm_locked locked;
+	struct ibcm_conn *conn;
 	bool pass;
 
 	if (rx->cm.attr < IBCM_CM_MRA || rx->cm.attr > IBCM_CM_APR || ibcm_notice_is_ours(rx->mad))
 		return true;
 	if (rx->cm.attr == IBCM_CM_REP && (ibcm_bans_exist() || ibcm_own_is_ruled(IBCM_SCOPE_OUT)))
 		verdict = hear_reply(rx);
-	spin_lock_irqsave(&ibcm_conn_lock, flags);
-	pass = guard_message(rx, &verdict);
-	spin_unlock_irqrestore(&ibcm_conn_lock, flags);
+	conn = ibcm_conn_lock_id(&locked, ibcm_port_shard(rx->port), id);
+	if (needs_all_shards(&rx->cm, conn)) {
+		ibcm_unlock(locked);
+		locked = ibcm_lock(IBCM_ALL_SHARDS);
+		conn = ibcm_conn_by_id(IBCM_ALL_SHARDS, id);
+	}
+	pass = guard_message(rx, conn, &verdict);
+	ibcm_unlock(locked);
 	return pass;
 }

@@ -21,7 +21,7 @@ struct ibcm_visit {
 
 void ibcm_history_exit(void);
 
-/* Under ibcm_conn_lock: a connection is established; or a queue pair is connected without the CM. */
+/* Under its shard: a connection is established; or a queue pair is connected without the CM. */
 void ibcm_history_note_entry(const struct ibcm_conn *conn);
 void ibcm_history_note_pair(const struct ibcm_pair *pair);
 /* Take over a record of an earlier module's, and its count of lost ones. */

@@ -9,7 +9,7 @@ static DECLARE_WAIT_QUEUE_HEAD(released);
 
 bool ibcm_hold_try(struct ibcm_pair *pair)
 {
-	lockdep_assert_held(&ibcm_conn_lock);
+	ibcm_assert_locked(ibcm_pair_shard(pair));
 	if (pair->holder)
 		return false;
 	pair->holder = current;
@@ -19,9 +19,10 @@ bool ibcm_hold_try(struct ibcm_pair *pair)
 /* Uses @spare up if there is no record. */
 static struct ibcm_pair *try_hold(struct ibcm_device *device, u32 qpn, struct ibcm_pair **spare)
 {
+	struct ibcm_locked locked;
 	struct ibcm_pair *pair;
 
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(ibcm_shard_of(device->ibdev));
 	pair = ibcm_pair_find(device, qpn);
 	if (!pair && *spare) {
 		swap(pair, *spare);
@@ -31,7 +32,7 @@ static struct ibcm_pair *try_hold(struct ibcm_device *device, u32 qpn, struct ib
 		pair = ERR_PTR(-ENOENT);
 	else if (!ibcm_hold_try(pair))
 		pair = ERR_PTR(pair->holder == current ? -EDEADLK : -EBUSY);
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	return pair;
 }
 
@@ -62,17 +63,21 @@ static void wake_holders(void)
 
 void ibcm_release(struct ibcm_pair *pair)
 {
-	spin_lock_irq(&ibcm_conn_lock);
+	struct ibcm_locked locked;
+
+	locked = ibcm_lock(ibcm_pair_shard(pair));
 	pair->holder = NULL;
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	wake_holders();
 }
 
 void ibcm_release_and_free(struct ibcm_pair *pair)
 {
-	spin_lock_irq(&ibcm_conn_lock);
+	struct ibcm_locked locked;
+
+	locked = ibcm_lock(ibcm_pair_shard(pair));
 	ibcm_pair_remove(pair);
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	wake_holders();
 	kfree(pair);
 }
@@ -86,18 +91,19 @@ void ibcm_hold_unwatch(struct ibcm_device *device)
 
 void ibcm_hold_forget(struct ibcm_device *device, bool destroyed_only)
 {
+	struct ibcm_locked locked;
 	struct ibcm_pair *pair;
 	u64 cursor = 0;
 
 	do {
 		cond_resched();
-		spin_lock_irq(&ibcm_conn_lock);
-		pair = ibcm_pair_next(&cursor);
+		locked = ibcm_lock(ibcm_shard_of(device->ibdev));
+		pair = ibcm_pair_next(locked.shards, &cursor);
 		if (pair && pair->device == device && (!destroyed_only || (!pair->holder && !pair->qp))) {
 			ibcm_pair_remove(pair);
 			kfree(pair);
 		}
-		spin_unlock_irq(&ibcm_conn_lock);
+		ibcm_unlock(locked);
 	} while (pair);
 }
 
@@ -106,6 +112,7 @@ void ibcm_hold_set_owner(struct ibcm_pair *pair, struct task_struct *task)
 {
 	const struct ib_pd *pd = pair->qp->pd;
 	struct ibcm_owner owner = {};
+	struct ibcm_locked locked;
 
 	if (task) {
 		owner.pid = task->tgid;
@@ -116,9 +123,9 @@ void ibcm_hold_set_owner(struct ibcm_pair *pair, struct task_struct *task)
 	} else {
 		strscpy(owner.name, pd && pd->res.kern_name ? pd->res.kern_name : "kernel", sizeof(owner.name));
 	}
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(ibcm_pair_shard(pair));
 	pair->owner = owner;
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 }
 
 /* A queue pair that has not been given a port yet is taken to be on the first. */
@@ -164,13 +171,14 @@ bool ibcm_hold_query(const struct ibcm_pair *pair, struct ibcm_route *route, u32
 
 void ibcm_hold_look(struct ibcm_pair *pair, struct task_struct *task)
 {
+	struct ibcm_locked locked;
 	struct ibcm_route route;
 	u32 peer_qpn;
 
 	if (ibcm_pair_is_live(pair) || !ibcm_hold_query(pair, &route, &peer_qpn))
 		return;
 	ibcm_hold_set_owner(pair, task);
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(ibcm_pair_shard(pair));
 	ibcm_pair_connect(pair, &route, peer_qpn, IBCM_CONN_KIND_UNKNOWN, true);
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 }

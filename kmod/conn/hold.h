@@ -28,7 +28,7 @@ static inline bool ibcm_qp_state_is_live(enum ib_qp_state state)
  * and unless @wait is set, -EBUSY if another does.
  */
 struct ibcm_pair *ibcm_hold(struct ibcm_device *device, struct ib_qp *qp, gfp_t gfp, bool wait);
-/* The same for a record at hand, under ibcm_conn_lock. False if it is held. */
+/* The same for a record at hand, under its shard. False if it is held. */
 bool ibcm_hold_try(struct ibcm_pair *pair);
 void ibcm_release(struct ibcm_pair *pair);
 void ibcm_release_and_free(struct ibcm_pair *pair);

@@ -6,6 +6,7 @@
  */
 #include "conn/inherit.h"
 #include "conn/join.h"
+#include "conn/peers.h"
 
 static void complete_route(struct ibcm_legacy *legacy, const struct ibcm_route *found)
 {
@@ -65,7 +66,7 @@ static noinline int inherit_entry(struct ibcm_legacy *legacy, struct ibcm_conn *
 	}
 	conn->since = legacy->since;
 	conn->looped = legacy->route.initiated && ibcm_conn_is_looped(conn, conn->peer.id);
-	ibcm_conn_index_peer(conn);
+	ibcm_peers_add(conn);
 	ibcm_join(conn);
 	return 0;
 }
@@ -86,7 +87,7 @@ static int inherit_locked(struct ibcm_legacy *legacy)
 	}
 	if (!ibcm_conn_tracking())
 		return 0;
-	found = ibcm_conn_by_id(legacy->own.id);
+	found = ibcm_conn_by_id(IBCM_ALL_SHARDS, legacy->own.id);
 	if (!found)
 		return alone ? inherit_entry(legacy, NULL, pair) : 0;
 	if (!found->older || found->ending || !list_empty(&found->queue) || found->peer.id != legacy->peer.id ||
@@ -97,12 +98,13 @@ static int inherit_locked(struct ibcm_legacy *legacy)
 
 int ibcm_inherit(struct ibcm_legacy *legacy)
 {
+	struct ibcm_locked locked;
 	int err;
 
 	rcu_read_lock();
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	err = inherit_locked(legacy);
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	rcu_read_unlock();
 	return err;
 }

@@ -11,6 +11,7 @@
 /* Value: a serial number, above the connection's ID. If one is lost, the RTU joins the two. */
 static struct ibcm_slot expected[1024];
 static u32 expected_count;
+static DEFINE_SPINLOCK(expected_lock);
 
 static u64 expected_key(const struct ibcm_device *device, u32 qpn)
 {
@@ -50,8 +51,10 @@ void ibcm_join(struct ibcm_conn *conn)
 
 	if (!ibcm_pair_is_live(pair)) {
 		key = expected_key(route->port->device, conn->own.qpn);
+		spin_lock(&expected_lock);
 		expected_count++;
 		*ibcm_cache_find(expected, key) = (struct ibcm_slot){ key, (u64)expected_count << 32 | conn->own.id };
+		spin_unlock(&expected_lock);
 	} else if (!pair->joined && belongs(conn, pair, &pair->route, pair->peer_qpn)) {
 		ibcm_pair_join(pair, conn->own.id, route, ibcm_conn_listen(conn));
 		if (conn->ending)
@@ -63,8 +66,12 @@ struct ibcm_conn *ibcm_join_expecting(const struct ibcm_pair *pair, const struct
 				      u32 peer_qpn)
 {
 	u64 key = expected_key(pair->device, pair->qpn);
-	const struct ibcm_slot *slot = ibcm_cache_find(expected, key);
-	struct ibcm_conn *conn = slot->key == key ? ibcm_conn_by_id((u32)slot->value) : NULL;
+	struct ibcm_conn *conn;
+	struct ibcm_slot slot;
 
+	spin_lock(&expected_lock);
+	slot = *ibcm_cache_find(expected, key);
+	spin_unlock(&expected_lock);
+	conn = slot.key == key ? ibcm_conn_by_id(ibcm_pair_shard(pair), (u32)slot.value) : NULL;
 	return conn && belongs(conn, pair, route, peer_qpn) ? conn : NULL;
 }

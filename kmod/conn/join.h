@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds out which queue pair belongs to which of the CM's connections. All need ibcm_conn_lock. */
+/* Finds out which queue pair belongs to which of the CM's connections. Both need the device's shard. */
 #ifndef IBCM_CONN_JOIN_H
 #define IBCM_CONN_JOIN_H
 

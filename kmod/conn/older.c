@@ -16,6 +16,7 @@
 #include "conn/history.h"
 #include "conn/join.h"
 #include "conn/older.h"
+#include "conn/peers.h"
 #include "port/cm_ids.h"
 #include "port/via.h"
 
@@ -130,7 +131,7 @@ static bool take_state(struct ibcm_conn *model, enum ib_cm_state state)
 static void adopt_found(struct adoption *a, const struct rdma_restrack_entry *res, u32 qpn)
 {
 	struct ibcm_port *port = ibcm_device_port(a->device, a->rdma_id->port_num);
-	struct ibcm_conn *conn = ibcm_conn_by_id(be32_to_cpu(a->id.local_id));
+	struct ibcm_conn *conn = ibcm_conn_by_id(IBCM_ALL_SHARDS, be32_to_cpu(a->id.local_id));
 	const struct ibcm_pair *pair = ibcm_pair_find(a->device, qpn);
 	struct ibcm_bundle_key key;
 
@@ -156,7 +157,7 @@ static void adopt_found(struct adoption *a, const struct rdma_restrack_entry *re
 			return;
 		a->adopted = true;
 		/* Its GUID is not known, so it is found under 0. */
-		ibcm_conn_index_peer(conn);
+		ibcm_peers_add(conn);
 		ibcm_join(conn);
 		/* In a swap, the earlier module's history says which service was really asked for. */
 		if (conn->opened && !READ_ONCE(ibcm_paused))
@@ -175,16 +176,17 @@ static void adopt_listed(u32 id, u32 qpn, void *context)
 {
 	struct adoption *a = context;
 	struct rdma_restrack_entry *res = rdma_restrack_get_byid(a->device->ibdev, RDMA_RESTRACK_CM_ID, id);
+	struct ibcm_locked locked;
 
 	if (IS_ERR(res))
 		return;
 	rcu_read_lock();
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	if (!ibcm_conn_tracking() || !find_ids(a, res))
 		a->failed = true;
 	else if (a->rdma_id->qp_type != IB_QPT_UD)
 		adopt_found(a, res, qpn);
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	rcu_read_unlock();
 	rdma_restrack_put(res);
 }
@@ -192,19 +194,20 @@ static void adopt_listed(u32 id, u32 qpn, void *context)
 /* A program can use the CM only through rdma_cm. So those of its queue pairs that are left over use none. */
 static void settle_leftovers(const struct ibcm_device *device)
 {
+	struct ibcm_locked locked;
 	struct ibcm_pair *pair;
 	u64 cursor = 0;
 
 	do {
 		cond_resched();
-		spin_lock_irq(&ibcm_conn_lock);
-		pair = ibcm_conn_tracking() ? ibcm_pair_next(&cursor) : NULL;
+		locked = ibcm_lock(ibcm_shard_of(device->ibdev));
+		pair = ibcm_conn_tracking() ? ibcm_pair_next(locked.shards, &cursor) : NULL;
 		if (pair && pair->device == device && pair->kind == IBCM_CONN_KIND_UNKNOWN && pair->owner.pid) {
 			pair->kind = IBCM_CONN_KIND_VERBS;
 			if (ibcm_pair_is_live(pair))
 				ibcm_history_note_pair(pair);
 		}
-		spin_unlock_irq(&ibcm_conn_lock);
+		ibcm_unlock(locked);
 	} while (pair);
 }
 

@@ -7,6 +7,7 @@
 
 /* Value: when it was noted. Only this host's own programs can add to it. */
 static struct ibcm_slot granted[4096];
+static DEFINE_SPINLOCK(granted_lock);
 
 static void announce(const struct ibcm_own_case *own, const struct ibcm_ruling *ruling,
 		     const struct ibcm_member *ban)
@@ -71,14 +72,22 @@ void ibcm_own_complete(struct ibcm_conn_view *view)
 
 static void grant(u64 key)
 {
+	unsigned long flags;
+
+	spin_lock_irqsave(&granted_lock, flags);
 	*ibcm_cache_find(granted, key) = (struct ibcm_slot){ key, get_jiffies_64() };
+	spin_unlock_irqrestore(&granted_lock, flags);
 }
 
 static bool is_granted(u64 key)
 {
-	const struct ibcm_slot *slot = ibcm_cache_find(granted, key);
+	struct ibcm_slot slot;
+	unsigned long flags;
 
-	return slot->key == key && get_jiffies_64() - slot->value < IBCM_PATH_SECONDS * HZ;
+	spin_lock_irqsave(&granted_lock, flags);
+	slot = *ibcm_cache_find(granted, key);
+	spin_unlock_irqrestore(&granted_lock, flags);
+	return slot.key == key && get_jiffies_64() - slot.value < IBCM_PATH_SECONDS * HZ;
 }
 
 static u64 path_key(const struct ibcm_route *route, u32 peer_qpn)

@@ -45,7 +45,7 @@ enum ibcm_own_outcome ibcm_own_judge(const struct ibcm_own_case *own);
 void ibcm_own_complete(struct ibcm_conn_view *view);
 
 /*
- * The rest are under ibcm_conn_lock. They remember things for IBCM_PATH_SECONDS.
+ * The rest remember things for IBCM_PATH_SECONDS.
  *
  * A server connects its queue pair before any message names that. What shows that it uses the
  * CM is that ib_cm has just given its process this very path.

@@ -5,10 +5,22 @@
 LIST_HEAD(ibcm_pairs_condemned);
 LIST_HEAD(ibcm_pairs_untold);
 
-static struct rb_root pairs, older_pairs;
-static u32 pairs_alone;
+static struct pair_shard {
+	struct rb_root pairs;
+	u32 alone;
+} ____cacheline_aligned_in_smp pair_shards[IBCM_SHARDS];
+
+static DEFINE_SPINLOCK(older_lock);
+static struct rb_root older_pairs;	/* under older_lock */
+static bool has_older_pairs;		/* so that most requests need not take it */
 /* Those of the CM's connections are its IDs, which have 32 bits. */
-static u64 last_handle = U32_MAX;
+static atomic64_t last_handle = ATOMIC64_INIT(U32_MAX);
+
+static struct pair_shard *pair_shard_of(const struct ibcm_pair *pair)
+{
+	ibcm_assert_locked(ibcm_pair_shard(pair));
+	return &pair_shards[ibcm_pair_shard(pair)];
+}
 
 /* Pairs with one number are neighbours, whatever their devices. No place is 0. */
 static u64 pair_place(u32 qpn, u32 device_index)
@@ -31,47 +43,64 @@ static bool pair_less(struct rb_node *a, const struct rb_node *b)
 	return place_of_pair(pair_of(a)) < place_of_pair(pair_of(b));
 }
 
-struct ibcm_pair *ibcm_pair_next(u64 *cursor)
+static struct ibcm_pair *pair_after(unsigned int shard, u64 place)
 {
-	struct rb_node *node = pairs.rb_node, *after = NULL;
+	struct rb_node *node = pair_shards[shard].pairs.rb_node, *after = NULL;
 
+	ibcm_assert_locked(shard);
 	while (node) {
-		if (*cursor < place_of_pair(pair_of(node))) {
+		if (place < place_of_pair(pair_of(node))) {
 			after = node;
 			node = node->rb_left;
 		} else {
 			node = node->rb_right;
 		}
 	}
-	if (after)
-		*cursor = place_of_pair(pair_of(after));
 	return pair_of(after);
+}
+
+struct ibcm_pair *ibcm_pair_next(unsigned int shards, u64 *cursor)
+{
+	struct ibcm_pair *pair, *first = NULL;
+	unsigned int shard;
+
+	ibcm_for_each_shard(shard, shards) {
+		pair = pair_after(shard, *cursor);
+		if (pair && (!first || place_of_pair(pair) < place_of_pair(first)))
+			first = pair;
+	}
+	if (first)
+		*cursor = place_of_pair(first);
+	return first;
 }
 
 struct ibcm_pair *ibcm_pair_find(const struct ibcm_device *device, u32 qpn)
 {
-	u64 cursor = pair_place(qpn, device->ibdev->index) - 1;
-	struct ibcm_pair *pair = ibcm_pair_next(&cursor);
+	struct ibcm_pair *pair = pair_after(ibcm_shard_of(device->ibdev), pair_place(qpn, device->ibdev->index) - 1);
 
 	return pair && pair->qpn == qpn && pair->device == device ? pair : NULL;
 }
 
 void ibcm_pair_insert(struct ibcm_pair *pair)
 {
-	RB_CLEAR_NODE(&pair->by_peer);
 	INIT_LIST_HEAD(&pair->queue);
-	rb_add(&pair->by_number, &pairs, pair_less);
+	rb_add(&pair->by_number, &pair_shard_of(pair)->pairs, pair_less);
 }
 
 void ibcm_pair_remove(struct ibcm_pair *pair)
 {
 	ibcm_pair_set_state(pair, IBCM_PAIR_IDLE);
-	rb_erase(&pair->by_number, &pairs);
+	rb_erase(&pair->by_number, &pair_shard_of(pair)->pairs);
 }
 
 u32 ibcm_pairs_alone(void)
 {
-	return pairs_alone;
+	unsigned int shard;
+	u32 count = 0;
+
+	ibcm_for_each_shard(shard, IBCM_ALL_SHARDS)
+		count += pair_shards[shard].alone;
+	return count;
 }
 
 static bool is_alone(const struct ibcm_pair *pair)
@@ -107,27 +136,45 @@ static bool older_less(struct rb_node *a, const struct rb_node *b)
 static void index_older(struct ibcm_pair *pair)
 {
 	struct ibcm_source peer;
+	u64 key = 0;
 
-	if (!RB_EMPTY_NODE(&pair->by_peer))
-		rb_erase(&pair->by_peer, &older_pairs);
-	RB_CLEAR_NODE(&pair->by_peer);
-	if (!pair->older || !ibcm_pair_is_live(pair) || !ibcm_route_has_peer(&pair->route))
+	if (pair->older && ibcm_pair_is_live(pair) && ibcm_route_has_peer(&pair->route)) {
+		ibcm_source_init(&peer, pair->route.port, &pair->route.ends[0].peer, NULL);
+		key = ibcm_source_key(&peer) | 1;
+	}
+	if (key == pair->peer_key)
 		return;
-	ibcm_source_init(&peer, pair->route.port, &pair->route.ends[0].peer, NULL);
-	pair->peer_key = ibcm_source_key(&peer) | 1;
-	rb_add(&pair->by_peer, &older_pairs, older_less);
+	spin_lock(&older_lock);
+	if (pair->peer_key)
+		rb_erase(&pair->by_peer, &older_pairs);
+	pair->peer_key = key;
+	if (key)
+		rb_add(&pair->by_peer, &older_pairs, older_less);
+	WRITE_ONCE(has_older_pairs, !RB_EMPTY_ROOT(&older_pairs));
+	spin_unlock(&older_lock);
+}
+
+void ibcm_pair_enqueue(struct ibcm_pair *pair, struct list_head *queue)
+{
+	spin_lock(&ibcm_queues_lock);
+	list_add_tail(&pair->queue, queue);
+	spin_unlock(&ibcm_queues_lock);
 }
 
 void ibcm_pair_set_state(struct ibcm_pair *pair, enum ibcm_pair_state state)
 {
-	pairs_alone -= is_alone(pair);
+	pair_shard_of(pair)->alone -= is_alone(pair);
 	pair->state = state;
 	pair->joined &= state != IBCM_PAIR_IDLE;
-	pairs_alone += is_alone(pair);
+	pair_shard_of(pair)->alone += is_alone(pair);
 	index_older(pair);
-	list_del_init(&pair->queue);
+	if (!list_empty(&pair->queue)) {
+		spin_lock(&ibcm_queues_lock);
+		list_del_init(&pair->queue);
+		spin_unlock(&ibcm_queues_lock);
+	}
 	if (state == IBCM_PAIR_CONDEMNED)
-		list_add_tail(&pair->queue, &ibcm_pairs_condemned);
+		ibcm_pair_enqueue(pair, &ibcm_pairs_condemned);
 }
 
 void ibcm_pair_condemn(struct ibcm_pair *pair, bool quiet)
@@ -148,7 +195,7 @@ void ibcm_pair_connect(struct ibcm_pair *pair, const struct ibcm_route *route, u
 	pair->older = older;
 	pair->reported = false;
 	pair->by_cm = false;
-	pair->handle = ++last_handle;
+	pair->handle = atomic64_inc_return(&last_handle);
 	pair->since = ktime_get_boottime_ns();
 	ibcm_pair_set_state(pair, IBCM_PAIR_CONNECTED);
 }
@@ -164,7 +211,7 @@ void ibcm_pair_join(struct ibcm_pair *pair, u32 id, const struct ibcm_route *rou
 {
 	struct ibcm_route *own = &pair->route;
 
-	pairs_alone--;
+	pair_shard_of(pair)->alone--;
 	pair->joined = true;
 	pair->handle = id;
 	pair->kind = IBCM_CONN_KIND_CM;
@@ -179,7 +226,7 @@ void ibcm_pair_join(struct ibcm_pair *pair, u32 id, const struct ibcm_route *rou
 void ibcm_pair_part(struct ibcm_pair *pair)
 {
 	pair->joined = false;
-	pairs_alone++;
+	pair_shard_of(pair)->alone++;
 }
 
 /* A DREQ does not say which device it is for, so the sender may have that number on any. */
@@ -189,7 +236,7 @@ const struct ibcm_route *ibcm_pair_of_another(const struct ibcm_rx *rx, u32 qpn)
 	u64 cursor = pair_place(qpn, 0) - 1;
 	const struct ibcm_pair *pair;
 
-	while ((pair = ibcm_pair_next(&cursor)) && pair->qpn == qpn) {
+	while ((pair = ibcm_pair_next(IBCM_ALL_SHARDS, &cursor)) && pair->qpn == qpn) {
 		if (!ibcm_pair_is_live(pair))
 			continue;
 		if (!ibcm_route_has_peer(&pair->route) || ibcm_route_end_sent(&pair->route, rx))
@@ -202,6 +249,13 @@ const struct ibcm_route *ibcm_pair_of_another(const struct ibcm_rx *rx, u32 qpn)
 
 bool ibcm_peer_qpn_is_anothers(const struct ibcm_rx *rx, u32 qpn)
 {
-	return rb_find(&(struct peer_pair){ qpn }, &older_pairs, order_older) &&
-	       !rb_find(&(struct peer_pair){ qpn, ibcm_rx_source_key(rx) | 1 }, &older_pairs, order_older);
+	bool anothers;
+
+	if (!READ_ONCE(has_older_pairs))
+		return false;
+	spin_lock(&older_lock);
+	anothers = rb_find(&(struct peer_pair){ qpn }, &older_pairs, order_older) &&
+		   !rb_find(&(struct peer_pair){ qpn, ibcm_rx_source_key(rx) | 1 }, &older_pairs, order_older);
+	spin_unlock(&older_lock);
+	return anothers;
 }

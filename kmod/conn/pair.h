@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What we know of each queue pair that can be connected. A peer has access for as long as one is
- * live, whatever the CM says. Every caller holds ibcm_conn_lock, and nothing here sleeps.
+ * live, whatever the CM says. Each caller holds the shard of the device, and nothing here sleeps.
  */
 #ifndef IBCM_CONN_PAIR_H
 #define IBCM_CONN_PAIR_H
 
+#include "conn/shard.h"
 #include "host/route.h"
 
 struct ib_qp;
@@ -36,7 +37,7 @@ struct ibcm_pair {
 	bool has_pkey_index;		/* it was set while we looked */
 	/* The rest describes its last connection. */
 	u32 peer_qpn;
-	u64 peer_key;			/* if it is older */
+	u64 peer_key;			/* while it is in by_peer, and otherwise 0 */
 	u64 handle;			/* if it has been joined, the ID of that entry */
 	u64 since;
 	struct ibcm_owner owner;
@@ -51,8 +52,13 @@ struct ibcm_pair {
 	char listen[IBCM_NAME_MAX + 1];	/* that admitted it; may be empty */
 };
 
-/* The pairs that are to be cut, and those whose owners have yet to learn of it. */
+/* The pairs that are to be cut, and those whose owners have yet to learn of it. Reading these needs all shards. */
 extern struct list_head ibcm_pairs_condemned, ibcm_pairs_untold;
+
+static inline unsigned int ibcm_pair_shard(const struct ibcm_pair *pair)
+{
+	return ibcm_shard_of(pair->device->ibdev);
+}
 
 static inline bool ibcm_pair_is_live(const struct ibcm_pair *pair)
 {
@@ -77,9 +83,9 @@ static inline bool ibcm_route_has_peer(const struct ibcm_route *route)
 void ibcm_pair_insert(struct ibcm_pair *pair);
 void ibcm_pair_remove(struct ibcm_pair *pair);
 struct ibcm_pair *ibcm_pair_find(const struct ibcm_device *device, u32 qpn);
-/* A walk through all. The first pair past @cursor, which starts at 0 and moves there. */
-struct ibcm_pair *ibcm_pair_next(u64 *cursor);
-/* How many are live, and not joined. */
+/* A walk through those of @shards. The first pair past @cursor, which starts at 0 and moves there. */
+struct ibcm_pair *ibcm_pair_next(unsigned int shards, u64 *cursor);
+/* With all shards. How many are live, and not joined. */
 u32 ibcm_pairs_alone(void);
 
 /* An idle pair has been connected to @peer_qpn. Its owner is set already. */
@@ -88,6 +94,8 @@ void ibcm_pair_connect(struct ibcm_pair *pair, const struct ibcm_route *route, u
 /* A live pair now has the ends of @route. */
 void ibcm_pair_reroute(struct ibcm_pair *pair, const struct ibcm_route *route);
 void ibcm_pair_set_state(struct ibcm_pair *pair, enum ibcm_pair_state state);
+/* Put one that is in no list into one of those above. */
+void ibcm_pair_enqueue(struct ibcm_pair *pair, struct list_head *queue);
 /* Does nothing to one that is not live. */
 void ibcm_pair_condemn(struct ibcm_pair *pair, bool quiet);
 /* The entry with @id, @route and @listen stands for @pair; and no longer does. It keeps the service. */
@@ -95,9 +103,9 @@ void ibcm_pair_join(struct ibcm_pair *pair, u32 id, const struct ibcm_route *rou
 void ibcm_pair_part(struct ibcm_pair *pair);
 
 /*
- * For the guard, about connections of which we lack the CM's numbers. The first gives the route of
- * one that our queue pair @qpn has with another host than the sender of @rx, or NULL. The second
- * is true if other hosts' queue pairs with that number have older connections here, and the sender's has none.
+ * For the guard, about connections of which we lack the CM's numbers. The first needs all shards. It gives the
+ * route of one that our queue pair @qpn has with another host than the sender of @rx, or NULL. The second needs any
+ * shard. It is true if other hosts' queue pairs with that number have older connections here, and the sender's has none.
  */
 const struct ibcm_route *ibcm_pair_of_another(const struct ibcm_rx *rx, u32 qpn);
 bool ibcm_peer_qpn_is_anothers(const struct ibcm_rx *rx, u32 qpn);

@@ -36,6 +36,21 @@ u64 ibcm_room_bytes_max(void)
 	return bytes_for(ibcm_room_entries_max());
 }
 
+/* Each shard may be about to add an entry. Since none takes less than IBCM_ENTRY_BYTES, their number fits too. */
+static bool fits_amply(u64 bytes, u64 entries)
+{
+	return bytes + IBCM_SHARDS * IBCM_ENTRY_BYTES_MAX <= entries * IBCM_ENTRY_BYTES;
+}
+
+bool ibcm_room_is_ample(const struct ibcm_bundle_key *key)
+{
+	u32 share = READ_ONCE(table_source_size);
+	u64 bytes = ibcm_bundles_bytes_at_most();
+
+	return fits_amply(bytes, ibcm_room_entries_max()) &&
+	       (fits_amply(bytes, share) || fits_amply(ibcm_bundles_of(key->source).bytes, share));
+}
+
 static bool fits_limit(struct ibcm_sum used, u32 more_bytes, u64 entries)
 {
 	return used.count < entries && used.bytes + more_bytes <= bytes_for(entries);
@@ -43,6 +58,7 @@ static bool fits_limit(struct ibcm_sum used, u32 more_bytes, u64 entries)
 
 bool ibcm_room_is_left(const struct ibcm_bundle_key *key, u32 beyond)
 {
+	ibcm_assert_locked(IBCM_ALL_SHARDS);
 	return fits_limit(ibcm_bundles_in_all(), ibcm_bundle_first_bytes(key), (u64)ibcm_room_entries_max() + beyond);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The limits of the table of connections, in entries and in bytes, in all and for each source.
- * The owner serializes the calls. They do not sleep.
+ * Nothing here sleeps.
  */
 #ifndef IBCM_CONN_ROOM_H
 #define IBCM_CONN_ROOM_H
@@ -11,6 +11,11 @@
 /* These two need no lock. */
 u32 ibcm_room_entries_max(void);
 u64 ibcm_room_bytes_max(void);
+
+/* With one shard. True if both limits surely leave room for an entry with @key, whatever the other shards add meanwhile. */
+bool ibcm_room_is_ample(const struct ibcm_bundle_key *key);
+
+/* The rest are exact, and need all shards. */
 
 /* How much of the table is used, in percent, if @left_out of its entries do not count. */
 u32 ibcm_room_fill(u32 left_out);

@@ -176,15 +176,16 @@ static enum certainty is_selected(const struct ibcm_selection *selection, struct
 /* As ibcm_conn_next(), among the live queue pairs. With @alone, among those that have no entry. */
 static bool next_pair(u64 *cursor, struct ibcm_conn_view *view, bool alone)
 {
+	struct ibcm_locked locked;
 	struct ibcm_pair *pair;
 	bool copied;
 
 	do {
 		cond_resched();
-		spin_lock_irq(&ibcm_conn_lock);
-		pair = ibcm_pair_next(cursor);
+		locked = ibcm_lock(IBCM_ALL_SHARDS);
+		pair = ibcm_pair_next(locked.shards, cursor);
 		copied = ibcm_pair_is_live(pair) && !(alone && pair->joined) && ibcm_conn_copy_pair(pair, view);
-		spin_unlock_irq(&ibcm_conn_lock);
+		ibcm_unlock(locked);
 	} while (pair && !copied);
 	return copied;
 }
@@ -213,17 +214,18 @@ static bool end_entry(struct ibcm_conn *conn)
 /* The queue pair that @view was made of, if it still has that connection. Returns true if one ends. */
 static bool end_pair(const struct ibcm_conn_view *view)
 {
+	struct ibcm_locked locked;
 	struct ibcm_pair *pair;
 	bool ends;
 
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(ibcm_port_shard(view->route.port));
 	pair = ibcm_pair_find(view->route.port->device, view->conn.own.qpn);
 	ends = ibcm_pair_is_live(pair) && pair->since == view->pair_since;
 	if (ends && pair->joined)
-		ends = end_entry(ibcm_conn_by_id(pair->handle));
+		ends = end_entry(ibcm_conn_by_id(locked.shards, pair->handle));
 	else if (ends)
 		ibcm_pair_condemn(pair, false);
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	return ends;
 }
 
@@ -233,10 +235,11 @@ static bool end_pair(const struct ibcm_conn_view *view)
  */
 static bool end_at(const struct ibcm_conn_cursor *cursor, const struct ibcm_conn *selected)
 {
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
 	bool ends = false;
 
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(cursor->shard);
 	conn = ibcm_conn_at(cursor);
 	/* A hint's place is its buffer, which another host's request may have by now. */
 	if (conn && conn->since != selected->since)
@@ -253,7 +256,7 @@ static bool end_at(const struct ibcm_conn_cursor *cursor, const struct ibcm_conn
 		ends = conn->listed;
 		ibcm_conn_doom(conn, IBCM_CLOSER_ADMINISTRATOR);
 	}
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	return ends;
 }
 

@@ -54,16 +54,17 @@ static int try_number(struct census *census, u32 id)
 /* Queue pairs that are made meanwhile can get numbers that we have tried already. */
 static int try_recorded_numbers(struct census *census)
 {
+	struct ibcm_locked locked;
 	struct ibcm_pair *pair;
 	u64 cursor = 0;
 	int err = 0;
 	u32 qpn;
 
 	do {
-		spin_lock_irq(&ibcm_conn_lock);
-		pair = ibcm_pair_next(&cursor);
+		locked = ibcm_lock(ibcm_shard_of(census->device->ibdev));
+		pair = ibcm_pair_next(locked.shards, &cursor);
 		qpn = pair && pair->device == census->device ? pair->qpn : 0;
-		spin_unlock_irq(&ibcm_conn_lock);
+		ibcm_unlock(locked);
 		if (qpn)
 			err = try_number(census, qpn);
 		cond_resched();

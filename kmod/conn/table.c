@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hash.h>
 
-#include "base/forest.h"
 #include "base/shared.h"
+#include "conn/peers.h"
 #include "conn/report.h"
 #include "conn/room.h"
 #include "conn/table.h"
@@ -10,24 +10,24 @@
 /* So many entries fit in the smallest slab. */
 static_assert(4096 / sizeof(struct ibcm_conn) * IBCM_ENTRY_BYTES >= 4096);
 
-DEFINE_SPINLOCK(ibcm_conn_lock);
-LIST_HEAD(ibcm_conn_timed);
-struct list_head ibcm_conn_pending[IBCM_PENDING_KINDS][IBCM_WEIGHTS];
-bool ibcm_conn_round;
-
-static struct kmem_cache *conn_cache;
-static struct ibcm_forest by_id[2], by_peer_id, by_peer_qpn;
-static struct ibcm_conn_gauges gauges;
-static u32 forgettable;
-static bool tracking, has_forgotten;
+/* Some bits of an ID choose among so many trees, so that a search among few entries takes a step or two. */
+#define ID_TREES 1024
 
 /* Hints come first, so a walk cannot miss one that gets its ID meanwhile. */
 enum { RANK_HINT = 1, RANK_WITH_ID };
 
-struct peer_key {
-	u64 guid;
-	u32 number;
-};
+LIST_HEAD(ibcm_conn_timed);
+struct list_head ibcm_conn_pending[IBCM_SHARDS][IBCM_PENDING_KINDS][IBCM_WEIGHTS] ____cacheline_aligned_in_smp;
+bool ibcm_conn_round;
+
+static struct table_shard {
+	struct ibcm_conn_gauges gauges;
+	u32 forgettable;
+	struct rb_root by_id[RANK_WITH_ID * ID_TREES] ____cacheline_aligned_in_smp;
+} table_shards[IBCM_SHARDS];
+
+static struct kmem_cache *conn_cache;
+static bool tracking, has_forgotten;
 
 #define ORDER(a, b) ((a) < (b) ? -1 : (a) > (b))
 
@@ -36,27 +36,30 @@ static struct ibcm_conn *conn_of(const struct rb_node *node)
 	return rb_entry_safe(node, struct ibcm_conn, by_id);
 }
 
-static struct ibcm_conn_cursor place_of_hint(const struct ib_mad_hdr *mad)
+static struct table_shard *shard_with(const struct ibcm_conn *conn)
 {
-	return (struct ibcm_conn_cursor){ RANK_HINT, hash_64((unsigned long)mad, 32), (unsigned long)mad };
+	ibcm_assert_locked(conn->shard);
+	return &table_shards[conn->shard];
+}
+
+static struct ibcm_conn_cursor place_of_hint(unsigned int shard, const struct ib_mad_hdr *mad)
+{
+	return (struct ibcm_conn_cursor){ shard, RANK_HINT, hash_64((unsigned long)mad, 32), (unsigned long)mad };
+}
+
+static struct ibcm_conn_cursor place_of_id(unsigned int shard, u32 id)
+{
+	return (struct ibcm_conn_cursor){ shard, RANK_WITH_ID, id };
 }
 
 static struct ibcm_conn_cursor place_of(const struct ibcm_conn *conn)
 {
-	if (conn->has_id)
-		return (struct ibcm_conn_cursor){ RANK_WITH_ID, conn->own.id };
-	return place_of_hint(conn->request);
+	return conn->has_id ? place_of_id(conn->shard, conn->own.id) : place_of_hint(conn->shard, conn->request);
 }
 
 static struct rb_root *tree_at(struct ibcm_conn_cursor place)
 {
-	return ibcm_tree_of(&by_id[place.rank == RANK_WITH_ID], place.id);
-}
-
-/* Many hosts have the same numbers. */
-static struct rb_root *peer_tree(struct ibcm_forest *index, u64 guid, u32 number)
-{
-	return ibcm_tree_of(index, hash_64(guid ^ number, IBCM_FOREST_BITS));
+	return &table_shards[place.shard].by_id[(place.rank == RANK_WITH_ID) * ID_TREES + place.id % ID_TREES];
 }
 
 static int order_place(const void *key, const struct rb_node *node)
@@ -68,82 +71,73 @@ static int order_place(const void *key, const struct rb_node *node)
 	       ORDER(wanted->request, found.request);
 }
 
-static int order_peer_id(const void *key, const struct rb_node *node)
-{
-	const struct ibcm_conn *conn = rb_entry(node, struct ibcm_conn, by_peer_id);
-	const struct peer_key *wanted = key;
-
-	return ORDER(wanted->number, conn->peer.id) ?: ORDER(wanted->guid, conn->peer_guid);
-}
-
-static int order_peer_qpn(const void *key, const struct rb_node *node)
-{
-	const struct ibcm_conn *conn = rb_entry(node, struct ibcm_conn, by_peer_qpn);
-	const struct peer_key *wanted = key;
-
-	return ORDER(wanted->number, conn->peer.qpn) ?: ORDER(wanted->guid, conn->peer_guid);
-}
-
-/* As rb_add(), by a key. Among equals the new node comes last. */
-static void link_node(struct rb_root *root, struct rb_node *node, const void *key,
-		      int (*order)(const void *key, const struct rb_node *node))
-{
-	struct rb_node **link = &root->rb_node, *parent = NULL;
-
-	while (*link) {
-		parent = *link;
-		link = order(key, parent) < 0 ? &parent->rb_left : &parent->rb_right;
-	}
-	rb_link_node(node, parent, link);
-	rb_insert_color(node, root);
-}
-
-static void unlink_node(struct rb_root *root, struct rb_node *node)
-{
-	if (!RB_EMPTY_NODE(node))
-		rb_erase(node, root);
-	RB_CLEAR_NODE(node);
-}
-
 struct ibcm_conn *ibcm_conn_at(const struct ibcm_conn_cursor *cursor)
 {
-	lockdep_assert_held(&ibcm_conn_lock);
+	ibcm_assert_locked(cursor->shard);
 	return conn_of(rb_find(cursor, tree_at(*cursor), order_place));
 }
 
-struct ibcm_conn *ibcm_conn_by_id(u32 id)
+struct ibcm_conn *ibcm_conn_by_id(unsigned int shards, u32 id)
 {
-	return ibcm_conn_at(&(struct ibcm_conn_cursor){ RANK_WITH_ID, id });
+	struct ibcm_conn_cursor place;
+	struct ibcm_conn *conn;
+	unsigned int shard;
+
+	ibcm_for_each_shard(shard, shards) {
+		place = place_of_id(shard, id);
+		conn = ibcm_conn_at(&place);
+		if (conn)
+			return conn;
+	}
+	return NULL;
 }
 
-struct ibcm_conn *ibcm_conn_by_request(const struct ib_mad_hdr *request)
+struct ibcm_conn *ibcm_conn_by_request(unsigned int shard, const struct ib_mad_hdr *request)
 {
-	struct ibcm_conn_cursor place = place_of_hint(request);
+	struct ibcm_conn_cursor place = place_of_hint(shard, request);
 
 	return ibcm_conn_at(&place);
 }
 
-struct ibcm_conn *ibcm_conn_by_peer_id(u64 guid, u32 id)
+/* No change to a tree empties it for a moment, so this needs no lock. */
+static bool may_be_at(struct ibcm_conn_cursor place)
 {
-	struct peer_key wanted = { guid, id };
-
-	return rb_entry_safe(rb_find_first(&wanted, peer_tree(&by_peer_id, guid, id), order_peer_id),
-			     struct ibcm_conn, by_peer_id);
+	return !RB_EMPTY_ROOT(tree_at(place));
 }
 
-struct ibcm_conn *ibcm_conn_by_peer_qpn(u64 guid, u32 qpn)
+unsigned long ibcm_conn_shards_with_request(const struct ib_mad_hdr *request)
 {
-	struct peer_key wanted = { guid, qpn };
+	unsigned long shards = 0;
+	unsigned int shard;
 
-	return rb_entry_safe(rb_find_first(&wanted, peer_tree(&by_peer_qpn, guid, qpn), order_peer_qpn),
-			     struct ibcm_conn, by_peer_qpn);
+	ibcm_for_each_shard(shard, IBCM_ALL_SHARDS)
+		shards |= may_be_at(place_of_hint(shard, request)) << shard;
+	return shards;
 }
 
-/* The first connection past @cursor, which moves there. The order is by rank, tree and ID. */
+/* An entry never changes its shard. The first is locked even if it is empty, since older.c may be adding the entry. */
+struct ibcm_conn *ibcm_conn_lock_id(struct ibcm_locked *locked, unsigned int first, u32 id)
+{
+	struct ibcm_conn *conn;
+	unsigned int shard;
+
+	*locked = ibcm_lock(first);
+	conn = ibcm_conn_by_id(first, id);
+	for (shard = 0; !conn && shard < IBCM_SHARDS; shard++) {
+		if (shard == first || !may_be_at(place_of_id(shard, id)))
+			continue;
+		ibcm_unlock(*locked);
+		*locked = ibcm_lock(shard);
+		conn = ibcm_conn_by_id(shard, id);
+	}
+	return conn;
+}
+
+/* The first entry past @cursor in its shard, in the order of rank, tree and ID. It moves there, or to the next shard. */
 static struct ibcm_conn *advance(struct ibcm_conn_cursor *cursor)
 {
-	struct rb_node *node = tree_at(*cursor)->rb_node, *after = NULL;
-	unsigned int i = (cursor->rank == RANK_WITH_ID) * IBCM_FOREST_TREES + cursor->id % IBCM_FOREST_TREES;
+	struct rb_root *tree = tree_at(*cursor), *end = table_shards[cursor->shard].by_id + RANK_WITH_ID * ID_TREES;
+	struct rb_node *node = tree->rb_node, *after = NULL;
 
 	while (node) {
 		if (order_place(cursor, node) < 0) {
@@ -153,38 +147,39 @@ static struct ibcm_conn *advance(struct ibcm_conn_cursor *cursor)
 			node = node->rb_right;
 		}
 	}
-	while (!after && ++i < ARRAY_SIZE(by_id) * IBCM_FOREST_TREES)
-		after = rb_first(ibcm_tree_of(&by_id[i / IBCM_FOREST_TREES], i));
-	if (after)
-		*cursor = place_of(conn_of(after));
+	while (!after && ++tree < end)
+		after = rb_first(tree);
+	*cursor = after ? place_of(conn_of(after)) : (struct ibcm_conn_cursor){ cursor->shard + 1 };
 	return conn_of(after);
 }
 
-/* Connections that no listen decided count too, such as those from before the first apply. */
-bool ibcm_conn_is_at_max(const struct ibcm_bundle_key *key, u32 max)
+bool ibcm_conn_count(struct ibcm_conn *conn, u32 max)
 {
-	struct ibcm_bundle_key undecided = { key->route, "", key->source };
-
-	return max && ibcm_bundles_counted(&undecided) + (*key->listen ? ibcm_bundles_counted(key) : 0) >= max;
-}
-
-void ibcm_conn_count(struct ibcm_conn *conn)
-{
-	conn->counted = true;
-	ibcm_bundle_count(conn->bundle, 1);
+	conn->counted = ibcm_bundle_count(conn->bundle, max);
+	return conn->counted;
 }
 
 static void uncount(struct ibcm_conn *conn)
 {
-	ibcm_bundle_count(conn->bundle, -conn->counted);
+	if (conn->counted)
+		ibcm_bundle_uncount(conn->bundle);
 	conn->counted = false;
 }
 
 static void link_by_id(struct ibcm_conn *conn)
 {
 	struct ibcm_conn_cursor place = place_of(conn);
+	struct rb_root *tree = tree_at(place);
+	struct rb_node **link = &tree->rb_node, *parent = NULL, *node;
 
-	link_node(tree_at(place), &conn->by_id, &place, order_place);
+	while (*link) {
+		parent = *link;
+		link = order_place(&place, parent) < 0 ? &parent->rb_left : &parent->rb_right;
+	}
+	/* may_be_at() reads the root meanwhile, so that must be written in one piece. */
+	rb_link_node(&conn->by_id, parent, &node);
+	WRITE_ONCE(*link, node);
+	rb_insert_color(&conn->by_id, tree);
 }
 
 struct ibcm_conn *ibcm_conn_alloc(void)
@@ -204,17 +199,15 @@ void ibcm_conn_free(struct ibcm_conn *conn)
 
 bool ibcm_conn_insert(struct ibcm_conn *conn, const struct ibcm_bundle_key *key)
 {
-	lockdep_assert_held(&ibcm_conn_lock);
-	conn->bundle = ibcm_bundle_get(key);
+	conn->shard = ibcm_port_shard(key->route->port);
+	conn->bundle = ibcm_bundle_get(conn->shard, key);
 	if (!conn->bundle)
 		return false;
 	if (conn->counted)
-		ibcm_conn_count(conn);
-	RB_CLEAR_NODE(&conn->by_peer_id);
-	RB_CLEAR_NODE(&conn->by_peer_qpn);
+		ibcm_conn_count(conn, 0);
 	INIT_LIST_HEAD(&conn->queue);
 	link_by_id(conn);
-	gauges.states[conn->state] += conn->listed;
+	shard_with(conn)->gauges.states[conn->state] += conn->listed;
 	return true;
 }
 
@@ -225,6 +218,7 @@ struct ibcm_conn *ibcm_conn_add(const struct ibcm_conn *model, const struct ibcm
 	if (!conn)
 		return NULL;
 	*conn = *model;
+	conn->indexed = false;
 	conn->since = ktime_get_boottime_ns();
 	if (ibcm_conn_insert(conn, key))
 		return conn;
@@ -237,11 +231,11 @@ bool ibcm_conn_reroute(struct ibcm_conn *conn, const struct ibcm_route *route)
 {
 	struct ibcm_bundle *bundle;
 
-	bundle = ibcm_bundle_get(&(struct ibcm_bundle_key){ route, ibcm_conn_listen(conn), conn->bundle->source });
+	bundle = ibcm_bundle_get(conn->shard, &(struct ibcm_bundle_key){ route, ibcm_conn_listen(conn), conn->bundle->source });
 	if (!bundle)
 		return false;
 	swap(bundle, conn->bundle);
-	ibcm_bundle_put(bundle);
+	ibcm_bundle_put(conn->shard, bundle);
 	return true;
 }
 
@@ -253,25 +247,10 @@ void ibcm_conn_set_id(struct ibcm_conn *conn, u32 id)
 	link_by_id(conn);
 }
 
-void ibcm_conn_index_peer(struct ibcm_conn *conn)
-{
-	struct peer_key key = { conn->peer_guid, conn->peer.id };
-
-	link_node(peer_tree(&by_peer_id, key.guid, key.number), &conn->by_peer_id, &key, order_peer_id);
-	key.number = conn->peer.qpn;
-	link_node(peer_tree(&by_peer_qpn, key.guid, key.number), &conn->by_peer_qpn, &key, order_peer_qpn);
-}
-
-void ibcm_conn_unindex_peer(struct ibcm_conn *conn)
-{
-	unlink_node(peer_tree(&by_peer_id, conn->peer_guid, conn->peer.id), &conn->by_peer_id);
-	unlink_node(peer_tree(&by_peer_qpn, conn->peer_guid, conn->peer.qpn), &conn->by_peer_qpn);
-}
-
 bool ibcm_conn_is_looped(const struct ibcm_conn *conn, u32 peer_id)
 {
 	const struct ibcm_near_end *local = &ibcm_conn_route(conn)->local;
-	const struct ibcm_conn *twin = ibcm_conn_by_id(peer_id);
+	const struct ibcm_conn *twin = ibcm_conn_by_id(IBCM_ALL_SHARDS, peer_id);
 	const struct ibcm_peer *client;
 
 	if (!twin || twin->peer.id != conn->own.id || ibcm_conn_route(twin)->initiated)
@@ -307,8 +286,8 @@ void ibcm_conn_condemn_pair(const struct ibcm_conn *conn)
 
 void ibcm_conn_set_state(struct ibcm_conn *conn, enum ibcm_conn_state state)
 {
-	gauges.states[conn->state] -= conn->listed;
-	gauges.states[state] += conn->listed;
+	shard_with(conn)->gauges.states[conn->state] -= conn->listed;
+	shard_with(conn)->gauges.states[state] += conn->listed;
 	conn->state = state;
 	if (state == IBCM_CONN_STATE_ESTABLISHED) {
 		conn->opened = true;
@@ -318,13 +297,13 @@ void ibcm_conn_set_state(struct ibcm_conn *conn, enum ibcm_conn_state state)
 
 void ibcm_conn_set_ending(struct ibcm_conn *conn, enum ibcm_ending ending)
 {
-	gauges.ending += (ending == IBCM_ENDING_NOW) - (conn->ending == IBCM_ENDING_NOW);
+	shard_with(conn)->gauges.ending += (ending == IBCM_ENDING_NOW) - (conn->ending == IBCM_ENDING_NOW);
 	conn->ending = ending;
 }
 
 void ibcm_conn_set_listed(struct ibcm_conn *conn, bool listed)
 {
-	gauges.states[conn->state] += listed - conn->listed;
+	shard_with(conn)->gauges.states[conn->state] += listed - conn->listed;
 	conn->listed = listed;
 }
 
@@ -336,37 +315,51 @@ void ibcm_conn_doom(struct ibcm_conn *conn, enum ibcm_closer closer)
 	uncount(conn);
 }
 
+/* Whether the entry is in a queue changes only under its own shard, although its neighbours may. */
+static void take_off_queue(struct ibcm_conn *conn)
+{
+	if (conn->weight) {
+		list_del_init(&conn->queue);
+		shard_with(conn)->forgettable -= conn->pending == IBCM_FORGETTABLE;
+	} else if (!list_empty(&conn->queue)) {
+		spin_lock(&ibcm_queues_lock);
+		list_del_init(&conn->queue);
+		spin_unlock(&ibcm_queues_lock);
+	}
+}
+
 void ibcm_conn_dequeue(struct ibcm_conn *conn)
 {
-	list_del_init(&conn->queue);
-	if (!conn->weight)
-		return;
-	ibcm_bundle_pend(conn->bundle, -1);
-	forgettable -= conn->pending == IBCM_FORGETTABLE;
+	take_off_queue(conn);
+	if (conn->weight)
+		ibcm_bundle_pend(conn->bundle, -1);
 	conn->weight = 0;
 }
 
-static void move_to_queue(struct ibcm_conn *conn, struct list_head *queue, u32 ms)
+static void put_on_queue(struct ibcm_conn *conn, struct list_head *queue, u32 ms)
 {
 	conn->deadline = jiffies + msecs_to_jiffies(ms);
 	conn->round = ibcm_conn_round;
-	list_move_tail(&conn->queue, queue);
+	list_add_tail(&conn->queue, queue);
 }
 
 void ibcm_conn_enqueue(struct ibcm_conn *conn, struct list_head *queue, u32 ms)
 {
 	ibcm_conn_dequeue(conn);
-	move_to_queue(conn, queue, ms);
+	spin_lock(&ibcm_queues_lock);
+	put_on_queue(conn, queue, ms);
+	spin_unlock(&ibcm_queues_lock);
 }
 
 void ibcm_conn_pend(struct ibcm_conn *conn, enum ibcm_pending kind, u32 ms)
 {
 	u32 count = ibcm_bundle_pend(conn->bundle, !conn->weight);
 
-	forgettable += (kind == IBCM_FORGETTABLE) - (conn->weight && conn->pending == IBCM_FORGETTABLE);
+	take_off_queue(conn);
+	shard_with(conn)->forgettable += kind == IBCM_FORGETTABLE;
 	conn->pending = kind;
 	conn->weight = ibcm_weight_of(count);
-	move_to_queue(conn, &ibcm_conn_pending[kind][conn->weight], ms);
+	put_on_queue(conn, &ibcm_conn_pending[conn->shard][kind][conn->weight], ms);
 }
 
 void ibcm_conn_write_off(struct ibcm_conn *conn)
@@ -390,32 +383,32 @@ void ibcm_conn_close(struct ibcm_conn *conn)
 	pair = ibcm_conn_pair(conn);
 	if (pair)
 		ibcm_pair_part(pair);
-	ibcm_conn_unindex_peer(conn);
-	gauges.closings += !!conn->ending;
+	ibcm_peers_remove(conn);
+	shard_with(conn)->gauges.closings += !!conn->ending;
 	ibcm_conn_write_off(conn);
 }
 
 void ibcm_conn_remove(struct ibcm_conn *conn)
 {
-	lockdep_assert_held(&ibcm_conn_lock);
 	ibcm_conn_close(conn);
 	ibcm_conn_set_ending(conn, IBCM_ENDING_NO);
 	rb_erase(&conn->by_id, tree_at(place_of(conn)));
 	ibcm_conn_dequeue(conn);
-	ibcm_bundle_put(conn->bundle);
+	ibcm_bundle_put(conn->shard, conn->bundle);
 	kmem_cache_free(conn_cache, conn);
 }
 
 void ibcm_conn_forget(struct ibcm_conn *conn)
 {
-	has_forgotten |= !conn || !conn->closed;
+	if (!conn || !conn->closed)
+		WRITE_ONCE(has_forgotten, true);
 	if (conn)
 		ibcm_conn_remove(conn);
 }
 
 bool ibcm_conn_has_forgotten(void)
 {
-	return has_forgotten;
+	return READ_ONCE(has_forgotten);
 }
 
 static void view_pair(struct ibcm_conn_view *view, const struct ibcm_pair *pair)
@@ -426,14 +419,16 @@ static void view_pair(struct ibcm_conn_view *view, const struct ibcm_pair *pair)
 	view->pair_state = pair ? pair->state : IBCM_PAIR_IDLE;
 }
 
-/* A port outlives its connections, because conn_port_close() takes the lock. */
+/* A port outlives its connections, because conn_port_close() takes their lock. */
 bool ibcm_conn_copy(const struct ibcm_conn *conn, struct ibcm_conn_view *view)
 {
 	const struct ibcm_route *route = ibcm_conn_route(conn);
 	const struct ibcm_pair *pair = ibcm_conn_pair(conn);
+	const size_t links = offsetof(struct ibcm_conn, bundle);
 	unsigned int i;
 
-	view->conn = *conn;
+	/* Its links are of no use, and another shard may be changing them. */
+	memcpy((u8 *)&view->conn + links, (const u8 *)conn + links, sizeof(*conn) - links);
 	memcpy(&view->route, route, ibcm_route_size(route));
 	strscpy(view->listen, ibcm_conn_listen(conn), sizeof(view->listen));
 	view->handle = conn->has_id ? conn->own.id : IBCM_NO_HANDLE;
@@ -455,7 +450,7 @@ bool ibcm_conn_copy_pair(const struct ibcm_pair *pair, struct ibcm_conn_view *vi
 	};
 
 	if (pair->joined)
-		return ibcm_conn_copy(ibcm_conn_by_id(pair->handle), view);
+		return ibcm_conn_copy(ibcm_conn_by_id(ibcm_pair_shard(pair), pair->handle), view);
 	view->conn = (struct ibcm_conn){
 		.own.qpn = pair->qpn,
 		.peer.qpn = pair->peer_qpn,
@@ -477,49 +472,60 @@ bool ibcm_conn_copy_pair(const struct ibcm_pair *pair, struct ibcm_conn_view *vi
 
 bool ibcm_conn_next(struct ibcm_conn_cursor *cursor, struct ibcm_conn_view *view)
 {
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
-	bool copied;
+	bool copied = false;
 
-	do {
+	while (!copied && cursor->shard < IBCM_SHARDS) {
 		cond_resched();
-		spin_lock_irq(&ibcm_conn_lock);
+		locked = ibcm_lock(cursor->shard);
 		conn = advance(cursor);
 		copied = conn && !conn->sidr && ibcm_conn_copy(conn, view);
-		spin_unlock_irq(&ibcm_conn_lock);
-	} while (conn && !copied);
+		ibcm_unlock(locked);
+	}
 	return copied;
 }
 
 struct ibcm_conn_gauges ibcm_conn_gauges(void)
 {
-	struct ibcm_conn_gauges now;
+	struct ibcm_locked locked = ibcm_lock(IBCM_ALL_SHARDS);
+	struct ibcm_conn_gauges now = {};
+	const struct table_shard *part;
+	u32 forgettable = 0, state;
 
-	spin_lock_irq(&ibcm_conn_lock);
-	now = gauges;
+	for (part = table_shards; part < table_shards + IBCM_SHARDS; part++) {
+		for (state = 0; state < ARRAY_SIZE(now.states); state++)
+			now.states[state] += part->gauges.states[state];
+		now.ending += part->gauges.ending;
+		now.closings += part->gauges.closings;
+		forgettable += part->forgettable;
+	}
 	now.states[IBCM_CONN_STATE_ESTABLISHED] += ibcm_pairs_alone();
 	now.bytes = ibcm_bundles_in_all().bytes;
 	now.fill = ibcm_room_fill(forgettable);
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	return now;
 }
 
 /* Drop the connections of a port that is leaving. With NULL, forget all: those do not end. */
 static void conn_port_close(struct ibcm_port *port)
 {
-	struct ibcm_conn_cursor cursor = {};
+	struct ibcm_conn_cursor cursor = { port ? ibcm_port_shard(port) : 0 };
+	unsigned int end = port ? cursor.shard + 1 : IBCM_SHARDS;
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
 
-	do {
+	while (cursor.shard < end) {
 		cond_resched();
-		spin_lock_irq(&ibcm_conn_lock);
+		locked = ibcm_lock(cursor.shard);
 		conn = advance(&cursor);
 		if (conn && (!port || ibcm_conn_route(conn)->port == port)) {
 			conn->closer = IBCM_CLOSER_DEVICE;
 			conn->opened = conn->opened && port;
 			ibcm_conn_remove(conn);
 		}
-		spin_unlock_irq(&ibcm_conn_lock);
-	} while (conn);
+		ibcm_unlock(locked);
+	}
 }
 
 struct ibcm_port_part ibcm_conn_part = { .close = conn_port_close };
@@ -529,7 +535,7 @@ bool ibcm_conn_tracking(void)
 	return READ_ONCE(tracking);
 }
 
-/* Whoever adds an entry tests the flag with the lock held. */
+/* Whoever adds an entry tests the flag with its shard locked. */
 void ibcm_conn_distrust(void)
 {
 	WRITE_ONCE(tracking, false);
@@ -541,17 +547,20 @@ void ibcm_conn_set_tracking(bool on)
 		return;
 	ibcm_conn_distrust();
 	conn_port_close(NULL);
-	has_forgotten = false;
+	WRITE_ONCE(has_forgotten, false);
 	WRITE_ONCE(tracking, on);
 }
 
 int ibcm_conn_table_init(void)
 {
-	unsigned int kind, weight;
+	unsigned int shard, kind, weight;
 
-	for (kind = 0; kind < IBCM_PENDING_KINDS; kind++)
-		for (weight = 0; weight < IBCM_WEIGHTS; weight++)
-			INIT_LIST_HEAD(&ibcm_conn_pending[kind][weight]);
+	ibcm_shards_init();
+	ibcm_peers_init();
+	ibcm_for_each_shard(shard, IBCM_ALL_SHARDS)
+		for (kind = 0; kind < IBCM_PENDING_KINDS; kind++)
+			for (weight = 0; weight < IBCM_WEIGHTS; weight++)
+				INIT_LIST_HEAD(&ibcm_conn_pending[shard][kind][weight]);
 	conn_cache = KMEM_CACHE(ibcm_conn, 0);
 	if (conn_cache && !ibcm_bundles_init())
 		return 0;

@@ -65,12 +65,13 @@ static void plan_reroute(struct change *change)
 	const struct ib_qp_attr *attr = change->attr;
 	struct ibcm_route *route = &change->route;
 	struct ibcm_far_end moved;
+	struct ibcm_locked locked;
 
 	ibcm_hold_query(pair, route, &change->peer_qpn);
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(ibcm_pair_shard(pair));
 	if (ibcm_pair_is_live(pair) && !ibcm_route_has_peer(route))
 		route->ends[0] = pair->route.ends[0];
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	moved = route->ends[0];
 	if (ibcm_port_subnet_id(route->port) && (change->mask & IB_QP_PKEY_INDEX)) {
 		moved.peer.via = ibcm_via_of_path(route->port, NULL, attr->pkey_index);
@@ -170,7 +171,7 @@ static void record_path(const struct change *change, bool by_cm)
 		ibcm_history_note_pair(pair);
 }
 
-/* With the lock held. @conn gets the entry that expects the queue pair, or NULL. */
+/* With the pair's shard locked. @conn gets the entry that expects the queue pair, or NULL. */
 static struct standing standing_of(const struct change *change, struct ibcm_conn **conn)
 {
 	struct ibcm_pair *pair = change->pair;
@@ -185,16 +186,17 @@ static int judge_and_record(struct change *change)
 	struct rw_semaphore *section = ibcm_section_enter();
 	struct ibcm_pair *pair = change->pair;
 	struct standing standing, before;
+	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
 	int err = 0;
 
-	spin_lock_irq(&ibcm_conn_lock);
+	locked = ibcm_lock(ibcm_pair_shard(pair));
 	standing = standing_of(change, &conn);
 	if (ibcm_bans_exist() || (!standing.by_cm && ibcm_own_is_ruled(IBCM_SCOPE_VERBS))) {
 		before = standing;
-		spin_unlock_irq(&ibcm_conn_lock);
+		ibcm_unlock(locked);
 		err = ask_rules(change, before);
-		spin_lock_irq(&ibcm_conn_lock);
+		locked = ibcm_lock(ibcm_pair_shard(pair));
 		standing = standing_of(change, &conn);
 		if (!err && (standing.by_cm != before.by_cm || standing.looped != before.looped))
 			err = -EAGAIN;
@@ -205,7 +207,7 @@ static int judge_and_record(struct change *change)
 		record_path(change, standing.by_cm);
 	if (!err && conn)
 		ibcm_join(conn);
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 	ibcm_section_leave(section);
 	return err;
 }
@@ -257,10 +259,12 @@ static void note_step(struct ibcm_pair *pair, const struct ib_qp_attr *attr, int
 
 static void set_idle(struct ibcm_pair *pair, struct ib_qp *qp)
 {
-	spin_lock_irq(&ibcm_conn_lock);
+	struct ibcm_locked locked;
+
+	locked = ibcm_lock(ibcm_pair_shard(pair));
 	ibcm_pair_set_state(pair, IBCM_PAIR_IDLE);
 	pair->qp = qp;
-	spin_unlock_irq(&ibcm_conn_lock);
+	ibcm_unlock(locked);
 }
 
 /*

@@ -77,10 +77,11 @@ static struct ibcm_directory *make_directory(void)
 	return dir;
 }
 
-static struct ibcm_port *make_port(bool roce)
+/* Each port is a device of its own, as with mlx5. */
+static struct ibcm_port *make_port(u32 index, bool roce)
 {
 	struct ibcm_port_part *parts[] = { &ibcm_traffic_part, &ibcm_audit_part, &ibcm_nodes_part };
-	static struct ib_device ibdev = { .phys_port_cnt = 1, .max_mad_size = IBCM_MAD_LEN };
+	struct ib_device *ibdev = calloc(1, sizeof(*ibdev));
 	struct ibcm_device *device = calloc(1, struct_size(device, ports, 2));
 	size_t size = sizeof(struct ibcm_port);
 	struct ibcm_port *port;
@@ -90,8 +91,8 @@ static struct ibcm_port *make_port(bool roce)
 	port = shim_alloc(size + 128);
 	*port = (struct ibcm_port){ device, 1 };
 	*(void **)ibcm_port_state(port, &ibcm_nodes_part) = roce ? NULL : make_directory();
-	ibdev.roce = roce;
-	device->ibdev = &ibdev;
+	*ibdev = (struct ib_device){ index, 1, IBCM_MAD_LEN, roce };
+	device->ibdev = ibdev;
 	device->port_count = 2;
 	device->ports[1] = port;
 	return port;
@@ -107,16 +108,17 @@ static noinline bool whole_path(struct bench *bench, struct request *request)
 {
 	static struct {
 		u32 last;
-	} __aligned(128) ids[2] = { { 0 }, { 1U << 31 | 2048 } };
+	} __aligned(128) ids[2] = { { 0 }, { 1U << 31 } };
 	struct ibcm_rx rx = { .port = ports[thread_index] };
 	u64 hits = counted(IBCM_COUNTER_CM_ACCEPTED) + counted(IBCM_COUNTER_CM_DROPPED);
+	struct ib_device *ibdev = rx.port->device->ibdev;
 	u32 id;
 
 	if (ibcm_receive(&rx, &request->wc, &request->grh, &request->mad)) {
 		id = ++ids[thread_index].last;
-		ibcm_follow_event(&(struct ib_cm_id){ .state = IB_CM_REQ_RCVD, .local_id = cpu_to_be32(id) }, rx.mad);
+		ibcm_follow_event(&(struct ib_cm_id){ ibdev, .state = IB_CM_REQ_RCVD, .local_id = cpu_to_be32(id) }, rx.mad);
 		ibcm_follow_released(rx.mad);
-		ibcm_follow_destroyed(&(struct ib_cm_id){ .local_id = cpu_to_be32(id - OPEN_REQUESTS) });
+		ibcm_follow_destroyed(&(struct ib_cm_id){ ibdev, .local_id = cpu_to_be32(id - OPEN_REQUESTS) });
 	}
 	return counted(IBCM_COUNTER_CM_ACCEPTED) + counted(IBCM_COUNTER_CM_DROPPED) > hits;
 }
@@ -235,7 +237,7 @@ int main(int argc, char **argv)
 	config.sections[IBCM_SECTION_MAD_LIMIT] = &limits;
 	ibcm_running = &config;
 	for (int i = 0; i < 2; i++)
-		ports[i] = make_port(!bench.by_guid);
+		ports[i] = make_port(i, !bench.by_guid);
 
 	snprintf(name, sizeof(name), "path-%s", kind);
 	measure(name, &bench, 200000, round_path, drop ? round_lookup : round_stock);

@@ -8,11 +8,11 @@ PURE := $(addprefix kmod/,base/device_id.c match/spec.c match/expand.c match/tab
 	mad/wire.c mad/ends.c mad/sa_record.c) $(KSRC)/lib/rbtree.c
 NEEDS := $(PURE) $(wildcard kmod/*/*.h kmod/include/*/*.h test/native/*.h) $(OUT)/include/.stamp
 FLAGS := -g -Wall -Werror -Wno-psabi -fno-strict-aliasing -D_GNU_SOURCE -include test/native/shim.h -I$(OUT)/include -Ikmod -Ikmod/include
-CHECKED := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+CHECKED := -O1 -DCONFIG_LOCKDEP -fsanitize=address,undefined -fno-sanitize-recover=all
 LIKE_KERNEL := -O2 -mno-sse -mno-mmx -mno-80387 -mno-red-zone -fno-strict-overflow -fstack-protector-strong \
 	-fno-delete-null-pointer-checks -fconserve-stack -fno-pie -no-pie
 
-all: $(addprefix $(OUT)/,unit64 unit32 fuzz-match fuzz-mad limits connections overload bench bench-path)
+all: $(addprefix $(OUT)/,unit64 unit32 fuzz-match fuzz-mad limits connections overload parallel bench bench-path)
 
 $(OUT)/unit64 $(OUT)/unit32: $(OUT)/unit%: test/native/unit.c test/native/model.c $(NEEDS)
 	$(CC) -m$* $(FLAGS) $(CHECKED) -o $@ $(filter %.c,$^)
@@ -23,7 +23,7 @@ $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
 RECEIVE := $(addprefix kmod/,attach/receive.c attach/ledger.c api/readdress.c policy/limit.c conn/follow.c \
 	mgmt/flood.c cm/admit.c policy/judge.c conn/guard.c conn/table.c conn/room.c \
-	conn/bundle.c conn/pair.c conn/report.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
+	conn/bundle.c conn/peers.c conn/shard.c conn/pair.c conn/report.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
 	port/via.c base/settle.c base/pause.c) $(KSRC)/lib/siphash.c
 WORLD := $(addprefix kmod/,mgmt/limits.c mgmt/server.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c conn/own.c) \
 	$(addprefix test/native/,world.c clock.c model.c) $(RECEIVE)
@@ -35,6 +35,9 @@ $(OUT)/world.o: $(WORLD) $(NEEDS)
 
 $(OUT)/limits $(OUT)/connections $(OUT)/overload: $(OUT)/%: test/native/%.c $(OUT)/world.o
 	$(CC) $(FLAGS) $(KERNEL) $(CHECKED) -o $@ $^
+
+$(OUT)/parallel: test/native/parallel.c $(WORLD) $(NEEDS)
+	$(CC) $(FLAGS) $(KERNEL) -O1 -DCONFIG_LOCKDEP -fsanitize=thread -pthread -o $@ $(filter %.c,$^)
 
 $(OUT)/bench: test/bench/matcher.c $(BENCH)
 	$(CC) $(FLAGS) $(LIKE_KERNEL) -pthread -o $@ $(filter %.c,$^)

@@ -283,25 +283,28 @@ static void counts_are_those_of_the_entries(void)
 		struct ibcm_bundle *bundle;
 		bool counted, pending;
 	} held[60];
+	struct ibcm_locked locked = ibcm_lock(IBCM_ALL_SHARDS);
 	struct held *it, *other;
 
 	for (int step = 0; step < 50000; step++) {
 		struct ibcm_sum sum = {};
-		u32 counted = 0;
+		u32 counted = 0, max;
 
 		it = &held[random() % ARRAY_SIZE(held)];
 		if (it->bundle) {
-			ibcm_bundle_count(it->bundle, -it->counted);
+			if (it->counted)
+				ibcm_bundle_uncount(it->bundle);
 			ibcm_bundle_pend(it->bundle, -it->pending);
-			ibcm_bundle_put(it->bundle);
+			ibcm_bundle_put((it - held) % IBCM_SHARDS, it->bundle);
 			it->bundle = NULL;
 		} else if (step < 49000) {
 			it->route = (struct ibcm_route){ .service = random() % 3, .sl = random() % 2, .end_count = 1 + !(random() % 8) };
 			it->key = (struct ibcm_bundle_key){ &it->route, names[random() % 4], random() % 6 << 11 };
-			it->bundle = ibcm_bundle_get(&it->key);
-			it->counted = random() % 2;
+			it->bundle = ibcm_bundle_get((it - held) % IBCM_SHARDS, &it->key);
+			max = random() % 4;
+			it->counted = !max || ibcm_bundles_counted(&it->key) < max;
 			it->pending = random() % 2;
-			ibcm_bundle_count(it->bundle, it->counted);
+			CHECK(ibcm_bundle_count(it->bundle, max) == it->counted);
 			ibcm_bundle_pend(it->bundle, it->pending);
 			CHECK(!strcmp(ibcm_bundle_listen(it->bundle), it->key.listen) &&
 			      !memcmp(ibcm_bundle_route(it->bundle), &it->route, ibcm_route_size(&it->route)));
@@ -313,13 +316,15 @@ static void counts_are_those_of_the_entries(void)
 				continue;
 			sum.count++;
 			sum.pending += other->pending;
-			counted += other->counted && other->key.listen == it->key.listen &&
-				   (*it->key.listen || other->route.service == it->route.service);
+			counted += other->counted && (*other->key.listen ? other->key.listen == it->key.listen :
+						      other->route.service == it->route.service);
 		}
 		CHECK(ibcm_bundles_counted(&it->key) == counted);
 		CHECK(ibcm_bundles_of(it->key.source).count == sum.count && ibcm_bundles_of(it->key.source).pending == sum.pending);
 		CHECK(!sum.count == !ibcm_bundles_of(it->key.source).bytes);
+		CHECK(ibcm_bundles_bytes_at_most() >= ibcm_bundles_in_all().bytes);
 	}
+	ibcm_unlock(locked);
 	CHECK(!ibcm_bundles_in_all().count && !ibcm_bundles_in_all().bytes);
 }
 

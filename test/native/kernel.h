@@ -15,6 +15,7 @@ typedef __s64 s64;
 #define __init
 #define __aligned(n) __attribute__((__aligned__(n)))
 #define __read_mostly
+#define ____cacheline_aligned_in_smp __aligned(64)
 #define __must_check
 #define fallthrough __attribute__((__fallthrough__))
 #define module_param(name, type, mode) typeof(name) *name##_parameter = &name
@@ -77,18 +78,33 @@ void usleep_range(unsigned long least, unsigned long most);
 #define ktime_get_coarse_boottime() (jiffies * (NSEC_PER_SEC / HZ))
 #define ktime_to_ms(time) ((time) / NSEC_PER_MSEC)
 
+/* With threads under test, the other one often gets a turn between two critical sections, however busy the machine is. */
+#ifdef __SANITIZE_THREAD__
+void let_other_thread_run(void);
+#define cpu_relax let_other_thread_run
+#else
+#define let_other_thread_run barrier
+#define cpu_relax __builtin_ia32_pause
+#endif
+
 #define spinlock_t int
 #define refcount_t int
 #define DEFINE_SPINLOCK(name) int name
 #define spin_lock_init(lock) (*(lock) = 0)
-#define spin_lock(lock) ({ while (__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)) \
-				while (READ_ONCE(*(lock))) __builtin_ia32_pause(); })
-#define spin_unlock(lock) __atomic_store_n(lock, 0, __ATOMIC_RELEASE)
+#define spin_lock(lock) ({ for (int free = 0; !__atomic_compare_exchange_n(lock, &free, 1 + thread_index, false, \
+				__ATOMIC_ACQUIRE, __ATOMIC_RELAXED); free = 0) \
+				while (READ_ONCE(*(lock))) cpu_relax(); })
+#define spin_lock_nest_lock(lock, outer) spin_lock(lock)
+#define spin_unlock(lock) ({ __atomic_store_n(lock, 0, __ATOMIC_RELEASE); let_other_thread_run(); })
 #define spin_lock_irq spin_lock
 #define spin_unlock_irq spin_unlock
 #define spin_lock_irqsave(lock, flags) ({ (flags) = 0; spin_lock(lock); })
 #define spin_unlock_irqrestore(lock, flags) ({ (void)(flags); spin_unlock(lock); })
+#ifdef CONFIG_LOCKDEP
+#define lockdep_assert_held(lock) assert(READ_ONCE(*(lock)) == 1 + thread_index)
+#else
 #define lockdep_assert_held(lock) barrier()
+#endif
 #define rcu_read_lock barrier
 #define rcu_read_unlock barrier
 #define rcu_dereference READ_ONCE
@@ -96,11 +112,15 @@ void usleep_range(unsigned long least, unsigned long most);
 #define rcu_dereference_protected rcu_dereference_check
 #define rcu_replace_pointer(pointer, value, condition) __atomic_exchange_n(&(pointer), value, __ATOMIC_RELAXED)
 #define atomic64_inc(count) __atomic_add_fetch(count, 1, __ATOMIC_RELAXED)
+#define atomic64_inc_return atomic64_inc
+#define ATOMIC64_INIT(value) (value)
 #define refcount_inc_not_zero atomic64_inc
 #define atomic_long_t long
 #define atomic_long_inc atomic64_inc
 #define __acquires(lock)
 #define __releases(lock)
+#define __acquire(lock)
+#define __release(lock)
 
 /* Each of two threads stands for a CPU. No writer comes while there is a reader. */
 extern __thread unsigned int thread_index;

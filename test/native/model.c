@@ -68,13 +68,13 @@ void *shim_alloc(size_t size)
 {
 	if (fail_nth && !--fail_nth)
 		return NULL;
-	live++;
+	atomic64_add(1, &live);
 	return calloc(1, size);
 }
 
 void shim_free(void *memory)
 {
-	live -= !!memory;
+	atomic64_add(-!!memory, &live);
 	free(memory);
 }
 

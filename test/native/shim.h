@@ -89,8 +89,8 @@ typedef __u64 u64;
 #define read_seqlock_excl_irqsave(lock, flags) ({ (flags) = 0; barrier(); })
 #define read_sequnlock_excl_irqrestore(lock, flags) ({ (void)(flags); barrier(); })
 #define atomic64_t u64
-#define atomic64_read(count) (*(count))
-#define atomic64_add(value, count) (*(count) += (value))
+#define atomic64_read(count) READ_ONCE(*(count))
+#define atomic64_add(value, count) __atomic_add_fetch(count, value, __ATOMIC_RELAXED)
 #define atomic64_xchg(count, value) __atomic_exchange_n(count, value, __ATOMIC_RELAXED)
 
 /* Each program brings these. The allocator returns zeroed memory. */

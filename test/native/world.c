@@ -61,8 +61,8 @@ void ibcm_cut_finish(void)
 
 void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal)
 {
-	deeds.rejects++;
-	deeds.last_reason = refusal->reason;
+	atomic64_inc(&deeds.rejects);
+	WRITE_ONCE(deeds.last_reason, refusal->reason);
 }
 
 void ibcm_nodes_identify(struct ibcm_port *port, struct ibcm_source *source, const u64 *claim)
@@ -119,7 +119,7 @@ static void make_world(void)
 	for (int i = 0; i < WORLD_PORTS; i++) {
 		struct ibcm_device *device = calloc(1, struct_size(device, ports, 2));
 
-		ibdevs[i] = (struct ib_device){ i, 1, IBCM_MAD_LEN, .roce = i == ROCE };
+		ibdevs[i] = (struct ib_device){ i, 1, IBCM_MAD_LEN, .roce = i == ROCE || i == OTHER_ROCE };
 		ports[i] = calloc(1, ibcm_server_part.offset + ibcm_server_part.size);
 		*ports[i] = (struct ibcm_port){ device, 1 };
 		*device = (struct ibcm_device){ .ibdev = &ibdevs[i], .port_count = 2 };
@@ -159,7 +159,11 @@ int run_tests(const struct world_test *tests, unsigned int count)
 
 u64 counted(enum ibcm_counter counter)
 {
-	return ports[ROCE]->counters[counter] + ports[IB]->counters[counter] + ports[OTHER_IB]->counters[counter];
+	u64 sum = 0;
+
+	for (int i = 0; i < WORLD_PORTS; i++)
+		sum += atomic64_read(&ports[i]->counters[counter]);
+	return sum;
 }
 
 void add_listen(const char *name, struct ibcm_spec spec, u32 first_lid, u32 last_lid)
@@ -240,7 +244,7 @@ static u8 *compose(struct call *call, u8 mgmt_class, u8 method, u16 attr)
 {
 	static u32 last_id = 100000;
 
-	call->id = call->id ?: ++last_id;
+	call->id = call->id ?: atomic64_inc(&last_id);
 	call->port = call->port ?: call->lid ? IB : ROCE;
 	call->packet = (struct packet){
 		.wc = { sizeof(struct ib_grh) + IBCM_MAD_LEN, 1, call->lid, IB_WC_WITH_NETWORK_HDR_TYPE },
@@ -315,7 +319,7 @@ void deliver(struct call *call)
 
 	call->cm_id = (struct ib_cm_id){
 		ports[call->port]->device->ibdev, cpu_to_be64(call->service), IB_CM_REQ_RCVD,
-		cpu_to_be32(++last_id), cpu_to_be32(call->id)
+		cpu_to_be32(atomic64_inc(&last_id)), cpu_to_be32(call->id)
 	};
 	CHECK(ibcm_follow_event(&call->cm_id, &call->packet.mad.mad_hdr));
 	ibcm_follow_released(&call->packet.mad.mad_hdr);
@@ -328,7 +332,7 @@ bool reply(struct call *call)
 	memcpy((u8 *)&rep + IBCM_CM_SENDER_ID, &call->cm_id.local_id, sizeof(u32));
 	put_unaligned_be32(call->id, (u8 *)&rep + IBCM_CM_RECEIVER_ID);
 	ibcm_follow_accepting(&call->cm_id, ibcm_config_enforces(&world_config));
-	ibcm_follow_sent(&rep.mad_hdr);
+	ibcm_follow_sent(call->cm_id.device, &rep.mad_hdr);
 	return ibcm_cm_is(&rep.mad_hdr, IBCM_CM_REP);
 }
 
@@ -340,7 +344,8 @@ void confirm(struct call *call)
 
 void destroy(struct call *call)
 {
-	ibcm_follow_destroyed(&call->cm_id);
+	if (call->cm_id.device)
+		ibcm_follow_destroyed(&call->cm_id);
 }
 
 bool establish(struct call *call)

@@ -12,8 +12,8 @@
 #include "mgmt/server.h"
 #include "model.h"
 
-/* A RoCE port, and two InfiniBand ports with an LMC of 2, on subnets of their own. */
-enum world_port { ROCE, IB, OTHER_IB, WORLD_PORTS };
+/* Two RoCE ports, and two InfiniBand ports with an LMC of 2, on subnets of their own. Each is a device. */
+enum world_port { ROCE, IB, OTHER_IB, OTHER_ROCE, WORLD_PORTS };
 
 struct packet {
 	struct ib_wc wc;
