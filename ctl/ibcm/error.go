@@ -101,6 +101,8 @@ func (e *Error) kind() error {
 			return ErrNoSuchLimit
 		case uapi.CmdBanDel:
 			return ErrNoSuchBan
+		case uapi.CmdGroupHas:
+			return ErrNoSuchGroup
 		case uapi.CmdGroupDel:
 			if e.offset != 0 {
 				return ErrNoSuchGroup

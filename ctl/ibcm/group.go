@@ -76,9 +76,11 @@ type groupPart struct {
 }
 
 // parts returns g cut into requests. There is at least one.
-func (g Group) parts() (parts []groupPart) {
-	for start := 0; start == 0 || start < len(g.Members); start += membersAtOnce {
-		parts = append(parts, groupPart{Group: Group{Name: g.Name, Members: g.Members[start:min(start+membersAtOnce, len(g.Members))]}})
+func (g Group) parts() []groupPart { return g.partsOf(membersAtOnce) }
+
+func (g Group) partsOf(size int) (parts []groupPart) {
+	for start := 0; start == 0 || start < len(g.Members); start += size {
+		parts = append(parts, groupPart{Group: Group{Name: g.Name, Members: g.Members[start:min(start+size, len(g.Members))]}})
 	}
 	return parts
 }
@@ -104,6 +106,18 @@ func (c *Client) RemoveFromGroup(name string, members ...Source) error {
 		return nil // to the module, a request without members deletes the group
 	}
 	return c.changeGroup(uapi.CmdGroupDel, Group{Name: name, Members: members})
+}
+
+// GroupHas returns those of the hosts that are members of a group just as they are given, sorted. Its time does not grow with the group.
+func (c *Client) GroupHas(name string, hosts ...Source) (members []Source, err error) {
+	for _, part := range (Group{Name: name, Members: hosts}).partsOf(uapi.MembersAskedMax) {
+		found, err := askOne(c, uapi.CmdGroupHas, part.encode, wholeGroupPart)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, found.Members...)
+	}
+	return SortSources(members), nil
 }
 
 // DeleteGroup deletes a group that no listen or limit uses.

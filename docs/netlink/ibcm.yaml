@@ -46,6 +46,7 @@ definitions:
   - {type: const, name: ban-max-days, value: 3650}
   - {type: const, name: connections-max, value: 1000000}
   - {type: const, name: members-max, value: 1000000}
+  - {type: const, name: members-asked-max, value: 96}
   - {type: const, name: groups-max, value: 65536}
   - {type: const, name: note-max, value: 191}
   - {type: const, name: vlan-max, value: 4094}
@@ -942,3 +943,11 @@ operations:
       dump:
         reply:
           attributes: [device, port, class, answers, median-us, p99-us, queue, unheard]
+    - name: group-has
+      doc: Say which of up to members-asked-max members a group has, just as they are given. ENOENT means that there is no such group.
+      attribute-set: group
+      do:
+        request:
+          attributes: [name, members]
+        reply:
+          attributes: [members]

@@ -81,6 +81,12 @@ static const char *user_of(const struct ibcm_config *config, u64 group_id)
 	return NULL;
 }
 
+static int refuse_unknown_group(const struct group_request *request, struct netlink_ext_ack *extack)
+{
+	NL_SET_ERR_MSG_ATTR(extack, request->name, "there is no group of this name");
+	return -ENOENT;
+}
+
 static int delete_from_group(struct ibcm_config *config, const struct group_request *request,
 			     struct netlink_ext_ack *extack)
 {
@@ -90,10 +96,8 @@ static int delete_from_group(struct ibcm_config *config, const struct group_requ
 	const char *user;
 
 	group = ibcm_groups_by_name(groups, nla_data(request->name));
-	if (!group) {
-		NL_SET_ERR_MSG_ATTR(extack, request->name, "there is no group of this name");
-		return -ENOENT;
-	}
+	if (!group)
+		return refuse_unknown_group(request, extack);
 	if (request->members)
 		return ibcm_nl_result(extack, ibcm_groups_remove(groups, group, request->members,
 								 request->count, &error), &error);
@@ -132,6 +136,52 @@ int ibcm_nl_group_del_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	return change_group(info, info->attrs[IBCM_A_GROUP_MEMBERS] ? IBCM_CHANGE_GROUP_CHANGED :
 			    IBCM_CHANGE_GROUP_DELETED, IBCM_A_EVENT_REMOVED_MEMBERS, delete_from_group);
+}
+
+/* Leave in @request only the members that its group has. */
+static int keep_those_in_group(struct group_request *request, struct netlink_ext_ack *extack)
+{
+	const struct ibcm_host_group *group;
+	const struct ibcm_groups *groups;
+	unsigned int i, kept = 0;
+
+	mutex_lock(&ibcm_config_lock);
+	groups = ibcm_groups(ibcm_config());
+	group = ibcm_groups_by_name(groups, nla_data(request->name));
+	for (i = 0; group && i < request->count; i++) {
+		ibcm_member_set_group(&request->members[i], group->id);
+		if (ibcm_set_find(&groups->set, &request->members[i]))
+			request->members[kept++] = request->members[i];
+	}
+	mutex_unlock(&ibcm_config_lock);
+	request->count = kept;
+	return group ? 0 : refuse_unknown_group(request, extack);
+}
+
+static int fill_kept(struct sk_buff *skb, const void *object)
+{
+	const struct group_request *request = object;
+	struct nlattr *packed = nla_reserve(skb, IBCM_A_GROUP_MEMBERS, request->count * IBCM_MEMBER_LEN);
+	unsigned int i;
+
+	for (i = 0; packed && i < request->count; i++)
+		ibcm_member_format(&request->members[i], (u8 *)nla_data(packed) + i * IBCM_MEMBER_LEN);
+	return !packed;
+}
+
+int ibcm_nl_group_has_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	const struct nlattr *packed = info->attrs[IBCM_A_GROUP_MEMBERS];
+	struct group_request request;
+	int err;
+
+	if (packed && nla_len(packed) > IBCM_MEMBERS_ASKED_MAX * IBCM_MEMBER_LEN)
+		return ibcm_nl_invalid(info->extack, packed,
+				       "ask about at most " __stringify(IBCM_MEMBERS_ASKED_MAX) " members at once");
+	err = get_group_request(info->attrs, &request, info->extack) ?: keep_those_in_group(&request, info->extack) ?:
+	      ibcm_nl_reply(info, nla_total_size(request.count * IBCM_MEMBER_LEN), fill_kept, &request);
+	kvfree(request.members);
+	return err;
 }
 
 struct group_cursor {

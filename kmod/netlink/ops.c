@@ -274,6 +274,11 @@ static const struct nla_policy ibcm_nl_swap_inherit_policy[] = {
 	[IBCM_A_SWAP_FORGOTTEN] = { .type = NLA_U64 },
 };
 
+static const struct nla_policy ibcm_nl_group_has_policy[] = {
+	[IBCM_A_GROUP_NAME] = { .type = NLA_NUL_STRING },
+	[IBCM_A_GROUP_MEMBERS] = { .type = NLA_BINARY },
+};
+
 const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_STATUS_GET,
@@ -531,5 +536,11 @@ const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_SERVER_GET,
 		.dumpit = ibcm_nl_server_get_dumpit,
+	},
+	{
+		.cmd = IBCM_CMD_GROUP_HAS,
+		.doit = ibcm_nl_group_has_doit,
+		.policy = ibcm_nl_group_has_policy,
+		.maxattr = IBCM_A_GROUP_MEMBERS,
 	},
 };

@@ -55,7 +55,8 @@ int ibcm_nl_swap_pause_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_swap_inherit_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_swap_resume_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_server_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_group_has_doit(struct sk_buff *skb, struct genl_info *info);
 
-extern const struct genl_ops ibcm_nl_ops[43];
+extern const struct genl_ops ibcm_nl_ops[44];
 
 #endif

@@ -31,6 +31,15 @@ test_a_group_changes_at_once_and_keeps_the_hits() {
 	is "$(ibcmctl export)" "version = 1"
 }
 
+test_changes_of_many_members_tell_those_that_are_there() {
+	ibcmctl group add other 10.0.0.{1..250}
+	ibcmctl group add many 10.0.0.{1..250..2} guid:0x99 lid:7-9
+	has "$(ibcmctl group add MANY 10.0.0.{2..250..2} 10.0.0.249 guid:0x99 2>&1)" "nothing changed for: 10.0.0.249, guid:0x0*99\b"
+	is "$(ctl group list '.[] | select(.name == "many") | .count')" 252
+	has "$(ibcmctl group del many 10.0.0.{2..251} lid:7-9 2>&1)" "nothing changed for: 10.0.0.251$"
+	is "$(ibcmctl group list many | xargs)" "10.0.0.1 guid:0x0000000000000099"
+}
+
 test_a_file_of_members() {
 	printf '# rack 1\r\n192.0.2.1 192.0.2.[8-9]  # spare\r\n' >"$TMP/hosts"
 	ibcmctl group add rack --members-file "$TMP/hosts"

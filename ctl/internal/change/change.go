@@ -56,26 +56,41 @@ func FlushListens(j *job.Job) (changed bool, err error) {
 	return true, j.Client.FlushListens()
 }
 
-// sortOut divides the hosts of wanted into those that its group has and those that it lacks.
-func sortOut(j *job.Job, wanted ibcm.Group) (group *ibcm.Group, has, lacks []ibcm.Source, err error) {
-	groups, err := j.Client.Groups(wanted.Name, wanted.Members != nil)
-	if len(groups) == 0 {
-		return nil, nil, wanted.Members, err
-	}
-	for _, host := range wanted.Members {
-		if _, found := slices.BinarySearchFunc(groups[0].Members, host, ibcm.Source.Compare); found {
-			has = append(has, host)
-		} else {
-			lacks = append(lacks, host)
+func without(hosts, sorted []ibcm.Source) (rest []ibcm.Source) {
+	for _, host := range hosts {
+		if _, found := slices.BinarySearchFunc(sorted, host, ibcm.Source.Compare); !found {
+			rest = append(rest, host)
 		}
 	}
-	return &groups[0], has, lacks, err
+	return rest
+}
+
+// sortOut divides the hosts of wanted into those that its group has and those that it lacks.
+func sortOut(j *job.Job, wanted ibcm.Group) (exists bool, has, lacks []ibcm.Source, err error) {
+	has, err = j.Client.GroupHas(wanted.Name, wanted.Members...)
+	exists, err = unless(ibcm.ErrNoSuchGroup, err)
+	return exists, has, without(wanted.Members, has), err
+}
+
+// checkOutside fails if one of lacks overlaps a member that stays when those of has go.
+func checkOutside(j *job.Job, name string, has, lacks []ibcm.Source) error {
+	groups, err := j.Client.Groups(name, true)
+	if len(groups) == 0 {
+		return err
+	}
+	staying := without(groups[0].Members, has)
+	for _, host := range lacks {
+		if i := slices.IndexFunc(staying, host.Overlaps); i >= 0 {
+			return fmt.Errorf("%s is no member of its own; the member %s can only be removed whole", host, staying[i])
+		}
+	}
+	return err
 }
 
 // AddToGroup makes the group if there is none.
 func AddToGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
-	group, has, lacks, err := sortOut(j, g)
-	if changed = group == nil || lacks != nil; err == nil && changed {
+	exists, has, lacks, err := sortOut(j, g)
+	if changed = !exists || lacks != nil; err == nil && changed {
 		err = j.Client.AddToGroup(g.Name, lacks...)
 	}
 	if err != nil {
@@ -87,27 +102,21 @@ func AddToGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
 }
 
 func removeFromGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
-	group, has, lacks, err := sortOut(j, g)
+	exists, has, lacks, err := sortOut(j, g)
 	if err != nil {
 		return false, err
 	}
-	if group == nil {
+	if !exists {
 		j.Note("note: there is no group %s", g.Name)
 		return false, nil
 	}
 	if g.Members == nil {
 		return unless(ibcm.ErrNoSuchGroup, j.Client.DeleteGroup(g.Name))
 	}
-	staying := slices.DeleteFunc(group.Members, func(member ibcm.Source) bool {
-		_, goes := slices.BinarySearchFunc(has, member, ibcm.Source.Compare)
-		return goes
-	})
-	for _, host := range lacks {
-		if i := slices.IndexFunc(staying, host.Overlaps); i >= 0 {
-			return false, fmt.Errorf("%s is no member of its own; the member %s can only be removed whole", host, staying[i])
-		}
-	}
 	if lacks != nil {
+		if err := checkOutside(j, g.Name, has, lacks); err != nil {
+			return false, err
+		}
 		j.Note("note: not in the group, so nothing changed for: %s", words.Hosts(lacks))
 	}
 	return has != nil, j.Client.RemoveFromGroup(g.Name, has...)

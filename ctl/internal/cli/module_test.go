@@ -168,6 +168,8 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 		return [][]byte{m.message("conn", conn), m.message("conn", conn)}, false
 	case uapi.CmdGroupGet:
 		return [][]byte{m.message("group", except{"with-members": nil})}, false
+	case uapi.CmdGroupHas:
+		return [][]byte{m.message("group", except{"with-members": nil})}, true
 	case uapi.CmdDedupGet:
 		return [][]byte{m.message("dedup", except{"class": uint64(ibcm.ClassSA)})}, false
 	case uapi.CmdMadLimitGet:

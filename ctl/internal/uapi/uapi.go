@@ -29,6 +29,7 @@ const BansMax = 65536
 const BanMaxDays = 3650
 const ConnectionsMax = 1000000
 const MembersMax = 1000000
+const MembersAskedMax = 96
 const GroupsMax = 65536
 const NoteMax = 191
 const VlanMax = 4094
@@ -871,4 +872,5 @@ const (
 	CmdSwapInherit    = 43
 	CmdSwapResume     = 44
 	CmdServerGet      = 45
+	CmdGroupHas       = 46
 )
