@@ -218,9 +218,10 @@ static u32 counted_under(const struct ibcm_bundle_key *key)
 	return at.likeness >= SAME_LISTEN ? leader_of(at.nearest)->counted : 0;
 }
 
-static u32 counted_undecided(const struct ibcm_route *route, u64 source)
+/* What counts toward a listen's maximum beside its own entries. */
+static u32 counted_undecided(const struct ibcm_route *route, const char *listen, u64 source)
 {
-	return counted_under(&(struct ibcm_bundle_key){ route, "", source });
+	return *listen ? counted_under(&(struct ibcm_bundle_key){ route, "", source }) : 0;
 }
 
 u32 ibcm_bundles_counted(const struct ibcm_bundle_key *key)
@@ -229,7 +230,7 @@ u32 ibcm_bundles_counted(const struct ibcm_bundle_key *key)
 	u32 count;
 
 	spin_lock(&bucket->lock);
-	count = counted_under(key) + (*key->listen ? counted_undecided(key->route, key->source) : 0);
+	count = counted_under(key) + counted_undecided(key->route, key->listen, key->source);
 	spin_unlock(&bucket->lock);
 	return count;
 }
@@ -238,15 +239,14 @@ bool ibcm_bundle_count(struct ibcm_bundle *bundle, u32 max)
 {
 	struct source_bucket *bucket = source_bucket_of(bundle->source);
 	struct ibcm_bundle *leader = leader_of(bundle);
-	u32 count;
+	bool fits;
 
 	spin_lock(&bucket->lock);
-	count = leader->counted;
-	if (max && *ibcm_bundle_listen(bundle))
-		count += counted_undecided(ibcm_bundle_route(bundle), bundle->source);
-	leader->counted += !max || count < max;
+	fits = !max ||
+	       leader->counted + counted_undecided(ibcm_bundle_route(bundle), ibcm_bundle_listen(bundle), bundle->source) < max;
+	leader->counted += fits;
 	spin_unlock(&bucket->lock);
-	return !max || count < max;
+	return fits;
 }
 
 void ibcm_bundle_uncount(struct ibcm_bundle *bundle)

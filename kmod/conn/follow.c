@@ -168,12 +168,12 @@ bool ibcm_follow_event(const struct ib_cm_id *id, const struct ib_mad_hdr *mad)
 /* A buffer does not say which device it came from. */
 void ibcm_follow_released(const struct ib_mad_hdr *request)
 {
-	unsigned long shards = ibcm_conn_shards_with_request(request);
+	unsigned long mask = ibcm_conn_request_mask(request);
 	struct ibcm_locked locked;
 	struct ibcm_conn *hint;
 
-	for (; shards; shards &= shards - 1) {
-		locked = ibcm_lock(__ffs64(shards));
+	for (; mask; mask &= mask - 1) {
+		locked = ibcm_lock(__ffs64(mask));
 		hint = ibcm_conn_by_request(locked.shards, request);
 		if (hint) {
 			/* It never was a connection, so it is not reported as one that was ended. */

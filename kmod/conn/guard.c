@@ -448,16 +448,28 @@ static bool guard_message(const struct ibcm_rx *rx, struct ibcm_conn *conn, cons
 	return true;
 }
 
-/* True if the message can concern other entries or pairs than @conn. */
-static bool needs_all_shards(const struct ibcm_cm_message *cm, const struct ibcm_conn *conn)
+/*
+ * Find the entry that has our ID in the message, and lock its shard. A REP, a withdrawal and a DREQ
+ * without an entry can concern other entries or pairs, so for those this locks all.
+ */
+static struct ibcm_conn *lock_receiver(const struct ibcm_rx *rx, struct ibcm_locked *locked)
 {
-	return cm->attr == IBCM_CM_REP || is_withdrawal(cm) || (cm->attr == IBCM_CM_DREQ && !conn);
+	/* A SIDR REP has one ID, which is ours. */
+	u32 id = rx->cm.attr == IBCM_CM_SIDR_REP ? rx->cm.sender.id : rx->cm.receiver_id;
+	struct ibcm_conn *conn;
+
+	if (rx->cm.attr != IBCM_CM_REP && !is_withdrawal(&rx->cm)) {
+		conn = ibcm_conn_lock_id(locked, ibcm_port_shard(rx->port), id);
+		if (conn || rx->cm.attr != IBCM_CM_DREQ)
+			return conn;
+		ibcm_unlock(*locked);
+	}
+	*locked = ibcm_lock(IBCM_ALL_SHARDS);
+	return ibcm_conn_by_id(IBCM_ALL_SHARDS, id);
 }
 
 bool ibcm_guard(const struct ibcm_rx *rx)
 {
-	/* A SIDR REP has one ID, which is ours. */
-	u32 id = rx->cm.attr == IBCM_CM_SIDR_REP ? rx->cm.sender.id : rx->cm.receiver_id;
 	struct reply_verdict verdict = {};
 	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
@@ -467,12 +479,7 @@ bool ibcm_guard(const struct ibcm_rx *rx)
 		return true;
 	if (rx->cm.attr == IBCM_CM_REP && (ibcm_bans_exist() || ibcm_own_is_ruled(IBCM_SCOPE_OUT)))
 		verdict = hear_reply(rx);
-	conn = ibcm_conn_lock_id(&locked, ibcm_port_shard(rx->port), id);
-	if (needs_all_shards(&rx->cm, conn)) {
-		ibcm_unlock(locked);
-		locked = ibcm_lock(IBCM_ALL_SHARDS);
-		conn = ibcm_conn_by_id(IBCM_ALL_SHARDS, id);
-	}
+	conn = lock_receiver(rx, &locked);
 	pass = guard_message(rx, conn, &verdict);
 	ibcm_unlock(locked);
 	return pass;

@@ -168,11 +168,7 @@ void ibcm_pair_set_state(struct ibcm_pair *pair, enum ibcm_pair_state state)
 	pair->joined &= state != IBCM_PAIR_IDLE;
 	pair_shard_of(pair)->alone += is_alone(pair);
 	index_older(pair);
-	if (!list_empty(&pair->queue)) {
-		spin_lock(&ibcm_queues_lock);
-		list_del_init(&pair->queue);
-		spin_unlock(&ibcm_queues_lock);
-	}
+	ibcm_leave_queue(&pair->queue);
 	if (state == IBCM_PAIR_CONDEMNED)
 		ibcm_pair_enqueue(pair, &ibcm_pairs_condemned);
 }

@@ -18,6 +18,7 @@ void ibcm_peers_init(void);
 
 /* With all shards, since the entries may be in any. */
 struct ibcm_namesakes ibcm_peers_find(u64 guid, struct ibcm_cm_side sender);
+/* With any one shard: whether that would find an entry. */
 bool ibcm_peers_have(u64 guid, struct ibcm_cm_side sender);
 
 /* The peer's GUID, ID and QPN must not change until @conn is removed again. */

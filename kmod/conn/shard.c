@@ -38,6 +38,16 @@ void ibcm_unlock(struct ibcm_locked locked) __releases(outer_lock(locked.shards)
 	spin_unlock_irqrestore(outer_lock(locked.shards), locked.flags);
 }
 
+/* Whether it is in a queue changes only under its own shard, although its neighbours may. */
+void ibcm_leave_queue(struct list_head *link)
+{
+	if (list_empty(link))
+		return;
+	spin_lock(&ibcm_queues_lock);
+	list_del_init(link);
+	spin_unlock(&ibcm_queues_lock);
+}
+
 #ifdef CONFIG_LOCKDEP
 void ibcm_assert_locked(unsigned int shards)
 {

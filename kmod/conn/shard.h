@@ -3,8 +3,8 @@
  * The locks of the table of connections and of the queue pairs.
  *
  * A device's entries and pairs are all in one shard, whose lock guards them. What looks at those of other
- * devices holds all shards. What the shards have in common has small locks of its own, which are only
- * ever taken under a shard's. So whoever holds all shards finds everything at rest.
+ * devices holds all shards. The indexes and queues that join the shards have small locks of their own, and
+ * change only under some shard's. So whoever holds all shards finds every entry and pair at rest.
  */
 #ifndef IBCM_CONN_SHARD_H
 #define IBCM_CONN_SHARD_H
@@ -42,6 +42,9 @@ void ibcm_shards_init(void);
 /* In any context, also under ib_cm's locks, but not under a shard's. Interrupts are off in between. */
 struct ibcm_locked ibcm_lock(unsigned int shards);
 void ibcm_unlock(struct ibcm_locked locked);
+
+/* With the shard of an entry or a pair. Take its @link off the queue under ibcm_queues_lock that it is in, if any. */
+void ibcm_leave_queue(struct list_head *link);
 
 #ifdef CONFIG_LOCKDEP
 void ibcm_assert_locked(unsigned int shards);

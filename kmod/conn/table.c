@@ -105,14 +105,14 @@ static bool may_be_at(struct ibcm_conn_cursor place)
 	return !RB_EMPTY_ROOT(tree_at(place));
 }
 
-unsigned long ibcm_conn_shards_with_request(const struct ib_mad_hdr *request)
+unsigned long ibcm_conn_request_mask(const struct ib_mad_hdr *request)
 {
-	unsigned long shards = 0;
+	unsigned long mask = 0;
 	unsigned int shard;
 
 	ibcm_for_each_shard(shard, IBCM_ALL_SHARDS)
-		shards |= may_be_at(place_of_hint(shard, request)) << shard;
-	return shards;
+		mask |= may_be_at(place_of_hint(shard, request)) << shard;
+	return mask;
 }
 
 /* An entry never changes its shard. The first is locked even if it is empty, since older.c may be adding the entry. */
@@ -315,16 +315,13 @@ void ibcm_conn_doom(struct ibcm_conn *conn, enum ibcm_closer closer)
 	uncount(conn);
 }
 
-/* Whether the entry is in a queue changes only under its own shard, although its neighbours may. */
 static void take_off_queue(struct ibcm_conn *conn)
 {
 	if (conn->weight) {
 		list_del_init(&conn->queue);
 		shard_with(conn)->forgettable -= conn->pending == IBCM_FORGETTABLE;
-	} else if (!list_empty(&conn->queue)) {
-		spin_lock(&ibcm_queues_lock);
-		list_del_init(&conn->queue);
-		spin_unlock(&ibcm_queues_lock);
+	} else {
+		ibcm_leave_queue(&conn->queue);
 	}
 }
 

@@ -69,7 +69,7 @@ struct ibcm_conn *ibcm_conn_by_id(unsigned int shards, u32 id);
 /* The hint for the REQ in this buffer. */
 struct ibcm_conn *ibcm_conn_by_request(unsigned int shard, const struct ib_mad_hdr *request);
 /* Without a lock. A bit for each shard that may have such a hint. */
-unsigned long ibcm_conn_shards_with_request(const struct ib_mad_hdr *request);
+unsigned long ibcm_conn_request_mask(const struct ib_mad_hdr *request);
 struct ibcm_conn *ibcm_conn_at(const struct ibcm_conn_cursor *cursor);
 /*
  * Without a lock. Find the entry with @id, which is likely to be in the shard @first, and lock its shard.

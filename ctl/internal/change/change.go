@@ -68,8 +68,10 @@ func without(hosts, sorted []ibcm.Source) (rest []ibcm.Source) {
 // sortOut divides the hosts of wanted into those that its group has and those that it lacks.
 func sortOut(j *job.Job, wanted ibcm.Group) (exists bool, has, lacks []ibcm.Source, err error) {
 	has, err = j.Client.GroupHas(wanted.Name, wanted.Members...)
-	exists, err = unless(ibcm.ErrNoSuchGroup, err)
-	return exists, has, without(wanted.Members, has), err
+	if errors.Is(err, ibcm.ErrNoSuchGroup) {
+		return false, nil, wanted.Members, nil
+	}
+	return true, has, without(wanted.Members, has), err
 }
 
 // checkOutside fails if one of lacks overlaps a member that stays when those of has go.
