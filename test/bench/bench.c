@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "bench.h"
 
@@ -191,4 +193,54 @@ void measure_threads(const char *name, struct bench *bench, u32 n, round_fn *rou
 {
 	threaded = (typeof(threaded)){ bench, round, n };
 	measure(name, bench, n, round_two, round_one);
+}
+
+static int twin_socket;
+
+bool fork_twin(void)
+{
+	int ends[2];
+	pid_t child;
+
+	assert(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+	child = fork();
+	assert(child >= 0);
+	twin_socket = ends[!child];
+	close(ends[!!child]);
+	return !child;
+}
+
+static void tell_twin(void)
+{
+	assert(write(twin_socket, "", 1) == 1);
+}
+
+static bool hear_twin(void)
+{
+	char word;
+
+	return read(twin_socket, &word, 1) == 1;
+}
+
+void serve_as_twin(struct bench *bench, u32 n, round_fn *round)
+{
+	for (tell_twin(); hear_twin(); tell_twin())
+		round(bench, n);
+}
+
+static u64 round_twins(struct bench *bench, u32 n)
+{
+	u64 start = now();
+
+	tell_twin();
+	threaded.round(bench, n);
+	assert(hear_twin());
+	return (now() - start) * 1000 / n / 2;
+}
+
+void measure_twins(const char *name, struct bench *bench, u32 n, round_fn *round)
+{
+	threaded = (typeof(threaded)){ bench, round, n };
+	assert(hear_twin());
+	measure(name, bench, n, round_two, round_twins);
 }

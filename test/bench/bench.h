@@ -53,4 +53,12 @@ void measure(const char *name, struct bench *bench, u32 n, round_fn *a, round_fn
 /* Two threads that each run @round, against one. */
 void measure_threads(const char *name, struct bench *bench, u32 n, round_fn *round);
 
+/*
+ * Two threads against two processes, which share nothing and so show what the machine allows.
+ * fork_twin() comes before any table is built, and is true in the second process. That one then serves until the first exits.
+ */
+bool fork_twin(void);
+void serve_as_twin(struct bench *bench, u32 n, round_fn *round);
+void measure_twins(const char *name, struct bench *bench, u32 n, round_fn *round);
+
 #endif

@@ -218,15 +218,16 @@ int main(int argc, char **argv)
 	static struct bench bench;
 	const char *kind;
 	char name[32];
-	bool drop;
+	bool drop, is_twin;
 
 	if (argc != 3)
-		return fprintf(stderr, "usage: bench-path LISTENS admitted|dropped|guid|limited|both\n");
+		return fprintf(stderr, "usage: bench-path LISTENS admitted|dropped|guid|limited|both|twins\n");
 	kind = argv[2];
 	drop = !strcmp(kind, "dropped");
 	bench.action = drop ? IBCM_ACTION_DROP : IBCM_ACTION_ACCEPT;
 	bench.by_guid = !strcmp(kind, "guid") || !strcmp(kind, "both");
 	bench.limited = !strcmp(kind, "limited") || !strcmp(kind, "both");
+	is_twin = !strcmp(kind, "twins") && fork_twin();
 	ibcm_table_module_init();
 	fill(&bench, atoi(argv[1]), false);
 	ibcm_limit_init();
@@ -239,6 +240,13 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 2; i++)
 		ports[i] = make_port(i, !bench.by_guid);
 
+	if (!strcmp(kind, "twins")) {
+		if (is_twin)
+			serve_as_twin(&bench, 300000, round_path);
+		else
+			measure_twins("threads-twins", &bench, 300000, round_path);
+		return 0;
+	}
 	snprintf(name, sizeof(name), "path-%s", kind);
 	measure(name, &bench, 200000, round_path, drop ? round_lookup : round_stock);
 	if (!strcmp(kind, "admitted"))

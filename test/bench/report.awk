@@ -31,6 +31,7 @@ BEGIN {
 /^path-limited/ { native("Admitted under a rate limit", 1.25) }
 /^path-both/ { native("Admitted by GUID and under a rate limit", 1.25) }
 /^threads-(admitted|dropped)/ { faster("Two ports on two threads against one, " substr($1, 9), 1.8) }
+/^threads-twins/ { native("Two threads against two processes that share nothing, admitted") }
 /^threads-stock/ { faster("The same for the baseline") }
 
 { subject = "The matcher" }
