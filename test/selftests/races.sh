@@ -44,19 +44,38 @@ add_and_remove_a_device() {
 }
 
 no_bans() { [[ $(ctl status .bans) == 0 ]]; }
+# says FD WORD: the next line begins so. Polling would start processes, and each takes long on the debug kernel.
+says() {
+	local line=
+	read -r -t "${PATIENCE:-45}" -u "$1" line || true
+	[[ $line == "$2"* ]] || fail "expected $2, got: $line"
+}
+
 # cuts COMMAND...: amid the storms, it must end a connection of 192.0.2.9, and say so.
 cuts() {
+	local victim
 	await no_bans
-	start victim established cmtool connect port=7001 ib=1 from=192.0.2.9 hold=1 timeout=600000 echo=1
+	exec {victim}< <(exec cmtool connect port=7001 ib=1 from=192.0.2.9 hold=1 timeout=600000 echo=1 2>&1)
+	says $victim established
 	has "$(IBCM_STATE_DIR=$TMP ibcmctl "$@")" "ended [1-9]"
-	await logged victim disconnected
+	says $victim disconnected
+	exec {victim}<&-
+}
+
+# reconfigure ROUND
+reconfigure() {
+	local hosts
+	printf -v hosts ,%s 10.1.0.{1..40}
+	ibcmctl apply "$TMP/config$(($1 % 2))" >/dev/null
+	ibcmctl group add own "10.0.0.[1-$(($1 % 200 + 1))]" "${hosts#,}"
+	ibcmctl group del own 10.1.0.7
 }
 
 attempts() { cat "$TMP"/{open,front} | wc -l; }
 outcomes() { cut -d ' ' -f 1,2 "$TMP/$1" | sed 's/ 0$//' | sort | uniq -c | xargs; }
 
 test_races() {
-	local round=0 overlaps=0 name racer banner progress
+	local round=0 overlaps=0 name changer racer banner progress
 	needs_two_cpus
 	add_spare_link
 	write_configs
@@ -70,10 +89,10 @@ test_races() {
 			add_and_remove_a_device
 			rmmod ibcm_example
 		fi
-		ibcmctl apply "$TMP/config$((round % 2))" >/dev/null
-		ibcmctl group add own "10.0.0.[1-$((round % 200 + 1))]" "$(seq -s , -f 10.1.0.%g 40)"
-		ibcmctl group del own 10.1.0.7
+		reconfigure $round &
+		changer=$!
 		if ((round % 2)); then cuts conn kill --from 192.0.2.9; else cuts ban add 192.0.2.9 --for 100ms; fi
+		wait $changer
 		# These race with the unload, and may lose.
 		IBCM_STATE_DIR=$TMP ibcmctl ban add 192.0.2.9 --for 100ms >/dev/null 2>&1 &
 		banner=$!
