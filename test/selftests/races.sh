@@ -48,7 +48,7 @@ no_bans() { [[ $(ctl status .bans) == 0 ]]; }
 says() {
 	local line=
 	read -r -t "${PATIENCE:-45}" -u "$1" line || true
-	[[ $line == "$2"* ]] || fail "expected $2, got: $line"
+	has "$line" "^$2"
 }
 
 # cuts COMMAND...: amid the storms, it must end a connection of 192.0.2.9, and say so.
