@@ -11,7 +11,9 @@ description: Admission of RDMA connections (kernel module source for DKMS)
 depends: [dkms, make, gcc, bash, util-linux, ibcmctl]
 overrides:
   deb: {recommends: [linux-headers-amd64 | linux-headers-arm64 | linux-headers-generic]}
-  rpm: {recommends: [kernel-devel]}
+  rpm:
+    recommends: [kernel-devel]
+    scripts: {postinstall: dkms-postinstall, preremove: dkms-preremove, postremove: dkms-postremove}
 # An initramfs that loads RDMA must gain the module with this package, and lose it too.
 deb:
   triggers: {activate_noawait: [update-initramfs]}

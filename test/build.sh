@@ -88,6 +88,35 @@ the_rpms_hold_their_files() {
 	rpm -qcp dist/ibcmctl-"$version"-*.rpm | grep -qx /etc/ibcm/ibcm.toml
 }
 
+# In a copy-on-write view of this machine, so it needs root.
+removing_the_rpms_rebuilds_the_initramfs() {
+	flock build/.packages make rpm
+	mkdir "$work/view"
+	unshare --mount bash -exc "$(declare -f with_dracut; declare -p CACHE TOP work release version); with_dracut"
+}
+
+with_dracut() {
+	local root=$work/view/root image=/boot/initrd.img-$release kernel=$CACHE/kernels/6.1
+	mount -t tmpfs none "$work/view"
+	mkdir "$work"/view/{root,upper,work}
+	mount -t overlay none -o "lowerdir=/,upperdir=$work/view/upper,workdir=$work/view/work" "$root"
+	mount --rbind /dev "$root/dev"
+	mount -t proc none "$root/proc"
+	mkdir -p "$root$CACHE" "$root"/{boot,lib/modules/"$release"/kernel/drivers}
+	mount --bind "$CACHE" "$root$CACHE"
+	cp -a "$CACHE"/dracut/{usr,etc} dist/ibcm{-dkms,ctl}-"$version"-*.rpm "$root"
+	cp -r "$kernel/root/lib/modules/$release"/modules.{order,builtin*} "$root/lib/modules/$release"
+	cp -r "$kernel/root/lib/modules/$release/kernel/drivers/infiniband" "$root/lib/modules/$release/kernel/drivers"
+	ln -s "$kernel/build" "$root/lib/modules/$release/build"
+	echo 'add_drivers+=" ib_cm "; dracutmodules+=" kernel-modules base "; hostonly=no' >"$root/etc/dracut.conf.d/rdma.conf"
+	chroot "$root" sh -c 'KCFLAGS=-g0 rpm -i --nodeps /ibcm*.rpm && dracut --force --regenerate-all'
+	[[ $(chroot "$root" lsinitrd "$image" | grep -cE '/ibcm[.](ko|conf)') == 2 ]]
+	chroot "$root" rpm -e ibcm-dkms ibcmctl
+	chroot "$root" lsinitrd "$image" >"$work/listing"
+	grep -q ib_cm.ko "$work/listing"
+	[[ $(<"$work/listing") != *ibcm* ]]
+}
+
 both_shells_complete() {
 	# shellcheck disable=SC2016 # for the inner shell
 	[[ $(bash -c '. packaging/ibcmctl.bash; COMP_WORDS=(ibcmctl listen add a --cl) COMP_CWORD=4
@@ -97,7 +126,8 @@ both_shells_complete() {
 
 failed=0
 tests=(installs_from_a_clone a_consumer_builds_against_what_was_installed the_ofed_tree_of_the_target_kernel_is_chosen
-	the_module_builds_for_arm64 dkms_builds_the_debs_source the_rpms_hold_their_files both_shells_complete)
+	the_module_builds_for_arm64 dkms_builds_the_debs_source the_rpms_hold_their_files removing_the_rpms_rebuilds_the_initramfs
+	both_shells_complete)
 (($# == 0)) || tests=("$@")
 printf 'TAP version 13\n1..%d\n' "${#tests[@]}"
 for i in "${!tests[@]}"; do
