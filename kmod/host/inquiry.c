@@ -73,18 +73,24 @@ static void prune_nodes(struct ibcm_directory *dir, unsigned long first, unsigne
 	}
 }
 
+/* Only what the SA says about the subnet comes back as a response. */
 static struct ibcm_response *put_query(struct ibcm_directory *dir, const u8 *mad, u32 timeout_ms)
 {
 	struct ibcm_client *client = ibcm_client_open(dir->port, IB_MGMT_CLASS_SUBN_ADM);
 	struct ibcm_response *response;
 	u16 mad_status;
+	int err;
 
 	if (IS_ERR(client))
 		return ERR_CAST(client);
 	ibcm_count(dir->port, IBCM_COUNTER_SA_NODE_QUERIES);
 	response = ibcm_sa_ask(dir->port, client, mad, timeout_ms, &mad_status);
 	ibcm_client_destroy(client);
-	return response;
+	err = IS_ERR(response) ? 0 : ibcm_sa_absence(mad_status);
+	if (!err)
+		return response;
+	kvfree(response);
+	return ERR_PTR(err);
 }
 
 /* These two give -ENODATA if the SA knows no such port. */
@@ -129,15 +135,28 @@ static int ask_path(struct ibcm_directory *dir, struct ibcm_node_record *record)
 	return record->lid && record->guid ? 0 : -EBADMSG;
 }
 
+static bool is_unanswered(int err)
+{
+	return err == -ETIMEDOUT || err == -ENETDOWN || err == -EREMOTEIO;
+}
+
 static int ask_who_has(struct ibcm_directory *dir, u16 lid, struct ibcm_node_record *record)
 {
 	int err = dir->paths_only ? -ETIMEDOUT : ask_record(dir, lid, record);
+	struct ibcm_node_record whole;
+	int again;
 
-	if (err != -ETIMEDOUT && err != -EREMOTEIO)
+	if (!is_unanswered(err))
 		return err ?: record->guid ? 0 : -ENODATA;
 	*record = (struct ibcm_node_record){ .lid = lid };
 	err = ask_path(dir, record);
-	dir->paths_only |= !err || err == -ENODATA;
+	if (dir->paths_only || (err && err != -ENODATA))
+		return err;
+	/* The SA may only just have started. It is hardened if it ignores the query now that it is known to be up. */
+	again = ask_record(dir, lid, &whole);
+	dir->paths_only = is_unanswered(again);
+	if (!again && whole.guid == record->guid)
+		*record = whole;
 	return err;
 }
 

@@ -231,7 +231,7 @@ static void nodes_on_event(struct ibcm_port *port)
 	WRITE_ONCE(dir->following, dir->following || needed);
 	doubt_all(dir);
 	if (needed)
-		raise_demand(dir, IBCM_DEMAND_PLACES, 1 + get_random_u32() % HZ);
+		raise_demand(dir, IBCM_DEMAND_PLACES | IBCM_DEMAND_RECORDS, 1 + get_random_u32() % HZ);
 	else
 		raise_demand(dir, IBCM_DEMAND_OBLIVION, 0);	/* they were fetched only to be shown */
 	spin_unlock_irqrestore(&dir->lock, flags);

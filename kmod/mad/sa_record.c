@@ -14,6 +14,8 @@
 
 #define STATUS_BUSY		0x0001
 #define STATUS_REDIRECT		0x0002
+#define STATUS_UNSUPPORTED	0x001c
+#define STATUS_NO_RESOURCES	0x0100
 #define STATUS_NO_RECORDS	0x0300
 #define STATUS_INVALID_GID	0x0500
 
@@ -191,6 +193,13 @@ void ibcm_sa_build_node_query(u8 mad[IBCM_MAD_LEN], u16 lid)
 	build_query(mad, false, SA_GET_TABLE, ATTR_NODE_RECORD);
 	put_unaligned_be64(lid ? COMPONENT_LID : 0, mad + SA_COMPONENTS);
 	put_unaligned_be16(lid, mad + SA_DATA);
+}
+
+int ibcm_sa_absence(u16 status)
+{
+	if (status & STATUS_UNSUPPORTED)
+		return -ENETDOWN;
+	return status == STATUS_NO_RESOURCES ? -EBUSY : 0;
 }
 
 static int check_response(const struct ib_mad_hdr *mad, u16 attr)

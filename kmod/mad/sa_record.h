@@ -35,6 +35,12 @@ void ibcm_sa_build_port_query(u8 mad[IBCM_MAD_LEN], const u8 sgid[16], const str
 /* For the port that has @lid, or with 0 for all. */
 void ibcm_sa_build_node_query(u8 mad[IBCM_MAD_LEN], u16 lid);
 
+/*
+ * Non-zero if an answer with @status says nothing about the subnet. A port with no SA behind it answers
+ * "unsupported" from its MAD layer, which gives -ENETDOWN. An SA that is out of resources gives -EBUSY.
+ */
+int ibcm_sa_absence(u16 status);
+
 /* These give -EBUSY, -EREMOTE (redirect), -ENODATA, -EREMOTEIO (other status) or -EBADMSG. */
 int ibcm_sa_parse_caps(const struct ib_mad_hdr *mad, size_t len, struct ibcm_sa_caps *caps);
 int ibcm_sa_parse_paths(const struct ib_mad_hdr *mad, size_t len, struct ibcm_path *paths,

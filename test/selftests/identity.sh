@@ -70,6 +70,30 @@ test_an_outage_keeps_what_is_known_and_fails_closed() {
 	is "$(forge $LID1 $GUID1), $(forge $LID0 $GUID0)" "rejected 28, answered"
 }
 
+# OUTAGE is in seconds. After 300, the module looks for every named port anew.
+test_no_sm_is_not_the_sas_word() {
+	local until
+	target guid:$GUID1
+	stop_opensm
+	for ((until = SECONDS + ${OUTAGE:-10}; SECONDS < until; )); do
+		is "$(connect), $(forge $LID0 $GUID0)" "0 established, rejected 28"
+		sleep 1
+	done
+	is "$(target_sa .nodes_fault)" no-sm
+	[[ $(add typo tcp:81 accept --from guid:0x99 2>&1) != *"knows no such port"* ]]
+	# One that configures the subnet, and leaves.
+	opensm --once --guid $GUID0 --log_file "$IBCM_RUN/opensm.log" >/dev/null
+	await connect_gives established
+	for ((until = SECONDS + ${OUTAGE:-10} / 2; SECONDS < until; )); do
+		is "$(connect)" "0 established"
+		sleep 1
+	done
+	restart_opensm 8 12
+	await connect_gives established
+	is "$(forge 8 $GUID1), $(forge $LID1 $GUID1)" "rejected 28, silence"
+	restore_opensm
+}
+
 test_neither_rules_nor_peers_drive_the_queries() {
 	local before began lid
 	target guid:$GUID1
