@@ -8,20 +8,21 @@ ibcm-y := $(addprefix kmod/, \
 	netlink/explain.o netlink/settings.o netlink/sections.o netlink/stage.o netlink/sa.o \
 	netlink/monitor.o netlink/conn.o netlink/ban.o netlink/group.o netlink/node.o \
 	netlink/mad_limit.o netlink/snapshot.o netlink/selftest.o netlink/swap.o netlink/inherit.o \
+	netlink/bypass.o \
 	attach/device.o attach/hook.o attach/receive.o attach/gate.o \
-	attach/tap.o attach/send.o attach/sight.o attach/audit.o attach/ledger.o attach/fence.o \
+	attach/tap.o attach/send.o attach/sight.o attach/audit.o attach/ledger.o attach/fence.o attach/devx.o \
 	cm/admit.o cm/outgoing.o cm/lap.o cm/reject.o cm/identity.o cm/trial.o cm/loop.o \
 	api/consumer.o api/readdress.o api/responder.o \
 	conn/guard.o conn/expire.o conn/follow.o conn/end.o conn/notice.o conn/select.o \
 	conn/history.o conn/table.o conn/room.o conn/bundle.o conn/displace.o \
 	conn/survey.o conn/older.o conn/verbs.o conn/cut.o conn/hold.o conn/join.o conn/pair.o \
-	conn/report.o conn/inherit.o conn/own.o conn/peers.o conn/shard.o \
+	conn/report.o conn/inherit.o conn/own.o conn/peers.o conn/shard.o conn/bypass.o \
 	mgmt/sa_policy.o mgmt/sa_cache.o mgmt/sa_path.o mgmt/limits.o mgmt/flood.o mgmt/server.o \
 	mgmt/holds.o mgmt/dedup.o \
-	policy/judge.o policy/limit.o policy/listens.o policy/config.o \
+	policy/judge.o policy/limit.o policy/listens.o policy/config.o policy/devx.o \
 	host/route.o host/bans.o host/nodes.o host/inquiry.o host/named.o \
 	port/port.o port/event.o port/traffic.o port/trace.o port/sender.o port/client.o \
-	port/subnet.o port/via.o port/sa_query.o port/cm_ids.o port/names.o \
+	port/subnet.o port/via.o port/sa_query.o port/cm_ids.o port/names.o port/address.o \
 	match/spec.o match/expand.o match/table.o match/match.o match/member.o match/set.o \
 	match/groups.o match/shortcut.o match/slots.o match/visit.o \
 	mad/wire.o mad/ends.o mad/sa_record.o mad/address.o mad/reply.o \
@@ -50,12 +51,13 @@ ccflags-y := $(ofed-flags) -I$(obj) -I$(src)/kmod -I$(src)/kmod/include -include
 $(obj)/kmod/main.o $(obj)/kmod/netlink/status.o: $(src)/VERSION
 
 ifeq ($(IBCM_TESTS),y)
-obj-m += ibcm_example.o ibcm_sim.o ibcm_probe.o ibcm_foreign.o ibcm_meddler.o
+obj-m += ibcm_example.o ibcm_sim.o ibcm_probe.o ibcm_foreign.o ibcm_meddler.o mlx5_ib.o
 ibcm_example-y := $(addprefix examples/consumer/, main.o listen.o echo.o)
-ibcm_sim-y := $(addprefix test/modules/, sim_verbs.o sim_sma.o sim_qp.o sim_owners.o)
+ibcm_sim-y := $(addprefix test/modules/, sim_verbs.o sim_sma.o sim_qp.o sim_owners.o sim_mlx5.o)
 ibcm_probe-y := test/modules/probe.o
 ibcm_foreign-y := test/modules/foreign.o
 ibcm_meddler-y := test/modules/meddler.o
+mlx5_ib-y := test/modules/mlx5_ib.o
 endif
 
 # The probes run again when the kernel, the OFED or the flags change. No warning counts in them.

@@ -48,9 +48,10 @@ lint:
 clean:
 	rm -rf build dist ibcm.ko ibcm_latch.ko Module.symvers ibcmctl
 
-guest-tools: ibcmctl $(addprefix build/tools/,cmtool qptool madtool wiretool difftool nltool polld slow-sa.so)
+guest-tools: ibcmctl $(addprefix build/tools/,cmtool qptool madtool wiretool difftool mlx5tool nltool polld slow-sa.so)
 
 build/tools/cmtool build/tools/qptool build/tools/difftool: LDLIBS = -lrdmacm -libverbs
+build/tools/mlx5tool: LDLIBS = -lmlx5 -libverbs
 build/tools/madtool: LDLIBS = -libumad
 build/tools/wiretool: $(wildcard test/tools/link.? test/tools/compose.? test/tools/peer.?) test/modules/sim_wire.h
 build/tools/difftool: $(wildcard test/tools/link.? test/tools/compose.? test/tools/scenario*)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * ibcm_latch, a module of its own. "ibcmctl swap" has it loaded for as long as no ibcm is ready.
- * Meanwhile no connection can be made, and no peer can end one. Data goes on moving.
+ * Meanwhile no connection can be made, no peer can end one, and no program gets DEVX. Data goes on moving.
  *
  * It needs nothing of ibcm, so it can stand in for any version.
  */
@@ -11,6 +11,7 @@
 #include <rdma/ib_mad.h>
 
 #include "attach/ftrace.h"
+#include "base/restrack.h"
 
 #define PATIENCE (60 * HZ)
 
@@ -30,56 +31,100 @@ static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftra
 	wc->recv_buf.mad->mad_hdr.attr_id = 0;
 }
 
+static bool await_opening(void)
+{
+	return wait_event_killable_timeout(opening, READ_ONCE(is_open), PATIENCE) > 0;
+}
+
+/* A callback cannot sleep, so it has the caller run @waiter in place of the function. */
+static void divert(struct ftrace_regs *fregs, void *waiter)
+{
+	atomic_inc(&diverted);
+	ibcm_ftrace_divert(fregs, (unsigned long)waiter);
+}
+
 static int modify_qp_when_open(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
 			       struct ib_udata *udata)
 {
-	long left = wait_event_killable_timeout(opening, READ_ONCE(is_open), PATIENCE);
-	int err = left > 0 ? ib_modify_qp_with_udata(qp, attr, mask, udata) : -ETIMEDOUT;
+	int err = await_opening() ? ib_modify_qp_with_udata(qp, attr, mask, udata) : -ETIMEDOUT;
 
 	atomic_dec(&diverted);
 	return err;
 }
 
 /*
- * A program that gives a queue pair a path waits, since that may lead to a banned host. The
- * kernel's own users get their paths from CM messages. A callback cannot sleep, so it diverts the call.
+ * A program that gives a queue pair a path waits, since that may lead to a banned host. A DC queue
+ * pair needs no path. The kernel's own users get their paths from CM messages.
  */
 static void on_modify_qp(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			 struct ftrace_regs *fregs)
 {
-	if (READ_ONCE(is_open) || !(ibcm_ftrace_argument(fregs, 2) & (IB_QP_AV | IB_QP_ALT_PATH)))
-		return;
-	atomic_inc(&diverted);
-	ibcm_ftrace_divert(fregs, (unsigned long)modify_qp_when_open);
+	const struct ib_qp *qp = (void *)ibcm_ftrace_argument(fregs, 0);
+
+	if (!READ_ONCE(is_open) &&
+	    ((ibcm_ftrace_argument(fregs, 2) & (IB_QP_AV | IB_QP_ALT_PATH)) || qp->qp_type == IB_QPT_DRIVER))
+		divert(fregs, modify_qp_when_open);
 }
 
-static struct ibcm_ftrace messages = { "cm_recv_handler", { .func = on_cm_receive } };
-static struct ibcm_ftrace paths = {
-	"ib_modify_qp_with_udata", { .func = on_modify_qp, .flags = FTRACE_OPS_FL_IPMODIFY }
+/* This cannot fail. If the swap takes too long, the next module finds a context that it must take for DEVX. */
+static void new_context_when_open(struct rdma_restrack_entry *res, enum rdma_restrack_type type)
+{
+	await_opening();
+	rdma_restrack_new(res, type);
+	atomic_dec(&diverted);
+}
+
+/*
+ * A program that opens an mlx5 device waits, since it may ask for DEVX. This is the one exported function
+ * that it calls before the driver's alloc_ucontext, where ibcm will be by then.
+ */
+static void on_new_resource(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			    struct ftrace_regs *fregs)
+{
+	const struct rdma_restrack_entry *res = (void *)ibcm_ftrace_argument(fregs, 0);
+
+	if (!READ_ONCE(is_open) && (u32)ibcm_ftrace_argument(fregs, 1) == RDMA_RESTRACK_CTX &&
+	    container_of(res, struct ib_ucontext, res)->device->ops.driver_id == RDMA_DRIVER_MLX5 &&
+	    !within_module(parent_ip, THIS_MODULE))
+		divert(fregs, new_context_when_open);
+}
+
+static struct ibcm_ftrace probes[] = {
+	{ "cm_recv_handler", { .func = on_cm_receive } },
+	{ "ib_modify_qp_with_udata", { .func = on_modify_qp, .flags = FTRACE_OPS_FL_IPMODIFY } },
+	{ "rdma_restrack_new", { .func = on_new_resource, .flags = FTRACE_OPS_FL_IPMODIFY } },
 };
 
-static int __init latch_init(void)
-{
-	int err = ibcm_ftrace_start(&messages);
-
-	if (err)
-		return err;
-	err = ibcm_ftrace_start(&paths);
-	if (err)
-		ibcm_ftrace_stop(&messages);
-	return err;
-}
-
-static void __exit latch_exit(void)
+static void open_latch(unsigned int started)
 {
 	WRITE_ONCE(is_open, true);
-	ibcm_ftrace_stop(&paths);
-	ibcm_ftrace_stop(&messages);
+	while (started--)
+		ibcm_ftrace_stop(&probes[started]);
 	wake_up_all(&opening);
 	while (atomic_read(&diverted))
 		msleep(20);
 	/* For the instructions that follow atomic_dec(). */
 	synchronize_rcu_tasks();
+}
+
+static int __init latch_init(void)
+{
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < ARRAY_SIZE(probes); i++) {
+		err = ibcm_ftrace_start(&probes[i]);
+		if (err) {
+			open_latch(i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+static void __exit latch_exit(void)
+{
+	open_latch(ARRAY_SIZE(probes));
 }
 
 module_init(latch_init);

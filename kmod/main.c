@@ -4,6 +4,7 @@
 #include "api/consumer.h"
 #include "attach/audit.h"
 #include "attach/device.h"
+#include "attach/devx.h"
 #include "attach/gate.h"
 #include "attach/tap.h"
 #include "base/later.h"
@@ -49,6 +50,7 @@ static const struct {
 	{ NULL, ibcm_survey_exit },
 	{ ibcm_gate_init, ibcm_gate_exit },
 	{ ibcm_tap_init, ibcm_tap_exit },
+	{ ibcm_devx_init, ibcm_devx_exit },
 	{ ibcm_device_init, ibcm_device_exit },
 	{ ibcm_audit_init, ibcm_audit_exit },
 	{ ibcm_nl_init, ibcm_nl_exit },

@@ -148,6 +148,43 @@ func TestTwoSpellingsOfOneDeviceStillLoad(t *testing.T) {
 	}
 }
 
+// An earlier release read these pairs as different matches, so a stored file can hold both.
+func TestListensThatHaveComeToMeanTheSameStillLoad(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"service = 'RDS'", "service = 'rds,16385'"},
+		{"service = 'nfs'\nfrom = 'guid:0x0002c90300000020'", "service = 'nfs'\nfrom = '00:02:c9:03:00:00:00:20'"},
+	} {
+		const table = "[[listen]]\nname = '%s'\naction = 'drop'\n%s\n"
+		file := read(t, fmt.Sprintf(table+table, "a", pair[0], "b", pair[1]))
+		if a, b := file.Listens[0].Text(), file.Listens[1].Text(); a.Service+a.Match() == b.Service+b.Match() || len(file.ValueWarnings()) == 0 {
+			t.Errorf("%q: got %s and %s, with the warnings %v", pair, a, b, file.ValueWarnings())
+		}
+	}
+}
+
+func TestDEVXIsSetOnceAndExported(t *testing.T) {
+	var text strings.Builder
+	if err := Write(&text, read(t, "DEVX = ' Refuse'\r\n"+listen).Config); err != nil || read(t, text.String()).DEVX != ibcm.DEVXRefuse {
+		t.Errorf("got %q, %v", text.String(), err)
+	}
+	for text, want := range map[string]string{"\ndevx = true": `f:2: devx: "true" is not`, listen + "devx = 'allow'": "f:5: devx: must stand at the top"} {
+		if _, err := Read("f", strings.NewReader(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v; want %q", text, err, want)
+		}
+	}
+}
+
+// What Write has made must load, also as the last good configuration or in a swap.
+func TestAnExportHasNoLimitOfSize(t *testing.T) {
+	for _, exported := range []bool{false, true} {
+		b := newBuilder("f", Options{Exported: exported})
+		b.size = MaxSize
+		if err := b.read("f", strings.NewReader(listen)); (err == nil) != exported {
+			t.Errorf("exported is %v, and the error %v", exported, err)
+		}
+	}
+}
+
 func TestWarningsHaveTheirLine(t *testing.T) {
 	file := read(t, listen+"data = [\n'36:01',\n'37:ff/0f',\n]\ndevice = 'ib0'\n")
 	got := fmt.Sprint(file.Warnings(), file.WarningsOn(nil))

@@ -15,7 +15,7 @@ import (
 // for one that is added, and New for one that is removed.
 type Difference struct {
 	Change string `json:"change"` // added, changed or removed
-	Table  string `json:"table"`  // group, member, listen, dedup, mad-limit or sa-policy
+	Table  string `json:"table"`  // devx, group, member, listen, dedup, mad-limit or sa-policy
 	Name   string `json:"name"`   // for a member, that of its group
 	Old    string `json:"old,omitempty"`
 	New    string `json:"new,omitempty"`
@@ -146,6 +146,8 @@ func (d Difference) Detail() string {
 // Diff lists what replacing old with new would do.
 func Diff(old, new ibcm.Config) []Difference {
 	return slices.Concat(
+		diffTable("devx", []ibcm.DEVX{old.DEVX}, []ibcm.DEVX{new.DEVX},
+			func(d ibcm.DEVX) (string, string) { return "setting", "devx=" + d.String() }),
 		diffGroups(old.Groups, new.Groups),
 		diffTable("listen", old.Listens, new.Listens,
 			func(l ibcm.Listen) (string, string) { return l.Name, l.Text().String() }),

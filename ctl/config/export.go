@@ -15,6 +15,7 @@ import (
 // Document is a configuration as text, for TOML or JSON.
 type Document struct {
 	Version  int               `toml:"version" json:"version"`
+	DEVX     string            `toml:"devx,omitempty" json:"devx,omitempty"`
 	Groups   []GroupText       `toml:"group,omitempty" json:"group,omitempty"`
 	Listens  []ibcm.ListenText `toml:"listen,omitempty" json:"listen"`
 	Dedups   []DedupText       `toml:"dedup,omitempty" json:"dedup"`
@@ -71,6 +72,9 @@ type PolicyText struct {
 func Export(c ibcm.Config) Document {
 	doc := Document{Version: Version, Listens: make([]ibcm.ListenText, 0, len(c.Listens)), Dedups: []DedupText{},
 		Policies: []PolicyText{}}
+	if c.DEVX != ibcm.DEVXAuto {
+		doc.DEVX = c.DEVX.String()
+	}
 	for _, g := range c.Groups {
 		doc.Groups = append(doc.Groups, ExportGroup(g))
 	}

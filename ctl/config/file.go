@@ -6,12 +6,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/uapi"
 )
@@ -57,10 +60,10 @@ func (f *File) Locate(err error) error {
 
 type matchKey [16]byte
 
-// twoFaced is a listen whose device is more than a plain name, with that read as a plain name.
+// twoFaced is a listen that an earlier release has read differently, as that release read it.
 type twoFaced struct {
-	literal ibcm.Device
-	match   matchKey // with that
+	former ibcm.Listen
+	match  matchKey // of that
 }
 
 // builder turns tables into a File, and refuses what the module would.
@@ -112,8 +115,10 @@ func (b *builder) finish(err error) (*File, error) {
 func (b *builder) knows(kind string) bool { return kind != "" && b.adders[kind] != nil }
 
 func (b *builder) add(t *table) error {
-	if _, misplaced := t.values["include"]; misplaced && t.kind != "" {
-		return t.locate(&ibcm.KeyError{Key: "include", Index: -1, Err: errors.New("must stand at the top, before the first [[table]]")})
+	for _, key := range []string{"include", "devx"} {
+		if _, misplaced := t.values[key]; misplaced && t.kind != "" {
+			return t.locate(&ibcm.KeyError{Key: key, Index: -1, Err: errors.New("must stand at the top, before the first [[table]]")})
+		}
 	}
 	err := b.adders[t.kind](t)
 	if err == nil || errors.As(err, new(*Error)) {
@@ -146,7 +151,7 @@ func (b *builder) warn(at place, warning error) {
 func (b *builder) addTop(t *table) error {
 	first := ""
 	for name := range t.values {
-		if name != "version" && name != "include" && (first == "" || t.lines[name][0] < t.lines[first][0]) {
+		if name != "version" && name != "include" && name != "devx" && (first == "" || t.lines[name][0] < t.lines[first][0]) {
 			first = name
 		}
 	}
@@ -154,9 +159,24 @@ func (b *builder) addTop(t *table) error {
 		return &ibcm.KeyError{Key: "version", Err: fmt.Errorf("this ibcmctl reads format %d only; is it out of date?", Version)}
 	}
 	if first != "" {
-		return &ibcm.KeyError{Key: first, Err: errors.New("unknown key; only version and include stand before the first [[table]]")}
+		return &ibcm.KeyError{Key: first, Err: errors.New("unknown key; only version, include and devx stand before the first [[table]]")}
+	}
+	if err := b.setDEVX(t); err != nil {
+		return err
 	}
 	return b.include(t)
+}
+
+func (b *builder) setDEVX(t *table) (err error) {
+	texts, isSet := t.values["devx"]
+	if !isSet {
+		return nil
+	}
+	if b.file.DEVX, err = ibcm.ParseDEVX(strings.Join(texts, ",")); err != nil {
+		return &ibcm.KeyError{Key: "devx", Index: -1, Err: err}
+	}
+	t.line = t.lines["devx"][0]
+	return b.claim("devx", t)
 }
 
 // keep adds a listen to the File, or past Options.ListensKept only warns of it.
@@ -194,10 +214,8 @@ func (b *builder) addListen(t *table) error {
 	index := f.ListenCount
 	b.byName[listen.Name], b.names, f.places = index, append(b.names, listen.Name), append(f.places, t.placeOf(nil))
 	b.keep(listen)
-	if plain, ok := plainDevice(t); ok && (plain != listen.Device || listen.MoreDevices != nil) {
-		literal := listen
-		literal.Device, literal.MoreDevices = plain, nil
-		b.twoFaced[index] = &twoFaced{plain, matchOf(literal)}
+	if former, differs := formerReading(t, listen); differs {
+		b.twoFaced[index] = &twoFaced{former, matchOf(former)}
 	}
 	if err := b.claimMatch(index, matchOf(listen)); err != nil {
 		return err
@@ -224,6 +242,32 @@ func plainDevice(t *table) (ibcm.Device, bool) {
 	return ibcm.Device{}, false
 }
 
+var (
+	wordRDS    = regexp.MustCompile(`(?i)\brds\b`)
+	eightBytes = regexp.MustCompile(`(?i)(^|[\s,;])((?:[0-9a-f]{2}:){7}[0-9a-f]{2})\b`)
+)
+
+// formerReading gives what the table of listen meant when rds was one port, a GUID with colons
+// was an IPv6 address, and a device was a plain name.
+func formerReading(t *table, listen ibcm.Listen) (former ibcm.Listen, differs bool) {
+	former = listen
+	far, _ := listen.HostKeys()
+	if slices.ContainsFunc(t.values["service"], wordRDS.MatchString) || slices.ContainsFunc(listen.From, ibcm.Source.NamesPort) {
+		values := maps.Clone(t.values)
+		values["service"] = lists.Map(values["service"], func(text string) string { return wordRDS.ReplaceAllString(text, "tcp:18634") })
+		if values[far] != nil {
+			values[far] = lists.Map(values[far], func(text string) string { return eightBytes.ReplaceAllString(text, "${1}gid:$2") })
+		}
+		if parsed, err := ibcm.ParseListen(values); err == nil {
+			former, differs = parsed, matchOf(parsed) != matchOf(listen)
+		}
+	}
+	if plain, ok := plainDevice(t); ok && (plain != listen.Device || listen.MoreDevices != nil) {
+		former.Device, former.MoreDevices, differs = plain, nil, true
+	}
+	return former, differs
+}
+
 func matchOf(listen ibcm.Listen) matchKey {
 	scope := listen.Scope()
 	listen.Outgoing = false // so that From stays From
@@ -239,7 +283,7 @@ func matchOf(listen ibcm.Listen) matchKey {
 //
 // In format 1, "mlx5_2/1" can be a plain name, and so differ from "mlx5_2:1". A valid file
 // can hold both. That file must load. One of the two then keeps its old
-// meaning, as a name that no device has.
+// meaning, which adds nothing to the other. The same goes for the rest of formerReading.
 func (b *builder) claimMatch(index int, match matchKey) error {
 	f := b.file
 	other, taken := b.byMatch[match]
@@ -252,7 +296,7 @@ func (b *builder) claimMatch(index int, match matchKey) error {
 		if faces := b.twoFaced[yields]; faces != nil {
 			delete(b.twoFaced, yields)
 			if f.Listens != nil {
-				f.Listens[yields].Device, f.Listens[yields].MoreDevices = faces.literal, nil
+				f.Listens[yields] = faces.former
 			}
 			b.byMatch[match] = stays
 			b.warn(f.places[yields], fmt.Errorf("listen %s has no effect: it has the same match and priority as %s at %s",

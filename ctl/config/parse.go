@@ -62,6 +62,8 @@ type Options struct {
 	Ports []ibcm.Port
 	// Where the interfaces of an earlier File were. This stands in for one that is absent now.
 	Interfaces netdev.Known
+	// The text is from Write, and so can be larger than MaxSize.
+	Exported bool
 }
 
 // Load is the function of that name, with these options.
@@ -139,7 +141,7 @@ func (b *builder) read(path string, source io.Reader) error {
 	pieces.Buffer(make([]byte, 2*pieceSize), pieceMost)
 	pieces.Split(cut.split)
 	for goesOn := false; pieces.Scan(); goesOn = cut.inList {
-		if b.size += len(pieces.Bytes()); b.size > MaxSize {
+		if b.size += len(pieces.Bytes()); b.size > MaxSize && !b.Exported {
 			return b.tooLarge()
 		}
 		b.file.Blank = b.file.Blank && len(bytes.TrimSpace(pieces.Bytes())) == 0

@@ -49,8 +49,8 @@ func Mapped(p netip.Prefix) netip.Prefix {
 }
 
 func formatPrefix(p netip.Prefix) string {
-	if p.IsSingleIP() {
-		return p.Addr().String()
+	if text := p.Addr().String(); p.IsSingleIP() && !IsColonGUID(text) {
+		return text
 	}
 	return p.String()
 }

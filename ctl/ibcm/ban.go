@@ -15,14 +15,17 @@ import (
 	"ibcm/ctl/internal/uapi"
 )
 
-// MaxBan is the longest that a ban with an end may last.
-const MaxBan = uapi.BanMaxDays * day
-
 const (
+	// MaxBan is the longest that a ban with an end may last.
+	MaxBan = uapi.BanMaxDays * day
+	// MaxBans is how many bans there may be.
+	MaxBans = uapi.BansMax
+
 	day = 24 * time.Hour
-	// bansAtOnce fill most of a message.
-	bansAtOnce, bansWithReasonsAtOnce = 1024, 384
 )
+
+// ErrTooManyBans is about bans that are more than MaxBans all by themselves.
+var ErrTooManyBans = fmt.Errorf("there are at most %d bans; ban a prefix in place of its hosts", MaxBans)
 
 // Ban refuses hosts whatever the listens say. The module keeps it until it is unloaded, and the package saved for longer.
 type Ban struct {
@@ -98,34 +101,23 @@ type banList struct {
 }
 
 // Ban adds bans, or makes those that exist last longer. It starts to end the connections of all banned
-// hosts, and returns how many those are; AwaitEnd can wait for them. Up to 1,024 bans take effect
-// together or not at all, or 384 that have reasons.
+// hosts, and returns how many those are; AwaitEnd can wait for them. The bans take effect together or not at all.
 func (c *Client) Ban(bans ...Ban) (ending int, err error) {
-	atOnce := bansAtOnce
-	if slices.ContainsFunc(bans, func(b Ban) bool { return b.Reason != "" }) {
-		atOnce = bansWithReasonsAtOnce
+	if len(bans) == 0 {
+		return 0, nil
+	} else if len(bans) > MaxBans {
+		return 0, ErrTooManyBans
 	}
-	for some := range slices.Chunk(bans, atOnce) {
-		answer, err := askOne(c, uapi.CmdBanAdd, banList{Bans: some}.encode, (*banList).decode)
-		if ending = max(ending, answer.Count); err != nil {
-			return ending, err
-		}
-	}
-	return ending, nil
+	answer, err := askOne(c, uapi.CmdBanAdd, banList{Bans: bans}.encode, (*banList).decode)
+	return answer.Count, err
 }
 
-// Unban lifts the bans of exactly these hosts.
+// Unban lifts the bans of exactly these hosts, together or not at all.
 func (c *Client) Unban(hosts ...Banned) error {
-	for some := range slices.Chunk(hosts, bansAtOnce) {
-		bans := make([]Ban, len(some))
-		for i := range some {
-			bans[i].Hosts, bans[i].Via = some[i].Hosts, some[i].Via
-		}
-		if err := c.do(uapi.CmdBanDel, banList{Bans: bans}.encode); err != nil {
-			return err
-		}
+	if len(hosts) == 0 {
+		return nil
 	}
-	return nil
+	return c.do(uapi.CmdBanDel, banList{Bans: formatAll(hosts, func(b Banned) Ban { return Ban{Hosts: b.Hosts, Via: b.Via} })}.encode)
 }
 
 // Bans lists the bans, in order.

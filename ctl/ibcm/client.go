@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"os"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/mdlayher/genetlink"
@@ -34,8 +35,9 @@ type Client struct {
 }
 
 const (
-	// An error echoes the request, so this is more than the largest of either.
+	// More than the largest answer, also of an error that echoes its request.
 	messageBuffer = 128 << 10
+	largeRequest  = messageBuffer - 8<<10
 	readTries     = 20
 )
 
@@ -80,6 +82,9 @@ func message(family *genetlink.Family, cmd uint8, data []byte) genetlink.Message
 
 // execute sends every request that is answered at once.
 func (c *Client) execute(cmd uint8, flags netlink.HeaderFlags, data []byte) ([]genetlink.Message, error) {
+	if len(data) > largeRequest {
+		return c.executeLarge(cmd, flags, data)
+	}
 	send := func() ([]genetlink.Message, error) {
 		family := c.family.Load()
 		replies, err := c.conn.Execute(message(family, cmd, data), family.ID, netlink.Request|flags)
@@ -94,6 +99,37 @@ func (c *Client) execute(cmd uint8, flags netlink.HeaderFlags, data []byte) ([]g
 		return nil, err
 	}
 	return send()
+}
+
+// executeLarge lets a change of any size be one request, which the module makes whole or not at all.
+// An error must not echo such a request, and the netlink package cannot read the text of an error
+// that does not. So that text is made here.
+func (c *Client) executeLarge(cmd uint8, flags netlink.HeaderFlags, data []byte) ([]genetlink.Message, error) {
+	own, err := OpenWith(c.dial)
+	if err != nil {
+		return nil, err
+	}
+	defer own.Close()
+	if err := errors.Join(own.conn.SetWriteBuffer(2*len(data)), own.conn.SetOption(netlink.CapAcknowledge, true),
+		own.conn.SetOption(netlink.ExtendedAcknowledge, false)); err != nil {
+		return nil, err
+	}
+	family := own.family.Load()
+	replies, err := own.conn.Execute(message(family, cmd, data), family.ID, netlink.Request|flags)
+	errno, refused := errors.AsType[syscall.Errno](err)
+	if !refused {
+		return replies, err
+	}
+	refusal := &Error{Errno: errno, cmd: cmd}
+	switch {
+	case refusal.kind() != nil:
+		refusal.Message = refusal.kind().Error()
+	case errno == syscall.ENOSPC && cmd == uapi.CmdBanAdd:
+		refusal.Message = ErrTooManyBans.Error()
+	case errno == syscall.ENOSPC:
+		refusal.Message = fmt.Sprintf("the groups would have more than %d members, or be more than %d", MaxMembers, MaxGroups)
+	}
+	return nil, refusal
 }
 
 // do runs a command that has no answer.

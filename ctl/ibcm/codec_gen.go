@@ -70,6 +70,10 @@ func (v *Status) decode(a decoder) {
 		setNumber(&v.Outcome, a.Uint8())
 	case uapi.AStatusPaused:
 		v.Paused = a.Flag()
+	case uapi.AStatusDevx:
+		setNumber(&v.DEVX, a.Uint8())
+	case uapi.AStatusDevxRefused:
+		v.DEVXRefused = a.Flag()
 	case uapi.AStatusConfirmMs:
 		v.decodeRest(a)
 	}
@@ -144,6 +148,8 @@ func (v *Port) decode(a decoder) {
 		v.HidesVLANs = a.Flag()
 	case uapi.APortDevx:
 		v.DEVX = a.Flag()
+	case uapi.APortDevxSeen:
+		v.DEVXSeen = a.Flag()
 	case uapi.APortCount,
 		uapi.APortNetworks:
 		v.decodeRest(a)
@@ -435,8 +441,22 @@ func (v *configPart) decode(a decoder) {
 		uapi.AConfigDedup,
 		uapi.AConfigPolicy,
 		uapi.AConfigGroup,
-		uapi.AConfigMadLimit:
+		uapi.AConfigMadLimit,
+		uapi.AConfigDevx:
 		v.decodeRest(a)
+	}
+}
+
+func (v bypassSettings) encode(e encoder) {
+	if !isZero(v.DEVX) {
+		e.Uint8(uapi.ABypassDevx, uint8(v.DEVX))
+	}
+}
+
+func (v *bypassSettings) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ABypassDevx:
+		setNumber(&v.DEVX, a.Uint8())
 	}
 }
 
@@ -716,6 +736,8 @@ func (v *Event) decode(a decoder) {
 		setNumber(&v.Via, a.Uint16())
 	case uapi.AEventNamedVia:
 		setNumber(&v.NamedVia, a.Uint16())
+	case uapi.AEventBypass:
+		setNumber(&v.Bypass, a.Uint8())
 	}
 }
 
@@ -890,7 +912,7 @@ func (v *groupPart) decode(a decoder) {
 	case uapi.AGroupName:
 		v.Name = a.String()
 	case uapi.AGroupMembers:
-		v.Members = a.members()
+		v.Members = append(v.Members, a.members()...)
 	case uapi.AGroupCount:
 		setNumber(&v.Count, a.Uint32())
 	case uapi.AGroupWithMembers:

@@ -21,11 +21,13 @@ type Config struct {
 	Policies []PolicyRule
 	Groups   []Group
 	Limits   []MADLimit
+	DEVX     DEVX
 }
 
 // IsEmpty reports whether config sets nothing at all.
 func (config Config) IsEmpty() bool {
-	return len(config.Listens)+len(config.Dedups)+len(config.Policies)+len(config.Groups)+len(config.Limits) == 0
+	return len(config.Listens)+len(config.Dedups)+len(config.Policies)+len(config.Groups)+len(config.Limits) == 0 &&
+		config.DEVX == DEVXAuto
 }
 
 // Filters reports whether config has a reject or a drop in force.
@@ -84,6 +86,7 @@ func (c *Client) configInParts(tries int) (config Config, _ Generation, _ error)
 		config.Limits, err = c.MADLimits()
 		return err
 	})
+	config.DEVX = status.DEVX
 	config.Listens = slices.DeleteFunc(config.Listens, func(l Listen) bool { return l.Owner != "" })
 	if err == nil && status.sections>>len(uapi.SectionNames) != 0 {
 		err = ErrNewerModule
@@ -110,6 +113,8 @@ func (p *configPart) decodeRest(a decoder) {
 		p.groups = append(p.groups, nested(a, wholeGroupPart))
 	case uapi.AConfigMadLimit:
 		p.Limits = append(p.Limits, nested(a, wholeMADLimit))
+	case uapi.AConfigDevx:
+		p.DEVX = nested(a, whole(uapi.ABypassMax, (*bypassSettings).decode)).DEVX
 	}
 }
 
@@ -140,7 +145,7 @@ func (config Config) checkWhole() error {
 	unknown := func(r PolicyRule) bool {
 		return int(r.Feature) >= len(uapi.FeatureNames) || int(r.Policy) >= len(uapi.SAPolicyNames)
 	}
-	if slices.ContainsFunc(config.Policies, unknown) {
+	if slices.ContainsFunc(config.Policies, unknown) || int(config.DEVX) >= len(uapi.DevxNames) {
 		return ErrNewerModule
 	}
 	return nil

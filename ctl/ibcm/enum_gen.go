@@ -111,6 +111,7 @@ const (
 	CounterCMUnknownVia      Counter = uapi.CounterCmUnknownVia
 	CounterCMOutRefused      Counter = uapi.CounterCmOutRefused
 	CounterCMOutUnseen       Counter = uapi.CounterCmOutUnseen
+	CounterDEVXRefused       Counter = uapi.CounterDevxRefused
 )
 
 func (v Counter) String() string { return name(uapi.CounterNames, v) }
@@ -246,6 +247,7 @@ const (
 	EventStranger  EventKind = uapi.EventStranger
 	EventBan       EventKind = uapi.EventBan
 	EventMADLimit  EventKind = uapi.EventMadLimit
+	EventDEVX      EventKind = uapi.EventDevx
 )
 
 func (v EventKind) String() string { return name(uapi.EventNames, v) }
@@ -310,6 +312,8 @@ const (
 	KindCM      ConnKind = uapi.ConnKindCm
 	KindVerbs   ConnKind = uapi.ConnKindVerbs
 	KindUnknown ConnKind = uapi.ConnKindUnknown
+	KindDEVX    ConnKind = uapi.ConnKindDevx
+	KindDC      ConnKind = uapi.ConnKindDc
 )
 
 func (v ConnKind) String() string { return name(uapi.ConnKindNames, v) }
@@ -430,3 +434,18 @@ func (v Outcome) MarshalText() ([]byte, error) { return []byte(v.String()), nil 
 
 // UnmarshalText reads what MarshalText writes.
 func (v *Outcome) UnmarshalText(text []byte) error { return unmarshalName(uapi.OutcomeNames, v, text) }
+
+// The values of DEVX.
+const (
+	DEVXAuto   DEVX = uapi.DevxAuto
+	DEVXRefuse DEVX = uapi.DevxRefuse
+	DEVXAllow  DEVX = uapi.DevxAllow
+)
+
+func (v DEVX) String() string { return name(uapi.DevxNames, v) }
+
+// MarshalText writes what String returns.
+func (v DEVX) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (v *DEVX) UnmarshalText(text []byte) error { return unmarshalName(uapi.DevxNames, v, text) }

@@ -84,6 +84,8 @@ type Event struct {
 	Note                         string   // the reason for a ban
 
 	Via, NamedVia Via // of Peer or of a ban that changed, and of Named
+
+	Bypass ConnKind // of EventDEVX: what was refused, KindDEVX or KindDC
 }
 
 func (f Filter) encodeRest(e encoder) {

@@ -20,7 +20,7 @@ const (
 	// MaxGroups is how many groups there may be.
 	MaxGroups = uapi.GroupsMax
 
-	membersAtOnce = 1400 // fill most of a message
+	membersAtOnce = 1400 // fill most of an attribute
 )
 
 // Group is a named set of hosts, for the From of any number of listens.
@@ -85,17 +85,10 @@ func (g Group) partsOf(size int) (parts []groupPart) {
 	return parts
 }
 
-func (c *Client) changeGroup(cmd uint8, g Group) error {
-	for _, part := range g.parts() {
-		if err := c.do(cmd, part.encode); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (c *Client) changeGroup(cmd uint8, g Group) error { return c.do(cmd, groupPart{Group: g}.encode) }
 
 // AddToGroup adds members to a group, and makes the group if there is none.
-// Up to 1,400 members are added together or not at all.
+// They are added together or not at all.
 func (c *Client) AddToGroup(name string, members ...Source) error {
 	return c.changeGroup(uapi.CmdGroupAdd, Group{Name: name, Members: members})
 }

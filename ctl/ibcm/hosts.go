@@ -37,6 +37,13 @@ func parseGUID(digits string) (GUID, bool) {
 	return GUID(guid), err == nil
 }
 
+// IsColonGUID reports whether text is as in 0002:c903:0000:0020 or 00:02:c9:03:00:00:00:20.
+// The second is an IPv6 address too, but one that no host can have.
+func IsColonGUID(text string) bool {
+	colons := strings.Count(text, ":")
+	return (colons == 3 || colons == 7) && guidDigits.MatchString(fold(text))
+}
+
 // parseAddress reads an IP address, perhaps in brackets, or a GID, perhaps without its colons.
 func parseAddress(text string) (netip.Addr, bool) {
 	if inner, ok := strings.CutPrefix(text, "["); ok {
@@ -197,8 +204,11 @@ func parseAddresses(text string) (Source, error) {
 }
 
 // ParseSource reads what ParsePrefix does; a range such as 192.0.2.10-192.0.2.50, 192.0.2.[10-50]
-// or 192.0.2.*; lid:12 or lid:16-31; or guid:0x0002c90300000020.
+// or 192.0.2.*; lid:12 or lid:16-31; or a GUID, as guid:0x0002c90300000020 or with colons.
 func ParseSource(text string) (Source, error) {
+	if IsColonGUID(text) {
+		text = guidPrefix + text
+	}
 	switch kind, rest, _ := cut(fold(text), ":"); {
 	case kind == "lid":
 		first, last, err := parseRange(rest, "a LID", 1, uapi.LIDMax)

@@ -41,6 +41,10 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 		{"from", "guid:0002c90300000020", guid},
 		{"from", "guid:0x2c90300000020", guid},
 		{"from", "guid:00:02:c9:03:00:00:00:20", guid},
+		{"from", "00:02:C9:03:00:00:00:20", guid},
+		{"from", " 0002:c903:0000:0020", guid},
+		{"from", "0024:008a:17:13:10:ab:cd:ef", "24:8a:17:13:10:ab:cd:ef/128"},
+		{"to", "00:02:c9:03:00:00:00:20", "0:2:c9:3::20"},
 		{"from", "fe800000000000000002c90300000020", gid},
 		{"from", "0xfe800000000000000002c90300000020", gid},
 		{"from", "gid:fe80:0000:0000:0000:0002:c903:0000:0020", gid},
@@ -51,7 +55,8 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 		{"service", "tcp:4420,4421", "tcp:4420,tcp:4421"},
 		{"service", "udp:5, 7-9", "udp:5,udp:7-9"},
 		{"service", "4420/tcp", "tcp:4420"},
-		{"service", "rds", "tcp:18634"},
+		{"service", "rds", "tcp:16385,tcp:18634"},
+		{"service", "18634,rds,16385", "tcp:16385,tcp:18634"},
 		{"service", "IPoIB", "0x1000000000000000/40"},
 		{"service", "NVMe-oF,o2ib", "tcp:987,tcp:4420"},
 	} {
@@ -65,7 +70,6 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 func TestAnAmbiguousValueShowsWhatToWrite(t *testing.T) {
 	for _, test := range [][3]string{
 		{"from", "0x0002c90300000020", "write guid:0x0002c90300000020"},
-		{"from", "0002:c903:0000:0020", "write guid:0x0002c90300000020"},
 		{"from", "Port GUID: 0x0002c90300000020", "write guid:0x0002c90300000020"},
 		{"from", "80:00:02:08:fe:80:00:00:00:00:00:00:00:02:c9:03:00:00:00:20", "write guid:0x0002c90300000020"},
 		{"from", "38", "write lid:38"},

@@ -31,11 +31,11 @@ func (c *Client) Resume() error { return c.do(uapi.CmdSwapResume, nil) }
 
 // Legacy is what a module knows beside its configuration and its bans. It can be kept as JSON.
 type Legacy struct {
-	Conns, Visits [][]byte // as the module gave them
-	Devices       []KnownDevice
-	Generation    Generation
-	Outcome       Outcome
-	Forgotten     uint64
+	Conns, Visits, Contexts [][]byte // as the module gave them
+	Devices                 []KnownDevice
+	Generation              Generation
+	Outcome                 Outcome
+	Forgotten               uint64
 }
 
 // KnownDevice is a device with its names, of which the first is the present one.
@@ -69,6 +69,11 @@ func (c *Client) Legacy() (l Legacy, err error) {
 	if l.Conns, err = c.dumpRaw(uapi.CmdConnGet); err != nil {
 		return l, err
 	}
+	if slices.ContainsFunc(ports, func(p Port) bool { return p.DEVXSeen }) {
+		if l.Contexts, err = c.dumpRaw(uapi.CmdBypassGet); err != nil {
+			return l, err
+		}
+	}
 	l.Visits, err = c.dumpRaw(uapi.CmdHistoryGet)
 	return l, err
 }
@@ -77,11 +82,11 @@ type formerName struct{ Device, Name string }
 
 // inheritance is one request of swap-inherit.
 type inheritance struct {
-	conns, visits [][]byte
-	Names         []formerName
-	Generation    Generation
-	Outcome       Outcome
-	Forgotten     uint64
+	conns, visits, contexts [][]byte
+	Names                   []formerName
+	Generation              Generation
+	Outcome                 Outcome
+	Forgotten               uint64
 }
 
 func (v inheritance) encodeRest(e encoder) {
@@ -90,6 +95,9 @@ func (v inheritance) encodeRest(e encoder) {
 	}
 	for _, visit := range v.visits {
 		e.Bytes(netlink.Nested|uapi.ASwapVisit, visit)
+	}
+	for _, context := range v.contexts {
+		e.Bytes(netlink.Nested|uapi.ASwapContext, context)
 	}
 }
 
@@ -119,6 +127,12 @@ func (c *Client) Inherit(l Legacy) error {
 	}
 	for some := range slices.Chunk(l.Visits, recordsAtOnce) {
 		requests = append(requests, inheritance{visits: some})
+	}
+	// A module that does not see DEVX takes every context for one that has it.
+	if slices.ContainsFunc(ports, func(p Port) bool { return p.DEVXSeen }) {
+		for some := range slices.Chunk(l.Contexts, recordsAtOnce) {
+			requests = append(requests, inheritance{contexts: some})
+		}
 	}
 	for i := 0; err == nil && i < len(requests); i++ {
 		err = c.do(uapi.CmdSwapInherit, requests[i].encode)

@@ -135,7 +135,8 @@ func (l *Listen) addHost(key, text string) error {
 	if far, _ := l.HostKeys(); key == far {
 		return l.addFrom(text)
 	}
-	if source, err := ParseSource(text); strings.HasPrefix(strings.TrimSpace(text), "@") || err == nil && source.Prefixes() == nil {
+	_, addressErr := parseAddresses(text)
+	if _, err := ParseSource(text); strings.HasPrefix(strings.TrimSpace(text), "@") || err == nil && addressErr != nil {
 		if l.Outgoing {
 			return fmt.Errorf("%q is not an address; in an outgoing listen, from is this host's address, and to is the far host", text)
 		}

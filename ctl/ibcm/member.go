@@ -56,7 +56,7 @@ func (s Source) member() member {
 	return member{uapi.MemberKindLID, numberOf(uint64(s.FirstLID)), numberOf(uint64(s.LastLID))}
 }
 
-// members writes any number of them into one attribute.
+// members writes any number of them, into as many attributes as that takes.
 func (e encoder) members(attr uint16, sources []Source) {
 	packed := make([]byte, 0, len(sources)*uapi.MemberLen)
 	for _, s := range sources {
@@ -69,7 +69,9 @@ func (e encoder) members(attr uint16, sources []Source) {
 		m := s.member()
 		packed = append(append(append(packed, m.kind), m.first[:]...), m.last[:]...)
 	}
-	e.Bytes(attr, packed)
+	for some := range slices.Chunk(packed, membersAtOnce*uapi.MemberLen) {
+		e.Bytes(attr, some)
+	}
 }
 
 func (e encoder) member(attr uint16, s Source) { e.members(attr, []Source{s}) }

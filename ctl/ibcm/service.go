@@ -22,10 +22,6 @@ type Service struct{ First, Last ServiceID }
 const (
 	portMask ServiceID = 0xffff
 	spaceTCP ServiceID = 0x0106 << 16
-
-	// SMB Direct has two ports. Servers listen on either, and Linux clients try the second one first.
-	smbPort       = spaceTCP | 445
-	smbSecondPort = spaceTCP | 5445
 )
 
 // IPoIB holds the services of its connected mode. Each interface has one, with the number of its queue pair.
@@ -36,8 +32,10 @@ var (
 	spaces     = map[string]ServiceID{"tcp": spaceTCP, "udp": 0x0111 << 16, "ib": 0x013f << 16}
 	wellKnown  = map[string]ServiceID{
 		"nvme": spaceTCP | 4420, "nfs": spaceTCP | 20049, "iser": spaceTCP | 3260,
-		"lustre": spaceTCP | 987, "smb": smbPort, "rds": spaceTCP | 18634,
+		"lustre": spaceTCP | 987, "smb": spaceTCP | 445, "rds": spaceTCP | 18634,
 	}
+	// Their names stand for both ports. SMB clients try the second one first, and RDS uses it over IPv6.
+	secondPorts = map[string]ServiceID{"smb": spaceTCP | 5445, "rds": spaceTCP | 16385}
 	// Other names under which tools and manuals know them.
 	aliases = map[string]string{
 		"nvmeof": "nvme", "nvme-of": "nvme", "nvme-rdma": "nvme", "nfsrdma": "nfs", "nfs-rdma": "nfs", "o2ib": "lustre",
@@ -114,7 +112,7 @@ func parseRawService(text string) (Service, error) {
 }
 
 // ParseService reads tcp:4420, udp:5000-5999, ib:any, 0x1000000000000000/40, any, or a name such as nvme.
-// A port without a port space is one of tcp. Of the two ports of smb it gives the lower; ParseServices gives both.
+// A port without a port space is one of tcp. Of the two ports of smb and of rds it gives one; ParseServices gives both.
 func ParseService(text string) (Service, error) { return parseServiceIn(spaceTCP, text) }
 
 func isBarePort(folded string) bool {
@@ -167,12 +165,11 @@ func ParseServices(text string) (services []Service, err error) {
 			return nil, err
 		}
 		space = cmp.Or(spaces[service.space()], spaceTCP)
-		if slices.Contains(services, service) {
-			continue
+		named := []Service{service}
+		if second, has := secondPorts[cmp.Or(aliases[fold(part)], fold(part))]; has {
+			named = append(named, Service{second, second})
 		}
-		if services = append(services, service); cmp.Or(aliases[fold(part)], fold(part)) == "smb" {
-			services = append(services, Service{smbSecondPort, smbSecondPort})
-		}
+		services = append(services, slices.DeleteFunc(named, func(s Service) bool { return slices.Contains(services, s) })...)
 		if err := checkListLength(len(services) / 2); err != nil {
 			return nil, err
 		}
@@ -238,10 +235,7 @@ func (id ServiceID) String() string { return Service{id, id}.String() }
 
 // Name returns the protocol that is known to use id, or "".
 func (id ServiceID) Name() string {
-	if id == smbSecondPort {
-		id = smbPort
-	}
-	return keyOf(wellKnown, id)
+	return cmp.Or(keyOf(wellKnown, id), keyOf(secondPorts, id))
 }
 
 // IsPort reports whether id is a port in one of rdma_cm's port spaces.

@@ -101,6 +101,9 @@ func (b *batch) send(config Config) (culprit int, err error) {
 	for i := 0; err == nil && i < len(config.Limits); i++ {
 		culprit, err = b.add(uapi.AConfigMadLimit, config.Limits[i].encode)
 	}
+	if err == nil && config.DEVX != DEVXAuto {
+		culprit, err = b.add(uapi.AConfigDevx, bypassSettings{config.DEVX}.encode)
+	}
 	if err != nil {
 		return culprit, err
 	}

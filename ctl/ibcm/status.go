@@ -56,6 +56,9 @@ type Status struct {
 	Outcome Outcome // of the last commit
 	Paused  bool    // a swap is under way, or was interrupted
 
+	DEVX        DEVX
+	DEVXRefused bool // new DEVX contexts and DC queue pairs are refused now
+
 	banSerial uint32
 	epoch     uint32
 	sections  uint32
@@ -87,13 +90,14 @@ type Port struct {
 	Firmware    string
 
 	QP1Dead      bool   // it can send and receive no CM message
-	DEVXContexts uint32 // on mlx5, the contexts of programs, each of which could use DEVX
+	DEVXContexts uint32 // how many of its device's contexts and queue pairs are out of reach; Bypasses lists them
 
 	FormerNames []string // of its device; the rules that have them still apply
 
 	Networks   []Network // the first 1,024
 	HidesVLANs bool      // its driver does not say on which VLAN a packet has come
 	DEVX       bool      // its driver lets programs make queue pairs that the module does not see
+	DEVXSeen   bool      // the module sees which programs ask for that, and can refuse them
 }
 
 // Network is an address of a RoCE port with its VLAN, or only a partition of any other port.

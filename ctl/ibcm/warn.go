@@ -44,8 +44,8 @@ func (l Listen) Warnings() []*KeyError {
 			w.checkService(service)
 		}
 	}
-	if l.Service == (Service{smbPort, smbPort}) && l.MoreServices == nil {
-		w.add("service", "SMB Direct also uses tcp:5445, which Linux clients try first; write smb for both ports")
+	if name := keyOf(wellKnown, l.Service.First); secondPorts[name] != 0 && l.Service.First == l.Service.Last && l.MoreServices == nil {
+		w.add("service", "%s also uses %s; write %[1]s for both ports", name, secondPorts[name])
 	}
 	from := make([]netip.Prefix, len(l.From))
 	for i, source := range l.From {
@@ -204,10 +204,6 @@ func (l Listen) WarningsOn(ports []Port) []*KeyError {
 	here := slices.DeleteFunc(slices.Clone(ports), func(p Port) bool { return !slices.ContainsFunc(devices, p.In) })
 	w.checkVias(l, here)
 	w.checkOwnAddresses(l, here)
-	if i := slices.IndexFunc(here, func(p Port) bool { return p.DEVX }); i >= 0 && l.Verbs && l.Refuses() {
-		w.add("service", "on %s, any program can get past this with DEVX, whose queue pairs do not pass through the kernel's verbs; "+
-			"UCX, and so most MPI, uses it by default", here[i].Device.Name)
-	}
 	if l.From == nil {
 		return w
 	}
@@ -236,7 +232,10 @@ func (s Source) Warnings(ports []Port) (found []error) {
 	case len(ports) == 0:
 	case !address.IsValid():
 		if !slices.ContainsFunc(ports, func(p Port) bool { return p.Link != LinkRoCE }) {
-			w.add("from", "%s matches nothing: this host has only RoCE ports, whose packets have no LID or GUID", s)
+			w.add("from", "%s matches nothing: this host has only RoCE ports, whose packets have no LID or GUID; write the host's IP address", s)
+		} else if s.FirstLID >= firstMulticastLID && s.FirstLID != permissiveLID &&
+			!slices.ContainsFunc(ports, func(p Port) bool { return p.Link == LinkOPA }) {
+			w.add("from", "%s matches nothing: LIDs from %d on are for multicast; name the host by its guid:", s, firstMulticastLID)
 		}
 	case slices.ContainsFunc(ports, func(p Port) bool { return p.InSubnet(address) }):
 		if !s.NamesPort() {

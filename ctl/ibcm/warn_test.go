@@ -36,7 +36,7 @@ func TestValuesThatMisleadDrawAWarning(t *testing.T) {
 		"service=tcp:445":              "tcp:5445",
 		"service=smb":                  "",
 		"service=tcp:2000-2100":        "",
-		"from=00:02:c9:03:00:00:00:20": "guid:0x0002c90300000020",
+		"to=00:02:c9:03:00:00:00:20":   "guid:0x0002c90300000020",
 		"from=::2:c903:0:20":           "guid:0x0002c90300000020",
 		"from=::2,2001:db8::9":         "",
 		"from=0.0.0.0/0":               "only IPv4",

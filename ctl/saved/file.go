@@ -4,6 +4,7 @@ package saved
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -118,6 +119,10 @@ func isLost(err error) bool { return errors.Is(err, errDamaged) || errors.Is(err
 func encode(bans []ibcm.Ban) ([]byte, error) {
 	doc := document{Version: version, Saved: now()}
 	for _, ban := range bans {
+		// A program can give the module a range that has no spelling. It must not take the other bans with it.
+		if host, err := ibcm.ParseSource(ban.Hosts.String()); host != ban.Hosts {
+			return nil, fmt.Errorf("the ban of %s could not be read back: %w", ban.Hosts, cmp.Or(err, errors.ErrUnsupported))
+		}
 		doc.Bans = append(doc.Bans, entry{Host: ban.Hosts.String(), Via: ban.Via.String(), LeftMs: int64((ban.Left + time.Millisecond - 1) / time.Millisecond),
 			Reason: strings.ToValidUTF8(ban.Reason, "?"), Author: ban.Author, Hits: ban.Hits})
 	}

@@ -5,6 +5,7 @@ package saved
 import (
 	"bytes"
 	"fmt"
+	"net/netip"
 	"os"
 	"strings"
 	"testing"
@@ -113,5 +114,13 @@ func TestAFaultyFileIsNamedAndKept(t *testing.T) {
 		if after, _ := os.ReadFile(b.Path()); err == nil || !strings.Contains(err.Error(), want) || string(after) != text {
 			t.Errorf("%q: got %v, and the file is %q", text, err, after)
 		}
+	}
+}
+
+// Through netlink, a program can ban a range whose ends are of two IP versions.
+func TestNoFileIsWrittenThatCannotBeRead(t *testing.T) {
+	mixed := ibcm.Source{FirstAddress: netip.MustParseAddr("::5"), LastAddress: netip.MustParseAddr("192.0.2.9")}
+	if text, err := encode([]ibcm.Ban{{Hosts: mixed}}); err == nil {
+		t.Errorf("got %s", text)
 	}
 }

@@ -79,6 +79,7 @@ func (b Bans) write(dropped []ibcm.Banned) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	before := len(c.bans)
 	for _, hosts := range dropped {
 		_, had := c.bans[hosts]
 		changed = changed || had
@@ -99,6 +100,9 @@ func (b Bans) write(dropped []ibcm.Banned) (changed bool, err error) {
 	}
 	if !changed && !c.stale {
 		return false, nil
+	}
+	if len(c.bans) > max(before, ibcm.MaxBans) {
+		return false, fmt.Errorf("%s has bans that the module lacks, and %w", b.Path(), ibcm.ErrTooManyBans)
 	}
 	text, err := encode(slices.SortedFunc(maps.Values(c.bans), func(a, b ibcm.Ban) int { return a.Whom().Compare(b.Whom()) }))
 	for _, path := range []string{b.Path(), b.copyPath()} {

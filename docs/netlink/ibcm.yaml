@@ -73,7 +73,7 @@ definitions:
               cm-unknown-source, sa-node-queries, sa-forged,
               mad-limited, mad-over-total, mad-limit-audited,
               conn-displaced, conn-adopted, reject-withheld, qp-refused,
-              cm-unknown-via, cm-out-refused, cm-out-unseen]
+              cm-unknown-via, cm-out-refused, cm-out-unseen, devx-refused]
   - {type: enum, name: sa-type, entries: [unknown, ib, opa, none]}
   - type: enum
     name: sa-fault
@@ -92,13 +92,19 @@ definitions:
   - type: enum
     name: event
     entries: [lost, request, refusal, duplicate, sa, config, mad, unload, rename,
-              open, close, stranger, ban, mad-limit]
+              open, close, stranger, ban, mad-limit, devx]
   - type: enum
     name: change
     entries: [listen-added, listen-deleted, flushed, dedup-set, policy-set, applied,
               confirmed, rolled-back, ban-added, ban-deleted, ban-expired, group-changed,
               group-deleted, mad-limit-set, mad-limit-deleted]
-  - {type: enum, name: section, entries: [listen, dedup, sa-policy, group, mad-limit]}
+  - {type: enum, name: section, entries: [listen, dedup, sa-policy, group, mad-limit, devx]}
+  - type: enum
+    name: devx
+    doc: |
+      When programs are refused new DEVX contexts and DC queue pairs. With "auto", that is
+      while there is a ban, or an outgoing or verbs listen that refuses.
+    entries: [auto, refuse, allow]
   - {type: enum, name: member-kind, entries: [address, lid, guid]}
   - type: enum
     name: conn-state
@@ -113,7 +119,8 @@ definitions:
     doc: |
       How a connection was made: through the connection manager, by the verbs alone, or
       in a way that the module did not see and cannot find out. Only the first has a service.
-    entries: [cm, verbs, unknown]
+      The last two come only from bypass-get.
+    entries: [cm, verbs, unknown, devx, dc]
   - type: enum
     name: closer
     doc: Who or what ended a connection.
@@ -177,6 +184,8 @@ attribute-sets:
       - {name: evict-due, type: flag, doc: Confirming will end the connections that are refused.}
       - {name: outcome, type: u8, enum: outcome}
       - {name: paused, type: flag, doc: See swap-pause.}
+      - {name: devx, type: u8, enum: devx}
+      - {name: devx-refused, type: flag, doc: "New DEVX contexts and DC queue pairs are refused now, even to root."}
   - name: count
     attributes:
       - {name: id, type: u32, enum: counter}
@@ -204,12 +213,13 @@ attribute-sets:
       - {name: driver, type: string}
       - {name: firmware, type: string}
       - {name: qp1-dead, type: flag, doc: It can send and receive no CM message.}
-      - {name: devx-contexts, type: u32, doc: "On mlx5, the programs' contexts: each could use DEVX."}
+      - {name: devx-contexts, type: u32, doc: How many of the device's contexts and queue pairs are out of reach. See bypass-get.}
       - {name: former-name, type: string, multi-attr: true, doc: The rules that have it still apply to the device.}
       - {name: networks, type: binary,
          doc: "18 bytes each: an address of the port on RoCE, or else zeros, and then its via as a u16."}
       - {name: hides-vlans, type: flag, doc: Its driver is not known to say on which VLAN a packet has come.}
       - {name: devx, type: flag, doc: Its driver lets programs make queue pairs past the kernel's verbs.}
+      - {name: devx-seen, type: flag, doc: "The module sees which contexts have DEVX, and can refuse them."}
   - name: scope
     attributes:
       - {name: device, type: string}
@@ -307,6 +317,9 @@ attribute-sets:
       - {name: port, type: u8}
       - {name: feature, type: u8, enum: feature}
       - {name: policy, type: u8, enum: sa-policy}
+  - name: bypass
+    attributes:
+      - {name: devx, type: u8, enum: devx}
   - name: config
     attributes:
       - {name: listen, type: nest, nested-attributes: listen, multi-attr: true}
@@ -317,7 +330,8 @@ attribute-sets:
       - {name: group, type: nest, nested-attributes: group, multi-attr: true,
          doc: "As in group-add, and before any listen that uses it."}
       - {name: mad-limit, type: nest, nested-attributes: mad-limit, multi-attr: true}
-      - {name: evict, type: flag, doc: "With confirm-ms: confirming ends the connections that it refuses."}
+      - {name: evict, type: flag, doc: "With confirm-ms: confirming ends the connections that it refuses. A further commit with confirm-ms keeps that."}
+      - {name: devx, type: nest, nested-attributes: bypass, doc: Absent means auto.}
   - name: capability
     attributes:
       - {name: feature, type: u8, enum: feature}
@@ -446,6 +460,7 @@ attribute-sets:
       - {name: rules-kept, type: u32, doc: "Listens and SA policies that have the old name, and still apply."}
       - {name: via, type: u16, doc: Of the peer; or of a ban that was changed.}
       - {name: named-via, type: u16}
+      - {name: bypass, type: u8, enum: conn-kind, doc: "What a program was refused: devx or dc."}
   - name: end
     attributes:
       - {name: address, type: binary, checks: {exact-len: 16}}
@@ -519,7 +534,7 @@ attribute-sets:
   - name: group
     attributes:
       - {name: name, type: string, doc: Letter case is kept but makes no difference.}
-      - {name: members, type: binary, doc: "Any number of them, one after another."}
+      - {name: members, type: binary, multi-attr: true, doc: "Any number of them, one after another."}
       - {name: count, type: u32}
       - {name: with-members, type: flag}
   - name: node
@@ -585,6 +600,7 @@ attribute-sets:
       - {name: generation, type: u32}
       - {name: outcome, type: u8, enum: outcome}
       - {name: forgotten, type: u64}
+      - {name: context, type: nest, nested-attributes: conn, multi-attr: true, doc: From bypass-get.}
 
 operations:
   list:
@@ -597,7 +613,7 @@ operations:
                        send-tap, confirm-ms, dedup-entries, cm-gate, sections, tracking,
                        established, half-open, closing, ending, table-size, forgotten, bans,
                        ban-serial, groups, members, table-bytes, table-bytes-max, table-fill,
-                       blindness, unhooked, unsurveyed, evict-due, outcome, paused]
+                       blindness, unhooked, unsurveyed, evict-due, outcome, paused, devx, devx-refused]
     - name: port-get
       doc: List the hooked ports with their counters.
       attribute-set: port
@@ -606,7 +622,7 @@ operations:
         reply:
           attributes: [device, port, link, active, foreign-hook, lid, count, class, guid, gid, lmc,
                        grh-required, driver, firmware, qp1-dead, devx-contexts, former-name,
-                       networks, hides-vlans, devx]
+                       networks, hides-vlans, devx, devx-seen]
     - name: listen-add
       doc: Add a listen, and answer with it.
       attribute-set: listen
@@ -694,7 +710,7 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [listen, dedup, policy, group, mad-limit]
+          attributes: [listen, dedup, policy, group, mad-limit, devx]
     - name: config-commit
       doc: Swap this socket's configuration in.
       attribute-set: config
@@ -757,7 +773,7 @@ operations:
                      change, generation, sa-type, cap-mask, cap-mask2, fault, named-address,
                      named-lid, old-name, rules-gained, initiated, duration-ms, closer,
                      message, member, guid, description, group, count, pid, owner, uid, login-uid,
-                     added-members, removed-members, note, rules-kept, via, named-via]
+                     added-members, removed-members, note, rules-kept, via, named-via, bypass]
     - name: config-rollback
       doc: Return now to the configuration that a commit with confirm-ms replaced.
       attribute-set: config
@@ -817,7 +833,7 @@ operations:
         reply:
           attributes: [member, left-ms, note, author, hits, via]
     - name: group-add
-      doc: Add members to a group, which is made if there is none of this name.
+      doc: Add all of the members to a group, or none. The group is made if there is none of this name.
       attribute-set: group
       flags: [admin-perm]
       do:
@@ -891,7 +907,7 @@ operations:
         pre: ibcm_nl_config_get_start
         post: ibcm_nl_config_get_done
         reply:
-          attributes: [listen, dedup, policy, generation, group, mad-limit]
+          attributes: [listen, dedup, policy, generation, group, mad-limit, devx]
     - name: selftest-start
       doc: |
         Have a port connect to itself, on a new service ID that only a listen of the
@@ -931,7 +947,7 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [conn, visit, former, generation, outcome, forgotten]
+          attributes: [conn, visit, former, generation, outcome, forgotten, context]
     - name: swap-resume
       doc: End the pause.
       attribute-set: swap
@@ -951,3 +967,14 @@ operations:
           attributes: [name, members]
         reply:
           attributes: [members]
+    - name: bypass-get
+      doc: |
+        List the contexts that have DEVX, and the queue pairs of a driver's own type, under their
+        device's first port. The module can neither judge nor stop what these connect. "id" is the
+        context's number, and "older" means that DEVX is only assumed. A paused module also gives
+        the contexts that have neither, with the kind "verbs".
+      attribute-set: conn
+      flags: [admin-perm]
+      dump:
+        reply:
+          attributes: [device, port, kind, state, since-ns, id, owner, pid, uid, older]

@@ -6,6 +6,7 @@
 #include "base/later.h"
 #include "cm/reject.h"
 #include "cm/trial.h"
+#include "conn/bypass.h"
 #include "conn/hold.h"
 #include "conn/survey.h"
 #include "host/nodes.h"
@@ -91,6 +92,7 @@ static void device_free(struct ibcm_device *device)
 	struct ibcm_port *port;
 
 	ibcm_hold_forget(device, false);
+	ibcm_bypass_remove_all(device);
 	while (part--)
 		ibcm_for_each_port(device, port, i)
 			if (part < port->parts_open && port_parts[part]->close)
@@ -184,6 +186,7 @@ static int attach(struct ib_device *ibdev)
 	device->port_count = count;
 	device->guid_id = ibcm_device_guid_id(be64_to_cpu(ibdev->node_guid));
 	take_name(device);
+	xa_init(&device->bypasses);
 	refcount_set(&device->refs, 1);
 	init_completion(&device->released);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Chaining in front of ops.process_mad, modify_qp and destroy_qp, and getting out again.
+ * Chaining in front of ops.process_mad and of the verbs that we watch, and getting out again.
  *
  * The core calls through those pointers with no lock, RCU or module reference.
  * Leaving is safe all the same, in these steps:
@@ -21,13 +21,19 @@
  *    instructions that follow srcu_read_unlock().
  *
  * At unloading all hooks take these steps together, and so share the grace periods.
+ *
+ * When a device is being removed, the core tells us first and then waits for the programs that hold
+ * it. Those can still connect queue pairs, so the verbs stay hooked. Nothing tells us when the device
+ * has gone at last. Its hook is freed at the next removal of a device, or at unloading.
  */
 #include <linux/hashtable.h>
 #include <linux/srcu.h>
 
+#include "attach/devx.h"
 #include "attach/fence.h"
 #include "attach/hook.h"
 #include "attach/receive.h"
+#include "conn/bypass.h"
 #include "conn/hold.h"
 #include "conn/verbs.h"
 
@@ -36,18 +42,21 @@ typedef int (*process_mad_fn)(struct ib_device *ibdev, int flags, ibcm_port_t po
 			      const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
 			      u16 *out_pkey_index);
 
-struct qp_verbs {
+struct verbs {
 	ibcm_modify_qp_fn modify_qp;
 	ibcm_destroy_qp_fn destroy_qp;
+	ibcm_alloc_ucontext_fn alloc_ucontext;
+	void (*dealloc_ucontext)(struct ib_ucontext *context);
 };
 
 struct hook {
 	struct hlist_node node;
 	struct ib_device *ibdev;		/* with a reference on its memory */
 	process_mad_fn next;			/* the driver's handler, or NULL */
-	struct qp_verbs verbs;			/* the driver's */
+	struct verbs verbs;			/* the driver's */
 	struct ibcm_device __rcu *device;	/* NULL once detached */
-	bool has_mad, has_modify, has_destroy;	/* we are in that chain */
+	bool has_mad, has_modify, has_destroy, has_alloc, has_dealloc;	/* we are in that chain */
+	bool removed;				/* the device is, and we are not being unloaded */
 	bool leaving;
 	struct list_head batch;			/* while it is being removed */
 	bool restored;
@@ -116,32 +125,40 @@ out:
 	return result;
 }
 
-/* Inside the SRCU section. There is no hook only if the device has been unregistered. */
-static struct qp_verbs verbs_of(const struct ib_qp *qp, struct ibcm_device **device)
+/* What a wrapper needs of its hook. */
+struct wrapped {
+	struct verbs driver;		/* all NULL only if the device has been unregistered */
+	struct ibcm_device *device;
+	bool judged;			/* there is a device, or it is being removed */
+};
+
+/* Inside the SRCU section. */
+static struct wrapped wrapped_of(const struct ib_device *ibdev)
 {
-	struct qp_verbs verbs = {};
+	struct wrapped wrapped = {};
 	struct hook *hook;
 
 	rcu_read_lock();
-	hook = hook_find(qp->device);
-	*device = hook ? srcu_dereference(hook->device, &hook_srcu) : NULL;
-	if (hook)
-		verbs = hook->verbs;
+	hook = hook_find(ibdev);
+	if (hook) {
+		wrapped.driver = hook->verbs;
+		wrapped.device = srcu_dereference(hook->device, &hook_srcu);
+		smp_rmb();	/* pairs with hooks_release() */
+		wrapped.judged = wrapped.device || READ_ONCE(hook->removed);
+	}
 	rcu_read_unlock();
-	return verbs;
+	return wrapped;
 }
 
 static int hook_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
 	int idx = srcu_read_lock(&hook_srcu), err = -ENODEV;
-	struct ibcm_device *device;
-	ibcm_modify_qp_fn driver;
+	struct wrapped w = wrapped_of(qp->device);
 
-	driver = verbs_of(qp, &device).modify_qp;
-	if (device)
-		err = ibcm_verbs_modify(device, driver, qp, attr, mask, udata);
-	else if (driver)
-		err = driver(qp, attr, mask, udata);
+	if (w.judged)
+		err = ibcm_verbs_modify(w.device, w.driver.modify_qp, qp, attr, mask, udata);
+	else if (w.driver.modify_qp)
+		err = w.driver.modify_qp(qp, attr, mask, udata);
 	srcu_read_unlock(&hook_srcu, idx);
 	return err;
 }
@@ -149,16 +166,43 @@ static int hook_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, s
 static int hook_destroy_qp(struct ib_qp *qp, struct ib_udata *udata)
 {
 	int idx = srcu_read_lock(&hook_srcu), err = -ENODEV;
-	struct ibcm_device *device;
-	ibcm_destroy_qp_fn driver;
+	struct wrapped w = wrapped_of(qp->device);
 
-	driver = verbs_of(qp, &device).destroy_qp;
-	if (device)
-		err = ibcm_verbs_destroy(device, driver, qp, udata);
-	else if (driver)
-		err = driver(qp, udata);
+	if (w.device)
+		err = ibcm_verbs_destroy(w.device, w.driver.destroy_qp, qp, udata);
+	else if (w.driver.destroy_qp)
+		err = w.driver.destroy_qp(qp, udata);
 	srcu_read_unlock(&hook_srcu, idx);
 	return err;
+}
+
+/* The program cannot use a context before this returns. libmlx5 answers a refusal by asking again without DEVX. */
+static int hook_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
+{
+	int idx = srcu_read_lock(&hook_srcu), err = -ENODEV;
+	struct wrapped w = wrapped_of(context->device);
+	bool probed = ibcm_devx_probe_is_set(), devx;
+
+	if (w.driver.alloc_ucontext)
+		err = ibcm_devx_watch(w.driver.alloc_ucontext, context, udata, &devx);
+	if (!err && w.judged) {
+		err = ibcm_bypass_add_context(w.device, context, devx, !probed);
+		if (err)
+			w.driver.dealloc_ucontext(context);
+	}
+	srcu_read_unlock(&hook_srcu, idx);
+	return err;
+}
+
+static void hook_dealloc_ucontext(struct ib_ucontext *context)
+{
+	int idx = srcu_read_lock(&hook_srcu);
+	struct wrapped w = wrapped_of(context->device);
+
+	if (w.driver.dealloc_ucontext)
+		w.driver.dealloc_ucontext(context);
+	ibcm_bypass_remove(w.device, context);
+	srcu_read_unlock(&hook_srcu, idx);
 }
 
 bool ibcm_hook_is_first(const struct ib_device *ibdev)
@@ -189,31 +233,44 @@ static bool hook_is_leaving(const struct ib_device *ibdev)
 })
 #define chain_out(slot, next, ours) (cmpxchg(slot, ours, next) == (ours))
 
-/* A queue pair gets a record in modify_qp, so its destruction must be seen by then. */
+/* A queue pair or a context may get a record only once its destruction will be seen. */
 static void hook_chain(struct hook *hook)
 {
 	struct ib_device *ibdev = hook->ibdev;
+	bool contexts = ibcm_device_has_devx(ibdev) && ibdev->ops.alloc_ucontext;
 
 	if (!hook->has_destroy)
 		hook->has_destroy = chain_in(&ibdev->ops.destroy_qp, &hook->verbs.destroy_qp, hook_destroy_qp);
 	if (!hook->has_modify)
 		hook->has_modify = chain_in(&ibdev->ops.modify_qp, &hook->verbs.modify_qp, hook_modify_qp);
+	if (!hook->has_dealloc && contexts)
+		hook->has_dealloc = chain_in(&ibdev->ops.dealloc_ucontext, &hook->verbs.dealloc_ucontext,
+					     hook_dealloc_ucontext);
+	if (!hook->has_alloc && contexts)
+		hook->has_alloc = chain_in(&ibdev->ops.alloc_ucontext, &hook->verbs.alloc_ucontext, hook_alloc_ucontext);
 	if (!hook->has_mad)
 		hook->has_mad = chain_in(&ibdev->ops.process_mad, &hook->next, hook_process_mad);
 }
 
-/* Step 2. True if we have left all three chains. */
+/* Step 2. True if we have left all chains. */
 static bool hook_unchain(struct hook *hook, bool fenced)
 {
 	struct ib_device *ibdev = hook->ibdev;
 
 	if (hook->has_mad && (hook->next || fenced))
 		hook->has_mad = !chain_out(&ibdev->ops.process_mad, hook->next, hook_process_mad);
+	if (hook->removed)
+		return false;
+	if (hook->has_alloc)
+		hook->has_alloc = !chain_out(&ibdev->ops.alloc_ucontext, hook->verbs.alloc_ucontext, hook_alloc_ucontext);
+	if (hook->has_dealloc)
+		hook->has_dealloc = !chain_out(&ibdev->ops.dealloc_ucontext, hook->verbs.dealloc_ucontext,
+					       hook_dealloc_ucontext);
 	if (hook->has_modify)
 		hook->has_modify = !chain_out(&ibdev->ops.modify_qp, hook->verbs.modify_qp, hook_modify_qp);
 	if (hook->has_destroy)
 		hook->has_destroy = !chain_out(&ibdev->ops.destroy_qp, hook->verbs.destroy_qp, hook_destroy_qp);
-	return !hook->has_mad && !hook->has_modify && !hook->has_destroy;
+	return !hook->has_mad && !hook->has_modify && !hook->has_destroy && !hook->has_alloc && !hook->has_dealloc;
 }
 
 int ibcm_hook_attach(struct ibcm_device *device)
@@ -222,7 +279,7 @@ int ibcm_hook_attach(struct ibcm_device *device)
 	struct hook *hook;
 
 	mutex_lock(&hooks_lock);
-	/* A hook that could not be removed is still in a chain after a namespace move. */
+	/* After a namespace move, the device comes back with its hook. */
 	hook = hook_find(ibdev);
 	if (!hook) {
 		hook = kzalloc(sizeof(*hook), GFP_KERNEL);
@@ -271,12 +328,13 @@ static void hooks_release(struct list_head *batch)
 {
 	struct hook *hook, *tmp;
 
+	smp_wmb();	/* whoever finds no device must find that it is removed */
 	list_for_each_entry(hook, batch, batch)
 		RCU_INIT_POINTER(hook->device, NULL);
 	synchronize_srcu(&hook_srcu);
 	list_for_each_entry(hook, batch, batch) {
 		/* An unregistered device has no MAD layer left to call anyone. */
-		hook->restored |= !device_is_registered(&hook->ibdev->dev);
+		hook->restored |= !hook->removed && !device_is_registered(&hook->ibdev->dev);
 		if (hook->restored)
 			hash_del_rcu(&hook->node);
 	}
@@ -289,7 +347,7 @@ static void hooks_release(struct list_head *batch)
 	}
 }
 
-/* Remove the hook of @ibdev if it is still attached, or with NULL all hooks. */
+/* Detach @ibdev if it is still attached, and free the hooks of devices that have gone. With NULL, remove all hooks. */
 static void hooks_remove(const struct ib_device *ibdev)
 {
 	struct hook *hook;
@@ -297,9 +355,14 @@ static void hooks_remove(const struct ib_device *ibdev)
 	unsigned int i;
 
 	mutex_lock(&hooks_lock);
-	hash_for_each(hooks, i, hook, node)
-		if (!ibdev || (hook->ibdev == ibdev && rcu_access_pointer(hook->device)))
+	hash_for_each(hooks, i, hook, node) {
+		bool detaches = hook->ibdev == ibdev && rcu_access_pointer(hook->device);
+
+		if (!ibdev || detaches || !device_is_registered(&hook->ibdev->dev)) {
+			WRITE_ONCE(hook->removed, detaches);
 			list_add(&hook->batch, &batch);
+		}
+	}
 	if (!list_empty(&batch)) {
 		hooks_restore(&batch);
 		hooks_release(&batch);

@@ -15,6 +15,7 @@
 #include "attach/tap.h"
 #include "conn/follow.h"
 #include "policy/listens.h"
+#include "port/address.h"
 
 static void on_post(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		    struct ftrace_regs *fregs)
@@ -23,8 +24,10 @@ static void on_post(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 
 	ibcm_fence_check(buf);
 	rcu_read_lock();
-	for (; buf; buf = buf->next)
+	for (; buf; buf = buf->next) {
 		ibcm_send_posted(buf);
+		ibcm_divert_if_address_is_gone(buf);
+	}
 	rcu_read_unlock();
 }
 

@@ -3,11 +3,11 @@
  * This is an ordinary user of ib_cm, so its connection takes the same way as any other. It writes
  * its own path, and so needs neither the SA nor IPoIB.
  */
-#include <net/ipv6.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm.h>
 
 #include "cm/loop.h"
+#include "port/address.h"
 
 /* Two seconds for each of 16 copies: far longer than anyone waits for a selftest. */
 #define LOOP_CM_TIMEOUT		19
@@ -95,34 +95,11 @@ static int on_loop_request(struct ib_cm_id *id, const struct ib_cm_event *event)
 	return 0;
 }
 
-/*
- * The first GID of an IP address, of RoCE v2 if there is one. A link-local one will not do: the
- * default GID looks the same without being an address, and a send from it stops rxe's QP1 for good.
- */
-static const struct ib_gid_attr *find_address(const struct ibcm_port *port, int count)
-{
-	const struct ib_gid_attr *attr, *best = NULL;
-	int index;
-
-	for (index = 0; index < count; index++) {
-		attr = rdma_get_gid_attr(port->device->ibdev, port->num, index);
-		if (IS_ERR(attr))
-			continue;
-		if (!rdma_link_local_addr((struct in6_addr *)attr->gid.raw) &&
-		    (!best || (attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP && best->gid_type != attr->gid_type)))
-			swap(best, attr);
-		if (attr)
-			rdma_put_gid_attr(attr);
-	}
-	return best;
-}
-
-static int write_roce_path(struct ibcm_loop *loop, const struct ib_port_attr *port,
-			   struct ibcm_error *error)
+static int write_roce_path(struct ibcm_loop *loop, struct ibcm_error *error)
 {
 	struct sa_path_rec *path = &loop->path;
 
-	loop->source = find_address(loop->port, port->gid_tbl_len);
+	loop->source = ibcm_own_address(loop->port->device->ibdev, loop->port->num);
 	if (!loop->source || rdma_read_gid_l2_fields(loop->source, NULL, path->roce.dmac))
 		return ibcm_refuse(error, -EHOSTUNREACH, "the port has no IP address");
 	path->rec_type = sa_conv_gid_to_pathrec_type(loop->source->gid_type);
@@ -166,7 +143,7 @@ static int write_path(struct ibcm_loop *loop, struct ibcm_error *error)
 
 	if (ib_query_port(ibdev, loop->port->num, &port) || port.state != IB_PORT_ACTIVE)
 		return ibcm_refuse(error, -EHOSTUNREACH, "the port is not active");
-	err = rdma_protocol_roce(ibdev, loop->port->num) ? write_roce_path(loop, &port, error) :
+	err = rdma_protocol_roce(ibdev, loop->port->num) ? write_roce_path(loop, error) :
 							   write_ib_path(loop, &port, error);
 	if (err)
 		return err;
@@ -193,6 +170,11 @@ static int loop_create_qp(struct ibcm_loop *loop, struct loop_end *end)
 	return PTR_ERR_OR_ZERO(end->qp);
 }
 
+/* We poll. But mlx5 can raise an event for a CQ that was never armed, and calls this unchecked, as mlx4 does. */
+static void ignore_completion(struct ib_cq *cq, void *context)
+{
+}
+
 static int loop_create_queues(struct ibcm_loop *loop)
 {
 	struct ib_device *ibdev = loop->port->device->ibdev;
@@ -200,7 +182,7 @@ static int loop_create_queues(struct ibcm_loop *loop)
 	loop->pd = ib_alloc_pd(ibdev, 0);
 	if (IS_ERR(loop->pd))
 		return PTR_ERR(loop->pd);
-	loop->cq = ib_create_cq(ibdev, NULL, NULL, NULL, &(struct ib_cq_init_attr){ .cqe = 4 });
+	loop->cq = ib_create_cq(ibdev, ignore_completion, NULL, NULL, &(struct ib_cq_init_attr){ .cqe = 4 });
 	return PTR_ERR_OR_ZERO(loop->cq) ?: loop_create_qp(loop, &loop->client) ?:
 	       loop_create_qp(loop, &loop->server);
 }

@@ -44,7 +44,7 @@ static enum ibcm_own_outcome judge_outgoing(const struct ibcm_route *route, cons
 		return IBCM_OWN_UNDECIDED;
 	if (!ibcm_own_is_ruled(IBCM_SCOPE_OUT))
 		return IBCM_OWN_ADMITTED;
-	/* The bans leave alone what this host connects to itself, and only the reply shows that. */
+	/* A ban refuses the reply, so that the program is rejected and does not time out. */
 	return ibcm_own_judge(&(struct ibcm_own_case){
 		route, owner, data, .listen = listen, .scope = IBCM_SCOPE_OUT, .ignores_bans = true
 	});

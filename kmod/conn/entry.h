@@ -73,7 +73,6 @@ struct ibcm_conn {
 	u8 dreq_sent:1;
 	u8 told:1;			/* the application has been told of the end */
 	u8 peer_answered:1;
-	u8 looped:1;			/* initiated, and the accepting end is in the table too */
 	u8 xrc:1;
 	u8 sidr:1;			/* no connection, but a lookup that awaits its answer */
 	u8 shard:IBCM_SHARD_BITS;	/* that of its route's port */

@@ -185,8 +185,8 @@ void ibcm_follow_released(const struct ib_mad_hdr *request)
 }
 
 /*
- * Make an entry for a request that was displaced, or that is older than the module. Rules
- * can turn on its private data, which is lost, so under rules a displaced one is refused.
+ * Make an entry for a request that was displaced, or that is older than the module, and have the
+ * running rules judge it. A displaced one may have been evicted, so under rules it is refused.
  */
 static void adopt_on(const struct ibcm_route *route, const struct ibcm_conn *model, bool ruled)
 {
@@ -197,7 +197,7 @@ static void adopt_on(const struct ibcm_route *route, const struct ibcm_conn *mod
 	vacate_id(IBCM_ALL_SHARDS, model->own.id);
 	conn = ibcm_conn_add(model, &key);
 	ibcm_count(route->port, conn ? IBCM_COUNTER_CONN_ADOPTED : IBCM_COUNTER_CONN_UNTRACKED);
-	if (conn && ibcm_route_is_banned(route))
+	if (conn && !ibcm_route_is_admitted(route))
 		ibcm_conn_doom(conn, IBCM_CLOSER_ADMINISTRATOR);
 	else if (conn && !fits)
 		ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);

@@ -280,7 +280,6 @@ static noinline enum ibcm_own_outcome judge_reply(const struct ibcm_rx *rx, cons
 		if (owner.pid)
 			ibcm_process_name(owner.name, owner.pid);
 		own.data = conn->data;
-		own.ignores_bans = conn->looped;
 		own.reported = conn->reported;
 		own.may_sleep = true;
 	}
@@ -325,11 +324,6 @@ static bool takes_reply(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
 	return ibcm_conn_route(conn)->initiated && !conn->sidr && rx->cm.delivered && !conn->replied;
 }
 
-static void note_loop(const struct ibcm_rx *rx, struct ibcm_conn *conn)
-{
-	conn->looped = ibcm_conn_is_looped(conn, ibcm_rep_sender(&rx->cm, conn->xrc).id);
-}
-
 static noinline struct reply_verdict hear_reply(const struct ibcm_rx *rx)
 {
 	struct reply_verdict verdict = { IBCM_OWN_UNDECIDED, true };
@@ -341,8 +335,6 @@ static noinline struct reply_verdict hear_reply(const struct ibcm_rx *rx)
 	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	conn = ibcm_conn_tracking() ? ibcm_conn_by_id(IBCM_ALL_SHARDS, rx->cm.receiver_id) : NULL;
 	awaited = conn && !conn->ending && takes_reply(rx, conn) && ibcm_route_end_sent(ibcm_conn_route(conn), rx);
-	if (awaited)
-		note_loop(rx, conn);
 	awaited = awaited && ibcm_conn_copy(conn, &view);
 	ibcm_unlock(locked);
 	if (awaited) {
@@ -359,7 +351,6 @@ static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn, const 
 	enum ibcm_own_outcome outcome = IBCM_OWN_ADMITTED;
 	u64 guid;
 
-	note_loop(rx, conn);
 	if (verdict->needed) {
 		outcome = verdict->since == conn->since ? verdict->outcome : IBCM_OWN_UNDECIDED;
 		conn->reported |= outcome == IBCM_OWN_ADMITTED;

@@ -107,6 +107,17 @@ void ibcm_hold_forget(struct ibcm_device *device, bool destroyed_only)
 	} while (pair);
 }
 
+struct ibcm_owner ibcm_owner_of_task(struct task_struct *task)
+{
+	struct ibcm_owner owner = { .pid = task->tgid };
+
+	rcu_read_lock();
+	owner.uid = from_kuid_munged(&init_user_ns, __task_cred(task)->uid);
+	strscpy(owner.name, (pid_alive(task) ? task->group_leader : task)->comm, TASK_COMM_LEN);
+	rcu_read_unlock();
+	return owner;
+}
+
 /* rdma_cm makes the queue pairs of its users, but they make their protection domains themselves. */
 void ibcm_hold_set_owner(struct ibcm_pair *pair, struct task_struct *task)
 {
@@ -114,15 +125,10 @@ void ibcm_hold_set_owner(struct ibcm_pair *pair, struct task_struct *task)
 	struct ibcm_owner owner = {};
 	struct ibcm_locked locked;
 
-	if (task) {
-		owner.pid = task->tgid;
-		rcu_read_lock();
-		owner.uid = from_kuid_munged(&init_user_ns, __task_cred(task)->uid);
-		strscpy(owner.name, (pid_alive(task) ? task->group_leader : task)->comm, TASK_COMM_LEN);
-		rcu_read_unlock();
-	} else {
+	if (task)
+		owner = ibcm_owner_of_task(task);
+	else
 		strscpy(owner.name, pd && pd->res.kern_name ? pd->res.kern_name : "kernel", sizeof(owner.name));
-	}
 	locked = ibcm_lock(ibcm_pair_shard(pair));
 	pair->owner = owner;
 	ibcm_unlock(locked);
@@ -131,12 +137,7 @@ void ibcm_hold_set_owner(struct ibcm_pair *pair, struct task_struct *task)
 /* A queue pair that has not been given a port yet is taken to be on the first. */
 static struct ibcm_port *port_of_pair(const struct ibcm_pair *pair)
 {
-	struct ibcm_port *port = ibcm_device_port(pair->device, pair->qp->port);
-	unsigned int num;
-
-	for (num = 0; !port; num++)
-		port = pair->device->ports[num];
-	return port;
+	return ibcm_device_port(pair->device, pair->qp->port) ?: ibcm_device_first_port(pair->device);
 }
 
 bool ibcm_hold_query(const struct ibcm_pair *pair, struct ibcm_route *route, u32 *peer_qpn)
@@ -158,7 +159,9 @@ bool ibcm_hold_query(const struct ibcm_pair *pair, struct ibcm_route *route, u32
 	attr.alt_ah_attr.type = attr.ah_attr.type;
 	if (!memchr_inv(&attr.ah_attr.grh.dgid, 0, sizeof(attr.ah_attr.grh.dgid)))
 		attr.ah_attr.ah_flags = 0;
-	if (attr.ah_attr.ah_flags & IB_AH_GRH)
+	/* On RoCE, mlx4 gives an index into the adapter's GID table, which is in another order than the core's. */
+	if ((attr.ah_attr.ah_flags & IB_AH_GRH) &&
+	    !(ibdev->ops.driver_id == RDMA_DRIVER_MLX4 && rdma_protocol_roce(ibdev, port->num)))
 		source = rdma_get_gid_attr(ibdev, port->num, attr.ah_attr.grh.sgid_index);
 	attr.ah_attr.grh.sgid_attr = IS_ERR(source) ? NULL : source;
 

@@ -43,6 +43,8 @@ void ibcm_hold_unwatch(struct ibcm_device *device);
 /* They have gone, and so has every reference to it. With @destroyed_only, free only such records. */
 void ibcm_hold_forget(struct ibcm_device *device, bool destroyed_only);
 
+struct ibcm_owner ibcm_owner_of_task(struct task_struct *task);
+
 /* The rest are for a holder. */
 
 /* @task owns it from now on; or with NULL, the kernel does. */

@@ -3,10 +3,15 @@
  * The survey finds the connections that are older than the module, but not all about them. After a
  * swap, the earlier module's record fills in the rest. The connection may have ended in between. So a
  * record counts only if the survey has found its two IDs, or a live queue pair with its two numbers.
+ * The survey finds no request that awaits its answer, so the record of one is taken as it is.
  */
+#include "conn/end.h"
 #include "conn/inherit.h"
 #include "conn/join.h"
 #include "conn/peers.h"
+
+/* For so long an inherited request is listed, unless its client asks again. */
+#define REQUEST_MS 60000
 
 static void complete_route(struct ibcm_legacy *legacy, const struct ibcm_route *found)
 {
@@ -46,7 +51,7 @@ static noinline int inherit_entry(struct ibcm_legacy *legacy, struct ibcm_conn *
 	struct ibcm_bundle_key key;
 
 	complete_route(legacy, found ? ibcm_conn_route(found) : &pair->route);
-	model.own = legacy->own;
+	model.own = (struct ibcm_cm_side){ legacy->own.id, legacy->own.qpn ?: model.own.qpn };
 	model.peer = legacy->peer;
 	model.counted = !legacy->route.initiated;
 	if (legacy->data) {
@@ -65,10 +70,47 @@ static noinline int inherit_entry(struct ibcm_legacy *legacy, struct ibcm_conn *
 		ibcm_conn_remove(found);
 	}
 	conn->since = legacy->since;
-	conn->looped = legacy->route.initiated && ibcm_conn_is_looped(conn, conn->peer.id);
 	ibcm_peers_add(conn);
 	ibcm_join(conn);
 	return 0;
+}
+
+static noinline int inherit_request(struct ibcm_legacy *legacy)
+{
+	struct ibcm_conn model = {
+		.own = legacy->own,
+		.peer = legacy->peer,
+		.peer_guid = legacy->peer_guid,
+		.has_id = true,
+		.listed = true,
+		.counted = true,
+	};
+	struct ibcm_bundle_key key;
+	struct ibcm_conn *conn;
+
+	legacy->route.lmc = ibcm_port_subnet(legacy->route.port).lmc;
+	key = ibcm_bundle_key_of(&legacy->route, legacy->listen);
+	memcpy(model.data, legacy->data, sizeof(model.data));
+	conn = ibcm_conn_add(&model, &key);
+	if (!conn)
+		return -ENOMEM;
+	conn->since = legacy->since;
+	ibcm_peers_add(conn);
+	ibcm_conn_pend(conn, IBCM_FORGETTABLE, REQUEST_MS);
+	return 0;
+}
+
+/* What the earlier module had been told to end, this one ends. */
+static void go_on_ending(const struct ibcm_legacy *legacy)
+{
+	struct ibcm_conn *conn = ibcm_conn_by_id(IBCM_ALL_SHARDS, legacy->own.id);
+
+	if (!conn || conn->peer.id != legacy->peer.id)
+		return;
+	if (conn->replied)
+		ibcm_end(conn, IBCM_CLOSER_ADMINISTRATOR);
+	else
+		ibcm_conn_doom(conn, IBCM_CLOSER_ADMINISTRATOR);
 }
 
 static int inherit_locked(struct ibcm_legacy *legacy)
@@ -88,6 +130,9 @@ static int inherit_locked(struct ibcm_legacy *legacy)
 	if (!ibcm_conn_tracking())
 		return 0;
 	found = ibcm_conn_by_id(IBCM_ALL_SHARDS, legacy->own.id);
+	if (!found && !legacy->route.initiated && !legacy->own.qpn && legacy->data &&
+	    (legacy->state == IBCM_CONN_STATE_REQUESTED || legacy->state == IBCM_CONN_STATE_ENDING))
+		return inherit_request(legacy);
 	if (!found)
 		return alone ? inherit_entry(legacy, NULL, pair) : 0;
 	if (!found->older || found->ending || !list_empty(&found->queue) || found->peer.id != legacy->peer.id ||
@@ -104,6 +149,8 @@ int ibcm_inherit(struct ibcm_legacy *legacy)
 	rcu_read_lock();
 	locked = ibcm_lock(IBCM_ALL_SHARDS);
 	err = inherit_locked(legacy);
+	if (legacy->kind == IBCM_CONN_KIND_CM && legacy->state == IBCM_CONN_STATE_ENDING)
+		go_on_ending(legacy);
 	ibcm_unlock(locked);
 	rcu_read_unlock();
 	return err;

@@ -163,12 +163,8 @@ static void adopt_found(struct adoption *a, const struct rdma_restrack_entry *re
 		if (conn->opened && !READ_ONCE(ibcm_paused))
 			ibcm_history_note_entry(conn);
 	}
-	if (!conn)
-		return;
-	/* If its other end is ours too, that may be adopted later, and then another listing follows. */
-	if (conn->older && ibcm_conn_route(conn)->initiated)
-		conn->looped = ibcm_conn_is_looped(conn, conn->peer.id);
-	ibcm_join(conn);
+	if (conn)
+		ibcm_join(conn);
 }
 
 /* rdma_cm takes a connection out of restrack, and waits for our reference, before it destroys ib_cm's ID. */

@@ -19,7 +19,7 @@ static void announce(const struct ibcm_own_case *own, const struct ibcm_ruling *
 	ibcm_report_own(own->route, own->scope, ruling, ban, own->owner);
 }
 
-/* A selftest works whatever the listens say. Only the administrator can start one. */
+/* A selftest works whatever the listens and the bans say. Only the administrator can start one. */
 static bool is_selftest(const struct ibcm_own_case *own)
 {
 	return ibcm_service_is_own(own->route->service) && !ibcm_own_user(own->data);
@@ -35,7 +35,7 @@ noinline enum ibcm_own_outcome ibcm_own_judge(const struct ibcm_own_case *own)
 
 	c.scope = own->scope;
 	c.is_new = by_listens;
-	c.ignores_bans = own->ignores_bans;
+	c.ignores_bans = own->ignores_bans || (own->data && is_selftest(own));
 	c.may_sleep = own->may_sleep;
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, own->claim);
 	ibcm_judge(&c, &verdict);

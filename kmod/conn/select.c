@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/pause.h"
 #include "base/settle.h"
 #include "conn/cut.h"
 #include "conn/end.h"
@@ -10,31 +11,26 @@
 static bool has_end_in(const struct ibcm_route *route, const struct ibcm_member *hosts)
 {
 	const struct ibcm_far_end *end;
-	struct ibcm_source source;
+	struct ibcm_source source, node;
 
 	for (end = route->ends; end < route->ends + route->end_count; end++) {
 		ibcm_source_init(&source, ibcm_end_port(route, end), &end->peer, NULL);
-		if (ibcm_member_has_source(hosts, &source))
+		if (ibcm_member_has_source(hosts, &source) ||
+		    (ibcm_source_as_node(&source, &node) && ibcm_member_has_source(hosts, &node)))
 			return true;
 	}
 	return false;
 }
 
-static noinline bool is_banned(const struct ibcm_route *route, bool may_sleep)
+static noinline bool is_banned(const struct ibcm_route *route)
 {
 	struct ibcm_source peer;
 	struct ibcm_case c = ibcm_case_of(route, &peer, NULL, NULL);
 	struct ibcm_verdict verdict;
 
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
-	c.may_sleep = may_sleep;
 	ibcm_judge(&c, &verdict);
 	return verdict.ban;
-}
-
-bool ibcm_route_is_banned(const struct ibcm_route *route)
-{
-	return is_banned(route, false);
 }
 
 /* In rising order, so that the least of several is the answer for all together. */
@@ -84,7 +80,7 @@ static enum certainty has_host(const struct ibcm_route *route, const struct ibcm
 	const struct ibcm_far_end *end;
 	struct ibcm_source source;
 
-	if (hosts ? has_end_in(route, hosts) : is_banned(route, true))
+	if (hosts ? has_end_in(route, hosts) : is_banned(route))
 		return YES;
 	for (end = route->ends; by_guid && end < route->ends + route->end_count; end++) {
 		ibcm_source_init(&source, ibcm_end_port(route, end), &end->peer, NULL);
@@ -92,6 +88,16 @@ static enum certainty has_host(const struct ibcm_route *route, const struct ibcm
 			return UNSURE;
 	}
 	return ibcm_route_has_peer(route) ? NO : UNSURE;
+}
+
+/* True if the listens need more of a request for @service than the first @known bytes of its private data. */
+static bool incoming_request_is_needed(struct ibcm_table *listens, u64 service, unsigned int known,
+				       struct ibcm_effort *effort)
+{
+	/* An earlier module may have steered it here, from a service that is lost. */
+	if (service >= READ_ONCE(listens->steer_low) && service <= READ_ONCE(listens->steer_high))
+		return true;
+	return ibcm_table_reads_data(listens, IBCM_SCOPE_IN, service, known, effort);
 }
 
 /* True if the listens turn on something that we do not have, of a connection whose request we have not seen. */
@@ -109,10 +115,27 @@ static bool request_is_needed(struct ibcm_table *listens, enum ibcm_scope scope,
 			return ibcm_table_reads_data(listens, scope, service, 0, &effort);
 		return !view->pair_state && ibcm_table_reads_data(listens, scope, service, IBCM_DATA_USER, &effort);
 	}
-	/* An earlier module may have steered it here, from a service that is lost. */
-	if (service >= READ_ONCE(listens->steer_low) && service <= READ_ONCE(listens->steer_high))
-		return true;
-	return ibcm_table_reads_data(listens, scope, service, has_header ? IBCM_CMA_LEN : 0, &effort);
+	return incoming_request_is_needed(listens, service, has_header ? IBCM_CMA_LEN : 0, &effort);
+}
+
+noinline bool ibcm_route_is_admitted(const struct ibcm_route *route)
+{
+	static const u8 no_data[IBCM_DATA_LEN];
+	const struct ibcm_config *config = ibcm_config();
+	/* A swap loads the module closed, and gives it the rules and the old verdicts a moment later. */
+	bool ruled = ibcm_config_enforces(config) && !(config->closed && READ_ONCE(ibcm_paused));
+	struct ibcm_source peer;
+	struct ibcm_case c = ibcm_case_of(route, &peer, no_data, ruled ? config : NULL);
+	struct ibcm_effort effort = {};
+	struct ibcm_verdict verdict;
+
+	if (ruled && (incoming_request_is_needed(ibcm_listens(config), route->service, 0, &effort) || effort.gave_up))
+		return false;
+	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
+	c.may_sleep = false;
+	c.is_new = ruled;
+	ibcm_judge(&c, &verdict);
+	return !verdict.gave_up && ibcm_ruling_admits(&verdict.real);
 }
 
 static bool may_refuse(const struct ibcm_config *config, enum ibcm_scope scope)
@@ -144,7 +167,6 @@ static noinline enum certainty would_refuse(const struct ibcm_config *config, co
 	return verdict.unknown_at || verdict.real.cause == IBCM_CAUSE_UNKNOWN_VIA ? UNSURE : NO;
 }
 
-/* Of a connection from this host to itself, a ban looks at the client's address only. */
 static enum certainty is_selected(const struct ibcm_selection *selection, struct ibcm_conn_view *view)
 {
 	const struct ibcm_route *route = &view->route;
@@ -162,7 +184,7 @@ static enum certainty is_selected(const struct ibcm_selection *selection, struct
 	if (answer && selection->by_source)
 		answer = min(answer, has_host(route, &selection->from));
 	if (answer && selection->banned)
-		answer = view->conn.looped ? NO : min(answer, has_host(route, NULL));
+		answer = min(answer, has_host(route, NULL));
 	if (answer && (selection->refused || selection->staged))
 		ibcm_own_complete(view);
 	if (answer && selection->refused)
@@ -190,11 +212,18 @@ static bool next_pair(u64 *cursor, struct ibcm_conn_view *view, bool alone)
 	return copied;
 }
 
+static bool is_wanted(const struct ibcm_selection *selection, const struct ibcm_conn *conn)
+{
+	if (selection->ended)
+		return conn->ending;
+	return conn->listed || (selection->all_requests && conn->has_id && !conn->replied && !conn->sidr);
+}
+
 bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_select_cursor *cursor,
 		      struct ibcm_conn_view *view)
 {
 	while ((!cursor->pair && ibcm_conn_next(&cursor->entry, view)) || next_pair(&cursor->pair, view, true)) {
-		if ((selection->ended ? view->conn.ending : view->conn.listed) &&
+		if (is_wanted(selection, &view->conn) &&
 		    is_selected(selection, view) == (selection->unsure ? UNSURE : YES))
 			return true;
 		ibcm_port_put(view->route.port);

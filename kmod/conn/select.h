@@ -21,6 +21,7 @@ struct ibcm_selection {
 	bool refused;				/* by the running configuration */
 	bool banned;
 	bool ended;
+	bool all_requests;			/* also those that are doomed, or no longer asked for */
 	bool unsure;				/* instead, those of which too little is known to say */
 };
 
@@ -30,8 +31,11 @@ struct ibcm_select_cursor {
 	u64 pair;
 };
 
-/* Under rcu_read_lock(), in any context. */
-bool ibcm_route_is_banned(const struct ibcm_route *route);
+/*
+ * True if the bans and the running rules are sure to admit an incoming request on @route,
+ * whatever its private data was. Under rcu_read_lock(), in any context.
+ */
+bool ibcm_route_is_admitted(const struct ibcm_route *route);
 
 /* The rest sleep. */
 

@@ -247,22 +247,6 @@ void ibcm_conn_set_id(struct ibcm_conn *conn, u32 id)
 	link_by_id(conn);
 }
 
-bool ibcm_conn_is_looped(const struct ibcm_conn *conn, u32 peer_id)
-{
-	const struct ibcm_near_end *local = &ibcm_conn_route(conn)->local;
-	const struct ibcm_conn *twin = ibcm_conn_by_id(IBCM_ALL_SHARDS, peer_id);
-	const struct ibcm_peer *client;
-
-	if (!twin || twin->peer.id != conn->own.id || ibcm_conn_route(twin)->initiated)
-		return false;
-	client = &ibcm_conn_route(twin)->ends[0].peer;
-	if (ibcm_vias_differ(client->via, ibcm_conn_route(conn)->ends[0].peer.via))
-		return false;
-	if (local->lid)
-		return client->lid == local->lid;
-	return !memcmp(client->gid, local->gid, sizeof(local->gid));
-}
-
 struct ibcm_pair *ibcm_conn_pair(const struct ibcm_conn *conn)
 {
 	struct ibcm_pair *pair;
@@ -431,11 +415,11 @@ bool ibcm_conn_copy(const struct ibcm_conn *conn, struct ibcm_conn_view *view)
 	view->handle = conn->has_id ? conn->own.id : IBCM_NO_HANDLE;
 	view->kind = IBCM_CONN_KIND_CM;
 	view_pair(view, pair);
-	/* A program can give its queue pair a path of which the CM knows nothing. */
-	for (i = 0; pair && i < pair->route.end_count; i++) {
-		if (!ibcm_route_add_end(&view->route, &pair->route.ends[i]))
-			view->route.ends[IBCM_ROUTE_ENDS - 1 - i % (IBCM_ROUTE_ENDS - 1)] = pair->route.ends[i];
-	}
+	/* A program can give its queue pair paths of which the CM knows nothing. If not all fit, those count. */
+	if (pair)
+		view->route.end_count = min_t(u8, route->end_count, IBCM_ROUTE_ENDS - pair->route.end_count);
+	for (i = 0; pair && i < pair->route.end_count; i++)
+		ibcm_route_add_end(&view->route, &pair->route.ends[i]);
 	return refcount_inc_not_zero(&route->port->device->refs);
 }
 

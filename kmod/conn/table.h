@@ -76,8 +76,6 @@ struct ibcm_conn *ibcm_conn_at(const struct ibcm_conn_cursor *cursor);
  * If there is none, some shard is locked all the same.
  */
 struct ibcm_conn *ibcm_conn_lock_id(struct ibcm_locked *locked, unsigned int first, u32 id);
-/* With all shards. True if this host itself has accepted the request of @conn, under the ID @peer_id. */
-bool ibcm_conn_is_looped(const struct ibcm_conn *conn, u32 peer_id);
 /* The live queue pair that is joined to @conn, or NULL. */
 struct ibcm_pair *ibcm_conn_pair(const struct ibcm_conn *conn);
 void ibcm_conn_condemn_pair(const struct ibcm_conn *conn);

@@ -8,6 +8,7 @@
 #include <linux/delay.h>
 
 #include "base/settle.h"
+#include "conn/bypass.h"
 #include "conn/cut.h"
 #include "conn/history.h"
 #include "conn/hold.h"
@@ -32,11 +33,6 @@ struct change {
 	struct ibcm_route route;	/* where the queue pair would go */
 	char listen[IBCM_NAME_MAX + 1];	/* that admits it */
 	u32 peer_qpn;
-};
-
-/* What the table knows of a change, and the rules turn on. */
-struct standing {
-	bool by_cm, looped;
 };
 
 /* The state that it leads to, if that is given. A caller can claim any present state, and rxe believes it. */
@@ -69,8 +65,11 @@ static void plan_reroute(struct change *change)
 
 	ibcm_hold_query(pair, route, &change->peer_qpn);
 	locked = ibcm_lock(ibcm_pair_shard(pair));
-	if (ibcm_pair_is_live(pair) && !ibcm_route_has_peer(route))
-		route->ends[0] = pair->route.ends[0];
+	/* This driver does not say which paths it has now, so it may have any that it was ever given. */
+	if (ibcm_pair_is_live(pair) && !ibcm_route_has_peer(route)) {
+		route->end_count = pair->route.end_count;
+		memcpy(route->ends, pair->route.ends, sizeof(route->ends));
+	}
 	ibcm_unlock(locked);
 	moved = route->ends[0];
 	if (ibcm_port_subnet_id(route->port) && (change->mask & IB_QP_PKEY_INDEX)) {
@@ -128,22 +127,19 @@ static bool comes_from_cm(const struct change *change, const struct ibcm_conn *c
 	return !live && ibcm_own_has_path(&change->route, change->peer_qpn);
 }
 
-/*
- * Gives -EPERM for a refusal, and -EAGAIN if the SA has yet to speak. No ban stops a selftest,
- * or the client's end of a connection within this host.
- */
-static noinline int ask_rules(struct change *change, struct standing standing)
+/* Gives -EPERM for a refusal, and -EAGAIN if the SA has yet to speak. A selftest reaches only its own port. */
+static noinline int ask_rules(struct change *change, bool by_cm)
 {
 	const struct ibcm_pair *pair = change->pair;
 	struct ibcm_route *route = &change->route;
 	struct ibcm_own_case own = {
 		route, &pair->owner, .listen = change->listen, .scope = IBCM_SCOPE_VERBS,
-		.ignores_bans = standing.looped || is_selftests(pair), .may_sleep = true,
+		.ignores_bans = is_selftests(pair), .may_sleep = true,
 	};
 	enum ibcm_own_outcome outcome;
 	u8 data[IBCM_DATA_LEN];
 
-	if (!standing.by_cm && ibcm_own_is_ruled(IBCM_SCOPE_VERBS)) {
+	if (!by_cm && ibcm_own_is_ruled(IBCM_SCOPE_VERBS)) {
 		ibcm_own_data(data, route, NULL, 0, pair->owner.uid);
 		own.data = data;
 	}
@@ -172,39 +168,37 @@ static void record_path(const struct change *change, bool by_cm)
 }
 
 /* With the pair's shard locked. @conn gets the entry that expects the queue pair, or NULL. */
-static struct standing standing_of(const struct change *change, struct ibcm_conn **conn)
+static bool is_by_cm(const struct change *change, struct ibcm_conn **conn)
 {
 	struct ibcm_pair *pair = change->pair;
 
 	*conn = ibcm_pair_is_live(pair) ? NULL : ibcm_join_expecting(pair, &change->route, change->peer_qpn);
-	return (struct standing){ comes_from_cm(change, *conn), *conn && (*conn)->looped };
+	return comes_from_cm(change, *conn);
 }
 
-/* The listens may take long, so they are asked without the lock. If the standing changes meanwhile, this gives -EAGAIN. */
+/* The listens may take long, so they are asked without the lock. If is_by_cm() changes meanwhile, this gives -EAGAIN. */
 static int judge_and_record(struct change *change)
 {
 	struct rw_semaphore *section = ibcm_section_enter();
 	struct ibcm_pair *pair = change->pair;
-	struct standing standing, before;
 	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
+	bool by_cm;
 	int err = 0;
 
 	locked = ibcm_lock(ibcm_pair_shard(pair));
-	standing = standing_of(change, &conn);
-	if (ibcm_bans_exist() || (!standing.by_cm && ibcm_own_is_ruled(IBCM_SCOPE_VERBS))) {
-		before = standing;
+	by_cm = is_by_cm(change, &conn);
+	if (ibcm_bans_exist() || (!by_cm && ibcm_own_is_ruled(IBCM_SCOPE_VERBS))) {
 		ibcm_unlock(locked);
-		err = ask_rules(change, before);
+		err = ask_rules(change, by_cm);
 		locked = ibcm_lock(ibcm_pair_shard(pair));
-		standing = standing_of(change, &conn);
-		if (!err && (standing.by_cm != before.by_cm || standing.looped != before.looped))
+		if (is_by_cm(change, &conn) != by_cm && !err)
 			err = -EAGAIN;
 	}
 	if (pair->state >= IBCM_PAIR_CONDEMNED || (!err && conn && conn->ending))
 		err = -ECONNRESET;
 	if (!err)
-		record_path(change, standing.by_cm);
+		record_path(change, by_cm);
 	if (!err && conn)
 		ibcm_join(conn);
 	ibcm_unlock(locked);
@@ -230,6 +224,9 @@ static noinline int admit_path(struct ibcm_pair *pair, struct ib_qp_attr *attr, 
 	if (!ibcm_pair_is_live(pair))
 		ibcm_hold_set_owner(pair, owner);
 	plan_route(&change);
+	/* A full route may have left a path out, and no ban would find that one. */
+	if (change.route.end_count == IBCM_ROUTE_ENDS)
+		return -ENOSPC;
 	/* A request may have been admitted on an old record of its LID. If that was wrong, it is doomed by then. */
 	while (ibcm_nodes_is_verifying(change.route.port, change.route.ends[0].peer.lid) &&
 	       wait_for_sa(began + CHECK_PATIENCE))
@@ -287,6 +284,20 @@ static struct ibcm_pair *hold_as_owner(struct ibcm_device *device, struct ib_qp 
 	return pair;
 }
 
+/*
+ * A device that is being removed has no records any more, but a program can hold it for as long as it likes.
+ * We can judge no path there, so we refuse all of them while some could be refused.
+ */
+static bool is_refused_unjudged(void)
+{
+	bool refused;
+
+	rcu_read_lock();
+	refused = ibcm_bans_exist() || ibcm_config()->closed || ibcm_listens_in(ibcm_config(), IBCM_SCOPE_VERBS, refusing);
+	rcu_read_unlock();
+	return refused;
+}
+
 int ibcm_verbs_modify(struct ibcm_device *device, ibcm_modify_qp_fn driver, struct ib_qp *qp,
 		      struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
@@ -296,8 +307,12 @@ int ibcm_verbs_modify(struct ibcm_device *device, ibcm_modify_qp_fn driver, stru
 	bool by_kernel = !udata && !qp->uobject;
 	struct ibcm_pair *pair;
 
+	if (qp->qp_type == IB_QPT_DRIVER && qp->uobject && !stops)
+		return ibcm_bypass_add_qp(device, qp) ?: driver(qp, attr, mask, udata);
 	if (!ibcm_qp_connects(qp))
 		return driver(qp, attr, mask, udata);
+	if (!device)
+		return !stops && is_refused_unjudged() ? -ENODEV : driver(qp, attr, mask, udata);
 	pair = hold_as_owner(device, qp, GFP_KERNEL, READ_ONCE(device->surveyed));
 	/* This is our own cut; or there is no memory, which must keep nobody from stopping. */
 	if (pair == ERR_PTR(-EDEADLK) || (IS_ERR(pair) && stops))
@@ -329,8 +344,14 @@ int ibcm_verbs_destroy(struct ibcm_device *device, ibcm_destroy_qp_fn driver, st
 	struct ibcm_pair *pair;
 	int err;
 
-	if (!ibcm_qp_connects(qp))
-		return driver(qp, udata);
+	if (!ibcm_qp_connects(qp)) {
+		const void *uobject = qp->uobject;
+
+		err = driver(qp, udata);
+		if (!err && uobject)
+			ibcm_bypass_remove(device, uobject);
+		return err;
+	}
 	pair = hold_as_owner(device, qp, surveyed ? 0 : GFP_NOIO | __GFP_NOFAIL, surveyed);
 	if (IS_ERR(pair))
 		return driver(qp, udata);

@@ -8,6 +8,7 @@
 typedef int (*ibcm_modify_qp_fn)(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 typedef int (*ibcm_destroy_qp_fn)(struct ib_qp *qp, struct ib_udata *udata);
 
+/* @device is NULL once it is being removed. */
 int ibcm_verbs_modify(struct ibcm_device *device, ibcm_modify_qp_fn driver, struct ib_qp *qp,
 		      struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 int ibcm_verbs_destroy(struct ibcm_device *device, ibcm_destroy_qp_fn driver, struct ib_qp *qp,

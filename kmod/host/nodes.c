@@ -50,6 +50,7 @@ void ibcm_nodes_identify(struct ibcm_port *port, struct ibcm_source *source, con
 	if (node && (node->epoch == READ_ONCE(dir->epoch) ||
 		     time_after_eq64(get_jiffies_64(), READ_ONCE(dir->doubted_until)))) {
 		source->guid = node->record.guid;
+		source->node_guid = node->record.node_guid;
 		source->disputed = claim && *claim != node->record.node_guid && *claim != node->record.guid &&
 				   get_jiffies_64() - node->given >= 10 * IBCM_NODE_FRESH;
 	}

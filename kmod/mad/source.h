@@ -40,6 +40,7 @@ struct ibcm_source {
 	struct ibcm_peer peer;
 	struct ibcm_subnet subnet;
 	u64 guid;	/* of the port that has its LID, as the SA says; 0 if not known */
+	u64 node_guid;	/* of that port's adapter, likewise */
 	bool disputed;	/* that may be out of date, and is no ground for a refusal */
 };
 
@@ -50,6 +51,16 @@ struct ibcm_host {
 	u32 base_lid;
 	u32 via;
 };
+
+/* @source under its adapter's GUID, by which bans and selections can name it too. False if it has no other. */
+static inline bool ibcm_source_as_node(const struct ibcm_source *source, struct ibcm_source *node)
+{
+	if (!source->node_guid || source->node_guid == source->guid)
+		return false;
+	*node = *source;
+	node->guid = source->node_guid;
+	return true;
+}
 
 /* @peer as an address handle that leads to it shows it. That has a VLAN, but no P_Key. */
 static inline struct ibcm_peer ibcm_peer_as_sent(struct ibcm_peer peer)

@@ -41,6 +41,8 @@ static enum ibcm_conn_state state_shown(const struct ibcm_conn_view *view)
 {
 	const struct ibcm_conn *conn = &view->conn;
 
+	if (conn->doomed && !conn->replied)
+		return IBCM_CONN_STATE_ENDING;
 	if (conn->ending != IBCM_ENDING_UNHEARD)
 		return conn->ending ? IBCM_CONN_STATE_ENDING : conn->state;
 	if (view->pair_state)
@@ -90,7 +92,6 @@ static int fill_conn(struct sk_buff *skb, const void *object)
 	const struct ibcm_conn_view *view = object;
 	const struct ibcm_route *route = &view->route;
 	const struct ibcm_conn *conn = &view->conn;
-	u64 since = ktime_mono_to_real(conn->since) - ktime_mono_to_any(0, TK_OFFS_BOOT);
 
 	return ibcm_nl_put_port(skb, route->port) || ibcm_nl_put_peer(skb, &route->ends[0].peer) ||
 	       ibcm_nl_put_via(skb, IBCM_A_CONN_VIA, route->ends[0].peer.via) ||
@@ -99,7 +100,7 @@ static int fill_conn(struct sk_buff *skb, const void *object)
 	       (*view->listen && nla_put_string(skb, IBCM_A_CONN_LISTEN, view->listen)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, route->initiated) ||
 	       nla_put_u8(skb, IBCM_A_CONN_STATE, state_shown(view)) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SINCE_NS, since) ||
+	       ibcm_nl_put_since(skb, IBCM_A_CONN_SINCE_NS, conn->since) ||
 	       nla_put_u32(skb, IBCM_A_CONN_ID, conn->own.id) ||
 	       nla_put_u32(skb, IBCM_A_CONN_QPN, conn->own.qpn) ||
 	       nla_put_u32(skb, IBCM_A_CONN_PEER_ID, conn->peer.id) ||
@@ -141,6 +142,7 @@ int ibcm_nl_conn_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	if (err)
 		return err;
 	selection.ended = nla_get_flag(tb[IBCM_A_SELECTION_ENDED]);
+	selection.all_requests = READ_ONCE(ibcm_paused);
 	selection.unsure = nla_get_flag(tb[IBCM_A_SELECTION_UNSURE]);
 	ibcm_survey_await();
 	if (!tb[IBCM_A_SELECTION_STAGED])

@@ -87,6 +87,12 @@ static inline int ibcm_nl_put_u64(struct sk_buff *skb, int type, u64 value)
 	return nla_put(skb, type, sizeof(value), &value);
 }
 
+/* @boot_ns, which counts from the boot, as the time of day. */
+static inline int ibcm_nl_put_since(struct sk_buff *skb, int type, u64 boot_ns)
+{
+	return ibcm_nl_put_u64(skb, type, ktime_mono_to_real(boot_ns) - ktime_mono_to_any(0, TK_OFFS_BOOT));
+}
+
 static inline int ibcm_nl_put_flag(struct sk_buff *skb, int type, bool set)
 {
 	return set ? nla_put_flag(skb, type) : 0;

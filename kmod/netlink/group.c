@@ -10,35 +10,56 @@
 #define MEMBERS_AT_ONCE 96
 
 struct group_request {
+	const struct nlattr *attrs;
+	int len;
 	const struct nlattr *name;
 	struct ibcm_member *members;	/* for kvfree(), also after a failure */
 	unsigned int count;
 };
 
-static int get_group_request(struct nlattr **tb, struct group_request *request,
+/* An attribute has at most 64 kB, so many members take several. */
+#define for_each_packed(attr, request, rem)					\
+	nla_for_each_attr(attr, (request)->attrs, (request)->len, rem)		\
+		if (nla_type(attr) != IBCM_A_GROUP_MEMBERS) {} else
+
+static int get_group_request(const struct nlattr *attrs, int len, struct group_request *request,
 			     struct netlink_ext_ack *extack)
 {
-	const struct nlattr *packed = tb[IBCM_A_GROUP_MEMBERS];
+	const struct nlattr *packed;
 	struct ibcm_error error;
-	unsigned int i;
+	unsigned int count = 0;
+	int rem, at;
 
-	*request = (struct group_request){ .name = tb[IBCM_A_GROUP_NAME] };
+	*request = (struct group_request){ attrs, len, nla_find(attrs, len, IBCM_A_GROUP_NAME) };
 	if (!request->name)
 		return ibcm_nl_invalid(extack, NULL, "a group needs a name");
-	if (!packed)
+	if (!nla_find(attrs, len, IBCM_A_GROUP_MEMBERS))
 		return 0;
-	if (nla_len(packed) % IBCM_MEMBER_LEN)
-		return ibcm_nl_invalid(extack, packed,
-				       "a member has " __stringify(IBCM_MEMBER_LEN) " bytes");
-	request->count = nla_len(packed) / IBCM_MEMBER_LEN;
-	request->members = kvmalloc_array(request->count, sizeof(*request->members), GFP_KERNEL);
+	for_each_packed(packed, request, rem) {
+		if (nla_len(packed) % IBCM_MEMBER_LEN)
+			return ibcm_nl_invalid(extack, packed,
+					       "a member has " __stringify(IBCM_MEMBER_LEN) " bytes");
+		count += nla_len(packed) / IBCM_MEMBER_LEN;
+	}
+	if (count > IBCM_MEMBERS_MAX)
+		return ibcm_nl_result(extack, -ENOSPC, &(struct ibcm_error){
+			.text = "the groups have at most " __stringify(IBCM_MEMBERS_MAX) " members"
+		});
+	request->members = kvmalloc_array(count, sizeof(*request->members), GFP_KERNEL);
 	if (!request->members)
 		return ibcm_nl_no_memory(extack);
-	for (i = 0; i < request->count; i++)
-		if (ibcm_member_parse(&request->members[i],
-				      (u8 *)nla_data(packed) + i * IBCM_MEMBER_LEN, &error))
-			return ibcm_nl_invalid(extack, packed, error.text);
+	for_each_packed(packed, request, rem) {
+		for (at = 0; at < nla_len(packed); at += IBCM_MEMBER_LEN)
+			if (ibcm_member_parse(&request->members[request->count++], nla_data(packed) + at, &error))
+				return ibcm_nl_invalid(extack, packed, error.text);
+		cond_resched();
+	}
 	return 0;
+}
+
+static int get_group_command(struct genl_info *info, struct group_request *request)
+{
+	return get_group_request(genlmsg_data(info->genlhdr), genlmsg_len(info->genlhdr), request, info->extack);
 }
 
 static int add_to_group(struct ibcm_config *config, const struct group_request *request,
@@ -54,12 +75,11 @@ static int add_to_group(struct ibcm_config *config, const struct group_request *
 int ibcm_nl_stage_group(struct ibcm_config *config, const struct nlattr *nest,
 			struct netlink_ext_ack *extack)
 {
-	struct nlattr *tb[IBCM_A_GROUP_MAX + 1];
-	struct group_request request = {};
+	struct group_request request;
 	int err;
 
-	err = nla_parse_nested(tb, IBCM_A_GROUP_MAX, nest, NULL, extack) ?:
-	      get_group_request(tb, &request, extack) ?: add_to_group(config, &request, extack);
+	err = get_group_request(nla_data(nest), nla_len(nest), &request, extack) ?:
+	      add_to_group(config, &request, extack);
 	kvfree(request.members);
 	return err;
 }
@@ -115,14 +135,19 @@ static int change_group(struct genl_info *info, enum ibcm_change kind, u16 membe
 			int (*change)(struct ibcm_config *config, const struct group_request *request,
 				      struct netlink_ext_ack *extack))
 {
+	const struct nlattr *packed, *last = info->attrs[IBCM_A_GROUP_MEMBERS];
 	struct group_request request;
 	struct ibcm_error error = {};
-	int err;
+	int err, rem;
 
-	err = get_group_request(info->attrs, &request, info->extack) ?:
-	      ibcm_nl_result(info->extack, ibcm_config_begin(&error), &error) ?:
-	      ibcm_config_end_with(change(ibcm_config(), &request, info->extack), kind, nla_data(request.name),
-				   ibcm_nl_detail(members_as, info->attrs[IBCM_A_GROUP_MEMBERS]));
+	err = get_group_command(info, &request) ?: ibcm_nl_result(info->extack, ibcm_config_begin(&error), &error);
+	if (!err) {
+		err = change(ibcm_config(), &request, info->extack);
+		for_each_packed(packed, &request, rem)
+			if (!err && packed != last)
+				ibcm_config_note(kind, nla_data(request.name), ibcm_nl_detail(members_as, packed));
+		ibcm_config_end_with(err, kind, nla_data(request.name), ibcm_nl_detail(members_as, last));
+	}
 	kvfree(request.members);
 	return err;
 }
@@ -171,14 +196,13 @@ static int fill_kept(struct sk_buff *skb, const void *object)
 
 int ibcm_nl_group_has_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	const struct nlattr *packed = info->attrs[IBCM_A_GROUP_MEMBERS];
 	struct group_request request;
-	int err;
+	int err = get_group_command(info, &request);
 
-	if (packed && nla_len(packed) > IBCM_MEMBERS_ASKED_MAX * IBCM_MEMBER_LEN)
-		return ibcm_nl_invalid(info->extack, packed,
-				       "ask about at most " __stringify(IBCM_MEMBERS_ASKED_MAX) " members at once");
-	err = get_group_request(info->attrs, &request, info->extack) ?: keep_those_in_group(&request, info->extack) ?:
+	if (!err && request.count > IBCM_MEMBERS_ASKED_MAX)
+		err = ibcm_nl_invalid(info->extack, info->attrs[IBCM_A_GROUP_MEMBERS],
+				      "ask about at most " __stringify(IBCM_MEMBERS_ASKED_MAX) " members at once");
+	err = err ?: keep_those_in_group(&request, info->extack) ?:
 	      ibcm_nl_reply(info, nla_total_size(request.count * IBCM_MEMBER_LEN), fill_kept, &request);
 	kvfree(request.members);
 	return err;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command by which a swap hands over what no other command can set. */
+#include "conn/bypass.h"
 #include "conn/history.h"
 #include "conn/inherit.h"
 #include "conn/survey.h"
@@ -75,6 +76,7 @@ static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, str
 		.peer = { get_number(32, tb[IBCM_A_CONN_PEER_ID]), get_number(32, tb[IBCM_A_CONN_PEER_QPN]) },
 		.since = get_since(tb[IBCM_A_CONN_SINCE_NS]),
 		.kind = get_number(8, tb[IBCM_A_CONN_KIND]),
+		.state = get_number(8, tb[IBCM_A_CONN_STATE]),
 		.has_path = tb[IBCM_A_CONN_SL],
 		.data = tb[IBCM_A_CONN_DATA] ? nla_data(tb[IBCM_A_CONN_DATA]) : NULL,
 		.peer_guid = get_number(64, tb[IBCM_A_CONN_PEER_GUID]),
@@ -104,6 +106,13 @@ static void take_visit(struct nlattr **tb, const struct ibcm_port *port)
 	ibcm_history_inherit(&visit);
 }
 
+static void take_context(struct nlattr **tb, const struct ibcm_port *port)
+{
+	if (get_number(8, tb[IBCM_A_CONN_KIND]) == IBCM_CONN_KIND_VERBS)
+		ibcm_bypass_inherit_plain(port->device, get_number(32, tb[IBCM_A_CONN_ID]),
+					  get_number(32, tb[IBCM_A_CONN_PID]));
+}
+
 static int take_record(const struct nlattr *nest, struct netlink_ext_ack *extack)
 {
 	struct nlattr *tb[IBCM_A_CONN_MAX + 1];
@@ -116,6 +125,8 @@ static int take_record(const struct nlattr *nest, struct netlink_ext_ack *extack
 	port = get_named_port(tb[IBCM_A_CONN_DEVICE], tb[IBCM_A_CONN_PORT]);
 	if (nla_type(nest) == IBCM_A_SWAP_VISIT)
 		take_visit(tb, port);
+	else if (port && nla_type(nest) == IBCM_A_SWAP_CONTEXT)
+		take_context(tb, port);
 	else if (port && take_conn(tb, nest, port))
 		err = ibcm_nl_no_memory(extack);
 	if (port)
@@ -151,7 +162,8 @@ int ibcm_nl_swap_inherit_doit(struct sk_buff *skb, struct genl_info *info)
 	nla_for_each_attr(attr, genlmsg_data(info->genlhdr), genlmsg_len(info->genlhdr), rem) {
 		if (nla_type(attr) == IBCM_A_SWAP_FORMER)
 			err = take_former_name(attr, info->extack);
-		else if (nla_type(attr) == IBCM_A_SWAP_CONN || nla_type(attr) == IBCM_A_SWAP_VISIT)
+		else if (nla_type(attr) == IBCM_A_SWAP_CONN || nla_type(attr) == IBCM_A_SWAP_VISIT ||
+			 nla_type(attr) == IBCM_A_SWAP_CONTEXT)
 			err = take_record(attr, info->extack);
 		if (err)
 			return err;

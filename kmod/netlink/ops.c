@@ -93,12 +93,17 @@ static const struct nla_policy ibcm_nl_mad_limit_set_policy[] = {
 	[IBCM_A_MAD_LIMIT_FROM_GROUP] = { .type = NLA_NUL_STRING },
 };
 
+static const struct nla_policy ibcm_nl_bypass_policy[] = {
+	[IBCM_A_BYPASS_DEVX] = NLA_POLICY_MAX(NLA_U8, __IBCM_DEVX_COUNT - 1),
+};
+
 static const struct nla_policy ibcm_nl_config_add_policy[] = {
 	[IBCM_A_CONFIG_LISTEN] = NLA_POLICY_NESTED(ibcm_nl_listen_add_policy),
 	[IBCM_A_CONFIG_DEDUP] = NLA_POLICY_NESTED(ibcm_nl_dedup_set_policy),
 	[IBCM_A_CONFIG_POLICY] = NLA_POLICY_NESTED(ibcm_nl_policy_set_policy),
 	[IBCM_A_CONFIG_GROUP] = NLA_POLICY_NESTED(ibcm_nl_group_add_policy),
 	[IBCM_A_CONFIG_MAD_LIMIT] = NLA_POLICY_NESTED(ibcm_nl_mad_limit_set_policy),
+	[IBCM_A_CONFIG_DEVX] = NLA_POLICY_NESTED(ibcm_nl_bypass_policy),
 };
 
 static const struct nla_policy ibcm_nl_config_commit_policy[] = {
@@ -272,6 +277,7 @@ static const struct nla_policy ibcm_nl_swap_inherit_policy[] = {
 	[IBCM_A_SWAP_GENERATION] = { .type = NLA_U32 },
 	[IBCM_A_SWAP_OUTCOME] = NLA_POLICY_MAX(NLA_U8, __IBCM_OUTCOME_COUNT - 1),
 	[IBCM_A_SWAP_FORGOTTEN] = { .type = NLA_U64 },
+	[IBCM_A_SWAP_CONTEXT] = NLA_POLICY_NESTED(ibcm_nl_conn_policy),
 };
 
 static const struct nla_policy ibcm_nl_group_has_policy[] = {
@@ -351,7 +357,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_CONFIG_ADD,
 		.doit = ibcm_nl_config_add_doit,
 		.policy = ibcm_nl_config_add_policy,
-		.maxattr = IBCM_A_CONFIG_MAD_LIMIT,
+		.maxattr = IBCM_A_CONFIG_DEVX,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -525,7 +531,7 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_SWAP_INHERIT,
 		.doit = ibcm_nl_swap_inherit_doit,
 		.policy = ibcm_nl_swap_inherit_policy,
-		.maxattr = IBCM_A_SWAP_FORGOTTEN,
+		.maxattr = IBCM_A_SWAP_CONTEXT,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -542,5 +548,10 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.doit = ibcm_nl_group_has_doit,
 		.policy = ibcm_nl_group_has_policy,
 		.maxattr = IBCM_A_GROUP_MEMBERS,
+	},
+	{
+		.cmd = IBCM_CMD_BYPASS_GET,
+		.dumpit = ibcm_nl_bypass_get_dumpit,
+		.flags = GENL_ADMIN_PERM,
 	},
 };

@@ -10,6 +10,7 @@
 #include "netlink/sections.h"
 #include "netlink/settings.h"
 #include "netlink/snapshot.h"
+#include "policy/devx.h"
 #include "policy/listens.h"
 
 /* In the order of enum ibcm_section. */
@@ -26,6 +27,7 @@ static const struct {
 	{ &ibcm_groups_section, IBCM_A_CONFIG_GROUP, ibcm_nl_stage_group, ibcm_nl_copy_groups },
 	{ &ibcm_mad_limits_section, IBCM_A_CONFIG_MAD_LIMIT, ibcm_nl_stage_mad_limit,
 	  ibcm_nl_copy_mad_limits },
+	{ &ibcm_devx_section, IBCM_A_CONFIG_DEVX, ibcm_nl_stage_devx, ibcm_nl_copy_devx },
 };
 
 static_assert(ARRAY_SIZE(sections) == __IBCM_SECTION_COUNT);

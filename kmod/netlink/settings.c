@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The small parts of the configuration: duplicate suppression and SA policy. */
+/* The small parts of the configuration: duplicate suppression, SA policy and DEVX. */
 #include "mgmt/dedup.h"
 #include "mgmt/holds.h"
 #include "mgmt/sa_policy.h"
 #include "netlink/family.h"
 #include "netlink/settings.h"
 #include "netlink/snapshot.h"
+#include "policy/devx.h"
 
 static int set_dedup(struct ibcm_config *config, struct nlattr **tb, struct netlink_ext_ack *extack)
 {
@@ -146,4 +147,26 @@ int ibcm_nl_copy_policies(struct sk_buff_head *copy)
 	for (i = 0; !err && rules && i < rules->count; i++)
 		err = ibcm_nl_copy_object(copy, IBCM_A_CONFIG_POLICY, fill_rule, &rules->rules[i]);
 	return err;
+}
+
+int ibcm_nl_stage_devx(struct ibcm_config *config, const struct nlattr *nest, struct netlink_ext_ack *extack)
+{
+	const struct nlattr *setting = nla_find_nested(nest, IBCM_A_BYPASS_DEVX);
+
+	if (!setting || nla_get_u8(setting) >= __IBCM_DEVX_COUNT)
+		return ibcm_nl_invalid(extack, nest, "devx is auto, refuse or allow");
+	*ibcm_devx_setting(config) = nla_get_u8(setting);
+	return 0;
+}
+
+static int fill_devx(struct sk_buff *skb, const void *setting)
+{
+	return nla_put_u8(skb, IBCM_A_BYPASS_DEVX, *(const enum ibcm_devx *)setting);
+}
+
+int ibcm_nl_copy_devx(struct sk_buff_head *copy)
+{
+	const enum ibcm_devx *setting = ibcm_devx_setting(ibcm_config());
+
+	return *setting == IBCM_DEVX_AUTO ? 0 : ibcm_nl_copy_object(copy, IBCM_A_CONFIG_DEVX, fill_devx, setting);
 }

@@ -13,5 +13,7 @@ int ibcm_nl_stage_policy(struct ibcm_config *config, const struct nlattr *nest,
 			 struct netlink_ext_ack *extack);
 int ibcm_nl_copy_dedups(struct sk_buff_head *copy);
 int ibcm_nl_copy_policies(struct sk_buff_head *copy);
+int ibcm_nl_stage_devx(struct ibcm_config *config, const struct nlattr *nest, struct netlink_ext_ack *extack);
+int ibcm_nl_copy_devx(struct sk_buff_head *copy);
 
 #endif

@@ -4,11 +4,13 @@
 
 #include "api/consumer.h"
 #include "attach/device.h"
+#include "attach/devx.h"
 #include "attach/gate.h"
 #include "attach/hook.h"
 #include "attach/sight.h"
 #include "attach/tap.h"
 #include "base/pause.h"
+#include "conn/bypass.h"
 #include "conn/history.h"
 #include "conn/room.h"
 #include "conn/survey.h"
@@ -17,6 +19,7 @@
 #include "mad/address.h"
 #include "mgmt/dedup.h"
 #include "netlink/family.h"
+#include "policy/devx.h"
 #include "policy/listens.h"
 #include "port/sender.h"
 #include "port/traffic.h"
@@ -91,6 +94,8 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 	       nla_put_u32(skb, IBCM_A_STATUS_GROUPS, ibcm_groups(config)->count) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_MEMBERS, ibcm_groups(config)->member_count) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_UNHOOKED, count_unhooked()) ||
+	       nla_put_u8(skb, IBCM_A_STATUS_DEVX, *ibcm_devx_setting(config)) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_DEVX_REFUSED, ibcm_devx_is_refused(0)) ||
 	       put_connections(skb);
 }
 
@@ -173,16 +178,17 @@ static int put_networks(struct sk_buff *skb, const struct ibcm_port *port)
 	return err || ibcm_nl_put_flag(skb, IBCM_A_PORT_HIDES_VLANS, ibcm_port_hides_vlans(port));
 }
 
-static int put_driver(struct sk_buff *skb, struct ib_device *ibdev)
+static int put_driver(struct sk_buff *skb, struct ibcm_device *device)
 {
+	struct ib_device *ibdev = device->ibdev;
 	const struct module *owner = ibdev->ops.owner;
 	char firmware[IB_FW_VERSION_NAME_MAX];
 
 	ib_get_device_fw_str(ibdev, firmware);
 	return (owner && nla_put_string(skb, IBCM_A_PORT_DRIVER, owner->name)) ||
-	       (ibdev->ops.driver_id == RDMA_DRIVER_MLX5 &&
-		(nla_put_flag(skb, IBCM_A_PORT_DEVX) ||
-		 nla_put_u32(skb, IBCM_A_PORT_DEVX_CONTEXTS, ibcm_restrack_count(ibdev, RDMA_RESTRACK_CTX)))) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_PORT_DEVX, ibcm_device_has_devx(ibdev)) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_PORT_DEVX_SEEN, ibcm_device_has_devx(ibdev) && ibcm_devx_probe_is_set()) ||
+	       nla_put_u32(skb, IBCM_A_PORT_DEVX_CONTEXTS, ibcm_bypass_count(device)) ||
 	       nla_put_string(skb, IBCM_A_PORT_FIRMWARE, firmware);
 }
 
@@ -211,7 +217,7 @@ static int fill_port(struct sk_buff *skb, const void *object)
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_ACTIVE, attr.state == IB_PORT_ACTIVE) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_FOREIGN_HOOK, !ibcm_hook_is_first(ibdev)) ||
 	    ibcm_nl_put_flag(skb, IBCM_A_PORT_QP1_DEAD, ibcm_qp_has_failed(ibcm_sender((void *)at.port)->qp)) ||
-	    put_addresses(skb, ibdev, at.port->num, &attr) || put_driver(skb, ibdev) ||
+	    put_addresses(skb, ibdev, at.port->num, &attr) || put_driver(skb, at.port->device) ||
 	    put_former_names(skb, at.port->device) || put_networks(skb, at.port))
 		return -EMSGSIZE;
 	for (at.i = 0; at.i < __IBCM_COUNTER_COUNT; at.i++)

@@ -137,17 +137,19 @@ static void forget_unused_names(void)
 	}
 }
 
-static void report_change(enum ibcm_change change, const char *name, struct ibcm_detail detail)
+void ibcm_config_note(enum ibcm_change change, const char *name, struct ibcm_detail detail)
 {
+	u32 next = generation + 1 ?: 1;
 	bool group = change == IBCM_CHANGE_GROUP_CHANGED || change == IBCM_CHANGE_GROUP_DELETED;
 	const struct ibcm_detail details[] = {
 		IBCM_DETAIL(IBCM_A_EVENT_CHANGE, u8, change),
-		IBCM_DETAIL(IBCM_A_EVENT_GENERATION, u32, generation),
+		IBCM_DETAIL(IBCM_A_EVENT_GENERATION, u32, next),
 		group ? (struct ibcm_detail){ IBCM_A_EVENT_GROUP, strlen(name) + 1, name } : detail,
 		group ? detail : (struct ibcm_detail){},
 		{}
 	};
 
+	generation = next;
 	ibcm_event_emit(&(struct ibcm_report){
 		.kind = IBCM_EVENT_CONFIG,
 		.listen = group ? NULL : name,
@@ -160,8 +162,7 @@ int ibcm_config_end_with(int err, enum ibcm_change change, const char *name, str
 	enum ibcm_section id;
 
 	if (!err) {
-		generation = generation + 1 ?: 1;
-		report_change(change, name, detail);
+		ibcm_config_note(change, name, detail);
 		forget_unused_names();
 		for_each_section(id)
 			if (section_ops[id]->changed)
@@ -217,11 +218,11 @@ int ibcm_config_commit(struct ibcm_config *config, u32 expected, u32 confirm_ms,
 	old = replace(config);
 	last_outcome = IBCM_OUTCOME_NONE;
 	if (confirm_ms) {
-		/* After two in a row, the one to return to is still the last confirmed. */
+		/* After two in a row, the first one's eviction is still due, and the way back is the same. */
+		evict_due = evict || (fallback && evict_due);
 		if (!fallback)
 			swap(fallback, old);
 		deadline = jiffies + msecs_to_jiffies(confirm_ms);
-		evict_due = evict;
 		await_deadline();
 	} else {
 		swap(fallback, superseded);

@@ -74,6 +74,8 @@ void ibcm_config_free(struct ibcm_config *config);
  */
 int ibcm_config_begin(struct ibcm_error *error);
 int ibcm_config_end_with(int err, enum ibcm_change change, const char *name, struct ibcm_detail detail);
+/* In between, for a change that is too large for one event. */
+void ibcm_config_note(enum ibcm_change change, const char *name, struct ibcm_detail detail);
 
 static inline int ibcm_config_end(int err, enum ibcm_change change, const char *name)
 {

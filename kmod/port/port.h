@@ -5,6 +5,7 @@
 
 #include <linux/completion.h>
 #include <linux/refcount.h>
+#include <linux/xarray.h>
 #include <rdma/ib_verbs.h>
 #include <uapi/rdma/ibcm_netlink.h>
 
@@ -67,6 +68,7 @@ struct ibcm_device {
 	bool leaving;
 	bool surveyed;			/* its older queue pairs have been found */
 	bool unwatched;			/* see conn/hold.h */
+	struct xarray bypasses;		/* see conn/bypass.c */
 	refcount_t refs;
 	struct completion released;
 	struct ib_event_handler events;
@@ -77,6 +79,16 @@ struct ibcm_device {
 static inline struct ibcm_port *ibcm_device_port(const struct ibcm_device *device, u32 num)
 {
 	return device && num < device->port_count ? device->ports[num] : NULL;
+}
+
+/* It stands for the device, in what concerns all of its ports. Every device has one. */
+static inline struct ibcm_port *ibcm_device_first_port(const struct ibcm_device *device)
+{
+	unsigned int num = 0;
+
+	while (!device->ports[num])
+		num++;
+	return device->ports[num];
 }
 
 #define ibcm_for_each_port(device, port, i)		\

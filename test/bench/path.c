@@ -21,6 +21,8 @@ struct request {
 
 unsigned long jiffies;
 siphash_key_t ibcm_secret = { { 1, 2 } };
+struct workqueue_struct *ibcm_wq;
+const struct ibcm_nodes_user *ibcm_nodes_user;
 struct ibcm_config *ibcm_running;
 static struct ibcm_port *ports[2];
 

@@ -45,11 +45,7 @@ void sim_qp_destroyed(struct ib_qp *qp);
 void sim_owners_start(struct ib_device *ibdev);
 void sim_owners_stop(void);
 
-/* The core exports these, but declares them only for itself. */
-void rdma_restrack_new(struct rdma_restrack_entry *res, enum rdma_restrack_type type);
-void rdma_restrack_set_name(struct rdma_restrack_entry *res, const char *caller);
-void rdma_restrack_add(struct rdma_restrack_entry *res);
-void rdma_restrack_del(struct rdma_restrack_entry *res);
+void sim_pose_as_mlx5(struct ib_device *ibdev);
 
 void sim_event(struct sim_device *sim, enum ib_event_type type);
 int sim_process_mad(struct ib_device *ibdev, int flags, ibcm_port_t port_num, const struct ib_wc *wc,

@@ -15,10 +15,6 @@ static unsigned int racers;
 module_param(racers, uint, 0444);
 MODULE_PARM_DESC(racers, "Threads that connect queue pairs to LID 99 and destroy them, half of them in OFED's order");
 
-static bool program;
-module_param(program, bool, 0444);
-MODULE_PARM_DESC(program, "Pretend that a program has sim0 open");
-
 static bool native;
 module_param(native, bool, 0444);
 MODULE_PARM_DESC(native, "Accept one connection to the service 0x1234, and never let go of it");
@@ -29,7 +25,6 @@ static struct ib_cq *cq;
 static struct ib_qp *directed[8];
 static unsigned int directed_count;
 static struct task_struct *threads[8];
-static struct ib_ucontext context;
 static atomic_t races, races_lost;
 
 static struct ib_qp *make_qp(void)
@@ -160,22 +155,20 @@ static int race(void *as_ofed)
 	return 0;
 }
 
+static void on_completion(struct ib_cq *cq, void *context)
+{
+}
+
 void sim_owners_start(struct ib_device *ibdev)
 {
 	unsigned long i;
 
 	pd = ib_alloc_pd(ibdev, 0);
-	cq = ib_create_cq(ibdev, NULL, NULL, NULL, &(struct ib_cq_init_attr){ .cqe = 1 });
+	cq = ib_create_cq(ibdev, on_completion, NULL, NULL, &(struct ib_cq_init_attr){ .cqe = 1 });
 	pd = IS_ERR(pd) ? NULL : pd;
 	cq = IS_ERR(cq) ? NULL : cq;
 	for (i = 0; i < min_t(size_t, racers, ARRAY_SIZE(threads)); i++)
 		threads[i] = kthread_run(race, (void *)(i % 2), "sim_racer");
-	if (program) {
-		context.device = ibdev;
-		rdma_restrack_new(&context.res, RDMA_RESTRACK_CTX);
-		rdma_restrack_set_name(&context.res, NULL);
-		rdma_restrack_add(&context.res);
-	}
 	listener = native ? ib_create_cm_id(ibdev, on_native_event, NULL) : NULL;
 	if (!IS_ERR_OR_NULL(listener))
 		ibcm_cm_listen(listener, cpu_to_be64(NATIVE_SERVICE));
@@ -194,8 +187,6 @@ void sim_owners_stop(void)
 			kthread_stop(threads[i]);
 	while (directed_count)
 		ib_destroy_qp(directed[--directed_count]);
-	if (program)
-		rdma_restrack_del(&context.res);
 	if (cq)
 		ib_destroy_cq(cq);
 	if (pd)

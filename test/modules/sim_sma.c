@@ -15,6 +15,10 @@ static unsigned int sleep_ms;
 module_param(sleep_ms, uint, 0644);
 MODULE_PARM_DESC(sleep_ms, "Sleep in process_mad, as firmware-backed drivers do");
 
+static unsigned int node_guid_below;
+module_param(node_guid_below, uint, 0644);
+MODULE_PARM_DESC(node_guid_below, "As mlx4 does, tell the subnet manager a node GUID that is so much below the port's");
+
 static char description[64];
 module_param_string(description, description, sizeof(description), 0644);
 MODULE_PARM_DESC(description, "Of each node, in place of its device's name");
@@ -64,7 +68,7 @@ static void get_port_info(const struct sim_device *sim, struct ib_port_info *inf
 		.vlcap_inittype = 0x10,
 		.inittypereply_mtucap = IB_MTU_2048,
 		.operationalvl_pei_peo_fpi_fpo = 0x10,
-		.guid_cap = 1,
+		.guid_cap = 8,
 		.clientrereg_resv_subnetto = 18,
 	};
 }
@@ -77,7 +81,7 @@ static void get_node_info(const struct sim_device *sim, struct ib_node_info *inf
 		.node_type = RDMA_NODE_IB_CA,
 		.num_ports = 1,
 		.sys_guid = sim->guid,
-		.node_guid = sim->guid,
+		.node_guid = cpu_to_be64(be64_to_cpu(sim->guid) - READ_ONCE(node_guid_below)),
 		.port_guid = sim->guid,
 		.partition_cap = cpu_to_be16(SIM_PKEYS),
 		.local_port_num = 1,
@@ -101,6 +105,8 @@ static int answer_smp(struct sim_device *sim, const struct ib_smp *in, struct ib
 	} else if (in->attr_id == IB_SMP_ATTR_NODE_DESC) {
 		strscpy(out->data, *description ? description : sim->ibdev.name, sizeof(out->data));
 	} else if (in->attr_id == IB_SMP_ATTR_GUID_INFO) {
+		if (set)
+			memcpy(out->data, in->data, sizeof(out->data));
 		memcpy(out->data, &sim->guid, sizeof(sim->guid));
 	} else if (in->attr_id == IB_SMP_ATTR_PORT_INFO) {
 		if (set)

@@ -257,6 +257,8 @@ static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags how)
 
 static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr)
 {
+	/* ib_alloc_cq() sets its own handler afterwards. */
+	WARN_ONCE(!ibcq->comp_handler && !ibcq->wc, "mlx4 and mlx5 call a CQ's completion handler without a check");
 	INIT_KFIFO(container_of(ibcq, struct sim_cq, ibcq)->wcs);
 	ibcq->cqe = attr->cqe;
 	return 0;
@@ -511,6 +513,7 @@ static int __init sim_init(void)
 		sim->ibdev.num_comp_vectors = 1;
 		ib_set_device_ops(&sim->ibdev, &sim_ops);
 		sim->ibdev.ops.driver_id = driver_id;
+		sim_pose_as_mlx5(&sim->ibdev);
 		/* With no DMA device, a buffer's address is its pointer. */
 		err = ib_register_device(&sim->ibdev, "sim%d", NULL);
 		if (err) {

@@ -24,11 +24,10 @@ BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
 RECEIVE := $(addprefix kmod/,attach/receive.c attach/ledger.c api/readdress.c policy/limit.c conn/follow.c \
 	mgmt/flood.c cm/admit.c policy/judge.c conn/guard.c conn/table.c conn/room.c \
 	conn/bundle.c conn/peers.c conn/shard.c conn/pair.c conn/report.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
-	port/via.c base/settle.c base/pause.c) $(KSRC)/lib/siphash.c
+	port/via.c base/settle.c base/pause.c) $(KSRC)/lib/siphash.c test/native/absent.c
 WORLD := $(addprefix kmod/,mgmt/limits.c mgmt/server.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c conn/own.c) \
 	$(addprefix test/native/,world.c clock.c model.c) $(RECEIVE)
-# A call of what is left unresolved would crash, so nothing on the path can be missing unnoticed.
-KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie -Wl,--unresolved-symbols=ignore-all
+KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie
 
 $(OUT)/world.o: $(WORLD) $(NEEDS)
 	$(CC) $(FLAGS) $(KERNEL) $(CHECKED) -r -nostdlib -o $@ $(filter %.c,$^)

@@ -2,7 +2,7 @@
 /*
  * Beyond shim.h, what the module's receive path and its table of connections need
  * to build in user space. Locks and atomics are real. Each program brings its own clock.
- * What it never calls is only declared, and left unresolved.
+ * What it never calls is in absent.c.
  */
 #ifndef KERNEL_H
 #define KERNEL_H

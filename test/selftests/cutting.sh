@@ -109,12 +109,16 @@ test_requests_that_wait_delay_no_cut() {
 	stands_still "$TMP/memory7001"
 }
 
+target_on_spare() {
+	start target ready qptool target port=7001 "file=$TMP/memory"
+	await sh -c "wiretool connect mac=$(tr -d : </sys/class/net/veth2/address) wire=veth3 to=192.0.2.7 port=7001 wait=1000 | grep -q answered"
+}
+
 # cut_after COMMAND: of ip, which takes the connection's address or link away.
 cut_after() {
 	local told
 	add_second_device 192.0.2.7
-	start target ready qptool target port=7001 "file=$TMP/memory"
-	await sh -c "wiretool connect mac=$(tr -d : </sys/class/net/veth2/address) wire=veth3 to=192.0.2.7 port=7001 wait=1000 | grep -q answered"
+	target_on_spare
 	told=$(cm_received dreq)
 	ip "$@"
 	sleep 0.5
@@ -128,10 +132,46 @@ others_get_an_answer() { [[ $(wiretool connect "mac=$(tr -d : </sys/class/net/ve
 test_it_sends_nothing_from_an_address_that_has_gone() {
 	cut_after address del 192.0.2.7/24 dev veth2
 	others_get_an_answer
-	# The control: the application's own disconnect does kill the port.
+	stop target
+	others_get_an_answer
+	# The control: without the module, an application's disconnect does kill the port.
+	rmmod ibcm
+	ip address add 192.0.2.7/24 dev veth2 metric 9
+	ip neighbour replace 192.0.2.100 lladdr 2:0:0:0:0:1 dev veth2
+	target_on_spare
+	ip address del 192.0.2.7/24 dev veth2
+	await sh -c '! grep -qs c000:0207 /sys/class/infiniband/spare0/ports/1/gids/[0-9]'
 	stop target
 	await sh -c 'rdma resource show qp link spare0 | grep -q "GSI state ERR"'
+	insmod "$IBCM_KO"
 	refused 1 "QP1 of spare0:1 is dead" ibcmctl doctor
+}
+
+# The server answers the end of its connection from the address's former entry in the GID table.
+test_an_address_or_a_vlan_that_has_come_back_locks_nobody_out() {
+	local vlan
+	add_neighbours 3
+	serve 7001 qp=1
+	serve 7002
+	defer ip address del 198.51.100.1/24 dev veth0
+	for vlan in "" 100; do
+		if [[ $vlan ]]; then add_vlan $vlan 198.51.100.1 198.51.100.100; else ip address add 198.51.100.1/24 dev veth0; fi
+		[[ $vlan ]] || ip neighbour replace 198.51.100.100 lladdr 2:0:0:0:0:1 dev veth0
+		await sh -c "wiretool connect mac=$(rxe_mac) ${vlan:+via=$vlan} from=198.51.100.100 to=198.51.100.1 port=7001 wait=1000 | grep -q answered"
+		if [[ $vlan ]]; then
+			ip link del veth0.$vlan
+			add_vlan $vlan 198.51.100.1 198.51.100.100
+		else
+			ip address del 198.51.100.1/24 dev veth0
+			await sh -c '! grep -qs c633:6401 /sys/class/infiniband/rxe0/ports/1/gids/[0-9]'
+			ip address add 198.51.100.1/24 dev veth0
+		fi
+		await sh -c 'grep -qs c633:6401 /sys/class/infiniband/rxe0/ports/1/gids/[0-9]*'
+		is "$(ctl ban add 198.51.100.100 '[.ended, .not_released]')" "[1,[]]"
+		is "$(wire connect port=1), $(dial 7002)" "rejected 8, established 7002"
+		ibcmctl ban del 198.51.100.100
+		[[ $vlan ]] || ip address del 198.51.100.1/24 dev veth0
+	done
 }
 
 # It is the far end that goes down, since some versions of rxe fail all queue pairs when their own does.
@@ -194,6 +234,95 @@ test_eviction_waits_for_confirm() {
 	stands_still "$TMP/memory7001"
 }
 
+test_a_further_apply_keeps_the_eviction_that_is_due() {
+	local rules='listen = [{ name = "no", service = "any", from = "192.0.2.9", action = "reject" }]'
+	writes_to 7001 192.0.2.9
+	ibcmctl apply - --evict --confirm-within 1h <<<"$rules"
+	has "$(ibcmctl apply - --confirm-within 1h <<<"$rules")" "will be evicted when this is confirmed"
+	ibcmctl apply - <<<"$rules"
+	is "$(ctl confirm .ended)" 1
+	stands_still "$TMP/memory7001"
+	ibcmctl apply - --evict --confirm-within 1h <<<"${rules/no/other}"
+	warns "eviction .* is called off" ibcmctl apply - <<<"$rules"
+}
+
+qp_states_of() { rdma resource show qp | awk -v pid="$(<"$TMP/$1.pid")" '$0 ~ " pid " pid " " { sub(/.* state /, ""); print $1 }' | xargs; }
+
+test_a_connection_within_this_host_is_no_way_round_a_ban() {
+	add_neighbours
+	start target ready qptool target port=7001 "file=$TMP/memory" count=2
+	start turned "turn: Success" qptool writer port=7001 from=192.0.2.1 turn=192.0.2.100
+	is "$(qp_states_of turned), $(ctl ban add 192.0.2.100 --dry-run '.would_end[].count')" "RTS, 1"
+	is "$(ctl ban add 192.0.2.100 .ended), $(qp_states_of turned)" "1, ERR"
+	start late "turn: Operation not permitted" qptool writer port=7001 from=192.0.2.1 turn=192.0.2.100
+}
+
+test_a_device_that_is_being_removed_is_reported_and_stays_shut() {
+	local removal
+	add_second_device 192.0.2.7
+	ip address add 192.0.2.8/24 dev veth2 metric 9
+	await grep -qs c000:0208 /sys/class/infiniband/spare0/ports/1/gids/{0..9}
+	start job writing qptool pair device=spare0 from=192.0.2.8 to=192.0.2.7 "file=$TMP/memory"
+	ibcmctl ban add 192.0.2.8
+	await logged job stopped
+	rdma link del spare0 &
+	removal=$!
+	await sh -c '! ibcmctl status | grep -q spare0'
+	# Later versions of rxe take the device away from its programs, and do not wait for them.
+	sleep 1
+	if [[ -d /sys/class/infiniband/spare0 ]]; then
+		refused 1 "data may still move: spare0 is being removed" ibcmctl ban add 192.0.2.66
+		refused 1 "nothing was changed: spare0 is being removed" ibcmctl swap "$IBCM_KO"
+		kill -USR1 "$(<"$TMP/job.pid")"
+		await logged job "connect: No such device"
+		logged job "lie: No such device"
+		reload
+		refused 1 "spare0 is being removed" ibcmctl conn kill --from 192.0.2.8
+	fi
+	stands_still "$TMP/memory"
+	stop job
+	wait $removal
+	ibcmctl ban add 192.0.2.66
+}
+
+test_a_ban_fails_while_another_address_of_that_adapter_is_connected() {
+	local own other=fe80::ff:fe00:2
+	own=$(</sys/class/infiniband/rxe0/ports/1/gids/0)
+	add_neighbours
+	printf 'neighbour replace %s lladdr 2:0:0:0:0:2 dev veth0\n' 192.0.2.101 $other 2001:db8::101 | ip -batch -
+	start nccl "connect: Success" qptool lone "from=$own" to=$other
+	start second "connect: Success" qptool lone from=2001:db8::1 to=2001:db8::101
+	ibcmctl ban add 192.0.2.100
+	is "$(ctl ban add 192.0.2.101 --dry-run '[.unsure[].peer]' 2>/dev/null)" "[\"2001:db8::101\",\"$other\"]"
+	refused 1 "adapter of 192.0.2.101 also has the address 2001:db8::101.*run .ibcmctl ban add $other" ibcmctl ban add 192.0.2.101
+	is "$(qp_states_of nccl)" RTS
+	ibcmctl ban add $other 2001:db8::101
+	ibcmctl ban add 192.0.2.101
+	is "$(qp_states_of nccl) $(qp_states_of second)" "ERR ERR"
+}
+
+# This host has never spoken to 198.51.100.3, so the command has to ask who has the address.
+test_it_asks_for_an_adapter_that_it_does_not_know() {
+	ip netns add far
+	defer sh -c 'ip link del far0; ip netns del far'
+	ip link add far0 type veth peer name far1 address 02:00:00:00:00:03 netns far
+	ip -batch - <<<$'link set far0 up\naddress add 198.51.100.1/24 dev far0\nneighbour replace fe80::ff:fe00:3 lladdr 2:0:0:0:0:3 dev veth0'
+	ip -n far -batch - <<<$'link set far1 up\naddress add 198.51.100.3/24 dev far1'
+	start nccl "connect: Success" qptool lone "from=$(</sys/class/infiniband/rxe0/ports/1/gids/0)" to=fe80::ff:fe00:3
+	refused 1 "also has the address fe80::ff:fe00:3" ibcmctl ban add 198.51.100.3
+}
+
+test_a_ban_that_can_match_nothing_here_fails() {
+	local host
+	for host in guid:0x20 lid:5 224.0.0.1 127.0.0.1 "192.0.2.66 --via vlan:77" "192.0.2.66 --via pkey:0x8001"; do
+		# shellcheck disable=SC2086 # the host's words
+		refused 1 "the ban is in force, but it cuts nobody off" ibcmctl ban add $host
+	done
+	is "$(ctl ban list length)" 6
+	refused 1 "would be in force, but it cuts nobody off.*write the host's IP address" ibcmctl ban add lid:6 --dry-run
+	warns "lid:7 matches nothing" ibcmctl ban add lid:7 192.0.2.67
+}
+
 # The first names a queue pair that goes elsewhere. The second has an accomplice, and gets all the numbers right.
 test_naming_anothers_queue_pair_gives_no_hold_on_it() {
 	local own others
@@ -236,6 +365,15 @@ test_every_path_of_a_queue_pair_counts() {
 	is "$(sim_states), $(counter qp-refused)" "dead dead live dead, 2"
 }
 
+test_a_driver_that_hides_its_paths_loses_none() {
+	local lid
+	sim lmc=0 hide_peer=1
+	direct connect 32
+	for lid in {48..53}; do direct path "$lid"; done
+	refused 1 "No space" direct path 54
+	is "$(ctl ban add lid:48 .ended), $(sim_states)" "1, dead"
+}
+
 test_what_cannot_be_made_sure_of_fails() {
 	sim lmc=0 hide_peer=1
 	direct connect 32
@@ -256,20 +394,6 @@ test_a_driver_that_is_not_known_to_be_safe_is_not_touched() {
 	direct connect 32
 	refused 1 "may still carry data" ibcmctl conn kill --from lid:32
 	is "$(sim_states)" live
-}
-
-test_devx_is_named_only_where_it_could_be_in_use() {
-	load sim lmc=0 driver_id=1
-	[[ $(ibcmctl doctor; ibcmctl conn kill --from lid:32) != *DEVX* ]]
-	rmmod ibcm_sim
-	sim lmc=0 driver_id=1 program=1
-	has "$(ibcmctl doctor)" "warning: +sim0 has 1 context .*DEVX"
-	refused 1 '"unseen": ..*"sim0 has 1 context.*data may still move' ibcmctl ban add lid:32 --json
-	warns "on sim0, any program can get past this with DEVX" add jobs verbs reject
-	mkdir -p /etc/ibcm
-	defer rm /etc/ibcm/no-devx
-	touch /etc/ibcm/no-devx
-	is "$(doubts ban add lid:32)" 0
 }
 
 # The owner is inside the driver for longer than a command waits.

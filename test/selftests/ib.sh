@@ -126,7 +126,7 @@ test_a_restart_of_opensm_passes_through_unknown() {
 
 test_selftest_beside_opensm() {
 	ibcmctl ban add guid:0x0002c90300000010 guid:0x0002c90300000020
-	is "$(ctl selftest '[.passed, .failed, .skipped]')" "[12,0,0]"
+	is "$(ctl selftest '[.passed, .failed, .skipped]')" "[12,0,2]"
 }
 
 run_tests "$@"

@@ -94,6 +94,36 @@ test_no_sm_is_not_the_sas_word() {
 	restore_opensm
 }
 
+test_a_ban_takes_each_kind_of_guid_or_fails() {
+	local node=0x0002c9030000001f alias=0002c90300000abc host
+	echo 1 >/sys/module/ibcm_sim/parameters/node_guid_below
+	defer sh -c 'echo 0 >/sys/module/ibcm_sim/parameters/node_guid_below; pkill -x opensm; while pgrep -x opensm; do sleep 0.1; done; start-opensm'
+	restore_opensm
+	reload
+	load example
+	load probe
+	refused 1 "in force, but it cuts nobody off: 192.0.2.11 matches nothing.*guid:" ibcmctl ban add 192.0.2.11
+	warns "the SA knows no such port" ibcmctl ban add guid:0x99
+	for host in 00:02:c9:03:00:00:00:20 0002:c903:0000:0020 guid:$node; do
+		is "$(forge $LID1 $GUID1)" answered
+		quiet ibcmctl ban add "$host"
+		is "$(peers), $(connect), $(forge $LID0 $GUID0)" ", 0 rejected 28, answered"
+		ibcmctl conn kill --from lid:$LID0
+		ibcmctl ban del "$host"
+	done
+	# A node that is banned while it is away.
+	stop_opensm
+	rmmod ibcm_example ibcm_probe
+	reload
+	load example
+	ibcmctl ban add guid:$node
+	restore_opensm
+	await forge_gives "rejected 28" $LID1 $GUID1
+	# A Set of the port's GUIDInfoRecord, with the components LID, block and second GUID.
+	madtool ask device=sim1 lid=$LID0 method=2 attr=0x30 "body=$(printf %064x%04x%028x 0x23 $LID1 0)$alias"
+	refused 1 "cuts nobody off: guid:0x$alias can never match: it is an alias GUID.*write guid:$GUID1" ibcmctl ban add guid:0x$alias
+}
+
 test_neither_rules_nor_peers_drive_the_queries() {
 	local before began lid
 	target guid:$GUID1

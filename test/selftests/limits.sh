@@ -30,4 +30,45 @@ test_a_wave_gets_in_at_the_rate() {
 	echo "NOTE $count connections in $(((${EPOCHREALTIME/./} - began) / 1000000)) s"
 }
 
+# spaced COUNT FIRST: arguments with so many hosts in all, in FIRST.0.0.0/8, none next to another.
+spaced() { awk -v n="$1" -v first="$2" 'BEGIN { for (i = 0; i < n; i++) printf "%d.%d.%d.%d%s", first, i / 32768, i / 128 % 256, i % 128 * 2, i % 5000 == 4999 ? "\n" : "," }'; }
+state() { ctl status '[.bans, .generation, .members]'; cksum /var/lib/ibcm/bans.toml; }
+
+test_a_command_past_a_limit_changes_nothing() {
+	local before
+	ibcmctl ban add 192.0.2.66
+	before=$(state)
+	# shellcheck disable=SC2046 # the hosts
+	refused 1 "at most 65536 bans" ibcmctl ban add $(spaced 70000 10)
+	# shellcheck disable=SC2046
+	refused 1 "at most 65536 bans" ibcmctl ban add $(spaced 65536 10) --reason "$(printf %0150d 1)"
+	is "$(state)" "$before"
+	awk 'BEGIN { for (i = 0; i < 1023; i++) printf "[[sa-policy]]\ndevice = \"d%d\"\nfeature = \"qos\"\npolicy = \"deny\"\n", i }' | ibcmctl apply - >/dev/null 2>&1
+	before=$(state)
+	refused 1 "at most 1024" ibcmctl sa policy set qos deny --device a,b
+	is "$(state)" "$before"
+}
+
+test_nor_does_a_group_past_a_limit() {
+	local before
+	spaced 998000 10 | tr , '\n' >"$TMP/most"
+	spaced 3000 11 | tr , '\n' >"$TMP/more"
+	ibcmctl group add most --members-file "$TMP/most"
+	before=$(ctl status '[.generation, .members]')
+	refused 1 "more than 1000000 members" ibcmctl group add more --members-file "$TMP/more"
+	is "$(ctl status '[.generation, .members]'), $(ctl group list length)" "$before, 1"
+}
+
+test_no_file_of_bans_grows_past_a_limit() {
+	# shellcheck disable=SC2046 # the hosts
+	ibcmctl ban add $(spaced 65536 10) >/dev/null
+	reload
+	refused 1 "in force, but a reboot would end it.*at most 65536 bans" ibcmctl ban add 192.0.2.66
+	reload start_closed=1
+	ibcmctl ban restore
+	is "$(ctl status .bans)" 65536
+	rm -r /var/lib/ibcm
+	reload
+}
+
 run_tests "$@"

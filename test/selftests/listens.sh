@@ -171,4 +171,18 @@ test_a_change_before_the_repeat_gives_one_connection() {
 	holds "$(hits moved) >= 1"
 }
 
+test_rds_is_refused_over_both_ip_versions() {
+	local from to before=0
+	modprobe rds_rdma
+	defer rmmod rds_rdma
+	add no rds reject
+	while read -r from to; do
+		is "$(cmtool rds "from=$from" "to=$to" timeout=2000)" silence
+		holds "$(hits no) > $before"
+		before=$(hits no)
+	done <<<$'2001:db8::1 2001:db8::9\n192.0.2.1 192.0.2.9'
+	ibcmctl listen del no
+	is "$(cmtool rds from=2001:db8::1 to=2001:db8::9) $(cmtool rds from=192.0.2.1 to=192.0.2.9)" "answered answered"
+}
+
 run_tests "$@"

@@ -127,6 +127,6 @@ test_denying_what_a_large_lid_needs_warns() {
 	event $LID_CHANGE
 }
 
-test_selftest() { is "$(ctl selftest '[.passed, .failed, .skipped]')" "[12,0,0]"; }
+test_selftest() { is "$(ctl selftest '[.passed, .failed, .skipped]')" "[12,0,2]"; }
 
 run_tests "$@"

@@ -24,7 +24,7 @@ test_a_listen_judges_by_service_host_address_and_user() {
 	quiet out staff 7001 accept --to @targets --from 192.0.2.9 --user 1000,2000-2999 --via untagged
 	monitor events --kind request
 	is "$(dial_as 1000 7001 from=192.0.2.9), $(dial_as 2500 7001 from=192.0.2.9)" "established 0, established 0"
-	began=$(cm_received req)
+	began=$(cm_received req sidr_req)
 	is "$({
 		dial_as 1001 7001 from=192.0.2.9
 		dial_as 0 7001 from=192.0.2.9
@@ -33,7 +33,7 @@ test_a_listen_judges_by_service_host_address_and_user() {
 		dial_as 1000 7001 from=192.0.2.9 to=192.0.2.9
 		dial_as 1000 7001 from=192.0.2.1 udp=1
 	} | uniq -c | xargs)" "6 failed -110"
-	is "$(cm_received req sidr_req), $(hits staff), $(hits others)" "$((began + $(cm_received sidr_req))), 2, 6"
+	is "$(cm_received req sidr_req), $(hits staff), $(hits others)" "$began, 2, 6"
 	await logged events '192.0.2.1 tcp:7001: "cmtool\[[0-9]*\]" of .* may not connect, listen others'
 	is "$(for user in 1000 1001; do
 		ctl explain --direction out --service 7001 --from 192.0.2.9 --to 192.0.2.1 --user $user .action

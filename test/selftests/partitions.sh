@@ -48,7 +48,10 @@ test_a_partition_is_part_of_who_a_host_is() {
 	is "$(ctl conn list '[.[].via] | join(" ")')" "pkey:0x8001 pkey:0x8002"
 	is "$(ctl ban add guid:$GUID1 --via pkey:0x8002 .ended)" 1
 	await logged seen '^15 .* 00000200 .* 8002$'
-	is "$(connect 1), $(connect 0x8002), $(lines seen '^15 .* 00000100 ')" "0 established, 0 rejected 28, 0"
+	# Under a ban by GUID, a reply is dropped until the SA has said who sent it. This client asks only once.
+	connects() { [[ $(connect 1) == "0 established" ]]; }
+	await connects
+	is "$(connect 0x8002), $(lines seen '^15 .* 00000100 ')" "0 rejected 28, 0"
 	ibcmctl ban del guid:$GUID1 --via pkey:0x8002
 	ibcmctl conn kill --via pkey:0x8001
 	await logged seen '^15 .* 00000100 .* 8001$'

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 ensure_rxe
 
-results() { ctl selftest "$@" '[.ports[] | "\(.device):\(.port) \([.steps[].result] | unique | join(","))"] | join(", ")'; }
+results() { ctl selftest "$@" '[.ports[] | "\(.device):\(.port) \([.steps[] | select(.step != "devx").result] | unique | join(","))"] | join(", ")'; }
 resources() { rdma resource show rxe0; }
 resources_are() { [[ $(resources) == "$1" ]]; }
 state() { ibcmctl export; ctl status '[.generation, .closed]'; ctl ban list .; ctl listen list '[.[].hits]'; ctl conn list --each '[.[].id]'; }
@@ -14,7 +14,7 @@ test_each_port_and_step() {
 	sim lmc=2 second_port=1
 	load example
 	has "$(ibcmctl selftest --device rxe0)" "^ibcm [0-9.]+, kernel $(uname -r | sed 's/+/./g'), OFED [-._0-9a-z]+.rxe0:1: link roce, driver (rdma_rxe|built-in), firmware unknown.OK +rxe0:1 connect: .* a write completes"
-	is "$(ctl selftest --device rxe0 '[.ports[0].steps[].step, .passed]')" '["connect","list","refuse","steer","end","cut",6]'
+	is "$(ctl selftest --device rxe0 '[.ports[0].steps[].step, .passed, .skipped]')" '["connect","list","refuse","steer","end","cut","devx",6,1]'
 	is "$(results --device sim0:1), $(results --device sim1)" "sim0:1 ok, sim1:1 ok"
 	refused 1 "there is no port mlx5_9" ibcmctl selftest --device mlx5_9
 	await table_is_empty

@@ -8,7 +8,8 @@
 . "$(dirname "$0")/lib.sh"
 ensure_rxe
 
-BANNED=192.0.2.1 BYSTANDER=198.51.100.1
+# The clients are on this host, so a target that serves both needs an address that is not banned.
+BANNED=192.0.2.1 BYSTANDER=198.51.100.1 SERVER=192.0.2.9
 
 needs_modules() {
 	modprobe -a "$@" 2>/dev/null || skip "this kernel lacks $1"
@@ -66,15 +67,15 @@ admits_only_one() {
 test_nvme() {
 	local other=$NVMET/subsystems/$NQN-2
 	needs_modules nvmet-rdma nvme-rdma
-	nvme_target 4420
+	nvme_target 4420 $SERVER
 	# A second subsystem, or the host would take its two connections for paths to one disk.
 	mkdir -p "$other/namespaces/1"
 	echo 1 >"$other/attr_allow_any_host"
 	echo -n "$TMP/nvme" >"$other/namespaces/1/device_path"
 	echo 1 | tee "$other"/namespaces/1/{buffered_io,enable} >/dev/null
 	ln -s "$other" "$NVMET/ports/1/subsystems/"
-	nvme connect -t rdma -a 192.0.2.1 -s 4420 -n "$NQN" -w $BANNED -Q 16 -k 120 -c 1 "${NVME_HOST[@]}"
-	nvme connect -t rdma -a 192.0.2.1 -s 4420 -n "$NQN-2" -w $BYSTANDER -Q 16 -k 120 "${NVME_HOST[@]}"
+	nvme connect -t rdma -a $SERVER -s 4420 -n "$NQN" -w $BANNED -Q 16 -k 120 -c 1 "${NVME_HOST[@]}"
+	nvme connect -t rdma -a $SERVER -s 4420 -n "$NQN-2" -w $BYSTANDER -Q 16 -k 120 "${NVME_HOST[@]}"
 	await test -b /dev/nvme0n1 -a -b /dev/nvme1n1
 	has "$(ctl conn list '.[].owner' | sort -u | xargs)" "^nvme_rdma nvmet_rdma$"
 	ban_stops /dev/nvme0n1 /dev/nvme1n1 "$TMP/nvme"
@@ -138,7 +139,7 @@ test_iser() {
 }
 
 test_srp() {
-	local host guid gid portal
+	local guid gid portal
 	needs_modules ib_srpt target_core_file ib_srp sd_mod
 	guid=$(tr -d : </sys/class/infiniband/rxe0/node_guid) gid=$(</sys/class/infiniband/rxe0/ports/1/gids/0)
 	portal=$TARGET/srpt/${gid:20}/tpgt_1
@@ -146,13 +147,12 @@ test_srp() {
 	mkdir -p "$portal/lun/lun_0"
 	echo 5555 >$TARGET/srpt/discovery_auth/rdma_cm_port
 	ln -s $DISK "$portal/lun/lun_0/disk"
-	for host in $BANNED $BYSTANDER; do
-		mkdir -p "$portal/acls/$host/lun_0"
-		ln -s "$portal/lun/lun_0" "$portal/acls/$host/lun_0/disk"
-	done
+	# ib_srpt looks a client up under the address that it has connected to.
+	mkdir -p "$portal/acls/$SERVER/lun_0"
+	ln -s "$portal/lun/lun_0" "$portal/acls/$SERVER/lun_0/disk"
 	echo 1 >"$portal/enable"
 	logs_in() {
-		echo "id_ext=$guid,ioc_guid=$guid,initiator_ext=${1%%.*},src=$1,dest=192.0.2.1:5555,ch_count=1,queue_size=16,max_cmd_per_lun=16,tl_retry_count=2" \
+		echo "id_ext=$guid,ioc_guid=$guid,initiator_ext=${1%%.*},src=$1,dest=$SERVER:5555,ch_count=1,queue_size=16,max_cmd_per_lun=16,tl_retry_count=2" \
 			>/sys/class/infiniband_srp/srp-rxe0-1/add_target
 	}
 	await test ! -e /dev/sda

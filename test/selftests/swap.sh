@@ -97,8 +97,12 @@ test_no_request_gets_through_whenever_it_is_killed() {
 	await test -e /sys/module/ibcm_latch/initstate
 	kill -HUP $!
 	wait $!
-	is "$(known), $(lines seen '^13 '), $(lines server7001 RDMA_CM_EVENT)" "$before, 0, 0"
+	is "$(known), $(lines seen '^13 '), $(lines server7001 '^request')" "$before, 0, 0"
 	await logged seen '^12 '
+	# The control: both oracles see a request that does get through.
+	ibcmctl listen del no
+	await logged seen '^13 '
+	await logged server7001 '^request'
 }
 
 test_meanwhile_connections_wait_and_changes_fail() {
@@ -115,6 +119,72 @@ test_meanwhile_connections_wait_and_changes_fail() {
 	ibcmctl swap
 	await logged client established
 	await logged banned "not permitted"
+}
+
+# pending PORT: a request of 192.0.2.9 that waits for a server which is stopped.
+pending() {
+	serve "$1"
+	hold_server "$1"
+	cmtool connect "port=$1" from=192.0.2.9 echo=1 timeout=120000 >"$TMP/client$1" &
+	echo $! >"$TMP/client$1.pid"
+	await states_are "requested requested" --service "tcp:$1"
+}
+outcome() {
+	release_server "$1"
+	await logged "client$1" .
+	cut -d ' ' -f 1 "$TMP/client$1"
+}
+
+test_a_request_that_was_ended_does_not_come_back() {
+	local port
+	for port in 7001 7002 7003 7004 7005; do pending $port; done
+	add evicted tcp:7001 reject --evict
+	ibcmctl conn kill --from 192.0.2.9 --service tcp:7002
+	add data tcp:7004 reject --data 36:aa
+	swap
+	add later tcp:7003 reject
+	is "$(ctl conn kill --refused .ended)" 1
+	is "$(outcome 7001) $(outcome 7002) $(outcome 7003) $(outcome 7004)" "rejected rejected rejected established"
+	is "$(cat "$TMP"/server700[123] | count confirmed)" 0
+	# After a plain reload nothing is known of it, so the rules judge it when it is accepted.
+	pending 7006
+	reload
+	add unseen tcp:7005 reject
+	is "$(outcome 7005) $(outcome 7006)" "rejected established"
+}
+
+test_it_names_what_it_waits_for_and_holds_nobody_up() {
+	local holder
+	ibcmctl ban add "198.51.[0-99].[1,3,5,7,9,11,13,15,17,19]" >/dev/null
+	start reader ready nltool unread
+	holder=$(<"$TMP/reader.pid")
+	ibcmctl swap "$IBCM_KO" >"$TMP/swap" 2>&1 &
+	until gone $!; do
+		[[ ! -d /sys/module/ibcm_latch ]] || fail "connections are held up"
+		sleep 0.05
+	done
+	wait $! && fail "the swap has succeeded"
+	has "$(<"$TMP/swap")" "nothing was changed.*netlink dump.*nltool.$holder"
+	stop reader
+	mkdir -p /run/ibcm-swap
+	start blocked ready sh -c 'exec 9</run/ibcm-swap; flock -s 9; echo ready; exec sleep 600'
+	start waiting "waiting for another command.*sleep.$(<"$TMP/blocked.pid")" ibcmctl swap "$IBCM_KO"
+	stop blocked
+	wait "$(<"$TMP/waiting.pid")"
+}
+
+test_a_module_that_would_refuse_the_rules_is_not_tried() {
+	local load
+	cp "$MODULES/ibcm_latch.ko" "$TMP"
+	LC_ALL=C sed "s/version=$(<"$TOP/VERSION")/version=0.3.0/" "$IBCM_KO" >"$TMP/older.ko"
+	ibcmctl apply - <<<'devx = "refuse"'
+	load=$(stat -c %i /sys/module/ibcm)
+	refused 1 "nothing was changed: the running configuration needs ibcm 0.4.0" ibcmctl swap "$TMP/older.ko"
+	# The same for the configuration that a rollback would bring.
+	ibcmctl apply --force --confirm-within 1h /dev/null
+	refused 1 "needs ibcm 0.4.0.*protects this host as before" ibcmctl swap "$TMP/older.ko"
+	ibcmctl rollback
+	is "$(stat -c %i /sys/module/ibcm), $(ibcmctl export | count refuse)" "$load, 1"
 }
 
 test_a_paused_module_refuses_other_programs() {

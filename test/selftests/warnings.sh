@@ -79,7 +79,7 @@ test_values_that_mislead_draw_a_warning() {
 		service tcp:2049 did you mean nfs
 		service tcp:988 did you mean lustre
 		service 0x0CBC did you mean iser
-		from 00:02:c9:03:00:00:00:20 guid:0x0002c90300000020
+		from ::2:c903:0:20 guid:0x0002c90300000020
 		from 0.0.0.0/0 only IPv4
 		to ::/0 only IPv6
 		data 37:ff/0f outside its mask

@@ -6,6 +6,7 @@
  * with echo=1 it has a queue pair, and waits for a message that the server sends once it is
  * established too. Each says that it takes part with a retry count that nobody else uses.
  */
+#include <linux/rds.h>
 #include <netdb.h>
 #include <poll.h>
 #include <rdma/rdma_cma.h>
@@ -222,10 +223,24 @@ static int dial(void)
 	return 0;
 }
 
+/* from= to=: have the kernel's RDS ping a host over RDMA, and print whether an answer has come. */
+static int rds_ping(void)
+{
+	struct sockaddr *from = address(text("from", NULL), "0"), *to = address(text("to", NULL), "0");
+	socklen_t size = to->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
+	struct pollfd answer = { socket(AF_RDS, SOCK_SEQPACKET, 0), POLLIN };
+	int transport = RDS_TRANS_IB;
+
+	if (setsockopt(answer.fd, SOL_RDS, SO_RDS_TRANSPORT, &transport, sizeof(transport)) || bind(answer.fd, from, size) ||
+	    sendto(answer.fd, NULL, 0, 0, to, size) < 0)
+		err(1, "RDS");
+	return puts(poll(&answer, 1, number("timeout", 30000)) ? "answered" : "silence") < 0;
+}
+
 int main(int argc, char **argv)
 {
 	channel = rdma_create_event_channel();
 	if (!channel)
 		err(1, "rdma_cm");
-	return dispatch((struct command[]){ { "serve", serve }, { "connect", dial }, {} }, argv);
+	return dispatch((struct command[]){ { "serve", serve }, { "connect", dial }, { "rds", rds_ping }, {} }, argv);
 }

@@ -86,7 +86,7 @@ static union ibv_gid gid_of(const char *key, const char *fallback)
 {
 	union ibv_gid gid = { .raw[10] = 0xff, 0xff };
 
-	MUST(inet_pton(AF_INET, text(key, fallback), gid.raw + 12) == 1);
+	MUST(inet_pton(AF_INET, text(key, fallback), gid.raw + 12) == 1 || inet_pton(AF_INET6, text(key, fallback), gid.raw) == 1);
 	return gid;
 }
 
@@ -167,7 +167,25 @@ static int target(void)
 	return pause();
 }
 
-/* port= from= [to=]: connect to a target, and write. It reads no CM event either. */
+/* Give a live queue pair another peer. Returns an error number. */
+static int turn(struct ibv_qp *qp, union ibv_gid peer)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+	int fault;
+
+	MUST(!ibv_query_qp(qp, &attr, IBV_QP_AV, &init));
+	attr.qp_state = IBV_QPS_SQD;
+	attr.ah_attr.grh.dgid = peer;
+	fault = ibv_modify_qp(qp, &attr, IBV_QP_STATE) ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_AV);
+	attr.qp_state = IBV_QPS_RTS;
+	return fault ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE);
+}
+
+/*
+ * port= from= [to=]: connect to a target, and write. It reads no CM event either.
+ * With turn=HOST it does not write, but gives its queue pair a path to that host.
+ */
 static int writer(void)
 {
 	struct rdma_event_channel *channel = MUST(rdma_create_event_channel());
@@ -183,7 +201,10 @@ static int writer(void)
 	kind = qp_kind(id->verbs);
 	MUST(!rdma_create_qp(id, pd, &kind) && !rdma_connect(id, &(struct rdma_conn_param){ .retry_count = 7 }));
 	memcpy(&window, await_event(channel, RDMA_CM_EVENT_ESTABLISHED)->param.conn.private_data, sizeof(window));
-	write_counter(id->qp, window);
+	if (text("turn", "")[0])
+		printf("turn: %s\n", strerror(turn(id->qp, gid_of("turn", NULL))));
+	else
+		write_counter(id->qp, window);
 	return pause();
 }
 
@@ -222,6 +243,15 @@ static int pair(void)
 		pause();
 		printf("lie: %s\n", strerror(ibv_modify_qp(server, &lie, IBV_QP_STATE | IBV_QP_CUR_STATE)));
 	}
+}
+
+/* from= to=: connect one queue pair by hand to a host that need not answer. */
+static int lone(void)
+{
+	struct ibv_qp_init_attr kind = qp_kind(open_device());
+
+	printf("connect: %s\n", strerror(connect_by_hand(MUST(ibv_create_qp(pd, &kind)), gid_of("from", NULL), gid_of("to", NULL), 2)));
+	return pause();
 }
 
 /* Each child connects a few queue pairs, destroys some, and leaves the rest to its exit. */
@@ -287,6 +317,6 @@ int main(int argc, char **argv)
 {
 	return dispatch((struct command[]){
 		{ "target", target }, { "writer", writer }, { "pair", pair }, { "churn", churn }, { "disk", disk },
-		{ "reconnect", reconnect }, {}
+		{ "reconnect", reconnect }, { "lone", lone }, {}
 	}, argv);
 }

@@ -4,11 +4,13 @@
 package analysis
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
@@ -55,6 +57,9 @@ func Added(j *job.Job, added ibcm.Listen, values ibcm.Values) (warnings []error)
 		return warnings
 	}
 	warnings = slices.Concat(warnings, Listen(added, j.Ports), identity.Warnings(j, slices.Values(added.From)), Uncounted(j.Status, added))
+	if (ibcm.Config{Listens: []ibcm.Listen{added}}).FiltersOneWay(true) {
+		warnings = append(warnings, Bypassed(j, j.Status.DEVX)...)
+	}
 	far, _ := added.HostKeys()
 	for _, name := range added.Groups() {
 		if groups, _ := j.Client.Groups(name, false); len(groups) == 1 && groups[0].Count == 0 {
@@ -80,6 +85,9 @@ func File(j *job.Job, file *config.File) []error {
 	warnings := file.ValueWarnings()
 	if len(file.Listens) <= neverWinMost {
 		warnings = file.Warnings()
+	}
+	if file.DEVX == ibcm.DEVXRefuse || file.FiltersOneWay(true) {
+		warnings = append(Bypassed(j, file.DEVX), warnings...)
 	}
 	return slices.Concat(Policies(file.Policies, j.Ports), Uncounted(j.Status, file.Listens...),
 		identity.Warnings(j, identity.HostsIn(file.Listens, file.Groups)), warnings, file.WarningsOn(j.Ports))
@@ -110,12 +118,64 @@ func Uncounted(status ibcm.Status, listens ...ibcm.Listen) []error {
 	return []error{fmt.Errorf("listen %s: max-connections has no effect: %w", listens[i].Name, job.ErrBlind)}
 }
 
-// Hosts says which of these hosts no packet on this host's ports can come from. Its warnings start with what.
-func Hosts(j *job.Job, what string, hosts ...ibcm.Source) (warnings []error) {
+// DEVX is for a rule or a ban that needs DEVX to be refused. It says where new DEVX contexts are not, under setting.
+func DEVX(j *job.Job, setting ibcm.DEVX) (warnings []error) {
+	for _, p := range slices.CompactFunc(slices.Clone(j.Ports), func(a, b ibcm.Port) bool { return a.Device.Name == b.Device.Name }) {
+		if p.DEVX && setting == ibcm.DEVXAllow {
+			warnings = append(warnings, fmt.Errorf(`on %s, any program can get past this with DEVX, because of devx = "allow"`, p.Device.Name))
+		} else if p.DEVX && !p.DEVXSeen {
+			warnings = append(warnings, fmt.Errorf("on %s, any program can get past this with DEVX, which cannot be refused: "+
+				"the probe on mlx5_ib is not set", p.Device.Name))
+		}
+	}
+	return warnings
+}
+
+// Bypassed is DEVX, and also names the programs that have DEVX or DC already.
+func Bypassed(j *job.Job, setting ibcm.DEVX) []error {
+	return append(DEVX(j, setting), lists.Map(conns.Bypasses(j), errors.New)...)
+}
+
+func onPorts(j *job.Job, what string, hosts []ibcm.Source) (warnings []error) {
 	for _, source := range hosts {
 		for _, warning := range source.Warnings(j.Ports) {
 			warnings = append(warnings, fmt.Errorf("%s: %w", what, warning))
 		}
 	}
-	return append(warnings, identity.Warnings(j, slices.Values(hosts))...)
+	return warnings
+}
+
+// Hosts says which of these hosts no packet on this host's ports can come from. Its warnings start with what.
+func Hosts(j *job.Job, what string, hosts ...ibcm.Source) []error {
+	return append(onPorts(j, what, hosts), identity.Warnings(j, slices.Values(hosts))...)
+}
+
+// Peers is Hosts for a ban or a choice of connections, where a node GUID stands for its ports. Unless canMatch
+// is true, none of the hosts can be a peer on via, and the first warning says why. Without ports, any host can.
+func Peers(j *job.Job, what string, via ibcm.Via, hosts ...ibcm.Source) (warnings []error, canMatch bool) {
+	var aliases []ibcm.Source
+	var others []error
+	warnings = onPorts(j, what, hosts)
+	for _, warning := range identity.Warnings(j, slices.Values(hosts)) {
+		if other, is := errors.AsType[*identity.NotAPort](warning); !is {
+			others = append(others, warning)
+		} else if other.IsAlias {
+			aliases, warnings = append(aliases, other.Host), append(warnings, fmt.Errorf("%s: %w", what, warning))
+		}
+	}
+	canMatch = len(j.Ports) == 0
+	var viaErr error
+	for i := range j.Ports {
+		port := j.Ports[i : i+1]
+		if slices.ContainsFunc(hosts, func(s ibcm.Source) bool { return s.Warnings(port) == nil && !slices.Contains(aliases, s) }) {
+			viaErr = via.Check(port)
+			canMatch = canMatch || viaErr == nil || port[0].HidesVLANs
+		}
+	}
+	if err := via.Check(j.Ports); err != nil {
+		warnings = append(warnings, fmt.Errorf("--via: %w", err))
+	} else if !canMatch && viaErr != nil {
+		warnings = append(warnings, fmt.Errorf("--via: %w", viaErr))
+	}
+	return append(warnings, others...), canMatch || warnings == nil
 }

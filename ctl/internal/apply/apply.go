@@ -136,6 +136,9 @@ func File(j *job.Job, file *config.File, o Options) (result *Result, err error) 
 	}
 
 	lastgood.KeepInterfaces(j, file.Interfaces)
+	if result.Changed && j.Status.EvictDue && !o.Evict && o.ConfirmWithin == 0 {
+		j.Warnf(`the eviction that awaited confirmation is called off; to evict under these rules, run "ibcmctl conn kill --refused"`)
+	}
 	stillArmed := !result.Changed && j.Status.Unconfirmed
 	result.Eviction, err = conns.Refused(j, o.Evict && !stage.EvictOnConfirm && !stillArmed)
 	result.Changed = result.Changed || result.Outcome != nil && result.Ended > 0

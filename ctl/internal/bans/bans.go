@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/analysis"
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/folder"
 	"ibcm/ctl/internal/identity"
@@ -46,7 +47,9 @@ func Overlapping(bans []ibcm.Ban, hosts ibcm.Banned) string {
 // Restore puts the saved bans into force.
 func Restore(j *job.Job) (changed bool, err error) {
 	count, err := store(j).Restore(j.Ctx)
-	if err != nil {
+	if errors.Is(err, ibcm.ErrTooManyBans) {
+		return false, fmt.Errorf(`the saved bans are not in force: %w; take some out of %s with "ibcmctl ban del"`, err, store(j).Path())
+	} else if err != nil {
 		return false, fmt.Errorf(`the saved bans are not in force: %w; put a whole file back, or give them up with "ibcmctl ban save --force"`, err)
 	}
 	if count > 0 {
@@ -187,5 +190,13 @@ func Add(j *job.Job, hosts []ibcm.Source, model ibcm.Ban) (*Added, error) {
 		ending = max(ending+late, endedOn(ports)-endedOn(j.Ports))
 	}
 	outcome, err := conns.Ending{Count: ending, Selections: []ibcm.Selection{banned}, Hosts: hosts}.Await(j)
-	return &Added{changed || outcome.Ended > 0, rows, outcome}, errors.Join(unsaved, lateErr, err)
+	missed, missedErr := OtherAddresses(j, hosts, model.Via)
+	outcome.Unsure = append(outcome.Unsure, conns.Rows(j, missed, true)...)
+	j.Warn(analysis.DEVX(j, j.Status.DEVX)...)
+	// This can wait for the SA, so it follows the ban.
+	useless := Check(j, hosts, model.Via)
+	if useless != nil {
+		useless = fmt.Errorf("the ban is in force, but %w", useless)
+	}
+	return &Added{changed || outcome.Ended > 0, rows, outcome}, errors.Join(unsaved, useless, lateErr, err, missedErr)
 }

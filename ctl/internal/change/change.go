@@ -11,6 +11,7 @@ import (
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/uapi"
 	"ibcm/ctl/internal/words"
 )
 
@@ -167,8 +168,25 @@ func SetDedup(j *job.Job, wanted ibcm.Dedup) (changed bool, err error) {
 	return true, j.Client.SetDedup(wanted)
 }
 
-// SetPolicy replaces the rules of narrower scope too.
-func SetPolicy(j *job.Job, wanted ibcm.PolicyRule) (changed bool, err error) {
+// SetPolicies sets the policy of one feature on several devices. It sets none if not all would fit.
+func SetPolicies(j *job.Job, wanted []ibcm.PolicyRule) (changed bool, err error) {
+	rules, err := j.Client.Policies()
+	for _, w := range wanted {
+		rules = append(slices.DeleteFunc(rules, func(r ibcm.PolicyRule) bool { return r.Feature == w.Feature && w.Device.Contains(r.Device) }), w)
+		if len(wanted) > 1 && len(rules) > uapi.PoliciesMax {
+			return false, fmt.Errorf("there are at most %d SA policies", uapi.PoliciesMax)
+		}
+	}
+	for i := 0; err == nil && i < len(wanted); i++ {
+		var set bool
+		set, err = setPolicy(j, wanted[i])
+		changed = changed || set
+	}
+	return changed, err
+}
+
+// setPolicy replaces the rules of narrower scope too.
+func setPolicy(j *job.Job, wanted ibcm.PolicyRule) (changed bool, err error) {
 	rules, err := j.Client.Policies()
 	rules = slices.DeleteFunc(rules, func(r ibcm.PolicyRule) bool { return r.Feature != wanted.Feature })
 	under := slices.ContainsFunc(rules, func(r ibcm.PolicyRule) bool { return r.Device.Contains(wanted.Device) })

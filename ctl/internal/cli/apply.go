@@ -43,7 +43,8 @@ func applyFile(c *call) error {
 	if result.Applied && c.env.Journal != nil {
 		scribe.Applied(c.env.Journal, result.Generation, result.Changes)
 	}
-	return errors.Join(c.show(result, func() { c.printApplied(result, options.Evict) }), err)
+	stillDue := c.job.Status.EvictDue && (options.ConfirmWithin != 0 || !result.Changed)
+	return errors.Join(c.show(result, func() { c.printApplied(result, options.Evict || stillDue) }), err)
 }
 
 func restore(c *call) error {

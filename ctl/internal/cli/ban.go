@@ -4,14 +4,13 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/analysis"
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/lists"
-	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/talkers"
 )
 
@@ -60,6 +59,21 @@ func (c *call) banVia() (via ibcm.Via) {
 	return via
 }
 
+func banDryRun(c *call, hosts []ibcm.Source, via ibcm.Via) error {
+	useless := bans.Check(c.job, hosts, via)
+	if useless != nil {
+		useless = fmt.Errorf("the ban would be in force, but %w", useless)
+	}
+	missed, err := bans.OtherAddresses(c.job, hosts, via)
+	if missed == nil && err != nil {
+		return err
+	} else if err != nil {
+		c.job.Warn(err)
+	}
+	selections := lists.Map(hosts, func(host ibcm.Source) ibcm.Selection { return ibcm.Selection{From: &host, Via: via} })
+	return errors.Join(c.showDryRun(selections, missed...), useless)
+}
+
 func banAdd(c *call) error {
 	hosts := c.hosts(c.Args().Slice())
 	model := ibcm.Ban{Left: orElse(c, "for", ibcm.ParseBanTime, 0), Reason: orElse(c, "reason", ibcm.ParseReason, ""), Force: c.Bool("force"),
@@ -67,17 +81,13 @@ func banAdd(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	c.warnOfVia([]netdev.Place{{Via: model.Via}})
 	if c.Bool("dry-run") {
-		c.job.Warn(analysis.Hosts(c.job, "ban", hosts...)...)
-		return c.showDryRun(lists.Map(hosts, func(host ibcm.Source) ibcm.Selection { return ibcm.Selection{From: &host, Via: model.Via} }))
+		return banDryRun(c, hosts, model.Via)
 	}
 	added, err := bans.Add(c.job, hosts, model)
 	if added == nil {
 		return err
 	}
-	// This can wait for the SA, so it follows the ban.
-	c.job.Warn(analysis.Hosts(c.job, "ban", hosts...)...)
 	talkers.WarnOfFloods(c.job, hosts)
 	return errors.Join(c.showChanged(added.Changed, added, func() {
 		for _, row := range added.Bans {

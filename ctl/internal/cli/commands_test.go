@@ -36,7 +36,7 @@ func TestWhatPeopleRead(t *testing.T) {
 			"of the group group", "audit: listen name would steer", "consumer's listen consumer"},
 		"apply testdata/one.toml": {"changed listen name: -service=0x000000000000000c/63", "-from=guid:0x000000000000002a -from=@from-group",
 			"-priority=22 -action=steer:0x000000000000001a/63", "-limit=28/29s -burst=30 -limit-prefix4=37 -limit-prefix6=38 -max-connections=40",
-			"+service=tcp:4420 +action=drop", "1 added, 1 changed, 4 removed"},
+			"+service=tcp:4420 +action=drop", "1 added, 2 changed, 4 removed"},
 		"conn list":                  {"::d nvme (tcp:4420) -> tcp:4421 accepted 2 established"},
 		"conn list --each":           {"accepted 1 established", "listen ::1d vlan:40 owner[32] device:2 22 24 27"},
 		"conn list --each --json":    {`"id": 27, "qpn": 22, "peer_id": 23, "peer_qpn": 24, "older": true, "pid": 32, "uid": 33`},

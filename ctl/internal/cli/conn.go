@@ -5,6 +5,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,9 +13,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/analysis"
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/learn"
+	"ibcm/ctl/internal/lists"
 )
 
 func connCommands() []command {
@@ -69,7 +72,10 @@ func (c *call) selections() ([]ibcm.Selection, error) {
 	if err := c.look(); err != nil {
 		return nil, err
 	}
-	c.warnOfFrom(choice.From)
+	if choice.From != nil {
+		warnings, _ := analysis.Peers(c.job, "--from", 0, *choice.From)
+		c.job.Warn(warnings...)
+	}
 	c.warnOfVia(choice.Places)
 	return choice.Selections(c.job), nil
 }
@@ -82,6 +88,16 @@ func connList(c *call) error {
 	rows, err := conns.List(c.job, c.Bool("each"), selections...)
 	if err != nil {
 		return err
+	}
+	// Their peers and services are not known, so no flag can choose them or rule them out.
+	if slices.Equal(selections, []ibcm.Selection{{}}) {
+		bypasses, err := conns.ListBypasses(c.job)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, conns.Rows(c.job, bypasses, c.Bool("each"))...)
+	} else {
+		c.job.Warn(lists.Map(conns.Bypasses(c.job), errors.New)...)
 	}
 	if !c.job.Status.Tracking {
 		c.job.Warn(job.ErrBlind)

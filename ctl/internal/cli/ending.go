@@ -50,8 +50,8 @@ func (c *call) printEviction(e conns.Eviction, connected string) {
 	c.printEnded(*e.Outcome)
 }
 
-// showDryRun prints what ending the selections would do.
-func (c *call) showDryRun(selections []ibcm.Selection) error {
+// showDryRun prints what ending the selections would do. missed is what they leave out, but may be meant.
+func (c *call) showDryRun(selections []ibcm.Selection, missed ...ibcm.Conn) error {
 	rows, err := conns.List(c.job, false, selections...)
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func (c *call) showDryRun(selections []ibcm.Selection) error {
 		WouldEnd []conns.Row `json:"would_end"`
 		Unsure   []conns.Row `json:"unsure"`
 		Unseen   []string    `json:"unseen"`
-	}{false, rows, conns.Rows(c.job, unsure, true), unseen}
+	}{false, rows, conns.Rows(c.job, append(unsure, missed...), true), unseen}
 	c.job.Warn(lists.Map(unseen, errors.New)...)
 	return c.show(result, func() {
 		c.printUnder("These would be ended.", rows, false)

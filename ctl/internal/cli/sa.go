@@ -148,13 +148,11 @@ func saPolicySet(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	changed := false
+	changed, err := change.SetPolicies(c.job, rules)
+	if err != nil {
+		return err
+	}
 	for _, rule := range rules {
-		set, err := change.SetPolicy(c.job, rule)
-		if err != nil {
-			return err
-		}
-		changed = changed || set
 		c.warnIfAbsent(rule.Device)
 		if !slices.ContainsFunc(c.job.Ports, func(p ibcm.Port) bool { return p.In(rule.Device) && p.Link != ibcm.LinkRoCE }) {
 			c.job.Note("note: no such port has an SA now; RoCE ports have none")

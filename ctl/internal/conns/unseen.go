@@ -5,54 +5,155 @@ package conns
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/rdmacm"
 	"ibcm/ctl/internal/words"
 )
 
-// DEVX says, for each mlx5 device that a program has open, that its queue pairs may be out of reach.
-func DEVX(j *job.Job) (doubts []string) {
-	for _, p := range j.Ports {
-		if p.DEVX && p.DEVXContexts > 0 {
-			doubts = append(doubts, fmt.Sprintf("%s has %s of programs, which with DEVX can make queue pairs that ibcm neither sees nor stops; "+
-				`UCX does so by default ("rdma resource show ctx" names them; if none of them uses DEVX, create %s)`,
-				p.Device.Name, words.Counted(int(p.DEVXContexts), "context"), job.NoDEVXFile))
-		}
-	}
-	return slices.Compact(doubts)
+// This file finds the places where data can move without the module's knowing where to.
+
+// outOfReach says that owners have something on a device. It names each owner once.
+func outOfReach(device, what string, owners []string) string {
+	slices.Sort(owners)
+	return fmt.Sprintf("%s has %s, whose traffic ibcm neither sees nor stops: %s",
+		device, what, strings.Join(words.Shortened(slices.Compact(owners)), ", "))
 }
 
-// overIWARP names the connections that hosts have on iWARP devices.
-func overIWARP(j *job.Job, hosts []ibcm.Source) (found []string, err error) {
-	isIWARP := func(name string) bool {
-		return strings.Contains(j.Host.Read("sys/class/infiniband/"+name+"/node_type"), "RNIC")
-	}
-	if !slices.ContainsFunc(j.Host.Glob("sys/class/infiniband/*"), func(dir string) bool { return isIWARP(strings.TrimPrefix(dir, "sys/class/infiniband/")) }) {
+// ListBypasses gives the DEVX contexts and the DC queue pairs.
+func ListBypasses(j *job.Job) ([]ibcm.Conn, error) {
+	if !slices.ContainsFunc(j.Ports, func(p ibcm.Port) bool { return p.DEVXContexts > 0 }) {
 		return nil, nil
 	}
-	rdma, err := j.DialRDMA()
-	if err != nil {
-		return nil, err
+	return j.Client.Bypasses()
+}
+
+func describeBypass(conn ibcm.Conn) string {
+	switch {
+	case conn.Kind == ibcm.KindDC:
+		return "DC queue pairs"
+	case conn.Older:
+		return "contexts that may have DEVX"
 	}
-	defer rdma.Close()
-	devices, err := rdma.Devices()
-	for _, device := range devices {
-		if !isIWARP(device.Name) {
-			continue
+	return "DEVX contexts"
+}
+
+// Bypasses names the programs that have DEVX contexts or DC queue pairs. Without privilege, it only counts those.
+func Bypasses(j *job.Job) (places []string) {
+	list, _ := ListBypasses(j)
+	type kind struct{ device, what string }
+	byKind, named, owners := map[kind][]string{}, map[string]uint32{}, ownersOn(j.Host)
+	for _, conn := range list {
+		k := kind{conn.Device.Name, describeBypass(conn)}
+		byKind[k] = append(byKind[k], owners.name(conn))
+		named[k.device]++
+	}
+	for k, names := range byKind {
+		places = append(places, outOfReach(k.device, k.what, names))
+	}
+	for _, p := range j.Ports {
+		if p.DEVXContexts > 0 && named[p.Device.Name] == 0 {
+			places = append(places, outOfReach(p.Device.Name, words.Counted(int(p.DEVXContexts), "context")+" or queue pairs with DEVX or DC",
+				[]string{`"rdma resource show ctx" names their programs`}))
 		}
-		peers, dumpErr := rdma.Peers(device)
-		err = errors.Join(err, dumpErr)
-		for _, peer := range peers {
-			if slices.ContainsFunc(hosts, ibcm.Peer{Address: peer}.Source(nil).Overlaps) {
-				found = append(found, fmt.Sprintf("%s is connected through the iWARP device %s, which ibcm cannot filter", peer, device.Name))
-			}
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+// ownDevices names the programs that use hfi1 or qib past the verbs, as PSM and OPX do.
+func ownDevices(j *job.Job) (places []string) {
+	for _, file := range j.Host.Glob("dev/hfi1_[0-9]*", "dev/ipath", "dev/ipath[0-9]*") {
+		if users := j.Host.Users("/" + file); users != nil {
+			places = append(places, outOfReach("/"+file, "users", users))
+		}
+	}
+	return places
+}
+
+// overIWARP names the connections that hosts have on an iWARP device.
+func overIWARP(rdma rdmacm.Client, device rdmacm.Device, hosts []ibcm.Source) (found []string, err error) {
+	peers, err := rdma.Peers(device)
+	for _, peer := range peers {
+		if slices.ContainsFunc(hosts, ibcm.Peer{Address: peer}.Source(nil).Overlaps) {
+			found = append(found, fmt.Sprintf("%s is connected through the iWARP device %s, which ibcm cannot filter", peer, device.Name))
 		}
 	}
 	slices.Sort(found)
 	return slices.Compact(found), err
+}
+
+// driverQPs names the owners of queue pairs of a driver's own type, such as EFA's SRD.
+func driverQPs(j *job.Job, rdma rdmacm.Client, device rdmacm.Device) (places []string, err error) {
+	qps, err := rdma.DriverQPs(device)
+	var owners []string
+	for _, qp := range qps {
+		if qp.PID != 0 {
+			qp.Module = j.Host.ProcessName(strconv.Itoa(qp.PID))
+		}
+		owners = append(owners, qp.Module)
+	}
+	if owners != nil {
+		places = append(places, outOfReach(device.Name, "queue pairs of its driver's own type, such as EFA's SRD", owners))
+	}
+	return places, err
+}
+
+// otherDevices sorts the devices that are not among j.Ports, and hands each to one of two functions. One that is
+// in sysfs, and that the RDMA core does not list, is being removed: the core waits for the programs that hold it.
+func otherDevices(j *job.Job, present func(rdmacm.Client, rdmacm.Device), leaving func(name string)) error {
+	dirs := slices.DeleteFunc(j.Host.Glob("sys/class/infiniband/*"), func(dir string) bool {
+		return slices.ContainsFunc(j.Ports, func(p ibcm.Port) bool { return p.Device.Name == path.Base(dir) })
+	})
+	if len(dirs) == 0 {
+		return nil
+	}
+	rdma, err := j.DialRDMA()
+	if err != nil {
+		return err
+	}
+	defer rdma.Close()
+	devices, err := rdma.Devices()
+	if err != nil {
+		return err
+	}
+	for _, dir := range dirs {
+		if i := slices.IndexFunc(devices, func(d rdmacm.Device) bool { return d.Name == path.Base(dir) }); i >= 0 {
+			present(rdma, devices[i])
+		} else if j.Host.Glob(dir) != nil {
+			leaving(path.Base(dir))
+		}
+	}
+	return nil
+}
+
+func describeLeaving(name string) string {
+	return name + " is being removed, but a program still holds it, and ibcm cannot stop its queue pairs any more; stop that program"
+}
+
+// Leaving returns an error if some device is being removed.
+func Leaving(j *job.Job) (fault error) {
+	err := otherDevices(j, func(rdmacm.Client, rdmacm.Device) {}, func(name string) { fault = errors.New(describeLeaving(name)) })
+	return errors.Join(err, fault)
+}
+
+// Elsewhere says on which devices other than the module's ports data can move. On iWARP, it looks only for hosts.
+func Elsewhere(j *job.Job, hosts []ibcm.Source) ([]string, error) {
+	places, faults := ownDevices(j), []error{}
+	add := func(found []string, err error) { places, faults = append(places, found...), append(faults, err) }
+	err := otherDevices(j, func(rdma rdmacm.Client, device rdmacm.Device) {
+		if !strings.Contains(j.Host.Read("sys/class/infiniband/"+device.Name+"/node_type"), "RNIC") {
+			add(driverQPs(j, rdma, device))
+		} else if hosts != nil {
+			add(overIWARP(rdma, device, hosts))
+		}
+	}, func(name string) { places = append(places, describeLeaving(name)) })
+	return places, errors.Join(append(faults, err)...)
 }
 
 // Unseen says where this host may have connections, with hosts or with anyone, that the module knows nothing of.
@@ -60,7 +161,7 @@ func Unseen(j *job.Job, hosts []ibcm.Source) ([]string, error) {
 	if err := j.Look(); err != nil {
 		return []string{}, err
 	}
-	places := append([]string{}, DEVX(j)...)
+	places := append([]string{}, Bypasses(j)...)
 	if j.Status.Unsurveyed {
 		places = append(places, "the module is short of memory, and has yet to find the connections that are older than it is")
 	}
@@ -68,6 +169,6 @@ func Unseen(j *job.Job, hosts []ibcm.Source) ([]string, error) {
 	for _, u := range unhooked {
 		places = append(places, fmt.Sprintf("%s could not be hooked: %v", u.Device, u.Errno))
 	}
-	iwarp, err := overIWARP(j, hosts)
-	return append(places, iwarp...), errors.Join(unhookedErr, err)
+	elsewhere, err := Elsewhere(j, hosts)
+	return append(places, elsewhere...), errors.Join(unhookedErr, err)
 }

@@ -88,8 +88,16 @@ func (f *Findings) checkPorts(h host.Host, ports []ibcm.Port, unhooked []ibcm.Un
 
 // checkReach looks for connections that ending would miss, or could not judge.
 func (f *Findings) checkReach(j *job.Job) {
-	for _, doubt := range conns.DEVX(j) {
-		f.add("devx", levelWarning, "stop those programs before you rely on a ban, or set UCX_IB_MLX5_DEVX=no for them", "%s", doubt)
+	for _, place := range conns.Bypasses(j) {
+		f.add("devx", levelWarning, `a ban fails while they run; apply devx = "refuse", and then restart them`, "%s", place)
+	}
+	if i := slices.IndexFunc(j.Ports, func(p ibcm.Port) bool { return p.DEVX && !p.DEVXSeen }); i >= 0 {
+		f.add("devx", levelWarning, "set kernel.ftrace_enabled=1 and reload the module; if that does not help, report it",
+			"the probe on mlx5_ib is not set, so on %s DEVX cannot be refused, and every context counts as DEVX", j.Ports[i].Device.Name)
+	}
+	places, _ := conns.Elsewhere(j, nil)
+	for _, place := range places {
+		f.add("unseen", levelWarning, "stop those programs before you rely on a ban", "%s", place)
 	}
 	if j.Status.Unsurveyed {
 		f.add("older", levelError, "free some memory; the module tries again each second", "connections that are older than the module are not known yet")

@@ -171,6 +171,8 @@ func RecordOf(e ibcm.Event) Record {
 		j.Direction = words.Direction(e.Initiated)
 	case ibcm.EventClose:
 		j.Direction, j.By, j.DurationMs = words.Direction(e.Initiated), e.Closer.String(), new(e.Duration.Milliseconds())
+	case ibcm.EventDEVX:
+		j.Service = e.Bypass.String()
 	case ibcm.EventStranger:
 		j.Message = cmMessages[e.Message]
 	case ibcm.EventBan:
@@ -345,6 +347,8 @@ func Describe(e ibcm.Event) string {
 		return packet + fmt.Sprintf("a stranger's %s was kept from a connection of %s", cmMessages[e.Message], words.On(e.Named, e.NamedVia))
 	case ibcm.EventBan:
 		return describeBan(e)
+	case ibcm.EventDEVX:
+		return fmt.Sprintf("%s: %q of %s was refused %s", e.Device.Name, ownerOf(e), userOf(e), strings.ToUpper(e.Bypass.String()))
 	case ibcm.EventLost:
 		return fmt.Sprintf("lost %d events", e.Lost)
 	}

@@ -3,16 +3,53 @@
 package identity
 
 import (
+	"encoding/binary"
 	"fmt"
 	"iter"
+	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
 )
+
+// NotAPort is the warning about a GUID that the SA knows, but not as a port's own.
+type NotAPort struct {
+	Host    ibcm.Source
+	Port    ibcm.Node
+	IsAlias bool // as a virtual function has; otherwise it is a node GUID
+}
+
+func (e *NotAPort) Error() string {
+	if e.IsAlias {
+		return fmt.Sprintf("%s can never match: it is an alias GUID, whose packets look like those of its port; for that whole port, write %s",
+			e.Host, e.Port.GUID)
+	}
+	return fmt.Sprintf("%s can never match: it is the node GUID of %q, and its port is %s", e.Host, e.Port.Description, e.Port.GUID)
+}
+
+// portBehind gives the port that has guid as an alias, or the zero Node. The SA has a path to an alias, but no record of it.
+func portBehind(j *job.Job, guid ibcm.GUID) ibcm.Node {
+	for _, ours := range j.Ports {
+		if !onSubnet(ours) {
+			continue
+		}
+		gid := ours.GID.As16()
+		binary.BigEndian.PutUint64(gid[8:], uint64(guid))
+		result, _ := j.Client.Paths(j.Ctx, ibcm.PathQuery{Device: ours.Device, DGID: netip.AddrFrom16(gid), Timeout: time.Second})
+		for _, path := range result.Paths {
+			peer := ibcm.Peer{LID: path.DLID}
+			if node := For(j, []ibcm.Conn{{Device: ours.Device, Peer: peer}}).Node(ours.Device, peer); node.GUID != guid {
+				return node
+			}
+		}
+	}
+	return ibcm.Node{}
+}
 
 // Warnings waits for the SA if some of these hosts name ports, and says which of those it does not know.
 func Warnings(j *job.Job, hosts iter.Seq[ibcm.Source]) (warnings []error) {
@@ -30,13 +67,18 @@ func Warnings(j *job.Job, hosts iter.Seq[ibcm.Source]) (warnings []error) {
 		switch node := d.byGUID[guid]; {
 		case len(d.byGUID) == 0:
 			return warnings
-		case node.GUID == 0:
+		case node.GUID == 0 && d.faults == nil:
 			unknown = append(unknown, host)
-		case node.GUID != guid && len(warnings) < job.WarningsShown:
-			warnings = append(warnings, fmt.Errorf("%s can never match: it is the node GUID of %q, and its port is %s", host, node.Description, node.GUID))
+		case node.GUID != 0 && node.GUID != guid && len(warnings) < job.WarningsShown:
+			warnings = append(warnings, &NotAPort{Host: host, Port: node})
 		}
 	}
-	if unknown != nil {
+	for i := min(len(unknown), job.WarningsShown) - 1; i >= 0; i-- {
+		if port := portBehind(j, PortOf(unknown[i], j.Ports)); port.GUID != 0 {
+			warnings, unknown = append(warnings, &NotAPort{unknown[i], port, true}), slices.Delete(unknown, i, i+1)
+		}
+	}
+	if len(unknown) > 0 {
 		warnings = append(warnings, fmt.Errorf("the SA knows no such port, so this matches nothing until it does: %s", strings.Join(words.Shortened(lists.Map(unknown, ibcm.Source.String)), ", ")))
 	}
 	return warnings

@@ -48,9 +48,6 @@ const WarningsShown = 20
 // ErrBlind is the error of a job that needs the table of connections, when there is none.
 var ErrBlind = errors.New(`the module is blind: it does not see outgoing MADs or what ib_cm does, so it guards no connection and does not know the services of new ones; "ibcmctl doctor" says what to do`)
 
-// NoDEVXFile is the administrator's word that no program on this host uses DEVX.
-const NoDEVXFile = "/etc/ibcm/no-devx"
-
 // Look reads the module's status and its ports.
 func (j *Job) Look() (err error) {
 	if j.Status, err = j.Client.Status(); err == nil {
@@ -58,7 +55,6 @@ func (j *Job) Look() (err error) {
 	}
 	for i := range j.Ports {
 		p := &j.Ports[i]
-		p.DEVX = p.DEVX && j.Host.Glob(NoDEVXFile[1:]) == nil
 		if p.Link != ibcm.LinkRoCE {
 			p.Networks = append(p.Networks, lists.Map(netdev.Addresses(p.GID), func(a netip.Addr) ibcm.Network { return ibcm.Network{Address: a} })...)
 		}

@@ -73,7 +73,7 @@ func Load(j *job.Job) (*config.File, error) {
 	if sum := sha256.Sum256(body); !bytes.HasSuffix(text, trailer(sum[:])) {
 		return nil, fmt.Errorf("%s is cut off, or has been edited", Path(j))
 	}
-	return config.Read(Path(j), bytes.NewReader(body))
+	return config.Options{Exported: true}.Read(Path(j), bytes.NewReader(body))
 }
 
 func interfacesPath(j *job.Job) string { return filepath.Join(j.StateDir, "interfaces.json") }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Package rdmacm asks the kernel what "rdma resource show cm_id" shows.
+// Package rdmacm asks the kernel what "rdma resource show" shows of devices, rdma_cm's IDs and queue pairs.
 package rdmacm
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"net/netip"
@@ -16,6 +17,7 @@ import (
 // From rdma/rdma_netlink.h and rdma/rdma_cm.h.
 const (
 	cmdSummary = 5<<10 | 9
+	cmdQPs     = 5<<10 | 10
 	cmdIDs     = 5<<10 | 11
 
 	attrDeviceIndex = 1
@@ -24,6 +26,8 @@ const (
 	attrSummary     = 15
 	attrEntryName   = 17
 	attrEntryCount  = 18
+	attrQPs         = 19
+	attrType        = 26
 	attrState       = 27
 	attrPID         = 28
 	attrKernelName  = 29
@@ -31,6 +35,9 @@ const (
 	attrPortSpace   = 32
 	attrSource      = 33
 	attrDestination = 34
+	attrDetails     = 97 // newer kernels list the queue pairs of a driver's own type only with this
+
+	typeDriver = 0xff
 
 	stateConnect = 5
 	stateListen  = 8
@@ -148,6 +155,22 @@ func (c Client) Listeners(d Device) (found []Listener, err error) {
 		if string(id[attrState]) == string(rune(stateListen)) {
 			found = append(found, Listener{uint64(number(id[attrPortSpace]))<<16 | uint64(portOf(id[attrSource])),
 				uint8(number(id[attrPort])), int(number(id[attrPID])), text(id[attrKernelName])})
+		}
+	})
+	return found, err
+}
+
+// Owner is a process, or else a module.
+type Owner struct {
+	PID    int
+	Module string
+}
+
+// DriverQPs gives the owner of each queue pair on a device whose type is the driver's own.
+func (c Client) DriverQPs(d Device) (found []Owner, err error) {
+	err = c.dump(cmdQPs, []netlink.Attribute{{Type: attrDeviceIndex, Data: d.index}, {Type: attrDetails, Data: []byte{1}}}, attrQPs, func(_, qp attributes) {
+		if bytes.Equal(qp[attrType], []byte{typeDriver}) {
+			found = append(found, Owner{int(number(qp[attrPID])), text(qp[attrKernelName])})
 		}
 	})
 	return found, err

@@ -91,10 +91,10 @@ func (s *scribe) write(event ibcm.Event) error {
 		// The request's own event says more about ours, and a peer's refusal is not this host's doing.
 	case event.Kind == ibcm.EventLost:
 		s.over += event.Lost
-	case event.Peer != ibcm.Peer{} && s.written[key]:
+	case (event.Peer != ibcm.Peer{} || event.Kind == ibcm.EventDEVX) && s.written[key]:
 		s.alike++
 	// No peer can cause a change, so every one is recorded.
-	case (event.UID == nil || event.Kind == ibcm.EventRequest) && !s.limits[event.Kind].Allow():
+	case (event.UID == nil || event.Kind != ibcm.EventConfig && event.Kind != ibcm.EventBan) && !s.limits[event.Kind].Allow():
 		s.over++
 	default:
 		s.written[key] = true
@@ -148,7 +148,8 @@ func Applied(send Sender, generation ibcm.Generation, changes []config.Differenc
 // It outlasts a reload of the module.
 func Record(ctx context.Context, client *ibcm.Client, send Sender, connections bool) error {
 	filter := ibcm.Filter{Notable: true, Connections: connections, Kinds: []ibcm.EventKind{ibcm.EventRequest, ibcm.EventRefusal,
-		ibcm.EventStranger, ibcm.EventOpen, ibcm.EventClose, ibcm.EventBan, ibcm.EventConfig, ibcm.EventRename, ibcm.EventMADLimit}}
+		ibcm.EventStranger, ibcm.EventOpen, ibcm.EventClose, ibcm.EventBan, ibcm.EventConfig, ibcm.EventRename, ibcm.EventMADLimit,
+		ibcm.EventDEVX}}
 	for ctx.Err() == nil {
 		if err := recordOneLoad(ctx, client, filter, send); !errors.Is(err, ibcm.ErrUnloaded) && !errors.Is(err, ibcm.ErrNotLoaded) {
 			return err

@@ -62,8 +62,9 @@ func Ports(j *job.Job, device ibcm.Device) (*Report, error) {
 	report := &Report{Version: j.Status.Version, Kernel: j.Host.Kernel(), OFED: j.Host.OFED()}
 	for _, port := range j.PortsOf(device) {
 		test := Test{Module: j.Client, Port: port.Device, Patience: usualPatience}
+		outcome, detail := testDEVX(j, port)
 		report.add(PortReport{Where: job.At(port.Device), Link: port.Link.String(),
-			Driver: cmp.Or(port.Driver, "built-in"), Firmware: cmp.Or(port.Firmware, "unknown")}, test.Run(j.Ctx))
+			Driver: cmp.Or(port.Driver, "built-in"), Firmware: cmp.Or(port.Firmware, "unknown")}, append(test.Run(j.Ctx), Result{devxStep, outcome, detail}))
 	}
 	for _, u := range slices.DeleteFunc(unhooked, func(u ibcm.Unhooked) bool { return device.Name != "" && device.Name != u.Device.Name }) {
 		report.add(PortReport{Where: job.At(u.Device), Link: "unknown", Driver: "unknown", Firmware: "unknown"},

@@ -53,7 +53,8 @@ var goCodecs = []goCodec{
 	{set: "policy", goType: "PolicyRule", request: "policy-set", reply: true, fields: fields{"feature": "Feature!", "policy": "Policy!"}},
 	{set: "config", goType: "commit", request: "config-commit"},
 	{set: "config", goType: "configPart", reply: true, fields: fields{"listen": byHand, "dedup": byHand, "policy": byHand,
-		"group": byHand, "mad-limit": byHand, "confirm-ms": ignored, "evict": ignored}},
+		"group": byHand, "mad-limit": byHand, "devx": byHand, "confirm-ms": ignored, "evict": ignored}},
+	{set: "bypass", goType: "bypassSettings", request: "*", reply: true},
 	{set: "capability", goType: "Capability", reply: true},
 	{set: "sa", goType: "saRefresh", request: "sa-refresh"},
 	{set: "sa", goType: "SA", reply: true,
@@ -80,7 +81,8 @@ var goCodecs = []goCodec{
 	{set: "bans", goType: "banList", request: "ban-add", reply: true, fields: fields{"ban": "Bans"}},
 	{set: "group", goType: "groupPart", request: "*", reply: true},
 	{set: "former", goType: "formerName", request: "*", fields: fields{"device": "Device"}},
-	{set: "swap", goType: "inheritance", request: "swap-inherit", fields: fields{"conn": byHand, "visit": byHand, "former": "Names"}},
+	{set: "swap", goType: "inheritance", request: "swap-inherit", fields: fields{"conn": byHand, "visit": byHand,
+		"context": byHand, "former": "Names"}},
 	{set: "node", goType: "Node", reply: true, fields: fields{"wanted": ignored}},
 	{set: "node", goType: "nodeRequest", request: "node-refresh"},
 	{set: "mad-limit", goType: "MADLimit", request: "mad-limit-set", reply: true, fields: fields{"class": "Class!",
@@ -150,6 +152,9 @@ func assignment(field string, a attribute) string {
 		}
 		return fmt.Sprintf("setNumber(&%s, a.%s())", field, method)
 	}
+	if a.Multi && form(a) == "members" {
+		read += "..."
+	}
 	if a.Multi {
 		read = fmt.Sprintf("append(%s, %s)", field, read)
 	}
@@ -169,7 +174,7 @@ func writing(label, field string, a attribute) string {
 	}
 	pointer, rest, optional := strings.Cut(field, "?")
 	switch {
-	case a.Multi:
+	case a.Multi && form(a) != "members":
 		return fmt.Sprintf("for _, item := range %s {\n%s\n}", field, write("item"))
 	case optional && rest == "":
 		return fmt.Sprintf("if %s != nil {\n%s\n}", pointer, write("*"+pointer))

@@ -17,12 +17,12 @@ var goEnums = []goEnum{
 	{"feature", "Feature", "Feature"}, {"event", "EventKind", "Event"}, {"change", "Change", "Change"},
 	{"conn-state", "ConnState", "Conn"}, {"conn-kind", "ConnKind", "Kind"}, {"closer", "Closer", "ClosedBy"}, {"blindness", "Blindness", "Blind"},
 	{"selftest-state", "LoopState", "Loop"}, {"selftest-data", "LoopData", "LoopData"}, {"precedence", "Precedence", "By"},
-	{"outcome", "Outcome", "Outcome"},
+	{"outcome", "Outcome", "Outcome"}, {"devx", "DEVX", "DEVX"},
 }
 
 var (
 	spellings   = map[string]string{"roce": "RoCE", "qos": "QoS", "pkey": "PKey", "portinfo": "PortInfo", "guids": "GUIDs", "vlans": "VLANs"}
-	initialisms = strings.Fields("cm devx dg dgid dlid dt gid grh guid hdr id lmc mad mtu ndr pa pid qp qp1 qpn sgid sl slid sm ud uid")
+	initialisms = strings.Fields("cm dc devx dg dgid dlid dt gid grh guid hdr id lmc mad mtu ndr pa pid qp qp1 qpn sgid sl slid sm ud uid")
 )
 
 // exported spells a name of the spec as the Go client does.

@@ -120,9 +120,10 @@ const (
 	CounterCmUnknownVia      = 46
 	CounterCmOutRefused      = 47
 	CounterCmOutUnseen       = 48
+	CounterDevxRefused       = 49
 )
 
-var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited", "conn-displaced", "conn-adopted", "reject-withheld", "qp-refused", "cm-unknown-via", "cm-out-refused", "cm-out-unseen"}
+var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited", "conn-displaced", "conn-adopted", "reject-withheld", "qp-refused", "cm-unknown-via", "cm-out-refused", "cm-out-unseen", "devx-refused"}
 
 const (
 	SATypeUnknown = 0
@@ -213,9 +214,10 @@ const (
 	EventStranger  = 11
 	EventBan       = 12
 	EventMadLimit  = 13
+	EventDevx      = 14
 )
 
-var EventNames = []string{"lost", "request", "refusal", "duplicate", "sa", "config", "mad", "unload", "rename", "open", "close", "stranger", "ban", "mad-limit"}
+var EventNames = []string{"lost", "request", "refusal", "duplicate", "sa", "config", "mad", "unload", "rename", "open", "close", "stranger", "ban", "mad-limit", "devx"}
 
 const (
 	ChangeListenAdded     = 0
@@ -243,9 +245,18 @@ const (
 	SectionSAPolicy = 2
 	SectionGroup    = 3
 	SectionMadLimit = 4
+	SectionDevx     = 5
 )
 
-var SectionNames = []string{"listen", "dedup", "sa-policy", "group", "mad-limit"}
+var SectionNames = []string{"listen", "dedup", "sa-policy", "group", "mad-limit", "devx"}
+
+const (
+	DevxAuto   = 0
+	DevxRefuse = 1
+	DevxAllow  = 2
+)
+
+var DevxNames = []string{"auto", "refuse", "allow"}
 
 const (
 	MemberKindAddress = 0
@@ -272,9 +283,11 @@ const (
 	ConnKindCm      = 0
 	ConnKindVerbs   = 1
 	ConnKindUnknown = 2
+	ConnKindDevx    = 3
+	ConnKindDc      = 4
 )
 
-var ConnKindNames = []string{"cm", "verbs", "unknown"}
+var ConnKindNames = []string{"cm", "verbs", "unknown", "devx", "dc"}
 
 const (
 	CloserLocal         = 0
@@ -368,7 +381,9 @@ const (
 	AStatusEvictDue        = 30
 	AStatusOutcome         = 31
 	AStatusPaused          = 32
-	AStatusMax             = 32
+	AStatusDevx            = 33
+	AStatusDevxRefused     = 34
+	AStatusMax             = 34
 )
 
 const (
@@ -406,7 +421,8 @@ const (
 	APortNetworks     = 18
 	APortHidesVlans   = 19
 	APortDevx         = 20
-	APortMax          = 20
+	APortDevxSeen     = 21
+	APortMax          = 21
 )
 
 const (
@@ -512,6 +528,11 @@ const (
 )
 
 const (
+	ABypassDevx = 1
+	ABypassMax  = 1
+)
+
+const (
 	AConfigListen     = 1
 	AConfigDedup      = 2
 	AConfigPolicy     = 3
@@ -520,7 +541,8 @@ const (
 	AConfigGroup      = 6
 	AConfigMadLimit   = 7
 	AConfigEvict      = 8
-	AConfigMax        = 8
+	AConfigDevx       = 9
+	AConfigMax        = 9
 )
 
 const (
@@ -659,7 +681,8 @@ const (
 	AEventRulesKept      = 49
 	AEventVia            = 50
 	AEventNamedVia       = 51
-	AEventMax            = 51
+	AEventBypass         = 52
+	AEventMax            = 52
 )
 
 const (
@@ -823,7 +846,8 @@ const (
 	ASwapGeneration = 4
 	ASwapOutcome    = 5
 	ASwapForgotten  = 6
-	ASwapMax        = 6
+	ASwapContext    = 7
+	ASwapMax        = 7
 )
 
 const (
@@ -873,4 +897,5 @@ const (
 	CmdSwapResume     = 44
 	CmdServerGet      = 45
 	CmdGroupHas       = 46
+	CmdBypassGet      = 47
 )

@@ -5,11 +5,14 @@ package upgrade
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/mod/semver"
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
@@ -125,6 +128,12 @@ func (s *swap) takeSnapshot() error {
 		} else if s.old != nil {
 			old.Pending = s.old.Pending
 		}
+		// The configuration that the rollback has brought could not be looked at any earlier.
+		if !read.Unconfirmed && old.Pending != nil {
+			if err := s.rehearse(); err != nil {
+				return err
+			}
+		}
 		if err := s.writeSnapshot(old); err != nil {
 			return err
 		}
@@ -137,12 +146,45 @@ func (s *swap) takeSnapshot() error {
 	return ibcm.ErrChanging
 }
 
-func (s *swap) commit(text string, p *pending) (committed bool, err error) {
-	file, err := config.Read("the running configuration", strings.NewReader(text))
+// stage has the loaded module build a configuration aside, from the text in a snapshot.
+func (s *swap) stage(text string) (*ibcm.Stage, error) {
+	file, err := config.Options{Exported: true}.Read("the running configuration", strings.NewReader(text))
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	stage, err := s.Client.StageContext(s.Ctx, file.Config)
+	return s.Client.StageContext(s.Ctx, file.Config)
+}
+
+// oldestModule is the first version that can hold c. Each version takes all that the earlier ones took.
+func oldestModule(c ibcm.Config) string {
+	if c.DEVX != ibcm.DEVXAuto {
+		return "0.4.0"
+	}
+	return "0.3.0"
+}
+
+// rehearse finds out, while the old module is loaded, whether the new one would refuse the running configuration.
+func (s *swap) rehearse() error {
+	running, _, err := s.Client.ConfigContext(s.Ctx)
+	if err != nil {
+		return err
+	}
+	if next := s.Host.ModuleField(inSwapDir(s.Job, nextCopy), "version"); semver.Compare("v"+next, "v"+oldestModule(running)) < 0 {
+		return fmt.Errorf("the running configuration needs ibcm %s or later, and the new module is %s", oldestModule(running), next)
+	}
+	var text strings.Builder
+	if err := config.Write(&text, running); err != nil {
+		return err
+	}
+	stage, err := s.stage(text.String())
+	if err != nil {
+		return fmt.Errorf("the new module would refuse the running configuration: %w", err)
+	}
+	return stage.Close()
+}
+
+func (s *swap) commit(text string, p *pending) (committed bool, err error) {
+	stage, err := s.stage(text)
 	if err != nil {
 		return false, err
 	}

@@ -13,12 +13,14 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/bans"
+	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/folder"
 	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lastgood"
@@ -65,7 +67,27 @@ func (s *swap) prepare(path string) (err error) {
 	if slices.ContainsFunc(s.Ports, func(p ibcm.Port) bool { return p.ForeignHook }) {
 		return errors.New("another module has hooked a device in front of ibcm; unload it first")
 	}
+	// The next module would not be told of such a device.
+	if err := conns.Leaving(s.Job); err != nil {
+		return err
+	}
+	if err := s.rehearse(); err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(unloadPatience); s.Host.Read("sys/module/ibcm/refcnt") != "0"; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return s.inUse()
+		}
+	}
 	return nil
+}
+
+// inUse is the error for a module that something holds. Each netlink dump does, until it has been read to its end.
+func (s *swap) inUse() error {
+	if readers := s.Host.DumpReaders(); readers != nil {
+		return fmt.Errorf("the module is in use, by a netlink dump that has not been read to its end; stop %s", strings.Join(readers, ", "))
+	}
+	return errors.New("the module is in use, and cannot be unloaded")
 }
 
 // unload leaves no time between the last look at the module and its end, since 0.2.0 cannot be paused.
@@ -79,7 +101,7 @@ func (s *swap) unload() error {
 		if err := unix.DeleteModule(moduleName, unix.O_NONBLOCK); err == nil {
 			break
 		} else if time.Now().After(deadline) {
-			return fmt.Errorf("the module is in use, and cannot be unloaded: %w", err)
+			return fmt.Errorf("%w: %w", s.inUse(), err)
 		}
 	}
 	return nil
@@ -146,7 +168,7 @@ func Swap(j *job.Job, open func() (*ibcm.Client, error), path string) (_ Swapped
 		return Swapped{}, fmt.Errorf("this needs root: %w", err)
 	}
 	defer s.lock.Close()
-	if err = unix.Flock(int(s.lock.Fd()), unix.LOCK_EX); err == nil {
+	if err = awaitLock(j, s.lock, unix.LOCK_EX); err == nil {
 		err = s.prepare(path)
 	}
 	if err != nil {

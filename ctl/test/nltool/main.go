@@ -14,6 +14,7 @@
 //	nltool successors COUNT          take the port ID of a socket that is closing
 //	nltool client MODULE LISTEN      use the Go client through errors and a reload; LISTEN is a consumer's
 //	nltool commit-after-error        commit a configuration of which a part was refused
+//	nltool unread                    begin a dump of the bans, and never read it
 //	nltool churn                     add and delete listens as fast as it can
 //	nltool free-stages               how many more applies could begin now
 package main
@@ -145,6 +146,8 @@ func main() {
 		useClient(args[1], args[2])
 	case "commit-after-error":
 		commitAfterAnError()
+	case "unread":
+		leaveUnread()
 	case "ender":
 		ender(os.Args[2:])
 	case "churn":

@@ -12,6 +12,7 @@ import (
 	"github.com/mdlayher/netlink"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/uapi"
 )
 
 // These numbers are the first release's, and never change.
@@ -99,4 +100,13 @@ func rollbacks(count int) {
 		second.Close()
 	}
 	fmt.Println(count, "rollbacks")
+}
+
+// leaveUnread begins a dump of the bans, and never reads it.
+func leaveUnread() {
+	s := must(dialAs(0))
+	must(s.Send(genetlink.Message{Header: genetlink.Header{Command: uapi.CmdBanGet}}, s.family, netlink.Request|netlink.Dump))
+	fmt.Println("ready")
+	time.Sleep(time.Hour)
+	s.Close()
 }
