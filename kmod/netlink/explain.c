@@ -78,7 +78,7 @@ static noinline int put_ranking(struct sk_buff *skb, const struct question *ques
 	for (next = best; next < best + CANDIDATES && next->listen; next++) {
 		if (put_candidate(skb, IBCM_A_EXPLAIN_CANDIDATE, question, *next))
 			return -EMSGSIZE;
-		if (!rival && !next->listen->spec.audit && next->listen != verdict->winner.listen)
+		if (!rival && verdict->winner.listen && !next->listen->spec.audit && next->listen != verdict->winner.listen)
 			rival = next;
 	}
 	return rival && (nla_put_string(skb, IBCM_A_EXPLAIN_RIVAL, ibcm_spec_name(&rival->listen->spec)) ||
