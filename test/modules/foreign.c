@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Another module that chains itself in front of process_mad, on one device that ibcm has hooked. */
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>
 
 static bool bypass;
 module_param(bypass, bool, 0444);
 MODULE_PARM_DESC(bypass, "Call nobody behind");
+
+static bool stall;
+module_param(stall, bool, 0644);
+MODULE_PARM_DESC(stall, "Keep a new device from the modules that were loaded later, for up to a minute");
 
 static typeof_member(struct ib_device, ops.process_mad) behind;
 
@@ -20,6 +25,10 @@ static int in_front(struct ib_device *device, int flags, ibcm_port_t port, const
 
 static int chain(struct ib_device *device)
 {
+	unsigned long deadline = jiffies + 60 * HZ;
+
+	while (READ_ONCE(stall) && time_before(jiffies, deadline))
+		msleep(20);
 	if (behind || !device->ops.process_mad)
 		return -EBUSY;
 	behind = device->ops.process_mad;

@@ -109,4 +109,25 @@ test_one_bad_device_does_not_keep_it_off_the_others() {
 	is "$(ctl status .unhooked)" "[]"
 }
 
+# ib_cm has the device already, and its own count is the oracle.
+test_a_device_admits_nobody_until_it_is_hooked() {
+	local count=/sys/class/infiniband/spare0/ports/1/cm_rx_msgs stall=/sys/module/ibcm_foreign/parameters/stall
+	send() { wiretool "$1" "mac=$(tr -d : </sys/class/net/veth2/address)" wire=veth3 from=203.0.113.100 to=203.0.113.1 "${@:2}"; }
+	add_spare_link
+	defer sh -c 'rdma link del spare0; ip link del veth2'
+	ip neighbour replace 203.0.113.100 lladdr 2:0:0:0:0:1 dev veth2
+	rmmod ibcm
+	load foreign
+	insmod "$IBCM_KO"
+	echo Y >$stall
+	rdma link add spare0 type rxe netdev veth2 &
+	await test -e $count/req
+	is "$(send connect port=7001), $(<$count/req)" "rejected 8, 1"
+	add no tcp:7002 reject
+	is "$(send connect port=7001 id=2 wait=1000), $(<$count/req)" "silence, 1"
+	echo N >$stall
+	wait $!
+	is "$(send connect port=7001 id=3), $(send connect port=7002 id=4)" "rejected 8, rejected 28"
+}
+
 run_tests "$@"

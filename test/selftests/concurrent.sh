@@ -41,7 +41,7 @@ test_a_killed_apply_changes_nothing() {
 	ibcmctl apply "$TMP/file" &
 	pid=$!
 	# Its second socket is the one that it stages on.
-	until (($(find /proc/$pid/fd -lname 'socket:*' | wc -l) > 1)); do :; done
+	until (($(find /proc/$pid/fd -lname 'socket:*' 2>/dev/null | wc -l || true) > 1)); do :; done
 	# Stop it at a moment when the module holds a part of its configuration.
 	kill -STOP $pid
 	until [[ $(nltool free-stages) == 7 ]]; do

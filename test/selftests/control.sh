@@ -55,7 +55,8 @@ test_only_the_administrator_changes_or_watches() {
 		read -ra who <<<"$who"
 		"${who[@]}" ibcmctl listen list
 		for command in "listen add a --service nvme --action drop" "listen del a" "listen flush" "apply /dev/null" \
-			confirm "dedup enable sa" "sa policy set qos deny" "sa refresh" "sa path --dgid ::1" monitor "capture -w -" top; do
+			confirm "dedup enable sa" "sa policy set qos deny" "sa refresh" "sa path --dgid ::1" monitor "capture -w -" top \
+			"conn list" "conn kill --from 192.0.2.9" "ban add 192.0.2.9" "group add g 192.0.2.9" rollback selftest; do
 			read -ra command <<<"$command"
 			refused 1 CAP_NET_ADMIN "${who[@]}" ibcmctl "${command[@]}"
 		done

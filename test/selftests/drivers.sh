@@ -20,7 +20,8 @@ test_hfi1_passes_on_a_grh_that_claims_another_lid() {
 	load example
 	add friends any accept --from lid:32,lid:0x10040
 	add others any reject
-	is "$(wiretool connect port=80 slid=48 from=fe80::6:6a00:0:20 path=fe80::99)" "rejected 28"
+	# The path names the admitted LID too, so that only the packet's own LID is against the request.
+	is "$(wiretool connect port=80 slid=48 lid=32 from=fe80::6:6a00:0:20)" "rejected 28"
 	# The control: a LID of more than 16 bits does come in such a GID.
 	is "$(wiretool connect port=80 slid=64 from=fe80::6:6a00:1:40), $(wiretool connect port=80 slid=64)" "answered, rejected 28"
 }

@@ -33,6 +33,18 @@ test_a_ban_by_guid_stops_only_that_port() {
 	echo "NOTE $(lines sa path) path queries, and $(lines sa dropped) that were dropped, on a subnet of 2,000 ports"
 }
 
+# This SA gives no table, so each unknown LID takes a query.
+test_neither_rules_nor_peers_get_past_a_hundred_queries_a_second() {
+	local before began
+	harden
+	ibcmctl ban add guid:0xa100
+	await forge_gives answered 101 0xa101
+	before=$(lines sa path) began=${EPOCHREALTIME/./}
+	wiretool req port=81 slid=102 lids=1900 count=1900 gap=5
+	await logged sa path $((before + 300))
+	holds "($(lines sa path) - $before) * 10000 <= ${EPOCHREALTIME/./} - $began + 20000"
+}
+
 test_virtual_functions_share_their_ports_lid() {
 	local function
 	harden

@@ -169,6 +169,14 @@ test_a_change_before_the_repeat_gives_one_connection() {
 	wait $!
 	is "$(<"$TMP/outcome"), $(lines server7002 request)" "established 7001, 0"
 	holds "$(hits moved) >= 1"
+	# Nor is a request refused that was admitted before.
+	ibcmctl listen del moved
+	dial 7000 >"$TMP/outcome" &
+	await logged server7001 request 2
+	add no tcp:7000 reject --priority 1
+	wait $!
+	is "$(<"$TMP/outcome")" "established 7001"
+	holds "$(hits no) >= 1"
 }
 
 test_rds_is_refused_over_both_ip_versions() {

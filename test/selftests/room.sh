@@ -16,6 +16,8 @@ flood() {
 }
 
 test_requests_to_a_full_backlog_take_no_room() {
+	local displaced
+	displaced=$(counter conn-displaced)
 	add_neighbours
 	set_parameter table_size 300
 	serve 7001
@@ -24,6 +26,7 @@ test_requests_to_a_full_backlog_take_no_room() {
 	flood 600 port=7002
 	is "$(dial 7001 timeout=4000)" "established 7001"
 	await peers_are "192.0.2.101 1"
+	is "$(counter conn-displaced)" "$displaced"
 }
 
 test_a_flood_pushes_out_its_own_requests() {

@@ -392,7 +392,7 @@ static int fuzz(void)
 {
 	static const uint8_t classes[] = { 3, 3, 7, 7, 5, 6, 9, 10, 0x30 };
 	static const uint8_t methods[] = { 1, 2, 3, 3, 3, 5, 6, 7, 0x12, 0x81, 0x81, 0x92 };
-	static const uint8_t attrs[] = { 1, 0x10, 0x10, 0x12, 0x17, 0x18, 0x35 };
+	static const uint8_t attrs[] = { 1, 0x10, 0x10, 0x10, 0x12, 0x13, 0x14, 0x15, 0x16, 0x17, 0x18, 0x19, 0x35 };
 	int agent = join(9, 1, false, false);
 
 	srandom(number("seed", 1));

@@ -84,7 +84,7 @@ func successors(count int) {
 
 // rollbacks makes pairs of commits, the second ever closer to the first one's deadline.
 func rollbacks(count int) {
-	const within = 20 * time.Millisecond
+	const within = 80 * time.Millisecond // so long that the module sets its timer some ticks early
 	client := must(ibcm.Open())
 	for i := range count {
 		first, second := must(client.StageContext(context.Background(), ibcm.Config{})), must(client.StageContext(context.Background(), ibcm.Config{}))
