@@ -270,8 +270,6 @@ func (v *Listen) decode(a decoder) {
 		setNumber(&v.LimitPrefix4, a.Uint8())
 	case uapi.AListenLimitPrefix6:
 		setNumber(&v.LimitPrefix6, a.Uint8())
-	case uapi.AListenExtendedAction:
-		setNumber(&v.Action.Verdict, a.Uint8())
 	case uapi.AListenMaxConnections:
 		setNumber(&v.MaxConnections, a.Uint32())
 	case uapi.AListenClaimedSame:

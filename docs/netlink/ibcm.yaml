@@ -257,8 +257,7 @@ attribute-sets:
       - {name: more-device, type: nest, nested-attributes: scope, multi-attr: true}
       - {name: limit-prefix4, type: u8, doc: "Sources that share this many bits share a limit."}
       - {name: limit-prefix6, type: u8}
-      - {name: extended-action, type: u8, enum: action,
-         doc: "Only the module of 0.2.0 sends it, and a swap reads it. It overrides action."}
+      - {name: extended-action, type: u8, doc: Never sent. Its number stays taken.}
       - {name: max-connections, type: u32, doc: For each source.}
       - {name: claimed-same, type: flag, doc: "A further value of claimed-from: the packet's source."}
       - {name: from-guid, type: u64, multi-attr: true, doc: The GUID of a port.}

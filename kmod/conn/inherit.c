@@ -13,22 +13,6 @@
 /* For so long an inherited request is listed, unless its client asks again. */
 #define REQUEST_MS 60000
 
-static void complete_route(struct ibcm_legacy *legacy, const struct ibcm_route *found)
-{
-	struct ibcm_route *route = &legacy->route;
-	unsigned int i;
-
-	route->lmc = found->lmc;
-	if (legacy->has_path)
-		return;
-	route->local = found->local;
-	route->ends[0].peer.via = found->ends[0].peer.via;
-	route->sl = found->sl;
-	route->gid_type = found->gid_type;
-	for (i = 0; i < found->end_count; i++)
-		ibcm_route_add_end(route, &found->ends[i]);
-}
-
 /* The entry that the survey would have made for @pair, had it found ib_cm's ID. */
 static struct ibcm_conn model_of_pair(const struct ibcm_pair *pair)
 {
@@ -50,7 +34,7 @@ static noinline int inherit_entry(struct ibcm_legacy *legacy, struct ibcm_conn *
 	struct ibcm_conn model = found ? *found : model_of_pair(pair), *conn;
 	struct ibcm_bundle_key key;
 
-	complete_route(legacy, found ? ibcm_conn_route(found) : &pair->route);
+	legacy->route.lmc = (found ? ibcm_conn_route(found) : &pair->route)->lmc;
 	model.own = (struct ibcm_cm_side){ legacy->own.id, legacy->own.qpn ?: model.own.qpn };
 	model.peer = legacy->peer;
 	model.counted = !legacy->route.initiated;

@@ -12,7 +12,6 @@ struct ibcm_legacy {
 	u64 since;
 	enum ibcm_conn_kind kind;
 	enum ibcm_conn_state state;
-	bool has_path;		/* without it, the route has only its service, its listen and its peer */
 	const u8 *data;		/* of its request; NULL if that and @peer_guid are not known */
 	u64 peer_guid;
 };

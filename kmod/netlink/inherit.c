@@ -77,7 +77,6 @@ static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, str
 		.since = get_since(tb[IBCM_A_CONN_SINCE_NS]),
 		.kind = get_number(8, tb[IBCM_A_CONN_KIND]),
 		.state = get_number(8, tb[IBCM_A_CONN_STATE]),
-		.has_path = tb[IBCM_A_CONN_SL],
 		.data = tb[IBCM_A_CONN_DATA] ? nla_data(tb[IBCM_A_CONN_DATA]) : NULL,
 		.peer_guid = get_number(64, tb[IBCM_A_CONN_PEER_GUID]),
 	};

@@ -117,8 +117,8 @@ test_an_upgrade_keeps_the_file_and_a_swap_the_running_rules() {
 
 	install_packages /mnt/new/*.deb
 	cmp /opt/ibcm.toml $FILE
-	has "$(ibcmctl doctor || true)" "the loaded module is 0.2.0.*ibcmctl swap"
-	is "$(reached), $(dkms status | grep -c 0.2.0 || true)" "0, 0"
+	has "$(ibcmctl doctor || true)" "the loaded module is 0.3.0.*ibcmctl swap"
+	is "$(reached), $(dkms status | grep -c 0.3.0 || true)" "0, 0"
 	start_reading
 	ibcmctl apply --confirm-within 1h /opt/ibcm.toml
 	echo "NOTE $(ibcmctl swap)"

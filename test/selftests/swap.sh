@@ -187,6 +187,15 @@ test_a_module_that_would_refuse_the_rules_is_not_tried() {
 	is "$(stat -c %i /sys/module/ibcm), $(ibcmctl export | count refuse)" "$load, 1"
 }
 
+test_a_module_that_is_too_old_to_hand_over_is_left_alone() {
+	LC_ALL=C sed "s/$(sed 's/[.]/[.]/g' "$TOP/VERSION")/0.2.0/g" "$IBCM_KO" >"$TMP/older.ko"
+	rmmod ibcm
+	defer rmmod ibcm
+	insmod "$TMP/older.ko"
+	refused 1 "nothing was changed: the loaded module is 0.2.0.*reboot" swap
+	[[ ! -d /sys/module/ibcm_latch ]]
+}
+
 test_a_paused_module_refuses_other_programs() {
 	reload paused=1
 	refused 1 "being replaced" add one nfs drop

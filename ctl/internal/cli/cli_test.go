@@ -202,18 +202,6 @@ func TestSettingsOfANewerModuleAreNeverDropped(t *testing.T) {
 	}
 }
 
-// A swap starts by reading from that module, which lists some listens with the action 4 and the real one after it.
-func TestTheListensOfVersion020AreReadWhole(t *testing.T) {
-	f := loaded("0.2.0", "rxe0")
-	f.answers[uapi.CmdListenGet] = func([]byte) ([][]byte, error) {
-		return attrs(func(e *netlink.AttributeEncoder) {
-			e.Uint8(uapi.AListenAction, 4)
-			e.Uint8(uapi.AListenExtendedAction, uapi.ActionDrop)
-		}), nil
-	}
-	f.expect(t, "export", 0, "action = 'drop'")
-}
-
 func TestNamesStayText(t *testing.T) {
 	f := loaded("1", "a\x1b[2J\"\n\xff")
 	f.expect(t, "status", 0, `a\x1b[2J"\n\xff:1`)

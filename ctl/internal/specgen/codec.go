@@ -38,7 +38,7 @@ var goCodecs = []goCodec{
 	{set: "scope", goType: "Device", request: "*", reply: true, fields: fields{"device": "Name", "port": "Port"}},
 	{set: "listen", goType: "Listen", request: "listen-add", reply: true, fields: fields{
 		"name": "Name!", "service-first": "Service.First!", "service-last": "Service.Last!",
-		"action": "Action.Verdict!", "extended-action": "Action.Verdict", "reject-reason": "Action.Reason",
+		"action": "Action.Verdict!", "extended-action": ignored, "reject-reason": "Action.Reason",
 		"limit": "Limit.Count", "limit-period": "Limit.Period", "more-service": "MoreServices", "generation": ignored,
 		"from": byHand, "from-lid": byHand, "from-guid": byHand, "from-group": byHand, "data": byHand, "data-mask": byHand,
 		"steer-first": byHand, "steer-last": byHand, "more-device": byHand, "user": byHand, "via": byHand}},

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/mod/semver"
@@ -61,16 +60,6 @@ func (s *swap) writeSnapshot(old *snapshot) error {
 	return err
 }
 
-// lacksCommand is true of version 0.2.0, which has no pause and inherits nothing.
-func lacksCommand(err error) bool { return errors.Is(err, syscall.EOPNOTSUPP) }
-
-func (s *swap) pause() error {
-	if err := s.Client.Pause(); !lacksCommand(err) {
-		return err
-	}
-	return nil
-}
-
 // readOnce gives ibcm.ErrChanging if the module's status may not be that of the rest.
 func (s *swap) readOnce() (*snapshot, ibcm.Status, error) {
 	mark, status, err := s.Client.Mark()
@@ -114,7 +103,7 @@ func (s *swap) takeSnapshot() error {
 		if err != nil || s.old != nil && (s.old.Mark.Load != mark.Load || s.old.Mark == mark && !status.Unconfirmed) {
 			return err
 		}
-		if err := s.pause(); err != nil {
+		if err := s.Client.Pause(); err != nil {
 			return err
 		}
 		old, read, err := s.readOnce()
@@ -155,12 +144,16 @@ func (s *swap) stage(text string) (*ibcm.Stage, error) {
 	return s.Client.StageContext(s.Ctx, file.Config)
 }
 
+const firstWithPause, firstWithDEVX = "0.3.0", "0.4.0"
+
+func isOlder(version, than string) bool { return semver.Compare("v"+version, "v"+than) < 0 }
+
 // oldestModule is the first version that can hold c. Each version takes all that the earlier ones took.
 func oldestModule(c ibcm.Config) string {
 	if c.DEVX != ibcm.DEVXAuto {
-		return "0.4.0"
+		return firstWithDEVX
 	}
-	return "0.3.0"
+	return firstWithPause
 }
 
 // rehearse finds out, while the old module is loaded, whether the new one would refuse the running configuration.
@@ -169,7 +162,7 @@ func (s *swap) rehearse() error {
 	if err != nil {
 		return err
 	}
-	if next := s.Host.ModuleField(inSwapDir(s.Job, nextCopy), "version"); semver.Compare("v"+next, "v"+oldestModule(running)) < 0 {
+	if next := s.Host.ModuleField(inSwapDir(s.Job, nextCopy), "version"); isOlder(next, oldestModule(running)) {
 		return fmt.Errorf("the running configuration needs ibcm %s or later, and the new module is %s", oldestModule(running), next)
 	}
 	var text strings.Builder
@@ -218,7 +211,7 @@ func (s *swap) fill() (err error) {
 			return err
 		}
 	}
-	if err := s.pause(); err != nil {
+	if err := s.Client.Pause(); err != nil {
 		return err
 	}
 	legacy := s.old.Legacy
@@ -235,7 +228,7 @@ func (s *swap) fill() (err error) {
 			legacy.Generation, legacy.Outcome = p.Generation, ibcm.OutcomeNone
 		}
 	}
-	if err := s.Client.Inherit(legacy); err != nil && !lacksCommand(err) {
+	if err := s.Client.Inherit(legacy); err != nil {
 		return err
 	}
 	_, err = s.Client.Ban(s.old.bansLeft()...)

@@ -23,7 +23,6 @@ import (
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/folder"
 	"ibcm/ctl/internal/job"
-	"ibcm/ctl/internal/lastgood"
 )
 
 // A program that is reading from the module holds it for a moment.
@@ -61,6 +60,9 @@ func (s *swap) prepare(path string) (err error) {
 	if err := s.gather(path); err != nil || Unfinished(s.Job) {
 		return err
 	}
+	if isOlder(s.Status.Version, firstWithPause) {
+		return fmt.Errorf("the loaded module is %s, and only %s and later can hand over; reboot to load the new one", s.Status.Version, firstWithPause)
+	}
 	if users := s.Host.Glob("sys/module/ibcm/holders/*"); users != nil {
 		return fmt.Errorf("the module %s uses ibcm; unload it first", users[0][len("sys/module/ibcm/holders/"):])
 	}
@@ -90,14 +92,13 @@ func (s *swap) inUse() error {
 	return errors.New("the module is in use, and cannot be unloaded")
 }
 
-// unload leaves no time between the last look at the module and its end, since 0.2.0 cannot be paused.
 func (s *swap) unload() error {
-	for deadline := time.Now().Add(unloadPatience); isLoaded(moduleName); time.Sleep(50 * time.Millisecond) {
-		if s.Client != nil {
-			if err := s.takeSnapshot(); err != nil {
-				return err
-			}
+	if isLoaded(moduleName) && s.Client != nil {
+		if err := s.takeSnapshot(); err != nil {
+			return err
 		}
+	}
+	for deadline := time.Now().Add(unloadPatience); isLoaded(moduleName); time.Sleep(50 * time.Millisecond) {
 		if err := unix.DeleteModule(moduleName, unix.O_NONBLOCK); err == nil {
 			break
 		} else if time.Now().After(deadline) {
@@ -145,20 +146,11 @@ func (s *swap) release() error {
 	if err := unix.DeleteModule(latchName, unix.O_NONBLOCK); err != nil {
 		return fmt.Errorf("cannot unload %s: %w", latchName, err)
 	}
-	if err := s.Client.Resume(); err != nil && !lacksCommand(err) {
+	if err := s.Client.Resume(); err != nil {
 		return err
 	}
 	os.Remove(inSwapDir(s.Job, nextCopy))
 	return nil
-}
-
-// keepFirstLastGood is for the upgrade from a version that kept none.
-func (s *swap) keepFirstLastGood() {
-	if !exists(lastgood.Path(s.Job)) && !s.Status.Closed && !s.Status.Unconfirmed {
-		if running, generation, err := s.Client.ConfigContext(s.Ctx); err == nil && generation == s.Status.Generation && running.Filters() {
-			lastgood.Keep(s.Job, running, generation)
-		}
-	}
 }
 
 // Swap loads the module in path, or with "" the installed one, in place of the running one. open connects to a module.
@@ -198,6 +190,5 @@ func Swap(j *job.Job, open func() (*ibcm.Client, error), path string) (_ Swapped
 		return Swapped{}, fmt.Errorf("%w; ibcm %s protects this host as before", fault, s.Status.Version)
 	}
 	bans.CatchUp(j)
-	s.keepFirstLastGood()
 	return Swapped{s.old.Version, s.Status.Version, held.Milliseconds()}, nil
 }
