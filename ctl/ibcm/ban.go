@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 	"unicode/utf8"
 
@@ -25,7 +26,8 @@ const (
 )
 
 // ErrTooManyBans is about bans that are more than MaxBans all by themselves.
-var ErrTooManyBans = fmt.Errorf("there are at most %d bans; ban a prefix in place of its hosts", MaxBans)
+var ErrTooManyBans error = &Error{Errno: syscall.ENOSPC,
+	Message: fmt.Sprintf("there are at most %d bans; ban a prefix in place of its hosts", MaxBans)}
 
 // Ban refuses hosts whatever the listens say. The module keeps it until it is unloaded, and the package saved for longer.
 type Ban struct {
