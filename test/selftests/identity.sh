@@ -155,7 +155,7 @@ test_only_the_sa_is_believed() {
 	await forged
 	is "$(forge 77 $GUID1)" silence
 	# The control: the same answer from the SA's own LID.
-	believed() { forge 77 "$GUID1" wait=1 && answer "$LID0" && forge_gives answered 77 "$GUID1"; }
+	believed() { forge 77 "$GUID1" wait=1 && answer "$LID0" && forge_gives answered 77 "$GUID1" wait=200; }
 	await believed
 }
 

@@ -28,7 +28,7 @@ nvme_connect() {
 	nvme connect -t rdma -a "${2:-192.0.2.1}" -s 4420 -n $NQN -w "$1" -Q 16 -k 120 "${NVME_HOST[@]}"
 }
 
-nvme_reads() { (($(dd if="$(echo /dev/nvme?n1)" bs=4k count=4 iflag=direct status=none | wc -c) == 16384)); }
+nvme_reads() { (($(dd if="$(echo /dev/nvme?n1)" bs=4k count=4 iflag=direct status=none | wc -c || true) == 16384)); }
 
 nvme_clean_up() {
 	nvme disconnect -n $NQN
