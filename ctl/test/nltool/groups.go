@@ -49,11 +49,14 @@ func groupLimits() {
 		log.Fatalf("there are %d members", members)
 	}
 
-	bans := make([]ibcm.Ban, 65537)
+	bans := make([]ibcm.Ban, ibcm.MaxBans+1)
 	for i, host := range hosts(0, len(bans)) {
 		bans[i].Hosts = host
 	}
 	_, err := client.Ban(bans...)
+	expect("one ban too many at once", err, unix.ENOSPC)
+	must(client.Ban(bans[:ibcm.MaxBans]...))
+	_, err = client.Ban(bans[ibcm.MaxBans])
 	expect("one ban too many", err, unix.ENOSPC)
 	check(client.Unban(lists.Map(bans[:len(bans)-1], ibcm.Ban.Whom)...))
 }
