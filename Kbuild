@@ -26,7 +26,7 @@ ibcm-y := $(addprefix kmod/, \
 	match/spec.o match/expand.o match/table.o match/match.o match/member.o match/set.o \
 	match/groups.o match/shortcut.o match/slots.o match/visit.o \
 	mad/wire.o mad/ends.o mad/sa_record.o mad/address.o mad/reply.o \
-	base/shared.o base/device_id.o base/settle.o base/later.o base/pause.o)
+	base/shared.o base/device_id.o base/later.o base/pause.o)
 
 # Parsing the kernel's headers is most of a build. DKMS, which builds again for
 # each new kernel, does it once. So static names and macros must be unique in kmod/.

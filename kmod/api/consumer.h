@@ -31,7 +31,7 @@ void ibcm_consumer_exit(void);
 /* Under ibcm_config_lock. */
 const struct ibcm_consumer *ibcm_consumer_of(const struct ibcm_listen *listen);
 
-/* In a section of base/settle.h. These two overwrite the device in @key. */
+/* In a section of base/srcu.h. These two overwrite the device in @key. */
 struct ibcm_listen *ibcm_consumer_match(const struct ibcm_device *device, u64 service,
 					union ibcm_key *key);
 /* Readdress an admitted request for @service to the consumer that wants it, if one does. */

@@ -9,11 +9,10 @@ struct ibcm_listen *ibcm_consumer_match(const struct ibcm_device *device, u64 se
 					union ibcm_key *key)
 {
 	static const struct ibcm_source anybody;
-	struct ibcm_effort effort = { .may_sleep = true };
 	struct ibcm_match match;
 
 	key->where = ibcm_where(device->ibdev->index, 0);
-	ibcm_table_query(&ibcm_consumers, &(struct ibcm_query){ service, key, &anybody, NULL, &effort }, &match);
+	ibcm_table_query(&ibcm_consumers, &(struct ibcm_query){ service, key, &anybody, NULL, true }, &match);
 	return match.winner.listen;
 }
 

@@ -4,7 +4,7 @@
 #include "attach/ledger.h"
 #include "attach/receive.h"
 #include "base/pause.h"
-#include "base/settle.h"
+#include "base/srcu.h"
 #include "cm/admit.h"
 #include "cm/lap.h"
 #include "cm/trial.h"
@@ -42,12 +42,12 @@ static bool receive_cm(struct ibcm_rx *rx)
 
 static bool judge_cm(struct ibcm_rx *rx)
 {
-	struct rw_semaphore *section = ibcm_section_enter();
+	int idx = srcu_read_lock(&ibcm_rules_srcu);
 	bool pass;
 
 	rx->trial = ibcm_trial_rules(rx);
 	pass = (rx->trial || ibcm_flood_admit(rx)) && receive_cm(rx);
-	ibcm_section_leave(section);
+	srcu_read_unlock(&ibcm_rules_srcu, idx);
 	if (pass)
 		ibcm_audit_received(rx->port, rx->mad);
 	return pass;

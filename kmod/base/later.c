@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 
 #include "base/later.h"
-#include "base/settle.h"
+#include "base/srcu.h"
 #include "base/shared.h"
 
 struct doomed {
@@ -18,7 +18,7 @@ static struct doomed *newest_doomed;
 static void wait_for_readers(void)
 {
 	synchronize_rcu();
-	ibcm_verdicts_settle();
+	ibcm_rules_sync();
 }
 
 static void free_doomed(struct work_struct *work)

@@ -2,16 +2,16 @@
 #include <linux/pid_namespace.h>
 #include <linux/random.h>
 
-#include "base/settle.h"
+#include "base/srcu.h"
 #include "base/shared.h"
 
+DEFINE_SRCU(ibcm_rules_srcu);
 struct workqueue_struct *ibcm_wq;
 siphash_key_t ibcm_secret __read_mostly;
 
 int ibcm_shared_init(void)
 {
 	get_random_bytes(&ibcm_secret, sizeof(ibcm_secret));
-	ibcm_settle_init();
 	ibcm_wq = alloc_workqueue("ibcm", WQ_UNBOUND, 0);
 	return ibcm_wq ? 0 : -ENOMEM;
 }

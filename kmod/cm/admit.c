@@ -196,7 +196,6 @@ bool ibcm_admit(const struct ibcm_rx *rx)
 	struct ibcm_route route;
 	bool repeat;
 
-	ibcm_table_expect(ibcm_listens(ibcm_config()), rx->cm.service);
 	repeat = ibcm_traffic_request(rx, rx->cm.service);
 	if (repeat)
 		ibcm_count(rx->port, IBCM_COUNTER_CM_REPEATS);

@@ -91,7 +91,7 @@ static void end_unwanted(struct ibcm_port *port, u32 lid, bool misjudged)
 
 	rcu_read_lock();
 	ibcm_source_init(&source, port, &(struct ibcm_peer){ .lid = lid }, NULL);
-	banned = ibcm_bans_name_ports() && ibcm_ban_of(&source, NULL);
+	banned = ibcm_bans_name_ports() && ibcm_ban_of(&source);
 	rcu_read_unlock();
 	if (banned)
 		ibcm_end_selected(&(struct ibcm_selection){ .banned = true });

@@ -8,11 +8,11 @@
 #include <linux/random.h>
 #include <net/sock.h>
 
+#include "base/later.h"
 #include "cm/trial.h"
 #include "policy/listens.h"
 
 struct trial {
-	struct rcu_head rcu;
 	struct sock *owner;
 	struct ibcm_config *rules;
 	struct ibcm_loop *loop;
@@ -31,7 +31,7 @@ static struct trial __rcu **trial_slot(struct ibcm_port *port)
 
 static struct trial *trial_of(struct ibcm_port *port)
 {
-	return rcu_dereference_check(*trial_slot(port), lockdep_is_held(&trials_lock));
+	return rcu_dereference_check(*trial_slot(port), ibcm_rules_held() || lockdep_is_held(&trials_lock));
 }
 
 const struct ibcm_config *__ibcm_trial_rules(const struct ibcm_rx *rx)
@@ -51,7 +51,7 @@ static void trial_free(struct trial *trial)
 		ibcm_loop_destroy(trial->loop);
 	ibcm_config_free(trial->rules);
 	sock_put(trial->owner);
-	kfree_rcu(trial, rcu);
+	ibcm_free_later(trial);
 }
 
 static void trial_end(struct ibcm_port *port)

@@ -39,8 +39,6 @@ noinline enum ibcm_own_outcome ibcm_own_judge(const struct ibcm_own_case *own)
 	c.may_sleep = own->may_sleep;
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, own->claim);
 	ibcm_judge(&c, &verdict);
-	if (verdict.gave_up)
-		return IBCM_OWN_UNDECIDED;
 	if (verdict.unknown_at) {
 		ibcm_nodes_ask(&peer, verdict.unknown_at, verdict.real.end->peer.lid);
 		return IBCM_OWN_UNDECIDED;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/pause.h"
-#include "base/settle.h"
+#include "base/srcu.h"
 #include "conn/cut.h"
 #include "conn/end.h"
 #include "conn/own.h"
@@ -91,19 +91,17 @@ static enum certainty has_host(const struct ibcm_route *route, const struct ibcm
 }
 
 /* True if the listens need more of a request for @service than the first @known bytes of its private data. */
-static bool incoming_request_is_needed(struct ibcm_table *listens, u64 service, unsigned int known,
-				       struct ibcm_effort *effort)
+static bool incoming_request_is_needed(struct ibcm_table *listens, u64 service, unsigned int known)
 {
 	/* An earlier module may have steered it here, from a service that is lost. */
 	if (service >= READ_ONCE(listens->steer_low) && service <= READ_ONCE(listens->steer_high))
 		return true;
-	return ibcm_table_reads_data(listens, IBCM_SCOPE_IN, service, known, effort);
+	return ibcm_table_reads_data(listens, IBCM_SCOPE_IN, service, known);
 }
 
 /* True if the listens turn on something that we do not have, of a connection whose request we have not seen. */
 static bool request_is_needed(struct ibcm_table *listens, enum ibcm_scope scope, const struct ibcm_conn_view *view)
 {
-	struct ibcm_effort effort = { .may_sleep = true };
 	u64 service = view->route.service;
 	bool has_header = view->conn.has_header;
 
@@ -112,10 +110,10 @@ static bool request_is_needed(struct ibcm_table *listens, enum ibcm_scope scope,
 	/* Its queue pair gives the user, and on RoCE its route gives our address. */
 	if (scope == IBCM_SCOPE_OUT) {
 		if (!has_header && ibcm_port_subnet_id(view->route.port) && ibcm_service_is_ip(service))
-			return ibcm_table_reads_data(listens, scope, service, 0, &effort);
-		return !view->pair_state && ibcm_table_reads_data(listens, scope, service, IBCM_DATA_USER, &effort);
+			return ibcm_table_reads_data(listens, scope, service, 0);
+		return !view->pair_state && ibcm_table_reads_data(listens, scope, service, IBCM_DATA_USER);
 	}
-	return incoming_request_is_needed(listens, service, has_header ? IBCM_CMA_LEN : 0, &effort);
+	return incoming_request_is_needed(listens, service, has_header ? IBCM_CMA_LEN : 0);
 }
 
 noinline bool ibcm_route_is_admitted(const struct ibcm_route *route)
@@ -126,16 +124,15 @@ noinline bool ibcm_route_is_admitted(const struct ibcm_route *route)
 	bool ruled = ibcm_config_enforces(config) && !(config->closed && READ_ONCE(ibcm_paused));
 	struct ibcm_source peer;
 	struct ibcm_case c = ibcm_case_of(route, &peer, no_data, ruled ? config : NULL);
-	struct ibcm_effort effort = {};
 	struct ibcm_verdict verdict;
 
-	if (ruled && (incoming_request_is_needed(ibcm_listens(config), route->service, 0, &effort) || effort.gave_up))
+	if (ruled && incoming_request_is_needed(ibcm_listens(config), route->service, 0))
 		return false;
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
 	c.may_sleep = false;
 	c.is_new = ruled;
 	ibcm_judge(&c, &verdict);
-	return !verdict.gave_up && ibcm_ruling_admits(&verdict.real);
+	return ibcm_ruling_admits(&verdict.real);
 }
 
 static bool may_refuse(const struct ibcm_config *config, enum ibcm_scope scope)
@@ -173,7 +170,7 @@ static enum certainty is_selected(const struct ibcm_selection *selection, struct
 	enum certainty answer = yes_if(ibcm_port_in_scope(route->port, selection->device_id, selection->port_num) &&
 				    (!selection->by_handle ||
 				     (selection->handle == view->handle && view->handle != IBCM_NO_HANDLE)));
-	struct rw_semaphore *section = ibcm_section_enter();
+	int idx = srcu_read_lock(&ibcm_rules_srcu);
 
 	if (answer && (selection->by_service || selection->verbs))
 		answer = min(answer, is_for_service(selection, view));
@@ -191,7 +188,7 @@ static enum certainty is_selected(const struct ibcm_selection *selection, struct
 		answer = min(answer, would_refuse(ibcm_config(), view));
 	if (answer && selection->staged)
 		answer = min(answer, would_refuse(selection->staged, view));
-	ibcm_section_leave(section);
+	srcu_read_unlock(&ibcm_rules_srcu, idx);
 	return answer;
 }
 
@@ -296,7 +293,7 @@ u32 ibcm_end_selected(const struct ibcm_selection *selection)
 	struct ibcm_conn_view view;
 	u32 count = 0;
 
-	ibcm_verdicts_settle();
+	ibcm_rules_sync();
 	ibcm_cut_begin();
 	while (next_pair(&cursor.pair, &view, false)) {
 		if (is_selected(selection, &view) == YES)

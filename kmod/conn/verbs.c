@@ -7,7 +7,7 @@
  */
 #include <linux/delay.h>
 
-#include "base/settle.h"
+#include "base/srcu.h"
 #include "conn/bypass.h"
 #include "conn/cut.h"
 #include "conn/history.h"
@@ -179,7 +179,7 @@ static bool is_by_cm(const struct change *change, struct ibcm_conn **conn)
 /* The listens may take long, so they are asked without the lock. If is_by_cm() changes meanwhile, this gives -EAGAIN. */
 static int judge_and_record(struct change *change)
 {
-	struct rw_semaphore *section = ibcm_section_enter();
+	int idx = srcu_read_lock(&ibcm_rules_srcu);
 	struct ibcm_pair *pair = change->pair;
 	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
@@ -202,7 +202,7 @@ static int judge_and_record(struct change *change)
 	if (!err && conn)
 		ibcm_join(conn);
 	ibcm_unlock(locked);
-	ibcm_section_leave(section);
+	srcu_read_unlock(&ibcm_rules_srcu, idx);
 	return err;
 }
 

@@ -170,10 +170,10 @@ int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_e
 }
 
 /* On OPA a sender can choose all but 16 bits of its LID, so a ban of those 16 holds too. */
-const struct ibcm_member *ibcm_ban_of(const struct ibcm_source *source, struct ibcm_effort *effort)
+const struct ibcm_member *ibcm_ban_of(const struct ibcm_source *source)
 {
 	u16 via = source->peer.via;
-	const struct ibcm_visitor visit = { holds_on, &via, effort };
+	const struct ibcm_visitor visit = { holds_on, &via };
 	const struct ibcm_member *ban = ibcm_set_visit_host(&ibcm_bans, source, &visit);
 	struct ibcm_source node, vouched;
 

@@ -60,7 +60,7 @@ static inline bool ibcm_bans_exist(void)
 }
 
 /* Under rcu_read_lock(). A ban of @source, or NULL. */
-const struct ibcm_member *ibcm_ban_of(const struct ibcm_source *source, struct ibcm_effort *effort);
+const struct ibcm_member *ibcm_ban_of(const struct ibcm_source *source);
 /* True if some ban names a port. */
 bool ibcm_bans_name_ports(void);
 

@@ -40,7 +40,6 @@ struct ibcm_set {
 struct ibcm_crowd {
 	struct ibcm_member sample;	/* gives the block; its kind has IBCM_CROWD_KIND added */
 	struct ibcm_slots __rcu *members;
-	bool ragged;			/* some member has been less than the whole block */
 };
 
 struct ibcm_block {

@@ -55,23 +55,6 @@ struct ibcm_entry {
 	unsigned long value[];
 };
 
-/*
- * An entry that names a group of hosts has a twin, with this ID in that group's place. So the twins of all
- * entries that differ only in their group have one value. They form a list, the roster, by precedence.
- */
-#define IBCM_ROSTER (~0ULL)
-
-/* Lies before such a twin. */
-struct ibcm_seat {
-	struct ibcm_entry __rcu *next;
-	u8 group[8];	/* big-endian */
-};
-
-static inline struct ibcm_seat *ibcm_entry_seat(const struct ibcm_entry *twin)
-{
-	return (struct ibcm_seat *)twin - 1;
-}
-
 static inline struct ibcm_listen *ibcm_entry_listen(const struct ibcm_entry *entry)
 {
 	return (struct ibcm_listen *)((char *)entry - entry->offset);

@@ -2,7 +2,7 @@
 /* The reader's side of a table: no allocation, no scan over listens, and as a rule no lock. */
 #include <linux/bitops.h>
 #include <linux/minmax.h>
-#include <linux/prefetch.h>
+#include <linux/sched.h>
 
 #include "match/index.h"
 #include "match/table.h"
@@ -52,24 +52,6 @@ int ibcm_listen_compare(const struct ibcm_listen *a, const struct ibcm_listen *b
 	return beats(&x, &y, service) ? -1 : 1;
 }
 
-/*
- * Groups are met from the smaller side. A source that is in one or two is looked up under each. For one that
- * is in many, the roster has the listens that match all else of the request, and each is asked whether its group has
- * the source. That ends as soon as no later one could win, or has cost as much as the other way would.
- */
-#define FEW_MEMBERS 2
-
-/* The members that have the source; or with @hints, those that would if it had just the right GUID. */
-struct circle {
-	bool hints, surveyed;
-	struct ibcm_census census;
-	unsigned int listed;
-	struct {
-		const struct ibcm_member *member;
-		unsigned int bits;
-	} list[FEW_MEMBERS];
-};
-
 struct search {
 	struct ibcm_table *table;
 	const struct ibcm_query *query;
@@ -77,7 +59,6 @@ struct search {
 	struct ibcm_candidate hinted;	/* the best that the right GUID could bring */
 	struct ibcm_candidate *ranks;	/* if given, all matches go here instead */
 	unsigned int rank_count;
-	struct circle circles[2];
 };
 
 /* One search of one group: among its listens, or among its audit listens. */
@@ -87,7 +68,6 @@ struct inquest {
 	const struct ibcm_sieve *sieve;
 	struct ibcm_candidate *best;
 	bool audit;
-	const struct ibcm_entry *seated;	/* where the roster is at */
 };
 
 static __always_inline struct ibcm_entry *through_shortcut(const struct ibcm_shortcut *shortcut, u32 hash,
@@ -102,8 +82,6 @@ static __always_inline struct ibcm_entry *through_shortcut(const struct ibcm_sho
 		if (!entry || (slot->hash == hash && entry != IBCM_SLOT_VACATED &&
 			       !ibcm_key_compare(query->key, &shortcut->sieve.mask, entry->value)))
 			return entry;
-		if (!ibcm_effort_step(query->effort))
-			return NULL;
 	}
 }
 
@@ -164,8 +142,6 @@ static noinline struct ibcm_entry *first_entry_as(const struct inquest *at, stru
 	struct ibcm_entry *entry;
 	u8 gid[sizeof(key->gid)];
 
-	if (!ibcm_effort_step(at->search->query->effort))
-		return NULL;
 	memcpy(gid, key->gid, sizeof(gid));
 	put_unaligned_be64(name.high, key->gid);
 	put_unaligned_be64(name.low, key->gid + 8);
@@ -231,107 +207,36 @@ static unsigned int hints_of(const struct ibcm_source *source, u64 hints[3])
 	return 1 + ibcm_subnet_prefixes(&source->subnet, hints + 1);
 }
 
-static void visit_circle(const struct ibcm_query *query, const struct circle *circle, struct ibcm_visitor *visit)
+static __always_inline void let_others_run(const struct ibcm_query *query)
 {
-	unsigned int count;
-	u64 hints[3];
-
-	visit->effort = query->effort;
-	if (!circle->hints) {
-		ibcm_set_visit_source(query->groups, query->source, visit);
-		return;
-	}
-	for (count = hints_of(query->source, hints); count--;)
-		ibcm_set_visit(query->groups, IBCM_MEMBER_KIND_HINT, (struct ibcm_u128){ 0, hints[count] }, visit);
+	if (query->may_sleep)
+		cond_resched();
 }
 
-struct listing {
-	const struct ibcm_source *source;
-	struct circle *circle;
-};
-
-static bool list_in_circle(const struct ibcm_member *member, void *context)
-{
-	const struct listing *listing = context;
-	unsigned int bits = ibcm_member_bits(member, listing->source);
-	struct circle *circle = listing->circle;
-
-	circle->census.count++;
-	circle->census.bits = max(circle->census.bits, bits);
-	if (circle->listed < FEW_MEMBERS) {
-		circle->list[circle->listed].member = member;
-		circle->list[circle->listed++].bits = bits;
-	}
-	return false;
-}
-
+/* The source is in the group of @member, so look it up under that group's ID. */
 static bool try_member(const struct ibcm_member *member, void *context)
 {
 	const struct inquest *at = context;
-	const struct ibcm_entry *entry = at->seated ?: first_entry_as(at, (struct ibcm_u128){ ibcm_member_group(member) });
+	const struct ibcm_entry *entry = first_entry_as(at, (struct ibcm_u128){ ibcm_member_group(member) });
 
 	if (entry)
 		offer(at, entry, member, ibcm_member_bits(member, at->search->query->source));
+	let_others_run(at->search->query);
 	return false;
-}
-
-/* False if that has not settled it. */
-static bool try_roster(struct inquest at, const struct circle *circle)
-{
-	const struct ibcm_query *query = at.search->query;
-	struct ibcm_candidate hope = { .bits = at.sieve->mask.bits + circle->census.bits };
-	u32 left = circle->census.count;
-	const struct ibcm_seat *seat;
-	u64 group;
-
-	for (at.seated = first_entry_as(&at, (struct ibcm_u128){ IBCM_ROSTER }); at.seated;
-	     at.seated = rcu_dereference_raw(seat->next)) {
-		seat = ibcm_entry_seat(at.seated);
-		hope.listen = ibcm_entry_listen(at.seated);
-		if (!beats(&hope, at.best, query->service) || !ibcm_effort_step(query->effort))
-			break;
-		if (!left--)
-			return false;
-		group = get_unaligned_be64(seat->group);
-		visit_circle(query, circle, &(struct ibcm_visitor){ try_member, &at, .group = &group });
-	}
-	return true;
-}
-
-static void try_circle(struct inquest *at, bool hints)
-{
-	struct circle *circle = &at->search->circles[hints];
-	const struct ibcm_query *query = at->search->query;
-	const struct ibcm_member *member;
-	unsigned int i;
-
-	if (!circle->surveyed) {
-		*circle = (struct circle){ .hints = hints, .surveyed = true };
-		visit_circle(query, circle, &(struct ibcm_visitor){
-			list_in_circle, &(struct listing){ query->source, circle }, .census = &circle->census
-		});
-	}
-	if (circle->listed < circle->census.count) {
-		if (at->search->ranks || !try_roster(*at, circle))
-			visit_circle(query, circle, &(struct ibcm_visitor){ try_member, at });
-		return;
-	}
-	for (i = 0; i < circle->listed; i++) {
-		member = circle->list[i].member;
-		offer(at, first_entry_as(at, (struct ibcm_u128){ ibcm_member_group(member) }), member, circle->list[i].bits);
-	}
 }
 
 /* Try the names that the source has beside its packet's address, as far as the mask is for those. */
 static noinline void try_further_names(struct inquest at)
 {
 	const struct ibcm_source *source = at.search->query->source;
+	const struct ibcm_set *groups = at.search->query->groups;
+	const struct ibcm_visitor visit = { try_member, &at };
 	u8 role = at.sieve->mask.role;
 	unsigned int count;
 	u64 values[3];
 
 	if (role == IBCM_ROLE_GROUP)
-		try_circle(&at, false);
+		ibcm_set_visit_source(groups, source, &visit);
 	if (role == IBCM_ROLE_GUID && source->guid)
 		try_name(&at, source->guid, 0);
 	if (role == IBCM_ROLE_WHOLE && source->guid)
@@ -341,11 +246,12 @@ static noinline void try_further_names(struct inquest at)
 	if (source->guid || !ibcm_on_subnet(source) || at.audit || at.search->ranks)
 		return;
 	at.best = &at.search->hinted;
-	if (role == IBCM_ROLE_GROUP)
-		try_circle(&at, true);
-	if (role == IBCM_ROLE_HINT)
-		for (count = hints_of(source, values); count--;)
+	for (count = hints_of(source, values); count--;) {
+		if (role == IBCM_ROLE_GROUP)
+			ibcm_set_visit(groups, IBCM_MEMBER_KIND_HINT, (struct ibcm_u128){ 0, values[count] }, &visit);
+		if (role == IBCM_ROLE_HINT)
 			try_name(&at, values[count], 0);
+	}
 }
 
 static __always_inline void try_group(struct inquest at)
@@ -380,8 +286,6 @@ static __always_inline bool try_prefix(struct search *search, unsigned int free_
 	if (is_final(table, search->match->winner.listen, query->service, free_bits))
 		return false;
 	ibcm_for_each_group(group, ibcm_group_first(table, query->service, free_bits)) {
-		if (!ibcm_effort_step(query->effort))
-			return false;
 		sieve = ibcm_group_sieve(group);
 		if (sieve->mask.scope != ibcm_key_scope(query->key))
 			continue;
@@ -389,6 +293,7 @@ static __always_inline bool try_prefix(struct search *search, unsigned int free_
 		if (unlikely(READ_ONCE(table->audit_count)))
 			try_audits(search, group, sieve);
 	}
+	let_others_run(query);
 	return true;
 }
 
@@ -401,20 +306,10 @@ static void settle_audit(struct ibcm_match *match, u64 service)
 static void search_table(struct ibcm_table *table, const struct ibcm_query *query, struct ibcm_match *match,
 			 struct ibcm_candidate *ranks, unsigned int rank_count)
 {
+	struct search search = { table, query, match, .ranks = ranks, .rank_count = rank_count };
 	u64 used = READ_ONCE(table->used);
-	struct search search;
 
-	/* By fields: to clear all takes a string instruction, and a fifth of a short search. */
-	match->winner = (struct ibcm_candidate){};
-	match->audit = (struct ibcm_candidate){};
-	search.table = table;
-	search.query = query;
-	search.match = match;
-	search.hinted.listen = NULL;
-	search.ranks = ranks;
-	search.rank_count = rank_count;
-	search.circles[0].surveyed = false;
-	search.circles[1].surveyed = false;
+	*match = (struct ibcm_match){};
 	if (ibcm_source_claims_gid(query->source))
 		query->key->where |= IBCM_WHERE_CLAIMED;
 
@@ -429,19 +324,6 @@ void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
 		      struct ibcm_match *match)
 {
 	search_table(table, query, match, NULL, 0);
-}
-
-void ibcm_table_expect(const struct ibcm_table *table, u64 service)
-{
-	unsigned int free_bits = __ffs64(READ_ONCE(table->used) | 1ULL << 63);
-	const struct ibcm_slots *slots = ibcm_slots_at(&table->services[free_bits]);
-	u32 i;
-
-	if (!slots)
-		return;
-	i = ibcm_slot_first(slots, ibcm_hash_with(table->seed, ibcm_prefix_of(service, free_bits)));
-	prefetch(ibcm_slot_tags(slots) + i);
-	prefetch(slots->at + i);
 }
 
 void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
@@ -472,8 +354,7 @@ static bool mask_reads(const struct ibcm_mask *mask, const union ibcm_key *bits)
 	return false;
 }
 
-static bool reads_bits(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, const union ibcm_key *bits,
-		       struct ibcm_effort *effort)
+static bool reads_bits(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, const union ibcm_key *bits)
 {
 	const struct ibcm_group *group;
 	const struct ibcm_mask *mask;
@@ -482,24 +363,22 @@ static bool reads_bits(const struct ibcm_table *table, enum ibcm_scope scope, u6
 	for (free_bits = 0; free_bits < ARRAY_SIZE(table->services); free_bits++) {
 		ibcm_for_each_group(group, ibcm_group_first(table, service, free_bits)) {
 			mask = &ibcm_group_sieve(group)->mask;
-			if (!ibcm_effort_step(effort) || (mask->scope == scope && mask_reads(mask, bits)))
+			if (mask->scope == scope && mask_reads(mask, bits))
 				return true;
 		}
 	}
 	return false;
 }
 
-bool ibcm_table_reads_data(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, unsigned int first,
-			   struct ibcm_effort *effort)
+bool ibcm_table_reads_data(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, unsigned int first)
 {
 	union ibcm_key bits = { .where = first ? 0 : IBCM_WHERE_HONEST };
 
 	memset(bits.data + first, 0xff, IBCM_DATA_LEN - first);
-	return reads_bits(table, scope, service, &bits, effort);
+	return reads_bits(table, scope, service, &bits);
 }
 
-bool ibcm_table_reads_via(const struct ibcm_table *table, enum ibcm_scope scope, u64 service,
-			  struct ibcm_effort *effort)
+bool ibcm_table_reads_via(const struct ibcm_table *table, enum ibcm_scope scope, u64 service)
 {
-	return reads_bits(table, scope, service, &(union ibcm_key){ .guid_id = IBCM_KEY_VIA }, effort);
+	return reads_bits(table, scope, service, &(union ibcm_key){ .guid_id = IBCM_KEY_VIA });
 }

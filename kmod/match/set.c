@@ -132,17 +132,8 @@ static void tidy_levels(struct ibcm_set *set)
 	}
 }
 
-static bool fills_its_block(const struct ibcm_member *member)
-{
-	u64 high = member->first.high ^ member->last.high, low = member->first.low ^ member->last.low;
-
-	return !(member->first.high & high) && !(member->first.low & low) &&
-	       hweight64(high) + hweight64(low) == member->level;
-}
-
 static bool join_crowd(struct ibcm_set *set, struct ibcm_crowd *crowd, struct ibcm_member *member)
 {
-	WRITE_ONCE(crowd->ragged, crowd->ragged || !fills_its_block(member));
 	return ibcm_slots_add(&crowd->members, member, hash_by_label, set);
 }
 

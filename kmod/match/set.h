@@ -2,29 +2,20 @@
 /*
  * A set of members, in which to look a host up. Pure: also built in user space.
  *
- * The owner serializes every call but those that visit, which need only rcu_read_lock().
+ * The owner serializes every call but those that visit, which need only a read-side section.
  */
 #ifndef IBCM_MATCH_SET_H
 #define IBCM_MATCH_SET_H
 
 #include "match/block.h"
-#include "match/effort.h"
 
 /* Is given a member, and returns true to stop at it. */
 typedef bool ibcm_member_fn(const struct ibcm_member *member, void *context);
 
-/* The members that lie too close together to be visited in one step each. */
-struct ibcm_census {
-	u32 count;
-	unsigned int bits;	/* ibcm_member_bits() is no higher for any of them */
-};
-
 struct ibcm_visitor {
 	ibcm_member_fn *fn;
 	void *context;
-	struct ibcm_effort *effort;	/* may be NULL */
-	const u64 *group;		/* if given, only its members are visited */
-	struct ibcm_census *census;	/* if given, those members are only counted */
+	const u64 *group;	/* if given, only its members are visited */
 };
 
 int ibcm_set_module_init(void);

@@ -231,8 +231,6 @@ static size_t walk_step(struct walk *walk, const struct ibcm_pattern *pattern)
 		mask->words[mask->count++] = pattern->mask.words[i];
 	}
 	walk->offset += entry_size(mask);
-	if (mask->role == IBCM_ROLE_GROUP)
-		walk->offset += sizeof(struct ibcm_seat) + entry_size(mask);
 	return offset;
 }
 
@@ -348,98 +346,36 @@ static int claim_match(struct walk *walk)
 	return 0;
 }
 
-/* That of the entry at which @walk is, or NULL. */
-static struct ibcm_entry *twin_of(const struct walk *walk)
-{
-	if (walk->mask.role != IBCM_ROLE_GROUP)
-		return NULL;
-	return (struct ibcm_entry *)((char *)walk->listen + walk->offset - entry_size(&walk->mask));
-}
-
-static void fill_entry(const struct walk *walk, struct ibcm_entry *entry, struct probe *probe)
-{
-	unsigned int i;
-
-	probe->hash = ibcm_entry_hash(probe->key, &walk->mask) | walk->listen->spec.audit;
-	entry->hash = probe->hash;
-	entry->offset = (char *)entry - (char *)walk->listen;
-	for (i = 0; i < walk->mask.count; i++)
-		entry->value[i] = probe->key->words[walk->mask.index[i]];
-}
-
-/* The node before which tree_insert() would put @probe. */
-static struct rb_node *node_after(const struct ibcm_group *group, const struct probe *probe)
-{
-	struct rb_node *node = group->entries.rb_node, *after = NULL;
-
-	while (node) {
-		if (cmp_entry(probe, node) < 0)
-			after = node;
-		node = after == node ? node->rb_left : node->rb_right;
-	}
-	return after;
-}
-
-/* Have the twin before @twin, if there is one, lead to @next. */
-static void relink_roster(const struct ibcm_group *group, const struct ibcm_entry *twin, struct ibcm_entry *next)
-{
-	struct ibcm_entry *previous = ibcm_entry_alike(group, twin, rb_prev(&twin->node));
-
-	if (previous)
-		rcu_assign_pointer(ibcm_entry_seat(previous)->next, next);
-}
-
-static noinline void link_twin(const struct walk *walk, struct ibcm_group *group, struct probe probe)
-{
-	struct ibcm_entry *twin = twin_of(walk);
-	struct ibcm_seat *seat = ibcm_entry_seat(twin);
-	union ibcm_key value = *probe.key;
-
-	memcpy(seat->group, value.gid, sizeof(seat->group));
-	put_unaligned_be64(IBCM_ROSTER, value.gid);
-	probe.key = &value;
-	fill_entry(walk, twin, &probe);
-	RCU_INIT_POINTER(seat->next, ibcm_entry_alike(group, twin, node_after(group, &probe)));
-	tree_insert(walk->table, &group->entries, &twin->node, &probe, cmp_entry);
-	relink_roster(group, twin, twin);
-	ibcm_shortcut_joined(group, twin);
-}
-
 static int link_entry(const struct ibcm_pattern *pattern, void *context)
 {
 	struct walk *walk = context;
 	struct ibcm_entry *entry = walk_entry(walk, pattern);
 	struct probe probe = { &pattern->value, &walk->mask, walk->listen, pattern->service };
 	struct ibcm_group *group = group_find(walk, pattern);
+	unsigned int i;
 
-	fill_entry(walk, entry, &probe);
+	probe.hash = ibcm_entry_hash(probe.key, &walk->mask) | walk->listen->spec.audit;
+	entry->hash = probe.hash;
+	entry->offset = (char *)entry - (char *)walk->listen;
+	for (i = 0; i < walk->mask.count; i++)
+		entry->value[i] = probe.key->words[walk->mask.index[i]];
 	tree_insert(walk->table, &group->entries, &entry->node, &probe, cmp_entry);
 	ibcm_shortcut_joined(group, entry);
-	if (twin_of(walk))
-		link_twin(walk, group, probe);
 	return 0;
-}
-
-static void erase_entry(struct ibcm_table *table, struct ibcm_group *group, struct ibcm_entry *entry)
-{
-	ibcm_shortcut_leaving(group, entry);
-	write_seqlock_irq(&table->lock);
-	rb_erase(&entry->node, &group->entries);
-	write_sequnlock_irq(&table->lock);
 }
 
 /* Also undoes a failed addition, whose entries have no offset yet and may have no group. */
 static int unlink_entry(const struct ibcm_pattern *pattern, void *context)
 {
 	struct walk *walk = context;
-	struct ibcm_entry *entry = walk_entry(walk, pattern), *twin = twin_of(walk);
+	struct ibcm_entry *entry = walk_entry(walk, pattern);
 	struct ibcm_group *group = group_find(walk, pattern);
 
-	if (entry->offset)
-		erase_entry(walk->table, group, entry);
-	if (entry->offset && twin) {
-		relink_roster(group, twin, rcu_dereference_raw(ibcm_entry_seat(twin)->next));
-		erase_entry(walk->table, group, twin);
+	if (entry->offset) {
+		ibcm_shortcut_leaving(group, entry);
+		write_seqlock_irq(&walk->table->lock);
+		rb_erase(&entry->node, &group->entries);
+		write_sequnlock_irq(&walk->table->lock);
 	}
 	if (group && RB_EMPTY_ROOT(&group->entries))
 		group_unlink(walk, pattern, group);

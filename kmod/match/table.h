@@ -2,8 +2,8 @@
 /*
  * A set of listens, indexed for matching. Pure: also built in user space.
  *
- * The owner serializes every call but ibcm_table_query(), ibcm_table_expect() and the two that
- * say what a table reads. Those need only rcu_read_lock().
+ * The owner serializes every call but ibcm_table_query() and the two that say what a table reads.
+ * Those need only a read-side section: see base/srcu.h.
  */
 #ifndef IBCM_MATCH_TABLE_H
 #define IBCM_MATCH_TABLE_H
@@ -51,23 +51,19 @@ struct ibcm_query {
 	union ibcm_key *key;	/* made from @source->peer; a search changes it meanwhile */
 	const struct ibcm_source *source;
 	const struct ibcm_set *groups;
-	struct ibcm_effort *effort;	/* may be NULL; if it gives up, the result means nothing */
+	bool may_sleep;		/* a long search may call cond_resched() */
 };
 
 void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
 		      struct ibcm_match *match);
-/* Have the memory fetched at which a query for @service will begin. In a large table that takes long. */
-void ibcm_table_expect(const struct ibcm_table *table, u64 service);
 /* Make @match the best of itself and of @other, which the same request has under another key. */
 void ibcm_match_merge(struct ibcm_match *match, const struct ibcm_match *other, u64 service);
 /* Put the listens that match into @best, which starts zeroed and keeps the first @max, in order. */
 void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
 		     struct ibcm_candidate *best, unsigned int max);
 /* True if some listen for @service looks at the private data from byte @first on; and at the via. */
-bool ibcm_table_reads_data(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, unsigned int first,
-			   struct ibcm_effort *effort);
-bool ibcm_table_reads_via(const struct ibcm_table *table, enum ibcm_scope scope, u64 service,
-			  struct ibcm_effort *effort);
+bool ibcm_table_reads_data(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, unsigned int first);
+bool ibcm_table_reads_via(const struct ibcm_table *table, enum ibcm_scope scope, u64 service);
 /* The rule by which @winner comes before @loser. Both match @service. */
 enum ibcm_precedence ibcm_wins_by(const struct ibcm_candidate *winner, const struct ibcm_candidate *loser,
 				  u64 service);

@@ -12,42 +12,24 @@ static bool stops_at(const struct ibcm_member *member, enum ibcm_member_kind kin
 	       visit->fn(member, visit->context);
 }
 
-static void count_crowd(struct ibcm_census *census, const struct ibcm_crowd *crowd, u32 count)
-{
-	struct ibcm_block block = ibcm_block_with(&crowd->sample);
-	unsigned int bits = IBCM_PORT_BITS - (READ_ONCE(crowd->ragged) ? 0 : block.level);
-
-	census->count += count;
-	census->bits = max(census->bits, block.kind == IBCM_MEMBER_KIND_LID ? 32U - block.level : bits);
-}
-
-static noinline const struct ibcm_member *visit_crowd(const struct ibcm_set *set, const struct ibcm_crowd *crowd,
-						      struct ibcm_u128 host, const struct ibcm_visitor *visit)
+static const struct ibcm_member *visit_crowd(const struct ibcm_set *set, const struct ibcm_crowd *crowd,
+					     struct ibcm_u128 host, const struct ibcm_visitor *visit)
 {
 	const struct ibcm_slots *slots = ibcm_slots_at(&crowd->members);
 	u8 kind = crowd->sample.kind & ~IBCM_CROWD_KIND;
 	const struct ibcm_member *member;
-	u64 hash;
 	u32 i;
 
-	if (!slots)
-		return NULL;
-	if (visit->census) {
-		count_crowd(visit->census, crowd, READ_ONCE(slots->count));
-	} else if (visit->group) {
-		hash = ibcm_hash_with(set->seed, *visit->group);
-		ibcm_for_each_filed(member, i, slots, hash) {
+	if (slots && visit->group) {
+		ibcm_for_each_filed(member, i, slots, ibcm_hash_with(set->seed, *visit->group))
 			if (stops_at(member, kind, host, visit))
 				return member;
-			if (!ibcm_effort_step(visit->effort))
-				break;
-		}
-	} else {
-		for (i = 0; i < slots->size && ibcm_effort_step(visit->effort); i++) {
-			member = READ_ONCE(slots->at[i]);
-			if (member && stops_at(member, kind, host, visit))
-				return member;
-		}
+		return NULL;
+	}
+	for (i = 0; slots && i < slots->size; i++) {
+		member = READ_ONCE(slots->at[i]);
+		if (member && stops_at(member, kind, host, visit))
+			return member;
 	}
 	return NULL;
 }
@@ -58,7 +40,7 @@ static __always_inline const struct ibcm_member *visit_block(const struct ibcm_s
 	struct ibcm_member *item;
 	u32 i;
 
-	item = ibcm_effort_step(visit->effort) ? ibcm_block_find(set, block, &i) : NULL;
+	item = ibcm_block_find(set, block, &i);
 	if (item && ibcm_crowd_of(item))
 		return visit_crowd(set, ibcm_crowd_of(item), host, visit);
 	return item && stops_at(item, block.kind, host, visit) ? item : NULL;
@@ -104,10 +86,8 @@ static const struct ibcm_member *visit_gid(const struct ibcm_set *set, struct ib
 					   const struct ibcm_visitor *visit)
 {
 	struct port_filter filter = { visit, ports };
-	struct ibcm_visitor filtered = *visit;
+	struct ibcm_visitor filtered = { filter_ports, &filter, visit->group };
 
-	filtered.fn = filter_ports;
-	filtered.context = &filter;
 	return ibcm_set_visit(set, IBCM_MEMBER_KIND_ADDRESS, gid, &filtered);
 }
 

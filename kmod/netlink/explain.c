@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The judge's verdict on an imagined request. */
 #include "api/consumer.h"
-#include "base/settle.h"
+#include "base/srcu.h"
 #include "host/source.h"
 #include "netlink/ban.h"
 #include "netlink/family.h"
@@ -63,8 +63,7 @@ static noinline int put_ranking(struct sk_buff *skb, const struct question *ques
 {
 	const struct ibcm_config *config = question->c.config;
 	union ibcm_key key = verdict->key;
-	struct ibcm_effort effort = { .may_sleep = true };
-	struct ibcm_query query = { question->route.service, &key, &question->source, &ibcm_groups(config)->set, &effort };
+	struct ibcm_query query = { question->route.service, &key, &question->source, &ibcm_groups(config)->set, true };
 	struct ibcm_candidate best[CANDIDATES] = {}, *next, *rival = NULL;
 	const struct ibcm_former_name *former;
 
@@ -117,17 +116,17 @@ static int put_explanation(struct sk_buff *skb, const struct question *question,
 		put_consumer(skb, question, verdict));
 }
 
-/* Under ibcm_config_lock, which keeps every listen in place. The section keeps the ban. */
+/* Under ibcm_config_lock, which keeps every listen in place. SRCU keeps the ban. */
 static int fill_answer(struct sk_buff *skb, const void *object)
 {
 	const struct question *question = object;
-	struct rw_semaphore *section = ibcm_section_enter();
+	int idx = srcu_read_lock(&ibcm_rules_srcu);
 	struct ibcm_verdict verdict;
 	int err;
 
 	ibcm_judge(&question->c, &verdict);
 	err = put_explanation(skb, question, &verdict);
-	ibcm_section_leave(section);
+	srcu_read_unlock(&ibcm_rules_srcu, idx);
 	return err;
 }
 
@@ -169,16 +168,9 @@ static void set_device(struct question *question)
 static bool guesses_data(const struct question *question)
 {
 	unsigned int first = ibcm_service_is_ip(question->route.service) ? IBCM_CMA_LEN : 0;
-	struct rw_semaphore *section;
-	bool reads;
 
-	if (question->c.scope != IBCM_SCOPE_IN || !memchr_inv(question->c.data + first, 0, IBCM_DATA_LEN - first))
-		return false;
-	section = ibcm_section_enter();
-	reads = ibcm_table_reads_data(ibcm_listens(question->c.config), IBCM_SCOPE_IN, question->route.service, first,
-				      &(struct ibcm_effort){ .may_sleep = true });
-	ibcm_section_leave(section);
-	return reads;
+	return question->c.scope == IBCM_SCOPE_IN && memchr_inv(question->c.data + first, 0, IBCM_DATA_LEN - first) &&
+	       ibcm_table_reads_data(ibcm_listens(question->c.config), IBCM_SCOPE_IN, question->route.service, first);
 }
 
 static void get_source(struct nlattr **tb, struct question *question)

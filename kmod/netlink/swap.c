@@ -6,7 +6,7 @@
 #include <linux/module.h>
 
 #include "base/pause.h"
-#include "base/settle.h"
+#include "base/srcu.h"
 #include "netlink/family.h"
 #include "netlink/swap.h"
 
@@ -55,7 +55,7 @@ int ibcm_nl_swap_pause_doit(struct sk_buff *skb, struct genl_info *info)
 	put_pid(pause_owner);
 	pause_owner = get_pid(task_tgid(current));
 	WRITE_ONCE(ibcm_paused, true);
-	ibcm_verdicts_settle();
+	ibcm_rules_sync();
 	up_write(&command_lock);
 	return 0;
 }

@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 
 #include "base/later.h"
-#include "base/settle.h"
+#include "base/srcu.h"
 #include "base/shared.h"
 #include "policy/config.h"
 #include "port/names.h"
@@ -57,7 +57,7 @@ static void destroy_config(struct work_struct *work)
 	struct ibcm_config *config = container_of(to_rcu_work(work), struct ibcm_config, freeing);
 	enum ibcm_section id;
 
-	ibcm_verdicts_settle();
+	ibcm_rules_sync();
 	for_each_section(id) {
 		if (config->sections[id] && section_ops[id]->destroy)
 			section_ops[id]->destroy(config->sections[id]);
@@ -82,7 +82,7 @@ static struct ibcm_config *replace(struct ibcm_config *new)
 
 	old = rcu_replace_pointer(ibcm_running, new, lockdep_is_held(&ibcm_config_lock));
 	epoch++;
-	ibcm_verdicts_settle();
+	ibcm_rules_sync();
 	for_each_section(id)
 		if (section_ops[id]->inherit && new->sections[id] != old->sections[id])
 			section_ops[id]->inherit(new->sections[id], old->sections[id]);

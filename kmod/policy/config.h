@@ -6,6 +6,7 @@
 #include <linux/rcupdate.h>
 #include <linux/workqueue.h>
 
+#include "base/srcu.h"
 #include "match/groups.h"
 #include "port/event.h"
 
@@ -46,10 +47,10 @@ struct ibcm_config_state {
 extern struct mutex ibcm_config_lock;
 extern struct ibcm_config __rcu *ibcm_running;
 
-/* Under rcu_read_lock() or ibcm_config_lock. */
+/* Call this in a read-side section (see base/srcu.h), or under ibcm_config_lock. */
 static inline struct ibcm_config *ibcm_config(void)
 {
-	return rcu_dereference_check(ibcm_running, lockdep_is_held(&ibcm_config_lock));
+	return rcu_dereference_check(ibcm_running, ibcm_rules_held() || lockdep_is_held(&ibcm_config_lock));
 }
 
 /* Several parts have rules that use groups. */

@@ -31,7 +31,6 @@ struct finding {
 struct hearing {
 	const struct ibcm_case *c;
 	struct ibcm_verdict *verdict;
-	struct ibcm_effort effort;
 	u64 target;
 	struct ibcm_listen *senders_audit;
 	struct finding banned, must_wait, objection, audit_objection, undecided, no_via;
@@ -59,7 +58,7 @@ static void hear_bans(struct hearing *h, const struct ibcm_source *source, struc
 {
 	if (h->c->ignores_bans || h->banned.end || likely(!ibcm_bans_exist()))
 		return;
-	h->verdict->ban = ibcm_ban_of(source, h->c->may_sleep ? &h->effort : NULL);
+	h->verdict->ban = ibcm_ban_of(source);
 	if (h->verdict->ban)
 		h->banned = at;
 	else if (ibcm_on_subnet(source) && !source->guid && ibcm_bans_name_ports())
@@ -85,7 +84,7 @@ static void match_source(struct hearing *h, const struct ibcm_source *source, u3
 			 union ibcm_key *key, struct ibcm_match *match)
 {
 	const struct ibcm_case *c = h->c;
-	struct ibcm_query query = { c->route->service, key, source, &ibcm_groups(c->config)->set, &h->effort };
+	struct ibcm_query query = { c->route->service, key, source, &ibcm_groups(c->config)->set, c->may_sleep };
 
 	ibcm_key_init(key, c->data, &source->peer, ibcm_where_scope(c->scope));
 	ibcm_key_set_device(key, c->name_id, c->guid_id, port_num);
@@ -104,7 +103,7 @@ static void hear_via(struct hearing *h, struct finding at)
 	const struct ibcm_case *c = h->c;
 
 	if (unlikely(!at.end->peer.via) && vias_count(c) &&
-	    ibcm_table_reads_via(ibcm_listens(c->config), c->scope, c->route->service, &h->effort))
+	    ibcm_table_reads_via(ibcm_listens(c->config), c->scope, c->route->service))
 		find(&h->no_via, at);
 }
 
@@ -277,7 +276,7 @@ static void rule(const struct hearing *h)
 
 static void hear_all(const struct ibcm_case *c, const struct ibcm_source *peer, struct ibcm_verdict *verdict)
 {
-	struct hearing hearing = { c, verdict, { .may_sleep = c->may_sleep }, c->route->target };
+	struct hearing hearing = { c, verdict, c->route->target };
 	unsigned int i;
 
 	memset(verdict, 0, offsetof(struct ibcm_verdict, key));
@@ -289,7 +288,6 @@ static void hear_all(const struct ibcm_case *c, const struct ibcm_source *peer, 
 	for (i = 1; i < c->route->end_count; i++)
 		hear_further_end(&hearing, &c->route->ends[i]);
 	rule(&hearing);
-	verdict->gave_up = hearing.effort.gave_up;
 }
 
 void ibcm_judge(const struct ibcm_case *c, struct ibcm_verdict *verdict)
@@ -298,7 +296,7 @@ void ibcm_judge(const struct ibcm_case *c, struct ibcm_verdict *verdict)
 
 	hear_all(c, peer, verdict);
 	/* A refusal is final for the client, so it waits until the SA has settled the dispute. */
-	if (unlikely(peer->disputed) && !verdict->gave_up && !ibcm_ruling_admits(&verdict->real))
+	if (unlikely(peer->disputed) && !ibcm_ruling_admits(&verdict->real))
 		hear_all(c, &(struct ibcm_source){ .peer = peer->peer, .subnet = peer->subnet }, verdict);
 }
 

@@ -20,7 +20,7 @@ struct ibcm_case {
 	enum ibcm_scope scope;
 	bool is_new;				/* the peer's listen has yet to choose the target */
 	bool ignores_bans;
-	bool may_sleep;				/* see match/effort.h */
+	bool may_sleep;				/* the caller is under SRCU, and not in a probe */
 };
 
 /* What is to become of a request, and why. */
@@ -40,7 +40,6 @@ struct ibcm_verdict {
 	const struct ibcm_member *ban;	/* with the cause "banned" */
 	struct ibcm_port *unknown_at;	/* with "unknown-source": the port whose SA would know */
 	bool refused;			/* a listen rejects or drops some end */
-	bool gave_up;			/* it would take too long without sleeping; the rest means nothing */
 	/* The listens with a rate limit that further ends matched. Any more go uncharged. */
 	struct ibcm_listen *limited[IBCM_ENDS_MAX];
 	unsigned int limited_count;
@@ -78,7 +77,7 @@ static inline u32 ibcm_own_user(const u8 *data)
 	return get_unaligned_be32(data + IBCM_DATA_USER);
 }
 
-/* In a section of base/settle.h, or else under rcu_read_lock(). That keeps what @verdict points to. */
+/* Call this in a read-side section (see base/srcu.h), which also keeps what @verdict points to. */
 void ibcm_judge(const struct ibcm_case *c, struct ibcm_verdict *verdict);
 
 static inline bool ibcm_ruling_admits(const struct ibcm_ruling *ruling)

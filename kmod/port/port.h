@@ -101,12 +101,12 @@ static inline void ibcm_count(struct ibcm_port *port, enum ibcm_counter counter)
 }
 
 /*
- * Under rcu_read_lock(), and after reading the present name's ID with smp_load_acquire(). Then
- * a rename cannot hide the old name from both.
+ * Use this in a read-side section (see base/srcu.h), after reading the present name's ID with
+ * smp_load_acquire(). Then a rename cannot hide the old name from both.
  */
 #define ibcm_for_each_former_name(device, former)			\
-	for (former = rcu_dereference((device)->former_names); former;	\
-	     former = rcu_dereference(former->next))
+	for (former = rcu_dereference_raw((device)->former_names); former;	\
+	     former = rcu_dereference_raw(former->next))
 
 static inline bool ibcm_device_has_id(const struct ibcm_device *device, u64 id)
 {

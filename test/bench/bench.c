@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <pthread.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "bench.h"
 
@@ -11,35 +8,31 @@
 #define ARENA		(2ULL << 30)
 #define SLAB		(64 << 10)
 
-__thread unsigned int thread_index;
-
-struct slices slices;
-
 static char *arena, *arena_next, *arena_end;
 static u16 slab_sizes[ARENA / SLAB];
-/* For each thread. */
 static struct {
 	char *next, *end;
 	void **free;
-} slabs[2][1024 / 8 + 8] __attribute__((aligned(128)));
+} slabs[1024 / 8 + 1];
 
 /* As in the kernel: objects of one size lie together, in memory that is mapped with huge pages. */
 void *shim_alloc(size_t size)
 {
-	typeof(&slabs[0][0]) slab;
+	typeof(&slabs[0]) slab;
 	void **reused;
 
 	size = ALIGN(size, 8);
 	if (size > 1024)
-		return __atomic_sub_fetch(&arena_end, ALIGN(size, 64), __ATOMIC_RELAXED);
-	slab = &slabs[thread_index][size / 8];
+		return arena_end -= ALIGN(size, 64);
+	slab = &slabs[size / 8];
 	reused = slab->free;
 	if (reused) {
 		slab->free = *reused;
 		return memset(reused, 0, size);
 	}
 	if (slab->end - slab->next < (long)size) {
-		slab->next = __atomic_fetch_add(&arena_next, SLAB, __ATOMIC_RELAXED);
+		slab->next = arena_next;
+		arena_next += SLAB;
 		slab->end = slab->next + SLAB;
 		slab_sizes[(slab->next - arena) / SLAB] = size;
 	}
@@ -53,8 +46,8 @@ void shim_free(void *memory)
 
 	if (!size)
 		return;
-	*(void **)memory = slabs[thread_index][size / 8].free;
-	slabs[thread_index][size / 8].free = memory;
+	*(void **)memory = slabs[size / 8].free;
+	slabs[size / 8].free = memory;
 }
 
 void reset(struct bench *bench)
@@ -68,7 +61,7 @@ void reset(struct bench *bench)
 	arena_end = arena + ARENA;
 	memset(slabs, 0, sizeof(slabs));
 	memset(slab_sizes, 0, sizeof(slab_sizes));
-	*bench = (struct bench){ .action = bench->action, .by_guid = bench->by_guid, .limited = bench->limited };
+	*bench = (struct bench){ .action = bench->action };
 	ibcm_table_init(&bench->table);
 	ibcm_groups_init(&bench->groups, 1);
 }
@@ -83,10 +76,6 @@ u64 now(void)
 
 void shim_yield(void)
 {
-	u64 time = now();
-
-	slices.longest = max(slices.longest, time - slices.since);
-	slices.since = time;
 }
 
 void add(struct bench *bench, u64 first, u64 last, const u8 *value, const u8 *mask, const char *group)
@@ -104,13 +93,6 @@ void add(struct bench *bench, u64 first, u64 last, const u8 *value, const u8 *ma
 	ibcm_draft_add_data(&draft, value, mask);
 	if (group)
 		ibcm_draft_add_number(&draft, IBCM_TERM_FROM_GROUP, ibcm_group_id(group));
-	if (bench->by_guid)
-		ibcm_draft_add_number(&draft, IBCM_TERM_FROM_GUID, 1 + bench->table.listen_count % HOSTS);
-	if (bench->limited) {
-		draft.spec.limit = IBCM_RATE_MAX;
-		draft.spec.burst = IBCM_RATE_MAX;
-		draft.spec.limit_period = 1;
-	}
 	if (IS_ERR(ibcm_table_add(&bench->table, &draft, &error)))
 		abort();
 }
@@ -153,94 +135,4 @@ void measure(const char *name, struct bench *bench, u32 n, round_fn *a, round_fn
 	qsort(times[1], ROUNDS, sizeof(u64), by_value);
 	printf("%s %u %llu %llu\n", name, bench->table.listen_count, times[0][ROUNDS / 2],
 	       times[1][ROUNDS / 2]);
-}
-
-static struct {
-	struct bench *bench;
-	round_fn *round;
-	u32 n;
-} threaded;
-
-static void *run_thread(void *index)
-{
-	thread_index = (long)index;
-	return (void *)threaded.round(threaded.bench, threaded.n);
-}
-
-static u64 round_threads(long count)
-{
-	pthread_t threads[2];
-	u64 start = now();
-
-	for (long i = 0; i < count; i++)
-		pthread_create(&threads[i], NULL, run_thread, (void *)i);
-	for (long i = 0; i < count; i++)
-		pthread_join(threads[i], NULL);
-	return (now() - start) * 1000 / threaded.n / count;
-}
-
-static u64 round_two(struct bench *bench, u32 n)
-{
-	return round_threads(2);
-}
-
-static u64 round_one(struct bench *bench, u32 n)
-{
-	return round_threads(1);
-}
-
-void measure_threads(const char *name, struct bench *bench, u32 n, round_fn *round)
-{
-	threaded = (typeof(threaded)){ bench, round, n };
-	measure(name, bench, n, round_two, round_one);
-}
-
-static int twin_socket;
-
-bool fork_twin(void)
-{
-	int ends[2];
-	pid_t child;
-
-	assert(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
-	child = fork();
-	assert(child >= 0);
-	twin_socket = ends[!child];
-	close(ends[!!child]);
-	return !child;
-}
-
-static void tell_twin(void)
-{
-	assert(write(twin_socket, "", 1) == 1);
-}
-
-static bool hear_twin(void)
-{
-	char word;
-
-	return read(twin_socket, &word, 1) == 1;
-}
-
-void serve_as_twin(struct bench *bench, u32 n, round_fn *round)
-{
-	for (tell_twin(); hear_twin(); tell_twin())
-		round(bench, n);
-}
-
-static u64 round_twins(struct bench *bench, u32 n)
-{
-	u64 start = now();
-
-	tell_twin();
-	threaded.round(bench, n);
-	assert(hear_twin());
-	return (now() - start) * 1000 / n / 2;
-}
-
-void measure_twins(const char *name, struct bench *bench, u32 n, round_fn *round)
-{
-	threaded = (typeof(threaded)){ bench, round, n };
-	assert(hear_twin());
-	measure(name, bench, n, round_two, round_twins);
 }

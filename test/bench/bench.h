@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the native benchmarks share. Each prints lines of "NAME LISTENS OURS BASELINE", in
+ * The frame of the matcher's benchmark, which prints lines of "NAME LISTENS OURS BASELINE", in
  * picoseconds a request: the medians of rounds in which the two take turns.
  */
 #ifndef BENCH_H
@@ -10,7 +10,6 @@
 #include "match/groups.h"
 
 #define SERVICE		0x01061144
-#define HOSTS		256
 #define TAG		36	/* where private data has a listen's ID */
 
 struct bench {
@@ -20,21 +19,11 @@ struct bench {
 	struct masked *list;
 	u32 count;
 	bool by_data;
-	/* Of the listens that are added. With @by_guid, the n'th is for the host n % HOSTS, whose GUID is one more. */
-	u8 action;
-	bool by_guid, limited;
+	u8 action;	/* of the listens that are added */
 };
-
-/* When a search last let other tasks run, and the longest time for which one did not. */
-extern struct slices {
-	u64 since, longest;
-} slices;
 
 /* A round: the time of one of @n requests, in picoseconds. */
 typedef u64 round_fn(struct bench *bench, u32 n);
-
-/* Each of two threads has its own; otherwise it is 0. */
-extern __thread unsigned int thread_index;
 
 /* One to one, so that IDs are distinct and in no order. */
 static inline u64 scatter(u64 i)
@@ -50,15 +39,5 @@ void add(struct bench *bench, u64 first, u64 last, const u8 *value, const u8 *ma
 void fill(struct bench *bench, u32 count, bool by_data);
 /* @b may be NULL. */
 void measure(const char *name, struct bench *bench, u32 n, round_fn *a, round_fn *b);
-/* Two threads that each run @round, against one. */
-void measure_threads(const char *name, struct bench *bench, u32 n, round_fn *round);
-
-/*
- * Two threads against two processes, which share nothing and so show what the machine allows.
- * fork_twin() comes before any table is built, and is true in the second process. That one then serves until the first exits.
- */
-bool fork_twin(void);
-void serve_as_twin(struct bench *bench, u32 n, round_fn *round);
-void measure_twins(const char *name, struct bench *bench, u32 n, round_fn *round);
 
 #endif

@@ -36,7 +36,6 @@ static void fill_group(struct bench *bench, u32 count)
 static noinline bool in_group(struct bench *bench, const struct ib_mad_hdr *mad)
 {
 	struct ibcm_source source = { .peer.has_gid = true };
-	struct ibcm_effort effort = { .may_sleep = true };
 	struct ibcm_match match;
 	union ibcm_key key;
 
@@ -44,7 +43,7 @@ static noinline bool in_group(struct bench *bench, const struct ib_mad_hdr *mad)
 	memcpy(source.peer.gid + 8, (const u8 *)mad + IBCM_REQ_DATA + TAG, 8);
 	ibcm_key_init(&key, (const u8 *)mad + IBCM_REQ_DATA, &source.peer, ibcm_where(1, 1));
 	ibcm_table_query(&bench->table,
-			 &(struct ibcm_query){ ibcm_cm_service(mad), &key, &source, &bench->groups.set, &effort },
+			 &(struct ibcm_query){ ibcm_cm_service(mad), &key, &source, &bench->groups.set, true },
 			 &match);
 	return match.winner.listen && match.winner.listen->spec.action == IBCM_ACTION_DROP;
 }
@@ -53,7 +52,6 @@ static noinline bool in_group(struct bench *bench, const struct ib_mad_hdr *mad)
 static noinline bool ours(struct bench *bench, const struct ib_mad_hdr *mad)
 {
 	static const struct ibcm_source source = { .peer.has_gid = true };
-	struct ibcm_effort effort = { .may_sleep = true };
 	struct ibcm_match match;
 	union ibcm_key key;
 
@@ -61,7 +59,7 @@ static noinline bool ours(struct bench *bench, const struct ib_mad_hdr *mad)
 		return false;
 	ibcm_key_init(&key, (const u8 *)mad + IBCM_REQ_DATA, &source.peer, ibcm_where(1, 1));
 	ibcm_table_query(&bench->table,
-			 &(struct ibcm_query){ ibcm_cm_service(mad), &key, &source, &bench->groups.set, &effort }, &match);
+			 &(struct ibcm_query){ ibcm_cm_service(mad), &key, &source, &bench->groups.set, true }, &match);
 	return match.winner.listen && match.winner.listen->spec.action == IBCM_ACTION_DROP;
 }
 
@@ -183,15 +181,6 @@ static u64 round_misses(struct bench *bench, u32 n)
 	return lookups(bench, n, ours_misses);
 }
 
-/* The longest time for which one search lets no other task run. */
-static u64 round_slice(struct bench *bench, u32 n)
-{
-	slices = (struct slices){ now() };
-	round_misses(bench, 1);
-	shim_yield();
-	return slices.longest * 1000;
-}
-
 /* Put the source of ours() into a group, or into so many that start with @prefix. */
 static void join(struct bench *bench, const char *prefix, u32 count, u8 level)
 {
@@ -230,41 +219,6 @@ static void worst_of_all(struct bench *bench, bool by_group)
 	for (int level = 0; by_group && level < 64; level++)
 		join(bench, "other", 2, level);
 	measure(by_group ? "worst-groups" : "worst-none", bench, by_group ? 1 : 100, round_misses, NULL);
-	measure(by_group ? "slice-groups" : "slice-none", bench, 1, round_slice, NULL);
-}
-
-static struct bench in_one_group;
-
-static u64 round_one_group(struct bench *bench, u32 n)
-{
-	return round_ours(&in_one_group, n);
-}
-
-/*
- * A listen and a group for each of 1,000 volumes, with the source in all, against the source in one. The volumes
- * have services of their own, or share one. In the baseline all listens name that one group, or only one can match.
- */
-static void many_groups(struct bench *bench, bool shared)
-{
-	u8 none[IBCM_DATA_LEN] = {};
-	char group[20];
-
-	reset(bench);
-	in_one_group = *bench;
-	for (u32 i = 0; i < 1000; i++) {
-		u64 service = shared ? SERVICE : scatter(i);
-
-		snprintf(group, sizeof(group), "volume%u", i);
-		add(bench, service, service, none, none, group);
-		add(&in_one_group, service, service, none, none, shared ? group : "volume0");
-	}
-	join(bench, "volume", 1000, 0);
-	join(&in_one_group, "volume", 1, 0);
-	bench->count = shared ? 0 : 1000;
-	bench->by_data = shared;
-	in_one_group.count = bench->count;
-	in_one_group.by_data = shared;
-	measure(shared ? "groups-shared" : "groups-apart", bench, 400000, round_ours, round_one_group);
 }
 
 int main(void)
@@ -280,14 +234,10 @@ int main(void)
 			if (count == 10000)
 				measure(by_data ? "linear-data" : "linear-service", &bench, 400000,
 					round_ours, round_linear);
-			if (count == 100000 && !by_data)
-				measure_threads("threads", &bench, 1000000, round_ours);
 		}
 	}
 	fill_group(&bench, 1000000);
 	measure("group", &bench, 400000, round_group, round_exact);
-	many_groups(&bench, false);
-	many_groups(&bench, true);
 	reset(&bench);
 	measure("compare", &bench, 2000000, round_words, round_bytes);
 	worst_case("worst-masks", &bench, 1, IBCM_MASKS_MAX);

@@ -12,7 +12,7 @@ CHECKED := -O1 -DCONFIG_LOCKDEP -fsanitize=address,undefined -fno-sanitize-recov
 LIKE_KERNEL := -O2 -mno-sse -mno-mmx -mno-80387 -mno-red-zone -fno-strict-overflow -fstack-protector-strong \
 	-fno-delete-null-pointer-checks -fconserve-stack -fno-pie -no-pie
 
-all: $(addprefix $(OUT)/,unit64 unit32 fuzz-match fuzz-mad limits connections overload parallel bench bench-path)
+all: $(addprefix $(OUT)/,unit64 unit32 fuzz-match fuzz-mad limits connections overload parallel bench)
 
 $(OUT)/unit64 $(OUT)/unit32: $(OUT)/unit%: test/native/unit.c test/native/model.c $(NEEDS)
 	$(CC) -m$* $(FLAGS) $(CHECKED) -o $@ $(filter %.c,$^)
@@ -24,7 +24,7 @@ BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
 RECEIVE := $(addprefix kmod/,attach/receive.c attach/ledger.c api/readdress.c policy/limit.c conn/follow.c \
 	mgmt/flood.c cm/admit.c policy/judge.c conn/guard.c conn/table.c conn/room.c \
 	conn/bundle.c conn/peers.c conn/shard.c conn/pair.c conn/report.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
-	port/via.c base/settle.c base/pause.c) $(KSRC)/lib/siphash.c test/native/absent.c
+	port/via.c base/pause.c) $(KSRC)/lib/siphash.c test/native/absent.c
 WORLD := $(addprefix kmod/,mgmt/limits.c mgmt/server.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c conn/own.c) \
 	$(addprefix test/native/,world.c clock.c model.c) $(RECEIVE)
 KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie
@@ -39,17 +39,14 @@ $(OUT)/parallel: test/native/parallel.c $(WORLD) $(NEEDS)
 	$(CC) $(FLAGS) $(KERNEL) -O1 -DCONFIG_LOCKDEP -fsanitize=thread -pthread -o $@ $(filter %.c,$^)
 
 $(OUT)/bench: test/bench/matcher.c $(BENCH)
-	$(CC) $(FLAGS) $(LIKE_KERNEL) -pthread -o $@ $(filter %.c,$^)
-
-$(OUT)/bench-path: test/bench/path.c kmod/host/nodes.c $(RECEIVE) $(BENCH)
-	$(CC) $(FLAGS) $(KERNEL) $(LIKE_KERNEL) -pthread -static -o $@ $(filter %.c,$^)
+	$(CC) $(FLAGS) $(LIKE_KERNEL) -o $@ $(filter %.c,$^)
 
 # The kernel's own rb-tree, list, SipHash and MAD definitions; shim.h stands in for its other headers.
 $(OUT)/include/.stamp: test/native/Makefile
 	mkdir -p $(@D)/linux $(@D)/rdma $(@D)/asm $(@D)/trace
 	ln -sf $(KSRC)/include/linux/rbtree*.h $(addprefix $(KSRC)/include/linux/,list.h siphash.h) $(@D)/linux
 	cd $(@D)/linux && touch $(addsuffix .h,atomic bitops compiler completion container_of cred ctype delay err export hash kernel ktime \
-		log2 math64 minmax mm module mutex percpu poison prefetch random rcupdate rcupdate_wait refcount rwsem sched seqlock slab sort spinlock string stringify \
+		log2 math64 minmax mm module mutex poison random rcupdate refcount sched seqlock slab sort spinlock srcu string stringify \
 		time64 unaligned workqueue xarray)
 	cd $(@D) && touch asm/barrier.h trace/define_trace.h $(addprefix rdma/,ib_cache.h ib_cm.h ib_verbs.h opa_addr.h)
 	echo '#pragma once' >$(@D)/rdma/ib_mad.h

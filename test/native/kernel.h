@@ -122,18 +122,11 @@ void let_other_thread_run(void);
 #define __acquire(lock)
 #define __release(lock)
 
-/* Each of two threads stands for a CPU. No writer comes while there is a reader. */
+/* Which of two threads this is. No test changes the rules while the other thread reads them. */
 extern __thread unsigned int thread_index;
-#define DEFINE_PER_CPU(type, name) type name[2]
-#define per_cpu_ptr(all, cpu) (&(*(all))[cpu])
-#define raw_cpu_ptr(all) per_cpu_ptr(all, thread_index)
-#define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < 2; (cpu)++)
-struct rw_semaphore { long readers; } __aligned(128);
-#define init_rwsem(lock) ((lock)->readers = 0)
-#define down_read(lock) __atomic_add_fetch(&(lock)->readers, 1, __ATOMIC_ACQUIRE)
-#define up_read(lock) __atomic_sub_fetch(&(lock)->readers, 1, __ATOMIC_RELEASE)
-#define down_write(lock) assert(!(lock)->readers)
-#define up_write down_write
+#define srcu_read_lock(domain) 0
+#define srcu_read_unlock(domain, index) ((void)(index))
+#define synchronize_srcu_expedited(domain) barrier()
 
 #define DECLARE_BITMAP(name, bits) u64 name[(bits) / 64]
 #define test_bit(bit, map) (READ_ONCE((map)[(bit) / 64]) >> (bit) % 64 & 1)

@@ -678,7 +678,6 @@ void model_batch(void)
 void model_long_search(void)
 {
 	u8 value[IBCM_DATA_LEN] = { [1] = 1 }, mask[IBCM_DATA_LEN] = { [1] = 1 };
-	struct ibcm_effort patient = { .may_sleep = true }, hurried = {};
 	union ibcm_key key = {};
 	struct ibcm_query query = { 0, &key, &(struct ibcm_source){} };
 	struct ibcm_listen *listen;
@@ -700,12 +699,11 @@ void model_long_search(void)
 		listen = ibcm_table_add(&table, &draft, &error);
 	}
 	model_counts.yields = 0;
-	query.effort = &patient;
 	ibcm_table_query(&table, &query, &match);
-	CHECK(match.winner.listen == listen && !patient.gave_up && model_counts.yields == 4096 / IBCM_EFFORT_SLICE);
-	query.effort = &hurried;
+	CHECK(match.winner.listen == listen && !model_counts.yields);
+	query.may_sleep = true;
 	ibcm_table_query(&table, &query, &match);
-	CHECK(hurried.gave_up && hurried.steps == IBCM_EFFORT_SLICE && model_counts.yields == 4096 / IBCM_EFFORT_SLICE);
+	CHECK(match.winner.listen == listen && model_counts.yields >= 4096 / IBCM_MASKS_MAX);
 	ibcm_table_destroy(&table);
 }
 

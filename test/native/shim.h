@@ -75,9 +75,7 @@ typedef __u64 u64;
 #define smp_store_release(at, value) WRITE_ONCE(*(at), value)
 #define RCU_INIT_POINTER WRITE_ONCE
 #define smp_load_acquire(at) __atomic_load_n(at, __ATOMIC_ACQUIRE)
-#define cond_resched barrier
-#define prefetch __builtin_prefetch
-#define cond_resched_rcu shim_yield
+#define cond_resched shim_yield
 #define get_random_u64() ((u64)random())
 #define roundup_pow_of_two(n) (1ULL << (64 - __builtin_clzll((n) - 1)))
 #define seqlock_t struct { unsigned int seqcount; }

@@ -100,7 +100,7 @@ int main(int argc, char **argv)
 		{ "the matcher agrees with the reference", matcher_agrees_with_the_reference },
 		{ "a large group gives its best", a_large_group_gives_its_best },
 		{ "members are added all or none", model_batch },
-		{ "a long search lets others run, or gives up", model_long_search },
+		{ "a long search lets others run if it may sleep", model_long_search },
 		{ "every class and method is classified", every_class_and_method_is_classified },
 		{ "sources spread over all targets", sources_spread_over_all_targets },
 		{ "an attempt lasts as long as its retries", an_attempt_lasts_as_long_as_its_retries },

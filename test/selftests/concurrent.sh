@@ -97,8 +97,8 @@ test_verdicts_stay_right_beside_a_busy_writer() {
 	has_hits hole 2000
 }
 
-# Between its slices a search leaves RCU, and the table that it is in may be replaced.
-test_a_search_in_slices_outlasts_its_table() {
+# A long search lets other tasks run, and one of them may replace its table.
+test_a_long_search_outlasts_its_table() {
 	local before
 	needs_two_cpus
 	{ long_search && printf '[[listen]]\nname = "hole"\nservice = "tcp:any"\naction = "drop"\n'; } >"$TMP/even"

@@ -246,7 +246,7 @@ many() {
 		printf "[[listen]]\nname = \"%s%d\"\nservice = \"0x%x\"\naction = \"drop\"\n", p, i, 1000000 + i }'
 }
 
-# A file with 2,048 masks that a request for port 7001 does not match. A search through them takes several slices.
+# A file with 2,048 masks that a request for port 7001 does not match.
 long_search() {
 	awk 'BEGIN { for (size = 1; size <= 128; size *= 2) for (i = 0; i < 256; i++)
 		printf "[[listen]]\nname = \"%d-%d\"\nservice = \"%d-%d\"\ndata = [\"80:8000/80%02x\"]\naction = \"drop\"\n",

@@ -58,14 +58,13 @@ test_an_audit_refuses_nothing_and_eviction_ends_what_is_refused() {
 	is "$(lines root disconnected)" 0
 }
 
-# The tap cannot get through such a table, so the request leaves.
-test_a_long_search_is_left_to_the_reply() {
+test_a_long_search_gives_the_same_verdict() {
 	serve 7001
 	long_search | ibcmctl apply - >/dev/null
 	out others any reject
 	out staff any accept --user 1000
 	add verbs verbs reject
-	is "$(dial_as 1000 7001), $(dial_as 1001 7001)" "established 0, rejected 28"
+	is "$(dial_as 1000 7001), $(dial_as 1001 7001)" "established 0, failed -110"
 	is "$(hits staff), $(hits others), $(lines server7001 confirmed)" "1, 1, 1"
 }
 
