@@ -22,11 +22,6 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "The next boot would not bring the running rules and bans back from their files."}
-      - alert: IbcmTableNearlyFull
-        expr: ibcm_connections_fill_percent >= 75
-        for: 5m
-        labels: {severity: warning}
-        annotations: {summary: "The table of connections is nearly full."}
       - alert: IbcmListenerExposed
         expr: ibcm_listeners_exposed > 0
         for: 15m

@@ -2,31 +2,32 @@
 #include <linux/module.h>
 
 #include "api/consumer.h"
-#include "attach/audit.h"
 #include "attach/device.h"
 #include "attach/devx.h"
-#include "attach/gate.h"
-#include "attach/tap.h"
+#include "attach/health.h"
+#include "attach/probes.h"
+#include "attach/scan.h"
+#include "attach/tally.h"
 #include "base/later.h"
 #include "base/shared.h"
 #include "cm/identity.h"
 #include "cm/reject.h"
 #include "conn/end.h"
 #include "conn/expire.h"
-#include "conn/history.h"
-#include "conn/survey.h"
 #include "host/bans.h"
+#include "host/history.h"
 #include "mgmt/flood.h"
 #include "netlink/netlink.h"
 #include "netlink/sections.h"
 #include "policy/config.h"
 #include "policy/limit.h"
+#include "qp/stop.h"
 
 /*
  * The parts start in this order, and stop in the reverse. MADs begin to arrive when
- * the devices are attached, so all that handles them starts earlier. The gate and the
- * tap find no port until then. The tap must stop after the devices, because
- * unhooking one can use it: see attach/hook.c. Commands are taken last.
+ * the devices are attached, so all that handles them starts earlier. The probes find
+ * no port until then. They must stop after the devices, because unhooking one can
+ * use a probe: see attach/hook.c. Commands are taken last.
  */
 static const struct {
 	int (*init)(void);
@@ -47,14 +48,14 @@ static const struct {
 	{ ibcm_end_init, ibcm_end_exit },
 	{ ibcm_expire_init, ibcm_expire_exit },
 	{ ibcm_identity_init, NULL },
-	{ NULL, ibcm_survey_exit },
-	{ ibcm_gate_init, ibcm_gate_exit },
-	{ ibcm_tap_init, ibcm_tap_exit },
+	{ NULL, ibcm_health_exit },
+	{ ibcm_probes_init, ibcm_probes_exit },
 	{ ibcm_devx_init, ibcm_devx_exit },
 	{ ibcm_device_init, ibcm_device_exit },
-	{ ibcm_audit_init, ibcm_audit_exit },
+	{ NULL, ibcm_stop_exit },
+	{ ibcm_scan_init, ibcm_scan_exit },
+	{ ibcm_tally_init, ibcm_tally_exit },
 	{ ibcm_nl_init, ibcm_nl_exit },
-	{ ibcm_survey_init, NULL },
 };
 
 static void stop(unsigned int started)

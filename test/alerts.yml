@@ -49,16 +49,6 @@ tests:
           - {exp_labels: {instance: "1", severity: warning}, exp_annotations: *IbcmDrifted}
           - {exp_labels: {instance: "2", severity: warning}, exp_annotations: *IbcmDrifted}
   - input_series:
-      - {series: 'ibcm_connections_fill_percent{instance="0"}', values: 74x9 75 74x9 75x20}
-    interval: 1m
-    alert_rule_test:
-      - {eval_time: 10m, alertname: IbcmTableNearlyFull}
-      - {eval_time: 20m, alertname: IbcmTableNearlyFull}
-      - eval_time: 40m
-        alertname: IbcmTableNearlyFull
-        exp_alerts:
-          - {exp_labels: {instance: "0", severity: warning}, exp_annotations: &IbcmTableNearlyFull {summary: "The table of connections is nearly full."}}
-  - input_series:
       - {series: 'ibcm_listeners_exposed{instance="0"}', values: 0x9 1 0x9 1x20}
     interval: 1m
     alert_rule_test:

@@ -22,12 +22,8 @@ func (v *Status) decode(a decoder) {
 		setNumber(&v.ConsumerListens, a.Uint32())
 	case uapi.AStatusClosed:
 		v.Closed = a.Flag()
-	case uapi.AStatusSendTap:
-		v.SendTap = a.Flag()
 	case uapi.AStatusDedupEntries:
 		setNumber(&v.DedupEntries, a.Uint32())
-	case uapi.AStatusCmGate:
-		v.CMGate = a.Flag()
 	case uapi.AStatusSections:
 		setNumber(&v.sections, a.Uint32())
 	case uapi.AStatusTracking:
@@ -40,8 +36,6 @@ func (v *Status) decode(a decoder) {
 		setNumber(&v.Closing, a.Uint32())
 	case uapi.AStatusEnding:
 		setNumber(&v.Ending, a.Uint32())
-	case uapi.AStatusTableSize:
-		setNumber(&v.TableSize, a.Uint32())
 	case uapi.AStatusForgotten:
 		setNumber(&v.Forgotten, a.Uint64())
 	case uapi.AStatusBans:
@@ -54,10 +48,6 @@ func (v *Status) decode(a decoder) {
 		setNumber(&v.Members, a.Uint32())
 	case uapi.AStatusTableBytes:
 		setNumber(&v.TableBytes, a.Uint64())
-	case uapi.AStatusTableBytesMax:
-		setNumber(&v.TableBytesMax, a.Uint64())
-	case uapi.AStatusTableFill:
-		setNumber(&v.TableFill, a.Uint32())
 	case uapi.AStatusBlindness:
 		setNumber(&v.Blindness, a.Uint8())
 	case uapi.AStatusUnhooked:

@@ -45,14 +45,14 @@ type (
 )
 
 func name[T ~uint8 | ~uint32](names []string, value T) string {
-	if int(value) < len(names) {
+	if int(value) < len(names) && names[value] != "" {
 		return names[value]
 	}
 	return strconv.Itoa(int(value))
 }
 
 func unmarshalName[T ~uint8 | ~uint32](names []string, value *T, text []byte) error {
-	if i := slices.Index(names, string(text)); i >= 0 {
+	if i := slices.Index(names, string(text)); i >= 0 && len(text) > 0 {
 		*value = T(i)
 		return nil
 	}

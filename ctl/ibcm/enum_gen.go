@@ -46,7 +46,7 @@ const (
 	CausePath           Cause = uapi.CausePath
 	CauseBanned         Cause = uapi.CauseBanned
 	CauseMaxConnections Cause = uapi.CauseMaxConnections
-	CauseTableFull      Cause = uapi.CauseTableFull
+	CauseNoMemory       Cause = uapi.CauseNoMemory
 	CauseUnknownSource  Cause = uapi.CauseUnknownSource
 	CauseTotal          Cause = uapi.CauseTotal
 	CauseUnknownVia     Cause = uapi.CauseUnknownVia
@@ -92,7 +92,7 @@ const (
 	CounterCMLapDropped      Counter = uapi.CounterCmLapDropped
 	CounterCMBanned          Counter = uapi.CounterCmBanned
 	CounterCMOverMax         Counter = uapi.CounterCmOverMax
-	CounterCMTableFull       Counter = uapi.CounterCmTableFull
+	CounterCMNoMemory        Counter = uapi.CounterCmNoMemory
 	CounterCMStranger        Counter = uapi.CounterCmStranger
 	CounterConnOpened        Counter = uapi.CounterConnOpened
 	CounterConnClosed        Counter = uapi.CounterConnClosed
@@ -104,7 +104,6 @@ const (
 	CounterMADLimited        Counter = uapi.CounterMadLimited
 	CounterMADOverTotal      Counter = uapi.CounterMadOverTotal
 	CounterMADLimitAudited   Counter = uapi.CounterMadLimitAudited
-	CounterConnDisplaced     Counter = uapi.CounterConnDisplaced
 	CounterConnAdopted       Counter = uapi.CounterConnAdopted
 	CounterRejectWithheld    Counter = uapi.CounterRejectWithheld
 	CounterQPRefused         Counter = uapi.CounterQpRefused
@@ -347,10 +346,9 @@ func (v *Closer) UnmarshalText(text []byte) error { return unmarshalName(uapi.Cl
 
 // The values of Blindness.
 const (
-	BlindNone        Blindness = uapi.BlindnessNone
-	BlindSwitchedOff Blindness = uapi.BlindnessSwitchedOff
-	BlindNoTap       Blindness = uapi.BlindnessNoTap
-	BlindMissed      Blindness = uapi.BlindnessMissed
+	BlindNone   Blindness = uapi.BlindnessNone
+	BlindNoTap  Blindness = uapi.BlindnessNoTap
+	BlindMissed Blindness = uapi.BlindnessMissed
 )
 
 func (v Blindness) String() string { return name(uapi.BlindnessNames, v) }

@@ -32,20 +32,16 @@ type Status struct {
 	ConsumerListens uint32
 	DedupEntries    uint32
 	Closed          bool // requests are dropped until the first apply
-	SendTap         bool // outgoing MADs are seen
 	Unconfirmed     bool
 	RollbackIn      time.Duration // if Unconfirmed
-	CMGate          bool          // MADs of other classes are stopped as they enter ib_cm
 
 	Tracking                       bool   // connections are followed and guarded
 	Established, HalfOpen, Closing uint32 // connections
 	Ending                         uint32 // connections whose ends are still being told
-	TableSize                      uint32
-	TableBytes, TableBytesMax      uint64 // the table is full at TableSize or at TableBytesMax
+	TableBytes uint64 // the memory that the table of connections has
 	Forgotten                      uint64 // records that History has lost
 	Bans                           uint32
 	Groups, Members                uint32
-	TableFill                      uint32 // in percent; at 100, new requests are dropped
 
 	Blindness Blindness // why Tracking is false
 	Unhooked  uint32    // devices whose requests are all dropped under any rule
@@ -175,7 +171,10 @@ func (p *Port) decodeRest(a decoder) {
 		p.Counters = map[Counter]uint64{}
 	}
 	c := nested(a, (*count).decode)
-	p.Counters[c.ID] = c.Value
+	// A number that is no longer used has an empty name.
+	if int(c.ID) >= len(uapi.CounterNames) || uapi.CounterNames[c.ID] != "" {
+		p.Counters[c.ID] = c.Value
+	}
 }
 
 // Status describes the module.

@@ -58,7 +58,7 @@ definitions:
   - type: enum
     name: cause
     doc: What, other than the listen that its source matches, refused a request.
-    entries: [none, limit, malformed, closed, path, banned, max-connections, table-full,
+    entries: [none, limit, malformed, closed, path, banned, max-connections, no-memory,
               unknown-source, total, unknown-via]
   - type: enum
     name: counter
@@ -68,11 +68,11 @@ definitions:
               dedup-opened, dedup-suppressed, dedup-answered, dedup-expired, dedup-full,
               responder-overflow, sa-fetched, sa-fetch-failed, sa-masked,
               wrong-class, cm-path-refused, cm-lap-dropped,
-              cm-banned, cm-over-max, cm-table-full, cm-stranger,
+              cm-banned, cm-over-max, cm-no-memory, cm-stranger,
               conn-opened, conn-closed, conn-ended, conn-untracked,
               cm-unknown-source, sa-node-queries, sa-forged,
               mad-limited, mad-over-total, mad-limit-audited,
-              conn-displaced, conn-adopted, reject-withheld, qp-refused,
+              {name: conn-adopted, value: 43}, reject-withheld, qp-refused,
               cm-unknown-via, cm-out-refused, cm-out-unseen, devx-refused]
   - {type: enum, name: sa-type, entries: [unknown, ib, opa, none]}
   - type: enum
@@ -123,14 +123,14 @@ definitions:
     entries: [cm, verbs, unknown, devx, dc]
   - type: enum
     name: closer
-    doc: Who or what ended a connection.
+    doc: Who or what ended a connection. "room" is a request for which max-connections left none.
     entries: [local, peer, administrator, restart, timeout, device, room]
   - type: enum
     name: blindness
     doc: |
-      Why connections are not followed: the parameter send_tap is off, ftrace
-      refused a tap, or ib_cm did something that the taps did not see.
-    entries: [none, switched-off, no-tap, missed]
+      Why connections are not followed: ftrace refused a probe, or ib_cm did
+      something that the probes did not see.
+    entries: [none, {name: no-tap, value: 2}, missed]
   - type: enum
     name: selftest-state
     doc: How far one end of a selftest's connection has come.
@@ -158,26 +158,25 @@ attribute-sets:
       - {name: entries, type: u32}
       - {name: consumer-listens, type: u32}
       - {name: closed, type: flag, doc: Requests are dropped until the first commit.}
-      - {name: send-tap, type: flag, doc: Outgoing MADs are seen.}
+      - {name: send-tap, type: unused}
       - {name: confirm-ms, type: u32, doc: Time left before a rollback; absent if none is due.}
       - {name: dedup-entries, type: u32}
-      - {name: cm-gate, type: flag, doc: MADs are checked again as they enter ib_cm.}
+      - {name: cm-gate, type: unused}
       - {name: sections, type: u32, doc: A bit for each section of the configuration in use.}
       - {name: tracking, type: flag, doc: Connections are followed and guarded.}
       - {name: established, type: u32}
       - {name: half-open, type: u32}
       - {name: closing, type: u32}
       - {name: ending, type: u32, doc: Connections whose ends are still being told.}
-      - {name: table-size, type: u32, doc: How many connections the table takes.}
+      - {name: table-size, type: unused}
       - {name: forgotten, type: u64, doc: Records that were pushed out of the history.}
       - {name: bans, type: u32}
       - {name: ban-serial, type: u32, doc: Grows with every change to the bans.}
       - {name: groups, type: u32}
       - {name: members, type: u32}
       - {name: table-bytes, type: u64, doc: The memory that the table of connections has.}
-      - {name: table-bytes-max, type: u64, doc: The memory at which it is full.}
-      - {name: table-fill, type: u32,
-         doc: "The percentage of the table that is used, without the requests that give way."}
+      - {name: table-bytes-max, type: unused}
+      - {name: table-fill, type: unused}
       - {name: blindness, type: u8, enum: blindness}
       - {name: unhooked, type: u32, doc: Devices that could not be hooked.}
       - {name: unsurveyed, type: flag, doc: Some device's older queue pairs could not be looked for yet.}
@@ -499,6 +498,8 @@ attribute-sets:
       - {name: peer-guid, type: u64, doc: "As ib_cm has it. Absent, like data, if the request was not seen."}
       - {name: data, type: binary, checks: {exact-len: 92}}
       - {name: via, type: u16}
+      - {name: alias-key, type: binary, checks: {exact-len: 16},
+         doc: "The key of the GUIDs that are made up where two hosts give one. Only from a paused module that has used it."}
   - name: selection
     attributes:
       - {name: from, type: binary, checks: {exact-len: 33}, doc: "A member with the peer, or another end."}
@@ -609,9 +610,9 @@ operations:
       do:
         reply:
           attributes: [version, generation, epoch, listens, entries, consumer-listens, closed,
-                       send-tap, confirm-ms, dedup-entries, cm-gate, sections, tracking,
-                       established, half-open, closing, ending, table-size, forgotten, bans,
-                       ban-serial, groups, members, table-bytes, table-bytes-max, table-fill,
+                       confirm-ms, dedup-entries, sections, tracking,
+                       established, half-open, closing, ending, forgotten, bans,
+                       ban-serial, groups, members, table-bytes,
                        blindness, unhooked, unsurveyed, evict-due, outcome, paused, devx, devx-refused]
     - name: port-get
       doc: List the hooked ports with their counters.

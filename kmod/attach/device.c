@@ -2,13 +2,12 @@
 /* The ib_client: state for each device and port, and how long it lives. */
 #include "attach/device.h"
 #include "attach/hook.h"
-#include "attach/ledger.h"
+#include "attach/scan.h"
+#include "attach/tally.h"
 #include "base/later.h"
 #include "cm/reject.h"
 #include "cm/trial.h"
-#include "conn/bypass.h"
-#include "conn/hold.h"
-#include "conn/survey.h"
+#include "conn/table.h"
 #include "host/nodes.h"
 #include "mgmt/dedup.h"
 #include "mgmt/sa_cache.h"
@@ -19,6 +18,8 @@
 #include "port/names.h"
 #include "port/sender.h"
 #include "port/traffic.h"
+#include "qp/access.h"
+#include "qp/bypass.h"
 
 /* Every part that keeps state for each port, or must know when one comes or goes. */
 static struct ibcm_port_part *const port_parts[] = {
@@ -32,7 +33,7 @@ static struct ibcm_port_part *const port_parts[] = {
 	&ibcm_client_part,
 	&ibcm_sa_cache_part,
 	&ibcm_trial_part,
-	&ibcm_audit_part,
+	&ibcm_tally_part,
 };
 
 static size_t port_size = sizeof(struct ibcm_port);
@@ -91,7 +92,8 @@ static void device_free(struct ibcm_device *device)
 	unsigned int part = ARRAY_SIZE(port_parts), i;
 	struct ibcm_port *port;
 
-	ibcm_hold_forget(device, false);
+	ibcm_qp_erase_all(device, false);
+	xa_destroy(&device->qps);
 	ibcm_bypass_remove_all(device);
 	while (part--)
 		ibcm_for_each_port(device, port, i)
@@ -186,6 +188,7 @@ static int attach(struct ib_device *ibdev)
 	device->port_count = count;
 	device->guid_id = ibcm_device_guid_id(be64_to_cpu(ibdev->node_guid));
 	take_name(device);
+	xa_init(&device->qps);
 	xa_init(&device->bypasses);
 	refcount_set(&device->refs, 1);
 	init_completion(&device->released);
@@ -209,7 +212,7 @@ static int attach(struct ib_device *ibdev)
 	ib_register_event_handler(&device->events);
 	ibcm_for_each_port(device, port, num)
 		port_refresh(port);
-	ibcm_survey_start();
+	ibcm_scan_start();
 	return 0;
 }
 

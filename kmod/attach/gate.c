@@ -17,14 +17,11 @@
  */
 #include <linux/module.h>
 
-#include "attach/ftrace.h"
 #include "attach/gate.h"
-#include "attach/sight.h"
+#include "base/mode.h"
 #include "host/bans.h"
 #include "mad/address.h"
 #include "policy/listens.h"
-
-static bool gate_on;
 
 static bool is_ruled(void)
 {
@@ -45,11 +42,8 @@ static bool is_attached(struct ib_device *ibdev)
 	return device;
 }
 
-static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			  struct ftrace_regs *fregs)
+void ibcm_gate(const struct ib_mad_agent *agent, struct ib_mad_recv_wc *wc)
 {
-	struct ib_mad_agent *agent = (void *)ibcm_ftrace_argument(fregs, 0);
-	struct ib_mad_recv_wc *wc = (void *)ibcm_ftrace_argument(fregs, 2);
 	struct ib_mad_hdr *mad = &wc->recv_buf.mad->mad_hdr;
 	struct ibcm_port *port;
 
@@ -70,42 +64,15 @@ static void on_cm_receive(unsigned long ip, unsigned long parent_ip, struct ftra
 	}
 }
 
-static struct ibcm_ftrace gate = { "cm_recv_handler", { .func = on_cm_receive } };
-
-/* Whatever has silenced the taps may have silenced the gate. */
-bool ibcm_gate_is_on(void)
-{
-	return gate_on && ibcm_blindness() != IBCM_BLINDNESS_MISSED;
-}
-
 /*
- * Without the gate, the hook stops every response that ib_cm could take for one
- * of the three messages that we judge, while there is a rule for it to get round.
- * Real ones with these attribute IDs are lost too. In the SA class, those are two
- * tables that only diagnostics ask for.
+ * Whatever has blinded the module may have silenced the gate. Then the hook stops
+ * every response that ib_cm could take for one of the three messages that we judge,
+ * while there is a rule for it to get round. Real ones with these attribute IDs are lost too.
+ * In the SA class, those are two tables that only diagnostics ask for.
  */
 bool ibcm_gate_would_miss(const struct ib_mad_hdr *mad)
 {
-	return !ibcm_gate_is_on() && ib_response_mad(mad) && ibcm_mad_rmpp(mad) &&
+	return ibcm_is_blind() && ib_response_mad(mad) && ibcm_mad_rmpp(mad) &&
 	       (ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REQ) ||
 		ibcm_cm_is(mad, IBCM_CM_LAP)) && is_ruled();
-}
-
-int ibcm_gate_init(void)
-{
-	int err = ibcm_ftrace_start(&gate);
-
-	if (err == -ENOMEM)
-		return err;
-	gate_on = !err;
-	if (err)
-		pr_notice("under any rule, RMPP responses with attribute 0x10, 0x17 or 0x19 will be dropped: ftrace refused: %d\n",
-			  err);
-	return 0;
-}
-
-void ibcm_gate_exit(void)
-{
-	if (gate_on)
-		ibcm_ftrace_stop(&gate);
 }

@@ -8,9 +8,9 @@
  * 1. If the driver has no process_mad we must put NULL back. A sender of a
  *    directed-route SMP tests the pointer and then loads it again to call it,
  *    so NULL must not arrive in between. Every such sender comes through
- *    ib_post_send_mad() and does not sleep from there to the call. So fence.c
+ *    ib_post_send_mad() and does not sleep from there to the call. So smp_filter.c
  *    first starts to turn new ones away, and a Tasks RCU grace period sees the
- *    earlier ones out. If there is no fence to be had, the hook stays as in step 2.
+ *    earlier ones out. If there is no SMP filter to be had, the hook stays as in step 2.
  * 2. Put the old pointers back, with cmpxchg(). If another module has chained
  *    itself in front of us, it will go on calling us: the hook stays, passing
  *    everything on, and unloading waits until that module has left.
@@ -30,12 +30,11 @@
 #include <linux/srcu.h>
 
 #include "attach/devx.h"
-#include "attach/fence.h"
 #include "attach/hook.h"
 #include "attach/receive.h"
-#include "conn/bypass.h"
-#include "conn/hold.h"
-#include "conn/verbs.h"
+#include "attach/smp_filter.h"
+#include "qp/bypass.h"
+#include "qp/modify.h"
 
 typedef int (*process_mad_fn)(struct ib_device *ibdev, int flags, ibcm_port_t port_num,
 			      const struct ib_wc *wc, const struct ib_grh *grh,
@@ -58,6 +57,7 @@ struct hook {
 	bool has_mad, has_modify, has_destroy, has_alloc, has_dealloc;	/* we are in that chain */
 	bool removed;				/* the device is, and we are not being unloaded */
 	bool leaving;
+	struct srcu_struct srcu;		/* each device has its own, so one driver that hangs holds up no other */
 	struct list_head batch;			/* while it is being removed */
 	bool restored;
 };
@@ -65,7 +65,6 @@ struct hook {
 /* Guards changes to the table and to each hook. Taken in process context, with no other lock. */
 static DEFINE_MUTEX(hooks_lock);
 static DEFINE_HASHTABLE(hooks, 6);
-DEFINE_STATIC_SRCU(hook_srcu);
 
 static struct hook *hook_find(const struct ib_device *ibdev)
 {
@@ -78,131 +77,132 @@ static struct hook *hook_find(const struct ib_device *ibdev)
 	return NULL;
 }
 
+/* Find the hook of @ibdev, and enter its SRCU section. NULL only if the device has been unregistered. */
+static __always_inline struct hook *hook_enter(const struct ib_device *ibdev, int *idx)
+{
+	struct hook *hook;
+
+	rcu_read_lock();
+	hook = hook_find(ibdev);
+	if (hook)
+		*idx = srcu_read_lock(&hook->srcu);
+	rcu_read_unlock();
+	return hook;
+}
+
+static struct ibcm_device *device_of_hook(struct hook *hook)
+{
+	return srcu_dereference(hook->device, &hook->srcu);
+}
+
+/* The verbs are judged while the device is attached, and while it is being removed; but not during an unload. */
+static bool hook_judges(const struct hook *hook, const struct ibcm_device *device)
+{
+	smp_rmb();	/* pairs with hooks_release() */
+	return device || READ_ONCE(hook->removed);
+}
+
 static int hook_process_mad(struct ib_device *ibdev, int flags, ibcm_port_t port_num,
 			    const struct ib_wc *wc, const struct ib_grh *grh,
 			    const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
 			    u16 *out_pkey_index)
 {
-	int idx = srcu_read_lock(&hook_srcu);
+	const int consumed = IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 	bool wire = wc && grh;	/* otherwise a counter read, or a local SMP */
-	process_mad_fn next = NULL;
+	int idx, result = IB_MAD_RESULT_FAILURE;
+	struct hook *hook = hook_enter(ibdev, &idx);
 	struct ibcm_rx rx = {};
-	struct hook *hook;
-	int result;
 
-	rcu_read_lock();
-	hook = hook_find(ibdev);
-	if (hook) {
-		next = hook->next;
-		if (wire)
-			rx.port = ibcm_device_port(srcu_dereference(hook->device, &hook_srcu),
-						   port_num);
-	}
-	rcu_read_unlock();
-
+	if (!hook)
+		return result;
+	if (wire)
+		rx.port = ibcm_device_port(device_of_hook(hook), port_num);
 	if (rx.port && !ibcm_receive(&rx, wc, grh, in)) {
-		result = IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
+		result = consumed;
 		goto out;
 	}
 
-	if (next) {
-		result = next(ibdev, flags, port_num, wc, grh, in, out, out_size, out_pkey_index);
+	if (hook->next) {
+		result = hook->next(ibdev, flags, port_num, wc, grh, in, out, out_size, out_pkey_index);
 	} else if (wire) {
-		/* What the core assumes when there is no handler. */
+		/* This is what the core assumes when there is no handler. */
 		*out_pkey_index = wc->pkey_index;
 		result = IB_MAD_RESULT_SUCCESS;
-	} else {
-		result = IB_MAD_RESULT_FAILURE;
 	}
-
-	if ((result & IB_MAD_RESULT_SUCCESS) &&
-	    (result & (IB_MAD_RESULT_REPLY | IB_MAD_RESULT_CONSUMED)))
+	if ((result & IB_MAD_RESULT_SUCCESS) && (result & (IB_MAD_RESULT_REPLY | IB_MAD_RESULT_CONSUMED)))
 		goto out;
 	if (rx.port && !ibcm_receive_unanswered(&rx))
-		result = IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
+		result = consumed;
 out:
-	srcu_read_unlock(&hook_srcu, idx);
+	srcu_read_unlock(&hook->srcu, idx);
 	return result;
-}
-
-/* What a wrapper needs of its hook. */
-struct wrapped {
-	struct verbs driver;		/* all NULL only if the device has been unregistered */
-	struct ibcm_device *device;
-	bool judged;			/* there is a device, or it is being removed */
-};
-
-/* Inside the SRCU section. */
-static struct wrapped wrapped_of(const struct ib_device *ibdev)
-{
-	struct wrapped wrapped = {};
-	struct hook *hook;
-
-	rcu_read_lock();
-	hook = hook_find(ibdev);
-	if (hook) {
-		wrapped.driver = hook->verbs;
-		wrapped.device = srcu_dereference(hook->device, &hook_srcu);
-		smp_rmb();	/* pairs with hooks_release() */
-		wrapped.judged = wrapped.device || READ_ONCE(hook->removed);
-	}
-	rcu_read_unlock();
-	return wrapped;
 }
 
 static int hook_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
-	int idx = srcu_read_lock(&hook_srcu), err = -ENODEV;
-	struct wrapped w = wrapped_of(qp->device);
+	int idx, err;
+	struct hook *hook = hook_enter(qp->device, &idx);
+	struct ibcm_device *device;
 
-	if (w.judged)
-		err = ibcm_verbs_modify(w.device, w.driver.modify_qp, qp, attr, mask, udata);
-	else if (w.driver.modify_qp)
-		err = w.driver.modify_qp(qp, attr, mask, udata);
-	srcu_read_unlock(&hook_srcu, idx);
+	if (!hook)
+		return -ENODEV;
+	device = device_of_hook(hook);
+	if (hook_judges(hook, device))
+		err = ibcm_qp_modify(device, hook->verbs.modify_qp, qp, attr, mask, udata);
+	else
+		err = hook->verbs.modify_qp(qp, attr, mask, udata);
+	srcu_read_unlock(&hook->srcu, idx);
 	return err;
 }
 
 static int hook_destroy_qp(struct ib_qp *qp, struct ib_udata *udata)
 {
-	int idx = srcu_read_lock(&hook_srcu), err = -ENODEV;
-	struct wrapped w = wrapped_of(qp->device);
+	int idx, err;
+	struct hook *hook = hook_enter(qp->device, &idx);
+	struct ibcm_device *device;
 
-	if (w.device)
-		err = ibcm_verbs_destroy(w.device, w.driver.destroy_qp, qp, udata);
-	else if (w.driver.destroy_qp)
-		err = w.driver.destroy_qp(qp, udata);
-	srcu_read_unlock(&hook_srcu, idx);
+	if (!hook)
+		return -ENODEV;
+	device = device_of_hook(hook);
+	if (device)
+		err = ibcm_qp_destroy(device, hook->verbs.destroy_qp, qp, udata);
+	else
+		err = hook->verbs.destroy_qp(qp, udata);
+	srcu_read_unlock(&hook->srcu, idx);
 	return err;
 }
 
 /* The program cannot use a context before this returns. libmlx5 answers a refusal by asking again without DEVX. */
 static int hook_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 {
-	int idx = srcu_read_lock(&hook_srcu), err = -ENODEV;
-	struct wrapped w = wrapped_of(context->device);
 	bool probed = ibcm_devx_probe_is_set(), devx;
+	int idx, err;
+	struct hook *hook = hook_enter(context->device, &idx);
+	struct ibcm_device *device;
 
-	if (w.driver.alloc_ucontext)
-		err = ibcm_devx_watch(w.driver.alloc_ucontext, context, udata, &devx);
-	if (!err && w.judged) {
-		err = ibcm_bypass_add_context(w.device, context, devx, !probed);
+	if (!hook)
+		return -ENODEV;
+	device = device_of_hook(hook);
+	err = ibcm_devx_watch(hook->verbs.alloc_ucontext, context, udata, &devx);
+	if (!err && hook_judges(hook, device)) {
+		err = ibcm_bypass_add_context(device, context, devx, !probed);
 		if (err)
-			w.driver.dealloc_ucontext(context);
+			hook->verbs.dealloc_ucontext(context);
 	}
-	srcu_read_unlock(&hook_srcu, idx);
+	srcu_read_unlock(&hook->srcu, idx);
 	return err;
 }
 
 static void hook_dealloc_ucontext(struct ib_ucontext *context)
 {
-	int idx = srcu_read_lock(&hook_srcu);
-	struct wrapped w = wrapped_of(context->device);
+	int idx;
+	struct hook *hook = hook_enter(context->device, &idx);
 
-	if (w.driver.dealloc_ucontext)
-		w.driver.dealloc_ucontext(context);
-	ibcm_bypass_remove(w.device, context);
-	srcu_read_unlock(&hook_srcu, idx);
+	if (!hook)
+		return;
+	hook->verbs.dealloc_ucontext(context);
+	ibcm_bypass_remove(device_of_hook(hook), context);
+	srcu_read_unlock(&hook->srcu, idx);
 }
 
 bool ibcm_hook_is_first(const struct ib_device *ibdev)
@@ -253,11 +253,11 @@ static void hook_chain(struct hook *hook)
 }
 
 /* Step 2. True if we have left all chains. */
-static bool hook_unchain(struct hook *hook, bool fenced)
+static bool hook_unchain(struct hook *hook, bool filtered)
 {
 	struct ib_device *ibdev = hook->ibdev;
 
-	if (hook->has_mad && (hook->next || fenced))
+	if (hook->has_mad && (hook->next || filtered))
 		hook->has_mad = !chain_out(&ibdev->ops.process_mad, hook->next, hook_process_mad);
 	if (hook->removed)
 		return false;
@@ -273,76 +273,79 @@ static bool hook_unchain(struct hook *hook, bool fenced)
 	return !hook->has_mad && !hook->has_modify && !hook->has_destroy && !hook->has_alloc && !hook->has_dealloc;
 }
 
+static struct hook *hook_create(struct ib_device *ibdev)
+{
+	struct hook *hook = kvzalloc(sizeof(*hook), GFP_KERNEL);
+
+	if (!hook || init_srcu_struct(&hook->srcu)) {
+		kvfree(hook);
+		return NULL;
+	}
+	hook->ibdev = ibdev;
+	get_device(&ibdev->dev);
+	hash_add_rcu(hooks, &hook->node, (unsigned long)ibdev);
+	return hook;
+}
+
 int ibcm_hook_attach(struct ibcm_device *device)
 {
-	struct ib_device *ibdev = device->ibdev;
 	struct hook *hook;
 
 	mutex_lock(&hooks_lock);
 	/* After a namespace move, the device comes back with its hook. */
-	hook = hook_find(ibdev);
-	if (!hook) {
-		hook = kzalloc(sizeof(*hook), GFP_KERNEL);
-		if (!hook)
-			goto out;
-		hook->ibdev = ibdev;
-		get_device(&ibdev->dev);
-		hash_add_rcu(hooks, &hook->node, (unsigned long)ibdev);
+	hook = hook_find(device->ibdev) ?: hook_create(device->ibdev);
+	if (hook) {
+		rcu_assign_pointer(hook->device, device);
+		hook_chain(hook);
 	}
-	rcu_assign_pointer(hook->device, device);
-	hook_chain(hook);
-out:
 	mutex_unlock(&hooks_lock);
 	return hook ? 0 : -ENOMEM;
 }
 
-/* Steps 1 to 3. A hook is not restored if another module is in front, or without a fence that it needs. */
+/* Steps 1 to 3. A hook is not restored if another module is in front, or without an SMP filter that it needs. */
 static void hooks_restore(struct list_head *batch)
 {
-	bool needs_fence = false, fenced;
+	bool needs_filter = false, filtered;
 	struct hook *hook;
 
 	list_for_each_entry(hook, batch, batch) {
-		struct ibcm_device *device = rcu_dereference_protected(hook->device, lockdep_is_held(&hooks_lock));
-
-		if (device)
-			ibcm_hold_unwatch(device);
 		WRITE_ONCE(hook->leaving, !hook->next && ibcm_hook_is_first(hook->ibdev));
-		needs_fence |= hook->leaving;
+		needs_filter |= hook->leaving;
 	}
-	fenced = needs_fence && ibcm_fence_raise(hook_is_leaving);
-	if (fenced)
+	filtered = needs_filter && ibcm_smp_filter_start(hook_is_leaving);
+	if (filtered)
 		synchronize_rcu_tasks();
 	list_for_each_entry(hook, batch, batch) {
-		hook->restored = hook_unchain(hook, hook->leaving && fenced);
+		hook->restored = hook_unchain(hook, hook->leaving && filtered);
 		if (hook->has_mad)
 			WRITE_ONCE(hook->leaving, false);
 	}
 	synchronize_rcu_tasks();
-	if (fenced)
-		ibcm_fence_lower();
+	if (filtered)
+		ibcm_smp_filter_stop();
 }
 
-/* Step 4, and a plain grace period for the tap and for those who walk the table. */
+/* Step 4, after a plain grace period for the probes and for those who walk the table. */
 static void hooks_release(struct list_head *batch)
 {
 	struct hook *hook, *tmp;
 
 	smp_wmb();	/* whoever finds no device must find that it is removed */
-	list_for_each_entry(hook, batch, batch)
-		RCU_INIT_POINTER(hook->device, NULL);
-	synchronize_srcu(&hook_srcu);
 	list_for_each_entry(hook, batch, batch) {
+		RCU_INIT_POINTER(hook->device, NULL);
 		/* An unregistered device has no MAD layer left to call anyone. */
 		hook->restored |= !hook->removed && !device_is_registered(&hook->ibdev->dev);
 		if (hook->restored)
 			hash_del_rcu(&hook->node);
 	}
 	synchronize_rcu();
+
 	list_for_each_entry_safe(hook, tmp, batch, batch) {
+		synchronize_srcu_expedited(&hook->srcu);
 		if (hook->restored) {
+			cleanup_srcu_struct(&hook->srcu);
 			put_device(&hook->ibdev->dev);
-			kfree(hook);
+			kvfree(hook);
 		}
 	}
 }

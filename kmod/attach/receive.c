@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sorts each received MAD to the part of the module that it concerns. */
 #include "attach/gate.h"
-#include "attach/ledger.h"
 #include "attach/receive.h"
-#include "base/pause.h"
+#include "attach/tally.h"
+#include "base/mode.h"
 #include "base/srcu.h"
 #include "cm/admit.h"
 #include "cm/lap.h"
 #include "cm/trial.h"
 #include "conn/guard.h"
-#include "conn/notice.h"
 #include "host/source.h"
 #include "mgmt/dedup.h"
 #include "mgmt/flood.h"
@@ -35,7 +34,7 @@ static bool receive_cm(struct ibcm_rx *rx)
 		return false;
 	if (rx->cm.attr == IBCM_CM_LAP)
 		return ibcm_lap_admit(rx);
-	if (!ibcm_notice_is_ours(rx->mad))
+	if (ibcm_cm_may_refuse(rx->mad))
 		ibcm_traffic_refusal(rx->port, &rx->source.peer, rx->mad, IBCM_BY_PEER);
 	return true;
 }
@@ -48,8 +47,8 @@ static bool judge_cm(struct ibcm_rx *rx)
 	rx->trial = ibcm_trial_rules(rx);
 	pass = (rx->trial || ibcm_flood_admit(rx)) && receive_cm(rx);
 	srcu_read_unlock(&ibcm_rules_srcu, idx);
-	if (pass)
-		ibcm_audit_received(rx->port, rx->mad);
+	if (pass && rx->cm.delivered && ibcm_is_tallied(rx->mad))
+		atomic_long_inc(&ibcm_tally_of(rx->port, IBCM_RECEIVED)->passed);
 	return pass;
 }
 
@@ -69,7 +68,8 @@ static void parse_mad(struct ibcm_rx *rx, const struct ib_wc *wc, const struct i
 	ibcm_addresses_from_wc(&from, &rx->to, ibdev, rx->port->num, wc, grh);
 	from.via = ibcm_via_of_packet(rx->port, wc);
 	ibcm_source_init(&rx->source, rx->port, &from, rx->cm.guid_offset ? &rx->cm.guid : NULL);
-	rx->address_key = ibcm_address_key(from.gid, from.lid);
+	if (rx->cm.is_request || rx->mad->mgmt_class != IB_MGMT_CLASS_CM)
+		rx->address_key = ibcm_address_key(from.gid, from.lid);
 }
 
 bool ibcm_receive(struct ibcm_rx *rx, const struct ib_wc *wc, const struct ib_grh *grh,

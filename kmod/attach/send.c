@@ -3,12 +3,10 @@
 #include <linux/module.h>
 
 #include "attach/hook.h"
-#include "attach/ledger.h"
 #include "attach/send.h"
-#include "attach/sight.h"
+#include "attach/tally.h"
 #include "cm/outgoing.h"
 #include "conn/follow.h"
-#include "conn/notice.h"
 #include "mad/address.h"
 #include "mgmt/dedup.h"
 #include "mgmt/server.h"
@@ -61,52 +59,92 @@ static struct ibcm_port *port_of_send(const struct ib_mad_send_buf *buf)
 	return ibcm_hook_port(buf->mad_agent->device, buf->mad_agent->port_num);
 }
 
+/* This asks the driver, so it is called only for the few MADs whose destination is needed. */
+static struct ibcm_peer destination_of(const struct ibcm_port *port, const struct ib_mad_send_buf *buf)
+{
+	struct ibcm_peer peer;
+
+	ibcm_peer_from_ah(&peer, buf->ah);
+	peer.via = ibcm_via_of_address(port, buf->ah ? buf->ah->sgid_attr : NULL);
+	return peer;
+}
+
+static noinline void capture_sent(struct ibcm_port *port, struct ib_mad_send_buf *buf)
+{
+	struct ibcm_peer peer = destination_of(port, buf);
+
+	if (buf->seg_count)
+		capture_rmpp(port, &peer, buf);
+	else
+		ibcm_event_mad(port, &peer, true, buf->mad, IBCM_MAD_LEN);
+}
+
+static noinline void posted_answer(struct ibcm_port *port, struct ib_mad_send_buf *buf)
+{
+	struct ibcm_peer peer = destination_of(port, buf);
+
+	ibcm_server_answered(port, &peer, buf->mad);
+	if (ibcm_dedup_entries())
+		ibcm_dedup_posted(port, &peer, buf);
+}
+
+/* Count and report a refusal. Our own request is remembered only so that the report of its refusal has the service. */
+static void note_refusals(struct ibcm_port *port, const struct ib_mad_send_buf *buf)
+{
+	const struct ib_mad_hdr *mad = buf->mad;
+	struct ibcm_peer peer;
+
+	if (ibcm_cm_is_request(mad) && ibcm_event_wants(IBCM_EVENT_REFUSAL)) {
+		peer = destination_of(port, buf);
+		ibcm_traffic_sent_request(port, &peer, mad);
+	} else if (ibcm_cm_may_refuse(mad)) {
+		peer = destination_of(port, buf);
+		ibcm_traffic_refusal(port, &peer, mad, buf->mad_agent == ibcm_sender(port) ? IBCM_BY_US : IBCM_BY_STACK);
+	}
+}
+
+static void posted_cm(struct ibcm_port *port, struct ib_mad_send_buf *buf)
+{
+	bool from_ib_cm = is_from_ib_cm(buf);
+
+	/* The listens hold on a device that is not hooked yet, but not once an unload has let go of the port. */
+	if (ibcm_cm_is_request(buf->mad)) {
+		if (port || module_is_live(THIS_MODULE))
+			ibcm_outgoing(port, buf, from_ib_cm);
+	} else if (from_ib_cm && port) {
+		ibcm_follow_sent(buf->mad);
+	}
+	if (!port)
+		return;
+	if (from_ib_cm && ibcm_is_tallied(buf->mad))
+		atomic_long_inc(&ibcm_tally_of(port, IBCM_SENT)->passed);
+	note_refusals(port, buf);
+}
+
 void ibcm_send_posted(struct ib_mad_send_buf *buf)
 {
 	struct ibcm_port *port = port_of_send(buf);
 	const struct ib_mad_hdr *mad = buf->mad;
-	bool cm = mad->mgmt_class == IB_MGMT_CLASS_CM && !buf->seg_count;
-	bool answer = ibcm_mad_classify(mad) == IBCM_MAD_RESPONSE &&
-		      (ibcm_dedup_entries() || (port && ibcm_server_exists(port)));
-	bool capture = ibcm_event_wants(IBCM_EVENT_MAD);
-	bool watched = ibcm_sight_wanted(), followed = watched && is_from_ib_cm(buf);
-	struct ibcm_peer peer;
 
-	/* The listens hold also while send_tap is off, but not once an unload has let go of the port. */
-	if (cm && ibcm_cm_is_request(mad)) {
-		if (port || module_is_live(THIS_MODULE))
-			ibcm_outgoing(port, buf, followed);
-	} else if (followed) {
-		ibcm_follow_sent(buf->mad_agent->device, buf->mad);
-	}
-	if (followed)
-		ibcm_audit_posted(port, mad);
-	if (!port || !watched || (!cm && !answer && !capture))
+	if (mad->mgmt_class == IB_MGMT_CLASS_CM && !buf->seg_count)
+		posted_cm(port, buf);
+	if (!port)
 		return;
-
-	ibcm_peer_from_ah(&peer, buf->ah);
-	peer.via = ibcm_via_of_address(port, buf->ah ? buf->ah->sgid_attr : NULL);
-	if (capture && buf->seg_count)
-		capture_rmpp(port, &peer, buf);
-	else if (capture)
-		ibcm_event_mad(port, &peer, true, mad, IBCM_MAD_LEN);
-
-	if (answer) {
-		ibcm_server_answered(port, &peer, mad);
-		if (ibcm_dedup_entries())
-			ibcm_dedup_posted(port, &peer, buf);
-	} else if (cm && ibcm_cm_is_request(mad)) {
-		ibcm_traffic_sent_request(port, &peer, mad);
-	} else if (cm && !ibcm_notice_is_ours(mad)) {
-		ibcm_traffic_refusal(port, &peer, mad, buf->mad_agent == ibcm_sender(port) ?
-				     IBCM_BY_US : IBCM_BY_STACK);
-	}
+	if (ibcm_event_wants(IBCM_EVENT_MAD))
+		capture_sent(port, buf);
+	if (ibcm_mad_classify(mad) == IBCM_MAD_RESPONSE && (ibcm_dedup_entries() || ibcm_server_exists(port)))
+		posted_answer(port, buf);
 }
 
 void ibcm_send_freed(const struct ib_mad_send_buf *buf)
 {
-	if (is_from_ib_cm(buf))
-		ibcm_audit_freed(port_of_send(buf), buf->mad);
-	else if (buf->seg_count && ibcm_sight_wanted())
+	struct ibcm_port *port;
+
+	if (buf->seg_count) {
 		ibcm_dedup_finish(buf);
+	} else if (is_from_ib_cm(buf) && ibcm_is_tallied(buf->mad)) {
+		port = port_of_send(buf);
+		if (port)
+			atomic_long_inc(&ibcm_tally_of(port, IBCM_SENT)->freed);
+	}
 }

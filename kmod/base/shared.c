@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/pid_namespace.h>
 #include <linux/random.h>
 
 #include "base/srcu.h"
@@ -19,14 +18,4 @@ int ibcm_shared_init(void)
 void ibcm_shared_exit(void)
 {
 	destroy_workqueue(ibcm_wq);
-}
-
-void ibcm_process_name(char *name, u32 pid)
-{
-	const struct task_struct *task;
-
-	rcu_read_lock();
-	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
-	strscpy(name, task ? task->comm : "", TASK_COMM_LEN);
-	rcu_read_unlock();
 }

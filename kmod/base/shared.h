@@ -15,7 +15,4 @@ extern siphash_key_t ibcm_secret;
 int ibcm_shared_init(void);
 void ibcm_shared_exit(void);
 
-/* Write the name of a process into 16 bytes. It is empty if there is no such process. */
-void ibcm_process_name(char *name, u32 pid);
-
 #endif

@@ -26,7 +26,7 @@ static enum ibcm_counter counter_of(const struct ibcm_ruling *ruling)
 		[IBCM_CAUSE_CLOSED] = IBCM_COUNTER_CM_CLOSED,
 		[IBCM_CAUSE_BANNED] = IBCM_COUNTER_CM_BANNED,
 		[IBCM_CAUSE_MAX_CONNECTIONS] = IBCM_COUNTER_CM_OVER_MAX,
-		[IBCM_CAUSE_TABLE_FULL] = IBCM_COUNTER_CM_TABLE_FULL,
+		[IBCM_CAUSE_NO_MEMORY] = IBCM_COUNTER_CM_NO_MEMORY,
 		[IBCM_CAUSE_UNKNOWN_SOURCE] = IBCM_COUNTER_CM_UNKNOWN_SOURCE,
 		[IBCM_CAUSE_UNKNOWN_VIA] = IBCM_COUNTER_CM_UNKNOWN_VIA,
 	};
@@ -154,7 +154,7 @@ static void judge_request(const struct ibcm_rx *rx, struct ibcm_route *route, st
 	route->target = verdict->real.target;
 }
 
-/* The rules admit the request. A REQ still needs a place among the connections. */
+/* The rules admit the request. A REQ still needs its record. */
 static void enter(const struct ibcm_rx *rx, const struct ibcm_route *route, struct ibcm_verdict *verdict)
 {
 	struct ibcm_ruling *ruling = &verdict->real;

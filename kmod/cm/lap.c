@@ -4,67 +4,67 @@
  * admitted for the connection's service, which only the table of connections knows.
  */
 #include "cm/lap.h"
-#include "conn/own.h"
+#include "conn/view.h"
 #include "host/bans.h"
 #include "host/source.h"
 #include "policy/judge.h"
 
-/* As ibcm_conn_copy(), for the connection that @rx names. False if it is not known. */
-static bool lap_recall(const struct ibcm_rx *rx, struct ibcm_conn_view *view)
+/* Copy the connection that @rx names. False if it is not known. */
+static bool lap_recall(const struct ibcm_rx *rx, struct ibcm_view *view)
 {
-	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
 	bool known;
 
-	conn = ibcm_conn_lock_id(&locked, ibcm_port_shard(rx->port), rx->cm.receiver_id);
-	known = conn && ibcm_conn_tracking() && ibcm_conn_copy(conn, view);
-	ibcm_unlock(locked);
+	spin_lock_irq(&ibcm_records_lock);
+	conn = ibcm_conn_by_id(rx->cm.receiver_id);
+	known = conn && ibcm_view_of_conn(view, conn);
+	spin_unlock_irq(&ibcm_records_lock);
 	return known;
 }
 
-/* False if the connection has gone or changed since lap_recall(), which left it @ends ends. */
-static bool lap_record(const struct ibcm_conn_view *view, unsigned int ends)
+/* False if the connection has gone or changed since lap_recall(), when it had @count endpoints. */
+static bool lap_record(const struct ibcm_view *view, unsigned int count)
 {
-	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
-	bool recorded;
+	bool same;
 
-	locked = ibcm_lock(view->conn.shard);
-	conn = ibcm_conn_by_id(locked.shards, view->conn.own.id);
-	recorded = conn && conn->since == view->conn.since &&
-		   ibcm_conn_route(conn)->end_count == ends && ibcm_conn_reroute(conn, &view->route);
-	ibcm_unlock(locked);
-	return recorded;
+	spin_lock_irq(&ibcm_records_lock);
+	conn = ibcm_conn_by_id(view->conn.own.id);
+	same = conn && conn->since == view->conn.since && conn->route.end_count == count;
+	if (same)
+		ibcm_route_copy_ends(&conn->route, &view->conn.route);
+	spin_unlock_irq(&ibcm_records_lock);
+	return same;
 }
 
 static noinline bool lap_extends(const struct ibcm_config *config, const struct ibcm_rx *rx,
-				 struct ibcm_conn_view *view)
+				 struct ibcm_view *view)
 {
-	struct ibcm_route *route = &view->route;
-	unsigned int ends = route->end_count;
+	struct ibcm_route *route = &view->conn.route;
+	unsigned int count = route->end_count;
 	struct ibcm_source peer;
 	struct ibcm_case c = ibcm_case_of(route, &peer, view->conn.data, config);
 	struct ibcm_verdict verdict;
 
-	ibcm_own_complete(view);
+	ibcm_view_complete(view);
 	if (!ibcm_route_add_paths(route, rx))
 		return false;
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
 	ibcm_judge(&c, &verdict);
 	if (verdict.unknown_at)
 		ibcm_nodes_ask(&rx->source, verdict.unknown_at, verdict.real.end->peer.lid);
-	return ibcm_ruling_admits(&verdict.real) && lap_record(view, ends);
+	return ibcm_ruling_admits(&verdict.real) && lap_record(view, count);
 }
 
 static bool lap_is_admitted(const struct ibcm_config *config, const struct ibcm_rx *rx)
 {
-	struct ibcm_conn_view view;
+	struct ibcm_view view;
 	bool admitted;
 
 	if (!lap_recall(rx, &view))
 		return !ibcm_config_enforces(config) && !ibcm_bans_exist();
 	admitted = lap_extends(config, rx, &view);
-	ibcm_port_put(view.route.port);
+	ibcm_view_put(&view);
 	return admitted;
 }
 

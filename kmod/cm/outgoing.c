@@ -1,85 +1,88 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Has a request of this host's own judged, as it is posted. A tap cannot fail the call. So a refused
- * request leaves with nothing in it, and times out at once: that needs no peer, and no link to ourselves.
+ * Judges a request of this host's own as it is posted. A probe cannot make the call fail. So a refused request
+ * leaves with nothing in it, and times out at once: that needs no peer, and no link to ourselves.
  */
-#include <linux/cred.h>
-
-#include "base/pause.h"
 #include "cm/outgoing.h"
 #include "conn/follow.h"
-#include "conn/own.h"
+#include "policy/local.h"
 
 /*
- * The kernel's clients count as root. Some of them connect in whichever process needs them. Such a
- * request names a queue pair of the kernel's that this very thread has prepared, which no program can do.
+ * The kernel's clients count as root. Some of them connect in whichever process needs them, as an automount does.
+ * Such a request names a queue pair of the kernel's that this very thread has prepared, which no program can do.
  */
-static struct ibcm_owner owner_of_request(const struct ibcm_port *port, u32 qpn)
+static struct ibcm_owner owner_of_request(struct ibcm_port *port, u32 qpn)
 {
-	struct ibcm_owner owner = { .uid = from_kuid_munged(&init_user_ns, current_uid()), .name = "kernel" };
-	bool in_worker = (current->flags & PF_KTHREAD) && !owner.uid;
-	const struct ibcm_pair *pair;
-	struct ibcm_locked locked;
+	struct ibcm_owner owner = ibcm_owner_of_current();
+	const struct ibcm_qp *qp = xa_load(&port->device->qps, qpn);
+	pid_t preparer = qp ? READ_ONCE(qp->preparer) : 0;
+	unsigned long flags;
 
-	locked = ibcm_lock(ibcm_port_shard(port));
-	pair = ibcm_pair_find(port->device, qpn);
-	if (pair && pair->preparer && (in_worker || pair->preparer == current->pid)) {
-		owner = pair->owner;
-	} else if (!in_worker) {
-		owner.pid = current->tgid;
-		strscpy(owner.name, current->group_leader->comm, TASK_COMM_LEN);
+	if (preparer && (!owner.pid || preparer == current->pid)) {
+		spin_lock_irqsave(&ibcm_records_lock, flags);
+		owner = qp->owner;
+		spin_unlock_irqrestore(&ibcm_records_lock, flags);
 	}
-	ibcm_unlock(locked);
 	return owner;
 }
 
-/*
- * In a swap the rules are not all there yet, and a tap cannot sleep to get through a very large table.
- * In both cases it is left to the reply.
- */
-static enum ibcm_own_outcome judge_outgoing(const struct ibcm_route *route, const struct ibcm_owner *owner,
-					    const u8 *data, char *listen)
+/* The guard judges the reply too. So an undecided request may leave, as one does while a swap brings the rules. */
+static enum ibcm_local_outcome judge_outgoing(struct ibcm_conn *conn)
 {
 	if (READ_ONCE(ibcm_paused))
-		return IBCM_OWN_UNDECIDED;
-	if (!ibcm_own_is_ruled(IBCM_SCOPE_OUT))
-		return IBCM_OWN_ADMITTED;
+		return IBCM_LOCAL_UNDECIDED;
+	if (!ibcm_local_has_rules(IBCM_SCOPE_OUT))
+		return IBCM_LOCAL_ADMITTED;
 	/* A ban refuses the reply, so that the program is rejected and does not time out. */
-	return ibcm_own_judge(&(struct ibcm_own_case){
-		route, owner, data, .listen = listen, .scope = IBCM_SCOPE_OUT, .ignores_bans = true
+	return ibcm_local_judge(&(struct ibcm_local_case){
+		.route = &conn->route,
+		.owner = &conn->owner,
+		.data = conn->data,
+		.listen = conn->listen,
+		.scope = IBCM_SCOPE_OUT,
+		.ignores_bans = true,
 	});
 }
 
-static noinline bool may_leave(struct ibcm_port *port, const struct ib_mad_send_buf *buf, bool followed)
+static bool some_request_may_be_refused(void)
 {
-	char listen[IBCM_NAME_MAX + 1] = "";
-	struct ibcm_conn model = {};
-	enum ibcm_own_outcome outcome;
+	return ibcm_listens_in(ibcm_config(), IBCM_SCOPE_OUT, refusing);
+}
+
+static noinline bool may_leave(struct ibcm_port *port, const struct ib_mad_send_buf *buf, bool from_ib_cm)
+{
+	enum ibcm_local_outcome outcome;
 	struct ibcm_cm_message cm;
-	struct ibcm_owner owner;
 	struct ibcm_route route;
+	struct ibcm_conn *conn;
 
 	ibcm_cm_parse(&cm, buf->mad);
 	ibcm_route_from_send(&route, port, buf, &cm);
-	owner = owner_of_request(port, cm.sender.qpn);
-	ibcm_own_data(model.data, &route, ibcm_service_is_ip(cm.service) ? cm.data : NULL, IBCM_CMA_SOURCE, owner.uid);
-	outcome = judge_outgoing(&route, &owner, model.data, listen);
-	if (outcome == IBCM_OWN_REFUSED)
-		return false;
+	conn = ibcm_conn_alloc(&route);
+	if (!conn) {
+		ibcm_count(port, IBCM_COUNTER_CONN_UNTRACKED);
+		return !some_request_may_be_refused();
+	}
+	conn->state = cm.attr == IBCM_CM_REQ ? IBCM_STATE_REQUESTED : IBCM_STATE_LOOKUP;
+	conn->own = cm.sender;
+	conn->xrc = ibcm_req_is_xrc(buf->mad);
+	conn->owner = owner_of_request(port, cm.sender.qpn);
+	conn->data_known = sizeof(conn->data);
+	ibcm_own_data(conn->data, &route, ibcm_service_is_ip(cm.service) ? cm.data : NULL, IBCM_CMA_SOURCE,
+		      conn->owner.uid);
 
-	model.reported = outcome == IBCM_OWN_ADMITTED;
-	/* The answer to a lookup is not judged, so that cannot be left open. */
-	if (!model.reported && cm.attr == IBCM_CM_SIDR_REQ)
-		return !ibcm_listens_in(ibcm_config(), IBCM_SCOPE_OUT, refusing);
-	if ((followed && ibcm_follow_request(&route, listen, buf->mad, &cm, &model)) || !model.reported)
-		return true;
-	ibcm_own_note_request(cm.sender.id);
-	return true;
+	outcome = judge_outgoing(conn);
+	conn->verdict_reported = outcome == IBCM_LOCAL_ADMITTED;
+	if (outcome != IBCM_LOCAL_REFUSED && from_ib_cm && !ibcm_is_blind())
+		ibcm_follow_request(conn);
+	else
+		ibcm_conn_free(conn);
+	return outcome != IBCM_LOCAL_REFUSED;
 }
 
-void ibcm_outgoing(struct ibcm_port *port, struct ib_mad_send_buf *buf, bool followed)
+void ibcm_outgoing(struct ibcm_port *port, struct ib_mad_send_buf *buf, bool from_ib_cm)
 {
-	if (port ? may_leave(port, buf, followed) : !ibcm_listens_in(ibcm_config(), IBCM_SCOPE_OUT, refusing))
+	if (port ? may_leave(port, buf, from_ib_cm) : !some_request_may_be_refused())
 		return;
 	if (port)
 		ibcm_count(port, IBCM_COUNTER_CM_OUT_REFUSED);

@@ -8,8 +8,8 @@ struct ib_mad_send_buf;
 
 /*
  * The calling process is posting the request in @buf, which this may make void. @port is NULL if it is not
- * hooked, and @followed says whether the table is to have it. Under rcu_read_lock(), in any context.
+ * hooked, and only a request @from_ib_cm gets a record. Under rcu_read_lock(), in any context.
  */
-void ibcm_outgoing(struct ibcm_port *port, struct ib_mad_send_buf *buf, bool followed);
+void ibcm_outgoing(struct ibcm_port *port, struct ib_mad_send_buf *buf, bool from_ib_cm);
 
 #endif

@@ -1,379 +1,343 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ib_cm ignores many messages, and works on the others in no fixed order. So no message that
- * arrives changes an entry's state. Only what ib_cm then does can: the events that it gives
- * the application, the messages that it sends, and the destruction of its ID.
+ * The life of a CM connection.
  *
- * Once a REP has passed, an entry goes only when the application has let go: by disconnecting,
- * by answering a disconnect, or by destroying the ID. A queue pair that outlasts it stays in pair.c.
+ * ib_cm ignores many messages, and works on the others in no fixed order. So no message that arrives changes a
+ * record's state. Only what ib_cm then does can: the events that it gives the application, the messages that it
+ * sends, and the destruction of its ID. Each of those is a step in the table below.
+ *
+ * Once there is a REP, a record goes only when the application has let go: by disconnecting, by answering a
+ * disconnect, or by destroying the ID. A queue pair that is still live then stays known by its own record.
  */
-#include <linux/cred.h>
-
-#include "conn/displace.h"
 #include "conn/end.h"
 #include "conn/follow.h"
-#include "conn/history.h"
-#include "conn/join.h"
-#include "conn/own.h"
-#include "conn/peers.h"
+#include "conn/guid.h"
+#include "conn/quota.h"
 #include "conn/select.h"
+#include "host/bans.h"
+#include "host/history.h"
+#include "host/report.h"
+#include "host/source.h"
+#include "policy/listens.h"
 
-/* An honest peer confirms a REP within a round trip. */
-#define OVERDUE_MS 1000
+enum step {
+	STEP_REP,	/* ib_cm has sent a REP, or has taken one */
+	STEP_RTU,	/* it has sent or taken an RTU, or the application has seen data */
+	STEP_DREQ_OUT,	/* it has sent a DREQ */
+	STEP_DREQ_IN,	/* it has taken one */
+	STEP_DREP_OUT,	/* it has sent a DREP */
+	STEP_GIVE_UP,	/* it has taken a REJ or a DREP */
+	STEPS
+};
 
-/* As ibcm_conn_lock_id(), for a connection that our end still has. */
-static struct ibcm_conn *lock_open(struct ibcm_locked *locked, const struct ib_device *ibdev, u32 id)
+#define REPD	IBCM_STATE_REPLIED
+#define ESTD	IBCM_STATE_ESTABLISHED
+#define DSNT	IBCM_STATE_DREQ_SENT
+#define DRCV	IBCM_STATE_DREQ_RECEIVED
+#define ABRT	IBCM_STATE_ABORTED
+#define CLSD	IBCM_STATE_CLOSED
+
+/*
+ * The state to which each step leads. With 0, the step changes nothing. A record becomes REQUESTED when ib_cm gives
+ * the pending request an ID, or sends one of ours. In every state, the destruction of the ID leads to CLOSED.
+ */
+static const u8 next_state[IBCM_STATES][STEPS] = {
+	/*				REP	RTU	DREQ out DREQ in DREP out give up */
+	[IBCM_STATE_REQUESTED] =	{ REPD,	0,	0,	0,	0,	CLSD },
+	[IBCM_STATE_REPLIED] =		{ 0,	ESTD,	DSNT,	DRCV,	0,	ABRT },
+	[IBCM_STATE_ESTABLISHED] =	{ 0,	0,	DSNT,	DRCV,	0,	ABRT },
+	[IBCM_STATE_DREQ_SENT] =	{ 0,	0,	0,	DRCV,	0,	CLSD },
+	[IBCM_STATE_DREQ_RECEIVED] =	{ 0,	0,	0,	0,	CLSD,	ABRT },
+	[IBCM_STATE_ABORTED] =		{ 0,	0,	0,	0,	0,	0 },
+};
+
+/* The program may have put the QP into another partition. It is this connection's QP all the same. */
+static bool leads_to_peer(const struct ibcm_qp *qp, const struct ibcm_route *route)
 {
-	struct ibcm_conn *conn = ibcm_conn_lock_id(locked, ibcm_shard_of(ibdev), id);
+	const struct ibcm_far_end *end;
+	struct ibcm_source peer;
 
-	return conn && !conn->closed && ibcm_conn_tracking() ? conn : NULL;
+	ibcm_source_init(&peer, qp->route.port, &qp->route.ends[0].peer, NULL);
+	peer.peer.via = IBCM_VIA_UNKNOWN;
+	for (end = route->ends; end < route->ends + route->end_count; end++)
+		if (ibcm_source_is(&peer, &end->peer))
+			return true;
+	return !ibcm_route_has_peer(&qp->route);
 }
 
-/* An application may use its ID again. */
-static void vacate_id(unsigned int shards, u32 id)
+/*
+ * This is for a QP that did not get its path from ib_cm, or did so before the module was loaded. The QP number in a
+ * REQ or a REP is whatever the program said, and to believe it would let any user have another's QP stopped. So the
+ * QP must also have the connection's owner, peer and peer's number.
+ */
+void ibcm_conn_find_qp(struct ibcm_conn *conn)
 {
-	struct ibcm_conn *old = ibcm_conn_by_id(shards, id);
+	struct ibcm_qp *qp = conn->link.qp ? NULL : ibcm_qp_find(conn->route.port->device, conn->own.qpn);
 
-	if (old)
-		ibcm_conn_remove(old);
-}
-
-static void move_to(struct ibcm_conn *conn, enum ibcm_conn_state state)
-{
-	ibcm_conn_set_state(conn, state);
-	if (!conn->ending)
-		ibcm_conn_dequeue(conn);
-}
-
-static void established(struct ibcm_conn *conn)
-{
-	if (conn->state != IBCM_CONN_STATE_REPLIED)
+	if (!ibcm_qp_is_live(qp) || qp->link || !ibcm_conn_has_reply(conn) || conn->state == IBCM_STATE_CLOSED ||
+	    (qp->owner.pid ? qp->owner.pid != conn->owner.pid : conn->owner.uid != 0) ||
+	    qp->peer_qpn != conn->peer.qpn || !leads_to_peer(qp, &conn->route))
 		return;
-	ibcm_join(conn);
-	move_to(conn, IBCM_CONN_STATE_ESTABLISHED);
-	if (!conn->ending)
-		ibcm_history_note_entry(conn);
+	ibcm_link_join(&conn->link, qp);
+	if (conn->link.ending)
+		ibcm_conn_end(conn, conn->closer);
 }
 
-static void closing(struct ibcm_conn *conn, enum ibcm_closer closer)
+void ibcm_conn_note_history(const struct ibcm_conn *conn)
 {
-	if (conn->state == IBCM_CONN_STATE_CLOSING)
-		return;
-	if (conn->closer == IBCM_CLOSER_LOCAL)
-		conn->closer = closer;
-	ibcm_conn_set_state(conn, IBCM_CONN_STATE_CLOSING);
+	if (conn->route.initiated)
+		ibcm_history_note(&conn->route, IBCM_SCOPE_OUT, conn->data);
+	else
+		ibcm_history_note(&conn->route, IBCM_SCOPE_IN,
+				  conn->data_known && ibcm_service_is_ip(conn->route.service) ? conn->data : NULL);
 }
 
-/* Our end is gone. This may free @conn. */
-static void gone(struct ibcm_conn *conn)
+/* This frees @conn, unless we are ending it and its peer has yet to answer. */
+static void let_go(struct ibcm_conn *conn)
 {
-	if (conn->ending && !conn->peer_answered)
+	if (conn->link.ending && !conn->peer_answered)
 		ibcm_conn_close(conn);
 	else
 		ibcm_conn_remove(conn);
 }
 
-/* A listener is getting the request, so its hint becomes an entry. ib_cm has just made the ID, on the device that got the request. */
-static void took_request(unsigned int shard, u32 id, const struct ib_mad_hdr *req)
+/* This may free @conn. */
+static void take_step(struct ibcm_conn *conn, enum step step)
 {
-	struct ibcm_conn *conn = ibcm_conn_by_request(shard, req);
+	enum ibcm_cm_state from = conn->state, to = next_state[from][step];
+
+	if (to == IBCM_STATE_CLOSED)
+		let_go(conn);
+	if (!to || to == IBCM_STATE_CLOSED)
+		return;
+	ibcm_conn_set_state(conn, to);
+
+	if (to == IBCM_STATE_REPLIED) {
+		list_del_init(&conn->queue);
+		ibcm_conn_set_listed(conn, true);
+		ibcm_conn_find_qp(conn);
+		if (conn->ending)
+			ibcm_conn_end(conn, conn->closer);
+	} else if (to == IBCM_STATE_ESTABLISHED) {
+		ibcm_conn_find_qp(conn);
+		ibcm_report_open(&conn->route, conn->listen);
+		conn->close_due = true;
+		if (!conn->ending)
+			ibcm_conn_note_history(conn);
+	} else if (to != IBCM_STATE_DREQ_SENT && from <= IBCM_STATE_ESTABLISHED && conn->closer == IBCM_CLOSER_LOCAL) {
+		conn->closer = IBCM_CLOSER_PEER;
+	}
+	if (to == IBCM_STATE_ABORTED)
+		ibcm_guid_remove(conn);
+}
+
+/* A listener is about to get the request, so its pending record gets the ID. */
+static void took_request(u32 id, const struct ib_mad_hdr *req)
+{
+	struct ibcm_conn *conn = ibcm_conn_find(ibcm_key_of_request(req));
 
 	if (!conn)
 		return;
-	vacate_id(shard, id);
-	ibcm_conn_set_id(conn, id);
-	/* The guard took it for a repeat, but what it repeated has gone since. */
-	if (!conn->counted && !conn->doomed && !ibcm_conn_count(conn, conn->max))
-		ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);
-	ibcm_conn_set_listed(conn, !conn->doomed);
-	conn->deadline = jiffies + msecs_to_jiffies(ibcm_cm_lifetime_ms(req));
+	conn->own.id = id;
+	ibcm_conn_insert(conn, ibcm_key_of_id(id));
+	ibcm_conn_set_state(conn, IBCM_STATE_REQUESTED);
+	ibcm_conn_set_deadline(conn, ibcm_cm_lifetime_ms(req));
+	if (conn->ending)
+		conn->close_due = true;
+	else if (conn->quota || !ibcm_quota_charge(conn))
+		ibcm_conn_set_listed(conn, true);
+	else	/* The guard took it for a repeat, but what it repeated has gone since, and others have its place. */
+		ibcm_conn_end(conn, IBCM_CLOSER_ROOM);
 }
 
-/* Of several replies, this is the one that counts. */
+/* The guard may have passed several replies. This is the one that counts. */
 static void took_reply(struct ibcm_conn *conn, const struct ib_mad_hdr *mad)
 {
 	struct ibcm_cm_message rep;
+	struct ibcm_cm_side peer;
 
 	ibcm_cm_parse(&rep, mad);
-	ibcm_peers_remove(conn);
-	conn->peer = ibcm_rep_sender(&rep, conn->xrc);
-	conn->peer_guid = rep.guid;
-	ibcm_peers_add(conn);
-	conn->replied = true;
-	ibcm_join(conn);
-	move_to(conn, IBCM_CONN_STATE_REPLIED);
-	/* The administrator came between the guard and ib_cm. */
-	if (conn->doomed) {
-		ibcm_conn_set_listed(conn, true);
-		ibcm_end(conn, conn->closer);
+	peer = ibcm_rep_sender(&rep, conn->xrc);
+	if (!ibcm_guid_has(conn) || peer.id != conn->peer.id || peer.qpn != conn->peer.qpn ||
+	    rep.guid != conn->peer_guid) {
+		ibcm_guid_remove(conn);
+		conn->peer = peer;
+		conn->peer_guid = rep.guid;
+		ibcm_guid_add(conn);
 	}
+	take_step(conn, STEP_REP);
 }
 
-/* A REJ or a DREP has made ib_cm finish with the connection. This may free @conn. */
-static void finished(struct ibcm_conn *conn)
-{
-	if (!conn->replied || (conn->dreq_sent && conn->closer == IBCM_CLOSER_LOCAL)) {
-		gone(conn);
-		return;
-	}
-	closing(conn, IBCM_CLOSER_PEER);
-	ibcm_peers_remove(conn);
-	conn->over = true;
-	conn->told = true;
-}
-
-static bool follow_state(struct ibcm_conn *conn, enum ib_cm_state state, const struct ib_mad_hdr *mad)
+static void follow_state(struct ibcm_conn *conn, enum ib_cm_state state, const struct ib_mad_hdr *mad)
 {
 	switch (state) {
 	case IB_CM_REP_RCVD:
-		took_reply(conn, mad);
+		if (conn->state <= IBCM_STATE_REPLIED)
+			took_reply(conn, mad);
 		break;
 	case IB_CM_ESTABLISHED:
-		if (!conn->replied)
-			return false;
-		established(conn);
-		break;
 	case IB_CM_DREQ_RCVD:
-		closing(conn, IBCM_CLOSER_PEER);
-		conn->told = true;
+		/* We may have missed the REP: ib_cm posts it before it changes the state that the scan reads. */
+		take_step(conn, STEP_REP);
+		take_step(conn, state == IB_CM_ESTABLISHED ? STEP_RTU : STEP_DREQ_IN);
 		break;
 	case IB_CM_TIMEWAIT:
 	case IB_CM_IDLE:
-		finished(conn);
+		take_step(conn, STEP_GIVE_UP);
 		break;
 	default:
 		break;
 	}
-	return true;
 }
 
-bool ibcm_follow_event(const struct ib_cm_id *id, const struct ib_mad_hdr *mad)
+void ibcm_follow_event(const struct ib_cm_id *id, const struct ib_mad_hdr *mad)
 {
 	u32 own_id = be32_to_cpu(id->local_id);
-	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
-	bool in_step = true;
+	unsigned long flags;
 
+	spin_lock_irqsave(&ibcm_records_lock, flags);
 	if (id->state == IB_CM_REQ_RCVD) {
-		locked = ibcm_lock(ibcm_shard_of(id->device));
-		took_request(locked.shards, own_id, mad);
+		took_request(own_id, mad);
 	} else {
-		conn = lock_open(&locked, id->device, own_id);
-		in_step = !conn || follow_state(conn, id->state, mad);
+		conn = ibcm_conn_by_id(own_id);
+		if (conn)
+			follow_state(conn, id->state, mad);
 	}
-	ibcm_unlock(locked);
-	return in_step;
+	spin_unlock_irqrestore(&ibcm_records_lock, flags);
 }
 
-/* A buffer does not say which device it came from. */
+/* If the record is still pending, no listener has got the request. */
 void ibcm_follow_released(const struct ib_mad_hdr *request)
 {
-	unsigned long mask = ibcm_conn_request_mask(request);
-	struct ibcm_locked locked;
-	struct ibcm_conn *hint;
-
-	for (; mask; mask &= mask - 1) {
-		locked = ibcm_lock(__ffs64(mask));
-		hint = ibcm_conn_by_request(locked.shards, request);
-		if (hint) {
-			/* It never was a connection, so it is not reported as one that was ended. */
-			hint->closer = IBCM_CLOSER_LOCAL;
-			ibcm_conn_remove(hint);
-		}
-		ibcm_unlock(locked);
-	}
-}
-
-/*
- * Make an entry for a request that was displaced, or that is older than the module, and have the
- * running rules judge it. A displaced one may have been evicted, so under rules it is refused.
- */
-static void adopt_on(const struct ibcm_route *route, const struct ibcm_conn *model, bool ruled)
-{
-	struct ibcm_bundle_key key = ibcm_bundle_key_of(route, "");
-	bool fits = !(ruled && ibcm_conn_has_forgotten()) && ibcm_make_room(&key);
 	struct ibcm_conn *conn;
+	unsigned long flags;
 
-	vacate_id(IBCM_ALL_SHARDS, model->own.id);
-	conn = ibcm_conn_add(model, &key);
-	ibcm_count(route->port, conn ? IBCM_COUNTER_CONN_ADOPTED : IBCM_COUNTER_CONN_UNTRACKED);
-	if (conn && !ibcm_route_is_admitted(route))
-		ibcm_conn_doom(conn, IBCM_CLOSER_ADMINISTRATOR);
-	else if (conn && !fits)
-		ibcm_conn_doom(conn, IBCM_CLOSER_ROOM);
+	spin_lock_irqsave(&ibcm_records_lock, flags);
+	conn = ibcm_conn_find(ibcm_key_of_request(request));
+	if (conn)
+		ibcm_conn_remove(conn);
+	spin_unlock_irqrestore(&ibcm_records_lock, flags);
 }
 
-/*
- * ib_cm says where the queue pair goes. It takes the ID's lock for that, which ranks above ours.
- * Unless this fails, the caller must put the route's port.
- */
-static noinline bool route_of_id(struct ib_cm_id *id, struct ibcm_route *route, u32 *peer_qpn)
+/* The scan at load cannot find the peer's QP number before there is a QP. So we ask ib_cm for the path too, once. */
+static noinline void learn_peer_qpn(struct ib_cm_id *id)
 {
-	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT };
-	struct ibcm_port *port;
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTR };
+	struct ibcm_conn *conn;
+	unsigned long flags;
 	int mask;
 
 	if (ib_cm_init_qp_attr(id, &attr, &mask))
-		return false;
-	attr.qp_state = IB_QPS_RTR;
-	port = ib_cm_init_qp_attr(id, &attr, &mask) ? NULL : ibcm_port_get(id->device, attr.port_num);
-	if (port)
-		ibcm_route_from_qp(route, port, be64_to_cpu(id->service_id), &attr, mask);
-	*peer_qpn = attr.dest_qp_num;
-	return port;
+		return;
+	spin_lock_irqsave(&ibcm_records_lock, flags);
+	conn = ibcm_conn_by_id(be32_to_cpu(id->local_id));
+	if (conn && ibcm_guid_has(conn)) {
+		ibcm_guid_remove(conn);
+		conn->peer.qpn = attr.dest_qp_num;
+		ibcm_guid_add(conn);
+	}
+	spin_unlock_irqrestore(&ibcm_records_lock, flags);
 }
 
 void ibcm_follow_path_asked(struct ib_cm_id *id)
 {
-	struct ibcm_route route;
-	u32 peer_qpn;
-
-	if (!route_of_id(id, &route, &peer_qpn))
-		return;
-	ibcm_own_note_path(&route, peer_qpn);
-	ibcm_port_put(route.port);
-}
-
-static noinline void adopt(struct ib_cm_id *id, bool ruled)
-{
-	struct ibcm_conn model = {
-		.own.id = be32_to_cpu(id->local_id),
-		.peer.id = be32_to_cpu(id->remote_id),
-		.has_id = true,
-		.listed = true,
-		.counted = true,
-		.adopted = true,
-	};
-	struct ibcm_locked locked;
-	struct ibcm_route route;
-
-	if (!route_of_id(id, &route, &model.peer.qpn))
-		return;
-	locked = ibcm_lock(IBCM_ALL_SHARDS);
-	if (ibcm_conn_tracking())
-		adopt_on(&route, &model, ruled);
-	ibcm_unlock(locked);
-	ibcm_port_put(route.port);
-}
-
-void ibcm_follow_accepting(struct ib_cm_id *id, bool ruled)
-{
-	enum ib_cm_state state = READ_ONCE(id->state);
-	struct ibcm_locked locked;
+	bool lacks_qpn = false;
 	struct ibcm_conn *conn;
+	unsigned long flags;
 
-	if (!ibcm_conn_tracking() || (state != IB_CM_REQ_RCVD && state != IB_CM_MRA_REQ_SENT))
-		return;
-	conn = lock_open(&locked, id->device, be32_to_cpu(id->local_id));
-	/* From now on it must not be forgotten, or its REP would find no entry. */
-	if (conn && !conn->replied)
-		ibcm_conn_dequeue(conn);
-	ibcm_unlock(locked);
-	if (!conn)
-		adopt(id, ruled);
+	spin_lock_irqsave(&ibcm_records_lock, flags);
+	conn = ibcm_conn_by_id(be32_to_cpu(id->local_id));
+	if (conn && conn->state != IBCM_STATE_CLOSED) {
+		lacks_qpn = conn->preexisting && !conn->peer.qpn && conn->link.path_given_to != current->tgid;
+		ibcm_link_give_path(&conn->link, current->tgid);
+	}
+	spin_unlock_irqrestore(&ibcm_records_lock, flags);
+	if (lacks_qpn)
+		learn_peer_qpn(id);
 }
 
-/* ib_cm sends the first copy of a REQ or a REP in the application's own context. */
-static struct ibcm_claimant current_claimant(void)
+void ibcm_follow_request(struct ibcm_conn *conn)
 {
-	return (struct ibcm_claimant){
-		.pid = current->flags & PF_KTHREAD ? 0 : current->tgid,
-		.privileged = uid_eq(current_euid(), GLOBAL_ROOT_UID),
-	};
-}
+	unsigned long flags;
 
-/* An application of this host has asked for it, so it gets an entry even in a full table. */
-static bool sent_request(const struct ibcm_route *route, const char *listen, const struct ibcm_conn *model)
-{
-	struct ibcm_bundle_key key = ibcm_bundle_key_of(route, listen);
-
-	vacate_id(IBCM_ALL_SHARDS, model->own.id);
-	if (!ibcm_service_is_own(route->service))
-		ibcm_make_room(&key);
-	if (ibcm_route_has_peer(route) && ibcm_conn_add(model, &key))
-		return true;
-	ibcm_count(route->port, IBCM_COUNTER_CONN_UNTRACKED);
-	return false;
-}
-
-bool ibcm_follow_request(const struct ibcm_route *route, const char *listen, const struct ib_mad_hdr *mad,
-			 const struct ibcm_cm_message *request, struct ibcm_conn *model)
-{
-	struct ibcm_locked locked;
-	bool entered;
-
-	model->own = request->sender;
-	model->claimant = current_claimant();
-	model->has_id = true;
-	model->sidr = request->attr == IBCM_CM_SIDR_REQ;
-	model->listed = !model->sidr;
-	model->xrc = ibcm_req_is_xrc(mad);
-	locked = ibcm_lock(IBCM_ALL_SHARDS);
-	entered = ibcm_conn_tracking() && sent_request(route, listen, model);
-	ibcm_unlock(locked);
-	return entered;
+	spin_lock_irqsave(&ibcm_records_lock, flags);
+	ibcm_conn_insert(conn, ibcm_key_of_id(conn->own.id));
+	ibcm_conn_set_listed(conn, conn->state == IBCM_STATE_REQUESTED);
+	spin_unlock_irqrestore(&ibcm_records_lock, flags);
 }
 
 /*
- * The REP of a doomed request leaves as a REJ, so its peer never has the connection. Our own
- * end believes that it has replied, and is ended like any other.
+ * The REP of a refused request leaves as a REJ, so its peer never has the connection. Our own application believes
+ * that it has accepted, and is sent a DREQ like any other. A pre-existing request has not been judged until now.
  */
 static void sent_reply(struct ibcm_conn *conn, struct ib_mad_hdr *rep, const struct ibcm_cm_message *cm)
 {
 	conn->own.qpn = cm->sender.qpn ?: cm->xrc_qpn;
-	conn->claimant = current_claimant();
-	conn->replied = true;
-	ibcm_join(conn);
-	ibcm_conn_set_listed(conn, true);
-	ibcm_conn_set_state(conn, IBCM_CONN_STATE_REPLIED);
-	if (!conn->doomed) {
-		ibcm_conn_pend(conn, IBCM_UNCONFIRMED, OVERDUE_MS);
-		return;
+	conn->owner = ibcm_owner_of_current();
+	if (conn->preexisting && !conn->ending && !ibcm_request_is_admitted(conn))
+		ibcm_conn_end(conn, IBCM_CLOSER_ADMINISTRATOR);
+	if (conn->ending) {
+		ibcm_cm_revoke_reply(rep, conn->closer == IBCM_CLOSER_ROOM ? IBCM_REJ_NO_RESOURCES : IBCM_REJ_CONSUMER);
+		conn->peer_answered = true;
 	}
-	ibcm_cm_revoke_reply(rep, conn->closer == IBCM_CLOSER_ROOM ? IBCM_REJ_NO_RESOURCES : IBCM_REJ_CONSUMER);
-	conn->peer_answered = true;
-	ibcm_end(conn, conn->closer);
+	take_step(conn, STEP_REP);
 }
 
-/* ib_cm also answers messages that belong to no ID, and then echoes IDs that the peer chose. */
-static void sent_other(struct ibcm_conn *conn, struct ib_mad_hdr *mad, const struct ibcm_cm_message *cm)
+/* Neither the hook nor the scan has seen this request, so nothing shows that the rules admit it. */
+static void sent_unknown_reply(struct ib_mad_hdr *rep)
 {
-	if (!conn || conn->over || conn->peer.id != cm->receiver_id)
-		return;
-	if (cm->attr == IBCM_CM_REP && !conn->replied) {
-		sent_reply(conn, mad, cm);
-	} else if (cm->attr == IBCM_CM_RTU) {
-		established(conn);
-		/* Until now, our end has ignored a DREQ. */
-		if (conn->ending && !conn->told)
-			ibcm_end_remind(conn);
-	} else if (cm->attr == IBCM_CM_DREQ) {
-		conn->dreq_sent = true;
-		closing(conn, IBCM_CLOSER_LOCAL);
-	} else if (cm->attr == IBCM_CM_DREP && conn->state == IBCM_CONN_STATE_CLOSING) {
-		gone(conn);
+	if (!ibcm_is_blind() && !READ_ONCE(ibcm_paused) && (ibcm_config_enforces(ibcm_config()) || ibcm_bans_exist()))
+		ibcm_cm_revoke_reply(rep, IBCM_REJ_NO_RESOURCES);
+}
+
+static void sent_message(struct ibcm_conn *conn, struct ib_mad_hdr *mad, const struct ibcm_cm_message *cm)
+{
+	switch (cm->attr) {
+	case IBCM_CM_REP:
+		if (conn->state == IBCM_STATE_REQUESTED)
+			sent_reply(conn, mad, cm);
+		break;
+	case IBCM_CM_RTU:
+		take_step(conn, STEP_RTU);
+		/* Until now, ib_cm has ignored the DREQs that we sent to our own port. */
+		if (conn->link.ending && !ibcm_conn_application_knows(conn))
+			ibcm_conn_tell_again(conn);
+		break;
+	case IBCM_CM_DREQ:
+		take_step(conn, STEP_DREQ_OUT);
+		break;
+	case IBCM_CM_DREP:
+		take_step(conn, STEP_DREP_OUT);
+		break;
 	}
 }
 
-void ibcm_follow_sent(const struct ib_device *ibdev, struct ib_mad_hdr *mad)
+void ibcm_follow_sent(struct ib_mad_hdr *mad)
 {
 	struct ibcm_cm_message cm;
-	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
+	unsigned long flags;
 
 	ibcm_cm_parse(&cm, mad);
-	conn = lock_open(&locked, ibdev, cm.sender.id);
-	sent_other(conn, mad, &cm);
-	ibcm_unlock(locked);
+	spin_lock_irqsave(&ibcm_records_lock, flags);
+	conn = ibcm_conn_by_id(cm.sender.id);
+	/* ib_cm also answers messages that belong to no ID, and then echoes the IDs that the peer chose. */
+	if (conn && conn->peer.id == cm.receiver_id)
+		sent_message(conn, mad, &cm);
+	else if (cm.attr == IBCM_CM_REP)
+		sent_unknown_reply(mad);
+	spin_unlock_irqrestore(&ibcm_records_lock, flags);
 }
 
 void ibcm_follow_destroyed(const struct ib_cm_id *id)
 {
-	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
+	unsigned long flags;
 
-	conn = lock_open(&locked, id->device, be32_to_cpu(id->local_id));
+	spin_lock_irqsave(&ibcm_records_lock, flags);
+	conn = ibcm_conn_by_id(be32_to_cpu(id->local_id));
 	if (conn)
-		gone(conn);
-	ibcm_unlock(locked);
+		let_go(conn);
+	spin_unlock_irqrestore(&ibcm_records_lock, flags);
 }

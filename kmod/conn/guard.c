@@ -1,34 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ib_cm checks the source of no message. It finds a connection by its own ID, or by
- * the GUID that the peer gave, together with the peer's ID or QP number.
+ * ib_cm checks the source of no message, so any host could end another's connection. The guard drops a message
+ * if it names a connection that is known to be another host's. A message that names no record is left to ib_cm,
+ * because it may belong to a connection that we do not know. guid.c deals with the messages that name a GUID.
  *
- * A message is dropped only if it would find an entry that is another host's. What finds no
- * entry is left to ib_cm, because it may belong to a connection that we do not know.
- *
- * A REQ or a REP that would find a stranger's connection by the GUID is for a new one, and may
- * well be honest: cloned machines and virtual functions share GUIDs. Refusing it would also let
- * a stranger lock a host out, by using that host's numbers first. So it gets a GUID of its own
- * instead. Numbers belong to the host that sent them, and never to one that it named in a path.
+ * The reply to one of our own requests is also judged here, since the rules may have changed after the request left.
  */
-#include "base/shared.h"
-#include "conn/displace.h"
+#include "conn/dreq.h"
 #include "conn/guard.h"
-#include "conn/notice.h"
-#include "conn/own.h"
-#include "conn/peers.h"
-#include "conn/room.h"
+#include "conn/guid.h"
+#include "conn/quota.h"
+#include "conn/view.h"
 #include "host/bans.h"
-#include "host/source.h"
+#include "policy/local.h"
 #include "port/event.h"
 
 #define NO_QPN U32_MAX
-/* A hint goes with its request's buffer. This is for one that never got as far as ib_cm. */
-#define HINT_MS 60000
+/* A pending record goes when ib_cm frees the request. This is for a request that never gets as far as ib_cm. */
+#define PENDING_MS 60000
 
-static bool aliases_used;	/* changes only under all shards */
-
-static void report_stranger(const struct ibcm_rx *rx, const struct ibcm_route *route)
+static void report_spoofed(const struct ibcm_rx *rx, const struct ibcm_route *route)
 {
 	const struct ibcm_detail details[] = {
 		IBCM_DETAIL(IBCM_A_EVENT_MESSAGE, u16, rx->cm.attr),
@@ -48,430 +39,297 @@ static void report_stranger(const struct ibcm_rx *rx, const struct ibcm_route *r
 	});
 }
 
-/* For a message that names @conn by our ID, which any of its ends may do. */
-static bool is_stranger(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
+/* For a message that names @conn by our ID, which any of its endpoints may do. */
+static bool is_spoofed(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
 {
-	if (!conn || ibcm_route_end_sent(ibcm_conn_route(conn), rx))
+	if (!ibcm_route_has_peer(&conn->route) || ibcm_route_end_sent(&conn->route, rx))
 		return false;
-	report_stranger(rx, ibcm_conn_route(conn));
+	report_spoofed(rx, &conn->route);
 	return true;
 }
 
-static bool is_anothers(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
+/* Write the GUID by which ib_cm is to know the sender into its message. */
+static struct ibcm_guid_match guard_guid(const struct ibcm_rx *rx, struct ibcm_cm_side sender)
 {
-	return conn && !ibcm_route_peer_sent(ibcm_conn_route(conn), rx);
-}
+	struct ibcm_guid_match match = ibcm_guid_match(rx, sender);
+	struct ibcm_conn *stale = match.by_id ? NULL : match.by_qpn;
 
-static u64 alias_of(const struct ibcm_source *source, u64 guid)
-{
-	return siphash_2u64(ibcm_source_full_key(source), guid, &ibcm_secret);
-}
-
-/*
- * The GUID by which ib_cm is to know the sender, with the sender's own entries under it. That
- * is an alias if it has used the alias for these numbers before, or if they are another host's.
- * In the last case, @taken is set to that host's entry.
- *
- * The GUIDs of older connections are not known. So a QP number that one of those has is
- * enough for an alias, though not for calling the sender a stranger.
- */
-static struct ibcm_namesakes own_namesakes(const struct ibcm_rx *rx, struct ibcm_cm_side sender,
-					   struct ibcm_conn **taken)
-{
-	struct ibcm_namesakes given = ibcm_peers_find(rx->cm.guid, sender), aliased;
-	bool is_new = !given.by_id && !given.by_qpn;
-	bool may_be_taken = is_new && ibcm_peer_qpn_is_anothers(rx, sender.qpn);
-
-	*taken = NULL;
-	if (!aliases_used && is_new && !may_be_taken)
-		return given;
-	aliased = ibcm_peers_find(alias_of(&rx->source, rx->cm.guid), sender);
-	if (aliased.by_id || aliased.by_qpn)
-		return aliased;
-	if (is_anothers(rx, given.by_id))
-		*taken = given.by_id;
-	else if (is_anothers(rx, given.by_qpn))
-		*taken = given.by_qpn;
-	return *taken || may_be_taken ? aliased : given;
-}
-
-/* With one shard. False if own_namesakes() would give no alias to a sender who has no namesake. */
-static bool may_need_alias(const struct ibcm_rx *rx)
-{
-	return ibcm_peer_qpn_is_anothers(rx, rx->cm.sender.qpn) ||
-	       (aliases_used && ibcm_peers_have(alias_of(&rx->source, rx->cm.guid), rx->cm.sender));
-}
-
-/* As own_namesakes(), and write that GUID into the message. */
-static struct ibcm_namesakes settle_guid(const struct ibcm_rx *rx, struct ibcm_cm_side sender)
-{
-	struct ibcm_conn *taken;
-	struct ibcm_namesakes own = own_namesakes(rx, sender, &taken);
-
-	if (taken)
-		report_stranger(rx, ibcm_conn_route(taken));
-	aliases_used |= own.guid != rx->cm.guid;
-	put_unaligned_be64(own.guid, (u8 *)rx->mad + rx->cm.guid_offset);
+	if (match.collision)
+		report_spoofed(rx, &match.collision->route);
+	put_unaligned_be64(match.guid, (u8 *)rx->mad + rx->cm.guid_offset);
 	/* The peer has restarted. ib_cm will reject this message, and end the old connection. */
-	if (!own.by_id && own.by_qpn && own.by_qpn->replied && !own.by_qpn->ending &&
-	    own.by_qpn->state != IBCM_CONN_STATE_CLOSING)
-		own.by_qpn->closer = IBCM_CLOSER_RESTART;
-	return own;
-}
-
-static bool is_at_max(const struct ibcm_bundle_key *key, u32 max)
-{
-	return max && ibcm_bundles_counted(key) >= max;
+	if (stale && !stale->ending && (stale->state == IBCM_STATE_REPLIED || stale->state == IBCM_STATE_ESTABLISHED))
+		stale->closer = IBCM_CLOSER_RESTART;
+	return match;
 }
 
 bool ibcm_guard_is_at_max(const struct ibcm_route *route, const char *listen, u32 max)
 {
-	struct ibcm_bundle_key key = ibcm_bundle_key_of(route, listen);
-	struct ibcm_locked locked;
 	bool reached;
 
-	locked = ibcm_lock(ibcm_port_shard(route->port));
-	reached = ibcm_conn_tracking() && is_at_max(&key, max);
-	ibcm_unlock(locked);
+	spin_lock_irq(&ibcm_records_lock);
+	reached = ibcm_quota_is_used_up(route, listen, max);
+	spin_unlock_irq(&ibcm_records_lock);
 	return reached;
 }
 
 bool ibcm_guard_is_under_way(const struct ibcm_rx *rx)
 {
-	struct ibcm_conn *first, *taken;
-	struct ibcm_locked locked;
+	const struct ibcm_conn *first;
 	bool under_way;
 
 	if (rx->cm.attr != IBCM_CM_REQ)
 		return false;
-	locked = ibcm_lock(IBCM_ALL_SHARDS);
-	first = own_namesakes(rx, rx->cm.sender, &taken).by_id;
-	under_way = first && !first->doomed;
-	ibcm_unlock(locked);
+	spin_lock_irq(&ibcm_records_lock);
+	first = ibcm_guid_match(rx, rx->cm.sender).by_id;
+	under_way = first && first->ending != IBCM_ENDING_REFUSED;
+	spin_unlock_irq(&ibcm_records_lock);
 	return under_way;
 }
 
-/* Takes *@hint over, unless there is no memory. */
-static bool enter_hint(struct ibcm_conn **hint, u64 peer_guid, const struct ibcm_bundle_key *key)
-{
-	struct ibcm_conn *conn = *hint;
-
-	if (!conn || !ibcm_conn_insert(conn, key))
-		return false;
-	*hint = NULL;
-	conn->peer_guid = peer_guid;
-	ibcm_peers_add(conn);
-	ibcm_conn_pend(conn, IBCM_FORGETTABLE, HINT_MS);
-	return true;
-}
-
 /*
- * ib_cm will take this request for a repeat or for a restart, so it needs no place and always
- * passes. But the entry that it repeats may go before ib_cm gets to it, so it still has a hint.
+ * ib_cm will take a request with known numbers for a repeat or a restart, so it always passes and is not counted.
+ * It gets a record all the same, because the connection that it repeats may be gone when ib_cm gets to it.
  */
-static void pass_repeat(const struct ibcm_rx *rx, struct ibcm_namesakes own, const struct ibcm_bundle_key *key,
-			struct ibcm_conn **hint)
+static int enter_request(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 {
-	struct ibcm_conn *first = own.by_id;
+	struct ibcm_guid_match match;
+	struct ibcm_conn *first;
+	int err = 0;
 
-	if (first && first->has_id && first->weight && !first->replied && !first->doomed) {
-		ibcm_conn_set_listed(first, true);
-		ibcm_conn_pend(first, IBCM_FORGETTABLE, ibcm_cm_lifetime_ms(rx->mad));
-	}
-	if (!ibcm_room_is_left(key, 0) || !ibcm_room_is_left_for_source(key) || !enter_hint(hint, own.guid, key))
-		ibcm_conn_forget(NULL);
-}
-
-/* With all shards. */
-static enum ibcm_cause enter_request(const struct ibcm_rx *rx, const struct ibcm_bundle_key *key, u32 max,
-				     struct ibcm_conn **hint)
-{
-	struct ibcm_namesakes own = settle_guid(rx, rx->cm.sender);
-	struct ibcm_conn *conn = *hint;
-
-	if (own.by_id || own.by_qpn) {
-		pass_repeat(rx, own, key, hint);
-		return IBCM_CAUSE_NONE;
-	}
-	if (is_at_max(key, max))
-		return IBCM_CAUSE_MAX_CONNECTIONS;
-	/* A selftest has one connection on a port, and displaces nobody for it. */
-	if ((!rx->trial && !ibcm_make_room(key)) || !enter_hint(hint, own.guid, key))
-		return IBCM_CAUSE_TABLE_FULL;
-	ibcm_conn_count(conn, 0);
-	return IBCM_CAUSE_NONE;
-}
-
-/*
- * The usual request has no namesake and finds plenty of room. So it concerns no other entry, and needs only
- * its own shard. For any other this changes nothing, and gives false.
- */
-static bool enter_alone(const struct ibcm_rx *rx, const struct ibcm_bundle_key *key, struct ibcm_conn **hint,
-			enum ibcm_cause *cause)
-{
-	struct ibcm_conn *conn = *hint;
-
-	if (!conn || !ibcm_room_is_ample(key) || may_need_alias(rx) || !ibcm_peers_add_first(conn))
-		return false;
-	if (!ibcm_conn_insert(conn, key)) {
-		ibcm_peers_remove(conn);
-		return false;
-	}
-	*hint = NULL;
-	if (ibcm_conn_count(conn, conn->max)) {
-		ibcm_conn_pend(conn, IBCM_FORGETTABLE, HINT_MS);
-	} else {
+	ibcm_conn_insert(conn, ibcm_key_of_request(rx->mad));
+	match = guard_guid(rx, conn->peer);
+	first = match.by_id;
+	if (!first && !match.by_qpn)
+		err = ibcm_quota_charge(conn);
+	if (err) {
 		ibcm_conn_remove(conn);
-		*cause = IBCM_CAUSE_MAX_CONNECTIONS;
+		return err;
 	}
-	return true;
+	if (first && first->state == IBCM_STATE_REQUESTED && !first->ending && !first->route.initiated) {
+		ibcm_conn_set_listed(first, true);
+		ibcm_conn_set_deadline(first, ibcm_cm_lifetime_ms(rx->mad));
+	}
+	conn->peer_guid = match.guid;
+	ibcm_guid_add(conn);
+	ibcm_conn_set_deadline(conn, PENDING_MS);
+	return 0;
 }
 
-enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_route *route,
-				   const char *listen, u32 max)
+enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_route *route, const char *listen,
+				   u32 max)
 {
-	struct ibcm_bundle_key key = { route, listen, ibcm_rx_source_key(rx) };
-	struct ibcm_conn *hint = ibcm_conn_alloc(), *stale;
-	enum ibcm_cause cause = IBCM_CAUSE_NONE;
-	struct ibcm_locked locked;
+	struct ibcm_conn *conn;
+	int err;
 
-	if (hint) {
-		hint->request = rx->mad;
-		hint->peer = rx->cm.sender;
-		hint->peer_guid = rx->cm.guid;
-		hint->max = max;
-		memcpy(hint->data, rx->cm.data, sizeof(hint->data));
-	}
-	locked = ibcm_lock(ibcm_port_shard(rx->port));
-	/* The last request in this buffer did not reach ib_cm. */
-	stale = ibcm_conn_by_request(locked.shards, rx->mad);
-	if (stale)
-		ibcm_conn_remove(stale);
-	if (ibcm_conn_tracking() && rx->cm.delivered && !enter_alone(rx, &key, &hint, &cause)) {
-		ibcm_unlock(locked);
-		locked = ibcm_lock(IBCM_ALL_SHARDS);
-		if (ibcm_conn_tracking())
-			cause = enter_request(rx, &key, max, &hint);
-	}
-	ibcm_unlock(locked);
-	ibcm_conn_free(hint);
-	return cause;
+	if (!rx->cm.delivered || ibcm_is_blind())
+		return IBCM_CAUSE_NONE;
+	conn = ibcm_conn_alloc(route);
+	if (!conn)
+		return IBCM_CAUSE_NO_MEMORY;
+	conn->peer = rx->cm.sender;
+	conn->max_connections = max;
+	conn->data_known = sizeof(conn->data);
+	memcpy(conn->data, rx->cm.data, sizeof(conn->data));
+	strscpy(conn->listen, listen, sizeof(conn->listen));
+
+	spin_lock_irq(&ibcm_records_lock);
+	err = enter_request(rx, conn);
+	spin_unlock_irq(&ibcm_records_lock);
+	if (!err)
+		return IBCM_CAUSE_NONE;
+	return err == -EDQUOT ? IBCM_CAUSE_MAX_CONNECTIONS : IBCM_CAUSE_NO_MEMORY;
 }
 
-/*
- * What the bans and the listens make of a REP on @route, which is then counted. The request was judged
- * as it left, but the rules may have changed since, or have had to wait for the SA.
- * Only a call with a copy of its entry, @conn, may sleep.
- */
-static noinline enum ibcm_own_outcome judge_reply(const struct ibcm_rx *rx, const struct ibcm_route *route,
-						  const struct ibcm_conn *conn)
+/* What the rules make of a reply. They may take long, so they are asked before the lock is taken for the reply. */
+struct reply_verdict {
+	enum ibcm_local_outcome outcome;
+	u64 since;	/* of the record that was judged; 0 if there was none, or no rule */
+};
+
+static bool is_reply(const struct ibcm_cm_message *cm)
+{
+	return cm->attr == IBCM_CM_REP || cm->attr == IBCM_CM_SIDR_REP;
+}
+
+/* A SIDR REP has only one ID, which is ours. */
+static u32 our_id_in(const struct ibcm_cm_message *cm)
+{
+	return cm->attr == IBCM_CM_SIDR_REP ? cm->sender.id : cm->receiver_id;
+}
+
+/* ib_cm takes no second reply. At most it repeats its RTU. */
+static bool awaits_reply(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
+{
+	return is_reply(&rx->cm) && rx->cm.delivered && conn->route.initiated &&
+	       conn->state == (rx->cm.attr == IBCM_CM_REP ? IBCM_STATE_REQUESTED : IBCM_STATE_LOOKUP);
+}
+
+static enum ibcm_local_outcome count_reply(const struct ibcm_rx *rx, const struct ibcm_local_case *local)
 {
 	static const enum ibcm_counter counters[] = {
-		[IBCM_OWN_UNDECIDED] = IBCM_COUNTER_CM_UNKNOWN_SOURCE,
-		[IBCM_OWN_REFUSED] = IBCM_COUNTER_CM_OUT_REFUSED,
-		[IBCM_OWN_BANNED] = IBCM_COUNTER_CM_BANNED,
+		[IBCM_LOCAL_UNDECIDED] = IBCM_COUNTER_CM_UNKNOWN_SOURCE,
+		[IBCM_LOCAL_REFUSED] = IBCM_COUNTER_CM_OUT_REFUSED,
+		[IBCM_LOCAL_BANNED] = IBCM_COUNTER_CM_BANNED,
 	};
-	struct ibcm_owner owner = { .name = "?" };
-	struct ibcm_own_case own = { route, &owner, .claim = &rx->cm.guid, .scope = IBCM_SCOPE_OUT };
-	enum ibcm_own_outcome outcome;
+	enum ibcm_local_outcome outcome = ibcm_local_judge(local);
 
-	if (conn) {
-		owner = (struct ibcm_owner){ conn->claimant.pid, ibcm_own_user(conn->data), "kernel" };
-		if (owner.pid)
-			ibcm_process_name(owner.name, owner.pid);
-		own.data = conn->data;
-		own.reported = conn->reported;
-		own.may_sleep = true;
-	}
-	outcome = ibcm_own_judge(&own);
-	if (outcome != IBCM_OWN_ADMITTED)
+	if (outcome != IBCM_LOCAL_ADMITTED)
 		ibcm_count(rx->port, counters[outcome]);
 	return outcome;
 }
 
 /*
- * The answer to a request of ours that has no entry. Bans hold for it too, and so do others' numbers.
- * If the listens have not seen the request leave, they may be against it, and its program is refused.
+ * We have not seen the request leave. Bans need only the reply's source, but the outgoing listens need the request.
+ * So the reply is refused if some listen might have refused that.
  */
-static noinline bool guard_unknown_reply(const struct ibcm_rx *rx)
+static enum ibcm_local_outcome judge_unknown_reply(const struct ibcm_rx *rx, struct ibcm_route *route)
 {
-	struct ibcm_route route;
+	static const struct ibcm_owner unknown = { .name = "?" };
+	struct ibcm_local_case local = { route, &unknown, .claim = &rx->cm.guid, .scope = IBCM_SCOPE_OUT };
 
-	if (ibcm_bans_exist()) {
-		ibcm_route_from_rx(&route, rx);
-		if (judge_reply(rx, &route, NULL) != IBCM_OWN_ADMITTED)
-			return false;
-	}
-	if (ibcm_listens_in(ibcm_config(), IBCM_SCOPE_OUT, refusing) && !ibcm_own_has_request(rx->cm.receiver_id)) {
-		ibcm_count(rx->port, IBCM_COUNTER_CM_OUT_UNSEEN);
-		ibcm_cm_revoke_reply(rx->mad, IBCM_REJ_CONSUMER);
-	} else if (ibcm_conn_tracking()) {
-		settle_guid(rx, rx->cm.sender);
-	}
-	return true;
+	ibcm_route_from_rx(route, rx);
+	if (ibcm_bans_exist() && count_reply(rx, &local) != IBCM_LOCAL_ADMITTED)
+		return IBCM_LOCAL_UNDECIDED;
+	if (!ibcm_listens_in(ibcm_config(), IBCM_SCOPE_OUT, refusing))
+		return IBCM_LOCAL_ADMITTED;
+	ibcm_count(rx->port, IBCM_COUNTER_CM_OUT_UNSEEN);
+	return IBCM_LOCAL_REFUSED;
 }
 
-/* The listens may take long, so a REP is judged before the lock is taken for it. */
-struct reply_verdict {
-	enum ibcm_own_outcome outcome;
-	bool needed;
-	u64 since;	/* of the entry that it is for */
-};
-
-static bool takes_reply(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
+static noinline struct reply_verdict judge_reply(const struct ibcm_rx *rx)
 {
-	/* ib_cm takes no second reply, and at most repeats its RTU. */
-	return ibcm_conn_route(conn)->initiated && !conn->sidr && rx->cm.delivered && !conn->replied;
-}
-
-static noinline struct reply_verdict hear_reply(const struct ibcm_rx *rx)
-{
-	struct reply_verdict verdict = { IBCM_OWN_UNDECIDED, true };
-	struct ibcm_conn_view view;
-	struct ibcm_locked locked;
+	struct reply_verdict verdict = { IBCM_LOCAL_UNDECIDED };
+	struct ibcm_view view;
 	struct ibcm_conn *conn;
 	bool awaited;
 
-	locked = ibcm_lock(IBCM_ALL_SHARDS);
-	conn = ibcm_conn_tracking() ? ibcm_conn_by_id(IBCM_ALL_SHARDS, rx->cm.receiver_id) : NULL;
-	awaited = conn && !conn->ending && takes_reply(rx, conn) && ibcm_route_end_sent(ibcm_conn_route(conn), rx);
-	awaited = awaited && ibcm_conn_copy(conn, &view);
-	ibcm_unlock(locked);
-	if (awaited) {
-		verdict.outcome = judge_reply(rx, &view.route, &view.conn);
-		verdict.since = view.conn.since;
-		ibcm_port_put(view.route.port);
-	}
+	spin_lock_irq(&ibcm_records_lock);
+	conn = ibcm_conn_by_id(our_id_in(&rx->cm));
+	awaited = conn && awaits_reply(rx, conn) &&
+		  (!ibcm_route_has_peer(&conn->route) || ibcm_route_end_sent(&conn->route, rx)) &&
+		  ibcm_view_of_conn(&view, conn);
+	spin_unlock_irq(&ibcm_records_lock);
+
+	if (!conn)
+		verdict.outcome = judge_unknown_reply(rx, &view.conn.route);
+	if (!awaited)
+		return verdict;
+	verdict.since = view.conn.since;
+	verdict.outcome = count_reply(rx, &(struct ibcm_local_case){
+		.route = &view.conn.route,
+		.owner = &view.conn.owner,
+		.data = view.conn.data,
+		.claim = rx->cm.guid_offset ? &rx->cm.guid : NULL,
+		.scope = IBCM_SCOPE_OUT,
+		.may_sleep = true,
+		.reported = view.conn.verdict_reported,
+	});
+	ibcm_view_put(&view);
 	return verdict;
 }
 
-static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn, const struct reply_verdict *verdict)
+/* Carry a verdict on a reply out. @conn is the record of the request, or NULL. */
+static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn, struct reply_verdict verdict)
 {
-	struct ibcm_cm_side sender = ibcm_rep_sender(&rx->cm, conn->xrc);
-	enum ibcm_own_outcome outcome = IBCM_OWN_ADMITTED;
+	struct ibcm_cm_side sender = ibcm_rep_sender(&rx->cm, conn && conn->xrc);
 	u64 guid;
 
-	if (verdict->needed) {
-		outcome = verdict->since == conn->since ? verdict->outcome : IBCM_OWN_UNDECIDED;
-		conn->reported |= outcome == IBCM_OWN_ADMITTED;
-	}
-	if (outcome != IBCM_OWN_ADMITTED) {
-		/* After a REP that has passed, the ID may be established before a REJ gets there. */
-		if (outcome == IBCM_OWN_UNDECIDED || conn->reply_passed)
+	/* The verdict is for another record, or has to wait for the SA. The peer will send its reply again. */
+	if (verdict.outcome == IBCM_LOCAL_UNDECIDED || (verdict.since && (!conn || conn->since != verdict.since)))
+		return false;
+	/* A REP becomes a REJ, unless an earlier copy has passed: the ID may be established by now. */
+	if (verdict.outcome != IBCM_LOCAL_ADMITTED) {
+		if (rx->cm.attr != IBCM_CM_REP || (conn && ibcm_guid_has(conn)))
 			return false;
 		ibcm_cm_revoke_reply(rx->mad, IBCM_REJ_CONSUMER);
 		return true;
 	}
+	if (rx->cm.attr != IBCM_CM_REP || ibcm_is_blind())
+		return true;
 
-	/* These numbers are the peer's from now on, although ib_cm has yet to take them. */
-	ibcm_peers_remove(conn);
-	guid = settle_guid(rx, sender).guid;
-	conn->peer = sender;
-	conn->peer_guid = guid;
-	conn->reply_passed = true;
-	ibcm_peers_add(conn);
+	if (conn)
+		ibcm_guid_remove(conn);
+	guid = guard_guid(rx, sender).guid;
+	if (conn) {
+		/* These numbers are the peer's from now on, although ib_cm has yet to take them. */
+		conn->peer = sender;
+		conn->peer_guid = guid;
+		conn->verdict_reported = true;
+		ibcm_guid_add(conn);
+	}
 	return true;
 }
 
-/* A client that stops waiting does not know our ID, and gives its GUID. */
+/* A client that stops waiting does not know our ID. So its REJ has its GUID instead. */
 static bool guard_withdrawal(const struct ibcm_rx *rx)
 {
-	struct ibcm_cm_side sender = { rx->cm.sender.id, NO_QPN };
-	struct ibcm_namesakes own = settle_guid(rx, sender);
-	const struct ibcm_conn *older = own.by_id ? NULL : ibcm_peers_find(0, sender).by_id;
+	struct ibcm_guid_match match = guard_guid(rx, (struct ibcm_cm_side){ rx->cm.sender.id, NO_QPN });
+	const struct ibcm_conn *found = match.by_id ? NULL : ibcm_guid_find_id(0, rx->cm.sender.id);
 
-	if (older && older->older && is_stranger(rx, older))
+	if (found && found->preexisting && is_spoofed(rx, found))
 		return false;
-	return own.guid == rx->cm.guid || own.by_id;
+	return match.guid == rx->cm.guid || match.by_id;
 }
 
-/* A DREQ also names our queue pair, and so can be checked for a connection whose IDs we lack. */
+/* A DREQ also names our queue pair, and so can be checked for a connection whose IDs we do not know. */
 static bool guard_unknown_dreq(const struct ibcm_rx *rx)
 {
-	const struct ibcm_route *anothers = ibcm_pair_of_another(rx, ibcm_dreq_qpn(rx->mad));
+	const struct ibcm_route *route = ibcm_qp_of_another_host(rx, ibcm_dreq_qpn(rx->mad));
 
-	if (anothers)
-		report_stranger(rx, anothers);
-	return !anothers;
+	if (!route || ibcm_dreq_is_ours(rx->mad))
+		return true;
+	report_spoofed(rx, route);
+	return false;
 }
 
 /* A message from the peer of a connection that we are ending. This may free @conn. */
 static bool guard_ending(u16 attr, struct ibcm_conn *conn)
 {
 	/* A DREP to our own DREQ would make ib_cm answer in place of the application. */
-	bool pass = attr == IBCM_CM_DREQ || (conn->dreq_sent && attr == IBCM_CM_DREP);
+	bool pass = attr == IBCM_CM_DREQ || (attr == IBCM_CM_DREP && conn->state == IBCM_STATE_DREQ_SENT);
 
 	if (attr == IBCM_CM_DREQ || attr == IBCM_CM_DREP || attr == IBCM_CM_REJ) {
 		conn->peer_answered = true;
-		if (conn->closed)
+		if (conn->state == IBCM_STATE_CLOSED)
 			ibcm_conn_remove(conn);
 	}
 	return pass;
 }
 
-static bool is_withdrawal(const struct ibcm_cm_message *cm)
+static bool guard_message(const struct ibcm_rx *rx, struct reply_verdict verdict)
 {
-	return cm->attr == IBCM_CM_REJ && cm->guid_offset;
-}
+	struct ibcm_conn *conn = ibcm_conn_by_id(our_id_in(&rx->cm));
+	u16 attr = rx->cm.attr;
 
-/* @conn is the entry that has our ID in the message, or NULL. */
-static bool guard_message(const struct ibcm_rx *rx, struct ibcm_conn *conn, const struct reply_verdict *verdict)
-{
-	const struct ibcm_cm_message *cm = &rx->cm;
-	bool reply = cm->attr == IBCM_CM_REP;
-
-	if (!ibcm_conn_tracking())
-		return !reply || guard_unknown_reply(rx);
-	if (is_withdrawal(cm))
+	if (is_reply(&rx->cm) && !conn)
+		return guard_reply(rx, NULL, verdict);
+	if (ibcm_is_blind())
+		return true;
+	if (attr == IBCM_CM_REJ && rx->cm.guid_offset)
 		return guard_withdrawal(rx);
-	if (cm->attr == IBCM_CM_SIDR_REP)
-		return !is_stranger(rx, conn);
-	if (!conn && cm->attr == IBCM_CM_DREQ)
-		return guard_unknown_dreq(rx);
 	if (!conn)
-		return !reply || guard_unknown_reply(rx);
-	if (is_stranger(rx, conn))
+		return attr != IBCM_CM_DREQ || guard_unknown_dreq(rx);
+	if (conn->link.ending && ibcm_dreq_is_ours(rx->mad))
+		return true;
+	if (is_spoofed(rx, conn))
 		return false;
-	if (conn->ending)
-		return guard_ending(cm->attr, conn);
-	if (reply && takes_reply(rx, conn))
-		return guard_reply(rx, conn, verdict);
-	return true;
-}
-
-/*
- * Find the entry that has our ID in the message, and lock its shard. A REP, a withdrawal and a DREQ
- * without an entry can concern other entries or pairs, so for those this locks all.
- */
-static struct ibcm_conn *lock_receiver(const struct ibcm_rx *rx, struct ibcm_locked *locked)
-{
-	/* A SIDR REP has one ID, which is ours. */
-	u32 id = rx->cm.attr == IBCM_CM_SIDR_REP ? rx->cm.sender.id : rx->cm.receiver_id;
-	struct ibcm_conn *conn;
-
-	if (rx->cm.attr != IBCM_CM_REP && !is_withdrawal(&rx->cm)) {
-		conn = ibcm_conn_lock_id(locked, ibcm_port_shard(rx->port), id);
-		if (conn || rx->cm.attr != IBCM_CM_DREQ)
-			return conn;
-		ibcm_unlock(*locked);
-	}
-	*locked = ibcm_lock(IBCM_ALL_SHARDS);
-	return ibcm_conn_by_id(IBCM_ALL_SHARDS, id);
+	if (conn->link.ending)
+		return guard_ending(attr, conn);
+	return !awaits_reply(rx, conn) || guard_reply(rx, conn, verdict);
 }
 
 bool ibcm_guard(const struct ibcm_rx *rx)
 {
-	struct reply_verdict verdict = {};
-	struct ibcm_locked locked;
-	struct ibcm_conn *conn;
+	struct reply_verdict verdict = { IBCM_LOCAL_ADMITTED };
 	bool pass;
 
-	if (rx->cm.attr < IBCM_CM_MRA || rx->cm.attr > IBCM_CM_APR || ibcm_notice_is_ours(rx->mad))
+	if (rx->cm.attr < IBCM_CM_MRA || rx->cm.attr > IBCM_CM_APR)
 		return true;
-	if (rx->cm.attr == IBCM_CM_REP && (ibcm_bans_exist() || ibcm_own_is_ruled(IBCM_SCOPE_OUT)))
-		verdict = hear_reply(rx);
-	conn = lock_receiver(rx, &locked);
-	pass = guard_message(rx, conn, &verdict);
-	ibcm_unlock(locked);
+	if (is_reply(&rx->cm) && (ibcm_bans_exist() || ibcm_local_has_rules(IBCM_SCOPE_OUT)))
+		verdict = judge_reply(rx);
+	spin_lock_irq(&ibcm_records_lock);
+	pass = guard_message(rx, verdict);
+	spin_unlock_irq(&ibcm_records_lock);
 	return pass;
 }

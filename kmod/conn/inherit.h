@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Takes over what the module before a swap knew of a connection. */
 #ifndef IBCM_CONN_INHERIT_H
 #define IBCM_CONN_INHERIT_H
 
-#include "conn/table.h"
+#include <linux/siphash.h>
 
-/* What an earlier module knew of a connection. */
-struct ibcm_legacy {
+#include "conn/conn.h"
+
+struct ibcm_swap_conn {
 	struct ibcm_route route;
 	char listen[IBCM_NAME_MAX + 1];
 	struct ibcm_cm_side own, peer;
@@ -14,9 +16,10 @@ struct ibcm_legacy {
 	enum ibcm_conn_state state;
 	const u8 *data;		/* of its request; NULL if that and @peer_guid are not known */
 	u64 peer_guid;
+	const void *alias_key;	/* a siphash_key_t, or NULL */
 };
 
-/* After the survey, and with no lock. This changes @legacy. Gives 0 or -ENOMEM. */
-int ibcm_inherit(struct ibcm_legacy *legacy);
+/* Call this after the scan at load, and with no lock. It changes @old. Gives 0 or -ENOMEM. */
+int ibcm_inherit(struct ibcm_swap_conn *old);
 
 #endif

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/pause.h"
-#include "base/srcu.h"
-#include "conn/cut.h"
+/*
+ * Picks connections by what a command asks for. Too little may be known of a pre-existing connection to say whether
+ * it is meant. Such a one is never ended on a guess; the command lists it as "unsure" instead, and fails.
+ */
 #include "conn/end.h"
-#include "conn/own.h"
+#include "conn/guid.h"
 #include "conn/select.h"
 #include "host/bans.h"
 #include "host/source.h"
+#include "policy/judge.h"
+#include "qp/stop.h"
 
 static bool has_end_in(const struct ibcm_route *route, const struct ibcm_member *hosts)
 {
@@ -46,14 +49,14 @@ static bool is_within(const struct ibcm_selection *selection, u64 service)
 	return service >= selection->service_first && service <= selection->service_last;
 }
 
-static enum certainty is_for_service(const struct ibcm_selection *selection, const struct ibcm_conn_view *view)
+static enum certainty is_for_service(const struct ibcm_selection *selection, const struct ibcm_view *view)
 {
 	if (view->kind == IBCM_CONN_KIND_UNKNOWN)
 		return UNSURE;
 	if (view->kind == IBCM_CONN_KIND_VERBS)
 		return yes_if(selection->verbs);
-	return yes_if(selection->by_service &&
-		      (is_within(selection, view->route.service) || is_within(selection, view->route.target)));
+	return yes_if(selection->by_service && (is_within(selection, view->conn.route.service) ||
+						is_within(selection, view->conn.route.target)));
 }
 
 static enum certainty has_local(const struct ibcm_selection *selection, const struct ibcm_route *route)
@@ -90,45 +93,32 @@ static enum certainty has_host(const struct ibcm_route *route, const struct ibcm
 	return ibcm_route_has_peer(route) ? NO : UNSURE;
 }
 
-/* True if the listens need more of a request for @service than the first @known bytes of its private data. */
-static bool incoming_request_is_needed(struct ibcm_table *listens, u64 service, unsigned int known)
+/* True if a verdict on @conn could depend on the part of its request that we have not seen. */
+static bool request_is_needed(struct ibcm_table *listens, enum ibcm_scope scope, const struct ibcm_conn *conn)
 {
-	/* An earlier module may have steered it here, from a service that is lost. */
-	if (service >= READ_ONCE(listens->steer_low) && service <= READ_ONCE(listens->steer_high))
-		return true;
-	return ibcm_table_reads_data(listens, IBCM_SCOPE_IN, service, known);
-}
+	u64 service = conn->route.service;
 
-/* True if the listens turn on something that we do not have, of a connection whose request we have not seen. */
-static bool request_is_needed(struct ibcm_table *listens, enum ibcm_scope scope, const struct ibcm_conn_view *view)
-{
-	u64 service = view->route.service;
-	bool has_header = view->conn.has_header;
-
-	if (scope == IBCM_SCOPE_VERBS)
+	if (conn->data_known == sizeof(conn->data))
 		return false;
-	/* Its queue pair gives the user, and on RoCE its route gives our address. */
-	if (scope == IBCM_SCOPE_OUT) {
-		if (!has_header && ibcm_port_subnet_id(view->route.port) && ibcm_service_is_ip(service))
-			return ibcm_table_reads_data(listens, scope, service, 0);
-		return !view->pair_state && ibcm_table_reads_data(listens, scope, service, IBCM_DATA_USER);
-	}
-	return incoming_request_is_needed(listens, service, has_header ? IBCM_CMA_LEN : 0);
+	/* An earlier module may have steered it here, from a service that is lost. */
+	if (scope == IBCM_SCOPE_IN && service >= READ_ONCE(listens->steer_low) &&
+	    service <= READ_ONCE(listens->steer_high))
+		return true;
+	return ibcm_table_reads_data(listens, scope, service, conn->data_known);
 }
 
-noinline bool ibcm_route_is_admitted(const struct ibcm_route *route)
+noinline bool ibcm_request_is_admitted(const struct ibcm_conn *conn)
 {
-	static const u8 no_data[IBCM_DATA_LEN];
 	const struct ibcm_config *config = ibcm_config();
 	/* A swap loads the module closed, and gives it the rules and the old verdicts a moment later. */
-	bool ruled = ibcm_config_enforces(config) && !(config->closed && READ_ONCE(ibcm_paused));
+	bool ruled = ibcm_config_enforces(config) && !READ_ONCE(ibcm_paused);
 	struct ibcm_source peer;
-	struct ibcm_case c = ibcm_case_of(route, &peer, no_data, ruled ? config : NULL);
+	struct ibcm_case c = ibcm_case_of(&conn->route, &peer, conn->data, ruled ? config : NULL);
 	struct ibcm_verdict verdict;
 
-	if (ruled && incoming_request_is_needed(ibcm_listens(config), route->service, 0))
+	if (ruled && request_is_needed(ibcm_listens(config), IBCM_SCOPE_IN, conn))
 		return false;
-	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
+	ibcm_source_init(&peer, conn->route.port, &conn->route.ends[0].peer, NULL);
 	c.may_sleep = false;
 	c.is_new = ruled;
 	ibcm_judge(&c, &verdict);
@@ -141,9 +131,9 @@ static bool may_refuse(const struct ibcm_config *config, enum ibcm_scope scope)
 }
 
 /* A listen that would now steer the request elsewhere does not refuse it. */
-static noinline enum certainty would_refuse(const struct ibcm_config *config, const struct ibcm_conn_view *view)
+static noinline enum certainty would_refuse(const struct ibcm_config *config, const struct ibcm_view *view)
 {
-	const struct ibcm_route *route = &view->route;
+	const struct ibcm_route *route = &view->conn.route;
 	struct ibcm_source peer;
 	struct ibcm_case c = ibcm_case_of(route, &peer, view->conn.data, config);
 	struct ibcm_verdict verdict;
@@ -152,9 +142,9 @@ static noinline enum certainty would_refuse(const struct ibcm_config *config, co
 		return may_refuse(config, IBCM_SCOPE_IN) || may_refuse(config, IBCM_SCOPE_OUT) ||
 		       may_refuse(config, IBCM_SCOPE_VERBS) ? UNSURE : NO;
 	c.scope = ibcm_scope_of(route->initiated, view->kind == IBCM_CONN_KIND_VERBS);
-	if (!may_refuse(config, c.scope) || (c.scope == IBCM_SCOPE_VERBS && view->awaits_entry))
+	if (!may_refuse(config, c.scope))
 		return NO;
-	if (!ibcm_route_has_peer(route) || (view->conn.adopted && request_is_needed(ibcm_listens(config), c.scope, view)))
+	if (!ibcm_route_has_peer(route) || request_is_needed(ibcm_listens(config), c.scope, &view->conn))
 		return UNSURE;
 	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
 	c.ignores_bans = true;
@@ -164,9 +154,9 @@ static noinline enum certainty would_refuse(const struct ibcm_config *config, co
 	return verdict.unknown_at || verdict.real.cause == IBCM_CAUSE_UNKNOWN_VIA ? UNSURE : NO;
 }
 
-static enum certainty is_selected(const struct ibcm_selection *selection, struct ibcm_conn_view *view)
+static enum certainty is_selected(const struct ibcm_selection *selection, struct ibcm_view *view)
 {
-	const struct ibcm_route *route = &view->route;
+	const struct ibcm_route *route = &view->conn.route;
 	enum certainty answer = yes_if(ibcm_port_in_scope(route->port, selection->device_id, selection->port_num) &&
 				    (!selection->by_handle ||
 				     (selection->handle == view->handle && view->handle != IBCM_NO_HANDLE)));
@@ -183,7 +173,7 @@ static enum certainty is_selected(const struct ibcm_selection *selection, struct
 	if (answer && selection->banned)
 		answer = min(answer, has_host(route, NULL));
 	if (answer && (selection->refused || selection->staged))
-		ibcm_own_complete(view);
+		ibcm_view_complete(view);
 	if (answer && selection->refused)
 		answer = min(answer, would_refuse(ibcm_config(), view));
 	if (answer && selection->staged)
@@ -192,120 +182,96 @@ static enum certainty is_selected(const struct ibcm_selection *selection, struct
 	return answer;
 }
 
-/* As ibcm_conn_next(), among the live queue pairs. With @alone, among those that have no entry. */
-static bool next_pair(u64 *cursor, struct ibcm_conn_view *view, bool alone)
-{
-	struct ibcm_locked locked;
-	struct ibcm_pair *pair;
-	bool copied;
-
-	do {
-		cond_resched();
-		locked = ibcm_lock(IBCM_ALL_SHARDS);
-		pair = ibcm_pair_next(locked.shards, cursor);
-		copied = ibcm_pair_is_live(pair) && !(alone && pair->joined) && ibcm_conn_copy_pair(pair, view);
-		ibcm_unlock(locked);
-	} while (pair && !copied);
-	return copied;
-}
-
-static bool is_wanted(const struct ibcm_selection *selection, const struct ibcm_conn *conn)
+static bool is_wanted(const struct ibcm_selection *selection, const struct ibcm_view *view)
 {
 	if (selection->ended)
-		return conn->ending;
-	return conn->listed || (selection->all_requests && conn->has_id && !conn->replied && !conn->sidr);
+		return view->conn.ending >= IBCM_ENDING_TELLING || view->qp_state >= IBCM_QP_STOPPING;
+	return view->conn.listed || view->qp_state != IBCM_QP_IDLE ||
+	       (selection->all_requests && view->conn.state == IBCM_STATE_REQUESTED);
 }
 
-bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_select_cursor *cursor,
-		      struct ibcm_conn_view *view)
+bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_view_cursor *cursor, struct ibcm_view *view)
 {
-	while ((!cursor->pair && ibcm_conn_next(&cursor->entry, view)) || next_pair(&cursor->pair, view, true)) {
-		if (is_wanted(selection, &view->conn) &&
-		    is_selected(selection, view) == (selection->unsure ? UNSURE : YES))
+	while (ibcm_view_next_conn(cursor, view) || ibcm_view_next_qp(cursor, view, true)) {
+		if (is_wanted(selection, view) && is_selected(selection, view) == (selection->unsure ? UNSURE : YES))
 			return true;
-		ibcm_port_put(view->route.port);
+		ibcm_view_put(view);
 	}
 	return false;
 }
 
-/* Returns true if that is news. */
-static bool end_entry(struct ibcm_conn *conn)
+/* Returns true if that ends a connection which the administrator has not ended already. */
+static bool end_conn(struct ibcm_conn *conn)
 {
-	bool news = conn->ending != IBCM_ENDING_NOW || conn->closer != IBCM_CLOSER_ADMINISTRATOR;
+	bool is_news = conn->listed && (conn->ending != IBCM_ENDING_TELLING || conn->closer != IBCM_CLOSER_ADMINISTRATOR);
 
-	ibcm_end(conn, IBCM_CLOSER_ADMINISTRATOR);
-	return news;
+	ibcm_conn_end(conn, IBCM_CLOSER_ADMINISTRATOR);
+	return is_news;
 }
 
-/* The queue pair that @view was made of, if it still has that connection. Returns true if one ends. */
-static bool end_pair(const struct ibcm_conn_view *view)
+/* Stop the queue pair that @view was made of, if it still has that connection. Returns as end_conn() does. */
+static bool end_qp_of_view(const struct ibcm_view *view)
 {
-	struct ibcm_locked locked;
-	struct ibcm_pair *pair;
+	struct ibcm_qp *qp;
 	bool ends;
 
-	locked = ibcm_lock(ibcm_port_shard(view->route.port));
-	pair = ibcm_pair_find(view->route.port->device, view->conn.own.qpn);
-	ends = ibcm_pair_is_live(pair) && pair->since == view->pair_since;
-	if (ends && pair->joined)
-		ends = end_entry(ibcm_conn_by_id(locked.shards, pair->handle));
+	spin_lock_irq(&ibcm_records_lock);
+	qp = ibcm_qp_find(view->conn.route.port->device, view->qp_number);
+	ends = ibcm_qp_is_live(qp) && qp->since == view->qp_since;
+	if (ends && qp->link)
+		ends = end_conn(container_of(qp->link, struct ibcm_conn, link));
 	else if (ends)
-		ibcm_pair_condemn(pair, false);
-	ibcm_unlock(locked);
+		ibcm_qp_mark_for_stop(qp);
+	spin_unlock_irq(&ibcm_records_lock);
 	return ends;
 }
 
-/*
- * A request is doomed, and ends if it is ever accepted. One of our own that has no answer yet
- * is no connection that we could end. Returns true if a listed entry ends.
- */
-static bool end_at(const struct ibcm_conn_cursor *cursor, const struct ibcm_conn *selected)
+static bool end_conn_of_view(const struct ibcm_view *view)
 {
-	struct ibcm_locked locked;
 	struct ibcm_conn *conn;
 	bool ends = false;
 
-	locked = ibcm_lock(cursor->shard);
-	conn = ibcm_conn_at(cursor);
-	/* A hint's place is its buffer, which another host's request may have by now. */
-	if (conn && conn->since != selected->since)
-		conn = NULL;
-	if (conn && conn->closed) {
+	spin_lock_irq(&ibcm_records_lock);
+	conn = ibcm_conn_find(view->conn.key);
+	/* A pending request's key is its buffer, which another host's request may have by now. */
+	if (!conn || conn->since != view->conn.since)
+		goto out;
+	if (conn->state == IBCM_STATE_CLOSED) {
 		/* So that the silence of its peer is not reported a second time. */
-		if (conn->ending == IBCM_ENDING_UNHEARD)
+		if (conn->ending == IBCM_ENDING_UNANSWERED)
 			ibcm_conn_remove(conn);
-	} else if (conn && conn->cut) {
-		ibcm_end_remind(conn);
-	} else if (conn && conn->replied) {
-		ends = end_entry(conn);
-	} else if (conn && (conn->reply_passed || !ibcm_conn_route(conn)->initiated)) {
-		ends = conn->listed;
-		ibcm_conn_doom(conn, IBCM_CLOSER_ADMINISTRATOR);
+	} else if (conn->ending == IBCM_ENDING_UNANSWERED && !conn->listed) {
+		ibcm_conn_tell_again(conn);
+	} else if (ibcm_conn_has_reply(conn) || !conn->route.initiated || ibcm_guid_has(conn)) {
+		/* That leaves our own requests for which no REP has passed the guard. It will judge their REPs. */
+		ends = end_conn(conn);
 	}
-	ibcm_unlock(locked);
+out:
+	spin_unlock_irq(&ibcm_records_lock);
 	return ends;
 }
 
-/* The queue pairs come first, since a peer can fill the table with requests, but cannot make those. */
+/* The queue pairs come first, since a peer can make the table long with requests, but cannot make a QP. */
 u32 ibcm_end_selected(const struct ibcm_selection *selection)
 {
-	struct ibcm_select_cursor cursor = {};
-	struct ibcm_conn_view view;
+	struct ibcm_view_cursor cursor = {};
+	struct ibcm_view view;
 	u32 count = 0;
 
 	ibcm_rules_sync();
-	ibcm_cut_begin();
-	while (next_pair(&cursor.pair, &view, false)) {
+	ibcm_stop_begin();
+	while (ibcm_view_next_qp(&cursor, &view, false)) {
 		if (is_selected(selection, &view) == YES)
-			count += end_pair(&view);
-		ibcm_port_put(view.route.port);
+			count += end_qp_of_view(&view);
+		ibcm_view_put(&view);
 	}
-	ibcm_cut_finish();
-	while (ibcm_conn_next(&cursor.entry, &view)) {
+	ibcm_stop_finish();
+
+	while (ibcm_view_next_conn(&cursor, &view)) {
 		if (is_selected(selection, &view) == YES)
-			count += end_at(&cursor.entry, &view.conn);
-		ibcm_port_put(view.route.port);
+			count += end_conn_of_view(&view);
+		ibcm_view_put(&view);
 	}
-	ibcm_cut_condemned();
+	ibcm_stop_marked();
 	return count;
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Picks connections out of the table and the queue pairs, to list them or to end them. */
+/* Picks connections and queue pairs by what a command asks for, to list them or to end them. */
 #ifndef IBCM_CONN_SELECT_H
 #define IBCM_CONN_SELECT_H
 
-#include "conn/table.h"
+#include "conn/view.h"
 #include "match/member.h"
 #include "policy/config.h"
 
@@ -21,28 +21,21 @@ struct ibcm_selection {
 	bool refused;				/* by the running configuration */
 	bool banned;
 	bool ended;
-	bool all_requests;			/* also those that are doomed, or no longer asked for */
+	bool all_requests;			/* also those that are refused, or no longer asked for */
 	bool unsure;				/* instead, those of which too little is known to say */
 };
 
-/* A place in a walk through the entries, and then the queue pairs that have none. It starts zeroed. */
-struct ibcm_select_cursor {
-	struct ibcm_conn_cursor entry;
-	u64 pair;
-};
-
 /*
- * True if the bans and the running rules are sure to admit an incoming request on @route,
- * whatever its private data was. Under rcu_read_lock(), in any context.
+ * True if the bans and the running rules are sure to admit the pre-existing request @conn, whatever
+ * the unknown part of its private data was. Under rcu_read_lock(), in any context.
  */
-bool ibcm_route_is_admitted(const struct ibcm_route *route);
+bool ibcm_request_is_admitted(const struct ibcm_conn *conn);
 
 /* The rest sleep. */
 
-/* Move @cursor to the next selected connection, and copy that. The caller must put @view->route.port. */
-bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_select_cursor *cursor,
-		      struct ibcm_conn_view *view);
-/* Cut the selected connections, and start to tell their ends. Returns how many they are. */
+/* Move @cursor to the next selected connection, and copy that. The caller must put @view. */
+bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_view_cursor *cursor, struct ibcm_view *view);
+/* Stop the selected connections, and start to tell both hosts of each. Returns how many they are. */
 u32 ibcm_end_selected(const struct ibcm_selection *selection);
 
 #endif

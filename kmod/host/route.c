@@ -64,7 +64,7 @@ bool ibcm_route_add_paths(struct ibcm_route *route, const struct ibcm_rx *rx)
 void ibcm_route_start(struct ibcm_route *route, struct ibcm_port *port, u64 service,
 		      const struct ib_gid_attr *source)
 {
-	memset(route, 0, sizeof(*route));
+	memset(route, 0, offsetof(struct ibcm_route, ends));
 	route->port = port;
 	route->service = service;
 	route->target = service;
@@ -169,9 +169,35 @@ bool ibcm_route_end_sent(const struct ibcm_route *route, const struct ibcm_rx *r
 	return false;
 }
 
-u64 ibcm_route_end_key(const struct ibcm_route *route, const struct ibcm_far_end *end)
+static bool has_end_at(const struct ibcm_route *route, const struct ibcm_far_end *path)
 {
-	struct ibcm_source source = { .peer = end->peer, .subnet = ibcm_port_subnet(ibcm_end_port(route, end)) };
+	struct ibcm_source source = { .peer = path->peer, .subnet = ibcm_port_subnet(ibcm_end_port(route, path)) };
+	const struct ibcm_far_end *end;
 
-	return ibcm_source_full_key(&source);
+	for (end = route->ends; end < route->ends + route->end_count; end++)
+		if ((!end->port || end->port == path->port) && ibcm_source_is(&source, &end->peer))
+			return true;
+	return false;
+}
+
+bool ibcm_route_covers(const struct ibcm_route *route, const struct ibcm_route *paths)
+{
+	unsigned int i;
+
+	if (route->port->device != paths->port->device)
+		return false;
+	for (i = 0; i < paths->end_count; i++)
+		if (!has_end_at(route, &paths->ends[i]))
+			return false;
+	return true;
+}
+
+u64 ibcm_route_source_key(const struct ibcm_route *route)
+{
+	const struct ibcm_source peer = {
+		.peer = route->ends[0].peer,
+		.subnet = { .id = ibcm_port_subnet_id(route->port), .lmc = route->lmc },
+	};
+
+	return ibcm_source_key(&peer);
 }

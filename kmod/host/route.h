@@ -21,7 +21,6 @@ struct ibcm_near_end {
 	u32 lid;	/* only if we initiated */
 };
 
-/* Routes are compared as bytes: start from zeroed memory. */
 struct ibcm_route {
 	struct ibcm_port *port;
 	u64 service;
@@ -29,8 +28,8 @@ struct ibcm_route {
 	struct ibcm_near_end local;
 	u8 sl;
 	u8 lmc;
-	u8 gid_type:7;
-	u8 initiated:1;
+	u8 gid_type;
+	bool initiated;			/* this host sent the request */
 	u8 end_count;
 	struct ibcm_far_end ends[IBCM_ROUTE_ENDS];	/* the first is the peer */
 };
@@ -38,6 +37,18 @@ struct ibcm_route {
 static inline size_t ibcm_route_size(const struct ibcm_route *route)
 {
 	return offsetof(struct ibcm_route, ends) + route->end_count * sizeof(*route->ends);
+}
+
+static inline void ibcm_route_copy_ends(struct ibcm_route *to, const struct ibcm_route *from)
+{
+	to->end_count = from->end_count;
+	memcpy(to->ends, from->ends, from->end_count * sizeof(*from->ends));
+}
+
+/* False if the driver would not say where a queue pair or an address handle leads. */
+static inline bool ibcm_route_has_peer(const struct ibcm_route *route)
+{
+	return route->ends[0].peer.lid || route->ends[0].peer.has_gid;
 }
 
 /* Our port through which @end takes part; if it may be any, the route's own. */
@@ -67,7 +78,9 @@ bool ibcm_route_add_end(struct ibcm_route *route, const struct ibcm_far_end *end
 bool ibcm_route_peer_sent(const struct ibcm_route *route, const struct ibcm_rx *rx);
 bool ibcm_route_end_sent(const struct ibcm_route *route, const struct ibcm_rx *rx);
 
-/* What tells hosts apart for ibcm_source_is(), as a hash. */
-u64 ibcm_route_end_key(const struct ibcm_route *route, const struct ibcm_far_end *end);
+/* The same for every tuple with this peer. A sender cannot pick a fresh key, nor aim at another's. */
+u64 ibcm_route_source_key(const struct ibcm_route *route);
+/* True if each path in @paths leads to one of the endpoints of @route. */
+bool ibcm_route_covers(const struct ibcm_route *route, const struct ibcm_route *paths);
 
 #endif

@@ -107,6 +107,12 @@ static inline bool ibcm_cm_is_request(const struct ib_mad_hdr *mad)
 	       (ibcm_cm_is(mad, IBCM_CM_REQ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REQ));
 }
 
+/* A lookup is refused by a SIDR REP with a status. ibcm_cm_parse_refusal() says whether it is one. */
+static inline bool ibcm_cm_may_refuse(const struct ib_mad_hdr *mad)
+{
+	return ibcm_cm_is(mad, IBCM_CM_REJ) || ibcm_cm_is(mad, IBCM_CM_SIDR_REP);
+}
+
 /* The MAD layer gives ib_cm no other version or method. */
 static inline bool ibcm_cm_is_delivered(const struct ib_mad_hdr *mad)
 {

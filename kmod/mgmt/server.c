@@ -85,7 +85,6 @@ struct port_servers {
 	struct list_head all;	/* one for each class that has had a limit */
 };
 
-static bool answers_heard = true;
 
 static struct port_servers *servers_of(struct ibcm_port *port)
 {
@@ -357,8 +356,6 @@ enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_share *sh
 	struct server *server;
 	unsigned long flags;
 
-	if (!READ_ONCE(answers_heard))
-		share = NULL;
 	spin_lock_irqsave(&servers->lock, flags);
 	model.arrived = ktime_get_ns();
 	server = find_server(servers, mgmt_class) ?: add_server(servers, mgmt_class, model.arrived);
@@ -437,11 +434,6 @@ void ibcm_server_answered(struct ibcm_port *port, const struct ibcm_peer *peer, 
 	spin_unlock_irqrestore(&servers->lock, flags);
 }
 
-void ibcm_servers_set_heard(bool heard)
-{
-	WRITE_ONCE(answers_heard, heard);
-}
-
 bool ibcm_server_state(struct ibcm_port *port, u8 mgmt_class, struct ibcm_server_state *state)
 {
 	struct port_servers *servers = servers_of(port);
@@ -459,7 +451,7 @@ bool ibcm_server_state(struct ibcm_port *port, u8 mgmt_class, struct ibcm_server
 			.median_us = ibcm_spread_percentile(&server->delays, 50),
 			.p99_us = ibcm_spread_percentile(&server->delays, 99),
 			.queue = server->queued,
-			.unheard = !server->heard || !READ_ONCE(answers_heard),
+			.unheard = !server->heard,
 		};
 	}
 	spin_unlock_irq(&servers->lock);

@@ -35,8 +35,6 @@ enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_share *sh
 /* True if there may be a server on @port to call the next function for. */
 bool ibcm_server_exists(struct ibcm_port *port);
 void ibcm_server_answered(struct ibcm_port *port, const struct ibcm_peer *peer, const struct ib_mad_hdr *mad);
-/* Say whether that function is being called. */
-void ibcm_servers_set_heard(bool heard);
 /* False if @port has had no request of this class. */
 bool ibcm_server_state(struct ibcm_port *port, u8 mgmt_class, struct ibcm_server_state *state);
 

@@ -3,7 +3,7 @@
 #include <linux/audit.h>
 
 #include "conn/select.h"
-#include "conn/survey.h"
+#include "attach/scan.h"
 #include "host/bans.h"
 #include "netlink/ban.h"
 #include "netlink/family.h"
@@ -90,7 +90,7 @@ static int fill_banning(struct sk_buff *skb, const void *object)
 	const struct banning *banning = object;
 
 	*banning->err = change_bans(banning->info, false);
-	ibcm_survey_await();
+	ibcm_scan_await();
 	return *banning->err ?: nla_put_u32(skb, IBCM_A_BANS_COUNT, ibcm_end_selected(&banned));
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command that lists DEVX contexts and DC queue pairs. */
-#include "conn/bypass.h"
 #include "netlink/family.h"
+#include "qp/bypass.h"
 
 struct listed_bypass {
 	const struct ibcm_port *port;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands on the table of connections. */
-#include "base/pause.h"
-#include "conn/history.h"
+#include "attach/scan.h"
+#include "conn/guid.h"
 #include "conn/select.h"
-#include "conn/survey.h"
+#include "host/history.h"
 #include "netlink/family.h"
 #include "netlink/stage.h"
 
@@ -37,31 +37,39 @@ static int get_selection(struct nlattr **tb, struct ibcm_selection *selection,
 				 &selection->device_id, &selection->port_num, extack);
 }
 
-static enum ibcm_conn_state state_shown(const struct ibcm_conn_view *view)
+static enum ibcm_conn_state state_shown(const struct ibcm_view *view)
 {
 	const struct ibcm_conn *conn = &view->conn;
 
-	if (conn->doomed && !conn->replied)
+	switch (conn->ending) {
+	case IBCM_ENDING_REFUSED:
+		return view->qp_state == IBCM_QP_STOP_FAILED ? IBCM_CONN_STATE_HELD : IBCM_CONN_STATE_ENDING;
+	case IBCM_ENDING_TELLING:
 		return IBCM_CONN_STATE_ENDING;
-	if (conn->ending != IBCM_ENDING_UNHEARD)
-		return conn->ending ? IBCM_CONN_STATE_ENDING : conn->state;
-	if (view->pair_state)
-		return IBCM_CONN_STATE_HELD;
-	return conn->closed ? IBCM_CONN_STATE_CLOSED : IBCM_CONN_STATE_CUT;
+	case IBCM_ENDING_UNANSWERED:
+		if (view->qp_state != IBCM_QP_IDLE)
+			return IBCM_CONN_STATE_HELD;
+		return conn->state == IBCM_STATE_CLOSED ? IBCM_CONN_STATE_CLOSED : IBCM_CONN_STATE_CUT;
+	}
+	if (conn->state <= IBCM_STATE_REQUESTED)
+		return IBCM_CONN_STATE_REQUESTED;
+	if (conn->state == IBCM_STATE_REPLIED)
+		return IBCM_CONN_STATE_REPLIED;
+	return conn->state == IBCM_STATE_ESTABLISHED ? IBCM_CONN_STATE_ESTABLISHED : IBCM_CONN_STATE_CLOSING;
 }
 
-static int put_our_end(struct sk_buff *skb, const struct ibcm_conn_view *view)
+static int put_our_end(struct sk_buff *skb, const struct ibcm_view *view)
 {
-	const struct ibcm_owner *owner = &view->owner;
-	struct ibcm_peer local = { .lid = view->route.local.lid };
-	u32 pid = view->pair_state ? owner->pid : view->conn.claimant.pid;
+	const struct ibcm_owner *owner = &view->conn.owner;
+	struct ibcm_peer local = { .lid = view->conn.route.local.lid };
+	bool has_qp = view->qp_state != IBCM_QP_IDLE;
 
-	memcpy(local.gid, view->route.local.gid, sizeof(local.gid));
+	memcpy(local.gid, view->conn.route.local.gid, sizeof(local.gid));
 	local.has_gid = !!memchr_inv(local.gid, 0, sizeof(local.gid));
 	return ibcm_nl_put_peer_as(skb, IBCM_A_CONN_LOCAL_ADDRESS, IBCM_A_CONN_LOCAL_LID, &local) ||
-	       (view->pair_state && nla_put_string(skb, IBCM_A_CONN_OWNER, *owner->name ? owner->name : "?")) ||
-	       (pid && nla_put_u32(skb, IBCM_A_CONN_PID, pid)) ||
-	       (owner->pid && nla_put_u32(skb, IBCM_A_CONN_UID, owner->uid));
+	       (has_qp && nla_put_string(skb, IBCM_A_CONN_OWNER, *owner->name ? owner->name : "?")) ||
+	       (owner->pid && nla_put_u32(skb, IBCM_A_CONN_PID, owner->pid)) ||
+	       (owner->pid && has_qp && nla_put_u32(skb, IBCM_A_CONN_UID, owner->uid));
 }
 
 static int fill_far_end(struct sk_buff *skb, const void *object)
@@ -73,31 +81,35 @@ static int fill_far_end(struct sk_buff *skb, const void *object)
 }
 
 /* What only the next module has a use for. inherit.c reads it. */
-static int put_for_heir(struct sk_buff *skb, const struct ibcm_conn_view *view)
+static int put_swap_state(struct sk_buff *skb, const struct ibcm_view *view)
 {
-	const struct ibcm_route *route = &view->route;
+	const struct ibcm_route *route = &view->conn.route;
 	const struct ibcm_conn *conn = &view->conn;
 	unsigned int i;
 
 	for (i = 1; i < route->end_count; i++)
 		if (ibcm_nl_put_nest(skb, IBCM_A_CONN_END, fill_far_end, &route->ends[i]))
 			return -EMSGSIZE;
-	return nla_put_u8(skb, IBCM_A_CONN_SL, route->sl) || nla_put_u8(skb, IBCM_A_CONN_GID_TYPE, route->gid_type) ||
-	       (!conn->adopted && (ibcm_nl_put_u64(skb, IBCM_A_CONN_PEER_GUID, conn->peer_guid) ||
-				   nla_put(skb, IBCM_A_CONN_DATA, sizeof(conn->data), conn->data)));
+	if (ibcm_alias_key.used && nla_put(skb, IBCM_A_CONN_ALIAS_KEY, sizeof(ibcm_alias_key.key), &ibcm_alias_key.key))
+		return -EMSGSIZE;
+	if (!conn->preexisting && conn->data_known == sizeof(conn->data) &&
+	    (ibcm_nl_put_u64(skb, IBCM_A_CONN_PEER_GUID, conn->peer_guid) ||
+	     nla_put(skb, IBCM_A_CONN_DATA, sizeof(conn->data), conn->data)))
+		return -EMSGSIZE;
+	return nla_put_u8(skb, IBCM_A_CONN_SL, route->sl) || nla_put_u8(skb, IBCM_A_CONN_GID_TYPE, route->gid_type);
 }
 
 static int fill_conn(struct sk_buff *skb, const void *object)
 {
-	const struct ibcm_conn_view *view = object;
-	const struct ibcm_route *route = &view->route;
+	const struct ibcm_view *view = object;
+	const struct ibcm_route *route = &view->conn.route;
 	const struct ibcm_conn *conn = &view->conn;
 
 	return ibcm_nl_put_port(skb, route->port) || ibcm_nl_put_peer(skb, &route->ends[0].peer) ||
 	       ibcm_nl_put_via(skb, IBCM_A_CONN_VIA, route->ends[0].peer.via) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, route->service) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, route->target) ||
-	       (*view->listen && nla_put_string(skb, IBCM_A_CONN_LISTEN, view->listen)) ||
+	       (*conn->listen && nla_put_string(skb, IBCM_A_CONN_LISTEN, conn->listen)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, route->initiated) ||
 	       nla_put_u8(skb, IBCM_A_CONN_STATE, state_shown(view)) ||
 	       ibcm_nl_put_since(skb, IBCM_A_CONN_SINCE_NS, conn->since) ||
@@ -107,23 +119,23 @@ static int fill_conn(struct sk_buff *skb, const void *object)
 	       nla_put_u32(skb, IBCM_A_CONN_PEER_QPN, conn->peer.qpn) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_HANDLE, view->handle) ||
 	       nla_put_u8(skb, IBCM_A_CONN_KIND, view->kind) || put_our_end(skb, view) ||
-	       ibcm_nl_put_flag(skb, IBCM_A_CONN_OLDER, conn->older) ||
-	       (READ_ONCE(ibcm_paused) && put_for_heir(skb, view)) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_CONN_OLDER, conn->preexisting) ||
+	       (READ_ONCE(ibcm_paused) && put_swap_state(skb, view)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_PEER_SILENT,
-				conn->ending == IBCM_ENDING_UNHEARD && !conn->peer_answered);
+				conn->ending == IBCM_ENDING_UNANSWERED && !conn->peer_answered);
 }
 
 static int dump_conns(struct sk_buff *skb, struct netlink_callback *cb,
 		      const struct ibcm_selection *selection)
 {
-	struct ibcm_select_cursor cursor;
-	struct ibcm_conn_view view;
+	struct ibcm_view_cursor cursor;
+	struct ibcm_view view;
 	int err = 0;
 
 	memcpy(&cursor, cb->ctx, sizeof(cursor));
 	while (!err && ibcm_select_next(selection, &cursor, &view)) {
 		err = ibcm_nl_dump_one(skb, cb, fill_conn, &view);
-		ibcm_port_put(view.route.port);
+		ibcm_view_put(&view);
 		if (!err)
 			memcpy(cb->ctx, &cursor, sizeof(cursor));
 	}
@@ -144,7 +156,7 @@ int ibcm_nl_conn_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	selection.ended = nla_get_flag(tb[IBCM_A_SELECTION_ENDED]);
 	selection.all_requests = READ_ONCE(ibcm_paused);
 	selection.unsure = nla_get_flag(tb[IBCM_A_SELECTION_UNSURE]);
-	ibcm_survey_await();
+	ibcm_scan_await();
 	if (!tb[IBCM_A_SELECTION_STAGED])
 		return dump_conns(skb, cb, &selection);
 
@@ -174,7 +186,7 @@ int ibcm_nl_conn_end_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!selection.by_source && !selection.by_local && !selection.by_service && !selection.by_handle &&
 	    !selection.device_id && !selection.via && !selection.verbs && !selection.refused && !selection.banned)
 		return ibcm_nl_invalid(info->extack, NULL, "say which connections are to end");
-	ibcm_survey_await();
+	ibcm_scan_await();
 	return ibcm_nl_reply(info, nla_total_size(sizeof(u32)), fill_ending, &selection);
 }
 
@@ -205,7 +217,7 @@ int ibcm_nl_history_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	int err = 0;
 	u64 cursor;
 
-	ibcm_survey_await();
+	ibcm_scan_await();
 	memcpy(&cursor, cb->ctx, sizeof(cursor));
 	while (!err && ibcm_history_next(&cursor, &visit)) {
 		if (own || visit.scope == IBCM_SCOPE_IN)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The judge's verdict on an imagined request. */
 #include "api/consumer.h"
+#include "base/mode.h"
 #include "base/srcu.h"
 #include "host/source.h"
 #include "netlink/ban.h"
@@ -173,6 +174,22 @@ static bool guesses_data(const struct question *question)
 	       ibcm_table_reads_data(ibcm_listens(question->c.config), IBCM_SCOPE_IN, question->route.service, first);
 }
 
+/* A module that has gone blind under such listens fails closed, so the judge's answer would not be true. */
+static bool blindness_decides(const struct question *question, struct netlink_ext_ack *extack)
+{
+	const struct ibcm_config *config = question->c.config;
+
+	if (!ibcm_is_blind() || question->c.scope == IBCM_SCOPE_VERBS)
+		return false;
+	if (ibcm_listens_in(config, IBCM_SCOPE_VERBS, refusing))
+		NL_SET_ERR_MSG(extack, "the module is blind, so the verbs listens also judge programs that use the CM");
+	else if (question->c.scope == IBCM_SCOPE_OUT && ibcm_listens_in(config, IBCM_SCOPE_OUT, refusing))
+		NL_SET_ERR_MSG(extack, "the module is blind, so it refuses every outgoing connection under these listens");
+	else
+		return false;
+	return true;
+}
+
 static void get_source(struct nlattr **tb, struct question *question)
 {
 	struct ibcm_peer *peer = &question->route.ends[0].peer;
@@ -230,6 +247,8 @@ int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 	question.c.config = ibcm_config();
 	if (guesses_data(&question) && !netlink_capable(skb, CAP_NET_ADMIN))
 		err = -EPERM;
+	else if (blindness_decides(&question, info->extack))
+		err = -EOPNOTSUPP;
 	else
 		err = ibcm_nl_reply(info, (CANDIDATES + 4) * 304, fill_answer, &question);
 	mutex_unlock(&ibcm_config_lock);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command by which a swap hands over what no other command can set. */
-#include "conn/bypass.h"
-#include "conn/history.h"
+#include "attach/scan.h"
 #include "conn/inherit.h"
-#include "conn/survey.h"
+#include "host/history.h"
 #include "netlink/family.h"
 #include "policy/config.h"
+#include "qp/bypass.h"
 
 /* An attribute that is absent counts as 0. */
 #define get_number(bits, attr) ((attr) ? nla_get_u##bits(attr) : 0)
@@ -70,7 +70,7 @@ static u64 get_since(const struct nlattr *attr)
 
 static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, struct ibcm_port *port)
 {
-	struct ibcm_legacy legacy = {
+	struct ibcm_swap_conn old = {
 		.route.port = port,
 		.own = { get_number(32, tb[IBCM_A_CONN_ID]), get_number(32, tb[IBCM_A_CONN_QPN]) },
 		.peer = { get_number(32, tb[IBCM_A_CONN_PEER_ID]), get_number(32, tb[IBCM_A_CONN_PEER_QPN]) },
@@ -79,12 +79,13 @@ static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, str
 		.state = get_number(8, tb[IBCM_A_CONN_STATE]),
 		.data = tb[IBCM_A_CONN_DATA] ? nla_data(tb[IBCM_A_CONN_DATA]) : NULL,
 		.peer_guid = get_number(64, tb[IBCM_A_CONN_PEER_GUID]),
+		.alias_key = tb[IBCM_A_CONN_ALIAS_KEY] ? nla_data(tb[IBCM_A_CONN_ALIAS_KEY]) : NULL,
 	};
 
-	get_old_route(tb, nest, &legacy.route);
+	get_old_route(tb, nest, &old.route);
 	if (tb[IBCM_A_CONN_LISTEN])
-		strscpy(legacy.listen, nla_data(tb[IBCM_A_CONN_LISTEN]), sizeof(legacy.listen));
-	return ibcm_inherit(&legacy);
+		strscpy(old.listen, nla_data(tb[IBCM_A_CONN_LISTEN]), sizeof(old.listen));
+	return ibcm_inherit(&old);
 }
 
 static void take_visit(struct nlattr **tb, const struct ibcm_port *port)
@@ -157,7 +158,7 @@ int ibcm_nl_swap_inherit_doit(struct sk_buff *skb, struct genl_info *info)
 	const struct nlattr *attr;
 	int err = 0, rem;
 
-	ibcm_survey_await();
+	ibcm_scan_await();
 	nla_for_each_attr(attr, genlmsg_data(info->genlhdr), genlmsg_len(info->genlhdr), rem) {
 		if (nla_type(attr) == IBCM_A_SWAP_FORMER)
 			err = take_former_name(attr, info->extack);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Listens to and from netlink, and the commands on them. */
 #include "api/consumer.h"
+#include "base/mode.h"
 #include "netlink/family.h"
 #include "netlink/listen.h"
 #include "netlink/snapshot.h"
@@ -220,6 +221,15 @@ static int count_list_values(const struct nlattr *attrs, int len, struct netlink
 	return addresses + services + devices;
 }
 
+/* These listens need the table of connections. A blind module would refuse too much under them, or too little. */
+static int check_that_it_can_work(const struct ibcm_spec *spec, struct netlink_ext_ack *extack)
+{
+	if (!ibcm_is_blind() || (ibcm_spec_scope(spec) == IBCM_SCOPE_IN && !spec->max_connections))
+		return 0;
+	NL_SET_ERR_MSG(extack, "the module is blind: no outgoing or verbs listen and no max-connections can work");
+	return -EOPNOTSUPP;
+}
+
 /* @attrs have passed the policy. */
 static struct ibcm_listen *new_listen(struct ibcm_config *config, const struct nlattr *attrs,
 				      int len, struct netlink_ext_ack *extack)
@@ -252,6 +262,7 @@ static struct ibcm_listen *new_listen(struct ibcm_config *config, const struct n
 	nla_for_each_attr(attr, attrs, len, rem)
 		if (!err)
 			err = get_list_value(attr, config, &draft, room->names, extack);
+	err = err ?: check_that_it_can_work(&draft.spec, extack);
 	if (err) {
 		listen = ERR_PTR(err);
 	} else {

@@ -263,6 +263,7 @@ static const struct nla_policy ibcm_nl_conn_policy[] = {
 	[IBCM_A_CONN_PEER_GUID] = { .type = NLA_U64 },
 	[IBCM_A_CONN_DATA] = NLA_POLICY_EXACT_LEN(92),
 	[IBCM_A_CONN_VIA] = { .type = NLA_U16 },
+	[IBCM_A_CONN_ALIAS_KEY] = NLA_POLICY_EXACT_LEN(16),
 };
 
 static const struct nla_policy ibcm_nl_former_policy[] = {

@@ -4,7 +4,7 @@
  * many messages as it needs, and swaps it in with one more.
  */
 #include "conn/select.h"
-#include "conn/survey.h"
+#include "attach/scan.h"
 #include "netlink/family.h"
 #include "netlink/sections.h"
 #include "netlink/stage.h"
@@ -173,7 +173,7 @@ int ibcm_nl_config_confirm_doit(struct sk_buff *skb, struct genl_info *info)
 
 	err = ibcm_config_confirm(&evict, &error);
 	if (evict) {
-		ibcm_survey_await();
+		ibcm_scan_await();
 		ibcm_end_selected(&(struct ibcm_selection){ .refused = true });
 	}
 	return ibcm_nl_result(info->extack, err, &error);

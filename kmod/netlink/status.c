@@ -5,17 +5,11 @@
 #include "api/consumer.h"
 #include "attach/device.h"
 #include "attach/devx.h"
-#include "attach/gate.h"
 #include "attach/hook.h"
-#include "attach/sight.h"
-#include "attach/tap.h"
-#include "base/pause.h"
-#include "conn/bypass.h"
-#include "conn/history.h"
-#include "conn/room.h"
-#include "conn/survey.h"
+#include "attach/scan.h"
 #include "conn/table.h"
 #include "host/bans.h"
+#include "host/history.h"
 #include "mad/address.h"
 #include "mgmt/dedup.h"
 #include "netlink/family.h"
@@ -24,6 +18,7 @@
 #include "port/sender.h"
 #include "port/traffic.h"
 #include "port/via.h"
+#include "qp/bypass.h"
 
 /* A peer can use every class, so a port's message must have room for them all. */
 #define PORT_MESSAGE_SIZE (IBCM_CLASSES * 48 + 2048)
@@ -43,19 +38,15 @@ static int put_connections(struct sk_buff *skb)
 	bans = ibcm_bans.count;
 	serial = ibcm_bans_serial;
 	mutex_unlock(&ibcm_bans_lock);
-	return ibcm_nl_put_flag(skb, IBCM_A_STATUS_TRACKING, ibcm_conn_tracking()) ||
-	       nla_put_u32(skb, IBCM_A_STATUS_ESTABLISHED, now.states[IBCM_CONN_STATE_ESTABLISHED]) ||
-	       nla_put_u32(skb, IBCM_A_STATUS_HALF_OPEN, now.states[IBCM_CONN_STATE_REQUESTED] +
-			   now.states[IBCM_CONN_STATE_REPLIED]) ||
-	       nla_put_u32(skb, IBCM_A_STATUS_CLOSING, now.states[IBCM_CONN_STATE_CLOSING]) ||
+	return ibcm_nl_put_flag(skb, IBCM_A_STATUS_TRACKING, !ibcm_is_blind()) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_ESTABLISHED, now.established) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_HALF_OPEN, now.half_open) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_CLOSING, now.closing) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_ENDING, now.ending) ||
-	       nla_put_u32(skb, IBCM_A_STATUS_TABLE_SIZE, ibcm_room_entries_max()) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_TABLE_BYTES, now.bytes) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_TABLE_BYTES_MAX, ibcm_room_bytes_max()) ||
-	       nla_put_u32(skb, IBCM_A_STATUS_TABLE_FILL, now.fill) ||
-	       nla_put_u8(skb, IBCM_A_STATUS_BLINDNESS, ibcm_blindness()) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_TABLE_BYTES, (u64)now.records * sizeof(struct ibcm_conn)) ||
+	       nla_put_u8(skb, IBCM_A_STATUS_BLINDNESS, READ_ONCE(ibcm_blindness)) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_FORGOTTEN, ibcm_history_forgotten()) ||
-	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_UNSURVEYED, ibcm_survey_failed()) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_UNSURVEYED, ibcm_scan_failed()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_BANS, bans) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_BAN_SERIAL, serial);
 }
@@ -83,8 +74,6 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 	       nla_put_u32(skb, IBCM_A_STATUS_ENTRIES, ibcm_listens(config)->entry_count) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_CONSUMER_LISTENS, ibcm_consumer_count()) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_CLOSED, config->closed) ||
-	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_SEND_TAP, ibcm_tap_is_on()) ||
-	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_CM_GATE, ibcm_gate_is_on()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_SECTIONS, ibcm_config_sections()) ||
 	       (state.unconfirmed && nla_put_u32(skb, IBCM_A_STATUS_CONFIRM_MS, state.confirm_ms)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_EVICT_DUE, state.evict_due) ||

@@ -5,7 +5,7 @@
  */
 #include <linux/module.h>
 
-#include "base/pause.h"
+#include "base/mode.h"
 #include "base/srcu.h"
 #include "netlink/family.h"
 #include "netlink/swap.h"

@@ -43,9 +43,9 @@ static void visit_ids(const struct nlmsghdr *header, ibcm_cm_id_visitor *visit, 
 		id = nla_find_nested(entry, RDMA_NLDEV_ATTR_RES_CM_IDN);
 		qpn = nla_find_nested(entry, RDMA_NLDEV_ATTR_RES_LQPN);
 		state = nla_find_nested(entry, RDMA_NLDEV_ATTR_RES_STATE);
-		if (id && qpn && state &&
+		if (id && state &&
 		    (nla_get_u8(state) == CM_STATE_CONNECT || nla_get_u8(state) == CM_STATE_DISCONNECT))
-			visit(nla_get_u32(id), nla_get_u32(qpn), context);
+			visit(nla_get_u32(id), qpn ? nla_get_u32(qpn) : 0, context);
 	}
 }
 

@@ -5,7 +5,7 @@
 
 #include <rdma/ib_verbs.h>
 
-/* @id is the connection's in restrack, and @qpn the number that it gave the peer. */
+/* @id is the connection's in restrack, and @qpn the number that it gave the peer, or 0 if it has given none yet. */
 typedef void ibcm_cm_id_visitor(u32 id, u32 qpn, void *context);
 
 /*

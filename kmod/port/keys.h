@@ -25,7 +25,8 @@ static inline u64 ibcm_host_key(struct ibcm_host host)
 /* The same, which needs no second keyed hash if @host has the very address of the packet @rx. */
 static inline u64 ibcm_rx_host_key(const struct ibcm_rx *rx, const struct ibcm_host *host)
 {
-	if (host->base_lid == rx->source.peer.lid && !memcmp(host->address, rx->source.peer.gid, sizeof(host->address)))
+	if (rx->address_key && host->base_lid == rx->source.peer.lid &&
+	    !memcmp(host->address, rx->source.peer.gid, sizeof(host->address)))
 		return ibcm_key_on_network(rx->address_key, host);
 	return ibcm_host_key(*host);
 }
@@ -41,16 +42,6 @@ static inline u64 ibcm_rx_source_key(const struct ibcm_rx *rx)
 	struct ibcm_host host = ibcm_source_host(&rx->source);
 
 	return ibcm_rx_host_key(rx, &host);
-}
-
-/* The hosts behind a router are one source. This tells those apart too, by what they say. */
-static inline u64 ibcm_source_full_key(const struct ibcm_source *source)
-{
-	struct ibcm_host host = ibcm_source_host(source);
-
-	if (ibcm_peer_is_routed(&source->peer, &source->subnet))
-		memcpy(host.address, source->peer.gid, sizeof(host.address));
-	return ibcm_host_key(host);
 }
 
 #endif

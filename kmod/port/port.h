@@ -66,9 +66,10 @@ struct ibcm_device {
 	char name[IB_DEVICE_NAME_MAX];	/* so that a rename can say what it was called */
 	struct ibcm_former_name __rcu *former_names;
 	bool leaving;
-	bool surveyed;			/* its older queue pairs have been found */
-	bool unwatched;			/* see conn/hold.h */
-	struct xarray bypasses;		/* see conn/bypass.c */
+	bool drained;			/* no call into the driver is left from before it was hooked */
+	bool scanned;			/* its pre-existing queue pairs have been found */
+	struct xarray qps;		/* see qp/qp.h */
+	struct xarray bypasses;		/* see qp/bypass.c */
 	refcount_t refs;
 	struct completion released;
 	struct ib_event_handler events;

@@ -15,7 +15,7 @@ struct ibcm_rx {
 	struct ib_mad_hdr *mad;		/* the buffer that the stack will parse; a verdict may rewrite it */
 	size_t len;			/* how much of it arrived */
 	struct ibcm_source source;
-	u64 address_key;		/* of the source: see keys.h */
+	u64 address_key;		/* of the source (see keys.h); 0 for a CM message that is no request */
 	struct ibcm_destination to;
 	struct ibcm_cm_message cm;	/* as it arrived; zero for any other class */
 	const struct ibcm_config *trial;	/* for a selftest's request, the only rules that apply */

@@ -21,7 +21,7 @@ TRACE_DEFINE_ENUM(IBCM_CAUSE_CLOSED);
 TRACE_DEFINE_ENUM(IBCM_CAUSE_PATH);
 TRACE_DEFINE_ENUM(IBCM_CAUSE_BANNED);
 TRACE_DEFINE_ENUM(IBCM_CAUSE_MAX_CONNECTIONS);
-TRACE_DEFINE_ENUM(IBCM_CAUSE_TABLE_FULL);
+TRACE_DEFINE_ENUM(IBCM_CAUSE_NO_MEMORY);
 
 TRACE_EVENT(ibcm_verdict,
 	TP_PROTO(const struct ibcm_report *report),
@@ -66,7 +66,7 @@ TRACE_EVENT(ibcm_verdict,
 				   { IBCM_CAUSE_CLOSED, "closed" }, { IBCM_CAUSE_PATH, "path" },
 				   { IBCM_CAUSE_BANNED, "banned" },
 				   { IBCM_CAUSE_MAX_CONNECTIONS, "max-connections" },
-				   { IBCM_CAUSE_TABLE_FULL, "table-full" }),
+				   { IBCM_CAUSE_NO_MEMORY, "no-memory" }),
 		  __entry->audit)
 );
 

@@ -77,7 +77,7 @@ static int start_meddling(const char *text, const struct kernel_param *param)
 	if (sysfs_streq(text, "disguise"))
 		probe = (struct kprobe){ .symbol_name = "cm_send_handler", .pre_handler = on_send_done };
 	else
-		probe = (struct kprobe){ .symbol_name = "conn_port_close", .pre_handler = on_port_close };
+		probe = (struct kprobe){ .symbol_name = "remove_conns_of", .pre_handler = on_port_close };
 	return register_kprobe(&probe);
 }
 module_param_call(meddle, start_meddling, NULL, NULL, 0200);

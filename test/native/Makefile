@@ -21,12 +21,11 @@ $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 	clang $(FLAGS) $(CHECKED) -fsanitize=fuzzer -o $@ $(filter %.c,$^)
 
 BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
-RECEIVE := $(addprefix kmod/,attach/receive.c attach/ledger.c api/readdress.c policy/limit.c conn/follow.c \
-	mgmt/flood.c cm/admit.c policy/judge.c conn/guard.c conn/table.c conn/room.c \
-	conn/bundle.c conn/peers.c conn/shard.c conn/pair.c conn/report.c conn/displace.c host/route.c host/bans.c port/traffic.c port/event.c port/subnet.c mad/address.c \
-	port/via.c base/pause.c) $(KSRC)/lib/siphash.c test/native/absent.c
-WORLD := $(addprefix kmod/,mgmt/limits.c mgmt/server.c conn/join.c conn/end.c conn/expire.c conn/history.c conn/select.c conn/own.c) \
-	$(addprefix test/native/,world.c clock.c model.c) $(RECEIVE)
+WORLD := $(addprefix kmod/,api/readdress.c attach/receive.c base/mode.c cm/admit.c conn/end.c conn/expire.c \
+	conn/follow.c conn/guard.c conn/guid.c conn/quota.c conn/select.c conn/table.c conn/view.c host/bans.c \
+	host/history.c host/report.c host/route.c mad/address.c mgmt/flood.c mgmt/limits.c mgmt/server.c \
+	policy/judge.c policy/limit.c policy/local.c port/event.c port/subnet.c port/traffic.c port/via.c qp/qp.c) \
+	$(addprefix test/native/,world.c clock.c model.c absent.c) $(KSRC)/lib/siphash.c
 KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie
 
 $(OUT)/world.o: $(WORLD) $(NEEDS)

@@ -17,16 +17,18 @@ typedef void absent_fn(void);
 	}
 
 ABSENT(__ibcm_trial_rules)
+ABSENT(ib_cm_init_qp_attr)
 ABSENT(ib_get_gids_from_rdma_hdr)
 ABSENT(ib_get_rdma_header_version)
 ABSENT(ib_is_opa_gid)
 ABSENT(ibcm_client_receive)
 ABSENT(ibcm_dedup_receive)
 ABSENT(ibcm_lap_admit)
-ABSENT(ibcm_process_name)
+ABSENT(ibcm_qp_mark_for_stop)
 ABSENT(ibcm_sa_apply_policy)
 ABSENT(opa_get_lid_from_gid)
 ABSENT(rdma_find_gid)
 ABSENT(rdma_put_gid_attr)
 ABSENT(rdma_query_ah)
-
+ABSENT(rdma_read_gid_l2_fields)
+ABSENT(xa_find)

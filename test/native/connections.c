@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of connections: its states, its deadlines and its limits, and that all users of the judge agree. */
-#include "conn/room.h"
 #include "conn/select.h"
 #include "host/bans.h"
 #include "world.h"
@@ -12,8 +11,8 @@ static struct call calls[1300];
 
 static unsigned int listed(struct ibcm_selection selection)
 {
-	struct ibcm_select_cursor cursor = {};
-	struct ibcm_conn_view view;
+	struct ibcm_view_cursor cursor = {};
+	struct ibcm_view view;
 	unsigned int count = 0;
 
 	while (ibcm_select_next(&selection, &cursor, &view))
@@ -44,10 +43,10 @@ static void a_request_without_an_answer_is_listed_while_it_is_repeated(void)
 	pass_ms(80000);
 	CHECK(listed(of(HOST)) == 1);
 	pass_ms(8000);
-	CHECK(!listed(of(HOST)) && ibcm_bundles_in_all().count == 1);
+	CHECK(!listed(of(HOST)) && ibcm_conn_gauges().records == 1);
 	CHECK(reply(&call) && listed(of(HOST)) == 1);
 	destroy(&call);
-	CHECK(!ibcm_bundles_in_all().bytes);
+	CHECK(!ibcm_conn_gauges().records);
 }
 
 static void a_request_that_never_reaches_ib_cm_goes_after_a_minute(void)
@@ -56,9 +55,9 @@ static void a_request_that_never_reaches_ib_cm_goes_after_a_minute(void)
 
 	CHECK(ask(&call));
 	pass_ms(59000);
-	CHECK(!listed(of(HOST)) && ibcm_bundles_in_all().count == 1);
+	CHECK(!listed(of(HOST)) && ibcm_conn_gauges().records == 1);
 	pass_ms(3000);
-	CHECK(!ibcm_bundles_in_all().bytes);
+	CHECK(!ibcm_conn_gauges().records);
 }
 
 static void no_deadline_ends_a_connection(void)
@@ -69,7 +68,7 @@ static void no_deadline_ends_a_connection(void)
 	deliver(&unconfirmed);
 	CHECK(reply(&unconfirmed));
 	pass_ms(3600 * 1000);
-	CHECK(listed(of(HOST)) == 2 && !deeds.local_notices && !deeds.peer_notices);
+	CHECK(listed(of(HOST)) == 2 && !deeds.dreqs_to_self && !deeds.dreqs_to_peer);
 }
 
 static void an_application_that_holds_on_is_told_again_each_minute(void)
@@ -80,15 +79,15 @@ static void an_application_that_holds_on_is_told_again_each_minute(void)
 
 	CHECK(establish(&call) && ibcm_end_selected(&host) == 1);
 	pass_ms(10000);
-	told = deeds.local_notices;
+	told = deeds.dreqs_to_self;
 	CHECK(told == 8 && !ibcm_conn_gauges().ending && !listed(host) && counted(IBCM_COUNTER_CONN_ENDED) == 1);
 	pass_ms(50000);
-	CHECK(deeds.local_notices == told);
+	CHECK(deeds.dreqs_to_self == told);
 	pass_ms(70000);
-	CHECK(deeds.local_notices == told + 2);
+	CHECK(deeds.dreqs_to_self == told + 2);
 	CHECK(!send_message((struct call){ HOST }, IBCM_CM_DREP, &call));
 	destroy(&call);
-	CHECK(!ibcm_bundles_in_all().bytes && counted(IBCM_COUNTER_CONN_ENDED) == 1);
+	CHECK(!ibcm_conn_gauges().records && counted(IBCM_COUNTER_CONN_ENDED) == 1);
 }
 
 static void a_silent_peer_is_remembered_for_a_minute(void)
@@ -100,9 +99,9 @@ static void a_silent_peer_is_remembered_for_a_minute(void)
 	pass_ms(20);
 	destroy(&call);
 	pass_ms(50000);
-	CHECK(deeds.peer_notices == 8 && !listed(host) && listed((struct ibcm_selection){ .ended = true }) == 1);
+	CHECK(deeds.dreqs_to_peer == 8 && !listed(host) && listed((struct ibcm_selection){ .ended = true }) == 1);
 	pass_ms(20000);
-	CHECK(!ibcm_bundles_in_all().bytes);
+	CHECK(!ibcm_conn_gauges().records);
 }
 
 static void a_ban_lasts_as_long_as_it_says(void)
@@ -114,38 +113,6 @@ static void a_ban_lasts_as_long_as_it_says(void)
 	CHECK(ask(&(struct call){ HOST }));
 	pass_ms(11000);
 	CHECK(!ibcm_bans_exist() && deeds.events == 2);
-}
-
-/* Try @count connections of @host, each to a service of its own if @varied. Returns how many are made. */
-static unsigned int crowd(const char *host, unsigned int count, bool varied)
-{
-	static unsigned int next;
-	unsigned int made = 0;
-
-	while (count--) {
-		calls[next] = (struct call){ host, .service = 8000 + varied * next };
-		made += establish(&calls[next++]);
-	}
-	return made;
-}
-
-/* Entries for different services share nothing. */
-static void varied_requests_get_no_more_memory(void)
-{
-	unsigned int limit = 256 * 600 + 65536, first, second;
-
-	*table_source_size_parameter = 600;
-	*table_size_parameter = 650;
-	first = crowd(HOST, 595, true);
-	CHECK(first < 595 && ibcm_bundles_in_all().bytes <= limit && ibcm_bundles_in_all().bytes > limit - 1000);
-	second = crowd(OTHER, 40, true);
-	CHECK(second && second < 40 && counted(IBCM_COUNTER_CM_TABLE_FULL) == 635 - first - second);
-	CHECK(ibcm_room_bytes_max() == 231936 && ibcm_conn_gauges().bytes / 1000 == 231);
-	for (int i = 0; i < 635; i++)
-		destroy(&calls[i]);
-	CHECK(!ibcm_bundles_in_all().bytes);
-	/* The control: for one service, the source gets all of its 600. */
-	CHECK(crowd(HOST, 601, false) == 600);
 }
 
 /* With an LMC of 2, the LIDs from 32 to 35 are one port. Whatever counts or guards must see that. */
@@ -273,59 +240,33 @@ static void eviction_picks_what_a_new_request_would_be_refused_for(void)
 	CHECK(refused > i / 4 && refused < i * 3 / 4 && counted(IBCM_COUNTER_CM_PATH_REFUSED));
 }
 
-/* Entries come and go in any order, so the bundles that count for others often lose their own. */
-static void counts_are_those_of_the_entries(void)
+/* Hosts connect and leave in any order. The oracle is a plain count of each one's connections. */
+static void max_connections_counts_what_is_connected(void)
 {
-	static const char *const names[] = { "", "a", "b", "a-name-that-needs-a-larger-bundle" };
-	static struct held {
-		struct ibcm_route route;
-		struct ibcm_bundle_key key;
-		struct ibcm_bundle *bundle;
-		bool counted, pending;
-	} held[60];
-	struct ibcm_locked locked = ibcm_lock(IBCM_ALL_SHARDS);
-	struct held *it, *other;
+	static const char *const hosts[] = { HOST, OTHER, "2001:db8::1" };
+	const unsigned int max = 4, slots = 30;
+	unsigned int connected[ARRAY_SIZE(hosts)] = {}, refused = 0;
 
-	for (int step = 0; step < 50000; step++) {
-		struct ibcm_sum sum = {};
-		u32 counted = 0, max;
+	add_listen("few", (struct ibcm_spec){ .max_connections = max }, 0, 0);
+	for (int step = 0; step < 20000; step++) {
+		unsigned int slot = random() % slots, host = slot % ARRAY_SIZE(hosts);
+		struct call *call = &calls[slot];
+		bool made;
 
-		it = &held[random() % ARRAY_SIZE(held)];
-		if (it->bundle) {
-			if (it->counted)
-				ibcm_bundle_uncount(it->bundle);
-			ibcm_bundle_pend(it->bundle, -it->pending);
-			ibcm_bundle_put((it - held) % IBCM_SHARDS, it->bundle);
-			it->bundle = NULL;
-		} else if (step < 49000) {
-			it->route = (struct ibcm_route){ .service = random() % 3, .sl = random() % 2, .end_count = 1 + !(random() % 8) };
-			it->key = (struct ibcm_bundle_key){ &it->route, names[random() % 4], random() % 6 << 11 };
-			it->bundle = ibcm_bundle_get((it - held) % IBCM_SHARDS, &it->key);
-			max = random() % 4;
-			it->counted = !max || ibcm_bundles_counted(&it->key) < max;
-			it->pending = random() % 2;
-			CHECK(ibcm_bundle_count(it->bundle, max) == it->counted);
-			ibcm_bundle_pend(it->bundle, it->pending);
-			CHECK(!strcmp(ibcm_bundle_listen(it->bundle), it->key.listen) &&
-			      !memcmp(ibcm_bundle_route(it->bundle), &it->route, ibcm_route_size(&it->route)));
-		} else {
+		if (call->cm_id.device) {
+			destroy(call);
+			*call = (struct call){};
+			connected[host]--;
 			continue;
 		}
-		for (other = held; other < held + ARRAY_SIZE(held); other++) {
-			if (!other->bundle || other->key.source != it->key.source)
-				continue;
-			sum.count++;
-			sum.pending += other->pending;
-			counted += other->counted && (*other->key.listen ? other->key.listen == it->key.listen :
-						      other->route.service == it->route.service);
-		}
-		CHECK(ibcm_bundles_counted(&it->key) == counted);
-		CHECK(ibcm_bundles_of(it->key.source).count == sum.count && ibcm_bundles_of(it->key.source).pending == sum.pending);
-		CHECK(!sum.count == !ibcm_bundles_of(it->key.source).bytes);
-		CHECK(ibcm_bundles_bytes_at_most() >= ibcm_bundles_in_all().bytes);
+		*call = (struct call){ hosts[host], .service = 7000 + random() % 3 };
+		made = establish(call);
+		CHECK(made == (connected[host] < max));
+		connected[host] += made;
+		refused += !made;
+		CHECK(ibcm_conn_gauges().records == connected[0] + connected[1] + connected[2]);
 	}
-	ibcm_unlock(locked);
-	CHECK(!ibcm_bundles_in_all().count && !ibcm_bundles_in_all().bytes);
+	CHECK(refused > 1000);
 }
 
 int main(void)
@@ -337,8 +278,7 @@ int main(void)
 		TEST(an_application_that_holds_on_is_told_again_each_minute),
 		TEST(a_silent_peer_is_remembered_for_a_minute),
 		TEST(a_ban_lasts_as_long_as_it_says),
-		TEST(varied_requests_get_no_more_memory),
-		TEST(counts_are_those_of_the_entries),
+		TEST(max_connections_counts_what_is_connected),
 		TEST(a_port_is_one_host_to_every_part),
 		TEST(a_ban_by_guid_waits_for_the_sa_and_one_by_lid_does_not),
 		TEST(a_host_on_another_network_is_another_host_to_every_part),

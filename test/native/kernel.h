@@ -7,6 +7,7 @@
 #ifndef KERNEL_H
 #define KERNEL_H
 
+#include <limits.h>
 #include <netinet/in.h>
 #include <time.h>
 
@@ -18,12 +19,11 @@ typedef __s64 s64;
 #define ____cacheline_aligned_in_smp __aligned(64)
 #define __must_check
 #define fallthrough __attribute__((__fallthrough__))
-#define module_param(name, type, mode) typeof(name) *name##_parameter = &name
-#define MODULE_PARM_DESC(name, text) static_assert(true)
 #define MODULE_NAME_LEN 56
 #define IS_ENABLED(CONFIG_OPTION) 1
 #define IS_ALIGNED(x, unit) (!((x) % (unit)))
 #define BIT(n) (1UL << (n))
+#define BIT_ULL BIT
 #define U16_MAX UINT16_MAX
 #define U64_MAX UINT64_MAX
 #define GFP_ATOMIC 0
@@ -71,6 +71,7 @@ extern unsigned long jiffies;
 #define time_before(a, b) ((long)((a) - (b)) < 0)
 #define time_before64 time_before
 #define time_after(a, b) time_before(b, a)
+#define time_after_eq(a, b) (!time_before(a, b))
 #define round_jiffies_relative(delay) (delay)
 u64 ktime_get_ns(void);
 void usleep_range(unsigned long least, unsigned long most);
@@ -94,7 +95,6 @@ void let_other_thread_run(void);
 #define spin_lock(lock) ({ for (int free = 0; !__atomic_compare_exchange_n(lock, &free, 1 + thread_index, false, \
 				__ATOMIC_ACQUIRE, __ATOMIC_RELAXED); free = 0) \
 				while (READ_ONCE(*(lock))) cpu_relax(); })
-#define spin_lock_nest_lock(lock, outer) spin_lock(lock)
 #define spin_unlock(lock) ({ __atomic_store_n(lock, 0, __ATOMIC_RELEASE); let_other_thread_run(); })
 #define spin_lock_irq spin_lock
 #define spin_unlock_irq spin_unlock
@@ -117,10 +117,6 @@ void let_other_thread_run(void);
 #define refcount_inc_not_zero atomic64_inc
 #define atomic_long_t long
 #define atomic_long_inc atomic64_inc
-#define __acquires(lock)
-#define __releases(lock)
-#define __acquire(lock)
-#define __release(lock)
 
 /* Which of two threads this is. No test changes the rules while the other thread reads them. */
 extern __thread unsigned int thread_index;
@@ -134,6 +130,7 @@ extern __thread unsigned int thread_index;
 #define set_bit(bit, map) ((void)test_and_set_bit(bit, map))
 #define smp_rmb barrier
 #define get_random_u32 random
+#define get_random_bytes(to, size) memset(to, 7, size)
 #define time_after_eq64(a, b) (!time_before(a, b))
 
 /* As the kernel's for indices of 12 bits: two levels of 64. */
@@ -174,7 +171,6 @@ void cancel_delayed_work_sync(struct work_struct *work);
 #define PF_KTHREAD 1
 struct task_struct { int flags, tgid; };
 #define current (&(struct task_struct){ PF_KTHREAD })
-#define uid_eq(a, b) true
 
 /* The RDMA core, as far as those files look at it. */
 #define IB_DEVICE_NAME_MAX 64
@@ -193,7 +189,8 @@ struct ib_ah { const struct ib_gid_attr *sgid_attr; int type; };
 struct ib_global_route { union ib_gid dgid; const struct ib_gid_attr *sgid_attr; };
 struct rdma_ah_attr { struct ib_global_route grh; u32 dlid, port_num; int type, flags; u8 sl; };
 struct ib_qp_attr { struct rdma_ah_attr ah_attr, alt_ah_attr; u32 qp_state, port_num, dest_qp_num; u16 pkey_index, alt_pkey_index; };
-enum { IB_QPS_INIT, IB_QPS_RTR };
+enum ib_qp_state { IB_QPS_INIT, IB_QPS_RTR, IB_QPS_SQE };
+enum { IB_QPT_RC, IB_QPT_UC, IB_QPT_XRC_INI, IB_QPT_XRC_TGT };
 enum ib_cm_state { IB_CM_IDLE, IB_CM_REQ_RCVD, IB_CM_MRA_REQ_SENT, IB_CM_REP_RCVD, IB_CM_ESTABLISHED, IB_CM_DREQ_RCVD, IB_CM_TIMEWAIT };
 struct ib_cm_id { struct ib_device *device; __be64 service_id; enum ib_cm_state state; __be32 local_id, remote_id; };
 int ib_cm_init_qp_attr(struct ib_cm_id *id, struct ib_qp_attr *attr, int *mask);
@@ -202,7 +199,8 @@ int ib_cm_init_qp_attr(struct ib_cm_id *id, struct ib_qp_attr *attr, int *mask);
 #define rdma_ah_get_sl(attr) ((attr)->sl)
 struct ib_mad_send_buf { void *mad; struct ib_ah *ah; };
 struct ib_mad_recv_wc;
-struct ib_qp;
+struct ib_mad_agent;
+struct ib_qp { int qp_type; };
 typedef void *ib_cm_handler;
 #include <rdma/ib_mad.h>
 struct ib_mad { struct ib_mad_hdr mad_hdr; u8 data[232]; };

@@ -80,7 +80,7 @@ void shim_free(void *memory)
 
 void shim_yield(void)
 {
-	model_counts.yields++;
+	atomic64_add(1, &model_counts.yields);
 }
 
 void model_fail(const char *file, int line, const char *condition)

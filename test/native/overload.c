@@ -299,10 +299,6 @@ static void without_answers_it_drops_nothing_and_says_so(void)
 	run(3 * SECOND);
 	count_for(2 * SECOND);
 	CHECK(!server_state().unheard && clients[0].answered == clients[0].asked && clients[1].answered > 1800);
-	before = dropped();
-	ibcm_servers_set_heard(false);
-	run(2 * SECOND);
-	CHECK(dropped() == before && server_state().unheard);
 }
 
 static void a_quick_restart_costs_no_more_than_itself(void)

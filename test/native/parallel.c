@@ -69,8 +69,7 @@ static void destroy_all(void)
 static void check_that_all_can_go(void)
 {
 	on_both(destroy_all);
-	CHECK(!ibcm_bundles_in_all().count && !ibcm_bundles_in_all().bytes);
-	CHECK(!ibcm_conn_gauges().states[IBCM_CONN_STATE_ESTABLISHED]);
+	CHECK(!ibcm_conn_gauges().records && !ibcm_conn_gauges().established);
 }
 
 static void race_as_hosts(void)
@@ -119,33 +118,6 @@ static void of_two_hosts_with_the_same_numbers_one_gets_an_alias(void)
 	check_that_all_can_go();
 }
 
-/* The limit is even, so both requests of a round fit, or neither does. None is displaced. */
-static void fill_up(void)
-{
-	for (unsigned int i = 0; i < CALLS; i++) {
-		line_up();
-		made[thread_index] += establish(own_call(i, HOST));
-	}
-}
-
-static void fill_up_to(unsigned int *limit)
-{
-	*limit = CALLS + CALLS / 2;
-	on_both(fill_up);
-	CHECK(made[0] + made[1] == *limit);
-	check_that_all_can_go();
-}
-
-static void the_table_fills_to_its_limit_and_no_further(void)
-{
-	fill_up_to(table_size_parameter);
-}
-
-static void so_does_the_share_of_a_source(void)
-{
-	fill_up_to(table_source_size_parameter);
-}
-
 static _Atomic unsigned int established[2];
 
 /* Each thread also plays a stranger, and the peer itself, for the other's connections. */
@@ -175,10 +147,10 @@ static void a_connection_is_guarded_on_every_device(void)
 static void connect_or_walk(void)
 {
 	struct ibcm_selection others = { .from = address(OTHER), .by_source = true };
-	struct ibcm_conn_view view;
+	struct ibcm_view view;
 
 	for (unsigned int i = 0; i < CALLS; i++) {
-		struct ibcm_select_cursor cursor = {};
+		struct ibcm_view_cursor cursor = {};
 		unsigned int count = 0;
 
 		line_up();
@@ -201,7 +173,7 @@ static void a_walk_finds_each_connection_once_while_others_come_and_go(void)
 		CHECK(establish(&staying[i]));
 	}
 	on_both(connect_or_walk);
-	CHECK(ibcm_bundles_in_all().count == ARRAY_SIZE(staying));
+	CHECK(ibcm_conn_gauges().records == ARRAY_SIZE(staying));
 }
 
 int main(void)
@@ -209,8 +181,6 @@ int main(void)
 	static const struct world_test tests[] = {
 		TEST(of_two_requests_for_the_last_place_one_gets_it),
 		TEST(of_two_hosts_with_the_same_numbers_one_gets_an_alias),
-		TEST(the_table_fills_to_its_limit_and_no_further),
-		TEST(so_does_the_share_of_a_source),
 		TEST(a_connection_is_guarded_on_every_device),
 		TEST(a_walk_finds_each_connection_once_while_others_come_and_go),
 	};

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The made-up host of world.h. */
 #include <arpa/inet.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "api/consumer.h"
 #include "attach/gate.h"
-#include "attach/ledger.h"
 #include "attach/receive.h"
+#include "attach/tally.h"
 #include "base/shared.h"
 #include "cm/reject.h"
-#include "conn/cut.h"
+#include "conn/dreq.h"
 #include "conn/end.h"
 #include "conn/expire.h"
 #include "conn/follow.h"
-#include "conn/notice.h"
 #include "host/nodes.h"
 #include "mgmt/dedup.h"
 #include "mgmt/flood.h"
@@ -21,6 +21,7 @@
 #include "policy/listens.h"
 #include "port/event.h"
 #include "port/traffic.h"
+#include "qp/stop.h"
 #include "world.h"
 
 #define LMC 2
@@ -37,6 +38,7 @@ static struct ibcm_port *ports[WORLD_PORTS];
 
 siphash_key_t ibcm_secret = { { 1, 2 } };
 struct workqueue_struct *ibcm_wq;
+struct ibcm_port_part ibcm_tally_part = { .size = IBCM_DIRECTIONS * sizeof(struct ibcm_tally) };
 
 void ibcm_nodes_follow(void) {}
 void ibcm_nodes_presume(struct ibcm_port *port, struct ibcm_source *source) {}
@@ -45,19 +47,18 @@ void ibcm_device_put(struct ibcm_device *device) {}
 bool ibcm_gate_would_miss(const struct ib_mad_hdr *mad) { return false; }
 bool ibcm_dedup_suppress(const struct ibcm_rx *rx) { return false; }
 void ibcm_dedup_report(const struct ibcm_rx *rx) {}
-bool ibcm_notice_is_ours(const struct ib_mad_hdr *mad) { return false; }
-int ibcm_notice_local(const struct ibcm_conn_view *view) { return !++deeds.local_notices; }
-int ibcm_notice_peer(const struct ibcm_conn_view *view) { return !++deeds.peer_notices; }
+bool ibcm_dreq_is_ours(const struct ib_mad_hdr *mad) { return false; }
+int ibcm_dreq_to_self(const struct ibcm_conn *conn) { return !++deeds.dreqs_to_self; }
+int ibcm_dreq_to_peer(const struct ibcm_conn *conn) { return !++deeds.dreqs_to_peer; }
 void ibcm_nodes_ask(const struct ibcm_source *source, struct ibcm_port *port, u32 lid) { deeds.sa_queries++; }
 u64 ibcm_port_cursor(const struct ibcm_port *port) { return port->device->ibdev->index; }
 struct ibcm_port *ibcm_port_get(struct ib_device *ibdev, u32 num) { return ports[ibdev->index]; }
 
 /* No connection here has a queue pair. */
-void ibcm_cut_begin(void) {}
-void ibcm_cut_finish(void)
-{
-	CHECK(list_empty(&ibcm_pairs_condemned));
-}
+void ibcm_stop_begin(void) {}
+void ibcm_stop_finish(void) {}
+struct ibcm_device *ibcm_device_next(unsigned long *index) { return NULL; }
+struct ibcm_owner ibcm_owner_of_current(void) { return (struct ibcm_owner){}; }
 
 void ibcm_reject(const struct ibcm_rx *rx, const struct ibcm_refusal *refusal)
 {
@@ -77,30 +78,6 @@ int ib_get_cached_lmc(struct ib_device *device, u32 port, u8 *lmc) { return !(*l
 int rdma_query_gid(struct ib_device *device, u32 port, int index, union ib_gid *gid) { return -ENOENT; }
 int ib_get_cached_pkey(struct ib_device *device, u32 port, int index, u16 *pkey) { return !(*pkey = index ?: 0xffff); }
 
-/* Each VLAN has one address, whose index is the VLAN's ID. */
-static struct ib_gid_attr own_addresses[4096];
-
-int rdma_read_gid_l2_fields(const struct ib_gid_attr *attr, u16 *vlan, u8 *mac)
-{
-	*vlan = attr - own_addresses;
-	return 0;
-}
-
-int ib_cm_init_qp_attr(struct ib_cm_id *id, struct ib_qp_attr *attr, int *mask)
-{
-	const struct call *call = container_of(id, struct call, cm_id);
-
-	attr->port_num = 1;
-	attr->dest_qp_num = call->id;
-	attr->ah_attr = (struct rdma_ah_attr){
-		.grh.dgid = call->packet.grh.sgid, .dlid = call->lid, .port_num = 1,
-		.flags = call->from ? IB_AH_GRH : 0, .grh.sgid_attr = call->lid ? NULL : &own_addresses[call->via],
-	};
-	attr->pkey_index = call->lid ? call->own_pkey ?: call->via : 0;
-	*mask = 0;
-	return 0;
-}
-
 static void count_event(const struct ibcm_report *report)
 {
 	deeds.events++;
@@ -113,8 +90,8 @@ static void make_world(void)
 	static struct ibcm_groups groups;
 	static struct ibcm_table table;
 
-	ibcm_audit_part.offset = sizeof(struct ibcm_port);
-	ibcm_traffic_part.offset = ibcm_audit_part.offset + ibcm_audit_part.size;
+	ibcm_tally_part.offset = sizeof(struct ibcm_port);
+	ibcm_traffic_part.offset = ibcm_tally_part.offset + ibcm_tally_part.size;
 	ibcm_server_part.offset = ibcm_traffic_part.offset + ibcm_traffic_part.size;
 	for (int i = 0; i < WORLD_PORTS; i++) {
 		struct ibcm_device *device = calloc(1, struct_size(device, ports, 2));
@@ -133,7 +110,6 @@ static void make_world(void)
 	world_config.sections[IBCM_SECTION_LISTEN] = &table;
 	world_config.sections[IBCM_SECTION_GROUP] = &groups;
 	world_config.sections[IBCM_SECTION_MAD_LIMIT] = &limits;
-	ibcm_conn_set_tracking(true);
 	ibcm_event_set_sink(count_event, BIT(IBCM_EVENT_MAD_LIMIT) | BIT(IBCM_EVENT_BAN));
 }
 
@@ -321,7 +297,7 @@ void deliver(struct call *call)
 		ports[call->port]->device->ibdev, cpu_to_be64(call->service), IB_CM_REQ_RCVD,
 		cpu_to_be32(atomic64_inc(&last_id)), cpu_to_be32(call->id)
 	};
-	CHECK(ibcm_follow_event(&call->cm_id, &call->packet.mad.mad_hdr));
+	ibcm_follow_event(&call->cm_id, &call->packet.mad.mad_hdr);
 	ibcm_follow_released(&call->packet.mad.mad_hdr);
 }
 
@@ -331,15 +307,14 @@ bool reply(struct call *call)
 
 	memcpy((u8 *)&rep + IBCM_CM_SENDER_ID, &call->cm_id.local_id, sizeof(u32));
 	put_unaligned_be32(call->id, (u8 *)&rep + IBCM_CM_RECEIVER_ID);
-	ibcm_follow_accepting(&call->cm_id, ibcm_config_enforces(&world_config));
-	ibcm_follow_sent(call->cm_id.device, &rep.mad_hdr);
+	ibcm_follow_sent(&rep.mad_hdr);
 	return ibcm_cm_is(&rep.mad_hdr, IBCM_CM_REP);
 }
 
 void confirm(struct call *call)
 {
 	call->cm_id.state = IB_CM_ESTABLISHED;
-	CHECK(ibcm_follow_event(&call->cm_id, NULL));
+	ibcm_follow_event(&call->cm_id, NULL);
 }
 
 void destroy(struct call *call)

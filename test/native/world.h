@@ -39,7 +39,7 @@ struct call {
 
 /* What the module has done so far. */
 struct deeds {
-	unsigned int rejects, local_notices, peer_notices, sa_queries, events;
+	unsigned int rejects, dreqs_to_self, dreqs_to_peer, sa_queries, events;
 	u16 last_reason;
 };
 
@@ -47,7 +47,6 @@ extern struct deeds deeds;
 extern struct ibcm_config world_config;
 /* The port GUID of each base LID, as the SA gives it. */
 extern u64 world_guids[256];
-extern unsigned int *table_size_parameter, *table_source_size_parameter;
 
 void pass_ms(u64 ms);
 

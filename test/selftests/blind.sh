@@ -5,9 +5,6 @@
 . "$(dirname "$0")/lib.sh"
 ensure_rxe
 
-is_blind() { [[ $(ctl status .blind) == "$1" ]]; }
-traffic_blinds() { settle && is_blind missed; }
-
 # says_so WHY PATTERN, and goes on working.
 says_so() {
 	await is_blind "$1"
@@ -18,39 +15,38 @@ says_so() {
 	refused 1 "FAIL rxe0:1 list.*FAIL rxe0:1 end.*blind" ibcmctl selftest
 	serve 7003
 	add no tcp:7002 reject
-	add few tcp:7003 accept --max-connections 1
-	hold first 192.0.2.1 7003
+	# A rule that would not do what explain says is not taken.
+	refused 1 "blind" add few tcp:7003 accept --max-connections 1
+	refused 1 "blind" add verbs verbs reject
+	refused 1 "blind" add port tcp:9 reject --direction out
+	refused 1 "blind" ibcmctl apply - <<<'listen = [{ name = "a", direction = "out", service = "udp:7003", action = "reject" }]'
+	is "$(ctl listen list '[.[].name]')" '["no"]'
 	ibcmctl ban add 192.0.2.9
 	is "$(dial 7003 from=192.0.2.1), $(dial 7002 from=192.0.2.1), $(dial 7003 from=192.0.2.9)" "established 7003, rejected 28, rejected 28"
 	is "$(dial 7003 from=192.0.2.1 to=192.0.2.9 timeout=1000)" silence
 	is "$(dmesg | count "ibcm: blind: ")" 1
 }
 
-# From its next message on, ib_cm's registrations look like another module's. That was so on Linux 6.17.
-disguise() {
-	dmesg -C
-	load meddler
-	echo disguise >/sys/module/ibcm_meddler/parameters/meddle
-}
-
-test_sends_that_the_tap_misses() {
+test_sends_that_the_probe_misses() {
 	add_neighbours
+	dmesg -C
 	disguise
 	await traffic_blinds
 	says_so missed "did not see"
-	has "$(dmesg)" "ib_cm has sent messages that the tap did not see"
+	has "$(dmesg)" "ib_cm has sent messages that the probe did not see"
 	refused 1 "error: +the module is blind" ibcmctl doctor
 	# Once the cause has gone, the administrator can have it look again.
 	rmmod ibcm_meddler
-	echo Y >/sys/module/ibcm/parameters/send_tap
+	ibcmctl swap "$IBCM_KO"
 	ibcmctl selftest
 	sleep 3
 	is_blind none
 }
 
-test_a_reply_that_the_tap_misses_costs_no_connection() {
+test_a_reply_that_the_probe_misses_costs_no_connection() {
 	add_neighbours
 	serve 7001
+	dmesg -C
 	disguise
 	for _ in 1 2; do open port=7001 "qpn=$RANDOM"; done
 	await logged server7001 confirmed 2
@@ -68,7 +64,7 @@ test_messages_that_pass_by_the_hook() {
 	refused 1 "FAIL rxe0:1 connect: the request reached its listener without passing the hook" ibcmctl selftest
 }
 
-test_a_tap_that_cannot_be_set() {
+test_a_probe_that_cannot_be_set() {
 	add_neighbours
 	dmesg -C
 	reload_without_ftrace
@@ -76,23 +72,31 @@ test_a_tap_that_cannot_be_set() {
 	wire req header=01030281 agents=1
 	settle
 	is "$(counter wrong-class)" 0
-	says_so no-tap "a tap could not be set"
+	says_so no-tap "its probes could not be set"
 }
 
-test_without_the_tap_it_says_so() {
+test_rules_that_it_has_already_fail_closed_and_it_says_so() {
+	add_neighbours
 	serve 7001
 	hold client 192.0.2.9 7001
-	dmesg -C
-	echo N >/sys/module/ibcm/parameters/send_tap
+	add port tcp:9 reject --direction out
+	go_blind
 	warns "does not see outgoing MADs" ibcmctl conn list
-	warns "max-connections has no effect" add few tcp:7001 accept --max-connections 1
 	refused 1 "nothing was changed" ibcmctl apply --evict /dev/null
-	has "$(ibcmctl status) $(ibcmctl doctor)" "UNGUARDED.*guarded against strangers"
+	has "$(ibcmctl status) $(ibcmctl doctor || true)" "UNGUARDED.*guarded against strangers.*refuse connections that they should admit"
+	refused 1 "blind, so it refuses every outgoing" ibcmctl explain --direction out --service 7001 --to 192.0.2.1
+	is "$(dial 7001 from=192.0.2.9)" "rejected 28"
+	ibcmctl listen flush
 	is "$(dial 7001 from=192.0.2.9)" "established 7001"
 	stop client
 	await logged server7001 DISCONNECTED 2
-	ibcmctl listen flush
-	says_so switched-off "send_tap is off"
+}
+
+test_the_parameters_of_an_old_modprobe_file_do_not_stop_the_load() {
+	reload send_tap=N table_size=1 table_source_size=1
+	serve 7001
+	hold client 192.0.2.9 7001 2
+	is "$(peers), $(ctl status .blind)" "192.0.2.9 2, none"
 }
 
 test_one_bad_device_does_not_keep_it_off_the_others() {

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 ensure_rxe
 
-TAP=/sys/module/ibcm/parameters/send_tap SIM=/sys/module/ibcm_sim/parameters
+SIM=/sys/module/ibcm_sim/parameters
 doubts() { ctl "$@" '.held + .unsure + .unseen | length'; }
 # by_hand NAME [COMMAND...]: two queue pairs that use no CM.
 by_hand() {
@@ -43,9 +43,10 @@ test_a_ban_stops_programs_that_do_not_cooperate() {
 	is "$(ctl conn list --from 192.0.2.9 .)" "[]"
 }
 
-test_it_needs_no_tap() {
+test_it_needs_no_probe() {
+	add_neighbours
 	writes_to 7001 192.0.2.9
-	echo N >$TAP
+	go_blind
 	writes_to 7002 192.0.2.9
 	writes_to 7003 192.0.2.1
 	refused 1 "unknown.*may be among those that were meant" ibcmctl conn kill --from 192.0.2.9 --service tcp:7001
@@ -53,7 +54,7 @@ test_it_needs_no_tap() {
 	rises "$TMP/memory7002"
 	is "$(doubts conn kill --from 192.0.2.9)" 0
 	stands_still "$TMP/memory7002"
-	echo Y >$TAP
+	reload
 	is "$(ctl conn list --from 192.0.2.1 --service tcp:7003 '[.[].direction]')" '["accepted","initiated"]'
 }
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # With no rules, or with rules that admit them, honest hosts fare as they do with the stock stack. That
 # holds also beside a hostile host, even one that has their addresses on another VLAN.
+# The module is also loaded in the middle of some scenarios, and swapped in the middle of others.
 # SCENARIOS and SEED choose the scenarios; test/tools/difftool.c says what they are.
 #
 #   difftool: 192.0.2.100 and .101 (honest), .102 (hostile) --- rxe0 and spare0, both with 192.0.2.1: difftool
@@ -61,9 +62,10 @@ test_honest_hosts_fare_as_with_the_stock_stack() {
 		is "$(ctl status .blind), $(counter conn-untracked)" "none, 0"
 		strangers=$((strangers + $(counter cm-stranger))) made=$((made + $(lines stock ESTABLISHED)))
 		ibcmctl apply - <<<"$ADMITTING"
-		play tenant stranger=1 tenant=200 "${check[@]}"
+		play tenant stranger=1 tenant=200 "swap=ibcmctl swap $IBCM_KO >&2" swap-every=32 "${check[@]}"
 		agrees_with_stock tenant
 		holds "$(hits honest) && $(hits tenant) && $(hits dialled)"
+		is "$(hits others), $(hits elsewhere), $(counter cm-out-unseen)" "0, 0, 0"
 		((left == count)) || echo "# $((left - count)) scenarios are left after $SECONDS s" >&3
 	done
 	holds "$strangers > ${SCENARIOS:-192} && $made * 4 > ${SCENARIOS:-192}"

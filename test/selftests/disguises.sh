@@ -40,7 +40,6 @@ test_a_request_under_another_class_does_not_connect() {
 	load probe
 	rping_server 192.0.2.1 7174
 	no_disguise_passes
-	echo N >/sys/module/ibcm/parameters/send_tap
 	ibcmctl listen flush
 	no_disguise_passes
 	# The control: without ibcm the same packet reaches rping.
@@ -55,7 +54,7 @@ test_nor_does_it_without_ftrace() {
 	rping_server 192.0.2.1 7174
 	reload_without_ftrace
 	load probe
-	has "$(ibcmctl doctor)" "not checked as they enter ib_cm"
+	has "$(ibcmctl doctor)" "RMPP responses with the attribute 0x10, 0x17 or 0x19 are dropped"
 	no_disguise_passes
 	start server ready madtool serve segments=3
 	is "$(madtool fetch)" "segments 3"

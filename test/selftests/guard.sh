@@ -208,12 +208,9 @@ test_on_infiniband_the_port_decides_and_a_path_can_migrate() {
 	read -r _ IDS < <(wiretool connect port=80 ids=1)
 	is "$(peers)" "lid:32 1"
 	is "$(reaches slid=35) $(reaches slid=48) $(reaches slid=48 from=fe80::99) $(reaches sim-port=2)" "1 0 0 0"
-	# The peer may add a path though the table is full.
 	laps=$(cm_received lap)
-	set_parameter table_size 1
 	wiretool lap "ids=$IDS" alt-lid=48 alt-local=fe80::2:c903:0:11
 	await cm_has_received lap $((laps + 1))
-	echo 1000 >/sys/module/ibcm/parameters/table_size
 	is "$(reaches slid=48 sim-port=2) $(reaches slid=48) $(reaches)" "1 0 1"
 	# Behind a router, all hosts have its LID.
 	read -r _ IDS < <(wiretool connect port=80 ids=1 slid=64 from=fec0:0:0:1::5 lid=0xffff)

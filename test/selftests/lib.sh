@@ -134,6 +134,21 @@ reload_without_ftrace() {
 	insmod "$IBCM_KO"
 }
 
+is_blind() { [[ $(ctl status .blind) == "$1" ]]; }
+traffic_blinds() { wire connect port=1 >/dev/null && is_blind missed; }
+# From its next message on, ib_cm's registrations look like another module's. That was so on Linux 6.17.
+disguise() {
+	load meddler
+	echo disguise >/sys/module/ibcm_meddler/parameters/meddle
+}
+
+# Make the module blind, for this test. It needs the neighbours.
+go_blind() {
+	disguise
+	await traffic_blinds
+	rmmod ibcm_meddler
+}
+
 # defer COMMAND...: run it when the test ends, however that is. The last one runs first.
 defer() { printf '%s\n' "${*@Q}" >>"$TMP/deferred"; }
 
@@ -298,7 +313,7 @@ clean_up() {
 	done
 	[[ -e $TMP/deferred ]] && bash <(tac "$TMP/deferred")
 	[[ -d /sys/module/ibcm ]] || insmod "$IBCM_KO"
-	echo Y >/sys/module/ibcm/parameters/send_tap
+	is_blind none || reload
 	echo 8192 >/sys/module/ibcm/parameters/dedup_entries
 	[[ ! -d /sys/module/ibcm_latch ]] || ibcmctl swap "$IBCM_KO"
 	rm -rf /var/lib/ibcm /etc/ibcm/ibcm.toml /run/ibcm-swap/*
@@ -308,8 +323,7 @@ clean_up() {
 	(PATIENCE=20 await nothing_is_left) && return
 	mark_failed "it leaves $(ctl status .table_bytes) bytes in the table: $(ctl conn list --each .)"
 	# So that the next test does not fail for them too.
-	echo N >/sys/module/ibcm/parameters/send_tap
-	echo Y >/sys/module/ibcm/parameters/send_tap
+	reload
 }
 
 # Once its programs are gone, a test leaves no entry. The module remembers a peer that did not answer

@@ -123,12 +123,12 @@ test_allocations_of_the_table_fail_cleanly() {
 	echo -1 >$knobs/times
 	echo 25 >$knobs/probability
 	wire req port=7001 sources=8 count=64 gap=500
-	judged() { (($(counter cm-unmatched) + $(counter cm-table-full) == 64)); }
+	judged() { (($(counter cm-unmatched) + $(counter cm-no-memory) == 64)); }
 	await judged
 	echo 0 >$knobs/probability
 	await logged server7001 request "$(counter cm-unmatched)"
-	holds "$(counter cm-table-full) > 0 && $(ctl status .connections) == $(lines server7001 request)"
-	echo "NOTE $(counter cm-table-full) of 64 requests found no memory"
+	holds "$(counter cm-no-memory) > 0 && $(ctl status .connections) == $(lines server7001 request)"
+	echo "NOTE $(counter cm-no-memory) of 64 requests found no memory"
 }
 
 test_each_allocation_of_a_load_fails_cleanly() {

@@ -76,6 +76,28 @@ test_no_stranger_ends_one() {
 	await logged seen "^15 ${IDS:8} ${IDS:0:8}"
 }
 
+# Each wait for calls that began before the hook starts with a grace period of Tasks RCU.
+test_one_wait_at_load_serves_all_devices() {
+	local one tracing=/sys/kernel/tracing
+	waits_in_a_load() {
+		rmmod ibcm
+		echo 'p:waits synchronize_rcu_tasks' >$tracing/kprobe_events
+		echo 1 >$tracing/events/kprobes/waits/enable
+		insmod "$IBCM_KO"
+		echo 0 >$tracing/events/kprobes/waits/enable
+		awk '{ print $2 }' $tracing/kprobe_profile
+		: >$tracing/kprobe_events
+	}
+	start first "connect: Success" qptool lone from=192.0.2.1 to=192.0.2.9
+	one=$(waits_in_a_load)
+	add_second_device 192.0.2.7
+	sim lmc=0
+	await grep -qs c000:0207 /sys/class/infiniband/spare0/ports/1/gids/{0..9}
+	start second "connect: Success" qptool lone device=spare0 from=192.0.2.7 to=192.0.2.100
+	echo connect 32 >/sys/module/ibcm_sim/parameters/qp
+	is "$(waits_in_a_load), $(ctl conn list --each '[.[].device] | unique | length')" "$one, 3"
+}
+
 # Of a native user of ib_cm, only the queue pair is known.
 test_nor_does_a_strangers_dreq_for_a_queue_pair_alone() {
 	local qpn before

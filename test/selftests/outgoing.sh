@@ -38,9 +38,8 @@ test_a_listen_judges_by_service_host_address_and_user() {
 	is "$(for user in 1000 1001; do
 		ctl explain --direction out --service 7001 --from 192.0.2.9 --to 192.0.2.1 --user $user .action
 	done | xargs)" "accept reject"
-	# Without the module's tap for what is sent, and with no peer at all.
+	# It needs no peer at all.
 	add_neighbours
-	set_parameter send_tap N
 	is "$(dial_as 1001 7001 from=192.0.2.9), $(dial_as 0 7001 to=192.0.2.100 timeout=2000)" "failed -110, failed -110"
 	is "$(dial_as 1000 7001 from=192.0.2.9)" "established 0"
 }
@@ -121,6 +120,18 @@ test_verbs_rules_hold_for_programs_that_use_no_cm() {
 	start target ready setpriv --reuid 1001 qptool target port=7003 "file=$TMP/memory" beside=192.0.2.9
 	dial 7003 from=192.0.2.9 timeout=2000
 	await logged target "connect_by_hand.*not permitted"
+}
+
+test_a_path_of_the_cm_is_good_however_many_wait_and_only_once() {
+	local count=${CROWD:-3000}
+	add_neighbours
+	add verbs verbs reject
+	start server ready qptool batch port=7001 "count=$count"
+	while ! logged server again; do
+		wire req port=7001 count=500 gap=100 timeout=26
+	done
+	is "$(xargs <"$TMP/server")" "ready connected $count again: Operation not permitted"
+	PATIENCE=300 stop server
 }
 
 test_doctor_learn_and_eviction_cover_verbs() {

@@ -118,8 +118,9 @@ test_a_later_lap_is_judged_like_the_request() {
 	is "$(lap_passes alt-lid=33), $(lap_passes alt-lid=48), $(lap_passes alt-lid=33 slid=48)" "1, 0, 0"
 	# The third is a stranger's, which the guard stops first.
 	is "$(counter cm-lap-dropped)" $((dropped + 1))
-	# Without the tap the connection's service is not known.
-	echo N >/sys/module/ibcm/parameters/send_tap
+	# A blind module does not know the connection's service.
+	add_neighbours
+	go_blind
 	is "$(lap_passes alt-lid=33)" 0
 	ibcmctl listen flush
 	is "$(lap_passes alt-lid=48)" 1

@@ -29,7 +29,6 @@ test_under_any_configuration_which_it_leaves_as_it_was() {
 	hold bystander 192.0.2.9 7001
 	ibcmctl apply --confirm-within 1h - <<<'listen = [{ name = "all", service = "any", action = "drop", priority = 2147483647 }]
 		mad-limit = [{ class = "cm", limit = "1/h" }]'
-	set_parameter table_size 1
 	ibcmctl ban add 2001:db8::/64 guid:0x99
 	before=$(state; ibcmctl learn 2>/dev/null | grep -v '^#')
 	is "$(results)" "rxe0:1 ok"
@@ -39,6 +38,12 @@ test_under_any_configuration_which_it_leaves_as_it_was() {
 	is "$(wire connect at=32:0369626380000000 wait=500)" silence
 	ibcmctl ban add 192.0.2.0/24
 	is "$(results)" "rxe0:1 ok"
+}
+
+# The selftest is a kernel client that connects in the process of whoever runs it, as an automount does.
+test_a_kernel_client_in_a_users_process_is_stopped_with_its_connection() {
+	as_user 1000 --inh-caps +net_admin --ambient-caps +net_admin ibcmctl selftest >"$TMP/out" || true
+	has "$(<"$TMP/out")" "OK +rxe0:1 end"
 }
 
 test_an_interrupted_one_leaves_nothing() {

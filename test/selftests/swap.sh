@@ -45,14 +45,14 @@ test_it_forgets_nothing() {
 	ibcmctl ban add 192.0.2.66 --for 1h --reason why
 	ibcmctl export >"$TMP/old"
 	{ cat "$TMP/old" && printf '[[dedup]]\nclass = "sa"\n'; } | ibcmctl apply --confirm-within 10m -
-	set_parameter table_source_size 5000
+	set_parameter dedup_entries 5000
 	await states_are "established established established established established"
 	before=$(known)
 
 	swap
 	known | diff <(echo "$before") -
 	rises "$TMP/memory"
-	is "$(dial 7000 from=192.0.2.9), $(dial 7002), $(</sys/module/ibcm/parameters/table_source_size)" "rejected 3, rejected 28, 5000"
+	is "$(dial 7000 from=192.0.2.9), $(dial 7002), $(</sys/module/ibcm/parameters/dedup_entries)" "rejected 3, rejected 28, 5000"
 	for way in dreq rej timeout req; do attack $way; done
 	settle
 	is "$(counter cm-stranger), $(peers --from 192.0.2.100)" "4, 192.0.2.100 1"
@@ -151,6 +151,67 @@ test_a_request_that_was_ended_does_not_come_back() {
 	reload
 	add unseen tcp:7005 reject
 	is "$(outcome 7005) $(outcome 7006)" "rejected established"
+}
+
+# without_module: leave a swap unfinished, at the moment at which no ibcm is loaded.
+without_module() {
+	interrupt_at /run/ibcm-swap/snapshot.json
+	flock -s /run/ibcm-swap true
+	[[ ! -d /sys/module/ibcm ]] || rmmod ibcm
+}
+
+test_outgoing_listens_judge_the_requests_that_leave_during_a_swap() {
+	local clients=()
+	serve 7001
+	serve 9
+	serve 7003 udp=1
+	serve 7004 udp=1
+	add port tcp:9,udp:7004 reject --direction out
+	add verbs verbs reject
+	without_module
+	cmtool connect port=7001 count=120 parallel=120 echo=1 timeout=120000 >"$TMP/admitted" &
+	clients+=($!)
+	cmtool connect port=9 echo=1 timeout=120000 >"$TMP/refused" &
+	clients+=($!)
+	cmtool connect port=7003 udp=1 timeout=120000 >"$TMP/lookup" &
+	clients+=($!)
+	cmtool connect port=7004 udp=1 timeout=120000 >"$TMP/hidden" &
+	echo $! >"$TMP/hidden.pid"
+	await sh -c 'rdma resource show cm_id | grep -c "state CONNECT" | grep -qx 123'
+	ibcmctl swap
+	wait "${clients[@]}"
+	is "$(lines admitted established), $(cut -d ' ' -f 1 "$TMP/refused"), $(cut -d ' ' -f 2 "$TMP/lookup")" "120, rejected, 0"
+	await has_hits port 2
+	is "$(<"$TMP/hidden")" ""
+}
+
+test_a_server_can_accept_during_a_swap_under_a_verbs_reject() {
+	add verbs verbs reject
+	pending 7001
+	without_module
+	release_server 7001
+	await grep -q ibcm_latch "/proc/$(<"$TMP/server7001.pid")/stack"
+	ibcmctl swap
+	await logged client7001 .
+	is "$(cut -d ' ' -f 1 "$TMP/client7001"), $(hits verbs)" "established, 0"
+}
+
+# Its code is on the stack of that call, so the module cannot be unloaded before the call returns.
+test_a_call_that_hangs_in_one_driver_holds_up_nobody_else() {
+	local stalled sim=/sys/module/ibcm_sim/parameters
+	sim lmc=0
+	add_second_device 192.0.2.7
+	serve 7001
+	echo connect 32 >$sim/qp
+	echo 15000 >$sim/stall_ms
+	echo path 33 >$sim/qp &
+	stalled=$!
+	await grep -q hook_modify_qp /proc/$stalled/stack
+	rdma link del spare0
+	start swap "waiting for.*\[$stalled\].*inside an RDMA driver" ibcmctl swap "$IBCM_KO"
+	is "$(dial 7001)" "established 7001"
+	grep -q hook_modify_qp /proc/$stalled/stack
+	wait $stalled "$(<"$TMP/swap.pid")"
 }
 
 test_it_names_what_it_waits_for_and_holds_nobody_up() {

@@ -103,11 +103,11 @@ test_a_full_table_passes_requests() {
 	is "$(lines server request), $(counter dedup-full)" "4, $((before + 3))"
 }
 
-test_with_a_silent_tap_entries_only_expire() {
+test_with_no_probe_entries_only_expire() {
 	local answered suppressed
+	reload_without_ftrace
 	ibcmctl dedup enable sa --hold 3s
 	server
-	echo N >/sys/module/ibcm/parameters/send_tap
 	answered=$(counter dedup-answered) suppressed=$(counter dedup-suppressed)
 	madtool ask lose=300 timeout=200 retries=100
 	holds "$(counter dedup-answered) == $answered && $(counter dedup-suppressed) > $suppressed"

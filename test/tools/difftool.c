@@ -12,6 +12,7 @@
  *   apart=1           see enum kinship
  *   delay-reply=0     no MRA is for a REP
  *   load=COMMAND      is run in the middle of the first batch; the stranger waits for that
+ *   swap=COMMAND      is run in the middle of the second batch, and then of one in every swap-every= batches
  *   check=COMMAND     is run when only established connections are left, every check-every= batches
  */
 #include "scenario.h"
@@ -119,7 +120,7 @@ static void take_step(struct scenario *scenario)
 		host_act(scenario, host);
 }
 
-static void play_batch(uint32_t first, bool spans_load, bool checked)
+static void play_batch(uint32_t first, bool spans_load, bool swaps, bool checked)
 {
 	module_is_due = spans_load;
 	for_each_scenario(scenario)
@@ -129,6 +130,8 @@ static void play_batch(uint32_t first, bool spans_load, bool checked)
 			run("load");
 			module_is_due = false;
 		}
+		if (swaps && round == ROUNDS / 2)
+			run("swap");
 		for_each_scenario(scenario) {
 			if (number("stranger", 0) && !module_is_due && draw(scenario->strangers_luck, 2))
 				stranger_act(scenario);
@@ -166,7 +169,8 @@ static int play(void)
 			batch_size = end - first;
 		if (batch_size > BATCH_MAX)
 			errx(2, "the batch is too large");
-		play_batch(first, !i, i && text("check", NULL) && (i - 1) % number("check-every", 1) == 0);
+		play_batch(first, !i, i % number("swap-every", 1) == 1,
+			   i && text("check", NULL) && (i - 1) % number("check-every", 1) == 0);
 	}
 	return 0;
 }

@@ -167,6 +167,43 @@ static int target(void)
 	return pause();
 }
 
+/* port= count=N: take so many requests and ask the CM for the path of each. Only then connect their queue pairs. */
+static int batch(void)
+{
+	struct rdma_event_channel *channel = MUST(rdma_create_event_channel());
+	unsigned int count = number("count", 1), connected = 0;
+	struct {
+		struct ibv_qp *qp;
+		struct ibv_qp_attr init, rtr;
+		int init_mask, rtr_mask;
+	} *all = MUST(calloc(count, sizeof(*all))), *one;
+	struct rdma_cm_id *listener;
+
+	MUST(!rdma_create_id(channel, &listener, NULL, RDMA_PS_TCP) &&
+	     !rdma_bind_addr(listener, address("on", "0.0.0.0", number("port", 0))) && !rdma_listen(listener, 1024));
+	puts("ready");
+	for (one = all; one < all + count; one++) {
+		struct rdma_cm_event *event = await_event(channel, RDMA_CM_EVENT_CONNECT_REQUEST);
+		struct ibv_qp_init_attr kind = qp_kind(event->id->verbs);
+
+		one->qp = MUST(ibv_create_qp(pd, &kind));
+		one->init.qp_state = IBV_QPS_INIT;
+		one->rtr.qp_state = IBV_QPS_RTR;
+		MUST(!rdma_init_qp_attr(event->id, &one->init, &one->init_mask) &&
+		     !rdma_init_qp_attr(event->id, &one->rtr, &one->rtr_mask));
+		rdma_ack_cm_event(event);
+	}
+	for (one = all; one < all + count; one++)
+		connected += !ibv_modify_qp(one->qp, &one->init, one->init_mask) &&
+			     !ibv_modify_qp(one->qp, &one->rtr, one->rtr_mask);
+	printf("connected %u\n", connected);
+	/* The path is good for one queue pair, and that of the first request is taken. */
+	all->qp = MUST(ibv_create_qp(pd, &(struct ibv_qp_init_attr){ .send_cq = cq, .recv_cq = cq, .qp_type = IBV_QPT_RC }));
+	printf("again: %s\n", strerror(ibv_modify_qp(all->qp, &all->init, all->init_mask) ?:
+				       ibv_modify_qp(all->qp, &all->rtr, all->rtr_mask)));
+	return pause();
+}
+
 /* Give a live queue pair another peer. Returns an error number. */
 static int turn(struct ibv_qp *qp, union ibv_gid peer)
 {
@@ -317,6 +354,6 @@ int main(int argc, char **argv)
 {
 	return dispatch((struct command[]){
 		{ "target", target }, { "writer", writer }, { "pair", pair }, { "churn", churn }, { "disk", disk },
-		{ "reconnect", reconnect }, { "lone", lone }, {}
+		{ "reconnect", reconnect }, { "lone", lone }, { "batch", batch }, {}
 	}, argv);
 }

@@ -56,7 +56,7 @@ func Added(j *job.Job, added ibcm.Listen, values ibcm.Values) (warnings []error)
 	if j.Look() != nil {
 		return warnings
 	}
-	warnings = slices.Concat(warnings, Listen(added, j.Ports), identity.Warnings(j, slices.Values(added.From)), Uncounted(j.Status, added))
+	warnings = slices.Concat(warnings, Listen(added, j.Ports), identity.Warnings(j, slices.Values(added.From)))
 	if (ibcm.Config{Listens: []ibcm.Listen{added}}).FiltersOneWay(true) {
 		warnings = append(warnings, Bypassed(j, j.Status.DEVX)...)
 	}
@@ -89,7 +89,7 @@ func File(j *job.Job, file *config.File) []error {
 	if file.DEVX == ibcm.DEVXRefuse || file.FiltersOneWay(true) {
 		warnings = append(Bypassed(j, file.DEVX), warnings...)
 	}
-	return slices.Concat(Policies(file.Policies, j.Ports), Uncounted(j.Status, file.Listens...),
+	return slices.Concat(Policies(file.Policies, j.Ports),
 		identity.Warnings(j, identity.HostsIn(file.Listens, file.Groups)), warnings, file.WarningsOn(j.Ports))
 }
 
@@ -107,15 +107,6 @@ func Policies(rules []ibcm.PolicyRule, ports []ibcm.Port) (warnings []error) {
 		}
 	}
 	return warnings
-}
-
-// Uncounted warns of max-connections on a host where the module cannot count.
-func Uncounted(status ibcm.Status, listens ...ibcm.Listen) []error {
-	i := slices.IndexFunc(listens, func(l ibcm.Listen) bool { return l.MaxConnections != 0 })
-	if i < 0 || status.Tracking {
-		return nil
-	}
-	return []error{fmt.Errorf("listen %s: max-connections has no effect: %w", listens[i].Name, job.ErrBlind)}
 }
 
 // DEVX is for a rule or a ban that needs DEVX to be refused. It says where new DEVX contexts are not, under setting.

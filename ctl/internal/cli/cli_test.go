@@ -39,8 +39,6 @@ func loaded(version, device string) *fake {
 		uapi.CmdStatusGet: func([]byte) ([][]byte, error) {
 			return attrs(func(e *netlink.AttributeEncoder) {
 				e.String(uapi.AStatusVersion, version)
-				e.Flag(uapi.AStatusSendTap, true)
-				e.Flag(uapi.AStatusCmGate, true)
 				e.Uint32(99, 1) // from a newer module
 			}), nil
 		},

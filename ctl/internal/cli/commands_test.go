@@ -17,9 +17,9 @@ func TestWhatPeopleRead(t *testing.T) {
 	for line, wants := range map[string][]string{
 		"status": {"listens 14, entries 15, consumers' listens 16", "connections 75, of which 25 are half-open; bans 30", "SWAPPING", "UNCONFIRMED",
 			"NOT HOOKED: device could not be hooked", "device:2 roce active 12 0 0 0 0 guid:0x0000000000000013"},
-		"status --json": {`"generation": 12`, `"dedup_entries": 20`, `"rollback_in_ms": 19`, `"lid": 16`, `"table_bytes": 34, "table_fill_percent": 36`},
+		"status --json": {`"generation": 12`, `"dedup_entries": 20`, `"rollback_in_ms": 19`, `"lid": 16`, `"table_bytes": 34`},
 		"metrics": {`state="closing"} 26`, `state="established"} 24`, "ibcm_connections_ending 27", "ibcm_connections_limit 28",
-			"memory_limit_bytes 35", "ibcm_group_members 33", "ibcm_groups 32", "ibcm_devices_unhooked 38", `owner="owner"} 32`},
+			"ibcm_group_members 33", "ibcm_groups 32", "ibcm_devices_unhooked 38", `owner="owner"} 32`},
 		"stats":                               {"device:2 cm-accepted 12", "device:2 0x0b 12 13 14"},
 		"top":                                 {"cm ::d via vlan:20 17 18 (106%) 19", "cm nvme (tcp:4420) 17 18"},
 		"top --interval 1ms":                  {"PEAK/S CLASS SERVICE"},

@@ -102,10 +102,9 @@ func listenList(c *call) error {
 	for i, l := range listens {
 		warnings := analysis.Listen(l, c.job.Ports)
 		all = append(all, warnings...)
-		rows[i].Warnings = lists.Map(append(warnings, analysis.Uncounted(c.job.Status, l)...), error.Error)
+		rows[i].Warnings = lists.Map(warnings, error.Error)
 	}
 	c.job.Warn(all...)
-	c.job.Warn(analysis.Uncounted(c.job.Status, listens...)...)
 	c.job.Warnings = nil // each row has its own
 	return c.show(rows, func() {
 		table(c, "NAME\tSERVICE\tACTION\tHITS\tOWNER\tMATCH", rows, func(l listenJSON) []any {

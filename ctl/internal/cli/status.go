@@ -43,7 +43,7 @@ func totals(ports ...ibcm.Port) (t totalsJSON) {
 		t.Steered += n[ibcm.CounterCMSteered]
 		t.Rejected += n[ibcm.CounterCMRejected] + n[ibcm.CounterCMBanned] + n[ibcm.CounterCMOverMax]
 		t.Dropped += n[ibcm.CounterCMDropped] + n[ibcm.CounterCMLimited] + n[ibcm.CounterCMMalformed] + n[ibcm.CounterCMClosed] +
-			n[ibcm.CounterCMTableFull] + n[ibcm.CounterCMUnknownSource]
+			n[ibcm.CounterCMNoMemory] + n[ibcm.CounterCMUnknownSource]
 		t.Suppressed += n[ibcm.CounterDedupSuppressed]
 	}
 	return t
@@ -70,7 +70,6 @@ type statusJSON struct {
 	ConsumerListens uint32          `json:"consumer_listens"`
 	DedupEntries    uint32          `json:"dedup_entries"`
 	Closed          bool            `json:"closed"`
-	SendTap         bool            `json:"send_tap"`
 	RollbackMs      *int64          `json:"rollback_in_ms"`
 	Ports           []portJSON      `json:"ports"`
 	Totals          totalsJSON      `json:"totals"`
@@ -78,7 +77,6 @@ type statusJSON struct {
 	Connections     uint32          `json:"connections"`
 	Bans            uint32          `json:"bans"`
 	TableBytes      uint64          `json:"table_bytes"`
-	TableFill       uint32          `json:"table_fill_percent"`
 	Blind           ibcm.Blindness  `json:"blind"`
 	Unhooked        []string        `json:"unhooked"`
 	Swapping        bool            `json:"swapping"`
@@ -96,10 +94,10 @@ func status(c *call) error {
 	}
 	result := statusJSON{
 		Version: s.Version, Generation: s.Generation, Listens: s.Listens, Entries: s.Entries,
-		ConsumerListens: s.ConsumerListens, DedupEntries: s.DedupEntries, Closed: s.Closed, SendTap: s.SendTap,
+		ConsumerListens: s.ConsumerListens, DedupEntries: s.DedupEntries, Closed: s.Closed,
 		Ports: lists.Map(ports, portToJSON), Totals: totals(ports...),
 		Tracking: s.Tracking, Connections: s.Established + s.HalfOpen + s.Closing, Bans: s.Bans, TableBytes: s.TableBytes,
-		TableFill: s.TableFill, Blind: s.Blindness, Unhooked: lists.Map(unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
+		Blind: s.Blindness, Unhooked: lists.Map(unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
 	}
 	if s.Unconfirmed {
 		result.RollbackMs = new(s.RollbackIn.Milliseconds())

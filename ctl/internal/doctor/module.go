@@ -15,7 +15,6 @@ import (
 	"ibcm/ctl/internal/words"
 )
 
-const tableWarnPercent = 75
 
 func (f *Findings) checkStatus(s ibcm.Status) {
 	if s.Version == release.Version() {
@@ -33,25 +32,13 @@ func (f *Findings) checkStatus(s ibcm.Status) {
 	}
 	if !s.Tracking {
 		why, fix := job.Blindness(s)
-		level, more := levelWarning, ""
+		level := levelWarning
 		if s.Blindness == ibcm.BlindMissed {
 			level = levelError
 		}
-		if !s.SendTap {
-			more = "; duplicates are held off for the whole hold; and sent refusals are not reported"
-		}
-		f.add("send-tap", level, fix, "the module is blind, because %s: listens and bans still refuse "+
-			"and cut, but no connection is guarded against strangers or counted, and the services of new ones are not known%s", why, more)
-	}
-	if s.Tracking && s.TableFill >= tableWarnPercent {
-		f.add("table", levelWarning, `see who has them with "ibcmctl conn list", or raise the module's parameter table_size`,
-			"the table has %d of its %d connections and %d of its %d kB; once established ones use either up, new requests are dropped",
-			s.Established+s.HalfOpen+s.Closing, s.TableSize, s.TableBytes/1000, s.TableBytesMax/1000)
-	}
-	if !s.CMGate {
-		f.add("cm-gate", levelWarning, "set kernel.ftrace_enabled=1, then load a module of this version",
-			"MADs are not checked as they enter ib_cm: under any rule, this version then drops every RMPP response with "+
-				"attribute 0x10, 0x17 or 0x19, real ones too, and an older one lets disguised requests through")
+		f.add("send-tap", level, fix, "the module is blind, because %s: incoming listens and bans still work, "+
+			"but no connection is guarded against strangers or counted, and the services of new ones are not known; "+
+			"under any rule, RMPP responses with the attribute 0x10, 0x17 or 0x19 are dropped", why)
 	}
 }
 

@@ -65,8 +65,9 @@ func (f *Findings) checkOwn(j *job.Job, listens []ibcm.Listen) {
 	refusesIn := func(scope ibcm.Scope) bool {
 		return slices.ContainsFunc(listens, func(l ibcm.Listen) bool { return l.Scope() == scope && l.Refuses() && !l.Audit })
 	}
-	if refusesIn(ibcm.ScopeOut) && j.Status.Blindness == ibcm.BlindNoTap {
-		f.add("outgoing", levelError, "give the module its taps", "the module may not see requests leave; while an outgoing listen rejects, it then refuses every answer")
+	if !j.Status.Tracking && (refusesIn(ibcm.ScopeOut) || refusesIn(ibcm.ScopeVerbs)) {
+		f.add("outgoing", levelError, `run "ibcmctl swap", or delete those listens`,
+			"the module is blind, so its outgoing and verbs listens also refuse connections that they should admit")
 	}
 	if refusesIn(ibcm.ScopeVerbs) {
 		return

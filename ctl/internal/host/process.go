@@ -47,3 +47,14 @@ func (h Host) LockHolders(path string) []string {
 		return file == path && strings.Contains(h.Read(strings.Replace(link, "/fd/", "/fdinfo/", 1)), "FLOCK")
 	})
 }
+
+// Calling names the processes that have a thread inside one of these functions of the kernel. Only root sees any.
+func (h Host) Calling(functions ...string) (names []string) {
+	for _, path := range h.Glob("proc/[0-9]*/task/*/stack") {
+		stack := h.Read(path)
+		if slices.ContainsFunc(functions, func(name string) bool { return strings.Contains(stack, " "+name+"+") }) {
+			names = append(names, h.ProcessName(strings.Split(path, "/")[1]))
+		}
+	}
+	return slices.Compact(names)
+}

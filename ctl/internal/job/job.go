@@ -96,14 +96,11 @@ func (j *Job) Warnf(format string, args ...any) { j.Warn(fmt.Errorf(format, args
 
 // Blindness says why the module follows no connection, and what to do about it.
 func Blindness(s ibcm.Status) (why, fix string) {
-	switch s.Blindness {
-	case ibcm.BlindSwitchedOff:
-		return "its parameter send_tap is off", "write Y to /sys/module/ibcm/parameters/send_tap"
-	case ibcm.BlindMissed:
-		return "ib_cm has done things that its taps did not see",
-			`report this with the output of "ibcmctl selftest" and dmesg; writing Y to /sys/module/ibcm/parameters/send_tap makes it try again`
+	if s.Blindness == ibcm.BlindMissed {
+		return "ib_cm has done things that its probes did not see",
+			`report this with the output of "ibcmctl selftest" and dmesg; "ibcmctl swap" makes it try again`
 	}
-	return "a tap could not be set", "see dmesg; set kernel.ftrace_enabled=1 and send_tap=Y, then reload the module"
+	return "its probes could not be set", `see dmesg; set kernel.ftrace_enabled=1, then run "ibcmctl swap"`
 }
 
 // Where names a port in JSON.

@@ -70,7 +70,7 @@ var goCodecs = []goCodec{
 		"target": "Target?", "named-address": "Named.Address", "named-lid": "Named.LID", "member": "Banned",
 		"rules-lost": ignored, "uid": "UID?", "login-uid": "LoginUID?"}},
 	{set: "conn", goType: "Conn", reply: true, fields: fields{"since-ns": "Since", "local-address": "Local.Address", "local-lid": "Local.LID",
-		"end": ignored, "sl": ignored, "gid-type": ignored, "peer-guid": ignored, "data": ignored}},
+		"end": ignored, "sl": ignored, "gid-type": ignored, "peer-guid": ignored, "alias-key": ignored, "data": ignored}},
 	{set: "selection", goType: "Selection", request: "conn-get", fields: fields{"from": "From?", "to": "To?", "handle": "Handle?",
 		"service-first": "Service?.First", "service-last": "Service?.Last", "staged": "staged", "ended": "ended"}},
 	{set: "selection", goType: "endCount", reply: true, fields: fields{"from": ignored, "service-first": ignored,
@@ -209,6 +209,9 @@ func (s spec) writeDecoder(w *source, c goCodec) {
 	var rest []string
 	w.line("\nfunc (v *%s) decode(a decoder) {\nswitch a.Type() {", c.goType)
 	for _, a := range s.set(c.set).Attributes {
+		if a.Type == "unused" {
+			continue
+		}
 		switch label := "uapi." + camel("a", c.set, a.Name); c.field(a) {
 		case ignored:
 		case byHand:

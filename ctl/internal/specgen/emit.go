@@ -40,7 +40,7 @@ func (s spec) uapiHeader() string {
 			continue
 		}
 		w.line("\nenum %s {", lower(d.Name))
-		for i, entry := range d.Entries {
+		for i, entry := range d.Entries.used {
 			w.line("\t%s = %d,", upper(d.Name, entry), i)
 		}
 		w.line("\t__%s\n};", upper(d.Name, "count"))
@@ -178,10 +178,10 @@ func (s spec) goSource() string {
 			continue
 		}
 		w.line("\nconst (")
-		for i, entry := range d.Entries {
+		for i, entry := range d.Entries.used {
 			w.line("%s = %d", camel(d.Name, entry), i)
 		}
-		w.line(")\n\nvar %s = %#v", camel(d.Name, "names"), d.Entries)
+		w.line(")\n\nvar %s = %#v", camel(d.Name, "names"), []string(d.Entries))
 	}
 	for _, set := range s.Sets {
 		w.line("\nconst (")

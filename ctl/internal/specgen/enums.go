@@ -46,7 +46,7 @@ func (s spec) enumSource() string {
 	w := clientFile()
 	for _, e := range goEnums {
 		w.line("\n// The values of %s.\nconst (", e.goType)
-		for _, entry := range s.Definitions[slices.IndexFunc(s.Definitions, func(d definition) bool { return d.Name == e.enum })].Entries {
+		for _, entry := range s.Definitions[slices.IndexFunc(s.Definitions, func(d definition) bool { return d.Name == e.enum })].Entries.used {
 			w.line("%s%s %s = uapi.%s", e.prefix, exported(entry), e.goType, camel(e.enum, entry))
 		}
 		names := "uapi." + camel(e.enum, "names")

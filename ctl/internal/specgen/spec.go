@@ -29,7 +29,37 @@ type spec struct {
 type definition struct {
 	Type, Name string
 	Value      int
-	Entries    []string
+	Entries    entries
+}
+
+// entries has the names of an enum at their numbers. A number that is no longer used has an empty name.
+type entries []string
+
+// UnmarshalYAML reads a list of names, in which {name: NAME, value: NUMBER} skips to that number.
+func (e *entries) UnmarshalYAML(list *yaml.Node) error {
+	for _, item := range list.Content {
+		entry := struct {
+			Name  string
+			Value int
+		}{Name: item.Value}
+		if item.Kind == yaml.MappingNode {
+			if err := item.Decode(&entry); err != nil {
+				return err
+			}
+		}
+		*e = append(*e, make([]string, max(entry.Value-len(*e), 0))...)
+		*e = append(*e, entry.Name)
+	}
+	return nil
+}
+
+// used gives the numbers that have names.
+func (e entries) used(yield func(int, string) bool) {
+	for number, name := range e {
+		if name != "" && !yield(number, name) {
+			return
+		}
+	}
 }
 
 type set struct {

@@ -62,13 +62,13 @@ const (
 	CausePath           = 4
 	CauseBanned         = 5
 	CauseMaxConnections = 6
-	CauseTableFull      = 7
+	CauseNoMemory       = 7
 	CauseUnknownSource  = 8
 	CauseTotal          = 9
 	CauseUnknownVia     = 10
 )
 
-var CauseNames = []string{"none", "limit", "malformed", "closed", "path", "banned", "max-connections", "table-full", "unknown-source", "total", "unknown-via"}
+var CauseNames = []string{"none", "limit", "malformed", "closed", "path", "banned", "max-connections", "no-memory", "unknown-source", "total", "unknown-via"}
 
 const (
 	CounterCmUnmatched       = 0
@@ -101,7 +101,7 @@ const (
 	CounterCmLapDropped      = 27
 	CounterCmBanned          = 28
 	CounterCmOverMax         = 29
-	CounterCmTableFull       = 30
+	CounterCmNoMemory        = 30
 	CounterCmStranger        = 31
 	CounterConnOpened        = 32
 	CounterConnClosed        = 33
@@ -113,7 +113,6 @@ const (
 	CounterMadLimited        = 39
 	CounterMadOverTotal      = 40
 	CounterMadLimitAudited   = 41
-	CounterConnDisplaced     = 42
 	CounterConnAdopted       = 43
 	CounterRejectWithheld    = 44
 	CounterQpRefused         = 45
@@ -123,7 +122,7 @@ const (
 	CounterDevxRefused       = 49
 )
 
-var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-table-full", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited", "conn-displaced", "conn-adopted", "reject-withheld", "qp-refused", "cm-unknown-via", "cm-out-refused", "cm-out-unseen", "devx-refused"}
+var CounterNames = []string{"cm-unmatched", "cm-accepted", "cm-steered", "cm-rejected", "cm-dropped", "cm-limited", "cm-malformed", "cm-closed", "cm-audited", "cm-consumer", "cm-repeats", "reject-sent", "reject-overflow", "reject-failed", "stack-rej-sent", "rej-received", "dedup-opened", "dedup-suppressed", "dedup-answered", "dedup-expired", "dedup-full", "responder-overflow", "sa-fetched", "sa-fetch-failed", "sa-masked", "wrong-class", "cm-path-refused", "cm-lap-dropped", "cm-banned", "cm-over-max", "cm-no-memory", "cm-stranger", "conn-opened", "conn-closed", "conn-ended", "conn-untracked", "cm-unknown-source", "sa-node-queries", "sa-forged", "mad-limited", "mad-over-total", "mad-limit-audited", "", "conn-adopted", "reject-withheld", "qp-refused", "cm-unknown-via", "cm-out-refused", "cm-out-unseen", "devx-refused"}
 
 const (
 	SATypeUnknown = 0
@@ -302,13 +301,12 @@ const (
 var CloserNames = []string{"local", "peer", "administrator", "restart", "timeout", "device", "room"}
 
 const (
-	BlindnessNone        = 0
-	BlindnessSwitchedOff = 1
-	BlindnessNoTap       = 2
-	BlindnessMissed      = 3
+	BlindnessNone   = 0
+	BlindnessNoTap  = 2
+	BlindnessMissed = 3
 )
 
-var BlindnessNames = []string{"none", "switched-off", "no-tap", "missed"}
+var BlindnessNames = []string{"none", "", "no-tap", "missed"}
 
 const (
 	SelftestStateIdle         = 0
@@ -356,25 +354,20 @@ const (
 	AStatusEntries         = 5
 	AStatusConsumerListens = 6
 	AStatusClosed          = 7
-	AStatusSendTap         = 8
 	AStatusConfirmMs       = 9
 	AStatusDedupEntries    = 10
-	AStatusCmGate          = 11
 	AStatusSections        = 12
 	AStatusTracking        = 13
 	AStatusEstablished     = 14
 	AStatusHalfOpen        = 15
 	AStatusClosing         = 16
 	AStatusEnding          = 17
-	AStatusTableSize       = 18
 	AStatusForgotten       = 19
 	AStatusBans            = 20
 	AStatusBanSerial       = 21
 	AStatusGroups          = 22
 	AStatusMembers         = 23
 	AStatusTableBytes      = 24
-	AStatusTableBytesMax   = 25
-	AStatusTableFill       = 26
 	AStatusBlindness       = 27
 	AStatusUnhooked        = 28
 	AStatusUnsurveyed      = 29
@@ -724,7 +717,8 @@ const (
 	AConnPeerGuid     = 28
 	AConnData         = 29
 	AConnVia          = 30
-	AConnMax          = 30
+	AConnAliasKey     = 31
+	AConnMax          = 31
 )
 
 const (

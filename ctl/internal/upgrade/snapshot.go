@@ -67,9 +67,7 @@ func (s *swap) readOnce() (*snapshot, ibcm.Status, error) {
 		return nil, status, err
 	}
 	old := &snapshot{Mark: mark, Version: status.Version}
-	for _, name := range []string{"dedup_entries", "send_tap", "table_size", "table_source_size"} {
-		old.Parameters = append(old.Parameters, name+"="+s.Host.Read("sys/module/ibcm/parameters/"+name))
-	}
+	old.Parameters = []string{"dedup_entries=" + s.Host.Read("sys/module/ibcm/parameters/dedup_entries")}
 	running, generation, err := s.Client.ConfigContext(s.Ctx)
 	if err != nil {
 		return nil, status, err

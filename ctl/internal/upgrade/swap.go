@@ -76,10 +76,33 @@ func (s *swap) prepare(path string) (err error) {
 	if err := s.rehearse(); err != nil {
 		return err
 	}
+	if err := s.awaitDrivers(); err != nil {
+		return err
+	}
 	for deadline := time.Now().Add(unloadPatience); s.Host.Read("sys/module/ibcm/refcnt") != "0"; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return s.inUse()
 		}
+	}
+	return nil
+}
+
+// awaitDrivers waits for the programs that hang inside a driver, below one of the module's wrappers. The unload
+// would wait for them too, but then with the latch shut.
+func (s *swap) awaitDrivers() error {
+	const samplesBeforeNote = 5
+	inside := func() []string { return s.Host.Calling("hook_modify_qp", "hook_destroy_qp", "hook_alloc_ucontext") }
+	for hung, samples := inside(), 1; len(hung) > 0; samples++ {
+		if samples == samplesBeforeNote {
+			s.Note("note: waiting for %s, which is inside an RDMA driver", strings.Join(hung, ", "))
+		}
+		select {
+		case <-s.Ctx.Done():
+			return s.Ctx.Err()
+		case <-time.After(200 * time.Millisecond):
+		}
+		still := inside()
+		hung = slices.DeleteFunc(hung, func(name string) bool { return !slices.Contains(still, name) })
 	}
 	return nil
 }
