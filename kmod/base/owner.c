@@ -10,8 +10,8 @@ struct ibcm_owner ibcm_owner_of_task(struct task_struct *task)
 	struct ibcm_owner owner = { .pid = task->tgid };
 
 	rcu_read_lock();
-	owner.uid = from_kuid_munged(&init_user_ns, __task_cred(task)->uid);
-	strscpy(owner.name, (pid_alive(task) ? task->group_leader : task)->comm, TASK_COMM_LEN);
+	owner.uid = __kuid_val(__task_cred(task)->uid);
+	memcpy(owner.name, (pid_alive(task) ? task->group_leader : task)->comm, TASK_COMM_LEN);
 	rcu_read_unlock();
 	return owner;
 }

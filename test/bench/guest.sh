@@ -75,43 +75,54 @@ groups() {
 	ibcmctl apply --force /dev/null &>/dev/null
 }
 
-# connect_time PORT: microseconds for one connection, from a fresh cmtime server on 7471.
-connect_time() {
-	cmtime -p 7471 -c 300 >/dev/null 2>&1 &
+least() { sort -n | head -n 1; }
+
+# Under IBCM_VM_ICOUNT, a nanosecond is an instruction. Timers and background work can only add to a run, so the least
+# of several counts. This prints the instructions of a connect and a disconnect, and those of an ibv_modify_qp.
+instructions() {
+	local connection
+	cmtime -p 7471 -c 200 &>/dev/null &
 	await listening 7471
-	cmtime -s 192.0.2.1 -p "$1" -c 300 | awk '/^connect +:/ { print int($NF) }'
+	connection=$(for _ in {1..12}; do
+		cmtime -s 192.0.2.1 -p 7471 -c 200 | awk '/^(dis)?connect +:/ { sum += $NF } END { print int(sum * 1000) }'
+	done | least)
 	kill $!
 	wait $! || true
+	echo "$connection $(for _ in 1 2 3; do qptool reconnect from=192.0.2.9 count=20000; done | least)"
 }
 
-# The hook is there or not for a whole block of runs, because loading the listens takes a while.
+# The stock stack and the two listens are measured twice, to show how well the figures repeat.
 connections() {
-	typical 100000 >"$TMP/100000.toml"
-	printf '[[listen]]\nname = "steer"\nservice = "tcp:7000"\naction = "steer:7471"\n' >>"$TMP/100000.toml"
-	connect_time 7471 >/dev/null
-	for _ in 1 2 3 4 5; do
-		rmmod ibcm
-		for _ in 1 2 3; do connect_time 7471; done >>"$TMP/without"
-		insmod "$IBCM_KO"
-		ibcmctl apply "$TMP/100000.toml" >/dev/null
-		for _ in 1 2 3; do connect_time 7000; done >>"$TMP/with"
-	done
-	echo "cmtime 100000 $(median <"$TMP/with") $(median <"$TMP/without")"
-}
-
-# With one listen the module can come and go for each run, so the machine's drift falls on both alike.
-tracking() {
-	local with
-	connect_time 7471 >/dev/null
-	for _ in {1..21}; do
-		ibcmctl listen flush 2>/dev/null >&2
-		add steer tcp:7000 steer:7471
-		with=$(connect_time 7000)
-		rmmod ibcm
-		echo "$with $(connect_time 7471)" >>"$TMP/pairs"
-		insmod "$IBCM_KO"
-	done
-	echo "cmtime-paired 1 $(awk '{ print $2 / $1, $0 }' "$TMP/pairs" | sort -n | sed -n '11s/^[^ ]* //p')"
+	local stock stock_again none two two_again many
+	# Until the kernel has seeded its random numbers, each new slab costs thousands of instructions more.
+	head -c 1 /dev/random >/dev/null
+	rmmod ibcm
+	read -ra stock < <(instructions)
+	insmod "$IBCM_KO"
+	read -ra none < <(instructions)
+	cat >"$TMP/two.toml" <<-END
+		listen = [
+			{ name = "clients", service = "tcp:7471", from = "192.0.2.0/24", action = "accept" },
+			{ name = "closed", service = "any", action = "reject" },
+		]
+	END
+	ibcmctl apply "$TMP/two.toml" >/dev/null
+	read -ra two < <(instructions)
+	rmmod ibcm
+	read -ra stock_again < <(instructions)
+	insmod "$IBCM_KO"
+	ibcmctl apply "$TMP/two.toml" >/dev/null
+	read -ra two_again < <(instructions)
+	typical "${LISTENS:-100000}" >"$TMP/many.toml"
+	ibcmctl apply --force "$TMP/many.toml" >/dev/null
+	add clients tcp:7471 accept --from 192.0.2.0/24
+	read -ra many < <(instructions)
+	echo "connection 0 ${none[0]} ${stock[0]}"
+	echo "connection 2 ${two[0]} ${stock[0]}"
+	echo "connection ${LISTENS:-100000} ${many[0]} ${stock[0]}"
+	echo "repeat-stock 0 ${stock_again[0]} ${stock[0]}"
+	echo "repeat-module 2 ${two_again[0]} ${two[0]}"
+	echo "modify-qp 2 ${two[1]} ${stock[1]}"
 }
 
 # fill COUNT SOURCES: so many more requests, which the server holds and never answers.
@@ -123,36 +134,32 @@ fill() {
 	done
 }
 
-# table_growth TAP COUNT SOURCES [COMMAND]: of the slab, by so many requests. With the tap off, that is ib_cm's alone.
-table_growth() {
-	local before filled=$2
-	reload "send_tap=$1" "table_size=${TABLE_SIZE:-1000000}"
+# slab_growth COUNT [COMMAND]: the bytes that the kernel takes for so many requests from 1,000 hosts.
+slab_growth() {
+	local before filled=$1
 	serve 7001 on=:: backlog=200000 deaf=3600000
 	fill 500 1
 	before=$(slab)
-	fill "$2" "$3"
+	fill "$1" 1000
 	echo $(($(slab) - before))
-	${4-} >&2
+	${2-} >&2
 	kill "$(<"$TMP/server7001.pid")"
 	wait "$(<"$TMP/server7001.pid")" || true
 }
 
 time_list() { for _ in 1 2 3; do /usr/bin/time -af %e -o "$TMP/conns$filled" ibcmctl conn list &>/dev/null; done; }
 
-# The table's memory, with one connection for each host and with 100; the time of conn list;
-# and the memory of a table that hosts with one connection have filled.
+# The memory for a request, against what the stock stack takes for it; and the time of conn list.
 table() {
 	local size with alone
 	sysctl -qw net.rdma_ucm.max_backlog=200000
-	printf 'neighbour replace 2001:db8::1:%x lladdr 2:0:0:0:0:1 dev veth0\n' {0..4999} | ip -batch -
-	table_growth N 5000 5000 >/dev/null
-	alone=$(table_growth N 5000 5000)
-	echo "connection-alone 5000 $((($(table_growth Y 5000 5000) - alone) / 5000)) 400"
-	echo "table-bytes 5000 $(($(TABLE_SIZE=10000 table_growth Y 5000 5000) - alone)) $((256 * 10000 + 65536))"
-	for size in 10000 100000; do with=$(table_growth Y $size 1000 time_list); done
-	echo "connection-bytes $size $(((with - $(table_growth N $size 1000)) / size)) 256"
+	printf 'neighbour replace 2001:db8::1:%x lladdr 2:0:0:0:0:1 dev veth0\n' {0..999} | ip -batch -
+	for size in 10000 100000; do with=$(slab_growth $size time_list); done
+	rmmod ibcm
+	alone=$(slab_growth $size)
+	insmod "$IBCM_KO"
+	echo "connection-bytes $size $(((with - alone) / size)) $((alone / size))"
 	echo "conn-list-time 100000 $(for size in 100000 10000; do awk '{ print $1 * 1000 }' "$TMP/conns$size" | median; done | xargs)"
-	reload
 	ip neighbour flush dev veth0 nud permanent
 }
 
@@ -222,19 +229,6 @@ data_path() {
 		echo "perftest-$name 1 $(median <"$TMP/$name-with") $(median <"$TMP/$name-without")"
 		echo "perftest-noise 1 $(median <"$TMP/$name-again") $(median <"$TMP/$name-without")"
 	done
-}
-
-# BASELINE can name another build of the module to compare with. Otherwise it is none.
-modifying() {
-	for _ in {1..15}; do
-		qptool reconnect from=192.0.2.9 count=1000 >>"$TMP/modify-with"
-		rmmod ibcm
-		[[ -z ${BASELINE-} ]] || insmod "$BASELINE"
-		qptool reconnect from=192.0.2.9 count=1000 >>"$TMP/modify-without"
-		[[ -z ${BASELINE-} ]] || rmmod ibcm
-		insmod "$IBCM_KO"
-	done
-	echo "modify-qp 1 $(median <"$TMP/modify-with") $(median <"$TMP/modify-without")"
 }
 
 # storm NAME [HOLD]
@@ -386,5 +380,5 @@ devices() {
 	echo "port-bytes 65 $(((${many#* } - ${one#* }) / 65)) 32000"
 }
 
-(($#)) || set -- storms pause scaling groups connections tracking table ending cutting data_path modifying devices
+(($#)) || set -- storms pause scaling groups table ending cutting data_path devices
 for part; do "$part"; done

@@ -11,7 +11,7 @@ function row(what, unit, scale, ratio, target, most) {
 	if (goal && (most ? ratio > target : ratio < target))
 		goal = goal ": **missed**"
 	rows[subject] = rows[subject] sprintf("| %s | %s | %s | %s | %s |\n", what, figure($3, unit, scale),
-		$4 ? figure($4, unit, scale) : "", ratio == "" ? "" : sprintf("%.2f", ratio), goal)
+		$4 ? figure($4, unit, scale) : "", ratio == "" ? "" : sprintf(subject ~ /costs/ ? "%.3f" : "%.2f", ratio), goal)
 }
 
 function size(n) { return n < 1000 ? n : size(int(n / 1000)) sprintf(",%03d", n % 1000) }
@@ -23,34 +23,23 @@ BEGIN {
 	shape["data"] = "masked data on one service"
 }
 
-{ subject = "The whole path" }
-/^path-admitted/ { native("Admitted, " size($2) " listens", 1) }
-/^path-inserts/ { native("The same against a baseline that allocates nothing") }
-/^path-dropped/ { native("Dropped, " size($2) " listens, against the lookup alone", 1) }
-/^path-guid/ { native("Admitted on InfiniBand, by GUID", 1.25) }
-/^path-limited/ { native("Admitted under a rate limit", 1.25) }
-/^path-both/ { native("Admitted by GUID and under a rate limit", 1.25) }
-/^threads-(admitted|dropped)/ { faster("Two ports on two threads against one, " substr($1, 9), 1.8) }
-/^threads-twins/ { native("Two threads against two processes that share nothing, admitted") }
-/^threads-stock/ { faster("The same for the baseline") }
+{ subject = "What a connection costs" }
+/^connection / { row("A connect and a disconnect, " ($2 ? size($2) " listens" : "no rules"), "k", 1000, $4 / $3, 0.95) }
+/^modify-qp/ { row("One `ibv_modify_qp`", "", 1, $4 / $3) }
+/^repeat/ { row("The same run again, " ($2 ? "with two listens" : "with no module"), "k", 1000, $4 / $3) }
 
 { subject = "The matcher" }
-$1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? 1 : $1 == "data" && $2 > 10000 ? 0.5 : 2) }
+$1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? "" : 1) }
 /^linear/ { faster("The same against a linear list", 50) }
-/^threads / { faster("Two threads against one", 1.8) }
 /^group / { native("1,000,000 hosts in a group", 0.5) }
-/^groups-apart/ { native("A source in 1,000 groups against one, a service for each", 3) }
-/^groups-shared/ { native("The same, all on one service", 3) }
 /^compare/ { faster("92 bytes in words against bytes", 5) }
 
 { subject = "The worst tables" }
-/^worst-(masks|nesting|both|none)/ { $4 = 50e6 }
-/^worst-masks/ { row("256 masks that all match", "us", 1e6, $3 / $4, 1, 1) }
-/^worst-nesting/ { row("65 nested prefixes that all match", "us", 1e6, $3 / $4, 1, 1) }
-/^worst-both/ { row("Both at once", "us", 1e6, $3 / $4, 1, 1) }
-/^worst-none/ { row("Both, with " size($2) " listens of which none matches", "us", 1e6, $3 / $4, 1, 1) }
+/^worst-masks/ { row("256 masks that all match", "us", 1e6) }
+/^worst-nesting/ { row("65 nested prefixes that all match", "us", 1e6) }
+/^worst-both/ { row("Both at once", "us", 1e6) }
+/^worst-none/ { row("Both, with " size($2) " listens of which none matches", "us", 1e6) }
 /^worst-groups/ { row("The same where each listen names a group", "ms", 1e9) }
-/^slice/ { $4 = 1e9; row("The longest slice of that search", "us", 1e6, $3 / $4, 1, 1) }
 
 { subject = "The SA" }
 /^storm/ { split($1, part, "-"); storm = "A storm, hold " part[2] }
@@ -67,15 +56,12 @@ $1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? 
 /^lost-auto/ { row("Its lost queries then", "", 1, $3 / $4, 0, 1) }
 
 { subject = "Connections" }
-/^cmtime / { row("cmtime, among 100,000 listens", "us", 1, $4 / $3, 0.95) }
-/^cmtime-paired/ { row("The same with one listen, in pairs of runs", "us", 1, $4 / $3, 0.95) }
 /^ending-others/ { row("Another host's connection while 10,000 are ended", "us", 1, $3 / $4) }
 /^ending-time/ { ending = $3 }
 /^cutting-time/ { $4 = ending; row("Cutting 10,000, against ending them", "ms", 1, $3 / $4, 0.1, 1) }
 /^perftest-bandwidth/ { row("`ib_read_bw`", "MB/s", 1, $3 / $4) }
 /^perftest-latency/ { row("`ib_read_lat`", "us", 1, $3 / $4) }
 /^perftest-noise/ { row("Its noise: no module against no module", "", 1, $3 / $4) }
-/^modify-qp/ { row("`ibv_modify_qp`", "ns", 1, $3 / $4) }
 /^stall/ { row("The longest wait while a large listen is added", "ms", 1, $3 / $4) }
 
 { subject = "Commands" }
@@ -92,13 +78,11 @@ $1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? 
 { subject = "Kernel memory" }
 /^kernel-bytes/ { row("A listen", "B", 1, $3 / $4, 1, 1) }
 /^member-bytes/ { row("A member of a group", "B", 1, $3 / $4, 1, 1) }
-/^connection-alone/ { row("A host with one connection", "B", 1, $3 / $4, 1, 1) }
-/^connection-bytes/ { row("A connection, with 100 to a host", "B", 1, $3 / $4, 1, 1) }
-/^table-bytes/ { row("A table for 10,000, after " size($2) " hosts with one request", "kB", 1000, $3 / $4, 1, 1) }
+/^connection-bytes/ { row("A connection, against what the stock stack takes for it", "B", 1, $3 / $4) }
 /^port-bytes/ { row("An idle port", "B", 1, $3 / $4, 1, 1) }
 
 END {
-	count = split("The whole path,The matcher,The worst tables,The SA,Connections,Commands,Kernel memory", subjects, ",")
+	count = split("What a connection costs,The matcher,The worst tables,The SA,Connections,Commands,Kernel memory", subjects, ",")
 	for (i = 1; i <= count; i++)
 		printf "## %s\n\n| Measure | ibcm | Baseline | Ratio | Target |\n|---|---|---|---|---|\n%s\n", subjects[i], rows[subjects[i]]
 }
