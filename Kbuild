@@ -11,7 +11,7 @@ ibcm-y := $(addprefix kmod/, \
 	netlink/bypass.o \
 	attach/device.o attach/hook.o attach/receive.o attach/gate.o \
 	attach/probes.o attach/send.o attach/health.o attach/tally.o attach/smp_filter.o attach/devx.o attach/scan.o \
-	cm/admit.o cm/outgoing.o cm/lap.o cm/reject.o cm/identity.o cm/trial.o cm/loop.o \
+	cm/admit.o cm/outgoing.o cm/lap.o cm/reject.o cm/identity.o cm/selftest.o cm/loop.o \
 	api/consumer.o api/readdress.o api/responder.o \
 	conn/table.o conn/follow.o conn/guard.o conn/guid.o conn/quota.o conn/expire.o \
 	conn/view.o conn/select.o conn/end.o conn/dreq.o conn/scan.o conn/inherit.o \
@@ -19,14 +19,14 @@ ibcm-y := $(addprefix kmod/, \
 	mgmt/sa_policy.o mgmt/sa_cache.o mgmt/sa_path.o mgmt/limits.o mgmt/flood.o mgmt/server.o \
 	mgmt/holds.o mgmt/dedup.o \
 	policy/judge.o policy/limit.o policy/listens.o policy/config.o policy/devx.o policy/local.o \
-	host/route.o host/bans.o host/nodes.o host/inquiry.o host/named.o \
+	host/tuple.o host/bans.o host/nodes.o host/inquiry.o host/named.o \
 	host/history.o host/report.o host/local_gid.o \
 	port/port.o port/event.o port/traffic.o port/trace.o port/sender.o port/client.o \
-	port/subnet.o port/via.o port/sa_query.o port/cm_ids.o port/names.o port/address.o \
+	port/subnet.o port/vlan_pkey.o port/sa_query.o port/cm_ids.o port/names.o port/address.o \
 	match/spec.o match/expand.o match/table.o match/match.o match/member.o match/set.o \
 	match/groups.o match/shortcut.o match/slots.o match/visit.o \
-	mad/wire.o mad/ends.o mad/sa_record.o mad/address.o mad/reply.o \
-	base/shared.o base/device_id.o base/later.o base/mode.o base/owner.o)
+	mad/wire.o mad/paths.o mad/sa_record.o mad/address.o mad/reply.o \
+	base/shared.o base/device_id.o base/deferred_free.o base/mode.o base/owner.o)
 
 # Parsing the kernel's headers is most of a build. DKMS, which builds again for
 # each new kernel, does it once. So static names and macros must be unique in kmod/.

@@ -12,7 +12,7 @@
 #error "ibcm needs CONFIG_TASKS_RCU to unload safely; CONFIG_KPROBES selects it"
 #endif
 #if IS_ENABLED(CONFIG_PREEMPT_RT)
-#error "ibcm does not support PREEMPT_RT: its send tap takes spinlocks inside ftrace"
+#error "ibcm does not support PREEMPT_RT: its probes take spinlocks inside ftrace"
 #endif
 #if !IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && !IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 #error "ibcm needs a kernel with CONFIG_DYNAMIC_FTRACE to see outgoing MADs"

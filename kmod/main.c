@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Starts the parts of the module in order, and stops them in the reverse order. */
 #include <linux/module.h>
 
 #include "api/consumer.h"
@@ -8,7 +9,7 @@
 #include "attach/probes.h"
 #include "attach/scan.h"
 #include "attach/tally.h"
-#include "base/later.h"
+#include "base/deferred_free.h"
 #include "base/shared.h"
 #include "cm/identity.h"
 #include "cm/reject.h"
@@ -36,7 +37,7 @@ static const struct {
 	{ ibcm_shared_init, ibcm_shared_exit },
 	{ ibcm_table_module_init, ibcm_table_module_exit },
 	{ ibcm_set_module_init, ibcm_set_module_exit },
-	{ NULL, ibcm_later_exit },
+	{ NULL, ibcm_deferred_free_exit },
 	{ NULL, ibcm_flood_exit },
 	{ ibcm_sections_init, ibcm_config_exit },
 	{ ibcm_consumer_init, ibcm_consumer_exit },

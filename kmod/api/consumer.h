@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The listens of other kernel modules, and how a request gets to one. */
 #ifndef IBCM_API_CONSUMER_H
 #define IBCM_API_CONSUMER_H
 
@@ -35,6 +36,6 @@ const struct ibcm_consumer *ibcm_consumer_of(const struct ibcm_listen *listen);
 struct ibcm_listen *ibcm_consumer_match(const struct ibcm_device *device, u64 service,
 					union ibcm_key *key);
 /* Readdress an admitted request for @service to the consumer that wants it, if one does. */
-void ibcm_consumer_route(const struct ibcm_rx *rx, u64 service, union ibcm_key *key);
+void ibcm_consumer_readdress(const struct ibcm_rx *rx, u64 service, union ibcm_key *key);
 
 #endif

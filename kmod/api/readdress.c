@@ -16,7 +16,7 @@ struct ibcm_listen *ibcm_consumer_match(const struct ibcm_device *device, u64 se
 	return match.winner.listen;
 }
 
-void ibcm_consumer_route(const struct ibcm_rx *rx, u64 service, union ibcm_key *key)
+void ibcm_consumer_readdress(const struct ibcm_rx *rx, u64 service, union ibcm_key *key)
 {
 	struct ibcm_listen *listen;
 

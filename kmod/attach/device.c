@@ -4,9 +4,9 @@
 #include "attach/hook.h"
 #include "attach/scan.h"
 #include "attach/tally.h"
-#include "base/later.h"
+#include "base/deferred_free.h"
 #include "cm/reject.h"
-#include "cm/trial.h"
+#include "cm/selftest.h"
 #include "conn/table.h"
 #include "host/nodes.h"
 #include "mgmt/dedup.h"
@@ -32,7 +32,7 @@ static struct ibcm_port_part *const port_parts[] = {
 	&ibcm_server_part,
 	&ibcm_client_part,
 	&ibcm_sa_cache_part,
-	&ibcm_trial_part,
+	&ibcm_selftest_part,
 	&ibcm_tally_part,
 };
 
@@ -103,7 +103,7 @@ static void device_free(struct ibcm_device *device)
 		kvfree(port);
 	ibcm_former_names_prune(device, NULL);
 	/* Someone who found it just before it was withdrawn may still try for a reference. */
-	ibcm_free_later(device);
+	ibcm_free_deferred(device);
 }
 
 static void on_event(struct ib_event_handler *handler, struct ib_event *event)
@@ -147,7 +147,8 @@ static void report_rename(struct ibcm_port *port, const char *old_name)
 
 	if (!kept && !gained)
 		return;
-	pr_notice("%*pE was renamed to %*pE: on port %u, rules with the old name, which still apply: %u; with the new one: %u\n",
+	pr_notice("%*pE was renamed to %*pE: on port %u, rules with the old name, which still apply: %u; "
+		  "with the new one: %u\n",
 		  (int)strlen(old_name), old_name, (int)strlen(name), name, port->num, kept, gained);
 	ibcm_event_emit(&(struct ibcm_report){
 		.kind = IBCM_EVENT_RENAME,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Registers ibcm with the RDMA core, which then hands it each device. */
 #ifndef IBCM_ATTACH_DEVICE_H
 #define IBCM_ATTACH_DEVICE_H
 

@@ -57,7 +57,7 @@ struct hook {
 	bool has_mad, has_modify, has_destroy, has_alloc, has_dealloc;	/* we are in that chain */
 	bool removed;				/* the device is, and we are not being unloaded */
 	bool leaving;
-	struct srcu_struct srcu;		/* each device has its own, so one driver that hangs holds up no other */
+	struct srcu_struct srcu;		/* its own, so that a driver which hangs holds up no other */
 	struct list_head batch;			/* while it is being removed */
 	bool restored;
 };
@@ -247,7 +247,8 @@ static void hook_chain(struct hook *hook)
 		hook->has_dealloc = chain_in(&ibdev->ops.dealloc_ucontext, &hook->verbs.dealloc_ucontext,
 					     hook_dealloc_ucontext);
 	if (!hook->has_alloc && contexts)
-		hook->has_alloc = chain_in(&ibdev->ops.alloc_ucontext, &hook->verbs.alloc_ucontext, hook_alloc_ucontext);
+		hook->has_alloc = chain_in(&ibdev->ops.alloc_ucontext, &hook->verbs.alloc_ucontext,
+					   hook_alloc_ucontext);
 	if (!hook->has_mad)
 		hook->has_mad = chain_in(&ibdev->ops.process_mad, &hook->next, hook_process_mad);
 }
@@ -262,7 +263,8 @@ static bool hook_unchain(struct hook *hook, bool filtered)
 	if (hook->removed)
 		return false;
 	if (hook->has_alloc)
-		hook->has_alloc = !chain_out(&ibdev->ops.alloc_ucontext, hook->verbs.alloc_ucontext, hook_alloc_ucontext);
+		hook->has_alloc = !chain_out(&ibdev->ops.alloc_ucontext, hook->verbs.alloc_ucontext,
+					     hook_alloc_ucontext);
 	if (hook->has_dealloc)
 		hook->has_dealloc = !chain_out(&ibdev->ops.dealloc_ucontext, hook->verbs.dealloc_ucontext,
 					       hook_dealloc_ucontext);
@@ -392,7 +394,7 @@ void ibcm_hook_exit(void)
 	hooks_remove(NULL);
 	hash_for_each(hooks, i, hook, node)
 		pr_notice("%s: %s\n", hook->ibdev->name, ibcm_hook_is_first(hook->ibdev) ?
-			  "neither ftrace nor kprobes work; unloading waits until kprobes are enabled or the device is removed" :
+			  "neither ftrace nor kprobes work; unloading waits until kprobes work or the device goes" :
 			  "another module is hooked in front; unloading waits until it leaves");
 	while (!hash_empty(hooks)) {
 		schedule_timeout_idle(HZ / 4);

@@ -7,7 +7,7 @@
 #include "base/srcu.h"
 #include "cm/admit.h"
 #include "cm/lap.h"
-#include "cm/trial.h"
+#include "cm/selftest.h"
 #include "conn/guard.h"
 #include "host/source.h"
 #include "mgmt/dedup.h"
@@ -16,7 +16,7 @@
 #include "port/client.h"
 #include "port/event.h"
 #include "port/traffic.h"
-#include "port/via.h"
+#include "port/vlan_pkey.h"
 
 static bool receive_cm(struct ibcm_rx *rx)
 {
@@ -44,8 +44,8 @@ static bool judge_cm(struct ibcm_rx *rx)
 	int idx = srcu_read_lock(&ibcm_rules_srcu);
 	bool pass;
 
-	rx->trial = ibcm_trial_rules(rx);
-	pass = (rx->trial || ibcm_flood_admit(rx)) && receive_cm(rx);
+	rx->selftest = ibcm_selftest_rules(rx);
+	pass = (rx->selftest || ibcm_flood_admit(rx)) && receive_cm(rx);
 	srcu_read_unlock(&ibcm_rules_srcu, idx);
 	if (pass && rx->cm.delivered && ibcm_is_tallied(rx->mad))
 		atomic_long_inc(&ibcm_tally_of(rx->port, IBCM_RECEIVED)->passed);
@@ -66,7 +66,7 @@ static void parse_mad(struct ibcm_rx *rx, const struct ib_wc *wc, const struct i
 	if (rx->mad->mgmt_class == IB_MGMT_CLASS_CM)
 		ibcm_cm_parse(&rx->cm, rx->mad);
 	ibcm_addresses_from_wc(&from, &rx->to, ibdev, rx->port->num, wc, grh);
-	from.via = ibcm_via_of_packet(rx->port, wc);
+	from.vlan_pkey = ibcm_vlan_pkey_of_packet(rx->port, wc);
 	ibcm_source_init(&rx->source, rx->port, &from, rx->cm.guid_offset ? &rx->cm.guid : NULL);
 	if (rx->cm.is_request || rx->mad->mgmt_class != IB_MGMT_CLASS_CM)
 		rx->address_key = ibcm_address_key(from.gid, from.lid);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The way into the module for each MAD that a port receives. */
 #ifndef IBCM_ATTACH_RECEIVE_H
 #define IBCM_ATTACH_RECEIVE_H
 

@@ -13,7 +13,7 @@
 #include "port/event.h"
 #include "port/sender.h"
 #include "port/traffic.h"
-#include "port/via.h"
+#include "port/vlan_pkey.h"
 
 /* The MAD layer cuts an RMPP message up after the post, so this shows its first segment. */
 static noinline void capture_rmpp(struct ibcm_port *port, const struct ibcm_peer *peer,
@@ -65,7 +65,7 @@ static struct ibcm_peer destination_of(const struct ibcm_port *port, const struc
 	struct ibcm_peer peer;
 
 	ibcm_peer_from_ah(&peer, buf->ah);
-	peer.via = ibcm_via_of_address(port, buf->ah ? buf->ah->sgid_attr : NULL);
+	peer.vlan_pkey = ibcm_vlan_pkey_of_address(port, buf->ah ? buf->ah->sgid_attr : NULL);
 	return peer;
 }
 
@@ -99,7 +99,8 @@ static void note_refusals(struct ibcm_port *port, const struct ib_mad_send_buf *
 		ibcm_traffic_sent_request(port, &peer, mad);
 	} else if (ibcm_cm_may_refuse(mad)) {
 		peer = destination_of(port, buf);
-		ibcm_traffic_refusal(port, &peer, mad, buf->mad_agent == ibcm_sender(port) ? IBCM_BY_US : IBCM_BY_STACK);
+		ibcm_traffic_refusal(port, &peer, mad, buf->mad_agent == ibcm_sender(port) ? IBCM_BY_US :
+				     IBCM_BY_STACK);
 	}
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The SMP filter keeps directed-route SMPs away from a hook that is leaving: see step 1 in hook.c.
- * It stands at the entry of ib_post_send_mad(), in the tap or, without ftrace, in a kprobe.
+ * It stands at the entry of ib_post_send_mad(), in the probe or, without ftrace, in a kprobe.
  * Either can be silent, so each must first show that it sees a call of our own.
  */
 #include <linux/kprobes.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns a device's name or GUID into the number by which rules know it. */
 #include <linux/ctype.h>
 #include <linux/errno.h>
 #include <linux/kernel.h>

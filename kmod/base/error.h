@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* An error with a sentence for the user, which netlink then passes on. */
 #ifndef IBCM_BASE_ERROR_H
 #define IBCM_BASE_ERROR_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Pure: also built in user space. */
+/* Two hash functions that need no key. Pure: also built in user space. */
 #ifndef IBCM_BASE_HASH_H
 #define IBCM_BASE_HASH_H
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The module's work queue, and the secret key of its hashes. */
 #include <linux/random.h>
 
-#include "base/srcu.h"
 #include "base/shared.h"
+#include "base/srcu.h"
 
 DEFINE_SRCU(ibcm_rules_srcu);
 struct workqueue_struct *ibcm_wq;

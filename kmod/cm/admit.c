@@ -38,7 +38,7 @@ static enum ibcm_counter counter_of(const struct ibcm_ruling *ruling)
 	return by_cause[ruling->cause];
 }
 
-static noinline void report_ruling(const struct ibcm_rx *rx, const struct ibcm_route *route,
+static noinline void report_ruling(const struct ibcm_rx *rx, const struct ibcm_tuple *tuple,
 				   const struct ibcm_ruling *ruling, bool repeat)
 {
 	struct ibcm_listen *listen = ruling->listen;
@@ -46,7 +46,7 @@ static noinline void report_ruling(const struct ibcm_rx *rx, const struct ibcm_r
 		.kind = IBCM_EVENT_REQUEST,
 		.port = rx->port,
 		.peer = &rx->source.peer,
-		.named = ruling->end && ruling->end != route->ends ? &ruling->end->peer : NULL,
+		.named = ruling->ep && ruling->ep != tuple->endpoints ? &ruling->ep->peer : NULL,
 		.mad = rx->mad,
 		.listen = listen ? ibcm_spec_name(&listen->spec) : NULL,
 		.audit = listen && listen->spec.audit,
@@ -65,7 +65,7 @@ static noinline void report_ruling(const struct ibcm_rx *rx, const struct ibcm_r
 }
 
 /* Count, trace and report @ruling. */
-static void publish(const struct ibcm_rx *rx, const struct ibcm_route *route,
+static void publish(const struct ibcm_rx *rx, const struct ibcm_tuple *tuple,
 		    const struct ibcm_ruling *ruling, bool repeat)
 {
 	struct ibcm_listen *listen = ruling->listen;
@@ -74,7 +74,7 @@ static void publish(const struct ibcm_rx *rx, const struct ibcm_route *route,
 		atomic64_inc(&listen->hits);
 	ibcm_count(rx->port, listen && listen->spec.audit ? IBCM_COUNTER_CM_AUDITED : counter_of(ruling));
 	if (trace_ibcm_verdict_enabled() || ibcm_event_wants(IBCM_EVENT_REQUEST))
-		report_ruling(rx, route, ruling, repeat);
+		report_ruling(rx, tuple, ruling, repeat);
 }
 
 /* Refuse for a cause that the judge cannot see. Only max-connections is worth an answer. */
@@ -99,7 +99,7 @@ static void charge(const struct ibcm_rx *rx, struct ibcm_ruling *ruling)
 }
 
 /*
- * The limits of the further ends' listens hold too, but are charged to the sender.
+ * The limits of the further endpoints' listens hold too, but are charged to the sender.
  * Otherwise one host could use up another's allowance.
  */
 static void charge_all(const struct ibcm_rx *rx, struct ibcm_verdict *verdict)
@@ -124,22 +124,22 @@ static const char *senders_listen(const struct ibcm_verdict *verdict)
 }
 
 /* Report what the audit listens would have done. */
-static void rehearse(const struct ibcm_rx *rx, const struct ibcm_route *route,
-		     struct ibcm_verdict *verdict, bool repeat)
+static void publish_audit(const struct ibcm_rx *rx, const struct ibcm_tuple *tuple,
+			  struct ibcm_verdict *verdict, bool repeat)
 {
 	struct ibcm_ruling *audit = &verdict->audit;
 	u32 max = audit->listen->spec.max_connections;
 
 	charge(rx, audit);
-	if (max && !audit->cause && !repeat && ibcm_guard_is_at_max(route, senders_listen(verdict), max))
+	if (max && !audit->cause && !repeat && ibcm_guard_is_at_max(tuple, senders_listen(verdict), max))
 		overrule(rx, audit, IBCM_CAUSE_MAX_CONNECTIONS);
-	publish(rx, route, audit, repeat);
+	publish(rx, tuple, audit, repeat);
 }
 
-/* Ask the judge, and note on @route what the sender's listen makes of the request. */
-static void judge_request(const struct ibcm_rx *rx, struct ibcm_route *route, struct ibcm_verdict *verdict)
+/* Ask the judge, and note on @tuple what the sender's listen makes of the request. */
+static void judge_request(const struct ibcm_rx *rx, struct ibcm_tuple *tuple, struct ibcm_verdict *verdict)
 {
-	struct ibcm_case c = ibcm_case_of(route, &rx->source, rx->cm.data, rx->trial ?: ibcm_config());
+	struct ibcm_case c = ibcm_case_of(tuple, &rx->source, rx->cm.data, rx->selftest ?: ibcm_config());
 
 	/* ib_cm would fill the rest in from whatever the buffer held before. */
 	if (rx->len < IBCM_MAD_LEN &&
@@ -149,20 +149,20 @@ static void judge_request(const struct ibcm_rx *rx, struct ibcm_route *route, st
 		return;
 	}
 	c.is_new = true;
-	c.ignores_bans = rx->trial;
+	c.ignores_bans = rx->selftest;
 	ibcm_judge(&c, verdict);
-	route->target = verdict->real.target;
+	tuple->target = verdict->real.target;
 }
 
 /* The rules admit the request. A REQ still needs its record. */
-static void enter(const struct ibcm_rx *rx, const struct ibcm_route *route, struct ibcm_verdict *verdict)
+static void make_record(const struct ibcm_rx *rx, const struct ibcm_tuple *tuple, struct ibcm_verdict *verdict)
 {
 	struct ibcm_ruling *ruling = &verdict->real;
 	enum ibcm_cause cause;
 
 	if (rx->cm.attr != IBCM_CM_REQ)
 		return;
-	cause = ibcm_guard_request(rx, route, senders_listen(verdict),
+	cause = ibcm_guard_request(rx, tuple, senders_listen(verdict),
 				   ruling->listen ? ruling->listen->spec.max_connections : 0);
 	if (cause)
 		overrule(rx, ruling, cause);
@@ -185,38 +185,38 @@ static void readdress(const struct ibcm_rx *rx, struct ibcm_verdict *verdict)
 		ibcm_cm_set_service(rx->mad, verdict->real.target);
 		ibcm_traffic_steered(rx, verdict->real.target);
 	}
-	if (!rx->trial)
-		ibcm_consumer_route(rx, verdict->real.target, &verdict->key);
+	if (!rx->selftest)
+		ibcm_consumer_readdress(rx, verdict->real.target, &verdict->key);
 }
 
 bool ibcm_admit(const struct ibcm_rx *rx)
 {
 	struct ibcm_verdict verdict;
 	struct ibcm_ruling *ruling = &verdict.real;
-	struct ibcm_route route;
+	struct ibcm_tuple tuple;
 	bool repeat;
 
 	repeat = ibcm_traffic_request(rx, rx->cm.service);
 	if (repeat)
 		ibcm_count(rx->port, IBCM_COUNTER_CM_REPEATS);
-	ibcm_route_from_rx(&route, rx);
-	ibcm_route_add_paths(&route, rx);
-	judge_request(rx, &route, &verdict);
+	ibcm_tuple_from_rx(&tuple, rx);
+	ibcm_tuple_add_paths(&tuple, rx);
+	judge_request(rx, &tuple, &verdict);
 
 	/* The client sends its request again, and by then the SA has been asked. */
 	if (ruling->cause == IBCM_CAUSE_UNKNOWN_SOURCE)
-		ibcm_nodes_ask(&rx->source, verdict.unknown_at, ruling->end->peer.lid);
+		ibcm_nodes_ask(&rx->source, verdict.unknown_at, ruling->ep->peer.lid);
 	if (ruling->cause == IBCM_CAUSE_PATH)
 		ibcm_count(rx->port, IBCM_COUNTER_CM_PATH_REFUSED);
 	if (verdict.ban)
 		ibcm_ban_hit(verdict.ban);
 	if (verdict.audit.listen)
-		rehearse(rx, &route, &verdict, repeat);
+		publish_audit(rx, &tuple, &verdict, repeat);
 
 	charge_all(rx, &verdict);
 	if (ibcm_ruling_admits(ruling))
-		enter(rx, &route, &verdict);
-	publish(rx, &route, ruling, repeat);
+		make_record(rx, &tuple, &verdict);
+	publish(rx, &tuple, ruling, repeat);
 
 	if (ruling->action == IBCM_ACTION_REJECT)
 		answer_refused(rx, ruling);

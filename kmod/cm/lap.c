@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A LAP (load alternate path) gives a connection a further end. That end must be
+ * A LAP (load alternate path) gives a connection a further endpoint. That endpoint must be
  * admitted for the connection's service, which only the table of connections knows.
  */
 #include "cm/lap.h"
@@ -30,9 +30,9 @@ static bool lap_record(const struct ibcm_view *view, unsigned int count)
 
 	spin_lock_irq(&ibcm_records_lock);
 	conn = ibcm_conn_by_id(view->conn.own.id);
-	same = conn && conn->since == view->conn.since && conn->route.end_count == count;
+	same = conn && conn->since == view->conn.since && conn->tuple.endpoint_count == count;
 	if (same)
-		ibcm_route_copy_ends(&conn->route, &view->conn.route);
+		ibcm_tuple_copy_endpoints(&conn->tuple, &view->conn.tuple);
 	spin_unlock_irq(&ibcm_records_lock);
 	return same;
 }
@@ -40,19 +40,19 @@ static bool lap_record(const struct ibcm_view *view, unsigned int count)
 static noinline bool lap_extends(const struct ibcm_config *config, const struct ibcm_rx *rx,
 				 struct ibcm_view *view)
 {
-	struct ibcm_route *route = &view->conn.route;
-	unsigned int count = route->end_count;
+	struct ibcm_tuple *tuple = &view->conn.tuple;
+	unsigned int count = tuple->endpoint_count;
 	struct ibcm_source peer;
-	struct ibcm_case c = ibcm_case_of(route, &peer, view->conn.data, config);
+	struct ibcm_case c = ibcm_case_of(tuple, &peer, view->conn.data, config);
 	struct ibcm_verdict verdict;
 
 	ibcm_view_complete(view);
-	if (!ibcm_route_add_paths(route, rx))
+	if (!ibcm_tuple_add_paths(tuple, rx))
 		return false;
-	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
+	ibcm_source_init(&peer, tuple->port, &tuple->endpoints[0].peer, NULL);
 	ibcm_judge(&c, &verdict);
 	if (verdict.unknown_at)
-		ibcm_nodes_ask(&rx->source, verdict.unknown_at, verdict.real.end->peer.lid);
+		ibcm_nodes_ask(&rx->source, verdict.unknown_at, verdict.real.ep->peer.lid);
 	return ibcm_ruling_admits(&verdict.real) && lap_record(view, count);
 }
 

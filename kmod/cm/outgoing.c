@@ -35,7 +35,7 @@ static enum ibcm_local_outcome judge_outgoing(struct ibcm_conn *conn)
 		return IBCM_LOCAL_ADMITTED;
 	/* A ban refuses the reply, so that the program is rejected and does not time out. */
 	return ibcm_local_judge(&(struct ibcm_local_case){
-		.route = &conn->route,
+		.tuple = &conn->tuple,
 		.owner = &conn->owner,
 		.data = conn->data,
 		.listen = conn->listen,
@@ -53,12 +53,12 @@ static noinline bool may_leave(struct ibcm_port *port, const struct ib_mad_send_
 {
 	enum ibcm_local_outcome outcome;
 	struct ibcm_cm_message cm;
-	struct ibcm_route route;
+	struct ibcm_tuple tuple;
 	struct ibcm_conn *conn;
 
 	ibcm_cm_parse(&cm, buf->mad);
-	ibcm_route_from_send(&route, port, buf, &cm);
-	conn = ibcm_conn_alloc(&route);
+	ibcm_tuple_from_send(&tuple, port, buf, &cm);
+	conn = ibcm_conn_alloc(&tuple);
 	if (!conn) {
 		ibcm_count(port, IBCM_COUNTER_CONN_UNTRACKED);
 		return !some_request_may_be_refused();
@@ -68,8 +68,8 @@ static noinline bool may_leave(struct ibcm_port *port, const struct ib_mad_send_
 	conn->xrc = ibcm_req_is_xrc(buf->mad);
 	conn->owner = owner_of_request(port, cm.sender.qpn);
 	conn->data_known = sizeof(conn->data);
-	ibcm_own_data(conn->data, &route, ibcm_service_is_ip(cm.service) ? cm.data : NULL, IBCM_CMA_SOURCE,
-		      conn->owner.uid);
+	ibcm_outgoing_data(conn->data, &tuple, ibcm_service_is_ip(cm.service) ? cm.data : NULL, IBCM_CMA_SOURCE,
+			   conn->owner.uid);
 
 	outcome = judge_outgoing(conn);
 	conn->verdict_reported = outcome == IBCM_LOCAL_ADMITTED;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Judges a connection request that this host sends. */
 #ifndef IBCM_CM_OUTGOING_H
 #define IBCM_CM_OUTGOING_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Sends the REJ or the SIDR REP that refuses a request. */
 #ifndef IBCM_CM_REJECT_H
 #define IBCM_CM_REJECT_H
 

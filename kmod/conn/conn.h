@@ -46,9 +46,9 @@ struct ibcm_conn {
 	u64 peer_guid;			/* as ib_cm sees it; 0 if the connection is pre-existing */
 	u64 since;			/* nanoseconds since boot */
 	struct ibcm_owner owner;	/* who has sent our REQ or REP */
-	struct ibcm_route route;
+	struct ibcm_tuple tuple;
 	char listen[IBCM_NAME_MAX + 1];	/* the listen that admitted it, or empty */
-	u8 data[IBCM_DATA_LEN];		/* the REQ's private data; for our own requests, see ibcm_own_data() */
+	u8 data[IBCM_DATA_LEN];		/* the REQ's private data; for our own requests, see ibcm_outgoing_data() */
 	u8 data_known;			/* so many bytes of @data; less than all only if it is pre-existing */
 
 	u8 state;			/* enum ibcm_cm_state */

@@ -30,12 +30,12 @@ bool ibcm_dreq_is_ours(const struct ib_mad_hdr *mad)
 	return ibcm_cm_is(mad, IBCM_CM_DREQ) && mad->tid == signed_tid(mad);
 }
 
-/* An address handle for @peer, or with NULL for the route's own port. */
-static struct ib_ah *address_of(const struct ibcm_route *route, const struct ibcm_peer *peer)
+/* An address handle for @peer, or with NULL for the tuple's own port. */
+static struct ib_ah *address_of(const struct ibcm_tuple *tuple, const struct ibcm_peer *peer)
 {
-	struct ib_device *ibdev = route->port->device->ibdev;
-	struct ib_pd *pd = ibcm_sender(route->port)->qp->pd;
-	u32 num = route->port->num;
+	struct ib_device *ibdev = tuple->port->device->ibdev;
+	struct ib_pd *pd = ibcm_sender(tuple->port)->qp->pd;
+	u32 num = tuple->port->num;
 	struct rdma_ah_attr attr = { .type = rdma_ah_find_type(ibdev, num), .port_num = num };
 	bool roce = attr.type == RDMA_AH_ATTR_TYPE_ROCE;
 	const struct ib_gid_attr *source;
@@ -47,9 +47,9 @@ static struct ib_ah *address_of(const struct ibcm_route *route, const struct ibc
 	if (!roce && !peer)
 		err = ib_query_port(ibdev, num, &port);
 	rdma_ah_set_dlid(&attr, peer ? peer->lid : port.lid);
-	rdma_ah_set_sl(&attr, route->sl);
+	rdma_ah_set_sl(&attr, tuple->sl);
 	if (roce || (peer ? peer->has_gid : rdma_is_grh_required(ibdev, num))) {
-		source = ibcm_route_source(route);
+		source = ibcm_tuple_source(tuple);
 		if (IS_ERR(source))
 			return ERR_CAST(source);
 		memcpy(gid.raw, peer ? peer->gid : source->gid.raw, sizeof(gid.raw));
@@ -71,26 +71,27 @@ static struct ib_ah *address_of(const struct ibcm_route *route, const struct ibc
 
 int ibcm_dreq_to_self(const struct ibcm_conn *conn)
 {
-	const struct ibcm_route *route = &conn->route;
+	const struct ibcm_tuple *tuple = &conn->tuple;
 	u8 mad[IBCM_MAD_LEN] __aligned(8);
 	u16 pkey_index, pkey;
 
-	if (!ibcm_port_full_pkey(route->port, &pkey_index, &pkey))
+	if (!ibcm_port_full_pkey(tuple->port, &pkey_index, &pkey))
 		pkey_index = 0;
 	ibcm_cm_build_dreq(mad, conn->peer.id, conn->own);
-	return ibcm_send_once(ibcm_sender(route->port), address_of(route, NULL), 1,
+	return ibcm_send_once(ibcm_sender(tuple->port), address_of(tuple, NULL), 1,
 			      pkey_index, signed_tid((struct ib_mad_hdr *)mad), mad, sizeof(mad));
 }
 
 int ibcm_dreq_to_peer(const struct ibcm_conn *conn)
 {
-	const struct ibcm_route *route = &conn->route;
+	const struct ibcm_tuple *tuple = &conn->tuple;
 	u8 mad[IBCM_MAD_LEN] __aligned(8);
-	u16 via = route->ends[0].peer.via, pkey_index = 0;
+	u16 vlan_pkey = tuple->endpoints[0].peer.vlan_pkey, pkey_index = 0;
 
-	if (via >= IBCM_VIA_PKEY && ib_find_cached_pkey(route->port->device->ibdev, route->port->num, via, &pkey_index))
+	if (vlan_pkey >= IBCM_VIA_PKEY &&
+	    ib_find_cached_pkey(tuple->port->device->ibdev, tuple->port->num, vlan_pkey, &pkey_index))
 		return -ENETUNREACH;
 	ibcm_cm_build_dreq(mad, conn->own.id, conn->peer);
-	return ibcm_send_once(ibcm_sender(route->port), address_of(route, &route->ends[0].peer), 1,
+	return ibcm_send_once(ibcm_sender(tuple->port), address_of(tuple, &tuple->endpoints[0].peer), 1,
 			      pkey_index, cpu_to_be64(conn->own.id), mad, sizeof(mad));
 }

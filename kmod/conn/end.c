@@ -105,7 +105,7 @@ static void tell_peers(struct work_struct *work)
 
 	spin_lock_irq(&ibcm_records_lock);
 	while ((conn = list_first_entry_or_null(&for_peer, struct ibcm_conn, queue))) {
-		source_key = ibcm_route_source_key(&conn->route);
+		source_key = ibcm_tuple_source_key(&conn->tuple);
 		send = !conn->peer_answered && !is_unreachable(source_key) && ibcm_view_of_conn(&view, conn);
 		ibcm_conn_enqueue(conn, &awaiting_answers, ANSWER_MS);
 		queue_delayed_work(end_wq, &self_work, msecs_to_jiffies(ANSWER_MS));

@@ -52,17 +52,17 @@ static const u8 next_state[IBCM_STATES][STEPS] = {
 };
 
 /* The program may have put the QP into another partition. It is this connection's QP all the same. */
-static bool leads_to_peer(const struct ibcm_qp *qp, const struct ibcm_route *route)
+static bool leads_to_peer(const struct ibcm_qp *qp, const struct ibcm_tuple *tuple)
 {
-	const struct ibcm_far_end *end;
+	const struct ibcm_endpoint *ep;
 	struct ibcm_source peer;
 
-	ibcm_source_init(&peer, qp->route.port, &qp->route.ends[0].peer, NULL);
-	peer.peer.via = IBCM_VIA_UNKNOWN;
-	for (end = route->ends; end < route->ends + route->end_count; end++)
-		if (ibcm_source_is(&peer, &end->peer))
+	ibcm_source_init(&peer, qp->tuple.port, &qp->tuple.endpoints[0].peer, NULL);
+	peer.peer.vlan_pkey = IBCM_VLAN_PKEY_UNKNOWN;
+	for (ep = tuple->endpoints; ep < tuple->endpoints + tuple->endpoint_count; ep++)
+		if (ibcm_source_is(&peer, &ep->peer))
 			return true;
-	return !ibcm_route_has_peer(&qp->route);
+	return !ibcm_tuple_has_peer(&qp->tuple);
 }
 
 /*
@@ -72,11 +72,11 @@ static bool leads_to_peer(const struct ibcm_qp *qp, const struct ibcm_route *rou
  */
 void ibcm_conn_find_qp(struct ibcm_conn *conn)
 {
-	struct ibcm_qp *qp = conn->link.qp ? NULL : ibcm_qp_find(conn->route.port->device, conn->own.qpn);
+	struct ibcm_qp *qp = conn->link.qp ? NULL : ibcm_qp_find(conn->tuple.port->device, conn->own.qpn);
 
 	if (!ibcm_qp_is_live(qp) || qp->link || !ibcm_conn_has_reply(conn) || conn->state == IBCM_STATE_CLOSED ||
 	    (qp->owner.pid ? qp->owner.pid != conn->owner.pid : conn->owner.uid != 0) ||
-	    qp->peer_qpn != conn->peer.qpn || !leads_to_peer(qp, &conn->route))
+	    qp->peer_qpn != conn->peer.qpn || !leads_to_peer(qp, &conn->tuple))
 		return;
 	ibcm_link_join(&conn->link, qp);
 	if (conn->link.ending)
@@ -85,11 +85,11 @@ void ibcm_conn_find_qp(struct ibcm_conn *conn)
 
 void ibcm_conn_note_history(const struct ibcm_conn *conn)
 {
-	if (conn->route.initiated)
-		ibcm_history_note(&conn->route, IBCM_SCOPE_OUT, conn->data);
+	if (conn->tuple.initiated)
+		ibcm_history_note(&conn->tuple, IBCM_SCOPE_OUT, conn->data);
 	else
-		ibcm_history_note(&conn->route, IBCM_SCOPE_IN,
-				  conn->data_known && ibcm_service_is_ip(conn->route.service) ? conn->data : NULL);
+		ibcm_history_note(&conn->tuple, IBCM_SCOPE_IN,
+				  conn->data_known && ibcm_service_is_ip(conn->tuple.service) ? conn->data : NULL);
 }
 
 /* This frees @conn, unless we are ending it and its peer has yet to answer. */
@@ -120,7 +120,7 @@ static void take_step(struct ibcm_conn *conn, enum step step)
 			ibcm_conn_end(conn, conn->closer);
 	} else if (to == IBCM_STATE_ESTABLISHED) {
 		ibcm_conn_find_qp(conn);
-		ibcm_report_open(&conn->route, conn->listen);
+		ibcm_report_open(&conn->tuple, conn->listen);
 		conn->close_due = true;
 		if (!conn->ending)
 			ibcm_conn_note_history(conn);

@@ -19,7 +19,7 @@
 /* A pending record goes when ib_cm frees the request. This is for a request that never gets as far as ib_cm. */
 #define PENDING_MS 60000
 
-static void report_spoofed(const struct ibcm_rx *rx, const struct ibcm_route *route)
+static void report_spoofed(const struct ibcm_rx *rx, const struct ibcm_tuple *tuple)
 {
 	const struct ibcm_detail details[] = {
 		IBCM_DETAIL(IBCM_A_EVENT_MESSAGE, u16, rx->cm.attr),
@@ -31,10 +31,10 @@ static void report_spoofed(const struct ibcm_rx *rx, const struct ibcm_route *ro
 		.kind = IBCM_EVENT_STRANGER,
 		.port = rx->port,
 		.peer = &rx->source.peer,
-		.named = &route->ends[0].peer,
-		.has_service = route->service,
-		.service = route->service,
-		.target = route->target,
+		.named = &tuple->endpoints[0].peer,
+		.has_service = tuple->service,
+		.service = tuple->service,
+		.target = tuple->target,
 		.details = details,
 	});
 }
@@ -42,9 +42,9 @@ static void report_spoofed(const struct ibcm_rx *rx, const struct ibcm_route *ro
 /* For a message that names @conn by our ID, which any of its endpoints may do. */
 static bool is_spoofed(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
 {
-	if (!ibcm_route_has_peer(&conn->route) || ibcm_route_end_sent(&conn->route, rx))
+	if (!ibcm_tuple_has_peer(&conn->tuple) || ibcm_tuple_endpoint_sent(&conn->tuple, rx))
 		return false;
-	report_spoofed(rx, &conn->route);
+	report_spoofed(rx, &conn->tuple);
 	return true;
 }
 
@@ -55,7 +55,7 @@ static struct ibcm_guid_match guard_guid(const struct ibcm_rx *rx, struct ibcm_c
 	struct ibcm_conn *stale = match.by_id ? NULL : match.by_qpn;
 
 	if (match.collision)
-		report_spoofed(rx, &match.collision->route);
+		report_spoofed(rx, &match.collision->tuple);
 	put_unaligned_be64(match.guid, (u8 *)rx->mad + rx->cm.guid_offset);
 	/* The peer has restarted. ib_cm will reject this message, and end the old connection. */
 	if (stale && !stale->ending && (stale->state == IBCM_STATE_REPLIED || stale->state == IBCM_STATE_ESTABLISHED))
@@ -63,12 +63,12 @@ static struct ibcm_guid_match guard_guid(const struct ibcm_rx *rx, struct ibcm_c
 	return match;
 }
 
-bool ibcm_guard_is_at_max(const struct ibcm_route *route, const char *listen, u32 max)
+bool ibcm_guard_is_at_max(const struct ibcm_tuple *tuple, const char *listen, u32 max)
 {
 	bool reached;
 
 	spin_lock_irq(&ibcm_records_lock);
-	reached = ibcm_quota_is_used_up(route, listen, max);
+	reached = ibcm_quota_is_used_up(tuple, listen, max);
 	spin_unlock_irq(&ibcm_records_lock);
 	return reached;
 }
@@ -106,7 +106,7 @@ static int enter_request(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 		ibcm_conn_remove(conn);
 		return err;
 	}
-	if (first && first->state == IBCM_STATE_REQUESTED && !first->ending && !first->route.initiated) {
+	if (first && first->state == IBCM_STATE_REQUESTED && !first->ending && !first->tuple.initiated) {
 		ibcm_conn_set_listed(first, true);
 		ibcm_conn_set_deadline(first, ibcm_cm_lifetime_ms(rx->mad));
 	}
@@ -116,7 +116,7 @@ static int enter_request(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 	return 0;
 }
 
-enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_route *route, const char *listen,
+enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_tuple *tuple, const char *listen,
 				   u32 max)
 {
 	struct ibcm_conn *conn;
@@ -124,7 +124,7 @@ enum ibcm_cause ibcm_guard_request(const struct ibcm_rx *rx, const struct ibcm_r
 
 	if (!rx->cm.delivered || ibcm_is_blind())
 		return IBCM_CAUSE_NONE;
-	conn = ibcm_conn_alloc(route);
+	conn = ibcm_conn_alloc(tuple);
 	if (!conn)
 		return IBCM_CAUSE_NO_MEMORY;
 	conn->peer = rx->cm.sender;
@@ -161,7 +161,7 @@ static u32 our_id_in(const struct ibcm_cm_message *cm)
 /* ib_cm takes no second reply. At most it repeats its RTU. */
 static bool awaits_reply(const struct ibcm_rx *rx, const struct ibcm_conn *conn)
 {
-	return is_reply(&rx->cm) && rx->cm.delivered && conn->route.initiated &&
+	return is_reply(&rx->cm) && rx->cm.delivered && conn->tuple.initiated &&
 	       conn->state == (rx->cm.attr == IBCM_CM_REP ? IBCM_STATE_REQUESTED : IBCM_STATE_LOOKUP);
 }
 
@@ -183,12 +183,12 @@ static enum ibcm_local_outcome count_reply(const struct ibcm_rx *rx, const struc
  * We have not seen the request leave. Bans need only the reply's source, but the outgoing listens need the request.
  * So the reply is refused if some listen might have refused that.
  */
-static enum ibcm_local_outcome judge_unknown_reply(const struct ibcm_rx *rx, struct ibcm_route *route)
+static enum ibcm_local_outcome judge_unknown_reply(const struct ibcm_rx *rx, struct ibcm_tuple *tuple)
 {
 	static const struct ibcm_owner unknown = { .name = "?" };
-	struct ibcm_local_case local = { route, &unknown, .claim = &rx->cm.guid, .scope = IBCM_SCOPE_OUT };
+	struct ibcm_local_case local = { tuple, &unknown, .claim = &rx->cm.guid, .scope = IBCM_SCOPE_OUT };
 
-	ibcm_route_from_rx(route, rx);
+	ibcm_tuple_from_rx(tuple, rx);
 	if (ibcm_bans_exist() && count_reply(rx, &local) != IBCM_LOCAL_ADMITTED)
 		return IBCM_LOCAL_UNDECIDED;
 	if (!ibcm_listens_in(ibcm_config(), IBCM_SCOPE_OUT, refusing))
@@ -207,17 +207,17 @@ static noinline struct reply_verdict judge_reply(const struct ibcm_rx *rx)
 	spin_lock_irq(&ibcm_records_lock);
 	conn = ibcm_conn_by_id(our_id_in(&rx->cm));
 	awaited = conn && awaits_reply(rx, conn) &&
-		  (!ibcm_route_has_peer(&conn->route) || ibcm_route_end_sent(&conn->route, rx)) &&
+		  (!ibcm_tuple_has_peer(&conn->tuple) || ibcm_tuple_endpoint_sent(&conn->tuple, rx)) &&
 		  ibcm_view_of_conn(&view, conn);
 	spin_unlock_irq(&ibcm_records_lock);
 
 	if (!conn)
-		verdict.outcome = judge_unknown_reply(rx, &view.conn.route);
+		verdict.outcome = judge_unknown_reply(rx, &view.conn.tuple);
 	if (!awaited)
 		return verdict;
 	verdict.since = view.conn.since;
 	verdict.outcome = count_reply(rx, &(struct ibcm_local_case){
-		.route = &view.conn.route,
+		.tuple = &view.conn.tuple,
 		.owner = &view.conn.owner,
 		.data = view.conn.data,
 		.claim = rx->cm.guid_offset ? &rx->cm.guid : NULL,
@@ -275,11 +275,11 @@ static bool guard_withdrawal(const struct ibcm_rx *rx)
 /* A DREQ also names our queue pair, and so can be checked for a connection whose IDs we do not know. */
 static bool guard_unknown_dreq(const struct ibcm_rx *rx)
 {
-	const struct ibcm_route *route = ibcm_qp_of_another_host(rx, ibcm_dreq_qpn(rx->mad));
+	const struct ibcm_tuple *tuple = ibcm_qp_of_another_host(rx, ibcm_dreq_qpn(rx->mad));
 
-	if (!route || ibcm_dreq_is_ours(rx->mad))
+	if (!tuple || ibcm_dreq_is_ours(rx->mad))
 		return true;
-	report_spoofed(rx, route);
+	report_spoofed(rx, tuple);
 	return false;
 }
 

@@ -110,7 +110,7 @@ static u64 alias_of(const struct ibcm_rx *rx)
 /* Numbers belong to the host that sent them, and never to one that it has named in a path. */
 static struct ibcm_conn *if_another_hosts(const struct ibcm_rx *rx, struct ibcm_conn *conn)
 {
-	return conn && !ibcm_route_peer_sent(&conn->route, rx) ? conn : NULL;
+	return conn && !ibcm_tuple_peer_sent(&conn->tuple, rx) ? conn : NULL;
 }
 
 struct ibcm_guid_match ibcm_guid_match(const struct ibcm_rx *rx, struct ibcm_cm_side sender)

@@ -13,7 +13,7 @@
 /* The scan cannot find the IDs of ib_cm's native users, such as SRP. Only their queue pairs are known. */
 static struct ibcm_conn *conn_for_qp(const struct ibcm_swap_conn *old, const struct ibcm_qp *qp)
 {
-	struct ibcm_conn *conn = ibcm_conn_alloc(&qp->route);
+	struct ibcm_conn *conn = ibcm_conn_alloc(&qp->tuple);
 
 	if (!conn)
 		return NULL;
@@ -36,8 +36,8 @@ static void fill_in(struct ibcm_conn *conn, struct ibcm_swap_conn *old)
 	ibcm_quota_release(conn);
 	ibcm_link_close(&conn->link);
 
-	old->route.lmc = conn->route.lmc;
-	conn->route = old->route;
+	old->tuple.lmc = conn->tuple.lmc;
+	conn->tuple = old->tuple;
 	conn->since = old->since;
 	conn->own.qpn = old->own.qpn ?: conn->own.qpn;
 	conn->peer.qpn = old->peer.qpn ?: conn->peer.qpn;
@@ -50,9 +50,9 @@ static void fill_in(struct ibcm_conn *conn, struct ibcm_swap_conn *old)
 		conn->verdict_reported = true;
 	}
 
-	if (ibcm_conn_has_reply(conn) || !conn->route.initiated)
+	if (ibcm_conn_has_reply(conn) || !conn->tuple.initiated)
 		ibcm_guid_add(conn);
-	if (!conn->route.initiated)
+	if (!conn->tuple.initiated)
 		ibcm_quota_charge(conn);
 	if (qp)
 		ibcm_link_join(&conn->link, qp);
@@ -64,7 +64,7 @@ static void fill_in(struct ibcm_conn *conn, struct ibcm_swap_conn *old)
 
 static int inherit_locked(struct ibcm_swap_conn *old)
 {
-	struct ibcm_qp *qp = ibcm_qp_find(old->route.port->device, old->own.qpn);
+	struct ibcm_qp *qp = ibcm_qp_find(old->tuple.port->device, old->own.qpn);
 	struct ibcm_conn *conn;
 
 	if (!qp || qp->state != IBCM_QP_CONNECTED || !qp->preexisting || qp->link || qp->peer_qpn != old->peer.qpn)
@@ -83,7 +83,7 @@ static int inherit_locked(struct ibcm_swap_conn *old)
 			return -ENOMEM;
 	}
 	/* Until it has taken a REP, ib_cm does not know the peer's ID for a request of ours. */
-	if (!conn || conn->route.port != old->route.port || (conn->peer.id && conn->peer.id != old->peer.id))
+	if (!conn || conn->tuple.port != old->tuple.port || (conn->peer.id && conn->peer.id != old->peer.id))
 		return 0;
 	if (conn->preexisting && !conn->ending)
 		fill_in(conn, old);

@@ -8,7 +8,7 @@
 #include "conn/conn.h"
 
 struct ibcm_swap_conn {
-	struct ibcm_route route;
+	struct ibcm_tuple tuple;
 	char listen[IBCM_NAME_MAX + 1];
 	struct ibcm_cm_side own, peer;
 	u64 since;

@@ -29,10 +29,10 @@ static __always_inline bool quota_less(struct rb_node *a, const struct rb_node *
 	return cmp_quota_key(&rb_entry(a, struct ibcm_quota, node)->key, b) < 0;
 }
 
-static u64 quota_key(const struct ibcm_route *route, const char *listen)
+static u64 quota_key(const struct ibcm_tuple *tuple, const char *listen)
 {
-	return ibcm_hash_with(ibcm_route_source_key(route),
-			      *listen ? ibcm_stable_hash(listen, strlen(listen)) : route->service);
+	return ibcm_hash_with(ibcm_tuple_source_key(tuple),
+			      *listen ? ibcm_stable_hash(listen, strlen(listen)) : tuple->service);
 }
 
 static struct ibcm_quota *find_quota(u64 key)
@@ -41,24 +41,24 @@ static struct ibcm_quota *find_quota(u64 key)
 	return rb_entry_safe(rb_find(&key, &quotas, cmp_quota_key), struct ibcm_quota, node);
 }
 
-static u32 count_under(const struct ibcm_route *route, const char *listen)
+static u32 count_under(const struct ibcm_tuple *tuple, const char *listen)
 {
-	const struct ibcm_quota *quota = find_quota(quota_key(route, listen));
+	const struct ibcm_quota *quota = find_quota(quota_key(tuple, listen));
 
 	return quota ? quota->count : 0;
 }
 
-bool ibcm_quota_is_used_up(const struct ibcm_route *route, const char *listen, u32 max)
+bool ibcm_quota_is_used_up(const struct ibcm_tuple *tuple, const char *listen, u32 max)
 {
-	return max && count_under(route, "") + (*listen ? count_under(route, listen) : 0) >= max;
+	return max && count_under(tuple, "") + (*listen ? count_under(tuple, listen) : 0) >= max;
 }
 
 int ibcm_quota_charge(struct ibcm_conn *conn)
 {
-	u64 key = quota_key(&conn->route, conn->listen);
+	u64 key = quota_key(&conn->tuple, conn->listen);
 	struct ibcm_quota *quota = find_quota(key);
 
-	if (ibcm_quota_is_used_up(&conn->route, conn->listen, conn->max_connections))
+	if (ibcm_quota_is_used_up(&conn->tuple, conn->listen, conn->max_connections))
 		return -EDQUOT;
 	if (!quota) {
 		quota = kzalloc(sizeof(*quota), GFP_ATOMIC | __GFP_NOWARN);

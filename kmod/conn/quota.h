@@ -5,8 +5,8 @@
 
 #include "conn/conn.h"
 
-/* True if the source of @route has @max connections through @listen already. A @max of 0 is no limit. */
-bool ibcm_quota_is_used_up(const struct ibcm_route *route, const char *listen, u32 max);
+/* True if the source of @tuple has @max connections through @listen already. A @max of 0 is no limit. */
+bool ibcm_quota_is_used_up(const struct ibcm_tuple *tuple, const char *listen, u32 max);
 /* Count @conn. Gives -EDQUOT if its source has @conn->max_connections already, or -ENOMEM. */
 int ibcm_quota_charge(struct ibcm_conn *conn);
 /* Does nothing if @conn is not counted. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds rdma_cm's connections and requests that are older than the module.
+ * Finds the pre-existing connections and requests of rdma_cm, when the module is loaded.
  *
  * To guard a connection and to end it, we need ib_cm's two IDs, and no interface gives them.
  * But rdma_cm's private record has a pointer to ib_cm's public one, a few words before its entry in
@@ -20,7 +20,7 @@
 #include "host/history.h"
 #include "policy/judge.h"
 #include "port/cm_ids.h"
-#include "port/via.h"
+#include "port/vlan_pkey.h"
 
 #define WORDS_BEFORE	8
 #define RECORD_MAX	4096
@@ -35,7 +35,7 @@ struct adoption {
 	struct ib_cm_id id;
 	const struct rdma_cm_id *rdma_id;
 	struct sa_path_rec path;
-	struct ibcm_route route;
+	struct ibcm_tuple tuple;
 };
 
 static bool find_ids(struct adoption *a, const struct rdma_restrack_entry *res)
@@ -83,29 +83,29 @@ static void rebuild_header(struct ibcm_conn *conn, const struct rdma_addr *addr)
 	write_ip(conn->data + IBCM_CMA_DESTINATION, &addr->src_addr);
 }
 
-static void rebuild_route(struct adoption *a, struct ibcm_port *port)
+static void rebuild_tuple(struct adoption *a, struct ibcm_port *port)
 {
-	struct ibcm_far_end end = { .port = port->num };
-	struct ibcm_route *route = &a->route;
+	struct ibcm_endpoint ep = { .port = port->num };
+	struct ibcm_tuple *tuple = &a->tuple;
 	struct sa_path_rec *path = &a->path;
 
-	ibcm_route_start(route, port, be64_to_cpu(a->id.service_id), NULL);
-	route->initiated = port_in(&a->rdma_id->route.addr.src_addr) != (u16)route->service ||
+	ibcm_tuple_start(tuple, port, be64_to_cpu(a->id.service_id), NULL);
+	tuple->initiated = port_in(&a->rdma_id->route.addr.src_addr) != (u16)tuple->service ||
 			   a->id.state == IB_CM_REQ_SENT || a->id.state == IB_CM_SIDR_REQ_SENT;
-	route->sl = path->sl;
-	route->gid_type = sa_conv_pathrec_to_gid_type(path);
-	end.peer.has_gid = sa_path_is_roce(path) || path->hop_limit;
-	if (end.peer.has_gid) {
-		memcpy(end.peer.gid, path->dgid.raw, sizeof(end.peer.gid));
-		memcpy(route->local.gid, path->sgid.raw, sizeof(route->local.gid));
+	tuple->sl = path->sl;
+	tuple->gid_type = sa_conv_pathrec_to_gid_type(path);
+	ep.peer.has_gid = sa_path_is_roce(path) || path->hop_limit;
+	if (ep.peer.has_gid) {
+		memcpy(ep.peer.gid, path->dgid.raw, sizeof(ep.peer.gid));
+		memcpy(tuple->local.gid, path->sgid.raw, sizeof(tuple->local.gid));
 	}
-	end.peer.via = ibcm_via_of_address(port, a->rdma_id->route.addr.dev_addr.sgid_attr);
+	ep.peer.vlan_pkey = ibcm_vlan_pkey_of_address(port, a->rdma_id->route.addr.dev_addr.sgid_attr);
 	if (!sa_path_is_roce(path)) {
-		end.peer.via = ibcm_via_of_pkey(be16_to_cpu(path->pkey));
-		end.peer.lid = be32_to_cpu(sa_path_get_dlid(path));
-		route->local.lid = route->initiated ? be32_to_cpu(sa_path_get_slid(path)) : 0;
+		ep.peer.vlan_pkey = ibcm_vlan_pkey_of_pkey(be16_to_cpu(path->pkey));
+		ep.peer.lid = be32_to_cpu(sa_path_get_dlid(path));
+		tuple->local.lid = tuple->initiated ? be32_to_cpu(sa_path_get_slid(path)) : 0;
 	}
-	ibcm_route_add_end(route, &end);
+	ibcm_tuple_add_endpoint(tuple, &ep);
 }
 
 /* IBCM_STATE_CLOSED if the ID needs no record. */
@@ -126,6 +126,8 @@ static enum ibcm_cm_state state_of_id(enum ib_cm_state state)
 		return IBCM_STATE_REPLIED;
 	case IB_CM_ESTABLISHED:
 		return IBCM_STATE_ESTABLISHED;
+	case IB_CM_DREQ_SENT:
+		return IBCM_STATE_DREQ_SENT;
 	case IB_CM_DREQ_RCVD:
 		return IBCM_STATE_DREQ_RECEIVED;
 	default:
@@ -136,7 +138,7 @@ static enum ibcm_cm_state state_of_id(enum ib_cm_state state)
 static struct ibcm_conn *describe_found(struct adoption *a, const struct rdma_restrack_entry *res, u32 qpn)
 {
 	const struct ibcm_qp *qp = ibcm_qp_find(a->device, qpn);
-	struct ibcm_conn *conn = ibcm_conn_alloc(&a->route);
+	struct ibcm_conn *conn = ibcm_conn_alloc(&a->tuple);
 
 	if (!conn)
 		return NULL;
@@ -149,9 +151,9 @@ static struct ibcm_conn *describe_found(struct adoption *a, const struct rdma_re
 	conn->xrc = a->rdma_id->qp_type == IB_QPT_XRC_INI;
 	conn->preexisting = true;
 	rebuild_header(conn, &a->rdma_id->route.addr);
-	if (a->route.initiated) {
-		ibcm_own_data(conn->data, &a->route, conn->data_known ? conn->data : NULL, IBCM_CMA_DESTINATION,
-			      conn->owner.uid);
+	if (a->tuple.initiated) {
+		ibcm_outgoing_data(conn->data, &a->tuple, conn->data_known ? conn->data : NULL, IBCM_CMA_DESTINATION,
+				   conn->owner.uid);
 		conn->data_known = sizeof(conn->data);
 	}
 	return conn;
@@ -162,11 +164,11 @@ static void enter_found(struct ibcm_conn *conn)
 	ibcm_conn_insert(conn, ibcm_key_of_id(conn->own.id));
 	ibcm_conn_set_listed(conn, conn->state != IBCM_STATE_LOOKUP);
 	/* Its GUID is not known, so it is indexed under 0. */
-	if (ibcm_conn_has_reply(conn) || !conn->route.initiated)
+	if (ibcm_conn_has_reply(conn) || !conn->tuple.initiated)
 		ibcm_guid_add(conn);
-	if (!conn->route.initiated)
+	if (!conn->tuple.initiated)
 		ibcm_quota_charge(conn);
-	if (!conn->route.initiated && !ibcm_conn_has_reply(conn))
+	if (!conn->tuple.initiated && !ibcm_conn_has_reply(conn))
 		ibcm_conn_set_deadline(conn, REQUEST_MS);
 	/* In a swap, the earlier module's history says which service was really asked for. */
 	if (conn->state >= IBCM_STATE_ESTABLISHED && !READ_ONCE(ibcm_paused))
@@ -180,7 +182,7 @@ static void adopt_found(struct adoption *a, const struct rdma_restrack_entry *re
 	struct ibcm_conn *conn = ibcm_conn_by_id(be32_to_cpu(a->id.local_id));
 
 	if (!conn && port && state_of_id(a->id.state) != IBCM_STATE_CLOSED) {
-		rebuild_route(a, port);
+		rebuild_tuple(a, port);
 		conn = describe_found(a, res, qpn);
 		ibcm_count(port, conn ? IBCM_COUNTER_CONN_ADOPTED : IBCM_COUNTER_CONN_UNTRACKED);
 		a->failed |= !conn;
@@ -224,8 +226,8 @@ static void mark_leftovers_as_verbs(struct ibcm_device *device)
 		qp = ibcm_qp_next(device, &qpn);
 		if (ibcm_qp_is_live(qp) && qp->kind == IBCM_CONN_KIND_UNKNOWN && qp->owner.pid && !ibcm_is_blind()) {
 			qp->kind = IBCM_CONN_KIND_VERBS;
-			ibcm_own_data(data, &qp->route, NULL, 0, qp->owner.uid);
-			ibcm_history_note(&qp->route, IBCM_SCOPE_VERBS, data);
+			ibcm_outgoing_data(data, &qp->tuple, NULL, 0, qp->owner.uid);
+			ibcm_history_note(&qp->tuple, IBCM_SCOPE_VERBS, data);
 		}
 		spin_unlock_irq(&ibcm_records_lock);
 		qpn++;

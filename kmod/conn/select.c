@@ -11,13 +11,13 @@
 #include "policy/judge.h"
 #include "qp/stop.h"
 
-static bool has_end_in(const struct ibcm_route *route, const struct ibcm_member *hosts)
+static bool has_endpoint_in(const struct ibcm_tuple *tuple, const struct ibcm_member *hosts)
 {
-	const struct ibcm_far_end *end;
+	const struct ibcm_endpoint *ep;
 	struct ibcm_source source, node;
 
-	for (end = route->ends; end < route->ends + route->end_count; end++) {
-		ibcm_source_init(&source, ibcm_end_port(route, end), &end->peer, NULL);
+	for (ep = tuple->endpoints; ep < tuple->endpoints + tuple->endpoint_count; ep++) {
+		ibcm_source_init(&source, ibcm_endpoint_port(tuple, ep), &ep->peer, NULL);
 		if (ibcm_member_has_source(hosts, &source) ||
 		    (ibcm_source_as_node(&source, &node) && ibcm_member_has_source(hosts, &node)))
 			return true;
@@ -25,13 +25,13 @@ static bool has_end_in(const struct ibcm_route *route, const struct ibcm_member 
 	return false;
 }
 
-static noinline bool is_banned(const struct ibcm_route *route)
+static noinline bool is_banned(const struct ibcm_tuple *tuple)
 {
 	struct ibcm_source peer;
-	struct ibcm_case c = ibcm_case_of(route, &peer, NULL, NULL);
+	struct ibcm_case c = ibcm_case_of(tuple, &peer, NULL, NULL);
 	struct ibcm_verdict verdict;
 
-	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
+	ibcm_source_init(&peer, tuple->port, &tuple->endpoints[0].peer, NULL);
 	ibcm_judge(&c, &verdict);
 	return verdict.ban;
 }
@@ -55,48 +55,49 @@ static enum certainty is_for_service(const struct ibcm_selection *selection, con
 		return UNSURE;
 	if (view->kind == IBCM_CONN_KIND_VERBS)
 		return yes_if(selection->verbs);
-	return yes_if(selection->by_service && (is_within(selection, view->conn.route.service) ||
-						is_within(selection, view->conn.route.target)));
+	return yes_if(selection->by_service && (is_within(selection, view->conn.tuple.service) ||
+						is_within(selection, view->conn.tuple.target)));
 }
 
-static enum certainty has_local(const struct ibcm_selection *selection, const struct ibcm_route *route)
+static enum certainty has_local(const struct ibcm_selection *selection, const struct ibcm_tuple *tuple)
 {
-	if (!ibcm_route_has_peer(route))
+	if (!ibcm_tuple_has_peer(tuple))
 		return UNSURE;
-	return yes_if(ibcm_member_has(&selection->to, IBCM_MEMBER_KIND_ADDRESS, ibcm_u128_from(route->local.gid)));
+	return yes_if(ibcm_member_has(&selection->to, IBCM_MEMBER_KIND_ADDRESS, ibcm_u128_from(tuple->local.gid)));
 }
 
-static enum certainty has_via(const struct ibcm_route *route, u16 via)
+static enum certainty has_vlan_pkey(const struct ibcm_tuple *tuple, u16 vlan_pkey)
 {
 	enum certainty answer = NO;
 	unsigned int i;
 
-	for (i = 0; i < route->end_count; i++)
-		answer = max(answer, route->ends[i].peer.via ? yes_if(route->ends[i].peer.via == via) : UNSURE);
+	for (i = 0; i < tuple->endpoint_count; i++)
+		answer = max(answer, tuple->endpoints[i].peer.vlan_pkey ?
+				     yes_if(tuple->endpoints[i].peer.vlan_pkey == vlan_pkey) : UNSURE);
 	return answer;
 }
 
-/* Whether @hosts, or with NULL the bans, have an end of @route. */
-static enum certainty has_host(const struct ibcm_route *route, const struct ibcm_member *hosts)
+/* Whether @hosts, or with NULL the bans, have an end of @tuple. */
+static enum certainty has_host(const struct ibcm_tuple *tuple, const struct ibcm_member *hosts)
 {
 	bool by_guid = hosts ? ibcm_member_names_port(hosts) : ibcm_bans_name_ports();
-	const struct ibcm_far_end *end;
+	const struct ibcm_endpoint *ep;
 	struct ibcm_source source;
 
-	if (hosts ? has_end_in(route, hosts) : is_banned(route))
+	if (hosts ? has_endpoint_in(tuple, hosts) : is_banned(tuple))
 		return YES;
-	for (end = route->ends; by_guid && end < route->ends + route->end_count; end++) {
-		ibcm_source_init(&source, ibcm_end_port(route, end), &end->peer, NULL);
+	for (ep = tuple->endpoints; by_guid && ep < tuple->endpoints + tuple->endpoint_count; ep++) {
+		ibcm_source_init(&source, ibcm_endpoint_port(tuple, ep), &ep->peer, NULL);
 		if (ibcm_on_subnet(&source) && !source.guid)
 			return UNSURE;
 	}
-	return ibcm_route_has_peer(route) ? NO : UNSURE;
+	return ibcm_tuple_has_peer(tuple) ? NO : UNSURE;
 }
 
 /* True if a verdict on @conn could depend on the part of its request that we have not seen. */
 static bool request_is_needed(struct ibcm_table *listens, enum ibcm_scope scope, const struct ibcm_conn *conn)
 {
-	u64 service = conn->route.service;
+	u64 service = conn->tuple.service;
 
 	if (conn->data_known == sizeof(conn->data))
 		return false;
@@ -113,12 +114,12 @@ noinline bool ibcm_request_is_admitted(const struct ibcm_conn *conn)
 	/* A swap loads the module closed, and gives it the rules and the old verdicts a moment later. */
 	bool ruled = ibcm_config_enforces(config) && !READ_ONCE(ibcm_paused);
 	struct ibcm_source peer;
-	struct ibcm_case c = ibcm_case_of(&conn->route, &peer, conn->data, ruled ? config : NULL);
+	struct ibcm_case c = ibcm_case_of(&conn->tuple, &peer, conn->data, ruled ? config : NULL);
 	struct ibcm_verdict verdict;
 
 	if (ruled && request_is_needed(ibcm_listens(config), IBCM_SCOPE_IN, conn))
 		return false;
-	ibcm_source_init(&peer, conn->route.port, &conn->route.ends[0].peer, NULL);
+	ibcm_source_init(&peer, conn->tuple.port, &conn->tuple.endpoints[0].peer, NULL);
 	c.may_sleep = false;
 	c.is_new = ruled;
 	ibcm_judge(&c, &verdict);
@@ -133,20 +134,20 @@ static bool may_refuse(const struct ibcm_config *config, enum ibcm_scope scope)
 /* A listen that would now steer the request elsewhere does not refuse it. */
 static noinline enum certainty would_refuse(const struct ibcm_config *config, const struct ibcm_view *view)
 {
-	const struct ibcm_route *route = &view->conn.route;
+	const struct ibcm_tuple *tuple = &view->conn.tuple;
 	struct ibcm_source peer;
-	struct ibcm_case c = ibcm_case_of(route, &peer, view->conn.data, config);
+	struct ibcm_case c = ibcm_case_of(tuple, &peer, view->conn.data, config);
 	struct ibcm_verdict verdict;
 
 	if (view->kind == IBCM_CONN_KIND_UNKNOWN)
 		return may_refuse(config, IBCM_SCOPE_IN) || may_refuse(config, IBCM_SCOPE_OUT) ||
 		       may_refuse(config, IBCM_SCOPE_VERBS) ? UNSURE : NO;
-	c.scope = ibcm_scope_of(route->initiated, view->kind == IBCM_CONN_KIND_VERBS);
+	c.scope = ibcm_scope_of(tuple->initiated, view->kind == IBCM_CONN_KIND_VERBS);
 	if (!may_refuse(config, c.scope))
 		return NO;
-	if (!ibcm_route_has_peer(route) || request_is_needed(ibcm_listens(config), c.scope, &view->conn))
+	if (!ibcm_tuple_has_peer(tuple) || request_is_needed(ibcm_listens(config), c.scope, &view->conn))
 		return UNSURE;
-	ibcm_source_init(&peer, route->port, &route->ends[0].peer, NULL);
+	ibcm_source_init(&peer, tuple->port, &tuple->endpoints[0].peer, NULL);
 	c.ignores_bans = true;
 	ibcm_judge(&c, &verdict);
 	if (verdict.refused)
@@ -156,22 +157,22 @@ static noinline enum certainty would_refuse(const struct ibcm_config *config, co
 
 static enum certainty is_selected(const struct ibcm_selection *selection, struct ibcm_view *view)
 {
-	const struct ibcm_route *route = &view->conn.route;
-	enum certainty answer = yes_if(ibcm_port_in_scope(route->port, selection->device_id, selection->port_num) &&
-				    (!selection->by_handle ||
-				     (selection->handle == view->handle && view->handle != IBCM_NO_HANDLE)));
+	const struct ibcm_tuple *tuple = &view->conn.tuple;
+	enum certainty answer = yes_if(ibcm_port_in_scope(tuple->port, selection->device_id, selection->port_num) &&
+				       (!selection->by_handle ||
+					(selection->handle == view->handle && view->handle != IBCM_NO_HANDLE)));
 	int idx = srcu_read_lock(&ibcm_rules_srcu);
 
 	if (answer && (selection->by_service || selection->verbs))
 		answer = min(answer, is_for_service(selection, view));
-	if (answer && selection->via)
-		answer = min(answer, has_via(route, selection->via));
+	if (answer && selection->vlan_pkey)
+		answer = min(answer, has_vlan_pkey(tuple, selection->vlan_pkey));
 	if (answer && selection->by_local)
-		answer = min(answer, has_local(selection, route));
+		answer = min(answer, has_local(selection, tuple));
 	if (answer && selection->by_source)
-		answer = min(answer, has_host(route, &selection->from));
+		answer = min(answer, has_host(tuple, &selection->from));
 	if (answer && selection->banned)
-		answer = min(answer, has_host(route, NULL));
+		answer = min(answer, has_host(tuple, NULL));
 	if (answer && (selection->refused || selection->staged))
 		ibcm_view_complete(view);
 	if (answer && selection->refused)
@@ -203,7 +204,8 @@ bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_view_c
 /* Returns true if that ends a connection which the administrator has not ended already. */
 static bool end_conn(struct ibcm_conn *conn)
 {
-	bool is_news = conn->listed && (conn->ending != IBCM_ENDING_TELLING || conn->closer != IBCM_CLOSER_ADMINISTRATOR);
+	bool is_news = conn->listed &&
+		(conn->ending != IBCM_ENDING_TELLING || conn->closer != IBCM_CLOSER_ADMINISTRATOR);
 
 	ibcm_conn_end(conn, IBCM_CLOSER_ADMINISTRATOR);
 	return is_news;
@@ -216,7 +218,7 @@ static bool end_qp_of_view(const struct ibcm_view *view)
 	bool ends;
 
 	spin_lock_irq(&ibcm_records_lock);
-	qp = ibcm_qp_find(view->conn.route.port->device, view->qp_number);
+	qp = ibcm_qp_find(view->conn.tuple.port->device, view->qp_number);
 	ends = ibcm_qp_is_live(qp) && qp->since == view->qp_since;
 	if (ends && qp->link)
 		ends = end_conn(container_of(qp->link, struct ibcm_conn, link));
@@ -242,7 +244,7 @@ static bool end_conn_of_view(const struct ibcm_view *view)
 			ibcm_conn_remove(conn);
 	} else if (conn->ending == IBCM_ENDING_UNANSWERED && !conn->listed) {
 		ibcm_conn_tell_again(conn);
-	} else if (ibcm_conn_has_reply(conn) || !conn->route.initiated || ibcm_guid_has(conn)) {
+	} else if (ibcm_conn_has_reply(conn) || !conn->tuple.initiated || ibcm_guid_has(conn)) {
 		/* That leaves our own requests for which no REP has passed the guard. It will judge their REPs. */
 		ends = end_conn(conn);
 	}

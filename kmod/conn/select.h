@@ -14,7 +14,7 @@ struct ibcm_selection {
 	u64 device_id;				/* with @port_num, a scope */
 	u64 handle;
 	const struct ibcm_config *staged;	/* would refuse it */
-	u16 via;
+	u16 vlan_pkey;
 	u8 port_num;
 	bool by_source, by_local, by_service, by_handle;
 	bool verbs;

@@ -53,18 +53,18 @@ struct ibcm_conn *ibcm_conn_after(u64 key)
 	return conn_at(after);
 }
 
-struct ibcm_conn *ibcm_conn_alloc(const struct ibcm_route *route)
+struct ibcm_conn *ibcm_conn_alloc(const struct ibcm_tuple *tuple)
 {
 	struct ibcm_conn *conn = kmem_cache_zalloc(conn_cache, GFP_ATOMIC | __GFP_NOWARN);
 
 	if (!conn)
 		return NULL;
-	memcpy(&conn->route, route, ibcm_route_size(route));
+	memcpy(&conn->tuple, tuple, ibcm_tuple_size(tuple));
 	conn->since = ktime_get_boottime_ns();
 	RB_CLEAR_NODE(&conn->by_peer_id);
 	INIT_LIST_HEAD(&conn->queue);
 	INIT_LIST_HEAD(&conn->link.offer);
-	conn->link.route = &conn->route;
+	conn->link.tuple = &conn->tuple;
 	conn->link.listen = conn->listen;
 	conn->link.own = &conn->own;
 	conn->link.peer = &conn->peer;
@@ -121,7 +121,7 @@ void ibcm_conn_retire(struct ibcm_conn *conn)
 	ibcm_conn_set_listed(conn, false);
 	ibcm_quota_release(conn);
 	if (conn->close_due)
-		ibcm_report_close(&conn->route, conn->listen, IBCM_CONN_KIND_CM, conn->since, conn->closer);
+		ibcm_report_close(&conn->tuple, conn->listen, IBCM_CONN_KIND_CM, conn->since, conn->closer);
 	conn->close_due = false;
 }
 
@@ -175,7 +175,7 @@ static void remove_conns_of(struct ibcm_port *port)
 		spin_lock_irq(&ibcm_records_lock);
 		conn = ibcm_conn_after(key);
 		key = conn ? conn->key : 0;
-		if (conn && (!port || conn->route.port == port)) {
+		if (conn && (!port || conn->tuple.port == port)) {
 			conn->closer = IBCM_CLOSER_DEVICE;
 			conn->close_due = conn->close_due && port;
 			ibcm_conn_remove(conn);

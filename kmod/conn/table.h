@@ -29,8 +29,8 @@ extern struct ibcm_port_part ibcm_conn_part;
 int ibcm_conn_table_init(void);
 void ibcm_conn_table_exit(void);
 struct ibcm_conn_gauges ibcm_conn_gauges(void);
-/* A pending record on @route that is not in the table yet, or NULL. In any context. */
-struct ibcm_conn *ibcm_conn_alloc(const struct ibcm_route *route);
+/* A pending record on @tuple that is not in the table yet, or NULL. In any context. */
+struct ibcm_conn *ibcm_conn_alloc(const struct ibcm_tuple *tuple);
 void ibcm_conn_free(struct ibcm_conn *conn);
 /* The module has gone blind: free all records, and report no close. May sleep. */
 void ibcm_conn_table_clear(void);

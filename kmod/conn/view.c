@@ -11,12 +11,12 @@ static bool add_qp_to_view(struct ibcm_view *view, const struct ibcm_qp *qp)
 		view->qp_since = qp->since;
 		view->conn.owner = qp->owner;
 	}
-	return refcount_inc_not_zero(&view->conn.route.port->device->refs);
+	return refcount_inc_not_zero(&view->conn.tuple.port->device->refs);
 }
 
 bool ibcm_view_of_conn(struct ibcm_view *view, const struct ibcm_conn *conn)
 {
-	struct ibcm_route *route = &view->conn.route;
+	struct ibcm_tuple *tuple = &view->conn.tuple;
 	const struct ibcm_qp *qp = conn->link.qp;
 	unsigned int i;
 
@@ -25,9 +25,9 @@ bool ibcm_view_of_conn(struct ibcm_view *view, const struct ibcm_conn *conn)
 	view->kind = IBCM_CONN_KIND_CM;
 	/* A program can give its QP paths of which the CM knows nothing. If not all fit, the QP's count. */
 	if (qp)
-		route->end_count = min_t(u8, route->end_count, IBCM_ROUTE_ENDS - qp->route.end_count);
-	for (i = 0; qp && i < qp->route.end_count; i++)
-		ibcm_route_add_end(route, &qp->route.ends[i]);
+		tuple->endpoint_count = min_t(u8, tuple->endpoint_count, IBCM_ENDPOINTS_MAX - qp->tuple.endpoint_count);
+	for (i = 0; qp && i < qp->tuple.endpoint_count; i++)
+		ibcm_tuple_add_endpoint(tuple, &qp->tuple.endpoints[i]);
 	return add_qp_to_view(view, qp);
 }
 
@@ -44,7 +44,7 @@ bool ibcm_view_of_qp(struct ibcm_view *view, const struct ibcm_qp *qp)
 		.own.qpn = qp->qpn,
 		.peer.qpn = qp->peer_qpn,
 		.since = qp->since,
-		.route = qp->route,
+		.tuple = qp->tuple,
 		.state = IBCM_STATE_ESTABLISHED,
 		.ending = endings[qp->state],
 		.listed = true,
@@ -61,11 +61,11 @@ void ibcm_view_complete(struct ibcm_view *view)
 {
 	struct ibcm_conn *conn = &view->conn;
 
-	if (conn->data_known || (!conn->route.initiated && view->kind != IBCM_CONN_KIND_VERBS))
+	if (conn->data_known || (!conn->tuple.initiated && view->kind != IBCM_CONN_KIND_VERBS))
 		return;
-	ibcm_own_data(conn->data, &conn->route, NULL, 0, conn->owner.uid);
+	ibcm_outgoing_data(conn->data, &conn->tuple, NULL, 0, conn->owner.uid);
 	/* On InfiniBand, only the request says from which IP address it was sent. */
-	if (!ibcm_port_subnet_id(conn->route.port) || !ibcm_service_is_ip(conn->route.service))
+	if (!ibcm_port_subnet_id(conn->tuple.port) || !ibcm_service_is_ip(conn->tuple.service))
 		conn->data_known = sizeof(conn->data);
 }
 

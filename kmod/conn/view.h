@@ -27,7 +27,7 @@ bool ibcm_view_of_qp(struct ibcm_view *view, const struct ibcm_qp *qp);
 
 static inline void ibcm_view_put(const struct ibcm_view *view)
 {
-	ibcm_port_put(view->conn.route.port);
+	ibcm_port_put(view->conn.tuple.port);
 }
 
 /* If this host has made the connection and we have seen no request, fill in the data by which the rules judge it. */

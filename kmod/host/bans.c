@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The set of banned hosts: adding, lifting, expiring and looking up bans. */
 #include <linux/random.h>
 
 #include "base/shared.h"
@@ -36,10 +37,10 @@ static bool in_force(const struct ibcm_member *ban)
 	return !expires || uptime_ms() < (u64)expires * MSEC_PER_SEC;
 }
 
-/* Where the via is not known, a ban for any one holds. */
-static bool holds_on(const struct ibcm_member *ban, void *via)
+/* Where the VLAN or P_Key is not known, a ban for any one holds. */
+static bool holds_on(const struct ibcm_member *ban, void *vlan_pkey)
 {
-	return !ibcm_vias_differ(ban->via, *(u16 *)via) && in_force(ban);
+	return !ibcm_vlan_pkeys_differ(ban->vlan_pkey, *(u16 *)vlan_pkey) && in_force(ban);
 }
 
 static void report_ban(const struct ibcm_member *ban, u8 change, const char *note)
@@ -50,7 +51,7 @@ static void report_ban(const struct ibcm_member *ban, u8 change, const char *not
 		{ IBCM_A_EVENT_CHANGE, sizeof(change), &change },
 		{ IBCM_A_EVENT_MEMBER, sizeof(bytes), bytes },
 		{ IBCM_A_EVENT_NOTE, strlen(note) + 1, note },
-		{ IBCM_A_EVENT_VIA, sizeof(ban->via), &ban->via },
+		{ IBCM_A_EVENT_VIA, sizeof(ban->vlan_pkey), &ban->vlan_pkey },
 		{ left ? IBCM_A_EVENT_DURATION_MS : 0, sizeof(left), &left },
 		{}
 	};
@@ -172,8 +173,8 @@ int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_e
 /* On OPA a sender can choose all but 16 bits of its LID, so a ban of those 16 holds too. */
 const struct ibcm_member *ibcm_ban_of(const struct ibcm_source *source)
 {
-	u16 via = source->peer.via;
-	const struct ibcm_visitor visit = { holds_on, &via };
+	u16 vlan_pkey = source->peer.vlan_pkey;
+	const struct ibcm_visitor visit = { holds_on, &vlan_pkey };
 	const struct ibcm_member *ban = ibcm_set_visit_host(&ibcm_bans, source, &visit);
 	struct ibcm_source node, vouched;
 

@@ -30,7 +30,7 @@ static inline struct ibcm_ban *ibcm_ban_from(const struct ibcm_member *hosts)
 	return container_of((struct ibcm_member *)hosts, struct ibcm_ban, hosts);
 }
 
-/* Under rcu_read_lock(): @ban has refused something. */
+/* Under RCU or ibcm_rules_srcu: @ban has refused something. */
 static inline void ibcm_ban_hit(const struct ibcm_member *ban)
 {
 	atomic64_add(1, &ibcm_ban_from(ban)->hits);
@@ -59,7 +59,7 @@ static inline bool ibcm_bans_exist(void)
 	return READ_ONCE(ibcm_bans.count);
 }
 
-/* Under rcu_read_lock(). A ban of @source, or NULL. */
+/* Under RCU or ibcm_rules_srcu. A ban of @source, or NULL. */
 const struct ibcm_member *ibcm_ban_of(const struct ibcm_source *source);
 /* True if some ban names a port. */
 bool ibcm_bans_name_ports(void);

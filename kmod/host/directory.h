@@ -56,7 +56,7 @@ struct ibcm_directory {
 	u64 placed_at, table_at, counted_since;
 	u32 cursor;			/* in @wanted */
 	unsigned int laps;		/* of that cursor, until a command's LIDs have had their turn */
-	unsigned int strangers;		/* LIDs without a record that were asked about since @counted_since */
+	unsigned int unknown_lids;		/* LIDs without a record that were asked about since @counted_since */
 	bool wants_table, paths_only, lids_turn;
 };
 

@@ -11,20 +11,20 @@ struct record {
 	struct rb_node node;
 	struct list_head age;
 	u64 key;
-	struct ibcm_visit visit;
+	struct ibcm_history_row row;
 };
 
 static DEFINE_SPINLOCK(history_lock);	/* a leaf, taken with interrupts off */
 static struct rb_root records;
 static u64 forgotten;
 
-/* What this host's programs connect has a shelf of its own, so that they push no client out. */
-static struct shelf {
+/* What this host's programs connect has a pool of its own, so that they push no client out. */
+static struct pool {
 	struct list_head oldest_first;
 	unsigned int room;
-} shelves[] = {
-	{ LIST_HEAD_INIT(shelves[0].oldest_first), 131072 },
-	{ LIST_HEAD_INIT(shelves[1].oldest_first), 65536 },
+} pools[] = {
+	{ LIST_HEAD_INIT(pools[0].oldest_first), 131072 },
+	{ LIST_HEAD_INIT(pools[1].oldest_first), 65536 },
 };
 
 /* The record with the lowest key above @key, or NULL. */
@@ -48,13 +48,13 @@ static bool record_less(struct rb_node *a, const struct rb_node *b)
 	return rb_entry(a, struct record, node)->key < rb_entry(b, struct record, node)->key;
 }
 
-/* A new record, or on a full shelf the oldest. */
-static struct record *record_spare(struct shelf *shelf)
+/* A new record, or on a full pool the oldest. */
+static struct record *record_spare(struct pool *pool)
 {
 	struct record *record;
 
-	if (!shelf->room) {
-		record = list_first_entry(&shelf->oldest_first, struct record, age);
+	if (!pool->room) {
+		record = list_first_entry(&pool->oldest_first, struct record, age);
 		rb_erase(&record->node, &records);
 		forgotten++;
 		return record;
@@ -62,56 +62,56 @@ static struct record *record_spare(struct shelf *shelf)
 	record = kmalloc(sizeof(*record), GFP_ATOMIC | __GFP_NOWARN);
 	if (record) {
 		INIT_LIST_HEAD(&record->age);
-		shelf->room--;
+		pool->room--;
 	}
 	return record;
 }
 
-static bool record_visit(const struct ibcm_visit *visit)
+static bool store_row(const struct ibcm_history_row *row)
 {
-	u64 key = siphash(visit, sizeof(*visit), &ibcm_secret) | 1;
+	u64 key = siphash(row, sizeof(*row), &ibcm_secret) | 1;
 	struct record *record = record_above(key - 1);
-	struct shelf *shelf = &shelves[visit->scope != IBCM_SCOPE_IN];
+	struct pool *pool = &pools[row->scope != IBCM_SCOPE_IN];
 
 	if (!record || record->key != key) {
-		record = record_spare(shelf);
+		record = record_spare(pool);
 		if (!record)
 			return false;
 		record->key = key;
-		record->visit = *visit;
+		record->row = *row;
 		rb_add(&record->node, &records, record_less);
 	}
-	list_move_tail(&record->age, &shelf->oldest_first);
+	list_move_tail(&record->age, &pool->oldest_first);
 	return true;
 }
 
-void ibcm_history_note(const struct ibcm_route *route, enum ibcm_scope scope, const u8 *data)
+void ibcm_history_note(const struct ibcm_tuple *tuple, enum ibcm_scope scope, const u8 *data)
 {
-	struct ibcm_visit visit = { route->service, route->target, .scope = scope };
-	const struct ibcm_far_end *end;
+	struct ibcm_history_row row = { tuple->service, tuple->target, .scope = scope };
+	const struct ibcm_endpoint *ep;
 	struct ibcm_source source;
 
-	if (ibcm_service_is_own(route->target) || !ibcm_route_has_peer(route))
+	if (ibcm_service_is_own(tuple->target) || !ibcm_tuple_has_peer(tuple))
 		return;
 	if (data)
-		ibcm_cm_header_address(data, IBCM_CMA_DESTINATION, visit.local);
+		ibcm_cm_header_address(data, IBCM_CMA_DESTINATION, row.local);
 	if (scope != IBCM_SCOPE_IN)
-		visit.uid = get_unaligned_be32(data + IBCM_DATA_USER);
-	for (end = route->ends; end < route->ends + route->end_count; end++) {
-		ibcm_source_init(&source, ibcm_end_port(route, end), &end->peer, NULL);
-		visit.peer = end->peer;
-		visit.guid = source.guid;
-		visit.cursor = ibcm_on_subnet(&source) ? ibcm_port_cursor(ibcm_end_port(route, end)) : 0;
+		row.uid = get_unaligned_be32(data + IBCM_DATA_USER);
+	for (ep = tuple->endpoints; ep < tuple->endpoints + tuple->endpoint_count; ep++) {
+		ibcm_source_init(&source, ibcm_endpoint_port(tuple, ep), &ep->peer, NULL);
+		row.peer = ep->peer;
+		row.guid = source.guid;
+		row.cursor = ibcm_on_subnet(&source) ? ibcm_port_cursor(ibcm_endpoint_port(tuple, ep)) : 0;
 		spin_lock(&history_lock);
-		forgotten += !record_visit(&visit);
+		forgotten += !store_row(&row);
 		spin_unlock(&history_lock);
 	}
 }
 
-void ibcm_history_inherit(const struct ibcm_visit *visit)
+void ibcm_history_inherit(const struct ibcm_history_row *row)
 {
 	spin_lock_irq(&history_lock);
-	if (!record_visit(visit))
+	if (!store_row(row))
 		forgotten++;
 	spin_unlock_irq(&history_lock);
 }
@@ -123,7 +123,7 @@ void ibcm_history_inherit_forgotten(u64 count)
 	spin_unlock_irq(&history_lock);
 }
 
-bool ibcm_history_next(u64 *cursor, struct ibcm_visit *visit)
+bool ibcm_history_next(u64 *cursor, struct ibcm_history_row *row)
 {
 	struct record *record;
 
@@ -131,7 +131,7 @@ bool ibcm_history_next(u64 *cursor, struct ibcm_visit *visit)
 	record = record_above(*cursor);
 	if (record) {
 		*cursor = record->key;
-		*visit = record->visit;
+		*row = record->row;
 	}
 	spin_unlock_irq(&history_lock);
 	return record;
@@ -150,9 +150,9 @@ u64 ibcm_history_forgotten(void)
 void ibcm_history_exit(void)
 {
 	struct record *record, *next;
-	struct shelf *shelf;
+	struct pool *pool;
 
-	for (shelf = shelves; shelf < shelves + ARRAY_SIZE(shelves); shelf++)
-		list_for_each_entry_safe(record, next, &shelf->oldest_first, age)
+	for (pool = pools; pool < pools + ARRAY_SIZE(pools); pool++)
+		list_for_each_entry_safe(record, next, &pool->oldest_first, age)
 			kfree(record);
 }

@@ -21,7 +21,7 @@
 #define TABLE_GAP		HZ
 #define RETRY_DOUBLINGS		5	/* from one second */
 /* So many unknown peers within IBCM_NODE_STALE are worth the table. */
-#define STRANGERS_MAX		64
+#define UNKNOWN_LIDS_MAX		64
 
 static void count_nodes(struct ibcm_directory *dir, int step)
 {
@@ -171,7 +171,7 @@ static int look_up(struct ibcm_directory *dir, u16 lid)
 	smp_mb();	/* pairs with is_asked_about() in nodes.c */
 	clear_bit(lid, dir->wanted);
 	admitted = test_and_clear_bit(lid, dir->admitted);
-	dir->strangers += !ibcm_directory_node(dir, lid);
+	dir->unknown_lids += !ibcm_directory_node(dir, lid);
 	err = ask_who_has(dir, lid, &record);
 	record.lid = lid;
 	err = err ?: store_node(dir, &record, epoch, admitted);
@@ -229,7 +229,7 @@ static void fetch_table(struct ibcm_directory *dir)
 	int err;
 
 	dir->table_at = get_jiffies_64();
-	dir->strangers = 0;
+	dir->unknown_lids = 0;
 	ibcm_sa_build_node_query(mad, 0);
 	response = put_query(dir, mad, TABLE_TIMEOUT_MS);
 	for (err = PTR_ERR_OR_ZERO(response); !err; i += !err) {
@@ -301,7 +301,7 @@ static u32 take_demands(struct ibcm_directory *dir)
 		demands |= IBCM_DEMAND_PLACES;
 	if (now - dir->counted_since >= IBCM_NODE_STALE) {
 		dir->counted_since = now;
-		dir->strangers = 0;
+		dir->unknown_lids = 0;
 	}
 	if (demands & IBCM_DEMAND_OBLIVION)
 		prune_nodes(dir, 0, U16_MAX, U64_MAX);
@@ -317,7 +317,7 @@ static u32 take_demands(struct ibcm_directory *dir)
 	}
 	if (demands & IBCM_DEMAND_TABLE)
 		dir->wants_table |= now - dir->table_at >= TABLE_GAP;
-	if (dir->strangers >= STRANGERS_MAX)
+	if (dir->unknown_lids >= UNKNOWN_LIDS_MAX)
 		dir->wants_table |= now - dir->table_at >= IBCM_NODE_STALE;
 	dir->wants_table &= !dir->paths_only;
 	return epoch;

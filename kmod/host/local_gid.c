@@ -3,7 +3,7 @@
 #include <rdma/ib_cache.h>
 
 #include "host/local_gid.h"
-#include "port/via.h"
+#include "port/vlan_pkey.h"
 
 static bool link_is_up(const struct ib_gid_attr *source)
 {
@@ -19,22 +19,23 @@ static bool link_is_up(const struct ib_gid_attr *source)
 	return up;
 }
 
-/* The entry of our address on the route's VLAN. Other VLANs may have the same address. */
-static const struct ib_gid_attr *find_source(const struct ibcm_route *route)
+/* The entry of our address on the tuple's VLAN. Other VLANs may have the same address. */
+static const struct ib_gid_attr *find_source(const struct ibcm_tuple *tuple)
 {
-	struct ib_device *ibdev = route->port->device->ibdev;
-	u32 num = route->port->num, index;
+	struct ib_device *ibdev = tuple->port->device->ibdev;
+	u32 num = tuple->port->num, index;
 	const struct ib_gid_attr *source;
 	union ib_gid gid;
 
-	memcpy(gid.raw, route->local.gid, sizeof(gid.raw));
-	source = rdma_find_gid_by_port(ibdev, &gid, route->gid_type, num, NULL);
+	memcpy(gid.raw, tuple->local.gid, sizeof(gid.raw));
+	source = rdma_find_gid_by_port(ibdev, &gid, tuple->gid_type, num, NULL);
 	if (IS_ERR(source))
 		return source;
 	for (index = source->index;; source = rdma_get_gid_attr(ibdev, num, index)) {
 		if (!IS_ERR(source)) {
-			if (!memcmp(&source->gid, &gid, sizeof(gid)) && source->gid_type == route->gid_type &&
-			    !ibcm_vias_differ(ibcm_via_of_address(route->port, source), route->ends[0].peer.via))
+			if (!memcmp(&source->gid, &gid, sizeof(gid)) && source->gid_type == tuple->gid_type &&
+			    !ibcm_vlan_pkeys_differ(ibcm_vlan_pkey_of_address(tuple->port, source),
+						    tuple->endpoints[0].peer.vlan_pkey))
 				return source;
 			rdma_put_gid_attr(source);
 		}
@@ -43,11 +44,11 @@ static const struct ib_gid_attr *find_source(const struct ibcm_route *route)
 	}
 }
 
-const struct ib_gid_attr *ibcm_route_source(const struct ibcm_route *route)
+const struct ib_gid_attr *ibcm_tuple_source(const struct ibcm_tuple *tuple)
 {
-	struct ib_device *ibdev = route->port->device->ibdev;
-	const struct ib_gid_attr *source = find_source(route);
-	u32 num = route->port->num;
+	struct ib_device *ibdev = tuple->port->device->ibdev;
+	const struct ib_gid_attr *source = find_source(tuple);
+	u32 num = tuple->port->num;
 
 	if (IS_ERR(source) && !rdma_protocol_roce(ibdev, num))
 		source = rdma_get_gid_attr(ibdev, num, 0);
@@ -57,9 +58,9 @@ const struct ib_gid_attr *ibcm_route_source(const struct ibcm_route *route)
 	return ERR_PTR(-ENETDOWN);
 }
 
-bool ibcm_route_can_send(const struct ibcm_route *route)
+bool ibcm_tuple_can_send(const struct ibcm_tuple *tuple)
 {
-	const struct ib_gid_attr *source = ibcm_route_source(route);
+	const struct ib_gid_attr *source = ibcm_tuple_source(tuple);
 
 	if (!IS_ERR(source))
 		rdma_put_gid_attr(source);

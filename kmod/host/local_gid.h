@@ -3,14 +3,14 @@
 #ifndef IBCM_HOST_LOCAL_GID_H
 #define IBCM_HOST_LOCAL_GID_H
 
-#include "host/route.h"
+#include "host/tuple.h"
 
 /*
  * The connection's own address, from which its peer expects to hear. The caller must put it. This gives an error
  * if the address is gone or its link is down, because on rxe one message from there would stop QP1 for everyone.
  */
-const struct ib_gid_attr *ibcm_route_source(const struct ibcm_route *route);
+const struct ib_gid_attr *ibcm_tuple_source(const struct ibcm_tuple *tuple);
 /* True if that would succeed. */
-bool ibcm_route_can_send(const struct ibcm_route *route);
+bool ibcm_tuple_can_send(const struct ibcm_tuple *tuple);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Holds the set of ports that the rules name by GUID. */
 #include "host/named.h"
 
 const struct ibcm_nodes_user *ibcm_nodes_user;

@@ -2,33 +2,33 @@
 /* Counts and reports that a connection has opened or closed. */
 #include "host/report.h"
 
-void ibcm_report_route(struct ibcm_report *report, const struct ibcm_route *route, enum ibcm_conn_kind kind,
+void ibcm_report_tuple(struct ibcm_report *report, const struct ibcm_tuple *tuple, enum ibcm_conn_kind kind,
 		       struct ibcm_detail *details, unsigned int count)
 {
-	if (route->initiated || report->kind == IBCM_EVENT_REQUEST)
+	if (tuple->initiated || report->kind == IBCM_EVENT_REQUEST)
 		details[count] = (struct ibcm_detail){ IBCM_A_EVENT_INITIATED, 0, "" };
-	report->port = route->port;
-	report->peer = &route->ends[0].peer;
+	report->port = tuple->port;
+	report->peer = &tuple->endpoints[0].peer;
 	if (report->listen && !*report->listen)
 		report->listen = NULL;
 	report->has_service = kind == IBCM_CONN_KIND_CM;
-	report->service = route->service;
-	report->target = route->target;
+	report->service = tuple->service;
+	report->target = tuple->target;
 	report->details = details;
 	ibcm_event_emit(report);
 }
 
-void ibcm_report_open(const struct ibcm_route *route, const char *listen)
+void ibcm_report_open(const struct ibcm_tuple *tuple, const char *listen)
 {
 	struct ibcm_report report = { .kind = IBCM_EVENT_OPEN, .listen = listen, .routine = true };
 	struct ibcm_detail details[2] = {};
 
-	ibcm_count(route->port, IBCM_COUNTER_CONN_OPENED);
+	ibcm_count(tuple->port, IBCM_COUNTER_CONN_OPENED);
 	if (ibcm_event_wants(IBCM_EVENT_OPEN))
-		ibcm_report_route(&report, route, IBCM_CONN_KIND_CM, details, 0);
+		ibcm_report_tuple(&report, tuple, IBCM_CONN_KIND_CM, details, 0);
 }
 
-void ibcm_report_close(const struct ibcm_route *route, const char *listen, enum ibcm_conn_kind kind, u64 since,
+void ibcm_report_close(const struct ibcm_tuple *tuple, const char *listen, enum ibcm_conn_kind kind, u64 since,
 		       u8 closer)
 {
 	bool ended = closer == IBCM_CLOSER_ADMINISTRATOR;
@@ -38,10 +38,10 @@ void ibcm_report_close(const struct ibcm_route *route, const char *listen, enum 
 		{ IBCM_A_EVENT_CLOSER, sizeof(closer), &closer },
 	};
 
-	ibcm_count(route->port, ended ? IBCM_COUNTER_CONN_ENDED : IBCM_COUNTER_CONN_CLOSED);
+	ibcm_count(tuple->port, ended ? IBCM_COUNTER_CONN_ENDED : IBCM_COUNTER_CONN_CLOSED);
 	if (!ibcm_event_wants(IBCM_EVENT_CLOSE))
 		return;
 	ms = div_u64(ktime_get_boottime_ns() - since, NSEC_PER_MSEC);
-	ibcm_report_route(&(struct ibcm_report){ .kind = IBCM_EVENT_CLOSE, .listen = listen, .routine = !ended },
-			  route, kind, details, 2);
+	ibcm_report_tuple(&(struct ibcm_report){ .kind = IBCM_EVENT_CLOSE, .listen = listen, .routine = !ended },
+			  tuple, kind, details, 2);
 }

@@ -3,16 +3,16 @@
 #ifndef IBCM_HOST_REPORT_H
 #define IBCM_HOST_REPORT_H
 
-#include "host/route.h"
+#include "host/tuple.h"
 #include "port/event.h"
 
-void ibcm_report_open(const struct ibcm_route *route, const char *listen);
+void ibcm_report_open(const struct ibcm_tuple *tuple, const char *listen);
 /* @since is when it began, in nanoseconds since boot. */
-void ibcm_report_close(const struct ibcm_route *route, const char *listen, enum ibcm_conn_kind kind, u64 since,
+void ibcm_report_close(const struct ibcm_tuple *tuple, const char *listen, enum ibcm_conn_kind kind, u64 since,
 		       u8 closer);
 
-/* Complete @report from @route, and emit it. After its first @count, @details must have two that are empty. */
-void ibcm_report_route(struct ibcm_report *report, const struct ibcm_route *route, enum ibcm_conn_kind kind,
+/* Complete @report from @tuple, and emit it. After its first @count, @details must have two that are empty. */
+void ibcm_report_tuple(struct ibcm_report *report, const struct ibcm_tuple *tuple, enum ibcm_conn_kind kind,
 		       struct ibcm_detail *details, unsigned int count);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads a peer's address out of a work completion or an address handle. */
 #include <rdma/opa_addr.h>
 
 #include "mad/address.h"

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Who is at the other end. One peer gives the same bytes in all three ways. port/via.h adds its via. */
+/*
+ * The address of a peer, from a work completion, an address handle or its attributes. All three give the same
+ * bytes for one peer. port/vlan_pkey.h adds the VLAN or the P_Key.
+ */
 #ifndef IBCM_MAD_ADDRESS_H
 #define IBCM_MAD_ADDRESS_H
 

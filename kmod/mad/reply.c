@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Sends a MAD back to the sender of one that has arrived. */
 #include <linux/sizes.h>
 
 #include "mad/address.h"

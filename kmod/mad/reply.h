@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Sends a MAD back to the sender of one that has arrived. */
 #ifndef IBCM_MAD_REPLY_H
 #define IBCM_MAD_REPLY_H
 

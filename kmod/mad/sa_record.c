@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses and builds the SA's records. Pure: also built in user space. */
 #include <linux/errno.h>
 #include <linux/minmax.h>
 #include <linux/string.h>

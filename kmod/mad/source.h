@@ -15,7 +15,7 @@
 
 #include <linux/string.h>
 
-#include "mad/via.h"
+#include "mad/vlan_pkey.h"
 
 #define IBCM_LINK_LOCAL (0xfe80ULL << 48)
 
@@ -24,7 +24,7 @@ struct ibcm_peer {
 	u8 gid[16];	/* or an IP address; zero unless has_gid */
 	u32 lid;	/* zero on RoCE */
 	u16 has_gid;
-	u16 via;
+	u16 vlan_pkey;
 };
 
 /* An InfiniBand or OPA subnet. All zero on RoCE. */
@@ -49,7 +49,7 @@ struct ibcm_host {
 	u8 address[16];	/* on RoCE */
 	u64 subnet;
 	u32 base_lid;
-	u32 via;
+	u32 vlan_pkey;
 };
 
 /* @source under its adapter's GUID, by which bans and selections can name it too. False if it has no other. */
@@ -65,8 +65,8 @@ static inline bool ibcm_source_as_node(const struct ibcm_source *source, struct 
 /* @peer as an address handle that leads to it shows it. That has a VLAN, but no P_Key. */
 static inline struct ibcm_peer ibcm_peer_as_sent(struct ibcm_peer peer)
 {
-	if (peer.via >= IBCM_VIA_PKEY)
-		peer.via = IBCM_VIA_UNKNOWN;
+	if (peer.vlan_pkey >= IBCM_VIA_PKEY)
+		peer.vlan_pkey = IBCM_VLAN_PKEY_UNKNOWN;
 	return peer;
 }
 
@@ -83,7 +83,7 @@ static inline u32 ibcm_base_lid(u32 lid, const struct ibcm_subnet *subnet)
 /* On OPA a sender can choose all but the last 16 bits of its LID. */
 static inline struct ibcm_host ibcm_source_host(const struct ibcm_source *source)
 {
-	struct ibcm_host host = { .subnet = source->subnet.id, .via = source->peer.via };
+	struct ibcm_host host = { .subnet = source->subnet.id, .vlan_pkey = source->peer.vlan_pkey };
 
 	if (ibcm_on_subnet(source))
 		host.base_lid = ibcm_base_lid((u16)source->peer.lid, &source->subnet);
@@ -108,7 +108,7 @@ static inline bool ibcm_peer_is_routed(const struct ibcm_peer *peer, const struc
 /* True if a packet from @source comes from the host at @peer, as far as the fabric can tell. */
 static inline bool ibcm_source_is(const struct ibcm_source *source, const struct ibcm_peer *peer)
 {
-	if (ibcm_vias_differ(source->peer.via, peer->via))
+	if (ibcm_vlan_pkeys_differ(source->peer.vlan_pkey, peer->vlan_pkey))
 		return false;
 	if (ibcm_on_subnet(source)) {
 		if (ibcm_source_host(source).base_lid != ibcm_base_lid((u16)peer->lid, &source->subnet))

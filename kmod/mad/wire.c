@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses, builds and rewrites CM messages. Pure: also built in user space. */
 #include <linux/minmax.h>
 #include <linux/string.h>
 

@@ -67,7 +67,7 @@ enum ibcm_cm_attr {
 #define IBCM_CMA_DESTINATION 20
 #define IBCM_CMA_LEN 36
 
-/* One end of a connection, as CM messages name it. */
+/* One side of a connection, as CM messages name it. */
 struct ibcm_cm_side {
 	u32 id;
 	u32 qpn;
@@ -119,7 +119,7 @@ static inline bool ibcm_cm_is_delivered(const struct ib_mad_hdr *mad)
 	return mad->class_version == IBCM_CM_CLASS_VERSION && mad->method == IB_MGMT_METHOD_SEND;
 }
 
-/* Each end of a connection has its own ID for it. A REQ has only the sender's. */
+/* Each side of a connection has its own ID for it. A REQ has only the sender's. */
 static inline u32 ibcm_cm_sender_id(const struct ib_mad_hdr *mad)
 {
 	return get_unaligned_be32((const u8 *)mad + IBCM_CM_SENDER_ID);

@@ -8,7 +8,7 @@
  * member of that level straddles two blocks.
  *
  * A block has one slot. If it has several members, as a host has that is in many groups,
- * the slot holds a crowd: a table of its own, in which they are filed by group or by via.
+ * the slot holds a crowd: a table of its own, in which they are filed by group or by network.
  */
 #ifndef IBCM_MATCH_BLOCK_H
 #define IBCM_MATCH_BLOCK_H
@@ -54,7 +54,8 @@ static inline struct ibcm_crowd *ibcm_crowd_of(struct ibcm_member *item)
 
 static inline struct ibcm_block ibcm_block_with(const struct ibcm_member *item)
 {
-	return (struct ibcm_block){ ibcm_block_of(item->first, item->level), item->kind & ~IBCM_CROWD_KIND, item->level };
+	return (struct ibcm_block){ ibcm_block_of(item->first, item->level), item->kind & ~IBCM_CROWD_KIND,
+				    item->level };
 }
 
 static inline u64 ibcm_block_hash(const struct ibcm_set *set, struct ibcm_block block)
@@ -75,7 +76,8 @@ static __always_inline struct ibcm_member *ibcm_block_find(const struct ibcm_set
 		return NULL;
 	ibcm_for_each_filed(item, *i, slots, hash) {
 		found = ibcm_block_with(item);
-		if (found.kind == block.kind && found.level == block.level && ibcm_u128_same(found.number, block.number))
+		if (found.kind == block.kind && found.level == block.level &&
+		    ibcm_u128_same(found.number, block.number))
 			break;
 	}
 	return item;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A listen is the product of its lists: via x user x device x to x claimed-from x from x service,
+ * A listen is the product of its lists: VLAN or P_Key x user x device x to x claimed-from x from x service,
  * with each range cut into aligned blocks. Pure: also built in user space.
  */
 #include <linux/bitops.h>
@@ -20,7 +20,7 @@ struct term_list {
 
 struct expansion {
 	const struct ibcm_spec *spec;
-	struct term_list services, from, to, claimed, vias, users, devices;
+	struct term_list services, from, to, claimed, vlan_pkeys, users, devices;
 	ibcm_pattern_fn *fn;
 	void *context;
 };
@@ -188,10 +188,10 @@ static int expand_source(const struct expansion *x, struct ibcm_pattern *pattern
 	}
 }
 
-#define NO_HINT 1
+#define NO_PLACEHOLDER 1
 
-/* The value of the hint that @term needs. */
-static u64 hint_for(const struct ibcm_term *term)
+/* The value of the placeholder that @term needs. */
+static u64 placeholder_for(const struct ibcm_term *term)
 {
 	u64 prefix = get_unaligned_be64(term->address);
 
@@ -199,12 +199,12 @@ static u64 hint_for(const struct ibcm_term *term)
 		return 0;
 	if (term->kind == IBCM_TERM_FROM && term->prefix_len == 128 && ibcm_is_gid_prefix(prefix))
 		return prefix;
-	return NO_HINT;
+	return NO_PLACEHOLDER;
 }
 
 static noinline int expand_sources(const struct expansion *x, struct ibcm_pattern *base)
 {
-	u64 hint, previous = NO_HINT;
+	u64 placeholder, previous = NO_PLACEHOLDER;
 	struct ibcm_pattern pattern;
 	unsigned int i;
 	int ret = 0;
@@ -215,13 +215,13 @@ static noinline int expand_sources(const struct expansion *x, struct ibcm_patter
 	for (i = 0; !ret && i < x->from.count; i++) {
 		pattern = *base;
 		ret = expand_source(x, &pattern, &x->from.first[i]);
-		/* The terms are sorted, so those that share a hint lie together. */
-		hint = hint_for(&x->from.first[i]);
-		if (!ret && hint != NO_HINT && hint != previous) {
+		/* The terms are sorted, so those that share a placeholder lie together. */
+		placeholder = placeholder_for(&x->from.first[i]);
+		if (!ret && placeholder != NO_PLACEHOLDER && placeholder != previous) {
 			pattern = *base;
-			ret = expand_name(x, &pattern, IBCM_ROLE_HINT, hint);
+			ret = expand_name(x, &pattern, IBCM_ROLE_PLACEHOLDER, placeholder);
 		}
-		previous = hint;
+		previous = placeholder;
 	}
 	return ret;
 }
@@ -283,17 +283,17 @@ static int expand_users(const struct expansion *x, struct ibcm_pattern *base)
 	return ret;
 }
 
-static int expand_vias(const struct expansion *x, struct ibcm_pattern *base)
+static int expand_vlan_pkeys(const struct expansion *x, struct ibcm_pattern *base)
 {
 	unsigned int i;
 	int ret = 0;
 
-	if (!x->vias.count)
+	if (!x->vlan_pkeys.count)
 		return expand_users(x, base);
-	base->mask.guid_id = IBCM_KEY_VIA;
-	base->bits += hweight64(IBCM_KEY_VIA);
-	for (i = 0; !ret && i < x->vias.count; i++) {
-		base->value.guid_id = get_unaligned_be64(x->vias.first[i].number);
+	base->mask.guid_id = IBCM_KEY_VLAN_PKEY;
+	base->bits += hweight64(IBCM_KEY_VLAN_PKEY);
+	for (i = 0; !ret && i < x->vlan_pkeys.count; i++) {
+		base->value.guid_id = get_unaligned_be64(x->vlan_pkeys.first[i].number);
 		ret = expand_users(x, base);
 	}
 	return ret;
@@ -325,8 +325,8 @@ int ibcm_spec_expand(const struct ibcm_spec *spec, const struct ibcm_term *terms
 		case IBCM_TERM_CLAIMED_SAME:
 			list_add_term(&x.claimed, term);
 			break;
-		case IBCM_TERM_VIA:
-			list_add_term(&x.vias, term);
+		case IBCM_TERM_VLAN_PKEY:
+			list_add_term(&x.vlan_pkeys, term);
 			break;
 		case IBCM_TERM_USER:
 			list_add_term(&x.users, term);
@@ -343,5 +343,5 @@ int ibcm_spec_expand(const struct ibcm_spec *spec, const struct ibcm_term *terms
 			list_add_term(&x.from, term);
 		}
 	}
-	return expand_vias(&x, &base);
+	return expand_vlan_pkeys(&x, &base);
 }

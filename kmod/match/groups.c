@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creates and deletes named groups of hosts, and changes their members. */
 #include <linux/ctype.h>
 #include <linux/errno.h>
 #include <linux/sched.h>
@@ -19,9 +20,9 @@ u64 ibcm_group_id(const char *name)
 	return ibcm_stable_hash(folded, len) >> 16;
 }
 
-static struct ibcm_host_group *host_group_of(const struct rb_node *node)
+static struct ibcm_group *host_group_of(const struct rb_node *node)
 {
-	return rb_entry_safe(node, struct ibcm_host_group, node);
+	return rb_entry_safe(node, struct ibcm_group, node);
 }
 
 static bool host_group_less(struct rb_node *a, const struct rb_node *b)
@@ -29,7 +30,7 @@ static bool host_group_less(struct rb_node *a, const struct rb_node *b)
 	return host_group_of(a)->id < host_group_of(b)->id;
 }
 
-struct ibcm_host_group *ibcm_groups_from(const struct ibcm_groups *groups, u64 id)
+struct ibcm_group *ibcm_groups_from(const struct ibcm_groups *groups, u64 id)
 {
 	struct rb_node *node = groups->by_id.rb_node, *found = NULL;
 
@@ -44,24 +45,24 @@ struct ibcm_host_group *ibcm_groups_from(const struct ibcm_groups *groups, u64 i
 	return host_group_of(found);
 }
 
-struct ibcm_host_group *ibcm_groups_by_id(const struct ibcm_groups *groups, u64 id)
+struct ibcm_group *ibcm_groups_by_id(const struct ibcm_groups *groups, u64 id)
 {
-	struct ibcm_host_group *group = ibcm_groups_from(groups, id);
+	struct ibcm_group *group = ibcm_groups_from(groups, id);
 
 	return group && group->id == id ? group : NULL;
 }
 
-struct ibcm_host_group *ibcm_groups_by_name(const struct ibcm_groups *groups, const char *name)
+struct ibcm_group *ibcm_groups_by_name(const struct ibcm_groups *groups, const char *name)
 {
-	struct ibcm_host_group *group = ibcm_groups_by_id(groups, ibcm_group_id(name));
+	struct ibcm_group *group = ibcm_groups_by_id(groups, ibcm_group_id(name));
 
 	return group && !strcasecmp(group->name, name) ? group : NULL;
 }
 
 static int host_group_create(struct ibcm_groups *groups, const char *name,
-			     struct ibcm_host_group **created, struct ibcm_error *error)
+			     struct ibcm_group **created, struct ibcm_error *error)
 {
-	struct ibcm_host_group *group;
+	struct ibcm_group *group;
 
 	if (ibcm_name_check(name, error))
 		return -EINVAL;
@@ -81,21 +82,21 @@ static int host_group_create(struct ibcm_groups *groups, const char *name,
 	return 0;
 }
 
-/* A hint outlasts the members that it is for. It only makes a request wait for its source. */
-static int add_hint(struct ibcm_groups *groups, const struct ibcm_member *member)
+/* A placeholder outlasts the members that it is for. It only makes a request wait for its source. */
+static int add_placeholder(struct ibcm_groups *groups, const struct ibcm_member *member)
 {
-	struct ibcm_member hint = {
-		.kind = IBCM_MEMBER_KIND_HINT,
+	struct ibcm_member placeholder = {
+		.kind = IBCM_MEMBER_KIND_PLACEHOLDER,
 		.first.low = member->first.high,
 		.last.low = member->first.high,
 	};
 
-	ibcm_member_set_group(&hint, ibcm_member_group(member));
+	ibcm_member_set_group(&placeholder, ibcm_member_group(member));
 	WRITE_ONCE(groups->names_ports, true);
-	return ibcm_set_find(&groups->set, &hint) ? 0 : ibcm_set_add(&groups->set, &hint, 1);
+	return ibcm_set_find(&groups->set, &placeholder) ? 0 : ibcm_set_add(&groups->set, &placeholder, 1);
 }
 
-static int add_members(struct ibcm_groups *groups, struct ibcm_host_group *group,
+static int add_members(struct ibcm_groups *groups, struct ibcm_group *group,
 		       struct ibcm_member *members, unsigned int count, struct ibcm_error *error)
 {
 	unsigned int i, fresh = 0;
@@ -109,7 +110,7 @@ static int add_members(struct ibcm_groups *groups, struct ibcm_host_group *group
 		return ibcm_refuse(error, -ENOSPC, "the groups would have more than "
 				   __stringify(IBCM_MEMBERS_MAX) " members");
 	for (i = 0; i < count; i++)
-		if (ibcm_member_names_port(&members[i]) && add_hint(groups, &members[i]))
+		if (ibcm_member_names_port(&members[i]) && add_placeholder(groups, &members[i]))
 			return -ENOMEM;
 	before = groups->set.count;
 	if (ibcm_set_add(&groups->set, members, count))
@@ -122,7 +123,7 @@ static int add_members(struct ibcm_groups *groups, struct ibcm_host_group *group
 int ibcm_groups_add(struct ibcm_groups *groups, const char *name, struct ibcm_member *members,
 		    unsigned int count, struct ibcm_error *error)
 {
-	struct ibcm_host_group *group = ibcm_groups_by_name(groups, name), *created = NULL;
+	struct ibcm_group *group = ibcm_groups_by_name(groups, name), *created = NULL;
 	int err;
 
 	*error = (struct ibcm_error){ .text = "out of memory for a group" };
@@ -134,7 +135,7 @@ int ibcm_groups_add(struct ibcm_groups *groups, const char *name, struct ibcm_me
 	return err;
 }
 
-int ibcm_groups_remove(struct ibcm_groups *groups, struct ibcm_host_group *group,
+int ibcm_groups_remove(struct ibcm_groups *groups, struct ibcm_group *group,
 		       struct ibcm_member *members, unsigned int count, struct ibcm_error *error)
 {
 	u32 before = groups->set.count;
@@ -153,10 +154,10 @@ int ibcm_groups_remove(struct ibcm_groups *groups, struct ibcm_host_group *group
 
 static bool is_in_group(const struct ibcm_member *member, void *group)
 {
-	return ibcm_member_group(member) == ((struct ibcm_host_group *)group)->id;
+	return ibcm_member_group(member) == ((struct ibcm_group *)group)->id;
 }
 
-void ibcm_groups_delete(struct ibcm_groups *groups, struct ibcm_host_group *group)
+void ibcm_groups_delete(struct ibcm_groups *groups, struct ibcm_group *group)
 {
 	ibcm_set_remove_if(&groups->set, is_in_group, group);
 	groups->member_count -= group->count;
@@ -172,7 +173,7 @@ void ibcm_groups_init(struct ibcm_groups *groups, u64 seed)
 
 void ibcm_groups_destroy(struct ibcm_groups *groups)
 {
-	struct ibcm_host_group *group, *next;
+	struct ibcm_group *group, *next;
 
 	ibcm_set_destroy(&groups->set);
 	rbtree_postorder_for_each_entry_safe(group, next, &groups->by_id, node)

@@ -10,8 +10,8 @@
 
 #include "match/set.h"
 
-/* "struct ibcm_group" is a part of the index of listens. */
-struct ibcm_host_group {
+/* "struct ibcm_bucket" is a part of the index of listens. */
+struct ibcm_group {
 	struct rb_node node;
 	u64 id;
 	u32 count;
@@ -33,16 +33,16 @@ void ibcm_groups_init(struct ibcm_groups *groups, u64 seed);
 /* No reader may remain. */
 void ibcm_groups_destroy(struct ibcm_groups *groups);
 
-struct ibcm_host_group *ibcm_groups_by_id(const struct ibcm_groups *groups, u64 id);
-struct ibcm_host_group *ibcm_groups_by_name(const struct ibcm_groups *groups, const char *name);
+struct ibcm_group *ibcm_groups_by_id(const struct ibcm_groups *groups, u64 id);
+struct ibcm_group *ibcm_groups_by_name(const struct ibcm_groups *groups, const char *name);
 /* The group with the lowest ID from @id on. */
-struct ibcm_host_group *ibcm_groups_from(const struct ibcm_groups *groups, u64 id);
+struct ibcm_group *ibcm_groups_from(const struct ibcm_groups *groups, u64 id);
 
 /* These two write the group into @members. On failure they have changed nothing. */
 int ibcm_groups_add(struct ibcm_groups *groups, const char *name, struct ibcm_member *members,
 		    unsigned int count, struct ibcm_error *error);
-int ibcm_groups_remove(struct ibcm_groups *groups, struct ibcm_host_group *group,
+int ibcm_groups_remove(struct ibcm_groups *groups, struct ibcm_group *group,
 		       struct ibcm_member *members, unsigned int count, struct ibcm_error *error);
-void ibcm_groups_delete(struct ibcm_groups *groups, struct ibcm_host_group *group);
+void ibcm_groups_delete(struct ibcm_groups *groups, struct ibcm_group *group);
 
 #endif

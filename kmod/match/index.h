@@ -2,7 +2,7 @@
 /*
  * The inside of a table, shared by its writer (table.c, shortcut.c) and its reader (match.c).
  *
- *   services[n] -hash-> group -next-> group ...     one group for each mask of a prefix
+ *   services[n] -hash-> bucket -next-> bucket ...     one bucket for each mask of a prefix
  *                         '-rb-> entry              one entry for each masked value
  *                         '-shortcut-^              to the best of each value, if there are many
  */
@@ -14,13 +14,13 @@
 #include "base/hash.h"
 #include "match/listen.h"
 
-/* How a reader searches a group. It is the start of one of the next two. */
+/* How a reader searches a bucket. It is the start of one of the next two. */
 struct ibcm_sieve {
 	u32 slot_count;		/* 0 for a shared mask */
 	struct ibcm_mask mask;
 };
 
-/* Small groups share masks, so the few that there are stay in the cache. */
+/* Small buckets share masks, so the few that there are stay in the cache. */
 struct ibcm_shared_mask {
 	struct ibcm_sieve sieve;
 	struct rb_node node;
@@ -40,10 +40,10 @@ struct ibcm_shortcut {
 	} slots[];
 };
 
-struct ibcm_group {
+struct ibcm_bucket {
 	u64 service;
 	struct rb_root entries;
-	struct ibcm_group __rcu *next;
+	struct ibcm_bucket __rcu *next;
 	struct ibcm_sieve __rcu *sieve;
 };
 
@@ -61,9 +61,9 @@ static inline struct ibcm_listen *ibcm_entry_listen(const struct ibcm_entry *ent
 }
 
 /* Serves both a reader under RCU and the writer, whose lock the table does not know. */
-static inline struct ibcm_sieve *ibcm_group_sieve(const struct ibcm_group *group)
+static inline struct ibcm_sieve *ibcm_bucket_sieve(const struct ibcm_bucket *bucket)
 {
-	return rcu_dereference_raw(group->sieve);
+	return rcu_dereference_raw(bucket->sieve);
 }
 
 static inline struct ibcm_shortcut *ibcm_sieve_shortcut(const struct ibcm_sieve *sieve)
@@ -71,19 +71,19 @@ static inline struct ibcm_shortcut *ibcm_sieve_shortcut(const struct ibcm_sieve 
 	return sieve->slot_count ? (struct ibcm_shortcut *)sieve : NULL;
 }
 
-static inline struct ibcm_shared_mask *ibcm_group_shared(const struct ibcm_group *group)
+static inline struct ibcm_shared_mask *ibcm_bucket_shared(const struct ibcm_bucket *bucket)
 {
-	struct ibcm_sieve *sieve = ibcm_group_sieve(group);
+	struct ibcm_sieve *sieve = ibcm_bucket_sieve(bucket);
 
 	return sieve->slot_count ? ibcm_sieve_shortcut(sieve)->shared : (struct ibcm_shared_mask *)sieve;
 }
 
 /* The entry at @node, if it has the value of @entry. */
-static inline struct ibcm_entry *ibcm_entry_alike(const struct ibcm_group *group, const struct ibcm_entry *entry,
+static inline struct ibcm_entry *ibcm_entry_alike(const struct ibcm_bucket *bucket, const struct ibcm_entry *entry,
 						  const struct rb_node *node)
 {
 	struct ibcm_entry *other = rb_entry_safe(node, struct ibcm_entry, node);
-	size_t size = ibcm_group_sieve(group)->mask.count * sizeof(*entry->value);
+	size_t size = ibcm_bucket_sieve(bucket)->mask.count * sizeof(*entry->value);
 
 	return other && other->hash == entry->hash && !memcmp(other->value, entry->value, size) ? other : NULL;
 }
@@ -94,9 +94,9 @@ static inline struct ibcm_entry *ibcm_entry_alike(const struct ibcm_group *group
 	     slot = slot + 1 < (shortcut)->slots + (shortcut)->sieve.slot_count ?		\
 		    slot + 1 : (shortcut)->slots)
 
-/* For the writer: @entry has just joined the tree of @group, or is about to leave it. */
-void ibcm_shortcut_joined(struct ibcm_group *group, struct ibcm_entry *entry);
-void ibcm_shortcut_leaving(struct ibcm_group *group, struct ibcm_entry *entry);
+/* For the writer: @entry has just joined the tree of @bucket, or is about to leave it. */
+void ibcm_shortcut_joined(struct ibcm_bucket *bucket, struct ibcm_entry *entry);
+void ibcm_shortcut_leaving(struct ibcm_bucket *bucket, struct ibcm_entry *entry);
 
 static inline u32 ibcm_entry_hash(const union ibcm_key *key, const struct ibcm_mask *mask)
 {
@@ -125,33 +125,33 @@ static __always_inline u64 ibcm_prefix_of(u64 service, unsigned int free_bits)
 	return free_bits < 64 ? service >> free_bits << free_bits : 0;
 }
 
-/* The first group of the prefix that has @service, with its slot in @i; or NULL. */
-static __always_inline struct ibcm_group *ibcm_group_seek(const struct ibcm_table *table, u64 service,
-							  unsigned int free_bits, u32 *i)
+/* The first bucket of the prefix that has @service, with its slot in @i; or NULL. */
+static __always_inline struct ibcm_bucket *ibcm_bucket_seek(const struct ibcm_table *table, u64 service,
+							    unsigned int free_bits, u32 *i)
 {
 	const struct ibcm_slots *slots = ibcm_slots_at(&table->services[free_bits]);
 	u64 prefix = ibcm_prefix_of(service, free_bits);
 	u64 hash = ibcm_hash_with(table->seed, prefix);
-	struct ibcm_group *group;
+	struct ibcm_bucket *bucket;
 
 	if (!slots)
 		return NULL;
-	ibcm_for_each_filed(group, *i, slots, hash)
-		if (group->service == prefix)
+	ibcm_for_each_filed(bucket, *i, slots, hash)
+		if (bucket->service == prefix)
 			break;
-	return group;
+	return bucket;
 }
 
-static __always_inline struct ibcm_group *ibcm_group_first(const struct ibcm_table *table, u64 service,
-							   unsigned int free_bits)
+static __always_inline struct ibcm_bucket *ibcm_bucket_first(const struct ibcm_table *table, u64 service,
+							     unsigned int free_bits)
 {
 	u32 i;
 
-	return ibcm_group_seek(table, service, free_bits, &i);
+	return ibcm_bucket_seek(table, service, free_bits, &i);
 }
 
-#define ibcm_for_each_group(group, first) \
-	for (group = (first); group; group = rcu_dereference_raw((group)->next))
+#define ibcm_for_each_bucket(bucket, first) \
+	for (bucket = (first); bucket; bucket = rcu_dereference_raw((bucket)->next))
 
 /* Negative if @a comes before @b, for one value of one mask, on a service that both match. */
 int ibcm_listen_compare(const struct ibcm_listen *a, const struct ibcm_listen *b, u64 service);

@@ -23,7 +23,7 @@
 #define IBCM_WHERE_DEVICE_SHIFT	(64 - IBCM_DEVICE_ID_BITS)
 #define IBCM_WHERE_DEVICE	(~0ULL << IBCM_WHERE_DEVICE_SHIFT)
 /* The part of ibcm_key.guid_id that the device leaves free. */
-#define IBCM_KEY_VIA		0xffffULL
+#define IBCM_KEY_VLAN_PKEY		0xffffULL
 
 /* Which connections a listen is for. Listens of different scopes never meet. */
 enum ibcm_scope {
@@ -46,7 +46,7 @@ union ibcm_key {
 		u32 lid;
 		u8 gid[16];
 		u64 where;
-		u64 guid_id;	/* the device's other ID, placed as in @where; and the via */
+		u64 guid_id;	/* the device's other ID, placed as in @where; and the VLAN or P_Key */
 	};
 	unsigned long words[IBCM_KEY_WORDS];
 };
@@ -60,8 +60,8 @@ enum ibcm_role {
 	IBCM_ROLE_WHOLE = 0x02,	/* all of it; or the GID that the SA gives its port */
 	IBCM_ROLE_GUID = 0x04,
 	IBCM_ROLE_GROUP = 0x08,	/* the ID of a group */
-	/* Stands beside values that name ports, as IBCM_MEMBER_KIND_HINT does. It never wins. */
-	IBCM_ROLE_HINT = 0x10,
+	/* Stands beside values that name ports, as IBCM_MEMBER_KIND_PLACEHOLDER does. It never wins. */
+	IBCM_ROLE_PLACEHOLDER = 0x10,
 };
 
 #define IBCM_ROLES_OF_PACKET (IBCM_ROLE_PLAIN | IBCM_ROLE_WHOLE)
@@ -99,14 +99,14 @@ static inline void ibcm_key_init(union ibcm_key *key, const u8 data[IBCM_DATA_LE
 	memcpy(key->gid, source->gid, sizeof(key->gid));
 	key->where = where | (source->has_gid ? IBCM_WHERE_HAS_GID : 0) |
 		     (ibcm_cm_claims_source(data, source) ? IBCM_WHERE_HONEST : 0);
-	key->guid_id = source->via;
+	key->guid_id = source->vlan_pkey;
 }
 
 /* Say which device and port the request is for, by both of the device's IDs. */
 static inline void ibcm_key_set_device(union ibcm_key *key, u64 name_id, u64 guid_id, u8 port)
 {
 	key->where = ibcm_where(name_id, port) | (key->where & IBCM_WHERE_FLAGS);
-	key->guid_id = ibcm_where(guid_id, 0) | (key->guid_id & IBCM_KEY_VIA);
+	key->guid_id = ibcm_where(guid_id, 0) | (key->guid_id & IBCM_KEY_VLAN_PKEY);
 }
 
 /* Order a key, under a mask, against a value of mask->count words. */

@@ -16,13 +16,13 @@ struct ibcm_listen {
 	atomic64_t hits;
 	u32 entry_count;
 	u8 roles;
-	bool has_via;
+	bool has_vlan_pkey;
 	struct ibcm_spec spec;
 };
 
 /* How many listens a scope has. Audit listens count only in the first. */
 struct ibcm_scope_counts {
-	u32 all, enforced, refusing, with_via;
+	u32 all, enforced, refusing, with_vlan_pkey;
 };
 
 struct ibcm_table {

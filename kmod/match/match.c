@@ -56,15 +56,15 @@ struct search {
 	struct ibcm_table *table;
 	const struct ibcm_query *query;
 	struct ibcm_match *match;
-	struct ibcm_candidate hinted;	/* the best that the right GUID could bring */
+	struct ibcm_candidate if_guid_known;	/* the best that the right GUID could bring */
 	struct ibcm_candidate *ranks;	/* if given, all matches go here instead */
 	unsigned int rank_count;
 };
 
-/* One search of one group: among its listens, or among its audit listens. */
-struct inquest {
+/* One search of one bucket: among its listens, or among its audit listens. */
+struct lookup {
 	struct search *search;
-	const struct ibcm_group *group;
+	const struct ibcm_bucket *bucket;
 	const struct ibcm_sieve *sieve;
 	struct ibcm_candidate *best;
 	bool audit;
@@ -85,10 +85,10 @@ static __always_inline struct ibcm_entry *through_shortcut(const struct ibcm_sho
 	}
 }
 
-static __always_inline struct ibcm_entry *through_tree(const struct ibcm_group *group, const struct ibcm_mask *mask,
+static __always_inline struct ibcm_entry *through_tree(const struct ibcm_bucket *bucket, const struct ibcm_mask *mask,
 						       u32 hash, const union ibcm_key *key)
 {
-	struct rb_node *node = rcu_dereference_raw(group->entries.rb_node);
+	struct rb_node *node = rcu_dereference_raw(bucket->entries.rb_node);
 	struct ibcm_entry *found = NULL;
 
 	while (node) {
@@ -107,19 +107,19 @@ static __always_inline struct ibcm_entry *through_tree(const struct ibcm_group *
 	return found;
 }
 
-static noinline struct ibcm_entry *through_locked_tree(const struct inquest *at, u32 hash)
+static noinline struct ibcm_entry *through_locked_tree(const struct lookup *at, u32 hash)
 {
 	struct ibcm_entry *entry;
 	unsigned long flags;
 
 	read_seqlock_excl_irqsave(&at->search->table->lock, flags);
-	entry = through_tree(at->group, &at->sieve->mask, hash, at->search->query->key);
+	entry = through_tree(at->bucket, &at->sieve->mask, hash, at->search->query->key);
 	read_sequnlock_excl_irqrestore(&at->search->table->lock, flags);
 	return entry;
 }
 
 /* The best entry that the key matches as it is now. */
-static __always_inline struct ibcm_entry *first_entry(const struct inquest *at)
+static __always_inline struct ibcm_entry *first_entry(const struct lookup *at)
 {
 	const struct ibcm_query *query = at->search->query;
 	u32 hash = ibcm_entry_hash(query->key, &at->sieve->mask) | at->audit;
@@ -130,12 +130,12 @@ static __always_inline struct ibcm_entry *first_entry(const struct inquest *at)
 	if (at->sieve->slot_count)
 		return through_shortcut(ibcm_sieve_shortcut(at->sieve), hash, query);
 	seq = raw_seqcount_begin(&table->lock.seqcount);
-	entry = through_tree(at->group, &at->sieve->mask, hash, query->key);
+	entry = through_tree(at->bucket, &at->sieve->mask, hash, query->key);
 	return unlikely(read_seqretry(&table->lock, seq)) ? through_locked_tree(at, hash) : entry;
 }
 
 /* The same with @name in the place of the source's address. */
-static noinline struct ibcm_entry *first_entry_as(const struct inquest *at, struct ibcm_u128 name)
+static noinline struct ibcm_entry *first_entry_as(const struct lookup *at, struct ibcm_u128 name)
 {
 	union ibcm_key *key = at->search->query->key;
 	u64 where = key->where;
@@ -168,7 +168,7 @@ static void rank_insert(const struct search *search, struct ibcm_candidate new)
 	}
 }
 
-static noinline void rank_from(const struct inquest *at, const struct ibcm_entry *entry,
+static noinline void rank_from(const struct lookup *at, const struct ibcm_entry *entry,
 			       struct ibcm_candidate candidate)
 {
 	unsigned int i;
@@ -176,12 +176,12 @@ static noinline void rank_from(const struct inquest *at, const struct ibcm_entry
 	for (i = 0; i < at->search->rank_count && entry; i++) {
 		candidate.listen = ibcm_entry_listen(entry);
 		rank_insert(at->search, candidate);
-		entry = ibcm_entry_alike(at->group, entry, rb_next(&entry->node));
+		entry = ibcm_entry_alike(at->bucket, entry, rb_next(&entry->node));
 	}
 }
 
 /* @entry, unless it is NULL, matches: through @member, which adds @bits, or by itself. */
-static __always_inline void offer(const struct inquest *at, const struct ibcm_entry *entry,
+static __always_inline void offer(const struct lookup *at, const struct ibcm_entry *entry,
 				  const struct ibcm_member *member, unsigned int bits)
 {
 	struct ibcm_candidate candidate;
@@ -195,16 +195,16 @@ static __always_inline void offer(const struct inquest *at, const struct ibcm_en
 		*at->best = candidate;
 }
 
-static void try_name(const struct inquest *at, u64 high, u64 low)
+static void try_name(const struct lookup *at, u64 high, u64 low)
 {
 	offer(at, first_entry_as(at, (struct ibcm_u128){ high, low }), NULL, 0);
 }
 
-/* The values of the hints for a source whose GUID is not known. Returns how many there are. */
-static unsigned int hints_of(const struct ibcm_source *source, u64 hints[3])
+/* The values of the placeholders for a source whose GUID is not known. Returns how many there are. */
+static unsigned int placeholders_of(const struct ibcm_source *source, u64 placeholders[3])
 {
-	hints[0] = 0;
-	return 1 + ibcm_subnet_prefixes(&source->subnet, hints + 1);
+	placeholders[0] = 0;
+	return 1 + ibcm_subnet_prefixes(&source->subnet, placeholders + 1);
 }
 
 static __always_inline void let_others_run(const struct ibcm_query *query)
@@ -216,7 +216,7 @@ static __always_inline void let_others_run(const struct ibcm_query *query)
 /* The source is in the group of @member, so look it up under that group's ID. */
 static bool try_member(const struct ibcm_member *member, void *context)
 {
-	const struct inquest *at = context;
+	const struct lookup *at = context;
 	const struct ibcm_entry *entry = first_entry_as(at, (struct ibcm_u128){ ibcm_member_group(member) });
 
 	if (entry)
@@ -226,7 +226,7 @@ static bool try_member(const struct ibcm_member *member, void *context)
 }
 
 /* Try the names that the source has beside its packet's address, as far as the mask is for those. */
-static noinline void try_further_names(struct inquest at)
+static noinline void try_further_names(struct lookup at)
 {
 	const struct ibcm_source *source = at.search->query->source;
 	const struct ibcm_set *groups = at.search->query->groups;
@@ -245,16 +245,17 @@ static noinline void try_further_names(struct inquest at)
 
 	if (source->guid || !ibcm_on_subnet(source) || at.audit || at.search->ranks)
 		return;
-	at.best = &at.search->hinted;
-	for (count = hints_of(source, values); count--;) {
+	at.best = &at.search->if_guid_known;
+	for (count = placeholders_of(source, values); count--;) {
 		if (role == IBCM_ROLE_GROUP)
-			ibcm_set_visit(groups, IBCM_MEMBER_KIND_HINT, (struct ibcm_u128){ 0, values[count] }, &visit);
-		if (role == IBCM_ROLE_HINT)
+			ibcm_set_visit(groups, IBCM_MEMBER_KIND_PLACEHOLDER, (struct ibcm_u128){ 0, values[count] },
+				       &visit);
+		if (role == IBCM_ROLE_PLACEHOLDER)
 			try_name(&at, values[count], 0);
 	}
 }
 
-static __always_inline void try_group(struct inquest at)
+static __always_inline void try_bucket(struct lookup at)
 {
 	if (at.sieve->mask.role & IBCM_ROLES_OF_PACKET)
 		offer(&at, first_entry(&at), NULL, 0);
@@ -262,9 +263,9 @@ static __always_inline void try_group(struct inquest at)
 		try_further_names(at);
 }
 
-static noinline void try_audits(struct search *search, const struct ibcm_group *group, const struct ibcm_sieve *sieve)
+static noinline void try_audits(struct search *search, const struct ibcm_bucket *bucket, const struct ibcm_sieve *sieve)
 {
-	try_group((struct inquest){ search, group, sieve, &search->match->audit, true });
+	try_bucket((struct lookup){ search, bucket, sieve, &search->match->audit, true });
 }
 
 /* True if no listen that has a prefix with so many free bits, or more, can beat @winner. */
@@ -280,18 +281,18 @@ static __always_inline bool try_prefix(struct search *search, unsigned int free_
 {
 	const struct ibcm_query *query = search->query;
 	struct ibcm_table *table = search->table;
-	const struct ibcm_group *group;
+	const struct ibcm_bucket *bucket;
 	const struct ibcm_sieve *sieve;
 
 	if (is_final(table, search->match->winner.listen, query->service, free_bits))
 		return false;
-	ibcm_for_each_group(group, ibcm_group_first(table, query->service, free_bits)) {
-		sieve = ibcm_group_sieve(group);
+	ibcm_for_each_bucket(bucket, ibcm_bucket_first(table, query->service, free_bits)) {
+		sieve = ibcm_bucket_sieve(bucket);
 		if (sieve->mask.scope != ibcm_key_scope(query->key))
 			continue;
-		try_group((struct inquest){ search, group, sieve, &search->match->winner });
+		try_bucket((struct lookup){ search, bucket, sieve, &search->match->winner });
 		if (unlikely(READ_ONCE(table->audit_count)))
-			try_audits(search, group, sieve);
+			try_audits(search, bucket, sieve);
 	}
 	let_others_run(query);
 	return true;
@@ -313,11 +314,12 @@ static void search_table(struct ibcm_table *table, const struct ibcm_query *quer
 	if (ibcm_source_claims_gid(query->source))
 		query->key->where |= IBCM_WHERE_CLAIMED;
 
-	while ((used || rcu_access_pointer(table->services[64])) && try_prefix(&search, used ? __ffs64(used) : 64) && used)
+	while ((used || rcu_access_pointer(table->services[64])) && try_prefix(&search, used ? __ffs64(used) : 64) &&
+	       used)
 		used &= used - 1;
 
 	settle_audit(match, query->service);
-	match->undecided = search.hinted.listen && beats(&search.hinted, &match->winner, query->service);
+	match->undecided = search.if_guid_known.listen && beats(&search.if_guid_known, &match->winner, query->service);
 }
 
 void ibcm_table_query(struct ibcm_table *table, const struct ibcm_query *query,
@@ -356,13 +358,13 @@ static bool mask_reads(const struct ibcm_mask *mask, const union ibcm_key *bits)
 
 static bool reads_bits(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, const union ibcm_key *bits)
 {
-	const struct ibcm_group *group;
+	const struct ibcm_bucket *bucket;
 	const struct ibcm_mask *mask;
 	unsigned int free_bits;
 
 	for (free_bits = 0; free_bits < ARRAY_SIZE(table->services); free_bits++) {
-		ibcm_for_each_group(group, ibcm_group_first(table, service, free_bits)) {
-			mask = &ibcm_group_sieve(group)->mask;
+		ibcm_for_each_bucket(bucket, ibcm_bucket_first(table, service, free_bits)) {
+			mask = &ibcm_bucket_sieve(bucket)->mask;
 			if (mask->scope == scope && mask_reads(mask, bits))
 				return true;
 		}
@@ -378,7 +380,7 @@ bool ibcm_table_reads_data(const struct ibcm_table *table, enum ibcm_scope scope
 	return reads_bits(table, scope, service, &bits);
 }
 
-bool ibcm_table_reads_via(const struct ibcm_table *table, enum ibcm_scope scope, u64 service)
+bool ibcm_table_reads_vlan_pkey(const struct ibcm_table *table, enum ibcm_scope scope, u64 service)
 {
-	return reads_bits(table, scope, service, &(union ibcm_key){ .guid_id = IBCM_KEY_VIA });
+	return reads_bits(table, scope, service, &(union ibcm_key){ .guid_id = IBCM_KEY_VLAN_PKEY });
 }

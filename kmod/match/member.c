@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses and checks a member, which is a range of hosts, as netlink gives it. */
 #include <linux/bitops.h>
 #include <linux/errno.h>
 #include <linux/stringify.h>

@@ -12,8 +12,8 @@
  * A further kind, which never comes from netlink. It says that a group has members which
  * name ports: by GUID if its host is 0, and otherwise by GIDs with that prefix.
  */
-#define IBCM_MEMBER_KIND_HINT	__IBCM_MEMBER_KIND_COUNT
-#define IBCM_MEMBER_KINDS	(IBCM_MEMBER_KIND_HINT + 1)
+#define IBCM_MEMBER_KIND_PLACEHOLDER	__IBCM_MEMBER_KIND_COUNT
+#define IBCM_MEMBER_KINDS	(IBCM_MEMBER_KIND_PLACEHOLDER + 1)
 /* What a GUID counts for in precedence: as much as a whole GID. */
 #define IBCM_PORT_BITS		129
 
@@ -29,7 +29,7 @@ struct ibcm_member {
 		u32 group_low;
 	};
 	union {
-		u16 via;	/* on which alone a ban holds; 0 is all */
+		u16 vlan_pkey;	/* on which alone a ban holds; 0 is all */
 		u16 group_high;
 	};
 	u8 kind;

@@ -6,7 +6,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "base/later.h"
+#include "base/deferred_free.h"
 #include "match/set.h"
 
 /* Where a member is. */
@@ -32,7 +32,7 @@ void ibcm_set_module_exit(void)
 /* What tells members with the same hosts apart. */
 static u64 label_of(const struct ibcm_set *set, const struct ibcm_member *member)
 {
-	return set->grouped ? ibcm_member_group(member) : member->via;
+	return set->grouped ? ibcm_member_group(member) : member->vlan_pkey;
 }
 
 static u64 hash_by_block(const void *item, const void *set)
@@ -170,9 +170,9 @@ static void vacate(struct ibcm_set *set, struct spot spot)
 		ibcm_slots_replace(&crowd->members, spot.slot_in_crowd, NULL);
 	if (!crowd || !ibcm_slots_at(&crowd->members)) {
 		ibcm_slots_replace(&set->slots, spot.slot, NULL);
-		ibcm_free_later(crowd);
+		ibcm_free_deferred(crowd);
 	}
-	ibcm_free_later(spot.member);
+	ibcm_free_deferred(spot.member);
 	WRITE_ONCE(set->count, set->count - 1);
 	set->removed++;
 }

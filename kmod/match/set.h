@@ -32,7 +32,7 @@ int ibcm_set_add(struct ibcm_set *set, const struct ibcm_member *members, unsign
 void ibcm_set_remove(struct ibcm_set *set, const struct ibcm_member *members, unsigned int count);
 void ibcm_set_remove_if(struct ibcm_set *set, ibcm_member_fn *doomed, void *context);
 
-/* The member that has the same hosts, and group or via, as @member, or NULL. */
+/* The member that has the same hosts, and the same group or network, as @member, or NULL. */
 const struct ibcm_member *ibcm_set_find(const struct ibcm_set *set,
 					const struct ibcm_member *member);
 /* The first member at or after @cursor, which starts at 0. Add 1 to it to move on. */

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adds to, removes from and resizes a hash table of pointers. */
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "base/later.h"
+#include "base/deferred_free.h"
 #include "match/slots.h"
 
 #define SLOT_BYTES (sizeof(void *) + 1)
@@ -52,7 +53,7 @@ bool ibcm_slots_add(struct ibcm_slots __rcu **place, void *item, ibcm_hash_fn ha
 	file_item(slots, item, hash_of(item, context));
 	if (slots != old) {
 		rcu_assign_pointer(*place, slots);
-		ibcm_free_later(old);
+		ibcm_free_deferred(old);
 	}
 	return true;
 }
@@ -65,6 +66,6 @@ void ibcm_slots_replace(struct ibcm_slots __rcu **place, u32 i, void *item)
 	WRITE_ONCE(slots->count, slots->count - !item);
 	if (!slots->count) {
 		RCU_INIT_POINTER(*place, NULL);
-		ibcm_free_later(slots);
+		ibcm_free_deferred(slots);
 	}
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds a listen from its values, and checks it. */
 #include <linux/ctype.h>
 #include <linux/errno.h>
 #include <linux/minmax.h>
@@ -21,9 +22,10 @@ int ibcm_name_check(const char *name, struct ibcm_error *error)
 	return 0;
 }
 
-int ibcm_via_check(u16 via, struct ibcm_error *error)
+int ibcm_vlan_pkey_check(u16 vlan_pkey, struct ibcm_error *error)
 {
-	return ibcm_via_is_valid(via) ? 0 : ibcm_refuse(error, -EINVAL, "a via is a VLAN, untagged or a P_Key");
+	return ibcm_vlan_pkey_is_valid(vlan_pkey) ? 0 :
+	       ibcm_refuse(error, -EINVAL, "a via is a VLAN, untagged or a P_Key");
 }
 
 int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
@@ -46,8 +48,8 @@ int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error)
 			return ibcm_refuse(error, -EINVAL, "a LID range runs upward, within 1 to "
 					   __stringify(IBCM_LID_MAX));
 		break;
-	case IBCM_TERM_VIA:
-		return ibcm_via_check(get_unaligned_be64(term->number), error);
+	case IBCM_TERM_VLAN_PKEY:
+		return ibcm_vlan_pkey_check(get_unaligned_be64(term->number), error);
 	case IBCM_TERM_USER:
 		if (term->user.first > term->user.last)
 			return ibcm_refuse(error, -EINVAL, "a range of users runs upward");

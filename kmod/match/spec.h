@@ -18,7 +18,7 @@ enum ibcm_term_kind {
 	IBCM_TERM_TO,
 	IBCM_TERM_CLAIMED_FROM,
 	IBCM_TERM_CLAIMED_SAME,	/* a value of claimed-from too */
-	IBCM_TERM_VIA,
+	IBCM_TERM_VLAN_PKEY,
 	IBCM_TERM_USER,
 	IBCM_TERM_DATA,
 	IBCM_TERM_DEVICE,
@@ -48,7 +48,7 @@ struct ibcm_term {
 			u8 first[8], last[8];	/* big-endian, so that ranges sort upward */
 		} service;
 		u8 device_id[8];
-		u8 number[8];	/* a GUID, a via, or the ID of a group; big-endian */
+		u8 number[8];	/* a GUID, a VLAN or P_Key, or the ID of a group; big-endian */
 	};
 };
 
@@ -165,7 +165,7 @@ static inline bool ibcm_spec_refuses(const struct ibcm_spec *spec)
 size_t ibcm_spec_size(const struct ibcm_spec *spec);
 int ibcm_name_check(const char *name, struct ibcm_error *error);
 bool ibcm_spec_has_group(const struct ibcm_spec *spec, u64 group_id);
-int ibcm_via_check(u16 via, struct ibcm_error *error);
+int ibcm_vlan_pkey_check(u16 vlan_pkey, struct ibcm_error *error);
 int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error);
 
 void ibcm_draft_add_data(struct ibcm_draft *draft, const u8 *value, const u8 *mask);

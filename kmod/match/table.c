@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The writer's side of a table. An addition first makes everything that can
- * fail, as empty groups that no request matches, and only then links entries.
+ * fail, as empty buckets that no request matches, and only then links entries.
  */
 #include <linux/err.h>
 #include <linux/random.h>
@@ -9,7 +9,7 @@
 #include <linux/slab.h>
 #include <linux/stringify.h>
 
-#include "base/later.h"
+#include "base/deferred_free.h"
 #include "match/index.h"
 #include "match/table.h"
 
@@ -25,28 +25,28 @@ struct walk {
 	size_t offset;			/* of its entry, from the listen */
 	u32 count;
 	u8 roles;			/* of all its patterns */
-	bool has_via;
+	bool has_vlan_pkey;
 };
 
 struct probe {
 	const union ibcm_key *key;
 	const struct ibcm_mask *mask;
 	const struct ibcm_listen *listen;	/* NULL stands for any */
-	u64 service;				/* the group's, if there is a listen */
+	u64 service;				/* the bucket's, if there is a listen */
 	u32 hash;
 };
 
-static struct kmem_cache *group_cache;
+static struct kmem_cache *bucket_cache;
 
 int ibcm_table_module_init(void)
 {
-	group_cache = KMEM_CACHE(ibcm_group, 0);
-	return group_cache ? 0 : -ENOMEM;
+	bucket_cache = KMEM_CACHE(ibcm_bucket, 0);
+	return bucket_cache ? 0 : -ENOMEM;
 }
 
 void ibcm_table_module_exit(void)
 {
-	kmem_cache_destroy(group_cache);
+	kmem_cache_destroy(bucket_cache);
 }
 
 /* As rb_add(), but readers may be in the tree. @cmp orders @key against a node. */
@@ -78,9 +78,9 @@ static int cmp_mask(const void *mask, const struct rb_node *node)
 		      sizeof(struct ibcm_mask));
 }
 
-static u64 hash_by_prefix(const void *group, const void *table)
+static u64 hash_by_prefix(const void *bucket, const void *table)
 {
-	return ibcm_hash_with(((const struct ibcm_table *)table)->seed, ((const struct ibcm_group *)group)->service);
+	return ibcm_hash_with(((const struct ibcm_table *)table)->seed, ((const struct ibcm_bucket *)bucket)->service);
 }
 
 static int cmp_entry(const void *key, const struct rb_node *node)
@@ -118,68 +118,68 @@ static struct ibcm_shared_mask *mask_get(struct walk *walk)
 	return shared;
 }
 
-static void group_free(struct ibcm_table *table, struct ibcm_group *group, void (*release)(void *))
+static void bucket_free(struct ibcm_table *table, struct ibcm_bucket *bucket, void (*release)(void *))
 {
-	struct ibcm_shortcut *shortcut = ibcm_sieve_shortcut(ibcm_group_sieve(group));
-	struct ibcm_shared_mask *shared = ibcm_group_shared(group);
+	struct ibcm_shortcut *shortcut = ibcm_sieve_shortcut(ibcm_bucket_sieve(bucket));
+	struct ibcm_shared_mask *shared = ibcm_bucket_shared(bucket);
 
 	if (!--shared->users) {
 		rb_erase(&shared->node, &table->masks);
 		release(shared);
 	}
 	release(shortcut);
-	release(group);
+	release(bucket);
 	cond_resched();
 }
 
-static struct ibcm_group *first_group(const struct walk *walk, const struct ibcm_pattern *pattern)
+static struct ibcm_bucket *first_bucket(const struct walk *walk, const struct ibcm_pattern *pattern)
 {
-	return ibcm_group_first(walk->table, pattern->service, pattern->free_bits);
+	return ibcm_bucket_first(walk->table, pattern->service, pattern->free_bits);
 }
 
-static struct ibcm_group *group_find(const struct walk *walk, const struct ibcm_pattern *pattern)
+static struct ibcm_bucket *bucket_find(const struct walk *walk, const struct ibcm_pattern *pattern)
 {
 	const struct ibcm_shared_mask *shared = mask_find(walk);
-	struct ibcm_group *group;
+	struct ibcm_bucket *bucket;
 
-	ibcm_for_each_group(group, first_group(walk, pattern))
-		if (ibcm_group_shared(group) == shared)
+	ibcm_for_each_bucket(bucket, first_bucket(walk, pattern))
+		if (ibcm_bucket_shared(bucket) == shared)
 			break;
-	return group;
+	return bucket;
 }
 
-static int group_create(struct walk *walk, const struct ibcm_pattern *pattern)
+static int bucket_create(struct walk *walk, const struct ibcm_pattern *pattern)
 {
-	struct ibcm_group *group, *first = first_group(walk, pattern);
+	struct ibcm_bucket *bucket, *first = first_bucket(walk, pattern);
 	struct ibcm_table *table = walk->table;
 	struct ibcm_shared_mask *shared;
 	unsigned int masks = 0;
 
-	/* Hints count toward no limit. There are never more of them than of what they stand beside. */
-	ibcm_for_each_group(group, first)
-		masks += ibcm_group_sieve(group)->mask.role != IBCM_ROLE_HINT;
-	if (masks >= IBCM_MASKS_MAX && pattern->role != IBCM_ROLE_HINT)
+	/* Placeholders count toward no limit. There are never more of them than of what they stand beside. */
+	ibcm_for_each_bucket(bucket, first)
+		masks += ibcm_bucket_sieve(bucket)->mask.role != IBCM_ROLE_PLACEHOLDER;
+	if (masks >= IBCM_MASKS_MAX && pattern->role != IBCM_ROLE_PLACEHOLDER)
 		return ibcm_refuse(walk->error, -ENOSPC, "a service has at most "
 				   __stringify(IBCM_MASKS_MAX) " distinct masks");
 
-	group = kmem_cache_zalloc(group_cache, GFP_KERNEL);
-	if (!group)
+	bucket = kmem_cache_zalloc(bucket_cache, GFP_KERNEL);
+	if (!bucket)
 		return -ENOMEM;
-	group->service = pattern->service;
+	bucket->service = pattern->service;
 	shared = mask_get(walk);
 	if (!shared) {
-		kmem_cache_free(group_cache, group);
+		kmem_cache_free(bucket_cache, bucket);
 		return -ENOMEM;
 	}
-	RCU_INIT_POINTER(group->sieve, &shared->sieve);
+	RCU_INIT_POINTER(bucket->sieve, &shared->sieve);
 
 	if (first) {
-		RCU_INIT_POINTER(group->next, rcu_dereference_raw(first->next));
-		rcu_assign_pointer(first->next, group);
+		RCU_INIT_POINTER(bucket->next, rcu_dereference_raw(first->next));
+		rcu_assign_pointer(first->next, bucket);
 		return 0;
 	}
-	if (!ibcm_slots_add(&table->services[pattern->free_bits], group, hash_by_prefix, table)) {
-		group_free(table, group, ibcm_free_later);
+	if (!ibcm_slots_add(&table->services[pattern->free_bits], bucket, hash_by_prefix, table)) {
+		bucket_free(table, bucket, ibcm_free_deferred);
 		return -ENOMEM;
 	}
 	if (pattern->free_bits < 64)
@@ -187,17 +187,17 @@ static int group_create(struct walk *walk, const struct ibcm_pattern *pattern)
 	return 0;
 }
 
-static void group_unlink(struct walk *walk, const struct ibcm_pattern *pattern,
-			 struct ibcm_group *group)
+static void bucket_unlink(struct walk *walk, const struct ibcm_pattern *pattern,
+			  struct ibcm_bucket *bucket)
 {
-	struct ibcm_group *next = rcu_dereference_raw(group->next), *previous;
+	struct ibcm_bucket *next = rcu_dereference_raw(bucket->next), *previous;
 	unsigned int free_bits = pattern->free_bits;
 	struct ibcm_table *table = walk->table;
 	u32 slot = 0;
 
-	previous = ibcm_group_seek(table, pattern->service, free_bits, &slot);
-	if (previous != group) {
-		while (rcu_access_pointer(previous->next) != group)
+	previous = ibcm_bucket_seek(table, pattern->service, free_bits, &slot);
+	if (previous != bucket) {
+		while (rcu_access_pointer(previous->next) != bucket)
 			previous = rcu_dereference_raw(previous->next);
 		rcu_assign_pointer(previous->next, next);
 	} else {
@@ -205,7 +205,7 @@ static void group_unlink(struct walk *walk, const struct ibcm_pattern *pattern,
 		if (!rcu_access_pointer(table->services[free_bits]) && free_bits < 64)
 			WRITE_ONCE(table->used, table->used & ~(1ULL << free_bits));
 	}
-	group_free(table, group, ibcm_free_later);
+	bucket_free(table, bucket, ibcm_free_deferred);
 }
 
 static size_t entry_size(const struct ibcm_mask *mask)
@@ -258,8 +258,8 @@ static int measure(const struct ibcm_pattern *pattern, void *context)
 
 	walk_step(walk, pattern);
 	walk->roles |= pattern->role;
-	walk->has_via = pattern->mask.guid_id & IBCM_KEY_VIA;
-	if (pattern->role == IBCM_ROLE_HINT)
+	walk->has_vlan_pkey = pattern->mask.guid_id & IBCM_KEY_VLAN_PKEY;
+	if (pattern->role == IBCM_ROLE_PLACEHOLDER)
 		return 0;
 	if (walk->table->entry_count + ++walk->count > IBCM_ENTRIES_MAX)
 		return ibcm_refuse(walk->error, -ENOSPC, "the listens would have more than "
@@ -272,7 +272,7 @@ static int prepare(const struct ibcm_pattern *pattern, void *context)
 	struct walk *walk = context;
 
 	walk_step(walk, pattern);
-	return group_find(walk, pattern) ? 0 : group_create(walk, pattern);
+	return bucket_find(walk, pattern) ? 0 : bucket_create(walk, pattern);
 }
 
 static int cmp_match(const void *spec, const struct rb_node *node)
@@ -309,7 +309,7 @@ static int find_rival(const struct ibcm_pattern *pattern, void *context)
 	int audit;
 
 	walk_step(walk, pattern);
-	entries = &group_find(walk, pattern)->entries;
+	entries = &bucket_find(walk, pattern)->entries;
 	for (audit = 0; audit < 2; audit++) {
 		probe.hash = ibcm_entry_hash(&pattern->value, &walk->mask) | audit;
 		for (node = rb_find_first(&probe, entries, cmp_rival); node;
@@ -351,7 +351,7 @@ static int link_entry(const struct ibcm_pattern *pattern, void *context)
 	struct walk *walk = context;
 	struct ibcm_entry *entry = walk_entry(walk, pattern);
 	struct probe probe = { &pattern->value, &walk->mask, walk->listen, pattern->service };
-	struct ibcm_group *group = group_find(walk, pattern);
+	struct ibcm_bucket *bucket = bucket_find(walk, pattern);
 	unsigned int i;
 
 	probe.hash = ibcm_entry_hash(probe.key, &walk->mask) | walk->listen->spec.audit;
@@ -359,26 +359,26 @@ static int link_entry(const struct ibcm_pattern *pattern, void *context)
 	entry->offset = (char *)entry - (char *)walk->listen;
 	for (i = 0; i < walk->mask.count; i++)
 		entry->value[i] = probe.key->words[walk->mask.index[i]];
-	tree_insert(walk->table, &group->entries, &entry->node, &probe, cmp_entry);
-	ibcm_shortcut_joined(group, entry);
+	tree_insert(walk->table, &bucket->entries, &entry->node, &probe, cmp_entry);
+	ibcm_shortcut_joined(bucket, entry);
 	return 0;
 }
 
-/* Also undoes a failed addition, whose entries have no offset yet and may have no group. */
+/* Also undoes a failed addition, whose entries have no offset yet and may have no bucket. */
 static int unlink_entry(const struct ibcm_pattern *pattern, void *context)
 {
 	struct walk *walk = context;
 	struct ibcm_entry *entry = walk_entry(walk, pattern);
-	struct ibcm_group *group = group_find(walk, pattern);
+	struct ibcm_bucket *bucket = bucket_find(walk, pattern);
 
 	if (entry->offset) {
-		ibcm_shortcut_leaving(group, entry);
+		ibcm_shortcut_leaving(bucket, entry);
 		write_seqlock_irq(&walk->table->lock);
-		rb_erase(&entry->node, &group->entries);
+		rb_erase(&entry->node, &bucket->entries);
 		write_sequnlock_irq(&walk->table->lock);
 	}
-	if (group && RB_EMPTY_ROOT(&group->entries))
-		group_unlink(walk, pattern, group);
+	if (bucket && RB_EMPTY_ROOT(&bucket->entries))
+		bucket_unlink(walk, pattern, bucket);
 	return 0;
 }
 
@@ -390,7 +390,7 @@ static void discard(struct walk *walk)
 	entry = match_entry(walk);
 	if (entry && entry->offset)
 		rb_erase(&entry->node, &walk->table->matches);
-	ibcm_free_later(walk->listen);
+	ibcm_free_deferred(walk->listen);
 }
 
 static int listen_alloc(struct walk *walk, struct ibcm_draft *draft)
@@ -418,7 +418,7 @@ static int listen_alloc(struct walk *walk, struct ibcm_draft *draft)
 		return -ENOMEM;
 	walk->listen->entry_count = walk->count;
 	walk->listen->roles = walk->roles;
-	walk->listen->has_via = walk->has_via;
+	walk->listen->has_vlan_pkey = walk->has_vlan_pkey;
 	ibcm_draft_pack(draft, &walk->listen->spec);
 	return 0;
 }
@@ -432,12 +432,12 @@ static void count_listen(struct ibcm_table *table, const struct ibcm_listen *lis
 	WRITE_ONCE(counts->all, counts->all + step);
 	WRITE_ONCE(counts->enforced, counts->enforced + enforced);
 	WRITE_ONCE(counts->refusing, counts->refusing + enforced * ibcm_spec_refuses(&listen->spec));
-	WRITE_ONCE(counts->with_via, counts->with_via + enforced * listen->has_via);
+	WRITE_ONCE(counts->with_vlan_pkey, counts->with_vlan_pkey + enforced * listen->has_vlan_pkey);
 	if (listen->spec.audit)
 		WRITE_ONCE(table->audit_count, table->audit_count + step);
 	if (listen->roles & IBCM_ROLE_GROUP)
 		WRITE_ONCE(table->group_count, table->group_count + step);
-	if (listen->roles & IBCM_ROLE_HINT)
+	if (listen->roles & IBCM_ROLE_PLACEHOLDER)
 		WRITE_ONCE(table->port_count, table->port_count + step);
 	if (listen->spec.action == IBCM_ACTION_STEER && !listen->spec.audit) {
 		u64 first = listen->spec.steer_first;
@@ -538,16 +538,16 @@ static void free_now(void *memory)
 void ibcm_table_destroy(struct ibcm_table *table)
 {
 	struct ibcm_listen *listen, *listen_after;
-	struct ibcm_group *group, *next;
+	struct ibcm_bucket *bucket, *next;
 	struct ibcm_slots *slots;
 	unsigned int free_bits, i;
 
 	for (free_bits = 0; free_bits < ARRAY_SIZE(table->services); free_bits++) {
 		slots = ibcm_slots_at(&table->services[free_bits]);
 		for (i = 0; slots && i < slots->size; i++) {
-			for (group = slots->at[i]; group; group = next) {
-				next = rcu_dereference_raw(group->next);
-				group_free(table, group, free_now);
+			for (bucket = slots->at[i]; bucket; bucket = next) {
+				next = rcu_dereference_raw(bucket->next);
+				bucket_free(table, bucket, free_now);
 			}
 		}
 		kvfree(slots);

@@ -61,9 +61,9 @@ void ibcm_match_merge(struct ibcm_match *match, const struct ibcm_match *other, 
 /* Put the listens that match into @best, which starts zeroed and keeps the first @max, in order. */
 void ibcm_table_rank(struct ibcm_table *table, const struct ibcm_query *query,
 		     struct ibcm_candidate *best, unsigned int max);
-/* True if some listen for @service looks at the private data from byte @first on; and at the via. */
+/* True if some listen for @service looks at the private data from byte @first on; and at the VLAN or P_Key. */
 bool ibcm_table_reads_data(const struct ibcm_table *table, enum ibcm_scope scope, u64 service, unsigned int first);
-bool ibcm_table_reads_via(const struct ibcm_table *table, enum ibcm_scope scope, u64 service);
+bool ibcm_table_reads_vlan_pkey(const struct ibcm_table *table, enum ibcm_scope scope, u64 service);
 /* The rule by which @winner comes before @loser. Both match @service. */
 enum ibcm_precedence ibcm_wins_by(const struct ibcm_candidate *winner, const struct ibcm_candidate *loser,
 				  u64 service);

@@ -4,7 +4,7 @@
  *
  * An entry opens when a request arrives. It ends when a single-MAD response is
  * posted, when an RMPP response is finished, or when its time is up. Every entry
- * that waits for the tap also has a time, so without the tap it only ends later.
+ * that waits for the probe also has a time, so without the probe it only ends later.
  */
 #include <linux/hashtable.h>
 #include <linux/module.h>
@@ -14,8 +14,8 @@
 #include "mgmt/dedup.h"
 #include "mgmt/holds.h"
 #include "port/event.h"
-#include "port/via.h"
 #include "port/trace.h"
+#include "port/vlan_pkey.h"
 
 /* An RMPP sender waits two seconds at most for an ACK. Each segment or ACK adds this time. */
 #define RMPP_PATIENCE	(5 * HZ / 2)
@@ -333,7 +333,7 @@ int ibcm_dedup_pin(struct ibcm_port *port, const struct ib_mad_recv_wc *wc, cons
 	if (!ibcm_dedup_eligible(mad))
 		return -EINVAL;
 	ibcm_addresses_from_wc(&source, &to, port->device->ibdev, port->num, wc->wc, wc->recv_buf.grh);
-	source.via = ibcm_via_of_packet(port, wc->wc);
+	source.vlan_pkey = ibcm_vlan_pkey_of_packet(port, wc->wc);
 	hash = key_make(&key, port, &source, mad);
 
 	spin_lock_irqsave(&lock, flags);

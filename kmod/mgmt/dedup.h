@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Keeps the repeats of a management request from its server, while that works on the first. */
 #ifndef IBCM_MGMT_DEDUP_H
 #define IBCM_MGMT_DEDUP_H
 
@@ -17,7 +18,7 @@ bool ibcm_dedup_eligible(const struct ib_mad_hdr *mad);
 bool ibcm_dedup_receive(const struct ibcm_rx *rx);
 /* The first half of that: true if it is such a copy, which is then counted. No entry opens. */
 bool ibcm_dedup_suppress(const struct ibcm_rx *rx);
-/* From the tap, for a response. */
+/* From the probe, for a response. */
 void ibcm_dedup_posted(struct ibcm_port *port, const struct ibcm_peer *peer,
 		       const struct ib_mad_send_buf *buf);
 /* Keep a request's entry open until ibcm_dedup_finish(@owner), or until its response. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Registers the hold times of duplicate suppression as a section of the configuration. */
 #include "mgmt/holds.h"
 
 static bool holds_are_empty(const void *section)

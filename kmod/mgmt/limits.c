@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/later.h"
+/* Stores the limits on management requests in the configuration. */
+#include "base/deferred_free.h"
 #include "base/shared.h"
 #include "mgmt/limits.h"
 
@@ -77,7 +78,7 @@ void ibcm_mad_limit_set(struct ibcm_config *config, unsigned int slot, struct ib
 	if (limit)
 		limit->identity = siphash(limit, limit->for_hosts ? offsetof(struct ibcm_mad_limit, limited) :
 					  offsetof(struct ibcm_mad_limit, names_ports), &ibcm_secret);
-	ibcm_free_later(rcu_replace_pointer(limits->of[slot], limit, true));
+	ibcm_free_deferred(rcu_replace_pointer(limits->of[slot], limit, true));
 	if (slot >= ibcm_mad_limit_slots(config))
 		WRITE_ONCE(limits->host_slots, slot + 1 - IBCM_CLASSES);
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What each port knows of its SA's capabilities. */
 #ifndef IBCM_MGMT_SA_CACHE_H
 #define IBCM_MGMT_SA_CACHE_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Asks the SA for paths. */
 #ifndef IBCM_MGMT_SA_PATH_H
 #define IBCM_MGMT_SA_PATH_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The policy that hides or claims features of the SA. */
 #ifndef IBCM_MGMT_SA_POLICY_H
 #define IBCM_MGMT_SA_POLICY_H
 

@@ -25,8 +25,8 @@
 #define PATIENCE	(1ULL * NSEC_PER_SEC)
 #define LIGHT_ALLOWANCE	(PATIENCE / 10)
 /* Single queries seem dearer than they are in a burst. So one has this long to show its cost, up to this much work. */
-#define TRIAL_TIME	(PATIENCE / 10)
-#define TRIAL_WORK	(4 * PATIENCE)
+#define SELFTEST_TIME	(PATIENCE / 10)
+#define SELFTEST_WORK	(4 * PATIENCE)
 #define SLACK_PER_IDLE	8
 /* A server that is silent for so long may have lost a request, so a copy counts as a new one. */
 #define STALL_TIME	(PATIENCE / 4)
@@ -121,7 +121,7 @@ static u64 query_key(const struct ibcm_peer *peer, const struct ib_mad_hdr *mad)
 {
 	if (peer->lid)
 		return siphash_2u64(peer->lid, be64_to_cpu(mad->tid), &ibcm_secret);
-	return siphash_4u64(get_unaligned_be64(peer->gid), get_unaligned_be64(peer->gid + 8), peer->via,
+	return siphash_4u64(get_unaligned_be64(peer->gid), get_unaligned_be64(peer->gid + 8), peer->vlan_pkey,
 			    be64_to_cpu(mad->tid), &ibcm_secret);
 }
 
@@ -243,11 +243,11 @@ static u64 share_now(struct ibcm_share *share, u64 now)
 	return share->ns;
 }
 
-static bool is_on_trial(struct server *server, u64 now)
+static bool is_on_selftest(struct server *server, u64 now)
 {
 	const struct awaited *head = oldest_in(&server->queue);
 
-	return head && server->slack == PATIENCE && now - head->arrived < TRIAL_TIME;
+	return head && server->slack == PATIENCE && now - head->arrived < SELFTEST_TIME;
 }
 
 static bool has_time_for_anyone(struct server *server, u64 now)
@@ -256,7 +256,7 @@ static bool has_time_for_anyone(struct server *server, u64 now)
 
 	if (server->count == AWAITED_MAX)
 		return false;
-	if (!server->queued || (is_on_trial(server, now) && work <= TRIAL_WORK))
+	if (!server->queued || (is_on_selftest(server, now) && work <= SELFTEST_WORK))
 		return true;
 	/* A server that has restarted knows nothing of the queue, and only a new query can show that. */
 	if (silence_of(server, now) > STALL_TIME &&
@@ -338,7 +338,7 @@ static enum ibcm_turn offer_query(struct server *server, struct awaited *model, 
 		} else {
 			turn = IBCM_TURN_DENIED;
 			share->denied_ns += (u64)cost_us * NSEC_PER_USEC;
-			if (!is_on_trial(server, now))
+			if (!is_on_selftest(server, now))
 				server->slack = 0;
 		}
 	}

@@ -2,8 +2,8 @@
 /* Commands on bans. */
 #include <linux/audit.h>
 
-#include "conn/select.h"
 #include "attach/scan.h"
+#include "conn/select.h"
 #include "host/bans.h"
 #include "netlink/ban.h"
 #include "netlink/family.h"
@@ -35,7 +35,7 @@ static int get_ban(const struct nlattr *nest, struct ibcm_member *ban, struct ib
 	if (note && strlen(nla_data(note)) > IBCM_NOTE_MAX)
 		return ibcm_nl_invalid(extack, note, "a reason has at most " __stringify(IBCM_NOTE_MAX) " bytes");
 	if (ibcm_nl_get_member(member, ban, extack) ||
-	    ibcm_nl_get_via(nla_find_nested(nest, IBCM_A_BAN_VIA), &ban->via, extack))
+	    ibcm_nl_get_vlan_pkey(nla_find_nested(nest, IBCM_A_BAN_VIA), &ban->vlan_pkey, extack))
 		return -EINVAL;
 	ibcm_ban_set_left(ban, left ? nla_get_u64(left) : 0);
 	*terms = (struct ibcm_ban_terms){
@@ -118,7 +118,7 @@ int ibcm_nl_fill_ban(struct sk_buff *skb, const void *ban)
 	u64 left = ibcm_ban_left(ban);
 
 	return ibcm_nl_put_member(skb, IBCM_A_BAN_MEMBER, ban) ||
-	       ibcm_nl_put_via(skb, IBCM_A_BAN_VIA, ((const struct ibcm_member *)ban)->via) ||
+	       ibcm_nl_put_vlan_pkey(skb, IBCM_A_BAN_VIA, ((const struct ibcm_member *)ban)->vlan_pkey) ||
 	       (left && ibcm_nl_put_u64(skb, IBCM_A_BAN_LEFT_MS, left));
 }
 

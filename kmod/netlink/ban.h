@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Bans in netlink messages. */
 #ifndef IBCM_NETLINK_BAN_H
 #define IBCM_NETLINK_BAN_H
 

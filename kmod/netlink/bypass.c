@@ -31,7 +31,7 @@ static int dump_bypasses(struct sk_buff *skb, struct netlink_callback *cb, struc
 	if (port != ibcm_device_first_port(port->device))
 		return 0;
 	if (!cursor)
-		ibcm_bypass_find_older(port->device);
+		ibcm_bypass_scan(port->device);
 	while (ibcm_bypass_next(port->device, &cursor, &listed.bypass)) {
 		if (ibcm_nl_dump_one(skb, cb, fill_bypass, &listed))
 			return -EMSGSIZE;

@@ -32,7 +32,7 @@ static int get_selection(struct nlattr **tb, struct ibcm_selection *selection,
 	}
 	return (from ? ibcm_nl_get_member(from, &selection->from, extack) : 0) ?:
 	       (to ? ibcm_nl_get_member(to, &selection->to, extack) : 0) ?:
-	       ibcm_nl_get_via(tb[IBCM_A_SELECTION_VIA], &selection->via, extack) ?:
+	       ibcm_nl_get_vlan_pkey(tb[IBCM_A_SELECTION_VIA], &selection->vlan_pkey, extack) ?:
 	       ibcm_nl_get_scope(tb[IBCM_A_SELECTION_DEVICE], tb[IBCM_A_SELECTION_PORT],
 				 &selection->device_id, &selection->port_num, extack);
 }
@@ -58,13 +58,13 @@ static enum ibcm_conn_state state_shown(const struct ibcm_view *view)
 	return conn->state == IBCM_STATE_ESTABLISHED ? IBCM_CONN_STATE_ESTABLISHED : IBCM_CONN_STATE_CLOSING;
 }
 
-static int put_our_end(struct sk_buff *skb, const struct ibcm_view *view)
+static int put_local_address(struct sk_buff *skb, const struct ibcm_view *view)
 {
 	const struct ibcm_owner *owner = &view->conn.owner;
-	struct ibcm_peer local = { .lid = view->conn.route.local.lid };
+	struct ibcm_peer local = { .lid = view->conn.tuple.local.lid };
 	bool has_qp = view->qp_state != IBCM_QP_IDLE;
 
-	memcpy(local.gid, view->conn.route.local.gid, sizeof(local.gid));
+	memcpy(local.gid, view->conn.tuple.local.gid, sizeof(local.gid));
 	local.has_gid = !!memchr_inv(local.gid, 0, sizeof(local.gid));
 	return ibcm_nl_put_peer_as(skb, IBCM_A_CONN_LOCAL_ADDRESS, IBCM_A_CONN_LOCAL_LID, &local) ||
 	       (has_qp && nla_put_string(skb, IBCM_A_CONN_OWNER, *owner->name ? owner->name : "?")) ||
@@ -72,23 +72,24 @@ static int put_our_end(struct sk_buff *skb, const struct ibcm_view *view)
 	       (owner->pid && has_qp && nla_put_u32(skb, IBCM_A_CONN_UID, owner->uid));
 }
 
-static int fill_far_end(struct sk_buff *skb, const void *object)
+static int fill_endpoint(struct sk_buff *skb, const void *object)
 {
-	const struct ibcm_far_end *end = object;
+	const struct ibcm_endpoint *ep = object;
 
-	return ibcm_nl_put_peer_as(skb, IBCM_A_END_ADDRESS, IBCM_A_END_LID, &end->peer) ||
-	       nla_put_u8(skb, IBCM_A_END_PORT, end->port) || ibcm_nl_put_via(skb, IBCM_A_END_VIA, end->peer.via);
+	return ibcm_nl_put_peer_as(skb, IBCM_A_END_ADDRESS, IBCM_A_END_LID, &ep->peer) ||
+	       nla_put_u8(skb, IBCM_A_END_PORT, ep->port) ||
+	       ibcm_nl_put_vlan_pkey(skb, IBCM_A_END_VIA, ep->peer.vlan_pkey);
 }
 
 /* What only the next module has a use for. inherit.c reads it. */
 static int put_swap_state(struct sk_buff *skb, const struct ibcm_view *view)
 {
-	const struct ibcm_route *route = &view->conn.route;
+	const struct ibcm_tuple *tuple = &view->conn.tuple;
 	const struct ibcm_conn *conn = &view->conn;
 	unsigned int i;
 
-	for (i = 1; i < route->end_count; i++)
-		if (ibcm_nl_put_nest(skb, IBCM_A_CONN_END, fill_far_end, &route->ends[i]))
+	for (i = 1; i < tuple->endpoint_count; i++)
+		if (ibcm_nl_put_nest(skb, IBCM_A_CONN_END, fill_endpoint, &tuple->endpoints[i]))
 			return -EMSGSIZE;
 	if (ibcm_alias_key.used && nla_put(skb, IBCM_A_CONN_ALIAS_KEY, sizeof(ibcm_alias_key.key), &ibcm_alias_key.key))
 		return -EMSGSIZE;
@@ -96,21 +97,21 @@ static int put_swap_state(struct sk_buff *skb, const struct ibcm_view *view)
 	    (ibcm_nl_put_u64(skb, IBCM_A_CONN_PEER_GUID, conn->peer_guid) ||
 	     nla_put(skb, IBCM_A_CONN_DATA, sizeof(conn->data), conn->data)))
 		return -EMSGSIZE;
-	return nla_put_u8(skb, IBCM_A_CONN_SL, route->sl) || nla_put_u8(skb, IBCM_A_CONN_GID_TYPE, route->gid_type);
+	return nla_put_u8(skb, IBCM_A_CONN_SL, tuple->sl) || nla_put_u8(skb, IBCM_A_CONN_GID_TYPE, tuple->gid_type);
 }
 
 static int fill_conn(struct sk_buff *skb, const void *object)
 {
 	const struct ibcm_view *view = object;
-	const struct ibcm_route *route = &view->conn.route;
+	const struct ibcm_tuple *tuple = &view->conn.tuple;
 	const struct ibcm_conn *conn = &view->conn;
 
-	return ibcm_nl_put_port(skb, route->port) || ibcm_nl_put_peer(skb, &route->ends[0].peer) ||
-	       ibcm_nl_put_via(skb, IBCM_A_CONN_VIA, route->ends[0].peer.via) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, route->service) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, route->target) ||
+	return ibcm_nl_put_port(skb, tuple->port) || ibcm_nl_put_peer(skb, &tuple->endpoints[0].peer) ||
+	       ibcm_nl_put_vlan_pkey(skb, IBCM_A_CONN_VIA, tuple->endpoints[0].peer.vlan_pkey) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, tuple->service) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, tuple->target) ||
 	       (*conn->listen && nla_put_string(skb, IBCM_A_CONN_LISTEN, conn->listen)) ||
-	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, route->initiated) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, tuple->initiated) ||
 	       nla_put_u8(skb, IBCM_A_CONN_STATE, state_shown(view)) ||
 	       ibcm_nl_put_since(skb, IBCM_A_CONN_SINCE_NS, conn->since) ||
 	       nla_put_u32(skb, IBCM_A_CONN_ID, conn->own.id) ||
@@ -118,7 +119,7 @@ static int fill_conn(struct sk_buff *skb, const void *object)
 	       nla_put_u32(skb, IBCM_A_CONN_PEER_ID, conn->peer.id) ||
 	       nla_put_u32(skb, IBCM_A_CONN_PEER_QPN, conn->peer.qpn) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_CONN_HANDLE, view->handle) ||
-	       nla_put_u8(skb, IBCM_A_CONN_KIND, view->kind) || put_our_end(skb, view) ||
+	       nla_put_u8(skb, IBCM_A_CONN_KIND, view->kind) || put_local_address(skb, view) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_OLDER, conn->preexisting) ||
 	       (READ_ONCE(ibcm_paused) && put_swap_state(skb, view)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_CONN_PEER_SILENT,
@@ -184,44 +185,45 @@ int ibcm_nl_conn_end_doit(struct sk_buff *skb, struct genl_info *info)
 	if (err)
 		return err;
 	if (!selection.by_source && !selection.by_local && !selection.by_service && !selection.by_handle &&
-	    !selection.device_id && !selection.via && !selection.verbs && !selection.refused && !selection.banned)
+	    !selection.device_id && !selection.vlan_pkey && !selection.verbs && !selection.refused && !selection.banned)
 		return ibcm_nl_invalid(info->extack, NULL, "say which connections are to end");
 	ibcm_scan_await();
 	return ibcm_nl_reply(info, nla_total_size(sizeof(u32)), fill_ending, &selection);
 }
 
-static int fill_visit(struct sk_buff *skb, const void *object)
+static int fill_history_row(struct sk_buff *skb, const void *object)
 {
-	const struct ibcm_visit *visit = object;
-	u64 cursor = visit->cursor;
+	const struct ibcm_history_row *row = object;
+	u64 cursor = row->cursor;
 	struct ibcm_port *port = cursor ? ibcm_port_next(&cursor) : NULL;
-	int err = port && cursor == visit->cursor && ibcm_nl_put_port(skb, port);
+	int err = port && cursor == row->cursor && ibcm_nl_put_port(skb, port);
 
 	if (port)
 		ibcm_port_put(port);
-	return err || ibcm_nl_put_peer(skb, &visit->peer) || ibcm_nl_put_via(skb, IBCM_A_CONN_VIA, visit->peer.via) ||
-	       (memchr_inv(visit->local, 0, sizeof(visit->local)) &&
-		nla_put(skb, IBCM_A_CONN_LOCAL_ADDRESS, sizeof(visit->local), visit->local)) ||
-	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, visit->scope == IBCM_SCOPE_OUT) ||
-	       (visit->scope == IBCM_SCOPE_VERBS && nla_put_u8(skb, IBCM_A_CONN_KIND, IBCM_CONN_KIND_VERBS)) ||
-	       (visit->scope != IBCM_SCOPE_IN && nla_put_u32(skb, IBCM_A_CONN_UID, visit->uid)) ||
-	       (visit->guid && ibcm_nl_put_u64(skb, IBCM_A_CONN_GUID, visit->guid)) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, visit->service) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, visit->target);
+	return err || ibcm_nl_put_peer(skb, &row->peer) ||
+	       ibcm_nl_put_vlan_pkey(skb, IBCM_A_CONN_VIA, row->peer.vlan_pkey) ||
+	       (memchr_inv(row->local, 0, sizeof(row->local)) &&
+		nla_put(skb, IBCM_A_CONN_LOCAL_ADDRESS, sizeof(row->local), row->local)) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, row->scope == IBCM_SCOPE_OUT) ||
+	       (row->scope == IBCM_SCOPE_VERBS && nla_put_u8(skb, IBCM_A_CONN_KIND, IBCM_CONN_KIND_VERBS)) ||
+	       (row->scope != IBCM_SCOPE_IN && nla_put_u32(skb, IBCM_A_CONN_UID, row->uid)) ||
+	       (row->guid && ibcm_nl_put_u64(skb, IBCM_A_CONN_GUID, row->guid)) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, row->service) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, row->target);
 }
 
 int ibcm_nl_history_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	bool own = READ_ONCE(ibcm_paused) || nlmsg_find_attr(cb->nlh, GENL_HDRLEN, IBCM_A_SELECTION_OWN);
-	struct ibcm_visit visit;
+	struct ibcm_history_row row;
 	int err = 0;
 	u64 cursor;
 
 	ibcm_scan_await();
 	memcpy(&cursor, cb->ctx, sizeof(cursor));
-	while (!err && ibcm_history_next(&cursor, &visit)) {
-		if (own || visit.scope == IBCM_SCOPE_IN)
-			err = ibcm_nl_dump_one(skb, cb, fill_visit, &visit);
+	while (!err && ibcm_history_next(&cursor, &row)) {
+		if (own || row.scope == IBCM_SCOPE_IN)
+			err = ibcm_nl_dump_one(skb, cb, fill_history_row, &row);
 		cond_resched();
 		if (!err)
 			memcpy(cb->ctx, &cursor, sizeof(cursor));

@@ -15,7 +15,7 @@ struct question {
 	struct ibcm_device *device;	/* with a reference, if that one is present */
 	struct ibcm_case c;		/* points at the next two */
 	struct ibcm_source source;
-	struct ibcm_route route;	/* with one end and no port: the device need not be present */
+	struct ibcm_tuple tuple;	/* with one endpoint and no port: the device need not be present */
 	u8 data[IBCM_DATA_LEN];
 };
 
@@ -28,9 +28,9 @@ static int fill_candidate(struct sk_buff *skb, const void *object)
 {
 	const struct answer *answer = object;
 	const struct ibcm_spec *spec = &answer->candidate.listen->spec;
-	struct ibcm_range range = ibcm_spec_range(spec, answer->question->route.service);
+	struct ibcm_range range = ibcm_spec_range(spec, answer->question->tuple.service);
 	const struct ibcm_member *member = answer->candidate.member;
-	const struct ibcm_host_group *group;
+	const struct ibcm_group *group;
 
 	if (member) {
 		group = ibcm_groups_by_id(ibcm_groups(ibcm_config()), ibcm_member_group(member));
@@ -64,21 +64,22 @@ static noinline int put_ranking(struct sk_buff *skb, const struct question *ques
 {
 	const struct ibcm_config *config = question->c.config;
 	union ibcm_key key = verdict->key;
-	struct ibcm_query query = { question->route.service, &key, &question->source, &ibcm_groups(config)->set, true };
+	struct ibcm_query query = { question->tuple.service, &key, &question->source, &ibcm_groups(config)->set, true };
 	struct ibcm_candidate best[CANDIDATES] = {}, *next, *rival = NULL;
 	const struct ibcm_former_name *former;
 
 	ibcm_table_rank(ibcm_listens(config), &query, best, CANDIDATES);
 	if (question->device) {
 		ibcm_for_each_former_name(question->device, former) {
-			ibcm_key_set_device(&key, former->id, question->c.guid_id, question->route.ends[0].port);
+			ibcm_key_set_device(&key, former->id, question->c.guid_id, question->tuple.endpoints[0].port);
 			ibcm_table_rank(ibcm_listens(config), &query, best, CANDIDATES);
 		}
 	}
 	for (next = best; next < best + CANDIDATES && next->listen; next++) {
 		if (put_candidate(skb, IBCM_A_EXPLAIN_CANDIDATE, question, *next))
 			return -EMSGSIZE;
-		if (!rival && verdict->winner.listen && !next->listen->spec.audit && next->listen != verdict->winner.listen)
+		if (!rival && verdict->winner.listen && !next->listen->spec.audit &&
+		    next->listen != verdict->winner.listen)
 			rival = next;
 	}
 	return rival && (nla_put_string(skb, IBCM_A_EXPLAIN_RIVAL, ibcm_spec_name(&rival->listen->spec)) ||
@@ -90,7 +91,7 @@ static noinline int put_ranking(struct sk_buff *skb, const struct question *ques
 static int put_consumer(struct sk_buff *skb, const struct question *question, struct ibcm_verdict *verdict)
 {
 	const struct ibcm_listen *listen = NULL;
-	u8 num = question->route.ends[0].port;
+	u8 num = question->tuple.endpoints[0].port;
 	struct ibcm_port *port;
 	u64 cursor;
 
@@ -137,7 +138,7 @@ static int fill_answer(struct sk_buff *skb, const void *object)
  */
 static void set_device(struct question *question)
 {
-	const struct ibcm_far_end *end = question->route.ends;
+	const struct ibcm_endpoint *ep = question->tuple.endpoints;
 	struct ibcm_port *port;
 	u64 cursor;
 
@@ -145,9 +146,9 @@ static void set_device(struct question *question)
 		question->c.guid_id = question->device_id;
 	else
 		question->c.name_id = question->device_id;
-	for (cursor = 0; (port = ibcm_port_next_in(&cursor, question->device_id, end->port)); cursor++) {
-		if (end->peer.lid && !question->source.guid && ibcm_port_subnet_id(port))
-			ibcm_source_init(&question->source, port, &end->peer, NULL);
+	for (cursor = 0; (port = ibcm_port_next_in(&cursor, question->device_id, ep->port)); cursor++) {
+		if (ep->peer.lid && !question->source.guid && ibcm_port_subnet_id(port))
+			ibcm_source_init(&question->source, port, &ep->peer, NULL);
 		/* A device's present name counts for more than another's former one. */
 		if (question->device_id &&
 		    (!question->device || question->device_id == READ_ONCE(port->device->name_id))) {
@@ -168,10 +169,10 @@ static void set_device(struct question *question)
 /* Otherwise any user could find a listen's data by trying. The IP CM header is no secret. */
 static bool guesses_data(const struct question *question)
 {
-	unsigned int first = ibcm_service_is_ip(question->route.service) ? IBCM_CMA_LEN : 0;
+	unsigned int first = ibcm_service_is_ip(question->tuple.service) ? IBCM_CMA_LEN : 0;
 
 	return question->c.scope == IBCM_SCOPE_IN && memchr_inv(question->c.data + first, 0, IBCM_DATA_LEN - first) &&
-	       ibcm_table_reads_data(ibcm_listens(question->c.config), IBCM_SCOPE_IN, question->route.service, first);
+	       ibcm_table_reads_data(ibcm_listens(question->c.config), IBCM_SCOPE_IN, question->tuple.service, first);
 }
 
 /* A module that has gone blind under such listens fails closed, so the judge's answer would not be true. */
@@ -184,7 +185,8 @@ static bool blindness_decides(const struct question *question, struct netlink_ex
 	if (ibcm_listens_in(config, IBCM_SCOPE_VERBS, refusing))
 		NL_SET_ERR_MSG(extack, "the module is blind, so the verbs listens also judge programs that use the CM");
 	else if (question->c.scope == IBCM_SCOPE_OUT && ibcm_listens_in(config, IBCM_SCOPE_OUT, refusing))
-		NL_SET_ERR_MSG(extack, "the module is blind, so it refuses every outgoing connection under these listens");
+		NL_SET_ERR_MSG(extack,
+			       "the module is blind, so it refuses every outgoing connection under these listens");
 	else
 		return false;
 	return true;
@@ -192,7 +194,7 @@ static bool blindness_decides(const struct question *question, struct netlink_ex
 
 static void get_source(struct nlattr **tb, struct question *question)
 {
-	struct ibcm_peer *peer = &question->route.ends[0].peer;
+	struct ibcm_peer *peer = &question->tuple.endpoints[0].peer;
 
 	if (tb[IBCM_A_EXPLAIN_LID])
 		peer->lid = nla_get_u32(tb[IBCM_A_EXPLAIN_LID]);
@@ -214,14 +216,14 @@ int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 	struct nlattr **tb = info->attrs;
 	struct question question = {
 		.c = {
-			.route = &question.route,
+			.tuple = &question.tuple,
 			.peer = &question.source,
 			.data = question.data,
 			.scope = ibcm_scope_of(tb[IBCM_A_EXPLAIN_OUTGOING], tb[IBCM_A_EXPLAIN_VERBS]),
 			.is_new = true,
 			.may_sleep = true,
 		},
-		.route.end_count = 1,
+		.tuple.endpoint_count = 1,
 	};
 	u8 port;
 	int err;
@@ -230,17 +232,17 @@ int ibcm_nl_explain_doit(struct sk_buff *skb, struct genl_info *info)
 		return ibcm_nl_invalid(info->extack, NULL, "the service is missing");
 	err = ibcm_nl_get_scope(tb[IBCM_A_EXPLAIN_DEVICE], tb[IBCM_A_EXPLAIN_PORT],
 				&question.device_id, &port, info->extack) ?:
-	      ibcm_nl_get_via(tb[IBCM_A_EXPLAIN_VIA], &question.route.ends[0].peer.via, info->extack);
+	      ibcm_nl_get_vlan_pkey(tb[IBCM_A_EXPLAIN_VIA], &question.tuple.endpoints[0].peer.vlan_pkey, info->extack);
 	if (err)
 		return err;
 	if (question.c.scope != IBCM_SCOPE_VERBS)
-		question.route.service = nla_get_u64(tb[IBCM_A_EXPLAIN_SERVICE]);
+		question.tuple.service = nla_get_u64(tb[IBCM_A_EXPLAIN_SERVICE]);
 	if (tb[IBCM_A_EXPLAIN_DATA])
 		nla_memcpy(question.data, tb[IBCM_A_EXPLAIN_DATA], sizeof(question.data));
 	if (question.c.scope != IBCM_SCOPE_IN)
 		put_unaligned_be32(tb[IBCM_A_EXPLAIN_UID] ? nla_get_u32(tb[IBCM_A_EXPLAIN_UID]) : 0,
 				   question.data + IBCM_DATA_USER);
-	question.route.ends[0].port = port;
+	question.tuple.endpoints[0].port = port;
 	get_source(tb, &question);
 
 	mutex_lock(&ibcm_config_lock);

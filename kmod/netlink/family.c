@@ -53,12 +53,12 @@ int ibcm_nl_get_scope(const struct nlattr *device, const struct nlattr *port, u6
 	return 0;
 }
 
-int ibcm_nl_get_via(const struct nlattr *attr, u16 *via, struct netlink_ext_ack *extack)
+int ibcm_nl_get_vlan_pkey(const struct nlattr *attr, u16 *vlan_pkey, struct netlink_ext_ack *extack)
 {
 	struct ibcm_error error;
 
-	*via = attr ? nla_get_u16(attr) : 0;
-	return attr && ibcm_via_check(*via, &error) ? ibcm_nl_invalid(extack, attr, error.text) : 0;
+	*vlan_pkey = attr ? nla_get_u16(attr) : 0;
+	return attr && ibcm_vlan_pkey_check(*vlan_pkey, &error) ? ibcm_nl_invalid(extack, attr, error.text) : 0;
 }
 
 int ibcm_nl_get_member(const struct nlattr *attr, struct ibcm_member *member,

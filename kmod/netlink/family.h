@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The helpers that the netlink commands share. */
 #ifndef IBCM_NETLINK_FAMILY_H
 #define IBCM_NETLINK_FAMILY_H
 
@@ -49,8 +50,8 @@ static inline int ibcm_nl_no_memory(struct netlink_ext_ack *extack)
 /* An optional device name and port, as ibcm_port_in_scope() takes them. */
 int ibcm_nl_get_scope(const struct nlattr *device, const struct nlattr *port, u64 *device_id,
 		      u8 *num, struct netlink_ext_ack *extack);
-/* An optional via. It is 0 if @attr is NULL. */
-int ibcm_nl_get_via(const struct nlattr *attr, u16 *via, struct netlink_ext_ack *extack);
+/* An optional VLAN or P_Key. It is 0 if @attr is NULL. */
+int ibcm_nl_get_vlan_pkey(const struct nlattr *attr, u16 *vlan_pkey, struct netlink_ext_ack *extack);
 int ibcm_nl_get_member(const struct nlattr *attr, struct ibcm_member *member,
 		       struct netlink_ext_ack *extack);
 
@@ -98,9 +99,9 @@ static inline int ibcm_nl_put_flag(struct sk_buff *skb, int type, bool set)
 	return set ? nla_put_flag(skb, type) : 0;
 }
 
-static inline int ibcm_nl_put_via(struct sk_buff *skb, int type, u16 via)
+static inline int ibcm_nl_put_vlan_pkey(struct sk_buff *skb, int type, u16 vlan_pkey)
 {
-	return via ? nla_put_u16(skb, type, via) : 0;
+	return vlan_pkey ? nla_put_u16(skb, type, vlan_pkey) : 0;
 }
 
 static inline int ibcm_nl_put_nest(struct sk_buff *skb, int type, ibcm_nl_fill_fn *fill,

@@ -111,7 +111,7 @@ static int delete_from_group(struct ibcm_config *config, const struct group_requ
 			     struct netlink_ext_ack *extack)
 {
 	struct ibcm_groups *groups = ibcm_groups(config);
-	struct ibcm_host_group *group;
+	struct ibcm_group *group;
 	struct ibcm_error error = {};
 	const char *user;
 
@@ -166,7 +166,7 @@ int ibcm_nl_group_del_doit(struct sk_buff *skb, struct genl_info *info)
 /* Leave in @request only the members that its group has. */
 static int keep_those_in_group(struct group_request *request, struct netlink_ext_ack *extack)
 {
-	const struct ibcm_host_group *group;
+	const struct ibcm_group *group;
 	const struct ibcm_groups *groups;
 	unsigned int i, kept = 0;
 
@@ -216,13 +216,13 @@ struct group_cursor {
 /* A run of one group's members. They lie in no order, so where groups mix, runs are short. */
 struct member_run {
 	const struct ibcm_groups *groups;
-	const struct ibcm_host_group *only;
+	const struct ibcm_group *only;
 	u64 *slot;
 };
 
 static int fill_group(struct sk_buff *skb, const void *object)
 {
-	const struct ibcm_host_group *group = object;
+	const struct ibcm_group *group = object;
 
 	return nla_put_string(skb, IBCM_A_GROUP_NAME, group->name) ||
 	       nla_put_u32(skb, IBCM_A_GROUP_COUNT, group->count);
@@ -234,7 +234,7 @@ static const struct ibcm_member *run_peek(const struct member_run *run)
 	const struct ibcm_member *member;
 
 	for (; (member = ibcm_set_next(&run->groups->set, run->slot)); ++*run->slot)
-		if (member->kind != IBCM_MEMBER_KIND_HINT &&
+		if (member->kind != IBCM_MEMBER_KIND_PLACEHOLDER &&
 		    (!run->only || ibcm_member_group(member) == run->only->id))
 			break;
 	return member;
@@ -267,7 +267,7 @@ static int dump_groups(struct sk_buff *skb, struct netlink_callback *cb, struct 
 		       struct group_cursor *cursor)
 {
 	struct member_run run = { ibcm_groups(ibcm_config()), NULL, &cursor->slot };
-	const struct ibcm_host_group *group;
+	const struct ibcm_group *group;
 
 	if (tb[IBCM_A_GROUP_NAME]) {
 		run.only = ibcm_groups_by_name(run.groups, nla_data(tb[IBCM_A_GROUP_NAME]));
@@ -305,7 +305,7 @@ int ibcm_nl_copy_groups(struct sk_buff_head *copy)
 {
 	u64 slot = 0;
 	struct member_run run = { ibcm_groups(ibcm_config()), NULL, &slot };
-	const struct ibcm_host_group *group;
+	const struct ibcm_group *group;
 	int err = 0;
 	u64 id;
 

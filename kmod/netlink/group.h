@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Groups in netlink messages. */
 #ifndef IBCM_NETLINK_GROUP_H
 #define IBCM_NETLINK_GROUP_H
 

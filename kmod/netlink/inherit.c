@@ -10,9 +10,10 @@
 /* An attribute that is absent counts as 0. */
 #define get_number(bits, attr) ((attr) ? nla_get_u##bits(attr) : 0)
 
-static struct ibcm_peer get_host(const struct nlattr *address, const struct nlattr *lid, const struct nlattr *via)
+static struct ibcm_peer get_host(const struct nlattr *address, const struct nlattr *lid, const struct nlattr *vlan_pkey)
 {
-	struct ibcm_peer peer = { .lid = get_number(32, lid), .has_gid = !!address, .via = get_number(16, via) };
+	struct ibcm_peer peer = { .lid = get_number(32, lid), .has_gid = !!address,
+				  .vlan_pkey = get_number(16, vlan_pkey) };
 
 	if (address)
 		nla_memcpy(peer.gid, address, sizeof(peer.gid));
@@ -34,30 +35,30 @@ static struct ibcm_port *get_named_port(const struct nlattr *device, const struc
 	return NULL;
 }
 
-static void get_old_route(struct nlattr **tb, const struct nlattr *nest, struct ibcm_route *route)
+static void get_old_tuple(struct nlattr **tb, const struct nlattr *nest, struct ibcm_tuple *tuple)
 {
-	struct ibcm_far_end end = {
-		get_host(tb[IBCM_A_CONN_ADDRESS], tb[IBCM_A_CONN_LID], tb[IBCM_A_CONN_VIA]), route->port->num
+	struct ibcm_endpoint ep = {
+		get_host(tb[IBCM_A_CONN_ADDRESS], tb[IBCM_A_CONN_LID], tb[IBCM_A_CONN_VIA]), tuple->port->num
 	};
 	struct ibcm_peer local = get_host(tb[IBCM_A_CONN_LOCAL_ADDRESS], tb[IBCM_A_CONN_LOCAL_LID], NULL);
 	const struct nlattr *attr;
 	int rem;
 
-	route->service = get_number(64, tb[IBCM_A_CONN_SERVICE]);
-	route->target = get_number(64, tb[IBCM_A_CONN_TARGET]);
-	route->initiated = nla_get_flag(tb[IBCM_A_CONN_INITIATED]);
-	memcpy(route->local.gid, local.gid, sizeof(local.gid));
-	route->local.lid = local.lid;
-	route->sl = get_number(8, tb[IBCM_A_CONN_SL]);
-	route->gid_type = get_number(8, tb[IBCM_A_CONN_GID_TYPE]);
-	ibcm_route_add_end(route, &end);
+	tuple->service = get_number(64, tb[IBCM_A_CONN_SERVICE]);
+	tuple->target = get_number(64, tb[IBCM_A_CONN_TARGET]);
+	tuple->initiated = nla_get_flag(tb[IBCM_A_CONN_INITIATED]);
+	memcpy(tuple->local.gid, local.gid, sizeof(local.gid));
+	tuple->local.lid = local.lid;
+	tuple->sl = get_number(8, tb[IBCM_A_CONN_SL]);
+	tuple->gid_type = get_number(8, tb[IBCM_A_CONN_GID_TYPE]);
+	ibcm_tuple_add_endpoint(tuple, &ep);
 	nla_for_each_nested(attr, nest, rem) {
 		if (nla_type(attr) != IBCM_A_CONN_END)
 			continue;
-		end.peer = get_host(nla_find_nested(attr, IBCM_A_END_ADDRESS), nla_find_nested(attr, IBCM_A_END_LID),
-				    nla_find_nested(attr, IBCM_A_END_VIA));
-		end.port = get_number(8, nla_find_nested(attr, IBCM_A_END_PORT));
-		ibcm_route_add_end(route, &end);
+		ep.peer = get_host(nla_find_nested(attr, IBCM_A_END_ADDRESS), nla_find_nested(attr, IBCM_A_END_LID),
+				   nla_find_nested(attr, IBCM_A_END_VIA));
+		ep.port = get_number(8, nla_find_nested(attr, IBCM_A_END_PORT));
+		ibcm_tuple_add_endpoint(tuple, &ep);
 	}
 }
 
@@ -71,7 +72,7 @@ static u64 get_since(const struct nlattr *attr)
 static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, struct ibcm_port *port)
 {
 	struct ibcm_swap_conn old = {
-		.route.port = port,
+		.tuple.port = port,
 		.own = { get_number(32, tb[IBCM_A_CONN_ID]), get_number(32, tb[IBCM_A_CONN_QPN]) },
 		.peer = { get_number(32, tb[IBCM_A_CONN_PEER_ID]), get_number(32, tb[IBCM_A_CONN_PEER_QPN]) },
 		.since = get_since(tb[IBCM_A_CONN_SINCE_NS]),
@@ -82,15 +83,15 @@ static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, str
 		.alias_key = tb[IBCM_A_CONN_ALIAS_KEY] ? nla_data(tb[IBCM_A_CONN_ALIAS_KEY]) : NULL,
 	};
 
-	get_old_route(tb, nest, &old.route);
+	get_old_tuple(tb, nest, &old.tuple);
 	if (tb[IBCM_A_CONN_LISTEN])
 		strscpy(old.listen, nla_data(tb[IBCM_A_CONN_LISTEN]), sizeof(old.listen));
 	return ibcm_inherit(&old);
 }
 
-static void take_visit(struct nlattr **tb, const struct ibcm_port *port)
+static void take_history_row(struct nlattr **tb, const struct ibcm_port *port)
 {
-	struct ibcm_visit visit = {
+	struct ibcm_history_row row = {
 		.service = get_number(64, tb[IBCM_A_CONN_SERVICE]),
 		.target = get_number(64, tb[IBCM_A_CONN_TARGET]),
 		.peer = get_host(tb[IBCM_A_CONN_ADDRESS], tb[IBCM_A_CONN_LID], tb[IBCM_A_CONN_VIA]),
@@ -102,8 +103,8 @@ static void take_visit(struct nlattr **tb, const struct ibcm_port *port)
 	};
 
 	if (tb[IBCM_A_CONN_LOCAL_ADDRESS])
-		nla_memcpy(visit.local, tb[IBCM_A_CONN_LOCAL_ADDRESS], sizeof(visit.local));
-	ibcm_history_inherit(&visit);
+		nla_memcpy(row.local, tb[IBCM_A_CONN_LOCAL_ADDRESS], sizeof(row.local));
+	ibcm_history_inherit(&row);
 }
 
 static void take_context(struct nlattr **tb, const struct ibcm_port *port)
@@ -124,7 +125,7 @@ static int take_record(const struct nlattr *nest, struct netlink_ext_ack *extack
 		return err;
 	port = get_named_port(tb[IBCM_A_CONN_DEVICE], tb[IBCM_A_CONN_PORT]);
 	if (nla_type(nest) == IBCM_A_SWAP_VISIT)
-		take_visit(tb, port);
+		take_history_row(tb, port);
 	else if (port && nla_type(nest) == IBCM_A_SWAP_CONTEXT)
 		take_context(tb, port);
 	else if (port && take_conn(tb, nest, port))

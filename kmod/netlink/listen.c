@@ -7,7 +7,7 @@
 #include "netlink/snapshot.h"
 #include "policy/listens.h"
 
-/* A further service, a via or a user takes no more room than an address. A device or a group takes more. */
+/* A further service, a VLAN or P_Key or a user takes no more room than an address. A device or a group takes more. */
 #define LISTEN_MESSAGE_SIZE(terms) \
 	(1024 + (terms) * nla_total_size(IBCM_PREFIX_LEN) + 2 * IBCM_LIST_MAX * 64)
 
@@ -19,7 +19,7 @@ static const int list_attrs[] = {
 	[IBCM_TERM_FROM_GROUP] = IBCM_A_LISTEN_FROM_GROUP,
 	[IBCM_TERM_TO] = IBCM_A_LISTEN_TO,
 	[IBCM_TERM_CLAIMED_FROM] = IBCM_A_LISTEN_CLAIMED_FROM,
-	[IBCM_TERM_VIA] = IBCM_A_LISTEN_VIA,
+	[IBCM_TERM_VLAN_PKEY] = IBCM_A_LISTEN_VIA,
 	[IBCM_TERM_USER] = IBCM_A_LISTEN_USER,
 };
 
@@ -151,7 +151,7 @@ static int get_term(const struct nlattr *attr, enum ibcm_term_kind kind, struct 
 	term->kind = kind;
 	if (kind == IBCM_TERM_FROM_LID || kind == IBCM_TERM_USER) {
 		memcpy(&term->lid, bytes, sizeof(term->lid));
-	} else if (kind == IBCM_TERM_VIA) {
+	} else if (kind == IBCM_TERM_VLAN_PKEY) {
 		put_unaligned_be64(nla_get_u16(attr), term->number);
 	} else {
 		memcpy(term->address, bytes, sizeof(term->address));
@@ -165,7 +165,7 @@ static int get_list_value(const struct nlattr *attr, const struct ibcm_config *c
 			  struct ibcm_draft *draft, const char **names,
 			  struct netlink_ext_ack *extack)
 {
-	const struct ibcm_host_group *group;
+	const struct ibcm_group *group;
 	struct ibcm_range range;
 	struct nlattr *device;
 
@@ -300,7 +300,7 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec, bool cen
 	u8 data[IBCM_DATA_LEN + IBCM_TERM_DATA_LEN] = {}, mask[sizeof(data)] = {};
 	const struct ibcm_term *term = spec->terms, *end = term + spec->term_count;
 	const char *device = ibcm_spec_devices(spec);
-	const struct ibcm_host_group *group;
+	const struct ibcm_group *group;
 	u8 prefix[IBCM_PREFIX_LEN];
 	struct ibcm_range range;
 	bool has_data;
@@ -333,7 +333,7 @@ static int put_terms(struct sk_buff *skb, const struct ibcm_spec *spec, bool cen
 		case IBCM_TERM_CLAIMED_SAME:
 			err = nla_put_flag(skb, IBCM_A_LISTEN_CLAIMED_SAME);
 			break;
-		case IBCM_TERM_VIA:
+		case IBCM_TERM_VLAN_PKEY:
 			err = nla_put_u16(skb, IBCM_A_LISTEN_VIA, get_unaligned_be64(term->number));
 			break;
 		case IBCM_TERM_FROM_LID:

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Listens in netlink messages. */
 #ifndef IBCM_NETLINK_LISTEN_H
 #define IBCM_NETLINK_LISTEN_H
 

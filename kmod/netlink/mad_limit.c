@@ -25,7 +25,7 @@ static int get_named(const struct ibcm_config *config, const struct nlattr *attr
 {
 	int type = nla_type(attr);
 	bool from = type == IBCM_A_MAD_LIMIT_FROM || type == IBCM_A_MAD_LIMIT_FROM_GROUP;
-	const struct ibcm_host_group *group;
+	const struct ibcm_group *group;
 	struct ibcm_member *host;
 
 	if (!from && type != IBCM_A_MAD_LIMIT_EXEMPT && type != IBCM_A_MAD_LIMIT_EXEMPT_GROUP)
@@ -62,7 +62,8 @@ static int get_numbers(struct nlattr **tb, struct ibcm_mad_limit *limit, struct 
 	if (!rate && !limit->automatic)
 		return ibcm_nl_invalid(extack, NULL, "a limit needs a class and a rate");
 	if (limit->automatic && (rate || burst || total || limit->for_hosts || limit->mgmt_class == IB_MGMT_CLASS_CM))
-		return ibcm_nl_invalid(extack, NULL, "an automatic limit has no number and no from, and is not for the CM");
+		return ibcm_nl_invalid(extack, NULL,
+				       "an automatic limit has no number and no from, and is not for the CM");
 	if (total && limit->for_hosts)
 		return ibcm_nl_invalid(extack, total, "a limit with from has no total");
 	limit->burst = rate ? nla_get_u32(burst ?: rate) : 0;
@@ -178,7 +179,8 @@ static int fill_mad_limit(struct sk_buff *skb, const void *object)
 		err = ibcm_nl_put_member(skb, limit->for_hosts ? IBCM_A_MAD_LIMIT_FROM : IBCM_A_MAD_LIMIT_EXEMPT,
 					 &limit->hosts[i]);
 	for (i = 0; !err && i < limit->group_count; i++)
-		err = nla_put_string(skb, limit->for_hosts ? IBCM_A_MAD_LIMIT_FROM_GROUP : IBCM_A_MAD_LIMIT_EXEMPT_GROUP,
+		err = nla_put_string(skb, limit->for_hosts ? IBCM_A_MAD_LIMIT_FROM_GROUP :
+				     IBCM_A_MAD_LIMIT_EXEMPT_GROUP,
 				     ibcm_groups_by_id(groups, limit->groups[i])->name);
 	return err || nla_put_u8(skb, IBCM_A_MAD_LIMIT_CLASS, limit->mgmt_class) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_MAD_LIMIT_AUTO, limit->automatic) ||

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Limits on management requests in netlink messages. */
 #ifndef IBCM_NETLINK_MAD_LIMIT_H
 #define IBCM_NETLINK_MAD_LIMIT_H
 

@@ -129,7 +129,7 @@ static int put_changer(struct sk_buff *skb)
 static int put_named(struct sk_buff *skb, const struct ibcm_peer *named)
 {
 	return ibcm_nl_put_peer_as(skb, IBCM_A_EVENT_NAMED_ADDRESS, IBCM_A_EVENT_NAMED_LID, named) ||
-	       ibcm_nl_put_via(skb, IBCM_A_EVENT_NAMED_VIA, named->via);
+	       ibcm_nl_put_vlan_pkey(skb, IBCM_A_EVENT_NAMED_VIA, named->vlan_pkey);
 }
 
 static int put_details(struct sk_buff *skb, const struct ibcm_detail *detail)
@@ -148,7 +148,7 @@ static int fill_event(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_u64(skb, IBCM_A_EVENT_TIME_NS, ktime_get_real_ns()) ||
 	       (report->port && ibcm_nl_put_port(skb, report->port)) ||
 	       (report->peer && (ibcm_nl_put_peer(skb, report->peer) || put_identity(skb, report))) ||
-	       (report->peer && ibcm_nl_put_via(skb, IBCM_A_EVENT_VIA, report->peer->via)) ||
+	       (report->peer && ibcm_nl_put_vlan_pkey(skb, IBCM_A_EVENT_VIA, report->peer->vlan_pkey)) ||
 	       (report->named && put_named(skb, report->named)) ||
 	       (report->mad && put_mad(skb, report)) ||
 	       (report->has_service &&

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Delivers events to the sockets that have subscribed. */
 #ifndef IBCM_NETLINK_MONITOR_H
 #define IBCM_NETLINK_MONITOR_H
 

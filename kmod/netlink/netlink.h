@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Starts and stops ibcm's generic netlink family. */
 #ifndef IBCM_NETLINK_NETLINK_H
 #define IBCM_NETLINK_NETLINK_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The netlink commands that concern the SA. */
 #ifndef IBCM_NETLINK_SA_H
 #define IBCM_NETLINK_SA_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The sections of the configuration, each with its netlink parser. */
 #ifndef IBCM_NETLINK_SECTIONS_H
 #define IBCM_NETLINK_SECTIONS_H
 

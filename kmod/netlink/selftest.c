@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands with which "ibcmctl selftest" has a port connect to itself. */
-#include "cm/trial.h"
+#include "cm/selftest.h"
 #include "netlink/family.h"
 #include "netlink/selftest.h"
 
@@ -39,15 +39,15 @@ int ibcm_nl_selftest_start_doit(struct sk_buff *skb, struct genl_info *info)
 	if (IS_ERR(port))
 		return PTR_ERR(port);
 	/* The work that does so may not have run yet. */
-	ibcm_trial_end_if(port, ibcm_nl_closed);
-	err = ibcm_trial_start(port, NETLINK_CB(skb).sk, nla_get_u8(action), &error);
+	ibcm_selftest_end_if(port, ibcm_nl_closed);
+	err = ibcm_selftest_start(port, NETLINK_CB(skb).sk, nla_get_u8(action), &error);
 	ibcm_port_put(port);
 	return ibcm_nl_result(info->extack, err, &error);
 }
 
 static int fill_selftest(struct sk_buff *skb, const void *object)
 {
-	const struct ibcm_trial_report *report = object;
+	const struct ibcm_selftest_report *report = object;
 
 	return ibcm_nl_put_u64(skb, IBCM_A_SELFTEST_SERVICE, report->service) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_SELFTEST_TARGET, report->target) ||
@@ -62,13 +62,13 @@ static int fill_selftest(struct sk_buff *skb, const void *object)
 int ibcm_nl_selftest_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct ibcm_port *port = selftest_port(info);
-	struct ibcm_trial_report report;
+	struct ibcm_selftest_report report;
 	struct ibcm_error error = {};
 	int err;
 
 	if (IS_ERR(port))
 		return PTR_ERR(port);
-	err = ibcm_trial_poll(port, NETLINK_CB(skb).sk, &report, &error);
+	err = ibcm_selftest_poll(port, NETLINK_CB(skb).sk, &report, &error);
 	ibcm_port_put(port);
 	return ibcm_nl_result(info->extack, err, &error) ?: ibcm_nl_reply(info, 128, fill_selftest, &report);
 }
@@ -79,7 +79,7 @@ void ibcm_nl_selftest_release(bool all)
 	u64 cursor;
 
 	for (cursor = 0; (port = ibcm_port_next(&cursor)); cursor++) {
-		ibcm_trial_end_if(port, all ? NULL : ibcm_nl_closed);
+		ibcm_selftest_end_if(port, all ? NULL : ibcm_nl_closed);
 		ibcm_port_put(port);
 	}
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The netlink commands of a selftest. */
 #ifndef IBCM_NETLINK_SELFTEST_H
 #define IBCM_NETLINK_SELFTEST_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Duplicate suppression, SA policy and DEVX in netlink messages. */
 #ifndef IBCM_NETLINK_SETTINGS_H
 #define IBCM_NETLINK_SETTINGS_H
 

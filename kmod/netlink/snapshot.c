@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Copies the configuration into netlink messages, so that a dump shows one moment. */
 #include "netlink/snapshot.h"
 
 #define COPY_BUFFER SKB_WITH_OVERHEAD(16384)

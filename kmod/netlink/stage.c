@@ -3,8 +3,8 @@
  * Replacing the whole configuration. Each socket builds its own aside, over as
  * many messages as it needs, and swaps it in with one more.
  */
-#include "conn/select.h"
 #include "attach/scan.h"
+#include "conn/select.h"
 #include "netlink/family.h"
 #include "netlink/sections.h"
 #include "netlink/stage.h"

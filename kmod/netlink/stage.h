@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Configurations that are built aside, and then put into force in one step. */
 #ifndef IBCM_NETLINK_STAGE_H
 #define IBCM_NETLINK_STAGE_H
 

@@ -17,7 +17,7 @@
 #include "policy/listens.h"
 #include "port/sender.h"
 #include "port/traffic.h"
-#include "port/via.h"
+#include "port/vlan_pkey.h"
 #include "qp/bypass.h"
 
 /* A peer can use every class, so a port's message must have room for them all. */
@@ -137,7 +137,7 @@ static int put_addresses(struct sk_buff *skb, struct ib_device *ibdev, u32 num,
 
 struct network {
 	u8 address[16];
-	u16 via;
+	u16 vlan_pkey;
 };
 
 static int put_networks(struct sk_buff *skb, const struct ibcm_port *port)
@@ -154,13 +154,13 @@ static int put_networks(struct sk_buff *skb, const struct ibcm_port *port)
 		own = roce ? rdma_get_gid_attr(ibdev, port->num, i) : NULL;
 		if (IS_ERR(own))
 			continue;
-		networks[count].via = ibcm_via_of_path(port, own, i);
+		networks[count].vlan_pkey = ibcm_vlan_pkey_of_path(port, own, i);
 		if (own) {
 			memcpy(networks[count].address, own->gid.raw, sizeof(own->gid.raw));
 			rdma_put_gid_attr(own);
 		}
 		/* An empty place in the table of P_Keys has the key 0. */
-		count += networks[count].via != IBCM_VIA_PKEY;
+		count += networks[count].vlan_pkey != IBCM_VIA_PKEY;
 	}
 	err = count && nla_put(skb, IBCM_A_PORT_NETWORKS, count * sizeof(*networks), networks);
 	kvfree(networks);
@@ -263,7 +263,7 @@ static int fill_talker(struct sk_buff *skb, const void *object)
 	const struct indexed *at = object;
 
 	return ibcm_nl_put_port(skb, at->port) || ibcm_nl_put_peer(skb, &at->talker.source) ||
-	       ibcm_nl_put_via(skb, IBCM_A_TALKER_VIA, at->talker.source.via) ||
+	       ibcm_nl_put_vlan_pkey(skb, IBCM_A_TALKER_VIA, at->talker.source.vlan_pkey) ||
 	       nla_put_u8(skb, IBCM_A_TALKER_CLASS, at->talker.mgmt_class) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_TALKER_SERVICE, at->talker.service) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_TALKER_REQUESTS, at->talker.slot.value) ||

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The pause of a swap, which keeps other processes from changing the module. */
 #ifndef IBCM_NETLINK_SWAP_H
 #define IBCM_NETLINK_SWAP_H
 

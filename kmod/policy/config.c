@@ -3,9 +3,9 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "base/later.h"
-#include "base/srcu.h"
+#include "base/deferred_free.h"
 #include "base/shared.h"
+#include "base/srcu.h"
 #include "policy/config.h"
 #include "port/names.h"
 
@@ -192,7 +192,7 @@ int ibcm_config_flush(enum ibcm_section id, struct ibcm_error *error)
 	swap(new->sections[id], spare->sections[id]);
 	old = replace(new);
 	ibcm_config_end(0, IBCM_CHANGE_FLUSHED, NULL);
-	ibcm_free_later(old);
+	ibcm_free_deferred(old);
 	ibcm_config_free(spare);
 	return 0;
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The running configuration, and the ways to change it. */
 #ifndef IBCM_POLICY_CONFIG_H
 #define IBCM_POLICY_CONFIG_H
 

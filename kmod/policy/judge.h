@@ -7,13 +7,13 @@
 #ifndef IBCM_POLICY_JUDGE_H
 #define IBCM_POLICY_JUDGE_H
 
-#include "host/route.h"
+#include "host/tuple.h"
 #include "policy/listens.h"
 
 struct ibcm_case {
-	const struct ibcm_route *route;
-	const struct ibcm_source *peer;		/* the route's first end */
-	const u8 *data;				/* the request's private data; or see ibcm_own_data() */
+	const struct ibcm_tuple *tuple;
+	const struct ibcm_source *peer;		/* the tuple's first endpoint */
+	const u8 *data;				/* the request's private data; or see ibcm_outgoing_data() */
 	const struct ibcm_config *config;	/* with NULL, no listen is asked */
 	u64 name_id, guid_id;			/* of our device */
 	const struct ibcm_device *device;	/* for its former names; NULL if it is imagined */
@@ -28,7 +28,7 @@ struct ibcm_ruling {
 	enum ibcm_action action;
 	enum ibcm_cause cause;
 	struct ibcm_listen *listen;		/* that says so, or NULL */
-	const struct ibcm_far_end *end;		/* that it is about, if there is a cause */
+	const struct ibcm_endpoint *ep;		/* that it is about, if there is a cause */
 	u64 target;
 	u16 reason;
 };
@@ -39,28 +39,28 @@ struct ibcm_verdict {
 	struct ibcm_candidate winner;	/* among the listens that match a new request's sender */
 	const struct ibcm_member *ban;	/* with the cause "banned" */
 	struct ibcm_port *unknown_at;	/* with "unknown-source": the port whose SA would know */
-	bool refused;			/* a listen rejects or drops some end */
-	/* The listens with a rate limit that further ends matched. Any more go uncharged. */
-	struct ibcm_listen *limited[IBCM_ENDS_MAX];
+	bool refused;			/* a listen rejects or drops some endpoint */
+	/* The listens with a rate limit that further endpoints matched. Any more go uncharged. */
+	struct ibcm_listen *limited[IBCM_CM_PATHS_MAX];
 	unsigned int limited_count;
 	union ibcm_key key;		/* by which a new request's sender was matched */
 };
 
-/* The case of a connection on @route, under the bans and @config, for a caller in a section. */
-static inline struct ibcm_case ibcm_case_of(const struct ibcm_route *route, const struct ibcm_source *peer,
+/* The case of a connection on @tuple, under the bans and @config, for a caller in a section. */
+static inline struct ibcm_case ibcm_case_of(const struct ibcm_tuple *tuple, const struct ibcm_source *peer,
 					    const u8 *data, const struct ibcm_config *config)
 {
-	const struct ibcm_device *device = route->port->device;
+	const struct ibcm_device *device = tuple->port->device;
 
 	return (struct ibcm_case){
-		.route = route,
+		.tuple = tuple,
 		.peer = peer,
 		.data = data,
 		.config = config,
 		.name_id = smp_load_acquire(&device->name_id),	/* see port/port.h */
 		.guid_id = device->guid_id,
 		.device = device,
-		.scope = ibcm_scope_of(route->initiated, false),
+		.scope = ibcm_scope_of(tuple->initiated, false),
 		.may_sleep = true,
 	};
 }
@@ -69,10 +69,10 @@ static inline struct ibcm_case ibcm_case_of(const struct ibcm_route *route, cons
  * What stands for private data where this host connects: its address, and the user. On InfiniBand the address
  * is the one at @offset of the IP CM header @header; or if that is NULL, the port's GID.
  */
-void ibcm_own_data(u8 data[IBCM_DATA_LEN], const struct ibcm_route *route, const u8 *header,
-		   unsigned int offset, u32 uid);
+void ibcm_outgoing_data(u8 data[IBCM_DATA_LEN], const struct ibcm_tuple *tuple, const u8 *header,
+			unsigned int offset, u32 uid);
 
-static inline u32 ibcm_own_user(const u8 *data)
+static inline u32 ibcm_outgoing_user(const u8 *data)
 {
 	return get_unaligned_be32(data + IBCM_DATA_USER);
 }

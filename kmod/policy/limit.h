@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The rate limits of listens. */
 #ifndef IBCM_POLICY_LIMIT_H
 #define IBCM_POLICY_LIMIT_H
 

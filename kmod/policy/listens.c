@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Registers the listens and the groups as sections of the configuration. */
 #include <linux/random.h>
 
 #include "host/nodes.h"

@@ -12,14 +12,14 @@ static void report_local(const struct ibcm_local_case *local, const struct ibcm_
 			 const struct ibcm_member *ban)
 {
 	enum ibcm_conn_kind kind = local->scope == IBCM_SCOPE_VERBS ? IBCM_CONN_KIND_VERBS : IBCM_CONN_KIND_CM;
-	const struct ibcm_route *route = local->route;
+	const struct ibcm_tuple *tuple = local->tuple;
 	const struct ibcm_owner *owner = local->owner;
 	const struct ibcm_spec *spec = ruling->listen ? &ruling->listen->spec : NULL;
 	struct ibcm_report report = {
 		.kind = IBCM_EVENT_REQUEST,
 		.action = ibcm_ruling_admits(ruling) ? IBCM_ACTION_ACCEPT : IBCM_ACTION_REJECT,
 		.cause = ruling->cause,
-		.named = ruling->end && ruling->end != route->ends ? &ruling->end->peer : NULL,
+		.named = ruling->ep && ruling->ep != tuple->endpoints ? &ruling->ep->peer : NULL,
 		.listen = spec ? ibcm_spec_name(spec) : NULL,
 		.audit = spec && spec->audit,
 		.routine = ibcm_ruling_admits(ruling),
@@ -39,36 +39,36 @@ static void report_local(const struct ibcm_local_case *local, const struct ibcm_
 		details[count++] = (struct ibcm_detail){ IBCM_A_EVENT_PID, sizeof(owner->pid), &owner->pid };
 		details[count++] = (struct ibcm_detail){ IBCM_A_EVENT_UID, sizeof(owner->uid), &owner->uid };
 	}
-	ibcm_report_route(&report, route, kind, details, count);
+	ibcm_report_tuple(&report, tuple, kind, details, count);
 }
 
 /* A selftest works whatever the listens and the bans say. Only the administrator can start one. */
 static bool is_selftest(const struct ibcm_local_case *local)
 {
-	return ibcm_service_is_own(local->route->service) && !ibcm_own_user(local->data);
+	return ibcm_service_is_own(local->tuple->service) && !ibcm_outgoing_user(local->data);
 }
 
 noinline enum ibcm_local_outcome ibcm_local_judge(const struct ibcm_local_case *local)
 {
-	const struct ibcm_route *route = local->route;
+	const struct ibcm_tuple *tuple = local->tuple;
 	bool by_listens = local->data && !is_selftest(local), admitted;
 	struct ibcm_source peer;
-	struct ibcm_case c = ibcm_case_of(route, &peer, local->data, by_listens ? ibcm_config() : NULL);
+	struct ibcm_case c = ibcm_case_of(tuple, &peer, local->data, by_listens ? ibcm_config() : NULL);
 	struct ibcm_verdict verdict;
 
 	c.scope = local->scope;
 	c.is_new = by_listens;
 	c.ignores_bans = local->ignores_bans || (local->data && is_selftest(local));
 	c.may_sleep = local->may_sleep;
-	ibcm_source_init(&peer, route->port, &route->ends[0].peer, local->claim);
+	ibcm_source_init(&peer, tuple->port, &tuple->endpoints[0].peer, local->claim);
 	ibcm_judge(&c, &verdict);
 	if (verdict.unknown_at) {
-		ibcm_nodes_ask(&peer, verdict.unknown_at, verdict.real.end->peer.lid);
+		ibcm_nodes_ask(&peer, verdict.unknown_at, verdict.real.ep->peer.lid);
 		return IBCM_LOCAL_UNDECIDED;
 	}
 	admitted = ibcm_ruling_admits(&verdict.real);
 	if (verdict.audit.listen && !local->reported) {
-		ibcm_count(route->port, IBCM_COUNTER_CM_AUDITED);
+		ibcm_count(tuple->port, IBCM_COUNTER_CM_AUDITED);
 		report_local(local, &verdict.audit, NULL);
 	}
 	if (!admitted || (verdict.real.listen && !local->reported))
@@ -78,6 +78,6 @@ noinline enum ibcm_local_outcome ibcm_local_judge(const struct ibcm_local_case *
 	if (verdict.real.listen && local->listen)
 		strscpy(local->listen, ibcm_spec_name(&verdict.real.listen->spec), IBCM_NAME_MAX + 1);
 	if (ibcm_on_subnet(&peer))
-		ibcm_nodes_verify(route->port, &peer, LOCAL_RECORD_AGE);
+		ibcm_nodes_verify(tuple->port, &peer, LOCAL_RECORD_AGE);
 	return IBCM_LOCAL_ADMITTED;
 }

@@ -17,9 +17,9 @@ enum ibcm_local_outcome {
 };
 
 struct ibcm_local_case {
-	const struct ibcm_route *route;
+	const struct ibcm_tuple *tuple;
 	const struct ibcm_owner *owner;
-	const u8 *data;		/* from ibcm_own_data(); with NULL, only the bans are asked */
+	const u8 *data;		/* from ibcm_outgoing_data(); with NULL, only the bans are asked */
 	const u64 *claim;	/* as for ibcm_source_init() */
 	char *listen;		/* gets the name of the listen that admits it; may be NULL */
 	enum ibcm_scope scope;

@@ -31,7 +31,7 @@ const struct ib_gid_attr *ibcm_own_address(struct ib_device *ibdev, u32 port_num
 /*
  * A connection keeps its entry of the GID table when its address is deleted, and even if the address is
  * added again. On rxe, one MAD from such an entry stops QP1 for good, and so locks every host out. An
- * application sends one as soon as we end its connection. A tap cannot fail the call, and the entry no
+ * application sends one as soon as we end its connection. A probe cannot fail the call, and the entry no
  * longer says which VLAN it was on. So the MAD goes to our own port, where it finds no connection.
  */
 void ibcm_divert_if_address_is_gone(const struct ib_mad_send_buf *buf)

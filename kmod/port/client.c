@@ -68,7 +68,7 @@ static void see_segment(struct ibcm_client *client, const struct ibcm_rx *rx, u3
 	spin_lock_irqsave(&client->lock, flags);
 	list_for_each_entry(call, &client->calls, node) {
 		if (call->tid != rx->mad->tid ||
-		    memcmp(&call->peer, &rx->source.peer, offsetof(struct ibcm_peer, via)))
+		    memcmp(&call->peer, &rx->source.peer, offsetof(struct ibcm_peer, vlan_pkey)))
 			continue;
 		/* A repeated segment is no progress, and without the first there can be none. */
 		if (segment > call->segment && (call->segment || segment == 1) &&

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Sends management requests, and matches the responses to them. */
 #ifndef IBCM_PORT_CLIENT_H
 #define IBCM_PORT_CLIENT_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Passes each event to whoever has asked for its kind. */
 #include "port/event.h"
 
 unsigned long ibcm_event_kinds __read_mostly;

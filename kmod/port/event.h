@@ -19,7 +19,7 @@ struct ibcm_report {
 	enum ibcm_event kind;
 	struct ibcm_port *port;
 	const struct ibcm_peer *peer;
-	const struct ibcm_peer *named;	/* the end that is refused; or whom a stranger aimed at */
+	const struct ibcm_peer *named;	/* the endpoint that is refused; or whose connection a spoofed message names */
 	const struct ib_mad_hdr *mad;
 	const struct ibcm_detail *details;	/* ends with an empty one */
 	const char *listen;

@@ -14,7 +14,7 @@ static inline u64 ibcm_address_key(const u8 address[16], u32 lid)
 
 static inline u64 ibcm_key_on_network(u64 address_key, const struct ibcm_host *host)
 {
-	return ibcm_hash_with(ibcm_hash_with(address_key, host->subnet), host->via);
+	return ibcm_hash_with(ibcm_hash_with(address_key, host->subnet), host->vlan_pkey);
 }
 
 static inline u64 ibcm_host_key(struct ibcm_host host)

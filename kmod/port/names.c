@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Keeps a renamed device's former names. */
 #include <linux/slab.h>
 
-#include "base/later.h"
+#include "base/deferred_free.h"
 #include "port/names.h"
 
 void ibcm_former_name_add(struct ibcm_device *device, const char *name)
@@ -31,6 +32,6 @@ void ibcm_former_names_prune(struct ibcm_device *device, bool (*wanted)(u64 id))
 			continue;
 		}
 		rcu_assign_pointer(*link, rcu_dereference_protected(former->next, true));
-		ibcm_free_later(former);
+		ibcm_free_deferred(former);
 	}
 }

@@ -39,7 +39,7 @@ struct ibcm_port_part {
 	void (*refresh)(struct ibcm_port *port);
 	/* The device is leaving: wake whoever waits with a reference on it. */
 	void (*abort)(struct ibcm_port *port);
-	/* No reference is left, and the hook and the tap have let go of the port. */
+	/* No reference is left, and the hook and the probe have let go of the port. */
 	void (*close)(struct ibcm_port *port);
 };
 
@@ -56,7 +56,7 @@ struct ibcm_former_name {
 };
 
 /*
- * A device is held by a reference, or, as the hook and the tap do, from inside
+ * A device is held by a reference, or, as the hook and the probe do, from inside
  * a read-side section that ibcm_hook_detach() waits for.
  */
 struct ibcm_device {

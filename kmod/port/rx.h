@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A received MAD in parsed form. */
 #ifndef IBCM_PORT_RX_H
 #define IBCM_PORT_RX_H
 
@@ -18,7 +19,7 @@ struct ibcm_rx {
 	u64 address_key;		/* of the source (see keys.h); 0 for a CM message that is no request */
 	struct ibcm_destination to;
 	struct ibcm_cm_message cm;	/* as it arrived; zero for any other class */
-	const struct ibcm_config *trial;	/* for a selftest's request, the only rules that apply */
+	const struct ibcm_config *selftest;	/* for a selftest's request, the only rules that apply */
 };
 
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Sends one query to the SA, and waits for the answer. */
 #ifndef IBCM_PORT_SA_QUERY_H
 #define IBCM_PORT_SA_QUERY_H
 

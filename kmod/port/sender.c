@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Registers each port with the MAD layer, so that ibcm can send CM messages. */
 #include "mad/reply.h"
 #include "port/sender.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Defines the tracepoint of trace.h. */
 #include "port/event.h"
 #include "port/port.h"
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The tracepoint that fires for each verdict on a request. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM ibcm
 

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Two small tables for each port: its recent requests, and how many each source has sent. */
 #include "port/event.h"
 #include "port/keys.h"
 #include "port/traffic.h"
 
 /* Longer than rdma_cm goes on retransmitting. */
 #define RECENT_LIFETIME (110 * HZ)
-/* Both records are cut into so many sheets, each of which is allocated when it is first needed. */
-#define SHEETS 16
+/* Both tables are divided into so many chunks, each of which is allocated when it is first needed. */
+#define CHUNKS 16
 
 struct ibcm_recent {
 	struct ibcm_slot slot;	/* value: when it was last seen */
@@ -14,18 +15,18 @@ struct ibcm_recent {
 	u64 target;		/* equal to service unless it was steered */
 };
 
-struct recent_sheet {
-	struct ibcm_recent at[2048 / SHEETS];
+struct recent_chunk {
+	struct ibcm_recent at[2048 / CHUNKS];
 };
 
-struct talker_sheet {
-	struct ibcm_talker at[IBCM_TALKERS / SHEETS];
+struct talker_chunk {
+	struct ibcm_talker at[IBCM_TALKERS / CHUNKS];
 };
 
 struct ibcm_traffic {
 	spinlock_t lock;	/* a leaf, taken with interrupts off */
-	struct recent_sheet *recents[SHEETS];
-	struct talker_sheet *talkers[SHEETS];
+	struct recent_chunk *recents[CHUNKS];
+	struct talker_chunk *talkers[CHUNKS];
 };
 
 static struct ibcm_traffic *traffic_of(struct ibcm_port *port)
@@ -43,7 +44,7 @@ static void traffic_close(struct ibcm_port *port)
 {
 	unsigned int i;
 
-	for (i = 0; i < SHEETS; i++) {
+	for (i = 0; i < CHUNKS; i++) {
 		kfree(traffic_of(port)->recents[i]);
 		kfree(traffic_of(port)->talkers[i]);
 	}
@@ -55,15 +56,15 @@ struct ibcm_port_part ibcm_traffic_part = {
 	.close = traffic_close,
 };
 
-static unsigned int sheet_of(u64 key)
+static unsigned int chunk_of(u64 key)
 {
-	return (key >> 32) & (SHEETS - 1);
+	return (key >> 32) & (CHUNKS - 1);
 }
 
 /* All messages of a connection attempt share the request's TID. */
 static u64 attempt_key(u64 address_key, const struct ibcm_peer *peer, const struct ib_mad_hdr *mad, bool sent)
 {
-	u64 kind = ibcm_peer_as_sent(*peer).via << 9 | mad->mgmt_class << 1 | sent;
+	u64 kind = ibcm_peer_as_sent(*peer).vlan_pkey << 9 | mad->mgmt_class << 1 | sent;
 
 	return ibcm_hash_with(ibcm_hash_with(address_key, kind), be64_to_cpu(mad->tid));
 }
@@ -80,8 +81,8 @@ static bool recent_is(const struct ibcm_recent *recent, u64 key)
 
 static struct ibcm_recent *recent_find(struct ibcm_traffic *traffic, u64 key)
 {
-	struct recent_sheet *sheet = traffic->recents[sheet_of(key)];
-	struct ibcm_recent *recent = sheet ? ibcm_cache_find(sheet->at, key) : NULL;
+	struct recent_chunk *chunk = traffic->recents[chunk_of(key)];
+	struct ibcm_recent *recent = chunk ? ibcm_cache_find(chunk->at, key) : NULL;
 
 	lockdep_assert_held(&traffic->lock);
 	return recent && recent_is(recent, key) ? recent : NULL;
@@ -90,15 +91,15 @@ static struct ibcm_recent *recent_find(struct ibcm_traffic *traffic, u64 key)
 /* True if it was there already. */
 static bool recent_store(struct ibcm_traffic *traffic, u64 key, u64 service)
 {
-	struct recent_sheet **sheet = &traffic->recents[sheet_of(key)];
+	struct recent_chunk **chunk = &traffic->recents[chunk_of(key)];
 	struct ibcm_recent *recent;
 	bool repeat;
 
-	if (unlikely(!*sheet))
-		*sheet = kzalloc(sizeof(**sheet), GFP_NOWAIT | __GFP_NOWARN);
-	if (!*sheet)
+	if (unlikely(!*chunk))
+		*chunk = kzalloc(sizeof(**chunk), GFP_NOWAIT | __GFP_NOWARN);
+	if (!*chunk)
 		return false;
-	recent = ibcm_cache_find((*sheet)->at, key);
+	recent = ibcm_cache_find((*chunk)->at, key);
 	repeat = recent_is(recent, key);
 	*recent = (struct ibcm_recent){ { key, get_jiffies_64() }, service, service };
 	return repeat;
@@ -107,16 +108,16 @@ static bool recent_store(struct ibcm_traffic *traffic, u64 key, u64 service)
 static void count_talker(struct ibcm_traffic *traffic, u64 key, const struct ibcm_rx *rx,
 			 u64 service, bool repeat)
 {
-	struct talker_sheet **sheet = &traffic->talkers[sheet_of(key)];
+	struct talker_chunk **chunk = &traffic->talkers[chunk_of(key)];
 	u16 second = jiffies / HZ;
 	u32 in_second, peak;
 	struct ibcm_talker *talker;
 
-	if (unlikely(!*sheet))
-		*sheet = kzalloc(sizeof(**sheet), GFP_NOWAIT | __GFP_NOWARN);
-	if (!*sheet)
+	if (unlikely(!*chunk))
+		*chunk = kzalloc(sizeof(**chunk), GFP_NOWAIT | __GFP_NOWARN);
+	if (!*chunk)
 		return;
-	talker = ibcm_cache_find((*sheet)->at, key);
+	talker = ibcm_cache_find((*chunk)->at, key);
 	if (talker->slot.key != key)
 		*talker = (struct ibcm_talker){
 			.slot.key = key,
@@ -137,7 +138,7 @@ bool ibcm_traffic_request(const struct ibcm_rx *rx, u64 service)
 {
 	struct ibcm_traffic *traffic = traffic_of(rx->port);
 	u64 key = attempt_key(rx->address_key, &rx->source.peer, rx->mad, false);
-	u64 kind = rx->source.peer.via << 8 | rx->mad->mgmt_class;
+	u64 kind = rx->source.peer.vlan_pkey << 8 | rx->mad->mgmt_class;
 	u64 talker_key = ibcm_hash_with(ibcm_hash_with(rx->address_key, kind), service);
 	unsigned long flags;
 	bool repeat;
@@ -217,11 +218,11 @@ void ibcm_traffic_refusal(struct ibcm_port *port, const struct ibcm_peer *peer,
 bool ibcm_traffic_talker(struct ibcm_port *port, unsigned int i, struct ibcm_talker *talker)
 {
 	struct ibcm_traffic *traffic = traffic_of(port);
-	struct talker_sheet *sheet;
+	struct talker_chunk *chunk;
 
 	spin_lock_irq(&traffic->lock);
-	sheet = traffic->talkers[i % SHEETS];
-	*talker = sheet ? sheet->at[i / SHEETS] : (struct ibcm_talker){};
+	chunk = traffic->talkers[i % CHUNKS];
+	*talker = chunk ? chunk->at[i / CHUNKS] : (struct ibcm_talker){};
 	spin_unlock_irq(&traffic->lock);
 	return talker->slot.value;
 }

@@ -133,7 +133,7 @@ struct ibcm_owner ibcm_qp_owner(const struct ibcm_qp *qp, struct task_struct *ta
 	return owner;
 }
 
-bool ibcm_qp_query(const struct ibcm_qp *qp, struct ibcm_route *route, u32 *peer_qpn)
+bool ibcm_qp_query(const struct ibcm_qp *qp, struct ibcm_tuple *tuple, u32 *peer_qpn)
 {
 	const int mask = IB_QP_STATE | IB_QP_AV | IB_QP_ALT_PATH | IB_QP_DEST_QPN | IB_QP_PKEY_INDEX;
 	/* A QP that has not been given a port yet is taken to be on the first. */
@@ -159,7 +159,7 @@ bool ibcm_qp_query(const struct ibcm_qp *qp, struct ibcm_route *route, u32 *peer
 		source = rdma_get_gid_attr(ibdev, port->num, attr.ah_attr.grh.sgid_index);
 	attr.ah_attr.grh.sgid_attr = IS_ERR(source) ? NULL : source;
 
-	ibcm_route_from_qp(route, port, 0, &attr, rdma_ah_get_dlid(&attr.alt_ah_attr) ? IB_QP_ALT_PATH : 0);
+	ibcm_tuple_from_qp(tuple, port, 0, &attr, rdma_ah_get_dlid(&attr.alt_ah_attr) ? IB_QP_ALT_PATH : 0);
 	*peer_qpn = attr.dest_qp_num;
 	if (!IS_ERR_OR_NULL(source))
 		rdma_put_gid_attr(source);
@@ -168,13 +168,13 @@ bool ibcm_qp_query(const struct ibcm_qp *qp, struct ibcm_route *route, u32 *peer
 
 noinline void ibcm_qp_adopt(struct ibcm_qp *qp, struct task_struct *task)
 {
-	struct ibcm_route route;
+	struct ibcm_tuple tuple;
 	u32 peer_qpn;
 
-	if (ibcm_qp_is_live(qp) || !ibcm_qp_query(qp, &route, &peer_qpn))
+	if (ibcm_qp_is_live(qp) || !ibcm_qp_query(qp, &tuple, &peer_qpn))
 		return;
 	spin_lock_irq(&ibcm_records_lock);
 	qp->owner = ibcm_qp_owner(qp, task);
-	ibcm_qp_set_connected(qp, &route, peer_qpn, IBCM_CONN_KIND_UNKNOWN, true);
+	ibcm_qp_set_connected(qp, &tuple, peer_qpn, IBCM_CONN_KIND_UNKNOWN, true);
 	spin_unlock_irq(&ibcm_records_lock);
 }

@@ -26,8 +26,8 @@ void ibcm_qp_erase(struct ibcm_qp *qp);
 void ibcm_qp_set_idle(struct ibcm_qp *qp);
 /* The QP as that of @task, or with NULL as that of the kernel module which made it. */
 struct ibcm_owner ibcm_qp_owner(const struct ibcm_qp *qp, struct task_struct *task);
-/* Ask the driver where the QP goes. @route is always filled in. False if the driver says that it is not live. */
-bool ibcm_qp_query(const struct ibcm_qp *qp, struct ibcm_route *route, u32 *peer_qpn);
+/* Ask the driver where the QP goes. @tuple is always filled in. False if the driver says that it is not live. */
+bool ibcm_qp_query(const struct ibcm_qp *qp, struct ibcm_tuple *tuple, u32 *peer_qpn);
 /* If the record is idle but the driver says that the QP is live, record it as a pre-existing one of @task. */
 void ibcm_qp_adopt(struct ibcm_qp *qp, struct task_struct *task);
 

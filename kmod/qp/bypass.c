@@ -173,7 +173,7 @@ u32 ibcm_bypass_count(struct ibcm_device *device)
 	return count;
 }
 
-void ibcm_bypass_find_older(struct ibcm_device *device)
+void ibcm_bypass_scan(struct ibcm_device *device)
 {
 	u32 left = count_unrecorded(device), id;
 	struct ib_ucontext *context;
@@ -209,7 +209,8 @@ bool ibcm_bypass_next(struct ibcm_device *device, unsigned long *cursor, struct 
 
 	xa_lock(&device->bypasses);
 	xa_for_each_start(&device->bypasses, *cursor, bypass, *cursor) {
-		if (bypass->kind == IBCM_CONN_KIND_VERBS && (!READ_ONCE(ibcm_paused) || has_dc_qp(device, bypass->context)))
+		if (bypass->kind == IBCM_CONN_KIND_VERBS &&
+		    (!READ_ONCE(ibcm_paused) || has_dc_qp(device, bypass->context)))
 			continue;
 		*copy = *bypass;
 		copy->context_id = READ_ONCE(bypass->context->res.id);

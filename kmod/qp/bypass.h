@@ -36,7 +36,7 @@ void ibcm_bypass_remove_all(struct ibcm_device *device);
 /* How many bypasses @device has, with the contexts that have no record. */
 u32 ibcm_bypass_count(struct ibcm_device *device);
 /* Make a record for each of those contexts, which are older than the module. */
-void ibcm_bypass_find_older(struct ibcm_device *device);
+void ibcm_bypass_scan(struct ibcm_device *device);
 /*
  * Copy the first bypass from @cursor on, which starts at 0. Add 1 to that to move on.
  * A paused module gives the contexts without DEVX too, for the next module.

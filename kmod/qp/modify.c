@@ -13,7 +13,7 @@
 #include "host/history.h"
 #include "host/source.h"
 #include "policy/local.h"
-#include "port/via.h"
+#include "port/vlan_pkey.h"
 #include "qp/access.h"
 #include "qp/bypass.h"
 #include "qp/modify.h"
@@ -31,7 +31,7 @@ struct change {
 	struct ib_qp_attr *attr;
 	int mask;
 	struct ibcm_owner owner;
-	struct ibcm_route route;	/* all paths that the QP would then have */
+	struct ibcm_tuple tuple;	/* all paths that the QP would then have */
 	u32 peer_qpn;
 	char listen[IBCM_NAME_MAX + 1];	/* the verbs listen that admits it */
 };
@@ -47,44 +47,44 @@ static int state_after(const struct ib_qp_attr *attr, int mask)
 /* A QP is given its P_Key before its path. If that was before the module was loaded, the driver knows it. */
 static noinline u16 pkey_of_qp(const struct ibcm_qp *qp, const struct ibcm_port *port)
 {
-	struct ibcm_route route;
+	struct ibcm_tuple tuple;
 	u32 peer_qpn;
 
 	if (qp->pkey_index >= 0)
-		return ibcm_via_of_path(port, NULL, qp->pkey_index);
-	ibcm_qp_query(qp, &route, &peer_qpn);
-	return route.ends[0].peer.via;
+		return ibcm_vlan_pkey_of_path(port, NULL, qp->pkey_index);
+	ibcm_qp_query(qp, &tuple, &peer_qpn);
+	return tuple.endpoints[0].peer.vlan_pkey;
 }
 
 /* Add the paths of this call to those that the driver has already. */
 static void plan_further_paths(struct change *change)
 {
 	const struct ib_qp_attr *attr = change->attr;
-	struct ibcm_route *route = &change->route;
+	struct ibcm_tuple *tuple = &change->tuple;
 	const struct ibcm_qp *qp = change->qp;
-	struct ibcm_far_end moved;
+	struct ibcm_endpoint moved;
 
-	ibcm_qp_query(qp, route, &change->peer_qpn);
+	ibcm_qp_query(qp, tuple, &change->peer_qpn);
 	spin_lock_irq(&ibcm_records_lock);
 	/* This driver does not say which paths it has now, so it may have any that it was ever given. */
-	if (ibcm_qp_is_live(qp) && !ibcm_route_has_peer(route))
-		ibcm_route_copy_ends(route, &qp->route);
+	if (ibcm_qp_is_live(qp) && !ibcm_tuple_has_peer(tuple))
+		ibcm_tuple_copy_endpoints(tuple, &qp->tuple);
 	spin_unlock_irq(&ibcm_records_lock);
 
-	moved = route->ends[0];
-	if (ibcm_port_subnet_id(route->port) && (change->mask & IB_QP_PKEY_INDEX)) {
-		moved.peer.via = ibcm_via_of_path(route->port, NULL, attr->pkey_index);
-		ibcm_route_add_end(route, &moved);
+	moved = tuple->endpoints[0];
+	if (ibcm_port_subnet_id(tuple->port) && (change->mask & IB_QP_PKEY_INDEX)) {
+		moved.peer.vlan_pkey = ibcm_vlan_pkey_of_path(tuple->port, NULL, attr->pkey_index);
+		ibcm_tuple_add_endpoint(tuple, &moved);
 	}
 	if (change->mask & IB_QP_AV) {
-		unsigned int place = route->end_count;
+		unsigned int place = tuple->endpoint_count;
 
-		ibcm_route_add_path(route, &attr->ah_attr, attr->pkey_index);
-		if (ibcm_port_subnet_id(route->port) && route->end_count > place)
-			route->ends[place].peer.via = moved.peer.via;
+		ibcm_tuple_add_path(tuple, &attr->ah_attr, attr->pkey_index);
+		if (ibcm_port_subnet_id(tuple->port) && tuple->endpoint_count > place)
+			tuple->endpoints[place].peer.vlan_pkey = moved.peer.vlan_pkey;
 	}
 	if (change->mask & IB_QP_ALT_PATH)
-		ibcm_route_add_path(route, &attr->alt_ah_attr, attr->alt_pkey_index);
+		ibcm_tuple_add_path(tuple, &attr->alt_ah_attr, attr->alt_pkey_index);
 }
 
 /* Only the step to RTR names all of a QP's paths. */
@@ -98,9 +98,9 @@ static void plan_paths(struct change *change)
 	if (!ibcm_qp_is_live(qp) && state_after(attr, mask) == IB_QPS_RTR && (mask & IB_QP_AV))
 		port = ibcm_device_port(qp->device, rdma_ah_get_port_num(&attr->ah_attr));
 	if (port) {
-		ibcm_route_from_qp(&change->route, port, 0, attr, mask);
+		ibcm_tuple_from_qp(&change->tuple, port, 0, attr, mask);
 		if (ibcm_port_subnet_id(port) && !(mask & IB_QP_PKEY_INDEX))
-			change->route.ends[0].peer.via = pkey_of_qp(qp, port);
+			change->tuple.endpoints[0].peer.vlan_pkey = pkey_of_qp(qp, port);
 	} else {
 		plan_further_paths(change);
 	}
@@ -111,7 +111,7 @@ static void plan_paths(struct change *change)
 /* Under ibcm_records_lock. The CM connection whose path this is, or NULL. The CM changes no path of a live QP. */
 static struct ibcm_qp_link *link_of_change(const struct change *change)
 {
-	return ibcm_qp_is_live(change->qp) ? NULL : ibcm_link_find(&change->route, change->peer_qpn);
+	return ibcm_qp_is_live(change->qp) ? NULL : ibcm_link_find(&change->tuple, change->peer_qpn);
 }
 
 /* The kernel's own clients nearly all use the CM. So where we cannot know, they are taken to. */
@@ -127,7 +127,7 @@ static bool comes_from_cm(const struct change *change, const struct ibcm_qp_link
 static noinline int judge_paths(struct change *change, bool by_cm)
 {
 	struct ibcm_local_case local = {
-		.route = &change->route,
+		.tuple = &change->tuple,
 		.owner = &change->owner,
 		.listen = change->listen,
 		.scope = IBCM_SCOPE_VERBS,
@@ -137,7 +137,7 @@ static noinline int judge_paths(struct change *change, bool by_cm)
 	u8 data[IBCM_DATA_LEN];
 
 	if (!by_cm && ibcm_local_has_rules(IBCM_SCOPE_VERBS)) {
-		ibcm_own_data(data, &change->route, NULL, 0, change->owner.uid);
+		ibcm_outgoing_data(data, &change->tuple, NULL, 0, change->owner.uid);
 		local.data = data;
 	}
 	switch (ibcm_local_judge(&local)) {
@@ -146,7 +146,7 @@ static noinline int judge_paths(struct change *change, bool by_cm)
 	case IBCM_LOCAL_UNDECIDED:
 		return -EAGAIN;
 	default:
-		ibcm_count(change->route.port, IBCM_COUNTER_QP_REFUSED);
+		ibcm_count(change->tuple.port, IBCM_COUNTER_QP_REFUSED);
 		return -EPERM;
 	}
 }
@@ -160,18 +160,18 @@ static int record_paths(const struct change *change, struct ibcm_qp_link *link)
 	if (qp->state >= IBCM_QP_STOPPING || (link && link->ending))
 		return -ECONNRESET;
 	if (ibcm_qp_is_live(qp)) {
-		ibcm_route_copy_ends(&qp->route, &change->route);
+		ibcm_tuple_copy_endpoints(&qp->tuple, &change->tuple);
 		return 0;
 	}
 	qp->owner = change->owner;
-	ibcm_qp_set_connected(qp, &change->route, change->peer_qpn,
+	ibcm_qp_set_connected(qp, &change->tuple, change->peer_qpn,
 			      ibcm_is_blind() ? IBCM_CONN_KIND_UNKNOWN : IBCM_CONN_KIND_VERBS, false);
 	if (link) {
 		ibcm_link_join(link, qp);
 	} else if (!ibcm_is_blind()) {
 		memcpy(qp->listen, change->listen, sizeof(qp->listen));
-		ibcm_own_data(data, &qp->route, NULL, 0, qp->owner.uid);
-		ibcm_history_note(&qp->route, IBCM_SCOPE_VERBS, data);
+		ibcm_outgoing_data(data, &qp->tuple, NULL, 0, qp->owner.uid);
+		ibcm_history_note(&qp->tuple, IBCM_SCOPE_VERBS, data);
 	}
 	return 0;
 }
@@ -217,16 +217,16 @@ static noinline int admit_paths(struct ibcm_qp *qp, struct ib_qp_attr *attr, int
 	change.owner = ibcm_qp_is_live(qp) ? qp->owner : ibcm_qp_owner(qp, task);
 	plan_paths(&change);
 	/* A full tuple may have left a path out, and no ban would find that one. */
-	if (change.route.end_count == IBCM_ROUTE_ENDS)
+	if (change.tuple.endpoint_count == IBCM_ENDPOINTS_MAX)
 		return -ENOSPC;
 
 	/* The request may have been admitted on an old record of its LID. If that was wrong, it is refused by then. */
-	while (ibcm_nodes_is_verifying(change.route.port, change.route.ends[0].peer.lid) &&
+	while (ibcm_nodes_is_verifying(change.tuple.port, change.tuple.endpoints[0].peer.lid) &&
 	       wait_for_sa(began + CHECK_PATIENCE))
 		;
 	while ((err = judge_and_record(&change)) == -EAGAIN) {
 		if (!wait_for_sa(began + SA_PATIENCE)) {
-			ibcm_count(change.route.port, IBCM_COUNTER_QP_REFUSED);
+			ibcm_count(change.tuple.port, IBCM_COUNTER_QP_REFUSED);
 			return -ETIMEDOUT;
 		}
 	}

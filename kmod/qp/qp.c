@@ -61,10 +61,10 @@ void ibcm_qp_set_state(struct ibcm_qp *qp, enum ibcm_qp_state state)
 	list_del_init(&qp->queue);
 }
 
-void ibcm_qp_set_connected(struct ibcm_qp *qp, const struct ibcm_route *route, u32 peer_qpn,
+void ibcm_qp_set_connected(struct ibcm_qp *qp, const struct ibcm_tuple *tuple, u32 peer_qpn,
 			   enum ibcm_conn_kind kind, bool preexisting)
 {
-	memcpy(&qp->route, route, ibcm_route_size(route));
+	memcpy(&qp->tuple, tuple, ibcm_tuple_size(tuple));
 	qp->listen[0] = 0;
 	qp->peer_qpn = peer_qpn;
 	qp->kind = kind;
@@ -85,7 +85,7 @@ void ibcm_link_give_path(struct ibcm_qp_link *link, pid_t pid)
 		list_move(&link->offer, &offered_paths);
 }
 
-struct ibcm_qp_link *ibcm_link_find(const struct ibcm_route *route, u32 peer_qpn)
+struct ibcm_qp_link *ibcm_link_find(const struct ibcm_tuple *tuple, u32 peer_qpn)
 {
 	struct ibcm_qp_link *link;
 
@@ -93,7 +93,7 @@ struct ibcm_qp_link *ibcm_link_find(const struct ibcm_route *route, u32 peer_qpn
 	list_for_each_entry(link, &offered_paths, offer)
 		if (link->peer->qpn == peer_qpn &&
 		    (link->path_given_to == current->tgid || link->path_given_to == IBCM_ANY_PROCESS) &&
-		    ibcm_route_covers(link->route, route))
+		    ibcm_tuple_covers(link->tuple, tuple))
 			return link;
 	return NULL;
 }
@@ -108,11 +108,11 @@ void ibcm_link_join(struct ibcm_qp_link *link, struct ibcm_qp *qp)
 	qp->kind = IBCM_CONN_KIND_CM;
 	qp->handle = link->own->id;
 	memcpy(qp->listen, link->listen, sizeof(qp->listen));
-	if (!ibcm_route_has_peer(&qp->route))
-		memcpy(&qp->route, link->route, ibcm_route_size(link->route));
-	qp->route.service = link->route->service;
-	qp->route.target = link->route->target;
-	qp->route.initiated = link->route->initiated;
+	if (!ibcm_tuple_has_peer(&qp->tuple))
+		memcpy(&qp->tuple, link->tuple, ibcm_tuple_size(link->tuple));
+	qp->tuple.service = link->tuple->service;
+	qp->tuple.target = link->tuple->target;
+	qp->tuple.initiated = link->tuple->initiated;
 }
 
 void ibcm_link_close(struct ibcm_qp_link *link)
@@ -123,9 +123,9 @@ void ibcm_link_close(struct ibcm_qp_link *link)
 }
 
 /* A DREQ does not say which device it is for, so the sender may have that QP number on any of them. */
-const struct ibcm_route *ibcm_qp_of_another_host(const struct ibcm_rx *rx, u32 qpn)
+const struct ibcm_tuple *ibcm_qp_of_another_host(const struct ibcm_rx *rx, u32 qpn)
 {
-	const struct ibcm_route *found = NULL;
+	const struct ibcm_tuple *found = NULL;
 	struct ibcm_device *device;
 	const struct ibcm_qp *qp;
 	unsigned long index;
@@ -135,26 +135,26 @@ const struct ibcm_route *ibcm_qp_of_another_host(const struct ibcm_rx *rx, u32 q
 		ibcm_device_put(device);
 		if (!ibcm_qp_is_live(qp))
 			continue;
-		if (!ibcm_route_has_peer(&qp->route) || ibcm_route_end_sent(&qp->route, rx))
+		if (!ibcm_tuple_has_peer(&qp->tuple) || ibcm_tuple_endpoint_sent(&qp->tuple, rx))
 			return NULL;
 		if (qp->kind == IBCM_CONN_KIND_UNKNOWN)
-			found = &qp->route;
+			found = &qp->tuple;
 	}
 	return found;
 }
 
 bool ibcm_peer_qpn_is_another_hosts(const struct ibcm_rx *rx, u32 peer_qpn)
 {
-	const struct ibcm_route *route;
+	const struct ibcm_tuple *tuple;
 	struct rb_node *node;
 	bool found = false;
 
 	for (node = rb_find_first(&peer_qpn, &preexisting_qps, cmp_peer_qpn); node;
 	     node = rb_next_match(&peer_qpn, node, cmp_peer_qpn)) {
-		route = &preexisting_qp_at(node)->route;
-		if (ibcm_route_peer_sent(route, rx))
+		tuple = &preexisting_qp_at(node)->tuple;
+		if (ibcm_tuple_peer_sent(tuple, rx))
 			return false;
-		found |= ibcm_route_has_peer(route);
+		found |= ibcm_tuple_has_peer(tuple);
 	}
 	return found;
 }

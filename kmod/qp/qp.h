@@ -12,7 +12,7 @@
 #include <linux/mutex.h>
 
 #include "base/owner.h"
-#include "host/route.h"
+#include "host/tuple.h"
 
 /*
  * Guards the records of queue pairs and those of connections, with their indexes and lists.
@@ -50,7 +50,7 @@ struct ibcm_qp {
 	enum ibcm_qp_state state;
 	enum ibcm_conn_kind kind;
 	struct ibcm_owner owner;
-	struct ibcm_route route;	/* every path that it has; all zero if the driver would not say */
+	struct ibcm_tuple tuple;	/* every path that it has; all zero if the driver would not say */
 	char listen[IBCM_NAME_MAX + 1];	/* the listen that admitted it, or empty */
 	u32 peer_qpn;
 	u64 handle;			/* names it in commands */
@@ -74,7 +74,7 @@ struct ibcm_qp_link {
 	struct list_head offer;		/* in a list of qp.c, while that process has not used the path */
 	bool ending;			/* the connection is being ended, so no QP may take its path */
 	/* These point into the connection's record. */
-	const struct ibcm_route *route;
+	const struct ibcm_tuple *tuple;
 	const char *listen;
 	const struct ibcm_cm_side *own, *peer;
 };
@@ -108,8 +108,8 @@ static inline struct ibcm_qp *ibcm_qp_next(struct ibcm_device *device, unsigned 
 	return xa_find(&device->qps, qpn, ULONG_MAX, XA_PRESENT);
 }
 
-/* An idle QP has been connected to the QP number @peer_qpn, by the paths in @route. */
-void ibcm_qp_set_connected(struct ibcm_qp *qp, const struct ibcm_route *route, u32 peer_qpn,
+/* An idle QP has been connected to the QP number @peer_qpn, by the paths in @tuple. */
+void ibcm_qp_set_connected(struct ibcm_qp *qp, const struct ibcm_tuple *tuple, u32 peer_qpn,
 			   enum ibcm_conn_kind kind, bool preexisting);
 /* This also takes it off its list. A QP that becomes idle leaves its CM connection. */
 void ibcm_qp_set_state(struct ibcm_qp *qp, enum ibcm_qp_state state);
@@ -121,8 +121,8 @@ u32 ibcm_qps_unlinked(void);
 
 /* ib_cm has given the connection's path to the process @pid. */
 void ibcm_link_give_path(struct ibcm_qp_link *link, pid_t pid);
-/* The link whose path ib_cm has given to the calling process, if that is the path to @peer_qpn on @route. */
-struct ibcm_qp_link *ibcm_link_find(const struct ibcm_route *route, u32 peer_qpn);
+/* The link whose path ib_cm has given to the calling process, if that is the path to @peer_qpn on @tuple. */
+struct ibcm_qp_link *ibcm_link_find(const struct ibcm_tuple *tuple, u32 peer_qpn);
 /* From now on the live @qp, which has no link, belongs to the connection. */
 void ibcm_link_join(struct ibcm_qp_link *link, struct ibcm_qp *qp);
 /* The connection is over. Its QP may stay live, and keeps the service. */
@@ -134,7 +134,7 @@ void ibcm_link_close(struct ibcm_qp_link *link);
  * The first gives the tuple of such a connection on our QP number @qpn, unless the sender of @rx takes part in it.
  * The second is true if the QP number @peer_qpn of some other host has such a connection, and the sender's has none.
  */
-const struct ibcm_route *ibcm_qp_of_another_host(const struct ibcm_rx *rx, u32 qpn);
+const struct ibcm_tuple *ibcm_qp_of_another_host(const struct ibcm_rx *rx, u32 qpn);
 bool ibcm_peer_qpn_is_another_hosts(const struct ibcm_rx *rx, u32 peer_qpn);
 
 #endif

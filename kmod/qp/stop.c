@@ -57,7 +57,7 @@ static noinline void stop_qp(struct ibcm_qp *qp)
 
 	spin_lock_irq(&ibcm_records_lock);
 	if (stopped && !qp->close_reported)
-		ibcm_report_close(&qp->route, qp->listen, qp->kind, qp->since, IBCM_CLOSER_ADMINISTRATOR);
+		ibcm_report_close(&qp->tuple, qp->listen, qp->kind, qp->since, IBCM_CLOSER_ADMINISTRATOR);
 	ibcm_qp_set_state(qp, stopped ? IBCM_QP_IDLE : IBCM_QP_STOP_FAILED);
 	if (stopped)
 		list_add_tail(&qp->queue, &stopped_qps);
@@ -77,7 +77,7 @@ static void send_fatal_event(struct ibcm_qp *qp)
 	struct ib_event event = { .device = ibqp->device, .element.qp = ibqp, .event = IB_EVENT_QP_FATAL };
 
 	if (!ibcm_qp_is_live(qp) && ibqp->event_handler &&
-	    (qp->kind == IBCM_CONN_KIND_VERBS || ibcm_route_can_send(&qp->route)))
+	    (qp->kind == IBCM_CONN_KIND_VERBS || ibcm_tuple_can_send(&qp->tuple)))
 		ibqp->event_handler(&event, ibqp->qp_context);
 }
 

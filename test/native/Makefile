@@ -5,7 +5,7 @@ OUT := build/native
 KSRC := $(shell scripts/kernel source)
 PURE := $(addprefix kmod/,base/device_id.c match/spec.c match/expand.c match/table.c match/match.c \
 	match/member.c match/set.c match/groups.c match/shortcut.c match/slots.c match/visit.c \
-	mad/wire.c mad/ends.c mad/sa_record.c) $(KSRC)/lib/rbtree.c
+	mad/wire.c mad/paths.c mad/sa_record.c) $(KSRC)/lib/rbtree.c
 NEEDS := $(PURE) $(wildcard kmod/*/*.h kmod/include/*/*.h test/native/*.h) $(OUT)/include/.stamp
 FLAGS := -g -Wall -Werror -Wno-psabi -fno-strict-aliasing -D_GNU_SOURCE -include test/native/shim.h -I$(OUT)/include -Ikmod -Ikmod/include
 CHECKED := -O1 -DCONFIG_LOCKDEP -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -23,8 +23,8 @@ $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
 WORLD := $(addprefix kmod/,api/readdress.c attach/receive.c base/mode.c cm/admit.c conn/end.c conn/expire.c \
 	conn/follow.c conn/guard.c conn/guid.c conn/quota.c conn/select.c conn/table.c conn/view.c host/bans.c \
-	host/history.c host/report.c host/route.c mad/address.c mgmt/flood.c mgmt/limits.c mgmt/server.c \
-	policy/judge.c policy/limit.c policy/local.c port/event.c port/subnet.c port/traffic.c port/via.c qp/qp.c) \
+	host/history.c host/report.c host/tuple.c mad/address.c mgmt/flood.c mgmt/limits.c mgmt/server.c \
+	policy/judge.c policy/limit.c policy/local.c port/event.c port/subnet.c port/traffic.c port/vlan_pkey.c qp/qp.c) \
 	$(addprefix test/native/,world.c clock.c model.c absent.c) $(KSRC)/lib/siphash.c
 KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie
 

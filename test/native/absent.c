@@ -16,7 +16,7 @@ typedef void absent_fn(void);
 		abort();						\
 	}
 
-ABSENT(__ibcm_trial_rules)
+ABSENT(__ibcm_selftest_rules)
 ABSENT(ib_cm_init_qp_attr)
 ABSENT(ib_get_gids_from_rdma_hdr)
 ABSENT(ib_get_rdma_header_version)

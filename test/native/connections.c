@@ -163,7 +163,7 @@ static void a_host_on_another_network_is_another_host_to_every_part(void)
 		*other = networks[i][1];
 		CHECK(establish(own) && establish(other) && !ask(&again) && deeds.last_reason == IBCM_REJ_NO_RESOURCES);
 		CHECK(!send_message(networks[i][1], IBCM_CM_DREQ, own) && send_message(networks[i][0], IBCM_CM_DREQ, own));
-		host.via = other->via;
+		host.vlan_pkey = other->via;
 		ban(host, 0);
 		CHECK(listed((struct ibcm_selection){ .banned = true }) == i + 1);
 		again = networks[i][0];
@@ -196,7 +196,7 @@ static void a_driver_that_hides_vlans_fails_closed(void)
 	add_via_listen("red", IBCM_ACTION_DROP, 100);
 	CHECK(!ask(&(struct call){ HOST }) && counted(IBCM_COUNTER_CM_UNKNOWN_VIA) == 1);
 	CHECK(ask(&(struct call){ OTHER, .service = 9000 }) && ask(&(struct call){ .lid = 32 }));
-	host.via = 100;
+	host.vlan_pkey = 100;
 	ban(host, 0);
 	CHECK(!ask(&(struct call){ OTHER, .service = 9000 }));
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Everything that parses bytes from the wire, on buffers of exactly the promised size. */
 #include "match/key.h"
-#include "mad/ends.h"
+#include "mad/paths.h"
 #include "model.h"
 #include "mad/sa_record.h"
 
@@ -34,8 +34,8 @@ static void ends(const struct ib_mad_hdr *mad, size_t choice)
 		.peer = { .lid = 5, .has_gid = choice / 24 % 2 },
 		.subnet = { .id = choice % 3, .lmc = choice / 3 % 8, .opa = choice % 3 == 2 },
 	};
-	struct ibcm_end found[IBCM_ENDS_MAX];
-	unsigned int count = ibcm_cm_ends(mad, &source, found);
+	struct ibcm_cm_path found[IBCM_CM_PATHS_MAX];
+	unsigned int count = ibcm_cm_paths(mad, &source, found);
 	struct ibcm_cm_message message;
 
 	ibcm_cm_parse(&message, mad);

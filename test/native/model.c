@@ -148,8 +148,8 @@ static void pick_term(struct ibcm_term *term, enum ibcm_scope connections)
 
 	term->kind = IBCM_TERM_FROM + pick(IBCM_TERM_DATA - IBCM_TERM_FROM);
 	if (!has_kind(connections, term->kind))
-		term->kind = IBCM_TERM_VIA;
-	if (term->kind == IBCM_TERM_VIA) {
+		term->kind = IBCM_TERM_VLAN_PKEY;
+	if (term->kind == IBCM_TERM_VLAN_PKEY) {
 		put_unaligned_be64(pick_via(), term->number);
 		return;
 	}
@@ -237,7 +237,7 @@ static void pick_request(struct request *request)
 	request->guid = request->on_subnet ? pick(GUIDS + 1) : 0;
 	request->device = 1 + pick(2);
 	request->port = 1 + pick(2);
-	request->source.via = pick(8) ? pick_via() : IBCM_VIA_UNKNOWN;
+	request->source.vlan_pkey = pick(8) ? pick_via() : IBCM_VLAN_PKEY_UNKNOWN;
 	request->connections = pick_connections();
 	if (request->connections == IBCM_SCOPE_VERBS)
 		request->service = 0;
@@ -359,18 +359,18 @@ static int user_bits(const struct ibcm_term *term, u32 user)
 /* What the rule's vias and users add. */
 static int tenant_bits(const struct rule *rule, const struct request *request)
 {
-	bool has_via = false, has_user = false;
+	bool has_vlan_pkey = false, has_user = false;
 	int via = -1, user = -1;
 
 	for (const struct ibcm_term *term = rule->lists; term < rule->lists + rule->count; term++) {
-		has_via |= term->kind == IBCM_TERM_VIA;
+		has_vlan_pkey |= term->kind == IBCM_TERM_VLAN_PKEY;
 		has_user |= term->kind == IBCM_TERM_USER;
-		if (term->kind == IBCM_TERM_VIA && get_unaligned_be64(term->number) == request->source.via)
+		if (term->kind == IBCM_TERM_VLAN_PKEY && get_unaligned_be64(term->number) == request->source.vlan_pkey)
 			via = 16;
 		if (term->kind == IBCM_TERM_USER)
 			user = max(user, user_bits(term, request->user));
 	}
-	return (has_via && via < 0) || (has_user && user < 0) ? -1 : max(via, 0) + max(user, 0);
+	return (has_vlan_pkey && via < 0) || (has_user && user < 0) ? -1 : max(via, 0) + max(user, 0);
 }
 
 static int device_bits(const struct rule *rule, const struct request *request)
@@ -643,7 +643,7 @@ static void change_member(struct host_range *range)
 		count += range->present;
 	CHECK(groups.member_count == count);
 	for (u64 cursor = 0; (listed = ibcm_set_next(&groups.set, &cursor)); cursor++)
-		count -= listed->kind != IBCM_MEMBER_KIND_HINT;
+		count -= listed->kind != IBCM_MEMBER_KIND_PLACEHOLDER;
 	CHECK(!count);
 }
 
@@ -657,7 +657,7 @@ void model_batch(void)
 
 	CHECK(!ibcm_set_module_init());
 	for (unsigned int i = 0; i < ARRAY_SIZE(batch); i++)
-		batch[i] = (struct ibcm_member){ { 0, i / 8 }, { 0, i / 8 }, .expires = 1, .via = i % 7 };
+		batch[i] = (struct ibcm_member){ { 0, i / 8 }, { 0, i / 8 }, .expires = 1, .vlan_pkey = i % 7 };
 	CHECK(!ibcm_set_add(&set, batch + 7, 2));
 	batch[8].expires = 2;
 	batch[15].expires = 2;

@@ -98,7 +98,7 @@ void shim_free(void *memory);
 #define kzalloc(size, flags) shim_alloc(size)
 #define kvzalloc(size, flags) shim_alloc(size)
 #define kvcalloc(count, size, flags) shim_alloc((count) * (size))
-#define ibcm_free_later shim_free
+#define ibcm_free_deferred shim_free
 #define kfree shim_free
 #define kvfree shim_free
 #define KMEM_CACHE(type, flags) ((struct kmem_cache *)sizeof(struct type))

@@ -162,7 +162,7 @@ void add_via_listen(const char *name, enum ibcm_action action, u16 via)
 	struct ibcm_draft draft = { .terms = terms, .name = name, .spec = { 7000, 8999, .action = action } };
 	struct ibcm_error error;
 
-	ibcm_draft_add_number(&draft, IBCM_TERM_VIA, via);
+	ibcm_draft_add_number(&draft, IBCM_TERM_VLAN_PKEY, via);
 	CHECK(!IS_ERR(ibcm_table_add(ibcm_listens(&world_config), &draft, &error)));
 }
 

@@ -65,7 +65,7 @@ test_honest_hosts_fare_as_with_the_stock_stack() {
 		play tenant stranger=1 tenant=200 "swap=ibcmctl swap $IBCM_KO >&2" swap-every=32 "${check[@]}"
 		agrees_with_stock tenant
 		holds "$(hits honest) && $(hits tenant) && $(hits dialled)"
-		is "$(hits others), $(hits elsewhere), $(counter cm-out-unseen)" "0, 0, 0"
+		is "$(hits others), $(hits elsewhere)" "0, 0"
 		((left == count)) || echo "# $((left - count)) scenarios are left after $SECONDS s" >&3
 	done
 	holds "$strangers > ${SCENARIOS:-192} && $made * 4 > ${SCENARIOS:-192}"

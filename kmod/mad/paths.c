@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This follows what cm_req_handler() and cm_lap_handler() make of the same bytes. */
+/* Reads the paths out of a REQ or a LAP, just as ib_cm's cm_req_handler() and cm_lap_handler() do. */
 #include <linux/string.h>
 
-#include "mad/ends.h"
+#include "mad/paths.h"
 
 /* Where each path starts in its message. */
 #define REQ_PRIMARY		76
@@ -46,8 +46,8 @@ u16 ibcm_req_receiver_alternate_lid(const struct ib_mad_hdr *req)
 	return get_unaligned_be16((const u8 *)req + REQ_ALTERNATE + PATH_LOCAL_LID);
 }
 
-static unsigned int path_ends(const struct named_path *path, const struct ibcm_source *source,
-			      struct ibcm_end *ends)
+static unsigned int endpoints_of_path(const struct named_path *path, const struct ibcm_source *source,
+				      struct ibcm_cm_path *found)
 {
 	const struct ibcm_subnet *subnet = &source->subnet;
 	const u8 *gid = path->bytes + PATH_GID;
@@ -56,35 +56,35 @@ static unsigned int path_ends(const struct named_path *path, const struct ibcm_s
 	/* No LID, as in a routed request, stands for the one that the packet came from. */
 	bool senders_port = !lid || (lid == LID_PERMISSIVE && !path->lid_in_gid) ||
 			    ibcm_base_lid(lid, subnet) == ibcm_base_lid(source->peer.lid, subnet);
-	struct ibcm_end end = { .peer = source->peer };
+	struct ibcm_cm_path far = { .peer = source->peer };
 	unsigned int count = 0;
 
 	if (!ibcm_on_subnet(source)) {
-		memcpy(end.peer.gid, gid, sizeof(end.peer.gid));
-		ends[0] = end;
+		memcpy(far.peer.gid, gid, sizeof(far.peer.gid));
+		found[0] = far;
 		return 1;
 	}
 
 	if (path->chooses_port)
-		end.local_gid = path->bytes + PATH_LOCAL_GID;
+		far.local_gid = path->bytes + PATH_LOCAL_GID;
 	if (!senders_port)
-		end.peer = (struct ibcm_peer){ .lid = lid, .via = source->peer.via };
+		far.peer = (struct ibcm_peer){ .lid = lid, .vlan_pkey = source->peer.vlan_pkey };
 	/*
 	 * Within the subnet the LID alone decides where packets go, so an admitted
 	 * GID must not speak for another port's LID. Beyond it, the LID is a router's.
 	 */
 	if (!has_gid || (!senders_port && ibcm_subnet_has_gid(subnet, gid)))
-		ends[count++] = end;
+		found[count++] = far;
 	if (has_gid) {
-		memcpy(end.peer.gid, gid, sizeof(end.peer.gid));
-		end.peer.has_gid = true;
-		ends[count++] = end;
+		memcpy(far.peer.gid, gid, sizeof(far.peer.gid));
+		far.peer.has_gid = true;
+		found[count++] = far;
 	}
 	return count;
 }
 
-unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_source *source,
-			  struct ibcm_end ends[IBCM_ENDS_MAX])
+unsigned int ibcm_cm_paths(const struct ib_mad_hdr *mad, const struct ibcm_source *source,
+			   struct ibcm_cm_path found[IBCM_CM_PATHS_MAX])
 {
 	bool opa = source->subnet.opa;
 	const u8 *bytes = (const u8 *)mad;
@@ -98,7 +98,7 @@ unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_source
 			.lid_in_gid = opa && has_opa_gid(bytes + LAP_ALTERNATE),
 			.chooses_port = true,
 		};
-		return path_ends(&path, source, ends);
+		return endpoints_of_path(&path, source, found);
 	}
 	if (!ibcm_cm_is(mad, IBCM_CM_REQ))
 		return 0;
@@ -110,13 +110,13 @@ unsigned int ibcm_cm_ends(const struct ib_mad_hdr *mad, const struct ibcm_source
 		.lid_in_gid = opa && has_opa_gid(bytes + REQ_PRIMARY),
 		.chooses_port = !source->peer.has_gid,
 	};
-	count = path_ends(&path, source, ends);
+	count = endpoints_of_path(&path, source, found);
 
 	/* The alternate path takes its LID from the same place as the primary one. */
 	path.bytes = bytes + REQ_ALTERNATE;
 	path.grh = bytes[REQ_ALTERNATE_HOP_LIMIT];
 	path.chooses_port = true;
 	if (get_unaligned_be16(path.bytes) || has_opa_gid(path.bytes))
-		count += path_ends(&path, source, ends + count);
+		count += endpoints_of_path(&path, source, found + count);
 	return count;
 }
