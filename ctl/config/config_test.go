@@ -43,7 +43,8 @@ func TestFormat1LoadsWhole(t *testing.T) {
 		fmt.Fprintf(&got, "%s: %s\n", d.Name, d.New)
 	}
 	want := `everything: service=tcp:5000-5015 from=192.0.2.0/24,2001:db8::9,lid:16-31 to=192.0.2.1,2001:db8::1 ` +
-		`claimed-from=192.0.2.0/25 data=36:a0/f0,90:0102 device=mlx5_0:1 priority=-5 action=steer:7001-7004 limit=100/s burst=10 audit=true
+		`claimed-from=192.0.2.0/25 data=36:a0/f0,90:0102 device=mlx5_0:1 priority=-5 ` +
+		`action=steer:7001-7004 limit=100/s burst=10 audit=true
 nvme-others: service=tcp:4420 action=reject:8 reject-data=00000600
 ipoib: service=0x1000000000000000/40 action=steer:0x0000000000001234
 rest: service=any from=::/0 priority=-9 action=drop
@@ -83,31 +84,34 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16":        utf16,
 		"Latin-1":       "# caf\xe9\n" + clean,
 		"no last break": strings.TrimSpace(clean),
-		"letter case":   strings.NewReplacer("[[listen", "[[Listen", "action", "ACTION", "tcp:", "TCP:", "deny", "Deny").Replace(clean),
-		"spaces":        strings.NewReplacer("\n", " \t\n ", `= "`, `=  " `, "/24", " / 24 ").Replace(clean),
+		"letter case": strings.NewReplacer("[[listen", "[[Listen", "action", "ACTION", "tcp:", "TCP:", "deny",
+			"Deny").Replace(clean),
+		"spaces": strings.NewReplacer("\n", " \t\n ", `= "`, `=  " `, "/24", " / 24 ").Replace(clean),
 	} {
 		if diff := Diff(read(t, clean).Config, read(t, text).Config); diff != nil {
 			t.Errorf("%s: %v", name, diff)
 		}
 	}
-	if diff := Diff(read(t, listen).Config, read(t, "listen = [{name = 'a', service = 'nvme', action = 'drop'}]").Config); diff != nil {
+	if diff := Diff(read(t, listen).Config,
+		read(t, "listen = [{name = 'a', service = 'nvme', action = 'drop'}]").Config); diff != nil {
 		t.Errorf("inline tables: %v", diff)
 	}
 }
 
 func TestFaultsHaveTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
-		listen + "form = []\n":                               "f:5: form: unknown key",
-		listen + "from = []\n":                               "f:5: from: is an empty list",
-		listen + "from = [\n'::1',\n'x',\n]\n":               `f:7: from: "x" is not an address`,
-		listen + "Name = 'b'\n":                              `f:5: "name" is set twice; the first is at line 2`,
-		listen + "priority = 1.5\n":                          "f:5: \"priority\" takes",
-		listen + "priority = 010\n":                          "f:5: not valid TOML",
-		listen + "device = ''\n":                             "f:5: device:",
-		listen + "device = mlx5_0\n":                         "f:5: not valid TOML",
-		listen + "device = “mlx5_0”\n":                       "f:5: not valid TOML: '“' (U+201C) is not ASCII",
-		listen + "from = ['::1'\n":                           "not valid TOML",
-		listen + listen:                                      "f:6: name: duplicate: a is also the name of the listen at line 1",
+		listen + "form = []\n":                 "f:5: form: unknown key",
+		listen + "from = []\n":                 "f:5: from: is an empty list",
+		listen + "from = [\n'::1',\n'x',\n]\n": `f:7: from: "x" is not an address`,
+		listen + "Name = 'b'\n":                `f:5: "name" is set twice; the first is at line 2`,
+		listen + "priority = 1.5\n":            "f:5: \"priority\" takes",
+		listen + "priority = 010\n":            "f:5: not valid TOML",
+		listen + "device = ''\n":               "f:5: device:",
+		listen + "device = mlx5_0\n":           "f:5: not valid TOML",
+		listen + "device = “mlx5_0”\n":         "f:5: not valid TOML: '“' (U+201C) is not ASCII",
+		listen + "from = ['::1'\n":             "not valid TOML",
+		listen + listen: "f:6: name: duplicate: a is also the name of the " +
+			"listen at line 1",
 		listen + strings.Replace(listen, "'a'", "'b'", 1):    "f:5: b conflicts with a at line 1",
 		"\n[[listen]]\nname = 'a'\n":                         "f:2: service: is missing",
 		"[listen]\n":                                         "f:1: write [[listen]]",
@@ -143,7 +147,8 @@ func TestIntegersKeepTheirDigits(t *testing.T) {
 // In format 1 these can be two devices, so the file is valid.
 func TestTwoSpellingsOfOneDeviceStillLoad(t *testing.T) {
 	file := read(t, listen+"device = 'x/1'\n"+strings.Replace(listen, "'a'", "'b'", 1)+"device = 'x:1'\n")
-	if got := fmt.Sprint(file.Warnings()); len(file.Listens) != 2 || !strings.Contains(got, "f:1: listen a has no effect") {
+	if got := fmt.Sprint(file.Warnings()); len(file.Listens) != 2 ||
+		!strings.Contains(got, "f:1: listen a has no effect") {
 		t.Errorf("got %d listens and %s", len(file.Listens), got)
 	}
 }
@@ -156,7 +161,8 @@ func TestListensThatHaveComeToMeanTheSameStillLoad(t *testing.T) {
 	} {
 		const table = "[[listen]]\nname = '%s'\naction = 'drop'\n%s\n"
 		file := read(t, fmt.Sprintf(table+table, "a", pair[0], "b", pair[1]))
-		if a, b := file.Listens[0].Text(), file.Listens[1].Text(); a.Service+a.Match() == b.Service+b.Match() || len(file.ValueWarnings()) == 0 {
+		if a, b := file.Listens[0].Text(), file.Listens[1].Text(); a.Service+a.Match() == b.Service+b.Match() ||
+			len(file.ValueWarnings()) == 0 {
 			t.Errorf("%q: got %s and %s, with the warnings %v", pair, a, b, file.ValueWarnings())
 		}
 	}
@@ -164,10 +170,12 @@ func TestListensThatHaveComeToMeanTheSameStillLoad(t *testing.T) {
 
 func TestDEVXIsSetOnceAndExported(t *testing.T) {
 	var text strings.Builder
-	if err := Write(&text, read(t, "DEVX = ' Refuse'\r\n"+listen).Config); err != nil || read(t, text.String()).DEVX != ibcm.DEVXRefuse {
+	if err := Write(&text, read(t, "DEVX = ' Refuse'\r\n"+listen).Config); err != nil ||
+		read(t, text.String()).DEVX != ibcm.DEVXRefuse {
 		t.Errorf("got %q, %v", text.String(), err)
 	}
-	for text, want := range map[string]string{"\ndevx = true": `f:2: devx: "true" is not`, listen + "devx = 'allow'": "f:5: devx: must stand at the top"} {
+	for text, want := range map[string]string{"\ndevx = true": `f:2: devx: "true" is not`, listen +
+		"devx = 'allow'": "f:5: devx: must stand at the top"} {
 		if _, err := Read("f", strings.NewReader(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v; want %q", text, err, want)
 		}
@@ -188,7 +196,8 @@ func TestAnExportHasNoLimitOfSize(t *testing.T) {
 func TestWarningsHaveTheirLine(t *testing.T) {
 	file := read(t, listen+"data = [\n'36:01',\n'37:ff/0f',\n]\ndevice = 'ib0'\n")
 	got := fmt.Sprint(file.Warnings(), file.WarningsOn(nil))
-	if !strings.Contains(got, `f:7: listen a: data: "37:ff/0f"`) || !strings.Contains(got, "f:1: listen a: device: ib0 matches nothing") {
+	if !strings.Contains(got, `f:7: listen a: data: "37:ff/0f"`) ||
+		!strings.Contains(got, "f:1: listen a: device: ib0 matches nothing") {
 		t.Errorf("got %s", got)
 	}
 }
@@ -216,7 +225,8 @@ func TestListensThatCanNeverWin(t *testing.T) {
 		{"service='nvme', claimed-from='same', priority=1", "service='nvme'", false},
 		{"service='nvme', data='36:a0/f0', priority=1", "service='nvme', data='36:b5'", false},
 	} {
-		text := fmt.Sprintf("listen = [{name='a', action='accept', %s},\n{name='b', action='accept', %s}]\n", test.a, test.b)
+		text := fmt.Sprintf("listen = [{name='a', action='accept', %s},\n{name='b', action='accept', %s}]\n", test.a,
+			test.b)
 		text += groupText("g", "'::2'") + groupText("h", "'::3'")
 		want := "[]"
 		if test.never {

@@ -57,7 +57,8 @@ type LimitText struct {
 
 // ExportLimit turns one limit into text.
 func ExportLimit(l ibcm.MADLimit) LimitText {
-	return LimitText{l.Class.String(), l.Rate(), ExportGroup(ibcm.Group{Members: l.From}).Members, cmp.Or(l.Burst, l.Limit.Count), l.Total.String(), l.Audit,
+	return LimitText{l.Class.String(), l.Rate(), ExportGroup(ibcm.Group{Members: l.From}).Members,
+		cmp.Or(l.Burst, l.Limit.Count), l.Total.String(), l.Audit,
 		ExportGroup(ibcm.Group{Members: l.Exempt}).Members}
 }
 
@@ -100,7 +101,8 @@ func Write(w io.Writer, c ibcm.Config) error {
 	c.Listens = nil
 	err := Export(c).WriteTOML(w)
 	for some := range slices.Chunk(listens, listensAtOnce) {
-		err = cmp.Or(err, toml.NewEncoder(w).Encode(map[string]any{"listen": Export(ibcm.Config{Listens: some}).Listens}))
+		err = cmp.Or(err,
+			toml.NewEncoder(w).Encode(map[string]any{"listen": Export(ibcm.Config{Listens: some}).Listens}))
 	}
 	return err
 }

@@ -17,6 +17,8 @@ import (
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/uapi"
+	"ibcm/ctl/internal/warn"
+	"ibcm/ctl/syntax"
 )
 
 // place is a line of a file.
@@ -89,10 +91,12 @@ type builder struct {
 const warningsMost = 10_000
 
 func newBuilder(path string, o Options) *builder {
-	b := &builder{Options: o, file: &File{Path: path, Blank: true}, byName: map[string]int{}, byMatch: map[matchKey]int{},
+	b := &builder{Options: o, file: &File{Path: path, Blank: true}, byName: map[string]int{},
+		byMatch:  map[matchKey]int{},
 		twoFaced: map[int]*twoFaced{}, groups: map[string]int{}, used: map[string]use{}, scopes: map[string]place{}}
 	b.resolver = netdev.Resolver{Host: host.This(), Remembered: o.Interfaces}
-	b.adders = map[string]func(*table) error{"": b.addTop, "listen": b.addListen, "group": b.addGroup, "dedup": b.addDedup, "sa-policy": b.addPolicy,
+	b.adders = map[string]func(*table) error{"": b.addTop, "listen": b.addListen, "group": b.addGroup,
+		"dedup": b.addDedup, "sa-policy": b.addPolicy,
 		"mad-limit": b.addLimit}
 	return b
 }
@@ -117,7 +121,8 @@ func (b *builder) knows(kind string) bool { return kind != "" && b.adders[kind] 
 func (b *builder) add(t *table) error {
 	for _, key := range []string{"include", "devx"} {
 		if _, misplaced := t.values[key]; misplaced && t.kind != "" {
-			return t.locate(&ibcm.KeyError{Key: key, Index: -1, Err: errors.New("must stand at the top, before the first [[table]]")})
+			return t.locate(&syntax.KeyError{Key: key, Index: -1,
+				Err: errors.New("must stand at the top, before the first [[table]]")})
 		}
 	}
 	err := b.adders[t.kind](t)
@@ -129,7 +134,7 @@ func (b *builder) add(t *table) error {
 
 // placeOf returns the place of the value that err is about, or else the table's own.
 func (t *table) placeOf(err error) place {
-	var bad *ibcm.KeyError
+	var bad *syntax.KeyError
 	if errors.As(err, &bad) {
 		if lines := t.lines[bad.Key]; lines != nil {
 			return place{t.path, lines[min(bad.Index+1, len(lines)-1)]}
@@ -151,15 +156,18 @@ func (b *builder) warn(at place, warning error) {
 func (b *builder) addTop(t *table) error {
 	first := ""
 	for name := range t.values {
-		if name != "version" && name != "include" && name != "devx" && (first == "" || t.lines[name][0] < t.lines[first][0]) {
+		if name != "version" && name != "include" && name != "devx" &&
+			(first == "" || t.lines[name][0] < t.lines[first][0]) {
 			first = name
 		}
 	}
 	if version, ok := t.values["version"]; ok && (len(version) != 1 || version[0] != strconv.Itoa(Version)) {
-		return &ibcm.KeyError{Key: "version", Err: fmt.Errorf("this ibcmctl reads format %d only; is it out of date?", Version)}
+		return &syntax.KeyError{Key: "version",
+			Err: fmt.Errorf("this ibcmctl reads format %d only; is it out of date?", Version)}
 	}
 	if first != "" {
-		return &ibcm.KeyError{Key: first, Err: errors.New("unknown key; only version, include and devx stand before the first [[table]]")}
+		return &syntax.KeyError{Key: first,
+			Err: errors.New("unknown key; only version, include and devx stand before the first [[table]]")}
 	}
 	if err := b.setDEVX(t); err != nil {
 		return err
@@ -172,8 +180,8 @@ func (b *builder) setDEVX(t *table) (err error) {
 	if !isSet {
 		return nil
 	}
-	if b.file.DEVX, err = ibcm.ParseDEVX(strings.Join(texts, ",")); err != nil {
-		return &ibcm.KeyError{Key: "devx", Index: -1, Err: err}
+	if b.file.DEVX, err = syntax.ParseDEVX(strings.Join(texts, ",")); err != nil {
+		return &syntax.KeyError{Key: "devx", Index: -1, Err: err}
 	}
 	t.line = t.lines["devx"][0]
 	return b.claim("devx", t)
@@ -186,7 +194,7 @@ func (b *builder) keep(listen ibcm.Listen) {
 	f.Listens = append(f.Listens, listen)
 	if f.ListenCount++; b.ListensKept != 0 && f.ListenCount > b.ListensKept {
 		for i, l := range f.Listens {
-			for _, warning := range l.WarningsOn(b.Ports) {
+			for _, warning := range warn.On(l, b.Ports) {
 				if b.Ports != nil {
 					b.warn(f.places[f.ListenCount-len(f.Listens)+i], aboutListen(l, warning))
 				}
@@ -203,13 +211,14 @@ func (b *builder) addListen(t *table) error {
 	if err := b.resolver.Rewrite(t.values); err != nil {
 		return err
 	}
-	listen, err := ibcm.ParseListen(t.values)
+	listen, err := syntax.ParseListen(t.values)
 	if err != nil {
 		return err
 	}
 	f := b.file
 	if i, taken := b.byName[listen.Name]; taken {
-		return &ibcm.KeyError{Key: "name", Err: fmt.Errorf("duplicate: %s is also the name of the listen at %s", listen.Name, f.places[i].from(t.path))}
+		return &syntax.KeyError{Key: "name", Err: fmt.Errorf("duplicate: %s is also the name of the listen at %s",
+			listen.Name, f.places[i].from(t.path))}
 	}
 	index := f.ListenCount
 	b.byName[listen.Name], b.names, f.places = index, append(b.names, listen.Name), append(f.places, t.placeOf(nil))
@@ -225,7 +234,7 @@ func (b *builder) addListen(t *table) error {
 	}
 	far, _ := listen.HostKeys()
 	b.useGroups(t, far, listen.Groups())
-	for _, warning := range append(ibcm.TextWarnings(t.values), listen.Warnings()...) {
+	for _, warning := range append(warn.Text(t.values), warn.Anywhere(listen)...) {
 		b.warn(t.placeOf(warning), aboutListen(listen, warning))
 	}
 	return nil
@@ -252,13 +261,16 @@ var (
 func formerReading(t *table, listen ibcm.Listen) (former ibcm.Listen, differs bool) {
 	former = listen
 	far, _ := listen.HostKeys()
-	if slices.ContainsFunc(t.values["service"], wordRDS.MatchString) || slices.ContainsFunc(listen.From, ibcm.Source.NamesPort) {
+	if slices.ContainsFunc(t.values["service"], wordRDS.MatchString) ||
+		slices.ContainsFunc(listen.From, ibcm.Source.NamesPort) {
 		values := maps.Clone(t.values)
-		values["service"] = lists.Map(values["service"], func(text string) string { return wordRDS.ReplaceAllString(text, "tcp:18634") })
+		values["service"] = lists.Map(values["service"],
+			func(text string) string { return wordRDS.ReplaceAllString(text, "tcp:18634") })
 		if values[far] != nil {
-			values[far] = lists.Map(values[far], func(text string) string { return eightBytes.ReplaceAllString(text, "${1}gid:$2") })
+			values[far] = lists.Map(values[far],
+				func(text string) string { return eightBytes.ReplaceAllString(text, "${1}gid:$2") })
 		}
-		if parsed, err := ibcm.ParseListen(values); err == nil {
+		if parsed, err := syntax.ParseListen(values); err == nil {
 			former, differs = parsed, matchOf(parsed) != matchOf(listen)
 		}
 	}
@@ -299,8 +311,9 @@ func (b *builder) claimMatch(index int, match matchKey) error {
 				f.Listens[yields] = faces.former
 			}
 			b.byMatch[match] = stays
-			b.warn(f.places[yields], fmt.Errorf("listen %s has no effect: it has the same match and priority as %s at %s",
-				b.names[yields], b.names[stays], f.places[stays].from(f.places[yields].path)))
+			b.warn(f.places[yields],
+				fmt.Errorf("listen %s has no effect: it has the same match and priority as %s at %s",
+					b.names[yields], b.names[stays], f.places[stays].from(f.places[yields].path)))
 			return b.claimMatch(yields, faces.match)
 		}
 	}
@@ -317,19 +330,19 @@ func (b *builder) claim(scope string, t *table) error {
 }
 
 func (b *builder) addDedup(t *table) error {
-	dedup, err := ibcm.ParseDedup(t.values)
+	dedup, err := syntax.ParseDedup(t.values)
 	if err != nil {
 		return err
 	}
 	if err := dedup.Class.CheckDedup(); err != nil {
-		return &ibcm.KeyError{Key: "class", Err: err}
+		return &syntax.KeyError{Key: "class", Err: err}
 	}
 	b.file.Dedups = append(b.file.Dedups, dedup)
 	return b.claim("dedup "+dedup.Class.String(), t)
 }
 
 func (b *builder) addLimit(t *table) error {
-	limit, err := ibcm.ParseMADLimit(t.values)
+	limit, err := syntax.ParseMADLimit(t.values)
 	if err != nil {
 		return err
 	}
@@ -337,26 +350,28 @@ func (b *builder) addLimit(t *table) error {
 	f.Limits, f.limitPlaces = append(f.Limits, limit), append(f.limitPlaces, t.placeOf(nil))
 	key, _ := limit.Hosts()
 	b.useGroups(t, key, limit.Groups())
-	for _, warning := range limit.Warnings(nil) {
+	for _, warning := range warn.Limit(limit, nil) {
 		b.warn(t.placeOf(nil), warning)
 	}
 	return b.claim("mad-limit "+limit.Name(), t)
 }
 
 func (b *builder) addPolicy(t *table) error {
-	rules, err := ibcm.ParsePolicyRules(t.values)
+	rules, err := syntax.ParsePolicyRules(t.values)
 	if err != nil {
 		return err
 	}
 	// A duplicate is an error only if it is spelled the same way: see claimMatch.
 	if plain, ok := plainDevice(t); ok || t.values["device"] == nil {
-		if err := b.claim("sa-policy "+policyName(ibcm.PolicyRule{Device: plain, Feature: rules[0].Feature}), t); err != nil {
+		if err := b.claim("sa-policy "+policyName(ibcm.PolicyRule{Device: plain, Feature: rules[0].Feature}),
+			t); err != nil {
 			return err
 		}
 	}
 	f := b.file
 	for _, rule := range rules {
-		i := slices.IndexFunc(f.Policies, func(r ibcm.PolicyRule) bool { return r.Device == rule.Device && r.Feature == rule.Feature })
+		i := slices.IndexFunc(f.Policies,
+			func(r ibcm.PolicyRule) bool { return r.Device == rule.Device && r.Feature == rule.Feature })
 		if i < 0 {
 			f.Policies, f.policyPlaces = append(f.Policies, rule), append(f.policyPlaces, t.placeOf(nil))
 			continue
@@ -365,7 +380,8 @@ func (b *builder) addPolicy(t *table) error {
 		if plain, _ := plainDevice(t); plain == rule.Device {
 			f.Policies[i] = rule
 		}
-		b.warn(t.placeOf(nil), fmt.Errorf("sa-policy %s is also set at %s; it is %s", policyName(rule), f.policyPlaces[i].from(t.path), f.Policies[i].Policy))
+		b.warn(t.placeOf(nil), fmt.Errorf("sa-policy %s is also set at %s; it is %s", policyName(rule),
+			f.policyPlaces[i].from(t.path), f.Policies[i].Policy))
 	}
 	if len(f.Policies) > uapi.PoliciesMax {
 		return fmt.Errorf("there are at most %d SA policies", uapi.PoliciesMax)

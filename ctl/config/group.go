@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/warn"
+	"ibcm/ctl/syntax"
 )
 
 // use is a key of a table that names a group.
@@ -20,13 +22,13 @@ type use struct {
 func (b *builder) useGroups(t *table, key string, names []string) {
 	for _, name := range names {
 		if name = strings.ToLower(name); b.used[name] == (use{}) {
-			b.used[name] = use{t.placeOf(&ibcm.KeyError{Key: key}), key}
+			b.used[name] = use{t.placeOf(&syntax.KeyError{Key: key}), key}
 		}
 	}
 }
 
 func (b *builder) addGroup(t *table) error {
-	group, err := ibcm.ParseGroup(t.values)
+	group, err := syntax.ParseGroup(t.values)
 	if err != nil {
 		return err
 	}
@@ -35,7 +37,8 @@ func (b *builder) addGroup(t *table) error {
 	}
 	f := b.file
 	if i, taken := b.groups[strings.ToLower(group.Name)]; taken {
-		return &ibcm.KeyError{Key: "name", Err: fmt.Errorf("duplicate: %s is also the name of the group at %s", group.Name, f.groupPlaces[i].from(t.path))}
+		return &syntax.KeyError{Key: "name", Err: fmt.Errorf("duplicate: %s is also the name of the group at %s",
+			group.Name, f.groupPlaces[i].from(t.path))}
 	}
 	if b.members += group.Count; b.members > ibcm.MaxMembers {
 		return fmt.Errorf("with %s the groups have more than %d members", group.Name, ibcm.MaxMembers)
@@ -49,7 +52,7 @@ func (b *builder) addGroup(t *table) error {
 	}
 	b.groups[strings.ToLower(group.Name)] = len(f.Groups)
 	f.Groups, f.groupPlaces = append(f.Groups, group), append(f.groupPlaces, t.placeOf(nil))
-	for _, warning := range GroupWarnings(group, nil) {
+	for _, warning := range warn.Group(group, nil) {
 		b.warn(t.placeOf(nil), warning)
 	}
 	return nil
@@ -64,7 +67,8 @@ func (b *builder) resolveGroups() error {
 			return b.used[key].errorOf(fmt.Errorf("%s: there is no [[group]] with the name %s", b.used[key].key, key))
 		}
 		if f.Groups[i].Count == 0 {
-			b.warn(b.used[key].place, fmt.Errorf("%s: the group %s is empty, and matches nobody", b.used[key].key, f.Groups[i].Name))
+			b.warn(b.used[key].place,
+				fmt.Errorf("%s: the group %s is empty, and matches nobody", b.used[key].key, f.Groups[i].Name))
 		}
 	}
 	respell := func(hosts []ibcm.Source) {

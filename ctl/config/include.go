@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"ibcm/ctl/ibcm"
+	"ibcm/ctl/syntax"
 )
 
 const (
@@ -26,7 +26,8 @@ type opened struct {
 }
 
 func (b *builder) tooLarge() error {
-	return fmt.Errorf("%s: too large: a config file has at most %d MiB, with all that it includes", b.file.Path, MaxSize>>20)
+	return fmt.Errorf("%s: too large: a config file has at most %d MiB, with all that it includes", b.file.Path,
+		MaxSize>>20)
 }
 
 func (b *builder) load(path string) error {
@@ -89,14 +90,16 @@ func expand(including, value string) (paths []string, err error) {
 	}
 	paths, err = filepath.Glob(filepath.Join(globEscapes.Replace(dir), value))
 	slices.Sort(paths)
-	return slices.DeleteFunc(paths, func(path string) bool { return filepath.Base(path)[0] == '.' && filepath.Base(value)[0] != '.' }), err
+	return slices.DeleteFunc(paths,
+		func(path string) bool { return filepath.Base(path)[0] == '.' && filepath.Base(value)[0] != '.' }), err
 }
 
 func (b *builder) include(t *table) error {
 	for i, value := range t.values["include"] {
 		paths, err := expand(t.path, strings.TrimSpace(value))
 		if errors.Is(err, fs.ErrNotExist) {
-			at, warning := t.placeOf(&ibcm.KeyError{Key: "include", Index: i}), fmt.Errorf("include: %q matches nothing: %w", value, err)
+			at, warning := t.placeOf(&syntax.KeyError{Key: "include", Index: i}),
+				fmt.Errorf("include: %q matches nothing: %w", value, err)
 			b.warn(at, warning)
 			b.file.NoFolder = at.errorOf(warning)
 			continue
@@ -107,7 +110,7 @@ func (b *builder) include(t *table) error {
 		if errors.As(err, new(*Error)) {
 			return err
 		} else if err != nil {
-			return &ibcm.KeyError{Key: "include", Index: i, Err: err}
+			return &syntax.KeyError{Key: "include", Index: i, Err: err}
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/syntax"
 )
 
 // lineMost is the longest line of a file of members.
@@ -40,7 +41,7 @@ func ReadMembers(group *ibcm.Group, path string, source io.Reader) error {
 		if hosts = strings.Trim(strings.TrimSpace(hosts), ",; \t"); hosts == "" {
 			continue
 		}
-		if err := ibcm.EachHost(hosts, group.AddMember); err != nil {
+		if err := syntax.EachHost(hosts, func(text string) error { return syntax.AddMember(group, text) }); err != nil {
 			return &Error{path, number, err}
 		}
 	}
@@ -50,7 +51,8 @@ func ReadMembers(group *ibcm.Group, path string, source io.Reader) error {
 	case limited.N == 0:
 		return fmt.Errorf("%s has more than %d MiB", path, MaxSize>>20)
 	case blank && lines.Err() == nil:
-		return fmt.Errorf("%s is empty, as after a failed export; if it is meant to name no host, write a comment into it", path)
+		return fmt.Errorf("%s is empty, as after a failed export; if it is meant to name no host, "+
+			"write a comment into it", path)
 	}
 	group.Members = ibcm.SortSources(group.Members)
 	group.Count = len(group.Members)
@@ -83,7 +85,7 @@ func (b *builder) addMemberFiles(t *table, group *ibcm.Group) error {
 		if err := b.addMemberFile(group, path); errors.As(err, new(*Error)) {
 			return err
 		} else if err != nil {
-			return &ibcm.KeyError{Key: "members-file", Index: i, Err: err}
+			return &syntax.KeyError{Key: "members-file", Index: i, Err: err}
 		}
 	}
 	return nil

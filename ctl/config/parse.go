@@ -19,6 +19,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/netdev"
+	"ibcm/ctl/syntax"
 )
 
 const (
@@ -50,7 +51,8 @@ func (e *Error) Unwrap() error { return e.Err }
 // Load reads and checks a file, with the files that it includes.
 func Load(path string) (*File, error) { return Options{}.Load(path) }
 
-// Read is Load for a stream; path names it in messages, and includes are relative to it. A fault in the text is an *Error.
+// Read is Load for a stream; path names it in messages, and includes are relative to it. A fault in the text is an
+// *Error.
 func Read(path string, r io.Reader) (*File, error) { return Options{}.Read(path, r) }
 
 // Options changes how a file is read.
@@ -84,7 +86,7 @@ type table struct {
 	path   string
 	line   int
 	count  int // of its values
-	values ibcm.Values
+	values syntax.Values
 	lines  map[string][]int // for each key: its own line, then each value's
 }
 
@@ -192,16 +194,16 @@ func (r *reader) readPiece(goesOn bool) error {
 			return err
 		}
 	}
-	var syntax *unstable.ParserError
-	if errors.As(r.parser.Error(), &syntax) {
+	var fault *unstable.ParserError
+	if errors.As(r.parser.Error(), &fault) {
 		// The highlight is a slice of the text, so their capacities differ by its offset.
-		offset := min(max(cap(r.text)-cap(syntax.Highlight), 0), len(r.text))
+		offset := min(max(cap(r.text)-cap(fault.Highlight), 0), len(r.text))
 		line := r.lineAt(uint32(offset))
 		// Word processors put in such spaces and quotes. The library would name only their first byte.
 		if char, _ := utf8.DecodeRune(r.text[offset:]); char >= utf8.RuneSelf && offset < len(r.text) {
 			return r.errorf(line, "not valid TOML: %q (%U) is not ASCII; use plain spaces and quotes", char, char)
 		}
-		return r.errorf(line, "not valid TOML: %s", syntax.Message)
+		return r.errorf(line, "not valid TOML: %s", fault.Message)
 	}
 	if err := r.parser.Error(); err != nil {
 		return r.errorf(r.line, "not valid TOML: %v", err)
@@ -210,12 +212,13 @@ func (r *reader) readPiece(goesOn bool) error {
 }
 
 func (r *reader) newTable(kind string, line int) *table {
-	return &table{kind: kind, path: r.path, line: line, values: ibcm.Values{}, lines: map[string][]int{}}
+	return &table{kind: kind, path: r.path, line: line, values: syntax.Values{}, lines: map[string][]int{}}
 }
 
 func (r *reader) open(kind unstable.Kind, name string, line int) (*table, error) {
 	if !r.knows(name) {
-		return nil, r.errorf(line, "unknown table %q; the tables are [[listen]], [[group]], [[dedup]], [[mad-limit]] and [[sa-policy]]", name)
+		return nil, r.errorf(line,
+			"unknown table %q; the tables are [[listen]], [[group]], [[dedup]], [[mad-limit]] and [[sa-policy]]", name)
 	}
 	if kind != unstable.ArrayTable {
 		return nil, r.errorf(line, "write [[%s]], with two brackets on each side", name)
@@ -277,10 +280,11 @@ func (r *reader) readScalar(t *table, name string, value *unstable.Node) error {
 	case unstable.Integer:
 		var warning error
 		if text, warning = integerText(name, text); warning != nil {
-			r.warn(place{r.path, line}, &ibcm.KeyError{Key: name, Err: warning})
+			r.warn(place{r.path, line}, &syntax.KeyError{Key: name, Err: warning})
 		}
 	default:
-		return r.errorf(line, "%q takes text in quotes, a whole number or true or false, not a TOML %s", name, value.Kind)
+		return r.errorf(line, "%q takes text in quotes, a whole number or true or false, not a TOML %s", name,
+			value.Kind)
 	}
 	if t.count++; t.count > valuesMost {
 		return r.errorf(line, "%q has too many values", name)

@@ -4,11 +4,10 @@ package ibcm
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"time"
 
-	"ibcm/ctl/internal/uapi"
+	"ibcm/ctl/internal/scan"
 )
 
 // Reason is the code in a REJ.
@@ -18,8 +17,10 @@ type Reason uint16
 const (
 	ReasonNoListener Reason = 8
 	ReasonConsumer   Reason = 28
-	reasonTimeout    Reason = 4
 )
+
+// ReasonTimeout is for a client that withdraws its request. No listen can give it.
+const ReasonTimeout Reason = 4
 
 var reasonNames = []string{
 	"reserved", "no QP available", "no EE context available", "no resources", "timeout", "unsupported request",
@@ -48,55 +49,15 @@ type Action struct {
 	Targets Service // for Steer
 }
 
-func parseTargets(text string, service Service) (targets Service, err error) {
-	if targets, err = ParseService(text); err != nil || isBarePort(text) {
-		space, ok := spaces[service.space()]
-		if _, _, bad := parseRange(text, "", 0, math.MaxUint64); bad != nil {
-			return targets, fmt.Errorf("%q is not a target; write steer:7001, steer:7001-7004 or steer:0xID", text)
-		} else if !ok {
-			return targets, fmt.Errorf("the service %s is not in one port space, so name the target's: steer:tcp:%s",
-				service, text)
-		}
-		targets, err = parsePorts(space, text)
-	}
-	if err == nil && targets.Last-targets.First >= uapi.SteerMax {
-		err = fmt.Errorf("steer takes at most %d targets", uapi.SteerMax)
-	}
-	return targets, err
-}
-
-// ParseAction reads accept, drop, reject[:REASON] or steer:TARGETS. A bare port is in service's port space.
-func ParseAction(text string, service Service) (Action, error) {
-	word, argument, hasArgument := cut(fold(text), ":")
-	verdict, err := ParseVerdict(word)
-	action := Action{Verdict: verdict}
-	switch {
-	case err != nil:
-	case verdict == Steer:
-		action.Targets, err = parseTargets(argument, service)
-	case verdict == Reject && !hasArgument:
-		action.Reason = ReasonConsumer
-	case verdict == Reject:
-		var reason uint64
-		reason, err = parseNumber(argument, "a reject reason", 1, math.MaxUint16)
-		if action.Reason = Reason(reason); action.Reason == reasonTimeout {
-			err = fmt.Errorf("clients ignore reject reason 4; use 28 or 8")
-		}
-	case hasArgument:
-		err = fmt.Errorf("%s takes no argument", verdict)
-	}
-	return action, err
-}
-
-// Format writes a as ParseAction reads it for service.
+// Format writes a as syntax.ParseAction reads it for service.
 func (a Action) Format(service Service) string {
 	switch {
 	case a.Verdict == Reject && a.Reason != 0 && a.Reason != ReasonConsumer:
 		return "reject:" + strconv.Itoa(int(a.Reason))
 	case a.Verdict != Steer:
 		return a.Verdict.String()
-	case service.space() != "" && service.space() == a.Targets.space():
-		return "steer:" + formatRange(uint64(a.Targets.First&portMask), uint64(a.Targets.Last&portMask))
+	case service.Space() != "" && service.Space() == a.Targets.Space():
+		return "steer:" + scan.FormatRange(uint64(a.Targets.First&PortMask), uint64(a.Targets.Last&PortMask))
 	}
 	return "steer:" + a.Targets.String()
 }
@@ -107,27 +68,14 @@ type Rate struct {
 	Period time.Duration
 }
 
-var periods = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour}
-
-// ParseRate reads 100/s, 10/m, 1/h or 5/10s.
-func ParseRate(text string) (Rate, error) {
-	number, unit, _ := cut(fold(text), "/")
-	period, ok := periods[unit]
-	if !ok {
-		period, _ = time.ParseDuration(unit)
-	}
-	if period <= 0 || period%time.Second != 0 || period > uapi.PeriodMax*time.Second {
-		return Rate{}, fmt.Errorf("%q is not a rate; write 100/s, 10/m or 1/h", text)
-	}
-	count, err := parseNumber(number, "a number of attempts", 1, uapi.RateMax)
-	return Rate{uint32(count), period}, err
-}
+// RateUnits are the periods that have a letter of their own.
+var RateUnits = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour}
 
 func (r Rate) String() string {
 	if r.Count == 0 {
 		return ""
 	}
-	if unit := keyOf(periods, r.Period); unit != "" {
+	if unit := keyOf(RateUnits, r.Period); unit != "" {
 		return fmt.Sprintf("%d/%s", r.Count, unit)
 	}
 	return fmt.Sprintf("%d/%s", r.Count, r.Period)

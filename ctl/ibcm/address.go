@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"ibcm/ctl/internal/scan"
 )
 
 // LID is a port's address within an InfiniBand or Omni-Path subnet. 0 is none.
@@ -48,7 +50,8 @@ func Mapped(p netip.Prefix) netip.Prefix {
 	return p
 }
 
-func formatPrefix(p netip.Prefix) string {
+// FormatPrefix writes a single address without its length.
+func FormatPrefix(p netip.Prefix) string {
 	if text := p.Addr().String(); p.IsSingleIP() && !IsColonGUID(text) {
 		return text
 	}
@@ -57,7 +60,7 @@ func formatPrefix(p netip.Prefix) string {
 
 func (s Source) String() string {
 	if s.Prefix.IsValid() {
-		return formatPrefix(s.Prefix)
+		return FormatPrefix(s.Prefix)
 	}
 	if s.GUID != 0 {
 		return s.GUID.String()
@@ -71,7 +74,7 @@ func (s Source) String() string {
 	if s == (Source{}) {
 		return "unknown"
 	}
-	return "lid:" + formatRange(uint64(s.FirstLID), uint64(s.LastLID))
+	return "lid:" + scan.FormatRange(uint64(s.FirstLID), uint64(s.LastLID))
 }
 
 // MarshalText writes what String returns.
@@ -90,7 +93,8 @@ func (s Source) Compare(other Source) int {
 	}
 	return cmp.Or(cmp.Compare(strings.ToLower(s.Group), strings.ToLower(other.Group)), cmp.Compare(s.GUID, other.GUID),
 		cmp.Compare(s.FirstLID, other.FirstLID), cmp.Compare(s.LastLID, other.LastLID),
-		s.FirstAddress.Compare(other.FirstAddress), s.LastAddress.Compare(other.LastAddress), s.Prefix.Compare(other.Prefix))
+		s.FirstAddress.Compare(other.FirstAddress), s.LastAddress.Compare(other.LastAddress),
+		s.Prefix.Compare(other.Prefix))
 }
 
 // Overlaps reports whether some host is in both s and other.
@@ -111,7 +115,8 @@ func (p Peer) String() string {
 
 // Source returns p as from would name it on a host with these ports. Within an InfiniBand subnet that is by its LID.
 func (p Peer) Source(ports []Port) Source {
-	routed := p.Address.IsValid() && !slices.ContainsFunc(ports, func(port Port) bool { return port.InSubnet(p.Address) })
+	routed := p.Address.IsValid() &&
+		!slices.ContainsFunc(ports, func(port Port) bool { return port.InSubnet(p.Address) })
 	if p.LID != 0 && !routed {
 		return Source{FirstLID: p.LID, LastLID: p.LID}
 	}
@@ -140,3 +145,22 @@ func (s Source) Prefixes() (prefixes []netip.Prefix) {
 	}
 	return prefixes
 }
+
+// NamesPort reports whether s is a GUID, or a GID that stands for one.
+func (s Source) NamesPort() bool {
+	return s.GUID != 0 || s.Prefix.IsSingleIP() && GIDSpace.Contains(s.Prefix.Addr())
+}
+
+// InSubnet reports whether gid is of the same InfiniBand or Omni-Path subnet as p.
+func (p Port) InSubnet(gid netip.Addr) bool {
+	return p.Link != LinkRoCE && (linkLocal.Contains(gid) || netip.PrefixFrom(p.GID, 64).Contains(gid))
+}
+
+// IsGID reports whether, seen from p, addr looks like a GID and not like an IP address.
+func (p Port) IsGID(addr netip.Addr) bool { return GIDSpace.Contains(addr) || p.InSubnet(addr) }
+
+var (
+	linkLocal = netip.MustParsePrefix("fe80::/64")
+	// GIDSpace holds the subnet prefixes that InfiniBand fabrics usually have.
+	GIDSpace = netip.MustParsePrefix("fe80::/9")
+)

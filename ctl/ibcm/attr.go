@@ -159,7 +159,7 @@ func (d decoder) service() Service {
 	return Service{ServiceID(binary.NativeEndian.Uint64(bytes[:])), ServiceID(binary.NativeEndian.Uint64(bytes[8:]))}
 }
 
-func (d decoder) span() (first, last uint32) {
+func (d decoder) Span() (first, last uint32) {
 	var bytes [8]byte
 	d.exactly(bytes[:])
 	return binary.NativeEndian.Uint32(bytes[:]), binary.NativeEndian.Uint32(bytes[4:])

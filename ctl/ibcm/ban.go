@@ -6,10 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"github.com/mdlayher/netlink"
 
@@ -29,7 +27,8 @@ const (
 var ErrTooManyBans error = &Error{Errno: syscall.ENOSPC,
 	Message: fmt.Sprintf("there are at most %d bans; ban a prefix in place of its hosts", MaxBans)}
 
-// Ban refuses hosts whatever the listens say. The module keeps it until it is unloaded, and the package saved for longer.
+// Ban refuses hosts whatever the listens say. The module keeps it until it is unloaded, and the package saved for
+// longer.
 type Ban struct {
 	Hosts  Source
 	Left   time.Duration // 0 if it has no end
@@ -74,28 +73,6 @@ func (b Ban) Outlasts(other Ban) bool {
 	return other.Left != 0 && (b.Left == 0 || b.Left > other.Left+2*time.Second)
 }
 
-// ParseReason checks the reason for a ban.
-func ParseReason(text string) (string, error) {
-	if text = strings.TrimSpace(text); len(text) > uapi.NoteMax || !utf8.ValidString(text) {
-		return "", fmt.Errorf("a reason is UTF-8 text of at most %d bytes", uapi.NoteMax)
-	}
-	return text, nil
-}
-
-// ParseBanTime reads 90s, 1h30m or 7d.
-func ParseBanTime(text string) (time.Duration, error) {
-	left, err := ParseDuration(text, MaxBan)
-	if number, inDays := strings.CutSuffix(fold(text), "d"); inDays {
-		var days uint64
-		days, err = parseNumber(number, "", 1, uapi.BanMaxDays)
-		left = time.Duration(days) * day
-	}
-	if err != nil {
-		return 0, fmt.Errorf("%q is not a time of up to %dd; write it with a unit, as in 90s, 1h or 7d", text, uapi.BanMaxDays)
-	}
-	return left, nil
-}
-
 // banList is the request of ban-add and ban-del, and the answer of the first.
 type banList struct {
 	Bans  []Ban
@@ -119,7 +96,8 @@ func (c *Client) Unban(hosts ...Banned) error {
 	if len(hosts) == 0 {
 		return nil
 	}
-	return c.do(uapi.CmdBanDel, banList{Bans: formatAll(hosts, func(b Banned) Ban { return Ban{Hosts: b.Hosts, Via: b.Via} })}.encode)
+	return c.do(uapi.CmdBanDel,
+		banList{Bans: formatAll(hosts, func(b Banned) Ban { return Ban{Hosts: b.Hosts, Via: b.Via} })}.encode)
 }
 
 // Bans lists the bans, in order.

@@ -127,7 +127,8 @@ func (c *Client) executeLarge(cmd uint8, flags netlink.HeaderFlags, data []byte)
 	case errno == syscall.ENOSPC && cmd == uapi.CmdBanAdd:
 		refusal.Message = ErrTooManyBans.Error()
 	case errno == syscall.ENOSPC:
-		refusal.Message = fmt.Sprintf("the groups would have more than %d members, or be more than %d", MaxMembers, MaxGroups)
+		refusal.Message = fmt.Sprintf("the groups would have more than %d members, or be more than %d", MaxMembers,
+			MaxGroups)
 	}
 	return nil, refusal
 }
@@ -142,7 +143,8 @@ func (c *Client) do(cmd uint8, fill func(encoder)) error {
 }
 
 // ask runs a command and decodes each message of its answer.
-func ask[T any](c *Client, cmd uint8, flags netlink.HeaderFlags, fill func(encoder), field func(*T, decoder)) ([]T, error) {
+func ask[T any](c *Client, cmd uint8, flags netlink.HeaderFlags, fill func(encoder), field func(*T, decoder)) ([]T,
+	error) {
 	data, err := encode(fill)
 	if err != nil {
 		return nil, err

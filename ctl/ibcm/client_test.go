@@ -65,7 +65,8 @@ func TestAClientOutlivesAReload(t *testing.T) {
 
 func TestAShortHoldDoesNotDisableSuppression(t *testing.T) {
 	module := &echoModule{id: 40}
-	for hold, want := range map[time.Duration]time.Duration{0: 0, 500 * time.Microsecond: time.Millisecond, time.Second: time.Second} {
+	for hold, want := range map[time.Duration]time.Duration{0: 0, 500 * time.Microsecond: time.Millisecond,
+		time.Second: time.Second} {
 		err := module.open(t).SetDedup(Dedup{Class: ClassSA, Hold: hold})
 		if sent, _ := decode(module.last, (*Dedup).decode); err != nil || sent.Hold != want {
 			t.Errorf("%s was sent as %s, %v", hold, sent.Hold, err)
@@ -106,7 +107,8 @@ func roundTrip[T ~uint8 | ~uint32](t *testing.T) {
 func TestEnumsAreReadBackFromTheirJSON(t *testing.T) {
 	for _, test := range []func(*testing.T){
 		roundTrip[Verdict], roundTrip[Link], roundTrip[Cause], roundTrip[Counter], roundTrip[SAType], roundTrip[Fault],
-		roundTrip[Policy], roundTrip[Support], roundTrip[Feature], roundTrip[EventKind], roundTrip[Change], roundTrip[Class],
+		roundTrip[Policy], roundTrip[Support], roundTrip[Feature], roundTrip[EventKind], roundTrip[Change],
+		roundTrip[Class],
 	} {
 		test(t)
 	}

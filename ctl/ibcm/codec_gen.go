@@ -53,7 +53,7 @@ func (v *Status) decode(a decoder) {
 	case uapi.AStatusUnhooked:
 		setNumber(&v.Unhooked, a.Uint32())
 	case uapi.AStatusUnsurveyed:
-		v.Unsurveyed = a.Flag()
+		v.Unscanned = a.Flag()
 	case uapi.AStatusEvictDue:
 		v.EvictDue = a.Flag()
 	case uapi.AStatusOutcome:

@@ -37,7 +37,8 @@ func (config Config) Filters() bool {
 
 // FiltersOneWay reports whether it has one for incoming requests; or with own, for what this host connects.
 func (config Config) FiltersOneWay(own bool) bool {
-	return slices.ContainsFunc(config.Listens, func(l Listen) bool { return l.Refuses() && !l.Audit && own == (l.Scope() != ScopeIn) })
+	return slices.ContainsFunc(config.Listens,
+		func(l Listen) bool { return l.Refuses() && !l.Audit && own == (l.Scope() != ScopeIn) })
 }
 
 // ConfigContext reads the running configuration as it was at one moment, and gives up when ctx ends. If a newer

@@ -3,13 +3,12 @@
 package ibcm
 
 import (
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
+	"ibcm/ctl/internal/scan"
 	"ibcm/ctl/internal/uapi"
 )
 
@@ -26,14 +25,6 @@ const (
 // Data demands that the bits of private data which are set in Mask equal those of Value.
 type Data struct{ Value, Mask [DataLen]byte }
 
-func parseHex(text string) ([]byte, error) {
-	bytes, err := hex.DecodeString(strings.TrimPrefix(fold(text), "0x"))
-	if err != nil || len(bytes) == 0 {
-		return nil, fmt.Errorf("%q is not bytes in hexadecimal, two digits each", text)
-	}
-	return bytes, nil
-}
-
 // demand adds bits to d. It fails if d already demands the opposite of one.
 func (d *Data) demand(offset int, value, mask []byte) bool {
 	for i := range value {
@@ -48,22 +39,22 @@ func (d *Data) demand(offset int, value, mask []byte) bool {
 
 // Add reads OFFSET:HEX or OFFSET:HEX/HEXMASK, and adds it to what d demands.
 func (d *Data) Add(text string) error {
-	position, rest, ok := cut(text, ":")
+	position, rest, ok := scan.Cut(text, ":")
 	if !ok {
 		return fmt.Errorf("%q is not OFFSET:HEX or OFFSET:HEX/HEXMASK", text)
 	}
-	offset, err := parseNumber(position, "an offset", 0, DataLen-1)
+	offset, err := scan.Number(position, "an offset", 0, DataLen-1)
 	if err != nil {
 		return err
 	}
-	valueText, maskText, hasMask := cut(rest, "/")
-	value, err := parseHex(valueText)
+	valueText, maskText, hasMask := scan.Cut(rest, "/")
+	value, err := scan.Hex(valueText)
 	if err != nil {
 		return err
 	}
 	mask := slices.Repeat([]byte{0xff}, len(value))
 	if hasMask {
-		if mask, err = parseHex(maskText); err != nil {
+		if mask, err = scan.Hex(maskText); err != nil {
 			return err
 		}
 	}
@@ -113,7 +104,8 @@ func (d *Data) demandHeader(offset int, p netip.Prefix) bool {
 	return d.demand(headerIPVersion, []byte{version}, []byte{0xf0}) && d.demand(offset, address, mask)
 }
 
-var errContradiction = errors.New("to, claimed-from and data contradict each other")
+// ErrContradiction is about a listen that no request could match.
+var ErrContradiction = errors.New("to, claimed-from and data contradict each other")
 
 // WithHeader returns d, which may be nil, with the addresses of the IP CM header
 // added. A prefix that is not valid is left out.
@@ -123,7 +115,7 @@ func (d *Data) WithHeader(claimedFrom, to netip.Prefix) (Data, error) {
 		all = *d
 	}
 	if !all.demandHeader(headerSource, claimedFrom) || !all.demandHeader(headerDestination, to) {
-		return Data{}, errContradiction
+		return Data{}, ErrContradiction
 	}
 	return all, nil
 }

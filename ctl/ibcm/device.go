@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ibcm/ctl/internal/scan"
 	"ibcm/ctl/internal/uapi"
 )
 
@@ -37,7 +38,7 @@ var (
 // ParseDevice reads mlx5_0, mlx5_0:1 or mlx5_0/1. In place of the name it takes
 // a node GUID, such as guid:0x0002c90300000020 or 0002:c903:0000:0020.
 func ParseDevice(text string) (Device, error) {
-	if parts := guidPattern.FindStringSubmatch(fold(text)); parts != nil {
+	if parts := guidPattern.FindStringSubmatch(scan.Fold(text)); parts != nil {
 		guid, _ := parseGUID(cmp.Or(parts[2], "0x"+parts[1]))
 		if parts[3] == "" {
 			return Device{Name: guid.String()}, nil
@@ -54,10 +55,12 @@ func ParseDevice(text string) (Device, error) {
 
 // ParseDeviceName reads only NAME or NAME:PORT, and takes the name as it stands, whatever it looks like.
 func ParseDeviceName(text string) (Device, error) {
-	name, port, hasPort := cut(text, ":")
-	if name == "" || len(name) > uapi.DeviceMax || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return Device{}, fmt.Errorf("%q is not a device; write NAME, NAME:PORT or guid:0xGUID, in at most %d ASCII characters",
-			text, uapi.DeviceMax)
+	name, port, hasPort := scan.Cut(text, ":")
+	if name == "" || len(name) > uapi.DeviceMax ||
+		strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return Device{},
+			fmt.Errorf("%q is not a device; write NAME, NAME:PORT or guid:0xGUID, in at most %d ASCII characters",
+				text, uapi.DeviceMax)
 	}
 	if !hasPort {
 		return Device{Name: name}, nil
@@ -66,7 +69,7 @@ func ParseDeviceName(text string) (Device, error) {
 }
 
 func withPort(name, port string) (Device, error) {
-	number, err := parseNumber(port, "a port number", 1, 255)
+	number, err := scan.Number(port, "a port number", 1, 255)
 	return Device{Name: name, Port: uint8(number)}, err
 }
 
@@ -83,7 +86,7 @@ func ParseDevices(text string) (devices []Device, err error) {
 		if !slices.Contains(devices, device) {
 			devices = append(devices, device)
 		}
-		if err = checkListLength(len(devices)); err != nil {
+		if err = scan.CheckListLength(len(devices)); err != nil {
 			break
 		}
 	}

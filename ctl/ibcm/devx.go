@@ -3,7 +3,6 @@
 package ibcm
 
 import (
-	"fmt"
 	"slices"
 
 	"ibcm/ctl/internal/uapi"
@@ -12,15 +11,6 @@ import (
 // DEVX says when programs are refused new DEVX contexts and DC queue pairs. Through those, which mlx5
 // offers, a program can move data that the module can neither judge nor stop.
 type DEVX uint8
-
-// ParseDEVX reads auto, refuse or allow.
-func ParseDEVX(text string) (DEVX, error) {
-	i := slices.Index(uapi.DevxNames, fold(text))
-	if i < 0 {
-		return 0, fmt.Errorf(`%q is not "auto", "refuse" or "allow"`, text)
-	}
-	return DEVX(i), nil
-}
 
 // bypassSettings is the part of a Config that is about DEVX.
 type bypassSettings struct{ DEVX DEVX }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"ibcm/ctl/internal/uapi"
 )
@@ -62,35 +61,6 @@ func unmarshalName[T ~uint8 | ~uint32](names []string, value *T, text []byte) er
 	}
 	*value = T(n)
 	return nil
-}
-
-func parseName[T ~uint8](names []string, what, text string) (T, error) {
-	if i := slices.Index(names, fold(text)); i >= 0 {
-		return T(i), nil
-	}
-	return 0, fmt.Errorf("%q is not %s; use one of %s", text, what, strings.Join(names, ", "))
-}
-
-// ParseVerdict reads accept, steer, reject or drop.
-func ParseVerdict(text string) (Verdict, error) {
-	return parseName[Verdict](uapi.ActionNames, "an action", text)
-}
-
-// ParsePolicy reads auto, deny or assume.
-func ParsePolicy(text string) (Policy, error) {
-	return parseName[Policy](uapi.SAPolicyNames, "a policy", text)
-}
-
-// ParseFeature reads a feature's name.
-func ParseFeature(text string) (Feature, error) {
-	return parseName[Feature](uapi.FeatureNames, "a feature", text)
-}
-
-// ParseEventKind reads the name of a kind of event, other than "mad" and those that always come.
-func ParseEventKind(text string) (EventKind, error) {
-	kinds := MonitorKinds()
-	i, err := parseName[uint8](formatAll(kinds, EventKind.String), "a kind of event", text)
-	return kinds[i], err
 }
 
 // MonitorKinds returns the kinds of event that ParseEventKind reads.

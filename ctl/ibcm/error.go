@@ -21,7 +21,8 @@ var (
 	ErrChanging = errors.New("the configuration kept changing while it was read; try again")
 	// ErrNewerModule means that the configuration cannot be read or written without losing a part of it.
 	ErrNewerModule = errors.New("the module's configuration has settings that this program does not know; upgrade it")
-	// ErrHidden means the same of a listen whose data or reject-data the module has not given. It is an fs.ErrPermission.
+	// ErrHidden means the same of a listen whose data or reject-data the module has not given. It is an
+	// fs.ErrPermission.
 	ErrHidden = fmt.Errorf("%w: only the administrator can read a listen's data and reject-data", fs.ErrPermission)
 )
 

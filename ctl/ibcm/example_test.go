@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/syntax"
 )
 
 // The examples with a Client need the module, so their output is not checked here.
 
 func ExampleParseListen() {
-	listen, err := ibcm.ParseListen(ibcm.Values{
+	listen, err := syntax.ParseListen(syntax.Values{
 		"name": {"hosts"}, "service": {"nvme"}, "from": {"192.0.2.0/24", "lid:16-31"}, "action": {"accept"},
 	})
 	if err != nil {
@@ -27,8 +28,8 @@ func ExampleParseListen() {
 }
 
 func ExampleKeyError() {
-	_, err := ibcm.ParseListen(ibcm.Values{"name": {"hosts"}, "service": {"tcp:70000"}, "action": {"drop"}})
-	if about, ok := errors.AsType[*ibcm.KeyError](err); ok {
+	_, err := syntax.ParseListen(syntax.Values{"name": {"hosts"}, "service": {"tcp:70000"}, "action": {"drop"}})
+	if about, ok := errors.AsType[*syntax.KeyError](err); ok {
 		fmt.Println("correct the", about.Key)
 	}
 	// Output: correct the service

@@ -12,7 +12,8 @@ type Request struct {
 	Device  Device // with none, no listen that names a device matches
 	GUID    GUID   // of the source's port; with 0, the module looks its LID up
 	Via     Via
-	// As in a Listen, Source is the far host for these too. This host's address is the destination in the IP CM header of Data.
+	// As in a Listen, Source is the far host for these too. This host's address is the destination in the IP CM header
+	// of Data.
 	Outgoing, Verbs bool
 	UID             UID
 }

@@ -5,7 +5,6 @@ package ibcm
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -30,43 +29,10 @@ type Group struct {
 	Count   int // of its members; the module fills it in
 }
 
-// ParseGroupName checks a group's name, which may have its @ in front.
-func ParseGroupName(text string) (string, error) {
-	return ParseName(strings.TrimPrefix(strings.TrimSpace(text), "@"))
-}
-
 // SortSources puts hosts into order, and drops those that are there twice.
 func SortSources(hosts []Source) []Source {
 	slices.SortFunc(hosts, Source.Compare)
 	return slices.CompactFunc(hosts, func(a, b Source) bool { return a.Compare(b) == 0 })
-}
-
-// AddMember reads one host, and leaves the members unsorted.
-func (g *Group) AddMember(text string) error {
-	// Duplicates count here. They are few in any file that is meant well.
-	if len(g.Members) == MaxMembers+MaxMembers/4 {
-		return fmt.Errorf("the groups have at most %d members", MaxMembers)
-	}
-	source, err := ParseSource(text)
-	g.Members = append(g.Members, source)
-	return err
-}
-
-// ParseGroup makes a group from the values of its keys. Reading members-file is left to the caller. Any error is a *KeyError.
-func ParseGroup(values Values) (Group, error) {
-	room := min(len(values["members"]), MaxMembers)
-	g, err := parseValues([]key[Group]{
-		{name: "name", required: true, set: func(g *Group, text string) (err error) {
-			g.Members = make([]Source, 0, room)
-			g.Name, err = ParseGroupName(text)
-			return err
-		}},
-		{name: "members", list: true, hosts: true, mayBeEmpty: true, set: (*Group).AddMember},
-		{name: "members-file", list: true, mayBeEmpty: true, set: func(*Group, string) error { return nil }},
-	}, values)
-	g.Members = SortSources(g.Members)
-	g.Count = len(g.Members)
-	return g, err
 }
 
 // groupPart is one message about a group. A large one takes several.
@@ -80,7 +46,8 @@ func (g Group) parts() []groupPart { return g.partsOf(membersAtOnce) }
 
 func (g Group) partsOf(size int) (parts []groupPart) {
 	for start := 0; start == 0 || start < len(g.Members); start += size {
-		parts = append(parts, groupPart{Group: Group{Name: g.Name, Members: g.Members[start:min(start+size, len(g.Members))]}})
+		parts = append(parts,
+			groupPart{Group: Group{Name: g.Name, Members: g.Members[start:min(start+size, len(g.Members))]}})
 	}
 	return parts
 }
@@ -101,7 +68,8 @@ func (c *Client) RemoveFromGroup(name string, members ...Source) error {
 	return c.changeGroup(uapi.CmdGroupDel, Group{Name: name, Members: members})
 }
 
-// GroupHas returns those of the hosts that are members of a group just as they are given, sorted. Its time does not grow with the group.
+// GroupHas returns those of the hosts that are members of a group just as they are given, sorted. Its time does not
+// grow with the group.
 func (c *Client) GroupHas(name string, hosts ...Source) (members []Source, err error) {
 	for _, part := range (Group{Name: name, Members: hosts}).partsOf(uapi.MembersAskedMax) {
 		found, err := askOne(c, uapi.CmdGroupHas, part.encode, wholeGroupPart)
@@ -135,11 +103,13 @@ func joinParts(parts []groupPart) (groups []Group) {
 }
 
 func (c *Client) dumpGroups(name string, withMembers bool) ([]Group, error) {
-	parts, err := ask(c, uapi.CmdGroupGet, netlink.Dump, groupPart{Group{Name: name}, withMembers}.encode, wholeGroupPart)
+	parts, err := ask(c, uapi.CmdGroupGet, netlink.Dump, groupPart{Group{Name: name}, withMembers}.encode,
+		wholeGroupPart)
 	return joinParts(parts), err
 }
 
-// Groups lists the group of this name, or with "" all, by name. Unless withMembers is set, only Count tells of their members.
+// Groups lists the group of this name, or with "" all, by name. Unless withMembers is set, only Count tells of their
+// members.
 func (c *Client) Groups(name string, withMembers bool) (groups []Group, err error) {
 	_, err = c.consistently(readTries, func(s Status) uint32 { return uint32(s.Generation) }, func() (err error) {
 		groups, err = c.dumpGroups(name, withMembers)
@@ -147,7 +117,8 @@ func (c *Client) Groups(name string, withMembers bool) (groups []Group, err erro
 	})
 	if errors.Is(err, ErrChanging) {
 		if config, _, copyErr := c.configAtOnce(); copyErr == nil {
-			return slices.DeleteFunc(config.Groups, func(g Group) bool { return name != "" && !strings.EqualFold(g.Name, name) }), nil
+			return slices.DeleteFunc(config.Groups,
+				func(g Group) bool { return name != "" && !strings.EqualFold(g.Name, name) }), nil
 		}
 	}
 	return groups, err

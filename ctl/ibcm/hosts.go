@@ -4,7 +4,6 @@ package ibcm
 
 import (
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -13,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ibcm/ctl/internal/scan"
 	"ibcm/ctl/internal/uapi"
 )
 
@@ -21,11 +21,10 @@ import (
 
 var (
 	// A GUID as ibstat, ibv_devinfo, srp_daemon and "ip link" print it.
-	guidDigits = regexp.MustCompile(`^(?:0x([0-9a-f]{1,16})|([0-9a-f]{16}|(?:[0-9a-f]{4}:){3}[0-9a-f]{4}|(?:[0-9a-f]{2}:){7}[0-9a-f]{2}))$`)
-	// Within one host, spaces can stand around a dash or a slash, and after its kind.
-	innerSpaces = regexp.MustCompile(`(?i)\s*([-/])\s*|\b((?:guid|lid|gid)\s*:)\s*|([@\[])\s+|\s+(\])`)
-	labelled    = regexp.MustCompile(`^([a-z_ ]+?)\s*(?:=|:\s|\s)\s*(\S+)$`)
-	hostName    = regexp.MustCompile(`^[a-z][-a-z0-9_.,\[\]]*$`)
+	guidDigits = regexp.MustCompile(
+		`^(?:0x([0-9a-f]{1,16})|([0-9a-f]{16}|(?:[0-9a-f]{4}:){3}[0-9a-f]{4}|(?:[0-9a-f]{2}:){7}[0-9a-f]{2}))$`,
+	)
+	hostName = regexp.MustCompile(`^[a-z][-a-z0-9_.,\[\]]*$`)
 )
 
 func parseGUID(digits string) (GUID, bool) {
@@ -41,7 +40,7 @@ func parseGUID(digits string) (GUID, bool) {
 // The second is an IPv6 address too, but one that no host can have.
 func IsColonGUID(text string) bool {
 	colons := strings.Count(text, ":")
-	return (colons == 3 || colons == 7) && guidDigits.MatchString(fold(text))
+	return (colons == 3 || colons == 7) && guidDigits.MatchString(scan.Fold(text))
 }
 
 // parseAddress reads an IP address, perhaps in brackets, or a GID, perhaps without its colons.
@@ -61,7 +60,7 @@ func parseAddress(text string) (netip.Addr, bool) {
 // adviceFor says what to write in place of a text that is no address.
 func adviceFor(text string) string {
 	before := func(separator string) string {
-		host, _, found := cut(text, separator)
+		host, _, found := scan.Cut(text, separator)
 		if _, ok := parseAddress(host); found && ok {
 			return host
 		}
@@ -71,9 +70,9 @@ func adviceFor(text string) string {
 	guid, isGUID := parseGUID(text)
 	hardware, _ := net.ParseMAC(text)
 	withPort, portErr := netip.ParseAddrPort(text)
-	label := labelled.FindStringSubmatch(text)
-	exported, _, hasOptions := cut(text, "(")
-	member, membership, _ := cut(text, "=")
+	label := scan.Labelled.FindStringSubmatch(text)
+	exported, _, hasOptions := scan.Cut(text, "(")
+	member, membership, _ := scan.Cut(text, "=")
 	memberGUID, isMember := parseGUID(strings.TrimPrefix(member, guidPrefix))
 	switch {
 	case hasOptions && exported == "*":
@@ -81,7 +80,8 @@ func adviceFor(text string) string {
 	case hasOptions && strings.HasSuffix(text, ")"):
 		return fmt.Sprintf("write %s without the options of its exports file", exported)
 	case isMember && slices.Contains([]string{"full", "limited", "both"}, membership):
-		return fmt.Sprintf("write %s without the membership of its partitions.conf; via names the partition", memberGUID)
+		return fmt.Sprintf("write %s without the membership of its partitions.conf; via names the partition",
+			memberGUID)
 	case numberErr == nil && number > 0 && number <= uapi.LIDMax:
 		return fmt.Sprintf("for a LID, write lid:%d", number)
 	case isGUID:
@@ -117,13 +117,13 @@ func adviceFor(text string) string {
 }
 
 func notAnAddress(text string) error {
-	return fmt.Errorf("%q is not an address; %s", text, adviceFor(fold(text)))
+	return fmt.Errorf("%q is not an address; %s", text, adviceFor(scan.Fold(text)))
 }
 
 func parsePrefixLength(text string, addr netip.Addr) (int, error) {
 	mask, err := netip.ParseAddr(text)
 	if err != nil || !mask.Is4() || !addr.Is4() {
-		count, err := parseNumber(text, "a prefix length", 0, uint64(addr.BitLen()))
+		count, err := scan.Number(text, "a prefix length", 0, uint64(addr.BitLen()))
 		return int(count), err
 	}
 	count, size := net.IPMask(mask.AsSlice()).Size()
@@ -135,7 +135,7 @@ func parsePrefixLength(text string, addr netip.Addr) (int, error) {
 
 // ParsePrefix reads an IP address or a GID, with or without a prefix length or a netmask.
 func ParsePrefix(text string) (netip.Prefix, error) {
-	host, length, hasLength := cut(fold(text), "/")
+	host, length, hasLength := scan.Cut(scan.Fold(text), "/")
 	addr, ok := parseAddress(host)
 	if !ok || strings.Contains(length, "(") {
 		return netip.Prefix{}, notAnAddress(text)
@@ -149,47 +149,26 @@ func ParsePrefix(text string) (netip.Prefix, error) {
 		prefix = netip.PrefixFrom(addr, count)
 	}
 	if prefix != prefix.Masked() {
-		return netip.Prefix{}, fmt.Errorf("%q has bits set past its prefix; write %s for the network or %s for the host",
-			text, prefix.Masked(), addr)
+		return netip.Prefix{},
+			fmt.Errorf("%q has bits set past its prefix; write %s for the network or %s for the host",
+				text, prefix.Masked(), addr)
 	}
 	return unmap(prefix), nil
 }
 
-var errGaps = errors.New("has gaps, so it is several ranges, and this takes one")
-
-// parsePattern reads an IPv4 address whose parts may be *, [10-50] or 10-50. ok is false for any other text.
-func parsePattern(text string) (first, last [4]byte, ok bool, err error) {
-	parts := strings.Split(text, ".")
-	for len(parts) > 1 && len(parts) < len(first) && parts[len(parts)-1] == "*" {
-		parts = append(parts, "*")
-	}
-	for i := 0; len(parts) == len(first) && i < len(first); i++ {
-		low, high, bad := parseRange(strings.Trim(strings.Replace(parts[i], "*", "0-255", 1), "[]"), "", 0, 255)
-		// Other programs take a leading zero for octal.
-		if bad != nil || len(parts[i]) > 1 && parts[i][0] == '0' && parts[i][1] != '-' {
-			break
-		}
-		if first != last && high-low != 255 {
-			err = errGaps
-		}
-		first[i], last[i], ok = byte(low), byte(high), i == len(first)-1
-	}
-	return first, last, ok, err
-}
-
-// parseAddresses reads what ParsePrefix does, or a range.
-func parseAddresses(text string) (Source, error) {
-	folded := fold(text)
+// ParseAddresses reads what ParsePrefix does, or a range.
+func ParseAddresses(text string) (Source, error) {
+	folded := scan.Fold(text)
 	if !strings.ContainsAny(folded, "-*") && !strings.Contains(folded, ".[") {
 		prefix, err := ParsePrefix(text)
 		return Source{Prefix: prefix}, err
 	}
-	if first, last, ok, err := parsePattern(folded); ok && err != nil {
+	if first, last, ok, err := scan.IPv4Pattern(folded); ok && err != nil {
 		return Source{}, fmt.Errorf("%q %w", text, err)
 	} else if ok {
 		return addressRange(netip.AddrFrom4(first), netip.AddrFrom4(last)), nil
 	}
-	low, high, _ := cut(folded, "-")
+	low, high, _ := scan.Cut(folded, "-")
 	first, firstOK := parseAddress(low)
 	last, lastOK := parseAddress(high)
 	switch first, last = first.Unmap(), last.Unmap(); {
@@ -209,20 +188,21 @@ func ParseSource(text string) (Source, error) {
 	if IsColonGUID(text) {
 		text = guidPrefix + text
 	}
-	switch kind, rest, _ := cut(fold(text), ":"); {
+	switch kind, rest, _ := scan.Cut(scan.Fold(text), ":"); {
 	case kind == "lid":
-		first, last, err := parseRange(rest, "a LID", 1, uapi.LIDMax)
+		first, last, err := scan.Range(rest, "a LID", 1, uapi.LIDMax)
 		return Source{FirstLID: LID(first), LastLID: LID(last)}, err
 	case kind == "guid":
 		guid, ok := parseGUID(rest)
 		if !ok || guid == 0 {
-			return Source{}, fmt.Errorf("%q is not a GUID; write guid:0x0002c90300000020 or guid:0002:c903:0000:0020", text)
+			return Source{},
+				fmt.Errorf("%q is not a GUID; write guid:0x0002c90300000020 or guid:0002:c903:0000:0020", text)
 		}
 		return Source{GUID: guid}, nil
 	case kind == "gid":
-		return parseAddresses(rest)
+		return ParseAddresses(rest)
 	case strings.HasPrefix(kind, "@"):
 		return Source{}, fmt.Errorf("%q is a group, which only a listen's from takes", text)
 	}
-	return parseAddresses(text)
+	return ParseAddresses(text)
 }

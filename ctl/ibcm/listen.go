@@ -94,8 +94,8 @@ func (l Listen) Services() []Service { return append([]Service{l.Service}, l.Mor
 // Devices returns Device and MoreDevices. For every device, that is one zero Device.
 func (l Listen) Devices() []Device { return append([]Device{l.Device}, l.MoreDevices...) }
 
-// span returns the smallest range that holds all of l's services.
-func (l Listen) span() Service {
+// Span returns the smallest range that holds all of l's services.
+func (l Listen) Span() Service {
 	span := l.Service
 	for _, service := range l.MoreServices {
 		span.Last = service.Last
@@ -147,8 +147,20 @@ func (l Listen) Claims() []netip.Prefix {
 	return OrAny(l.ClaimedFrom)
 }
 
-// sortLists gives equal listens equal lists.
-func (l *Listen) sortLists() {
+// splitFirst sorts a list, and returns its first value and the others.
+func splitFirst[T comparable](list []T, compare func(a, b T) int) (T, []T) {
+	slices.SortFunc(list, compare)
+	if list = slices.Compact(list); len(list) == 1 {
+		return list[0], nil
+	}
+	return list[0], list[1:]
+}
+
+// SortLists gives equal listens equal lists.
+func (l *Listen) SortLists() {
+	if l.MoreServices != nil {
+		l.Service, l.MoreServices = splitFirst(l.Services(), compareServices)
+	}
 	if l.MoreDevices != nil {
 		l.Device, l.MoreDevices = splitFirst(l.Devices(), compareDevices)
 	}
@@ -219,14 +231,14 @@ func (l Listen) Text() ListenText {
 		Name:        l.Name,
 		Service:     strings.Join(formatAll(l.Services(), Service.String), ","),
 		From:        formatAll(l.From, Source.String),
-		To:          formatAll(l.To, formatPrefix),
-		ClaimedFrom: formatAll(l.ClaimedFrom, formatPrefix),
+		To:          formatAll(l.To, FormatPrefix),
+		ClaimedFrom: formatAll(l.ClaimedFrom, FormatPrefix),
 		Data:        l.Data.Strings(),
 		Via:         formatAll(l.Vias, Via.String),
 		User:        formatAll(l.Users, Users.String),
 		Device:      strings.Join(formatAll(l.Devices(), Device.String), ","),
 		Priority:    l.Priority,
-		Action:      l.Action.Format(l.span()),
+		Action:      l.Action.Format(l.Span()),
 		RejectData:  hex.EncodeToString(l.RejectData),
 		Limit:       l.Limit.String(),
 		Audit:       l.Audit,
@@ -273,13 +285,15 @@ func unlessZero[T comparable](value T) string {
 func (t ListenText) Match() string {
 	return pairs("direction", t.Direction, "from", strings.Join(t.From, ","), "to", strings.Join(t.To, ","),
 		"claimed-from", strings.Join(t.ClaimedFrom, ","), "data", strings.Join(t.Data, ","),
-		"via", strings.Join(t.Via, ","), "user", strings.Join(t.User, ","), "device", t.Device, "priority", unlessZero(t.Priority))
+		"via", strings.Join(t.Via, ","), "user", strings.Join(t.User, ","), "device", t.Device, "priority",
+		unlessZero(t.Priority))
 }
 
 // Effect writes the action with its options.
 func (t ListenText) Effect() string {
 	return strings.TrimSpace(t.Action + " " + pairs("reject-data", t.RejectData, "limit", t.Limit,
-		"burst", unlessZero(t.Burst), "limit-prefix4", unlessZero(t.LimitPrefix4), "limit-prefix6", unlessZero(t.LimitPrefix6),
+		"burst", unlessZero(t.Burst), "limit-prefix4", unlessZero(t.LimitPrefix4), "limit-prefix6",
+		unlessZero(t.LimitPrefix6),
 		"max-connections", unlessZero(t.MaxConnections), "audit", unlessZero(t.Audit)))
 }
 
@@ -287,3 +301,9 @@ func (t ListenText) Effect() string {
 func (t ListenText) String() string {
 	return strings.TrimSpace("service="+t.Service+" "+t.Match()) + " action=" + t.Effect()
 }
+
+// Refuses reports whether l's action is reject or drop. An audit listen only rehearses it.
+func (l Listen) Refuses() bool { return l.Action.Verdict == Reject || l.Action.Verdict == Drop }
+
+// Same is the value of claimed-from that stands for the packet's source.
+const Same = "same"

@@ -5,7 +5,6 @@ package ibcm
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -44,85 +43,6 @@ func (l MADLimit) Rate() string {
 	return cmp.Or(l.Limit.String(), "0/s")
 }
 
-// ParseLimitClass is ParseClass for the classes that can have a limit.
-func ParseLimitClass(text string) (Class, error) {
-	class, err := ParseClass(text)
-	if err == nil && (class < 0x02 || class > 0x4f) {
-		err = fmt.Errorf("%s cannot be limited: SMPs never are, and the classes of QP 1 run from 0x02 to 0x4f", class)
-	}
-	return class, err
-}
-
-func addLimited(list *[]Source, text string) (err error) {
-	var host Source
-	if strings.HasPrefix(strings.TrimSpace(text), "@") {
-		host.Group, err = ParseGroupName(text)
-	} else {
-		host, err = ParseSource(text)
-	}
-	if *list = SortSources(append(*list, host)); len(*list) > uapi.ListMax {
-		return fmt.Errorf("has at most %d values; put the hosts into a group", uapi.ListMax)
-	}
-	return err
-}
-
-func (l *MADLimit) setRate(text string) (err error) {
-	number, _, _ := cut(fold(text), "/")
-	switch l.Auto = fold(text) == "auto"; {
-	case l.Auto && l.From != nil:
-		return errors.New("auto is for all hosts together; with from, give a rate such as 10/s or 0/s")
-	case l.Auto && l.Class == ClassCM:
-		return errors.New("auto needs a class whose requests get answers; for cm, give a rate such as 100/s")
-	case number == "0" && l.From == nil:
-		return errors.New("0 would silence every host; name the hosts with from")
-	case !l.Auto && number != "0":
-		l.Limit, err = ParseRate(text)
-	}
-	return err
-}
-
-// withRate guards the setter of a key that needs a number in limit.
-func withRate(set func(*MADLimit, string) error) func(*MADLimit, string) error {
-	return func(l *MADLimit, text string) error {
-		if l.Limit.Count == 0 {
-			return fmt.Errorf("does not go with the limit %s", l.Rate())
-		}
-		return set(l, text)
-	}
-}
-
-// forAll guards the setter of a key that only a class's own limit has.
-func forAll(set func(*MADLimit, string) error) func(*MADLimit, string) error {
-	return func(l *MADLimit, text string) error {
-		if l.From != nil {
-			return errors.New("does not go with from")
-		}
-		return set(l, text)
-	}
-}
-
-var madLimitKeys = []key[MADLimit]{
-	{name: "class", required: true, set: into(ParseLimitClass, func(l *MADLimit) *Class { return &l.Class })},
-	{name: "from", list: true, hosts: true, set: func(l *MADLimit, text string) error { return addLimited(&l.From, text) }},
-	{name: "limit", required: true, set: (*MADLimit).setRate},
-	{name: "burst", set: withRate(func(l *MADLimit, text string) error {
-		burst, err := parseNumber(text, "a number of requests", 1, uapi.RateMax)
-		l.Burst = uint32(burst)
-		return err
-	})},
-	{name: "total", set: forAll(withRate(into(ParseRate, func(l *MADLimit) *Rate { return &l.Total })))},
-	{name: "audit", set: into(parseBool, func(l *MADLimit) *bool { return &l.Audit })},
-	{name: "exempt", list: true, hosts: true, mayBeEmpty: true,
-		set: forAll(func(l *MADLimit, text string) error { return addLimited(&l.Exempt, text) })},
-}
-
-// ParseMADLimit reads the keys class, from, limit, burst, total, audit and exempt. Any error is a *KeyError.
-func ParseMADLimit(values Values) (MADLimit, error) {
-	l, err := parseValues(madLimitKeys, values)
-	l.Burst = cmp.Or(l.Burst, l.Limit.Count)
-	return l, err
-}
-
 // Hosts returns the hosts and the groups that l names, and the key that has them.
 func (l MADLimit) Hosts() (key string, hosts []Source) {
 	if l.From != nil {
@@ -135,27 +55,6 @@ func (l MADLimit) Hosts() (key string, hosts []Source) {
 func (l MADLimit) Groups() []string {
 	_, hosts := l.Hosts()
 	return Listen{From: hosts}.Groups()
-}
-
-// Warnings reports what l does not do, on the host that has these ports. They may be nil.
-func (l MADLimit) Warnings(ports []Port) (found []error) {
-	perSecond := func(r Rate) float64 { return float64(r.Count) / r.Period.Seconds() }
-	if l.Total.Count != 0 && perSecond(l.Total) < perSecond(l.Limit) {
-		found = append(found, fmt.Errorf("no source can reach the limit of %s, since the total is %s; are they swapped?", l.Limit, l.Total))
-	}
-	key, hosts := l.Hosts()
-	for _, host := range hosts {
-		if host.Group != "" {
-			continue
-		}
-		for _, warning := range host.Warnings(ports) {
-			found = append(found, fmt.Errorf("%s: %w", key, warning))
-		}
-	}
-	for i, warning := range found {
-		found[i] = fmt.Errorf("mad-limit %s: %w", l.Name(), warning)
-	}
-	return found
 }
 
 type limitName struct {

@@ -85,7 +85,8 @@ func sourceOf(bytes []byte) (Source, error) {
 	case uapi.MemberKindAddress:
 		return addressRange(netip.AddrFrom16(first), netip.AddrFrom16(last)), nil
 	case uapi.MemberKindLID:
-		return Source{FirstLID: LID(binary.BigEndian.Uint32(first[12:])), LastLID: LID(binary.BigEndian.Uint32(last[12:]))}, nil
+		return Source{FirstLID: LID(binary.BigEndian.Uint32(first[12:])),
+			LastLID: LID(binary.BigEndian.Uint32(last[12:]))}, nil
 	case uapi.MemberKindGuid:
 		return Source{GUID: GUID(binary.BigEndian.Uint64(first[8:]))}, nil
 	}

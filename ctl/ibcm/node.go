@@ -34,7 +34,8 @@ type nodeRequest struct {
 	Wanted []LID
 }
 
-// WantNodes has the module ask the SA of one of our ports who has these LIDs, where it does not know or has not asked lately.
+// WantNodes has the module ask the SA of one of our ports who has these LIDs, where it does not know or has not asked
+// lately.
 func (c *Client) WantNodes(ours Device, lids []LID) error {
 	const atOnce = 4096
 	for some := range slices.Chunk(lids, atOnce) {

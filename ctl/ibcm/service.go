@@ -9,8 +9,9 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strconv"
 	"strings"
+
+	"ibcm/ctl/internal/scan"
 )
 
 // ServiceID is a 64-bit InfiniBand service ID. For rdma_cm it is a port space and a port.
@@ -19,9 +20,10 @@ type ServiceID uint64
 // Service is a range of service IDs, both ends included.
 type Service struct{ First, Last ServiceID }
 
+// The service ID of an rdma_cm port is its port space, with the port in the low bits.
 const (
-	portMask ServiceID = 0xffff
-	spaceTCP ServiceID = 0x0106 << 16
+	PortMask ServiceID = 0xffff
+	SpaceTCP ServiceID = 0x0106 << 16
 )
 
 // IPoIB holds the services of its connected mode. Each interface has one, with the number of its queue pair.
@@ -29,53 +31,19 @@ var IPoIB = Service{0x10 << 56, 0x10<<56 | 0xffffff}
 
 var (
 	anyService = Service{0, math.MaxUint64}
-	spaces     = map[string]ServiceID{"tcp": spaceTCP, "udp": 0x0111 << 16, "ib": 0x013f << 16}
+	spaces     = map[string]ServiceID{"tcp": SpaceTCP, "udp": 0x0111 << 16, "ib": 0x013f << 16}
 	wellKnown  = map[string]ServiceID{
-		"nvme": spaceTCP | 4420, "nfs": spaceTCP | 20049, "iser": spaceTCP | 3260,
-		"lustre": spaceTCP | 987, "smb": spaceTCP | 445, "rds": spaceTCP | 18634,
+		"nvme": SpaceTCP | 4420, "nfs": SpaceTCP | 20049, "iser": SpaceTCP | 3260,
+		"lustre": SpaceTCP | 987, "smb": SpaceTCP | 445, "rds": SpaceTCP | 18634,
 	}
 	// Their names stand for both ports. SMB clients try the second one first, and RDS uses it over IPv6.
-	secondPorts = map[string]ServiceID{"smb": spaceTCP | 5445, "rds": spaceTCP | 16385}
+	secondPorts = map[string]ServiceID{"smb": SpaceTCP | 5445, "rds": SpaceTCP | 16385}
 	// Other names under which tools and manuals know them.
 	aliases = map[string]string{
 		"nvmeof": "nvme", "nvme-of": "nvme", "nvme-rdma": "nvme", "nfsrdma": "nfs", "nfs-rdma": "nfs", "o2ib": "lustre",
 		"smbdirect": "smb", "smb-direct": "smb", "ipoib": "0x1000000000000000/40", "*": "any",
 	}
 )
-
-// fold removes what never matters in a value: letter case and the spaces around it.
-func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
-
-// cut is strings.Cut without the spaces around the separator.
-func cut(text, separator string) (before, after string, found bool) {
-	before, after, found = strings.Cut(text, separator)
-	return strings.TrimSpace(before), strings.TrimSpace(after), found
-}
-
-// parseNumber reads decimal, or hexadecimal after 0x. A leading zero is not octal.
-func parseNumber(text, what string, least, most uint64) (uint64, error) {
-	digits, base := fold(text), 10
-	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
-		digits, base = hex, 16
-	}
-	n, err := strconv.ParseUint(digits, base, 64)
-	if err != nil || n < least || n > most {
-		return 0, fmt.Errorf("%q is not %s from %d to %d", text, what, least, most)
-	}
-	return n, nil
-}
-
-// parseRange reads N or N-M.
-func parseRange(text, what string, least, most uint64) (first, last uint64, err error) {
-	low, high, isRange := cut(text, "-")
-	if first, err = parseNumber(low, what, least, most); err != nil || !isRange {
-		return first, first, err
-	}
-	if last, err = parseNumber(high, what, least, most); err == nil && last < first {
-		err = fmt.Errorf("the range %q runs backward", text)
-	}
-	return first, last, err
-}
 
 func keyOf[V comparable](m map[string]V, value V) string {
 	for key, v := range m {
@@ -88,44 +56,41 @@ func keyOf[V comparable](m map[string]V, value V) string {
 
 func parsePorts(space ServiceID, text string) (Service, error) {
 	if text == "any" || text == "*" {
-		return Service{space, space | portMask}, nil
+		return Service{space, space | PortMask}, nil
 	}
-	first, last, err := parseRange(text, "a port", 0, uint64(portMask))
+	first, last, err := scan.Range(text, "a port", 0, uint64(PortMask))
 	return Service{space | ServiceID(first), space | ServiceID(last)}, err
 }
 
 func parseRawService(text string) (Service, error) {
-	ids, length, isPrefix := cut(text, "/")
-	first, last, err := parseRange(ids, "a service ID", 0, math.MaxUint64)
+	ids, length, isPrefix := scan.Cut(text, "/")
+	first, last, err := scan.Range(ids, "a service ID", 0, math.MaxUint64)
 	if err != nil || !isPrefix {
 		return Service{ServiceID(first), ServiceID(last)}, err
 	}
-	count, err := parseNumber(length, "a prefix length", 0, 64)
+	count, err := scan.Number(length, "a prefix length", 0, 64)
 	if err != nil {
 		return Service{}, err
 	}
 	free := uint64(math.MaxUint64) >> count
 	if first != last || first&free != 0 {
-		return Service{}, fmt.Errorf("%q has bits set past its prefix; did you mean 0x%016x/%d?", text, first&^free, count)
+		return Service{},
+			fmt.Errorf("%q has bits set past its prefix; did you mean 0x%016x/%d?", text, first&^free, count)
 	}
 	return Service{ServiceID(first), ServiceID(first | free)}, nil
 }
 
 // ParseService reads tcp:4420, udp:5000-5999, ib:any, 0x1000000000000000/40, any, or a name such as nvme.
 // A port without a port space is one of tcp. Of the two ports of smb and of rds it gives one; ParseServices gives both.
-func ParseService(text string) (Service, error) { return parseServiceIn(spaceTCP, text) }
-
-func isBarePort(folded string) bool {
-	return folded != "" && strings.Trim(folded, "0123456789- ") == ""
-}
+func ParseService(text string) (Service, error) { return parseServiceIn(SpaceTCP, text) }
 
 // parseServiceIn takes a port without a port space for one of space.
 func parseServiceIn(space ServiceID, text string) (Service, error) {
-	folded := cmp.Or(aliases[fold(text)], fold(text))
-	prefix, ports, hasSpace := cut(folded, ":")
+	folded := cmp.Or(aliases[scan.Fold(text)], scan.Fold(text))
+	prefix, ports, hasSpace := scan.Cut(folded, ":")
 	if !hasSpace {
 		// As in /etc/services.
-		ports, prefix, hasSpace = cut(folded, "/")
+		ports, prefix, hasSpace = scan.Cut(folded, "/")
 	}
 	if prefix == "rdma" {
 		prefix = "tcp"
@@ -136,19 +101,20 @@ func parseServiceIn(space ServiceID, text string) (Service, error) {
 	if id, ok := wellKnown[folded]; ok {
 		return Service{id, id}, nil
 	}
-	switch label := labelled.FindStringSubmatch; {
+	switch label := scan.Labelled.FindStringSubmatch; {
 	case folded == "any":
 		return anyService, nil
 	case strings.HasPrefix(folded, "0x"):
 		return parseRawService(folded)
-	case isBarePort(folded):
+	case scan.IsBarePort(folded):
 		return parsePorts(space, folded)
 	case folded == "srp":
-		return Service{}, errors.New(`"srp" is not one service: native SRP uses the target's GUID as its ID, so write that as 0xGUID; ` +
+		return Service{}, errors.New(`"srp" is not one service: native SRP uses the target's GUID as its ID, ` +
+			`so write that as 0xGUID; ` +
 			"over rdma_cm it uses a port of the site's choice, so write tcp:PORT")
 	case folded == "iscsi":
 		return Service{}, errors.New(`"iscsi" runs over TCP, which ibcm does not see; for iSCSI over RDMA, write iser`)
-	case label(folded) != nil && isBarePort(label(folded)[2]):
+	case label(folded) != nil && scan.IsBarePort(label(folded)[2]):
 		return Service{}, fmt.Errorf("%q is not a service; write only the port, %s", text, label(folded)[2])
 	}
 	return Service{}, fmt.Errorf("%q is not a service; write tcp:4420, udp:5000-5999, ib:any, 0xID[/BITS], any, "+
@@ -158,19 +124,20 @@ func parseServiceIn(space ServiceID, text string) (Service, error) {
 // ParseServices reads what ParseService does, or several of those with commas between them.
 // A port without a port space is in that of the service before it, as in udp:5000,5001.
 func ParseServices(text string) (services []Service, err error) {
-	space := spaceTCP
+	space := SpaceTCP
 	for part := range strings.SplitSeq(text, ",") {
 		service, err := parseServiceIn(space, part)
 		if err != nil {
 			return nil, err
 		}
-		space = cmp.Or(spaces[service.space()], spaceTCP)
+		space = cmp.Or(spaces[service.Space()], SpaceTCP)
 		named := []Service{service}
-		if second, has := secondPorts[cmp.Or(aliases[fold(part)], fold(part))]; has {
+		if second, has := secondPorts[cmp.Or(aliases[scan.Fold(part)], scan.Fold(part))]; has {
 			named = append(named, Service{second, second})
 		}
-		services = append(services, slices.DeleteFunc(named, func(s Service) bool { return slices.Contains(services, s) })...)
-		if err := checkListLength(len(services) / 2); err != nil {
+		services = append(services,
+			slices.DeleteFunc(named, func(s Service) bool { return slices.Contains(services, s) })...)
+		if err := scan.CheckListLength(len(services) / 2); err != nil {
 			return nil, err
 		}
 	}
@@ -180,7 +147,8 @@ func ParseServices(text string) (services []Service, err error) {
 // ParseServicesOrVerbs is ParseServices for a list that may hold the word verbs.
 func ParseServicesOrVerbs(text string) (services []Service, verbs bool, err error) {
 	all := strings.Split(text, ",")
-	named := slices.DeleteFunc(slices.Clone(all), func(word string) bool { return fold(word) == KindVerbs.String() })
+	named := slices.DeleteFunc(slices.Clone(all),
+		func(word string) bool { return scan.Fold(word) == KindVerbs.String() })
 	if len(named) > 0 {
 		services, err = ParseServices(strings.Join(named, ","))
 	}
@@ -191,31 +159,24 @@ func compareServices(a, b Service) int {
 	return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Last, b.Last))
 }
 
-// space returns the rdma_cm port space that holds all of s, or "".
-func (s Service) space() string {
-	if s.First&^portMask != s.Last&^portMask {
+// Space returns the rdma_cm port space that holds all of s, or "".
+func (s Service) Space() string {
+	if s.First&^PortMask != s.Last&^PortMask {
 		return ""
 	}
-	return keyOf(spaces, s.First&^portMask)
-}
-
-func formatRange(first, last uint64) string {
-	if first == last {
-		return strconv.FormatUint(first, 10)
-	}
-	return fmt.Sprintf("%d-%d", first, last)
+	return keyOf(spaces, s.First&^PortMask)
 }
 
 func (s Service) ports() string {
-	if s.Last-s.First == portMask {
+	if s.Last-s.First == PortMask {
 		return "any"
 	}
-	return formatRange(uint64(s.First&portMask), uint64(s.Last&portMask))
+	return scan.FormatRange(uint64(s.First&PortMask), uint64(s.Last&PortMask))
 }
 
 func (s Service) String() string {
 	first, width := uint64(s.First), uint64(s.Last-s.First)
-	switch space := s.space(); {
+	switch space := s.Space(); {
 	case s == anyService:
 		return "any"
 	case space != "":
@@ -239,7 +200,7 @@ func (id ServiceID) Name() string {
 }
 
 // IsPort reports whether id is a port in one of rdma_cm's port spaces.
-func (id ServiceID) IsPort() bool { return Service{id, id}.space() != "" }
+func (id ServiceID) IsPort() bool { return Service{id, id}.Space() != "" }
 
 // Has reports whether id is one of the IDs of s.
 func (s Service) Has(id ServiceID) bool { return s.First <= id && id <= s.Last }

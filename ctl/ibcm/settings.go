@@ -4,13 +4,11 @@ package ibcm
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/mdlayher/netlink"
 
+	"ibcm/ctl/internal/scan"
 	"ibcm/ctl/internal/uapi"
 )
 
@@ -30,10 +28,10 @@ var classNames = map[string]Class{"smp": 0x01, "sa": ClassSA, "perf": 0x04, "cm"
 
 // ParseClass reads sa, or a number.
 func ParseClass(text string) (Class, error) {
-	if class, ok := classNames[fold(text)]; ok {
+	if class, ok := classNames[scan.Fold(text)]; ok {
 		return class, nil
 	}
-	n, err := parseNumber(text, "sa or a class", 0, 255)
+	n, err := scan.Number(text, "sa or a class", 0, 255)
 	return Class(n), err
 }
 
@@ -83,63 +81,6 @@ type PolicyRule struct {
 	Device  Device
 	Feature Feature
 	Policy  Policy
-}
-
-// ParseDuration reads a time such as 500ms or 60s, in whole milliseconds from 1 ms to most.
-func ParseDuration(text string, most time.Duration) (time.Duration, error) {
-	d, err := time.ParseDuration(fold(text))
-	if err != nil || d < time.Millisecond || d > most || d%time.Millisecond != 0 {
-		return 0, fmt.Errorf("%q is not a time from 1ms to %s; write it with a unit, as in 500ms or 60s", text, most)
-	}
-	return d, nil
-}
-
-func parseHold(text string) (time.Duration, error) {
-	return ParseDuration(text, uapi.HoldMaxMs*time.Millisecond)
-}
-
-var dedupKeys = []key[Dedup]{
-	{name: "class", required: true, set: into(ParseClass, func(d *Dedup) *Class { return &d.Class })},
-	{name: "hold", set: into(parseHold, func(d *Dedup) *time.Duration { return &d.Hold })},
-}
-
-var policyKeys = []key[PolicyRule]{
-	{name: "device", set: into(ParseDevice, func(r *PolicyRule) *Device { return &r.Device })},
-	{name: "feature", required: true, set: into(ParseFeature, func(r *PolicyRule) *Feature { return &r.Feature })},
-	{name: "policy", required: true, set: into(ParsePolicy, func(r *PolicyRule) *Policy { return &r.Policy })},
-}
-
-// ParseDedup reads the keys class and hold. Any error is a *KeyError.
-func ParseDedup(values Values) (Dedup, error) {
-	d, err := parseValues(dedupKeys, values)
-	if d.Hold == 0 {
-		d.Hold = DefaultHold
-	}
-	return d, err
-}
-
-// ParsePolicyRule reads the keys device, feature and policy. Any error is a *KeyError.
-func ParsePolicyRule(values Values) (PolicyRule, error) { return parseValues(policyKeys, values) }
-
-// ParsePolicyRules is ParsePolicyRule for any number of devices. It gives a rule for each.
-func ParsePolicyRules(values Values) ([]PolicyRule, error) {
-	devices := []Device{{}}
-	if texts := values["device"]; len(texts) > 0 {
-		var err error
-		if devices, err = ParseDevices(strings.Join(texts, ",")); err != nil {
-			return nil, &KeyError{Key: "device", Err: err}
-		}
-		values = maps.Clone(values)
-		delete(values, "device")
-	}
-	rule, err := ParsePolicyRule(values)
-	var rules []PolicyRule
-	for _, rule.Device = range devices {
-		if !slices.Contains(rules, rule) {
-			rules = append(rules, rule)
-		}
-	}
-	return rules, err
 }
 
 // SetDedup enables suppression for a class, or with a Hold of 0, disables it.

@@ -38,7 +38,7 @@ type Status struct {
 	Tracking                       bool   // connections are followed and guarded
 	Established, HalfOpen, Closing uint32 // connections
 	Ending                         uint32 // connections whose ends are still being told
-	TableBytes uint64 // the memory that the table of connections has
+	TableBytes                     uint64 // the memory that the table of connections has
 	Forgotten                      uint64 // records that History has lost
 	Bans                           uint32
 	Groups, Members                uint32
@@ -46,8 +46,8 @@ type Status struct {
 	Blindness Blindness // why Tracking is false
 	Unhooked  uint32    // devices whose requests are all dropped under any rule
 
-	Unsurveyed bool // some device's older queue pairs could not be looked for yet
-	EvictDue   bool // Confirm will end the connections that are refused
+	Unscanned bool // some device's older queue pairs could not be looked for yet
+	EvictDue  bool // Confirm will end the connections that are refused
 
 	Outcome Outcome // of the last commit
 	Paused  bool    // a swap is under way, or was interrupted

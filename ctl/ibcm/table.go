@@ -57,10 +57,10 @@ func (l *Listen) decodeRest(a decoder) {
 	case uapi.AListenFrom:
 		l.From = append(l.From, Source{Prefix: a.prefix()})
 	case uapi.AListenFromLID:
-		first, last := a.span()
+		first, last := a.Span()
 		l.From = append(l.From, Source{FirstLID: LID(first), LastLID: LID(last)})
 	case uapi.AListenUser:
-		first, last := a.span()
+		first, last := a.Span()
 		l.Users = append(l.Users, Users{UID(first), UID(last)})
 	case uapi.AListenVia:
 		l.Vias = append(l.Vias, Via(a.Uint16()))
@@ -95,7 +95,7 @@ func (l *Listen) decodeNoting(a decoder) {
 // finished follows the last attribute.
 func (l Listen) finished() Listen {
 	l.Incomplete = l.Incomplete || l.Hidden || int(l.Action.Verdict) >= len(uapi.ActionNames)
-	l.sortLists()
+	l.SortLists()
 	return l
 }
 

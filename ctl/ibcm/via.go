@@ -5,11 +5,10 @@ package ibcm
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"os/user"
 	"strconv"
 	"strings"
 
+	"ibcm/ctl/internal/scan"
 	"ibcm/ctl/internal/uapi"
 )
 
@@ -60,20 +59,20 @@ func (v *Via) UnmarshalText(text []byte) (err error) {
 
 // IsInterface reports whether a value of via is the name of a network interface, which ParseVia does not take.
 func IsInterface(text string) bool {
-	folded := fold(text)
+	folded := scan.Fold(text)
 	return folded != "untagged" && folded != "" && !strings.ContainsAny(folded, ":/= \t") &&
 		strings.Trim(folded, "0123456789.") != "" && !strings.HasPrefix(folded, "0x")
 }
 
 // ParseVia reads vlan:100, untagged or pkey:0x8001.
 func ParseVia(text string) (Via, error) {
-	switch kind, value, _ := cut(fold(text), ":"); {
-	case fold(text) == "untagged":
+	switch kind, value, _ := scan.Cut(scan.Fold(text), ":"); {
+	case scan.Fold(text) == "untagged":
 		return Untagged, nil
 	case kind == "vlan" && value == "0":
 		return 0, fmt.Errorf("%q is no VLAN; for packets without one, write untagged", text)
 	case kind == "vlan":
-		id, err := parseNumber(value, "a VLAN ID", 1, uapi.VlanMax)
+		id, err := scan.Number(value, "a VLAN ID", 1, uapi.VlanMax)
 		return Via(id), err
 	case kind == "pkey" || kind == "p_key":
 		digits, isHex := strings.CutPrefix(value, "0x")
@@ -89,21 +88,8 @@ func ParseVia(text string) (Via, error) {
 // Users is a range of user IDs, both ends included.
 type Users struct{ First, Last UID }
 
-func (u Users) String() string { return formatRange(uint64(u.First), uint64(u.Last)) }
+func (u Users) String() string { return scan.FormatRange(uint64(u.First), uint64(u.Last)) }
 
 func compareUsers(a, b Users) int {
 	return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Last, b.Last))
-}
-
-// ParseUsers reads 1000, 1000-60000, or a name that is in /etc/passwd.
-func ParseUsers(text string) (Users, error) {
-	if text = strings.TrimSpace(text); !isBarePort(text) {
-		account, err := user.Lookup(text)
-		if err != nil {
-			return Users{}, fmt.Errorf(`there is no user %q in /etc/passwd; write the number that "id -u" prints, or a range such as 1000-60000`, text)
-		}
-		text = account.Uid
-	}
-	first, last, err := parseRange(text, "a user ID", 0, math.MaxUint32)
-	return Users{UID(first), UID(last)}, err
 }

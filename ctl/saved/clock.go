@@ -28,7 +28,8 @@ type moment struct {
 var now = func() moment {
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	state, err := unix.Adjtimex(new(unix.Timex))
-	return moment{strings.TrimSpace(string(boot)), host.Uptime().Milliseconds(), time.Now().UTC().Truncate(time.Millisecond),
+	return moment{strings.TrimSpace(string(boot)), host.Uptime().Milliseconds(),
+		time.Now().UTC().Truncate(time.Millisecond),
 		err == nil && state != unix.TIME_ERROR}
 }
 

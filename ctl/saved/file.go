@@ -20,7 +20,8 @@ import (
 
 const (
 	version = 2
-	heading = "# Written by \"ibcmctl ban\". Use that command to change it: after an edit, this file counts as damaged.\n"
+	heading = "# Written by \"ibcmctl ban\". Use that command to change it: after an edit, " +
+		"this file counts as damaged.\n"
 )
 
 var errDamaged = errors.New("is damaged")
@@ -56,7 +57,8 @@ func (doc document) sum() string {
 }
 
 func decode(path string, text []byte) (doc document, err error) {
-	err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))).DisallowUnknownFields().Decode(&doc)
+	err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text,
+		[]byte("\ufeff")))).DisallowUnknownFields().Decode(&doc)
 	switch syntax, inSyntax := errors.AsType[*toml.DecodeError](err); {
 	case doc.Version > version:
 		return doc, fmt.Errorf("%s: this ibcmctl reads the formats up to %d; is it out of date?", path, version)
@@ -68,7 +70,8 @@ func decode(path string, text []byte) (doc document, err error) {
 	case doc.Version == 0 && doc.Bans == nil:
 		return doc, fmt.Errorf("%s %w: it is empty", path, errDamaged)
 	// A file that is cut off just after its version would otherwise pass for format 1.
-	case (doc.Version == version || doc.Saved != moment{} || bytes.HasPrefix(text, []byte(heading))) && doc.End.Sum != doc.sum():
+	case (doc.Version == version || doc.Saved != moment{} || bytes.HasPrefix(text, []byte(heading))) &&
+		doc.End.Sum != doc.sum():
 		return doc, fmt.Errorf("%s %w: it is cut off, or has been edited", path, errDamaged)
 	}
 	return doc, nil
@@ -96,7 +99,8 @@ func readFile(path string) (c contents, err error) {
 	c, today := contents{map[ibcm.Banned]ibcm.Ban{}, doc.Version != version}, now()
 	for _, e := range doc.Bans {
 		ban := ibcm.Ban{Reason: e.Reason, Author: e.Author, Hits: e.Hits}
-		if err := errors.Join(ban.Hosts.UnmarshalText([]byte(e.Host)), ban.Via.UnmarshalText([]byte(e.Via))); err != nil {
+		if err := errors.Join(ban.Hosts.UnmarshalText([]byte(e.Host)),
+			ban.Via.UnmarshalText([]byte(e.Via))); err != nil {
 			return contents{}, fmt.Errorf("%s %w: %w", path, errDamaged, err)
 		}
 		ends := e.LeftMs != 0 || !e.Until.IsZero()
@@ -121,9 +125,11 @@ func encode(bans []ibcm.Ban) ([]byte, error) {
 	for _, ban := range bans {
 		// A program can give the module a range that has no spelling. It must not take the other bans with it.
 		if host, err := ibcm.ParseSource(ban.Hosts.String()); host != ban.Hosts {
-			return nil, fmt.Errorf("the ban of %s could not be read back: %w", ban.Hosts, cmp.Or(err, errors.ErrUnsupported))
+			return nil, fmt.Errorf("the ban of %s could not be read back: %w", ban.Hosts,
+				cmp.Or(err, errors.ErrUnsupported))
 		}
-		doc.Bans = append(doc.Bans, entry{Host: ban.Hosts.String(), Via: ban.Via.String(), LeftMs: int64((ban.Left + time.Millisecond - 1) / time.Millisecond),
+		doc.Bans = append(doc.Bans, entry{Host: ban.Hosts.String(), Via: ban.Via.String(),
+			LeftMs: int64((ban.Left + time.Millisecond - 1) / time.Millisecond),
 			Reason: strings.ToValidUTF8(ban.Reason, "?"), Author: ban.Author, Hits: ban.Hits})
 	}
 	doc.End.Sum = doc.sum()

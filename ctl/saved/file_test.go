@@ -31,11 +31,13 @@ var noon = time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func TestStoredBanFiles(t *testing.T) {
 	at(t, moment{Time: time.Date(2999, 1, 1, 3, 4, 5, 678e6, time.UTC), Synchronized: true})
-	if bans, err := (Bans{Dir: "testdata/format1"}).List(); err != nil || describe(bans) != "192.0.2.8/30 0s; lid:7-9 24h0m0s; " {
+	if bans, err := (Bans{Dir: "testdata/format1"}).List(); err != nil ||
+		describe(bans) != "192.0.2.8/30 0s; lid:7-9 24h0m0s; " {
 		t.Errorf("format 1: got %s, %v", describe(bans), err)
 	}
 	at(t, moment{Boot: "one", UptimeMs: 61_000})
-	if bans, err := (Bans{Dir: "testdata/format2"}).List(); err != nil || describe(bans) != `192.0.2.8/30 0s"why"; lid:7-9 59m0s; ` {
+	if bans, err := (Bans{Dir: "testdata/format2"}).List(); err != nil ||
+		describe(bans) != `192.0.2.8/30 0s"why"; lid:7-9 59m0s; ` {
 		t.Errorf("format 2: got %s, %v", describe(bans), err)
 	}
 }
@@ -45,14 +47,22 @@ func TestAWrongClockNeitherRevivesNorDropsABan(t *testing.T) {
 		then, now moment
 		want      time.Duration
 	}{
-		"one boot, years ahead":        {moment{"a", 1000, noon, true}, moment{"a", 61_000, noon.AddDate(9, 0, 0), true}, time.Minute},
-		"one boot, years behind":       {moment{"a", 1000, noon, true}, moment{"a", 61_000, noon.AddDate(-9, 0, 0), false}, time.Minute},
-		"a boot, years ahead":          {moment{"a", 1000, noon, true}, moment{"b", 5000, noon.AddDate(9, 0, 0), false}, 5 * time.Second},
-		"a boot, years behind":         {moment{"a", 1000, noon, true}, moment{"b", 5000, time.Unix(0, 0), false}, 5 * time.Second},
-		"saved years behind":           {moment{"a", 1000, time.Unix(0, 0), false}, moment{"b", 5000, noon, true}, 5 * time.Second},
-		"a boot, ahead by a time zone": {moment{"a", 1000, noon, true}, moment{"b", 5000, noon.Add(14 * time.Hour), false}, 5 * time.Second},
-		"a week later":                 {moment{"a", 1000, noon, false}, moment{"b", 5000, noon.Add(7 * day), false}, 6 * day},
-		"both synchronized":            {moment{"a", 1000, noon, true}, moment{"b", 5000, noon.Add(time.Hour), true}, time.Hour},
+		"one boot, years ahead": {moment{"a", 1000, noon, true},
+			moment{"a", 61_000, noon.AddDate(9, 0, 0), true}, time.Minute},
+		"one boot, years behind": {moment{"a", 1000, noon, true},
+			moment{"a", 61_000, noon.AddDate(-9, 0, 0), false}, time.Minute},
+		"a boot, years ahead": {moment{"a", 1000, noon, true}, moment{"b", 5000, noon.AddDate(9, 0, 0), false},
+			5 * time.Second},
+		"a boot, years behind": {moment{"a", 1000, noon, true}, moment{"b", 5000, time.Unix(0, 0), false},
+			5 * time.Second},
+		"saved years behind": {moment{"a", 1000, time.Unix(0, 0), false}, moment{"b", 5000, noon, true},
+			5 * time.Second},
+		"a boot, ahead by a time zone": {moment{"a", 1000, noon, true},
+			moment{"b", 5000, noon.Add(14 * time.Hour), false}, 5 * time.Second},
+		"a week later": {moment{"a", 1000, noon, false}, moment{"b", 5000, noon.Add(7 * day), false},
+			6 * day},
+		"both synchronized": {moment{"a", 1000, noon, true}, moment{"b", 5000, noon.Add(time.Hour), true},
+			time.Hour},
 	} {
 		if got := test.now.since(test.then); got != test.want {
 			t.Errorf("%s: %s have passed, want %s", name, got, test.want)
@@ -73,7 +83,8 @@ func TestNoDamageLosesABan(t *testing.T) {
 	write(b.Path(), whole)
 	bans, _ := b.List()
 	want := describe(bans)
-	if again, err := encode([]ibcm.Ban{bans[sortedHosts(contents{bans: bans})[0]], bans[sortedHosts(contents{bans: bans})[1]]}); !bytes.Equal(again, whole) {
+	if again, err := encode([]ibcm.Ban{bans[sortedHosts(contents{bans: bans})[0]],
+		bans[sortedHosts(contents{bans: bans})[1]]}); !bytes.Equal(again, whole) {
 		t.Fatalf("wrote %s, %v", again, err)
 	}
 
@@ -111,7 +122,8 @@ func TestAFaultyFileIsNamedAndKept(t *testing.T) {
 		b := Bans{Dir: t.TempDir()}
 		os.WriteFile(b.Path(), []byte(text), 0o600)
 		_, err := b.Save(t.Context())
-		if after, _ := os.ReadFile(b.Path()); err == nil || !strings.Contains(err.Error(), want) || string(after) != text {
+		if after, _ := os.ReadFile(b.Path()); err == nil || !strings.Contains(err.Error(), want) ||
+			string(after) != text {
 			t.Errorf("%q: got %v, and the file is %q", text, err, after)
 		}
 	}

@@ -104,7 +104,8 @@ func (b Bans) write(dropped []ibcm.Banned) (changed bool, err error) {
 	if len(c.bans) > max(before, ibcm.MaxBans) {
 		return false, fmt.Errorf("%s has bans that the module lacks, and %w", b.Path(), ibcm.ErrTooManyBans)
 	}
-	text, err := encode(slices.SortedFunc(maps.Values(c.bans), func(a, b ibcm.Ban) int { return a.Whom().Compare(b.Whom()) }))
+	text, err := encode(slices.SortedFunc(maps.Values(c.bans),
+		func(a, b ibcm.Ban) int { return a.Whom().Compare(b.Whom()) }))
 	for _, path := range []string{b.Path(), b.copyPath()} {
 		if err == nil {
 			err = folder.Replace(path, func(w io.Writer) error { _, err := w.Write(text); return err })
@@ -162,7 +163,8 @@ func (b Bans) Unban(ctx context.Context, hosts ...ibcm.Banned) error {
 		return err
 	}
 	if err := b.Client.Unban(slices.DeleteFunc(slices.Clone(hosts), func(s ibcm.Banned) bool {
-		_, banned := slices.BinarySearchFunc(inForce, s, func(ban ibcm.Ban, s ibcm.Banned) int { return ban.Whom().Compare(s) })
+		_, banned := slices.BinarySearchFunc(inForce, s,
+			func(ban ibcm.Ban, s ibcm.Banned) int { return ban.Whom().Compare(s) })
 		return !banned
 	})...); err != nil {
 		return err

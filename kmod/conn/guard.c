@@ -265,9 +265,9 @@ static bool guard_reply(const struct ibcm_rx *rx, struct ibcm_conn *conn, struct
 static bool guard_withdrawal(const struct ibcm_rx *rx)
 {
 	struct ibcm_guid_match match = guard_guid(rx, (struct ibcm_cm_side){ rx->cm.sender.id, NO_QPN });
-	const struct ibcm_conn *found = match.by_id ? NULL : ibcm_guid_find_id(0, rx->cm.sender.id);
+	const struct ibcm_conn *found = match.by_id ? NULL : ibcm_guid_find_preexisting(rx);
 
-	if (found && found->preexisting && is_spoofed(rx, found))
+	if (found && is_spoofed(rx, found))
 		return false;
 	return match.guid == rx->cm.guid || match.by_id;
 }

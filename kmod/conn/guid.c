@@ -72,21 +72,30 @@ void ibcm_guid_remove(struct ibcm_conn *conn)
 	RB_CLEAR_NODE(&conn->by_peer_id);
 }
 
-struct ibcm_conn *ibcm_guid_find_id(u64 guid, u32 peer_id)
+const struct ibcm_conn *ibcm_guid_find_preexisting(const struct ibcm_rx *rx)
 {
-	struct guid_key key = { guid, peer_id };
+	struct guid_key key = { 0, rx->cm.sender.id };
+	const struct ibcm_conn *conn, *found = NULL;
+	struct rb_node *node;
 
-	return rb_entry_safe(rb_find_first(&key, &conns_by_peer_id, cmp_by_peer_id), struct ibcm_conn, by_peer_id);
+	for (node = rb_find_first(&key, &conns_by_peer_id, cmp_by_peer_id); node;
+	     node = rb_next_match(&key, node, cmp_by_peer_id)) {
+		conn = rb_entry(node, struct ibcm_conn, by_peer_id);
+		if (conn->preexisting && (!found || ibcm_tuple_endpoint_sent(&conn->tuple, rx)))
+			found = conn;
+	}
+	return found;
 }
 
 static struct ibcm_guid_match match_under(u64 guid, struct ibcm_cm_side sender)
 {
-	struct guid_key key = { guid, sender.qpn };
-	struct rb_node *by_qpn = rb_find_first(&key, &conns_by_peer_qpn, cmp_by_peer_qpn);
+	struct guid_key id = { guid, sender.id }, qpn = { guid, sender.qpn };
+	struct rb_node *by_id = rb_find_first(&id, &conns_by_peer_id, cmp_by_peer_id);
+	struct rb_node *by_qpn = rb_find_first(&qpn, &conns_by_peer_qpn, cmp_by_peer_qpn);
 
 	return (struct ibcm_guid_match){
 		.guid = guid,
-		.by_id = ibcm_guid_find_id(guid, sender.id),
+		.by_id = rb_entry_safe(by_id, struct ibcm_conn, by_peer_id),
 		.by_qpn = rb_entry_safe(by_qpn, struct ibcm_conn, by_peer_qpn),
 	};
 }

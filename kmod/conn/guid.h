@@ -32,8 +32,8 @@ static inline bool ibcm_guid_has(const struct ibcm_conn *conn)
 	return !RB_EMPTY_NODE(&conn->by_peer_id);
 }
 
-/* The oldest connection whose peer has this GUID and this ID, or NULL. */
-struct ibcm_conn *ibcm_guid_find_id(u64 guid, u32 peer_id);
+/* A pre-existing connection that has the sender's ID of @rx, or NULL. If several have it, this prefers the sender's. */
+const struct ibcm_conn *ibcm_guid_find_preexisting(const struct ibcm_rx *rx);
 /* Choose the GUID by which ib_cm is to know the sender of @rx, whose ID and QP number are in @sender. */
 struct ibcm_guid_match ibcm_guid_match(const struct ibcm_rx *rx, struct ibcm_cm_side sender);
 

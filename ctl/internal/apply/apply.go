@@ -6,18 +6,28 @@ package apply
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/analysis"
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/conns"
-	"ibcm/ctl/internal/job"
-	"ibcm/ctl/internal/lastgood"
+	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/warn"
+	"ibcm/ctl/internal/words"
 )
 
 const commitTries = 3
+
+// Applier applies files to one host. It keeps the last good one in StateDir.
+type Applier struct {
+	*module.Module
+	*words.Log
+	Conns    conns.Table
+	Bans     bans.Keeper
+	StateDir string
+}
 
 // Options are the flags of apply.
 type Options struct {
@@ -51,35 +61,40 @@ func Opens(old ibcm.Config, closed bool, file *config.File) error {
 	case file.Blank && (closed || !old.IsEmpty()):
 		return fmt.Errorf("%s is empty, so with it every connection would be accepted", file.Path)
 	case (closed || old.Filters()) && !file.Filters():
-		return fmt.Errorf("this host is filtered, but %s has no reject or drop in force, so with it every connection would be accepted", file.Path)
+		return fmt.Errorf("this host is filtered, but %s has no reject or drop in force, so with it every connection "+
+			"would be accepted", file.Path)
 	case old.FiltersOneWay(false) && !file.FiltersOneWay(false):
-		return fmt.Errorf("incoming requests are filtered, but %s has no reject or drop for them, so with it every one would be accepted", file.Path)
+		return fmt.Errorf("incoming requests are filtered, but %s has no reject or drop for them, "+
+			"so with it every one would be accepted", file.Path)
 	case old.FiltersOneWay(true) && !file.FiltersOneWay(true):
-		return fmt.Errorf("what this host connects is filtered, but %s has no reject for that, so with it every program could reach every host", file.Path)
+		return fmt.Errorf("what this host connects is filtered, but %s has no reject for that, "+
+			"so with it every program could reach every host", file.Path)
 	}
 	return nil
 }
 
 // attempt holds the file against the running configuration, and commits it in place of just that one.
 // So the checks and the changes that are printed are true. With blindly, it replaces any.
-func attempt(j *job.Job, file *config.File, stage *ibcm.Stage, o Options, blindly bool) (*Result, error) {
-	running, generation, err := j.Client.ConfigContext(j.Ctx)
+func (a Applier) attempt(file *config.File, stage *ibcm.Stage, o Options, blindly bool) (*Result, error) {
+	running, generation, err := a.Client.ConfigContext(a.Ctx)
 	if err != nil {
 		return nil, err
 	}
-	if j.Status, err = j.Client.Status(); err != nil {
+	if a.Status, err = a.Client.Status(); err != nil {
 		return nil, err
 	}
-	r := &Result{Applied: !o.DryRun, Generation: generation, Changes: append([]config.Difference{}, config.Diff(running, file.Config)...)}
-	r.Changed = len(r.Changes) > 0 || j.Status.Closed || o.ConfirmWithin != 0
-	opening := Opens(running, j.Status.Closed && !o.MayOpenClosed, file)
+	r := &Result{Applied: !o.DryRun, Generation: generation,
+		Changes: append([]config.Difference{}, config.Diff(running, file.Config)...)}
+	r.Changed = len(r.Changes) > 0 || a.Status.Closed || o.ConfirmWithin != 0
+	opening := Opens(running, a.Status.Closed && !o.MayOpenClosed, file)
 	switch {
 	case o.First && generation != 1:
 		return nil, ErrNotFirst
-	case !r.Changed && (j.Status.Generation == generation || blindly):
+	case !r.Changed && (a.Status.Generation == generation || blindly):
 		return r, nil
 	case o.IfGeneration != 0 && o.IfGeneration != generation:
-		return nil, fmt.Errorf("nothing was changed: generation %d is running, not %d; see what has changed with --dry-run", generation, o.IfGeneration)
+		return nil, fmt.Errorf("nothing was changed: generation %d is running, not %d; see what has changed with "+
+			"--dry-run", generation, o.IfGeneration)
 	case opening != nil && !o.Force:
 		return nil, fmt.Errorf("nothing was changed: %w; if that is meant, give --force", opening)
 	case o.DryRun:
@@ -88,7 +103,8 @@ func attempt(j *job.Job, file *config.File, stage *ibcm.Stage, o Options, blindl
 	case !r.Changed:
 		return nil, ibcm.ErrStale
 	case blindly && o.IfGeneration == 0 && !o.First && (file.Filters() || opening != nil || o.Force):
-		j.Note("note: another program keeps changing the configuration; its latest changes are replaced too, and may not be listed")
+		a.Note("note: another program keeps changing the configuration; its latest changes are replaced too, " +
+			"and may not be listed")
 		generation = 0
 	}
 	r.Generation++
@@ -96,90 +112,106 @@ func attempt(j *job.Job, file *config.File, stage *ibcm.Stage, o Options, blindl
 }
 
 // restoreBans comes before a closed host opens.
-func restoreBans(j *job.Job, o Options) error {
-	_, err := bans.Restore(j)
-	if err != nil && j.Status.Closed && !o.Force {
+func (a Applier) restoreBans(o Options) error {
+	_, err := a.Bans.Restore()
+	if err != nil && a.Status.Closed && !o.Force {
 		return fmt.Errorf("%w, because %w", ErrBansUnknown, err)
 	} else if err != nil {
-		j.Warn(err)
+		a.Warn(err)
 	}
 	return nil
 }
 
 // File replaces the running configuration with that of file. With a result, an error is about the eviction only.
-func File(j *job.Job, file *config.File, o Options) (result *Result, err error) {
-	stage, err := j.Client.StageContext(j.Ctx, file.Config)
+func (a Applier) File(file *config.File, o Options) (result *Result, err error) {
+	stage, err := a.Client.StageContext(a.Ctx, file.Config)
 	if err != nil {
 		return nil, file.Locate(err)
 	}
 	defer stage.Close()
-	if err := conns.CanEvict(j); o.Evict && err != nil {
+	if err := a.Conns.CanEvict(); o.Evict && err != nil {
 		return nil, err
 	}
 	// A rollback could not bring a connection back.
 	stage.EvictOnConfirm = o.Evict && o.ConfirmWithin != 0
 	if !o.DryRun {
-		err = restoreBans(j, o)
+		err = a.restoreBans(o)
 	}
 	for try := 0; err == nil && result == nil; try++ {
-		if result, err = attempt(j, file, stage, o, try >= commitTries); errors.Is(err, ibcm.ErrStale) && try < 10*commitTries {
+		if result, err = a.attempt(file, stage, o, try >= commitTries); errors.Is(err, ibcm.ErrStale) &&
+			try < 10*commitTries {
 			result, err = nil, nil
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	j.Warn(analysis.File(j, file)...)
+	a.Warn(a.fileWarnings(file)...)
 	if o.DryRun {
-		result.Eviction = conns.Named(j, stage.Refused)
+		result.Eviction = a.Conns.Named(stage.Refused)
 		return result, nil
 	}
 
-	lastgood.KeepInterfaces(j, file.Interfaces)
-	if result.Changed && j.Status.EvictDue && !o.Evict && o.ConfirmWithin == 0 {
-		j.Warnf(`the eviction that awaited confirmation is called off; to evict under these rules, run "ibcmctl conn kill --refused"`)
+	a.keepInterfaces(file.Interfaces)
+	if result.Changed && a.Status.EvictDue && !o.Evict && o.ConfirmWithin == 0 {
+		a.Warnf(`the eviction that awaited confirmation is called off; to evict under these rules, ` +
+			`run "ibcmctl conn kill --refused"`)
 	}
-	stillArmed := !result.Changed && j.Status.Unconfirmed
-	result.Eviction, err = conns.Refused(j, o.Evict && !stage.EvictOnConfirm && !stillArmed)
+	stillArmed := !result.Changed && a.Status.Unconfirmed
+	result.Eviction, err = a.Conns.Refused(o.Evict && !stage.EvictOnConfirm && !stillArmed)
 	result.Changed = result.Changed || result.Outcome != nil && result.Ended > 0
 	switch {
-	case stillArmed && o.Evict && !j.Status.EvictDue:
+	case stillArmed && o.Evict && !a.Status.EvictDue:
 		err = errors.New("nobody was evicted, because these rules await confirmation; confirm them first")
 	case stillArmed:
-		j.Warnf(`these rules still await "ibcmctl confirm", and are rolled back in %s without it`, j.Status.RollbackIn.Round(time.Second))
+		a.Warnf(`these rules still await "ibcmctl confirm", and are rolled back in %s without it`,
+			a.Status.RollbackIn.Round(time.Second))
 	case o.ConfirmWithin != 0:
-		j.Note(`note: run "ibcmctl confirm" within %s, or the module rolls this back`, o.ConfirmWithin)
+		a.Note(`note: run "ibcmctl confirm" within %s, or the module rolls this back`, o.ConfirmWithin)
 	default:
-		lastgood.Keep(j, file.Config, result.Generation)
+		a.keepLastGood(file.Config, result.Generation)
 	}
 	return result, err
 }
 
 // Confirm keeps the configuration that awaits that. With a result, an error is about the eviction only.
-func Confirm(j *job.Job) (e *conns.Eviction, changed bool, err error) {
-	if j.Status.Outcome == ibcm.OutcomeConfirmed {
+func (a Applier) Confirm() (e *conns.Eviction, changed bool, err error) {
+	if a.Status.Outcome == ibcm.OutcomeConfirmed {
 		return &conns.Eviction{Refused: []conns.Row{}}, false, nil
 	}
-	confirmed, generation, readErr := j.Client.ConfigContext(j.Ctx)
-	if e, err = conns.Confirm(j); e == nil {
+	confirmed, generation, readErr := a.Client.ConfigContext(a.Ctx)
+	if e, err = a.Conns.Confirm(); e == nil {
 		return nil, false, err
 	}
 	// Another apply may have come between the two, and then that is the one which was confirmed.
-	if status, statusErr := j.Client.Status(); readErr == nil && statusErr == nil && status.Generation == generation+1 {
-		lastgood.Keep(j, confirmed, status.Generation)
+	if status, statusErr := a.Client.Status(); readErr == nil && statusErr == nil && status.Generation == generation+1 {
+		a.keepLastGood(confirmed, status.Generation)
 	} else {
-		j.Warnf("this is not kept as the last good configuration, since it has changed meanwhile; apply its file again")
+		a.Warnf("this is not kept as the last good configuration, since it has changed meanwhile; apply its file again")
 	}
 	return e, true, err
 }
 
 // Rollback returns to the configuration that was replaced by one that awaits confirmation.
-func Rollback(j *job.Job) (changed bool, err error) {
-	if err = j.Client.Rollback(); !errors.Is(err, ibcm.ErrNothingToConfirm) {
+func (a Applier) Rollback() (changed bool, err error) {
+	if err = a.Client.Rollback(); !errors.Is(err, ibcm.ErrNothingToConfirm) {
 		return err == nil, err
 	}
-	if status, statusErr := j.Client.Status(); statusErr == nil && status.Outcome == ibcm.OutcomeRolledBack {
+	if status, statusErr := a.Client.Status(); statusErr == nil && status.Outcome == ibcm.OutcomeRolledBack {
 		return false, nil
 	}
 	return false, err
+}
+
+// fileWarnings says what a file does not do on this host.
+func (a Applier) fileWarnings(file *config.File) []error {
+	warnings := file.ValueWarnings()
+	if len(file.Listens) <= warn.NeverWinMost {
+		warnings = file.Warnings()
+	}
+	if file.DEVX == ibcm.DEVXRefuse || file.FiltersOneWay(true) {
+		warnings = append(warn.Bypassed(a.Conns, file.DEVX), warnings...)
+	}
+	return slices.Concat(warn.Policies(file.Policies, a.Ports),
+		warn.GUIDs(a.Module, warn.HostsIn(file.Listens, file.Groups)), warnings, file.WarningsOn(a.Ports))
 }

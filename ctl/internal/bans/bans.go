@@ -10,20 +10,28 @@ import (
 	"slices"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/analysis"
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/folder"
 	"ibcm/ctl/internal/identity"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
 	"ibcm/ctl/saved"
 )
 
-func store(j *job.Job) saved.Bans {
-	return saved.Bans{Client: j.Client, Dir: j.StateDir, Warn: func(err error) {
-		if !slices.Contains(j.Warnings, err.Error()) {
-			j.Warn(err)
+// Keeper keeps the bans of one host, in the module and in the files of StateDir.
+type Keeper struct {
+	*module.Module
+	*words.Log
+	Conns    conns.Table
+	StateDir string
+}
+
+func (k Keeper) store() saved.Bans {
+	return saved.Bans{Client: k.Client, Dir: k.StateDir, Warn: func(err error) {
+		if !slices.Contains(k.Warnings, err.Error()) {
+			k.Warn(err)
 		}
 	}}
 }
@@ -45,51 +53,54 @@ func Overlapping(bans []ibcm.Ban, hosts ibcm.Banned) string {
 }
 
 // Restore puts the saved bans into force.
-func Restore(j *job.Job) (changed bool, err error) {
-	count, err := store(j).Restore(j.Ctx)
+func (k Keeper) Restore() (changed bool, err error) {
+	count, err := k.store().Restore(k.Ctx)
 	if errors.Is(err, ibcm.ErrTooManyBans) {
-		return false, fmt.Errorf(`the saved bans are not in force: %w; take some out of %s with "ibcmctl ban del"`, err, store(j).Path())
+		return false, fmt.Errorf(`the saved bans are not in force: %w; take some out of %s with "ibcmctl ban del"`, err,
+			k.store().Path())
 	} else if err != nil {
-		return false, fmt.Errorf(`the saved bans are not in force: %w; put a whole file back, or give them up with "ibcmctl ban save --force"`, err)
+		return false, fmt.Errorf(`the saved bans are not in force: %w; put a whole file back, `+
+			`or give them up with "ibcmctl ban save --force"`, err)
 	}
 	if count > 0 {
-		j.Note("note: restored %s", words.Counted(count, "ban"))
+		k.Note("note: restored %s", words.Counted(count, "ban"))
 	}
 	return count > 0, nil
 }
 
 // Save adds the module's bans to the files. With force, it gives up files that are damaged.
-func Save(j *job.Job, force bool) (changed bool, err error) {
+func (k Keeper) Save(force bool) (changed bool, err error) {
 	aside := false
 	if force {
-		if aside, err = store(j).SetAside(); err != nil {
+		if aside, err = k.store().SetAside(); err != nil {
 			return false, err
 		}
 	}
 	if aside {
-		j.Warnf("the bans of the damaged file are given up; it is now %s.damaged", store(j).Path())
+		k.Warnf("the bans of the damaged file are given up; it is now %s.damaged", k.store().Path())
 	}
-	changed, err = store(j).Save(j.Ctx)
+	changed, err = k.store().Save(k.Ctx)
 	return changed || aside, err
 }
 
-// CatchUp saves what an earlier command could not, if that is quickly done. Otherwise "ban list" and doctor go on saying so.
-func CatchUp(j *job.Job) {
-	ctx, cancel := context.WithTimeout(j.Ctx, folder.Moment)
+// CatchUp saves what an earlier command could not, if that is quickly done. Otherwise "ban list" and doctor go on
+// saying so.
+func (k Keeper) CatchUp() {
+	ctx, cancel := context.WithTimeout(k.Ctx, folder.Moment)
 	defer cancel()
-	if status, err := j.Client.Status(); err == nil && status.Bans > 0 {
-		_, _ = store(j).Save(ctx)
+	if status, err := k.Client.Status(); err == nil && status.Bans > 0 {
+		_, _ = k.store().Save(ctx)
 	}
 }
 
 // Lift ends the bans of exactly these hosts, in the module and in the files.
-func Lift(j *job.Job, hosts []ibcm.Banned) (changed bool, err error) {
-	bans, err := j.Client.Bans()
+func (k Keeper) Lift(hosts []ibcm.Banned) (changed bool, err error) {
+	bans, err := k.Client.Bans()
 	if err != nil {
 		return false, err
 	}
 	// A ban that is only in the files has not been restored yet. A fault in them shows later.
-	inFile, _ := store(j).List()
+	inFile, _ := k.store().List()
 	inForce, lifted := byHosts(bans), lists.Set(hosts, func(b ibcm.Banned) ibcm.Banned { return b })
 	bans = slices.DeleteFunc(bans, func(ban ibcm.Ban) bool { return lifted[ban.Whom()] })
 	var free []ibcm.Banned
@@ -103,16 +114,16 @@ func Lift(j *job.Job, hosts []ibcm.Banned) (changed bool, err error) {
 		free = append(free, host)
 	}
 	if free != nil {
-		j.Note("note: not banned, so nothing changed for: %s", words.Hosts(free))
+		k.Note("note: not banned, so nothing changed for: %s", words.Hosts(free))
 	}
-	if err = store(j).Unban(j.Ctx, hosts...); errors.Is(err, saved.ErrUnsaved) {
+	if err = k.store().Unban(k.Ctx, hosts...); errors.Is(err, saved.ErrUnsaved) {
 		err = fmt.Errorf("the ban is lifted, but may return at the next apply or reboot, because that is %w", err)
 	} else if err != nil {
 		return false, err
 	}
-	for _, host := range hosts[:min(len(hosts), job.WarningsShown)] {
+	for _, host := range hosts[:min(len(hosts), words.WarningsShown)] {
 		if other := Overlapping(bans, host); other != "" {
-			j.Warnf("%s is still refused, wholly or in part, by the ban of %s", host, other)
+			k.Warnf("%s is still refused, wholly or in part, by the ban of %s", host, other)
 		}
 	}
 	return len(free) < len(hosts), err
@@ -128,8 +139,8 @@ type Added struct {
 }
 
 // compare gives the bans that were asked for as they are now, and says which were there already.
-func compare(j *job.Job, asked, before []ibcm.Ban) (bans []ibcm.Ban, changed bool) {
-	after, _ := j.Client.Bans()
+func (k Keeper) compare(asked, before []ibcm.Ban) (bans []ibcm.Ban, changed bool) {
+	after, _ := k.Client.Bans()
 	was, is := byHosts(before), byHosts(after)
 	var same, longer []ibcm.Banned
 	for _, ban := range asked {
@@ -147,10 +158,10 @@ func compare(j *job.Job, asked, before []ibcm.Ban) (bans []ibcm.Ban, changed boo
 		bans = append(bans, now)
 	}
 	if same != nil {
-		j.Note("note: banned already, so nothing changed for: %s", words.Hosts(same))
+		k.Note("note: banned already, so nothing changed for: %s", words.Hosts(same))
 	}
 	if longer != nil {
-		j.Note("note: banned for longer already, which only --force shortens: %s", words.Hosts(longer))
+		k.Note("note: banned for longer already, which only --force shortens: %s", words.Hosts(longer))
 	}
 	return bans, changed
 }
@@ -164,37 +175,38 @@ func endedOn(ports []ibcm.Port) (count int) {
 
 // Add bans hosts on the terms of model, and waits for their connections to end.
 // With a result, the bans are in force, and an error says what else went wrong.
-func Add(j *job.Job, hosts []ibcm.Source, model ibcm.Ban) (*Added, error) {
+func (k Keeper) Add(hosts []ibcm.Source, model ibcm.Ban) (*Added, error) {
 	asked := lists.Map(hosts, func(s ibcm.Source) ibcm.Ban { model.Hosts = s; return model })
-	before, _ := j.Client.Bans() // only to say what has changed, so it must not stop the ban
-	ending, unsaved := store(j).Ban(j.Ctx, asked...)
+	before, _ := k.Client.Bans() // only to say what has changed, so it must not stop the ban
+	ending, unsaved := k.store().Ban(k.Ctx, asked...)
 	if unsaved != nil && !errors.Is(unsaved, saved.ErrUnsaved) {
 		return nil, unsaved
 	}
-	bans, changed := compare(j, asked, before)
+	bans, changed := k.compare(asked, before)
 	rows := lists.Map(bans, RowOf)
 	for i := range rows {
 		rows[i].Saved = new(unsaved == nil)
 	}
 	if unsaved != nil {
-		unsaved = fmt.Errorf("the ban is in force, but a reboot would end it, because it is %w; each later change tries again", unsaved)
+		unsaved = fmt.Errorf("the ban is in force, but a reboot would end it, because it is %w; "+
+			"each later change tries again", unsaved)
 	}
 	var lateErr error
 	// The module may have to ask the SA before it can tell whose connections are a port's.
 	if slices.ContainsFunc(hosts, ibcm.Source.NamesPort) {
-		identity.OfPeers(j)
+		identity.OfPeers(k.Module)
 		var late int
-		late, lateErr = j.Client.End(banned)
+		late, lateErr = k.Client.End(banned)
 		// It ends some by itself, as each answer comes.
-		ports, _ := j.Client.Ports()
-		ending = max(ending+late, endedOn(ports)-endedOn(j.Ports))
+		ports, _ := k.Client.Ports()
+		ending = max(ending+late, endedOn(ports)-endedOn(k.Ports))
 	}
-	outcome, err := conns.Ending{Count: ending, Selections: []ibcm.Selection{banned}, Hosts: hosts}.Await(j)
-	missed, missedErr := OtherAddresses(j, hosts, model.Via)
-	outcome.Unsure = append(outcome.Unsure, conns.Rows(j, missed, true)...)
-	j.Warn(analysis.DEVX(j, j.Status.DEVX)...)
+	outcome, err := conns.Ending{Count: ending, Selections: []ibcm.Selection{banned}, Hosts: hosts}.Await(k.Conns)
+	missed, missedErr := k.OtherAddresses(hosts, model.Via)
+	outcome.Unsure = append(outcome.Unsure, k.Conns.Rows(missed, true)...)
+	k.Warn(warn.DEVX(k.Conns, k.Status.DEVX)...)
 	// This can wait for the SA, so it follows the ban.
-	useless := Check(j, hosts, model.Via)
+	useless := k.Check(hosts, model.Via)
 	if useless != nil {
 		useless = fmt.Errorf("the ban is in force, but %w", useless)
 	}

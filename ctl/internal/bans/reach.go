@@ -12,9 +12,8 @@ import (
 	"strings"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/analysis"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/netdev"
+	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
 )
 
@@ -46,9 +45,9 @@ func guidsOverIPoIB(hosts []ibcm.Source) (advice []string) {
 }
 
 // Check warns of the hosts that no packet on this host's ports can come from. It fails if that goes for all of them.
-func Check(j *job.Job, hosts []ibcm.Source, via ibcm.Via) error {
-	warnings, canMatch := analysis.Peers(j, "ban", via, hosts...)
-	j.Warn(warnings...)
+func (k Keeper) Check(hosts []ibcm.Source, via ibcm.Via) error {
+	warnings, canMatch := warn.Peers(k.Conns, "ban", via, hosts...)
+	k.Warn(warnings...)
 	if canMatch {
 		return nil
 	}
@@ -78,10 +77,10 @@ func otherKinds(hosts []ibcm.Source) []ibcm.Source {
 // OtherAddresses finds the connections that go on because they use another address of a banned host's adapter.
 // That is a link-local one, which NCCL uses by default, or one of the other IP version. Two addresses of one
 // version often belong to two tenants or pods that share the adapter, so they count as two hosts.
-func OtherAddresses(j *job.Job, hosts []ibcm.Source, via ibcm.Via) (missed []ibcm.Conn, _ error) {
+func (k Keeper) OtherAddresses(hosts []ibcm.Source, via ibcm.Via) (missed []ibcm.Conn, _ error) {
 	byPeer := map[netip.Addr][]ibcm.Conn{}
 	for _, others := range otherKinds(hosts) {
-		found, err := j.Client.Conns(ibcm.Selection{From: &others, Via: via})
+		found, err := k.Client.Conns(ibcm.Selection{From: &others, Via: via})
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +111,8 @@ func OtherAddresses(j *job.Job, hosts []ibcm.Source, via ibcm.Via) (missed []ibc
 		})
 		if i >= 0 && !covers(hosts, peer) {
 			missed = append(missed, byPeer[peer]...)
-			faults = append(faults, fmt.Errorf(`data may still move: the adapter of %s also has the address %s, with %s; run "ibcmctl ban add %[2]s"`,
+			faults = append(faults, fmt.Errorf(`data may still move: the adapter of %s also has the address %s, `+
+				`with %s; run "ibcmctl ban add %[2]s"`,
 				siblings[i].Address, peer, words.Counted(len(byPeer[peer]), "connection")))
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
 	"ibcm/ctl/saved"
@@ -57,13 +56,14 @@ type List struct {
 }
 
 // Compare holds the bans in force against the files.
-func Compare(j *job.Job, inForce []ibcm.Ban) List {
+func (k Keeper) Compare(inForce []ibcm.Ban) List {
 	l := List{Rows: lists.Map(inForce, RowOf)}
-	inFile, err := store(j).List()
+	inFile, err := k.store().List()
 	if errors.Is(err, fs.ErrPermission) {
 		return l
 	} else if err != nil {
-		l.Faults = append(l.Faults, fmt.Errorf(`%w; put a whole file back, or give its bans up with "ibcmctl ban save --force"`, err))
+		l.Faults = append(l.Faults,
+			fmt.Errorf(`%w; put a whole file back, or give its bans up with "ibcmctl ban save --force"`, err))
 	}
 	for i, ban := range inForce {
 		kept, found := inFile[ban.Whom()]
@@ -72,10 +72,12 @@ func Compare(j *job.Job, inForce []ibcm.Ban) List {
 		}
 	}
 	if l.Unsaved > 0 && err == nil {
-		l.Faults = append(l.Faults, fmt.Errorf(`a reboot would end %s, unsaved so far; run "ibcmctl ban save"`, words.Counted(l.Unsaved, "ban")))
+		l.Faults = append(l.Faults, fmt.Errorf(`a reboot would end %s, unsaved so far; run "ibcmctl ban save"`,
+			words.Counted(l.Unsaved, "ban")))
 	}
 	if lacking := saved.Lacking(inFile, inForce); lacking != nil {
-		l.Faults = append(l.Faults, fmt.Errorf(`%s has %s that the module lacks; run "ibcmctl ban restore"`, store(j).Path(), words.Counted(len(lacking), "ban")))
+		l.Faults = append(l.Faults, fmt.Errorf(`%s has %s that the module lacks; run "ibcmctl ban restore"`,
+			k.store().Path(), words.Counted(len(lacking), "ban")))
 	}
 	return l
 }

@@ -13,25 +13,37 @@ import (
 	"ibcm/ctl/config"
 	"ibcm/ctl/internal/apply"
 	"ibcm/ctl/internal/bans"
-	"ibcm/ctl/internal/job"
-	"ibcm/ctl/internal/lastgood"
+	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/words"
 )
 
 // DefaultFile is what the units load.
 const DefaultFile = "/etc/ibcm/ibcm.toml"
 
+// Boot is what a host does with its boot file.
+type Boot struct {
+	*module.Module
+	*words.Log
+	Host     host.Host
+	Bans     bans.Keeper
+	Applier  apply.Applier
+	BootFile string
+}
+
 func removes(old, new *config.File) bool {
-	return slices.ContainsFunc(config.Diff(old.Config, new.Config), func(d config.Difference) bool { return d.Change == "removed" })
+	return slices.ContainsFunc(config.Diff(old.Config, new.Config),
+		func(d config.Difference) bool { return d.Change == "removed" })
 }
 
 // load reads a boot file. One that is valid can still be cut off, or lack a folder that is not mounted.
 // Only the last good configuration can tell.
-func load(j *job.Job, path string) (*config.File, error) {
-	file, err := config.Options{Interfaces: lastgood.Interfaces(j)}.Load(path)
+func (b Boot) load(path string) (*config.File, error) {
+	file, err := config.Options{Interfaces: b.Applier.Interfaces()}.Load(path)
 	if err != nil {
 		return file, err
 	}
-	last, err := lastgood.Load(j)
+	last, err := b.Applier.LastGood()
 	switch {
 	case err != nil && file.Filters() && file.NoFolder == nil:
 		return file, nil
@@ -54,14 +66,15 @@ type Restored struct {
 	LastGood bool   `json:"last_good"`
 }
 
-// Restore puts the bans into force, and then the file, or else the last good configuration. The latter comes with an error.
-func Restore(j *job.Job, path string, first bool) (r Restored, err error) {
-	r.Changed, err = bans.Restore(j)
-	if err != nil && j.Status.Closed {
+// Restore puts the bans into force, and then the file, or else the last good configuration. The latter comes with an
+// error.
+func (b Boot) Restore(path string, first bool) (r Restored, err error) {
+	r.Changed, err = b.Bans.Restore()
+	if err != nil && b.Status.Closed {
 		return r, fmt.Errorf(`%w, because %w; then run "ibcmctl restore"`, apply.ErrBansUnknown, err)
 	}
-	if first && j.Status.Generation != 1 {
-		j.Note("note: %v", apply.ErrNotFirst)
+	if first && b.Status.Generation != 1 {
+		b.Note("note: %v", apply.ErrNotFirst)
 		return r, err
 	}
 	bansErr := err
@@ -69,29 +82,33 @@ func Restore(j *job.Job, path string, first bool) (r Restored, err error) {
 		if err != nil {
 			return err
 		}
-		result, err := apply.File(j, file, apply.Options{First: first, MayOpenClosed: true})
+		result, err := b.Applier.File(file, apply.Options{First: first, MayOpenClosed: true})
 		if result != nil {
 			r.File, r.Changed = file.Path, r.Changed || result.Changed
 		}
 		return err
 	}
-	fault := try(load(j, path))
+	fault := try(b.load(path))
 	if fault == nil || errors.Is(fault, apply.ErrNotFirst) {
 		return r, bansErr
 	}
-	mend := fmt.Sprintf(`mend the file and run "ibcmctl restore", or make it count as it is with "ibcmctl apply --force %s"`, path)
-	switch err = try(lastgood.Load(j)); {
+	mend := fmt.Sprintf(`mend the file and run "ibcmctl restore", or make it count as it is with "ibcmctl apply `+
+		`--force %s"`, path)
+	switch err = try(b.Applier.LastGood()); {
 	case err == nil:
 		r.LastGood = true
 		return r, fmt.Errorf("%w; the last good configuration is in force instead; %s", fault, mend)
 	case errors.Is(err, fs.ErrNotExist):
 		err = errors.New("there is none")
 	}
-	if j.Status.Closed {
-		return r, fmt.Errorf(`%w; THIS HOST STAYS CLOSED, since the last good configuration cannot be used either: %w; `+
-			`mend the file and run "ibcmctl restore", or open the host to all with "ibcmctl apply --force /dev/null"`, fault, err)
+	if b.Status.Closed {
+		return r, fmt.Errorf(`%w; THIS HOST STAYS CLOSED, since the last good configuration cannot be used either: `+
+			`%w; `+
+			`mend the file and run "ibcmctl restore", or open the host to all with "ibcmctl apply --force /dev/null"`,
+			fault, err)
 	}
-	return r, fmt.Errorf("%w; the running rules stay, since the last good configuration cannot be used either: %w; %s", fault, err, mend)
+	return r, fmt.Errorf("%w; the running rules stay, since the last good configuration cannot be used either: %w; %s",
+		fault, err, mend)
 }
 
 // Outlook is what the next boot would do.
@@ -103,25 +120,26 @@ type Outlook struct {
 }
 
 // Foresee works that out. The error is an fs.ErrPermission for a user who may not read all that it takes.
-func Foresee(j *job.Job) (o Outlook, err error) {
-	_, err = os.Stat(j.BootFile)
-	o.Installed = !errors.Is(err, fs.ErrNotExist) || j.Host.Glob("etc/systemd/system/ibcm-restore.service", "usr/lib/systemd/system/ibcm-restore.service") != nil
+func (b Boot) Foresee() (o Outlook, err error) {
+	_, err = os.Stat(b.BootFile)
+	o.Installed = !errors.Is(err, fs.ErrNotExist) ||
+		b.Host.Glob("etc/systemd/system/ibcm-restore.service", "usr/lib/systemd/system/ibcm-restore.service") != nil
 	if !o.Installed {
-		o.Drifted = !j.Status.IsEmpty()
+		o.Drifted = !b.Status.IsEmpty()
 		return o, nil
 	}
-	next, err := load(j, j.BootFile)
+	next, err := b.load(b.BootFile)
 	if o.Fault = err; err != nil && !errors.Is(err, fs.ErrPermission) {
-		next, err = lastgood.Load(j)
+		next, err = b.Applier.LastGood()
 	}
 	if errors.Is(err, fs.ErrPermission) {
 		return Outlook{}, err
 	} else if err != nil {
-		o.Drifted = !j.Status.Closed
+		o.Drifted = !b.Status.Closed
 		return o, nil
 	}
-	running, _, err := j.Client.ConfigContext(j.Ctx)
-	o.Source, o.Drifted = next.Path, j.Status.Closed || config.Diff(running, next.Config) != nil
+	running, _, err := b.Client.ConfigContext(b.Ctx)
+	o.Source, o.Drifted = next.Path, b.Status.Closed || config.Diff(running, next.Config) != nil
 	return o, err
 }
 

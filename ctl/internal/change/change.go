@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Package change makes single changes to the configuration. One whose result holds already is no fault, and is not made.
+// Package change makes single changes to the configuration. One whose result holds already is no fault, and is not
+// made.
 package change
 
 import (
@@ -10,10 +11,16 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/uapi"
 	"ibcm/ctl/internal/words"
 )
+
+// Changer makes changes to one module, and notes those that were not needed.
+type Changer struct {
+	*module.Module
+	*words.Log
+}
 
 // unless turns the refusal that means "it is so already" into no change.
 func unless(holds, err error) (changed bool, _ error) {
@@ -24,14 +31,15 @@ func unless(holds, err error) (changed bool, _ error) {
 }
 
 // AddListen returns the listen as the module holds it.
-func AddListen(j *job.Job, l ibcm.Listen) (held ibcm.Listen, changed bool, err error) {
-	if held, err = j.Client.AddListen(l); err == nil {
+func (c Changer) AddListen(l ibcm.Listen) (held ibcm.Listen, changed bool, err error) {
+	if held, err = c.Client.AddListen(l); err == nil {
 		return held, true, nil
 	}
 	if errors.Is(err, ibcm.ErrNameTaken) || errors.Is(err, ibcm.ErrConflict) {
-		listens, _ := j.Client.ListensContext(j.Ctx)
+		listens, _ := c.Client.ListensContext(c.Ctx)
 		for _, other := range listens {
-			if other.Name == l.Name && other.Owner == "" && !other.Incomplete && other.Text().String() == l.Text().String() {
+			if other.Name == l.Name && other.Owner == "" && !other.Incomplete &&
+				other.Text().String() == l.Text().String() {
 				return other, false, nil
 			}
 		}
@@ -40,21 +48,21 @@ func AddListen(j *job.Job, l ibcm.Listen) (held ibcm.Listen, changed bool, err e
 }
 
 // DeleteListen deletes one of the administrator's listens.
-func DeleteListen(j *job.Job, name string) (changed bool, err error) {
-	if changed, err = unless(ibcm.ErrNoSuchListen, j.Client.DeleteListen(name)); err != nil {
+func (c Changer) DeleteListen(name string) (changed bool, err error) {
+	if changed, err = unless(ibcm.ErrNoSuchListen, c.Client.DeleteListen(name)); err != nil {
 		return false, fmt.Errorf("cannot delete %s: %w", name, err)
 	} else if !changed {
-		j.Note("note: there is no listen %s", name)
+		c.Note("note: there is no listen %s", name)
 	}
 	return changed, nil
 }
 
 // FlushListens deletes them all.
-func FlushListens(j *job.Job) (changed bool, err error) {
-	if j.Status.Listens == 0 {
+func (c Changer) FlushListens() (changed bool, err error) {
+	if c.Status.Listens == 0 {
 		return false, nil
 	}
-	return true, j.Client.FlushListens()
+	return true, c.Client.FlushListens()
 }
 
 func without(hosts, sorted []ibcm.Source) (rest []ibcm.Source) {
@@ -67,8 +75,8 @@ func without(hosts, sorted []ibcm.Source) (rest []ibcm.Source) {
 }
 
 // sortOut divides the hosts of wanted into those that its group has and those that it lacks.
-func sortOut(j *job.Job, wanted ibcm.Group) (exists bool, has, lacks []ibcm.Source, err error) {
-	has, err = j.Client.GroupHas(wanted.Name, wanted.Members...)
+func (c Changer) sortOut(wanted ibcm.Group) (exists bool, has, lacks []ibcm.Source, err error) {
+	has, err = c.Client.GroupHas(wanted.Name, wanted.Members...)
 	if errors.Is(err, ibcm.ErrNoSuchGroup) {
 		return false, nil, wanted.Members, nil
 	}
@@ -76,8 +84,8 @@ func sortOut(j *job.Job, wanted ibcm.Group) (exists bool, has, lacks []ibcm.Sour
 }
 
 // checkOutside fails if one of lacks overlaps a member that stays when those of has go.
-func checkOutside(j *job.Job, name string, has, lacks []ibcm.Source) error {
-	groups, err := j.Client.Groups(name, true)
+func (c Changer) checkOutside(name string, has, lacks []ibcm.Source) error {
+	groups, err := c.Client.Groups(name, true)
 	if len(groups) == 0 {
 		return err
 	}
@@ -91,45 +99,45 @@ func checkOutside(j *job.Job, name string, has, lacks []ibcm.Source) error {
 }
 
 // AddToGroup makes the group if there is none.
-func AddToGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
-	exists, has, lacks, err := sortOut(j, g)
+func (c Changer) AddToGroup(g ibcm.Group) (changed bool, err error) {
+	exists, has, lacks, err := c.sortOut(g)
 	if changed = !exists || lacks != nil; err == nil && changed {
-		err = j.Client.AddToGroup(g.Name, lacks...)
+		err = c.Client.AddToGroup(g.Name, lacks...)
 	}
 	if err != nil {
 		return false, fmt.Errorf("cannot add to %s: %w", g.Name, err)
 	} else if has != nil {
-		j.Note("note: in the group already, so nothing changed for: %s", words.Hosts(has))
+		c.Note("note: in the group already, so nothing changed for: %s", words.Hosts(has))
 	}
 	return changed, nil
 }
 
-func removeFromGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
-	exists, has, lacks, err := sortOut(j, g)
+func (c Changer) removeFromGroup(g ibcm.Group) (changed bool, err error) {
+	exists, has, lacks, err := c.sortOut(g)
 	if err != nil {
 		return false, err
 	}
 	if !exists {
-		j.Note("note: there is no group %s", g.Name)
+		c.Note("note: there is no group %s", g.Name)
 		return false, nil
 	}
 	if g.Members == nil {
-		return unless(ibcm.ErrNoSuchGroup, j.Client.DeleteGroup(g.Name))
+		return unless(ibcm.ErrNoSuchGroup, c.Client.DeleteGroup(g.Name))
 	}
 	if lacks != nil {
-		if err := checkOutside(j, g.Name, has, lacks); err != nil {
+		if err := c.checkOutside(g.Name, has, lacks); err != nil {
 			return false, err
 		}
-		j.Note("note: not in the group, so nothing changed for: %s", words.Hosts(lacks))
+		c.Note("note: not in the group, so nothing changed for: %s", words.Hosts(lacks))
 	}
-	return has != nil, j.Client.RemoveFromGroup(g.Name, has...)
+	return has != nil, c.Client.RemoveFromGroup(g.Name, has...)
 }
 
 // RemoveFromGroup deletes the group if g has no members.
-func RemoveFromGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
+func (c Changer) RemoveFromGroup(g ibcm.Group) (changed bool, err error) {
 	// Another program may have removed one of them just now.
-	if changed, err = removeFromGroup(j, g); errors.Is(err, ibcm.ErrNoSuchMember) {
-		changed, err = removeFromGroup(j, g)
+	if changed, err = c.removeFromGroup(g); errors.Is(err, ibcm.ErrNoSuchMember) {
+		changed, err = c.removeFromGroup(g)
 	}
 	if err != nil {
 		return false, fmt.Errorf("group %s: %w", g.Name, err)
@@ -138,26 +146,26 @@ func RemoveFromGroup(j *job.Job, g ibcm.Group) (changed bool, err error) {
 }
 
 // SetLimit limits a class.
-func SetLimit(j *job.Job, limit ibcm.MADLimit) (changed bool, err error) {
-	limits, err := j.Client.MADLimits()
+func (c Changer) SetLimit(limit ibcm.MADLimit) (changed bool, err error) {
+	limits, err := c.Client.MADLimits()
 	limits = slices.DeleteFunc(limits, func(l ibcm.MADLimit) bool { return l.Name() != limit.Name() })
 	if err != nil || config.Diff(ibcm.Config{Limits: limits}, ibcm.Config{Limits: []ibcm.MADLimit{limit}}) == nil {
 		return false, err
 	}
-	if err := j.Client.SetMADLimit(limit); err != nil {
+	if err := c.Client.SetMADLimit(limit); err != nil {
 		return false, fmt.Errorf("cannot limit %s: %w", limit.Class, err)
 	}
 	return true, nil
 }
 
 // DeleteLimit removes the limit of a class, or the one for these hosts.
-func DeleteLimit(j *job.Job, class ibcm.Class, from []ibcm.Source) (changed bool, err error) {
-	return unless(ibcm.ErrNoSuchLimit, j.Client.DeleteMADLimit(class, from...))
+func (c Changer) DeleteLimit(class ibcm.Class, from []ibcm.Source) (changed bool, err error) {
+	return unless(ibcm.ErrNoSuchLimit, c.Client.DeleteMADLimit(class, from...))
 }
 
 // SetDedup disables suppression if there is no hold.
-func SetDedup(j *job.Job, wanted ibcm.Dedup) (changed bool, err error) {
-	dedups, err := j.Client.Dedups()
+func (c Changer) SetDedup(wanted ibcm.Dedup) (changed bool, err error) {
+	dedups, err := c.Client.Dedups()
 	var now ibcm.Dedup
 	if i := slices.IndexFunc(dedups, func(d ibcm.Dedup) bool { return d.Class == wanted.Class }); i >= 0 {
 		now = dedups[i]
@@ -165,34 +173,36 @@ func SetDedup(j *job.Job, wanted ibcm.Dedup) (changed bool, err error) {
 	if err != nil || now.Hold == wanted.Hold {
 		return false, err
 	}
-	return true, j.Client.SetDedup(wanted)
+	return true, c.Client.SetDedup(wanted)
 }
 
 // SetPolicies sets the policy of one feature on several devices. It sets none if not all would fit.
-func SetPolicies(j *job.Job, wanted []ibcm.PolicyRule) (changed bool, err error) {
-	rules, err := j.Client.Policies()
+func (c Changer) SetPolicies(wanted []ibcm.PolicyRule) (changed bool, err error) {
+	rules, err := c.Client.Policies()
 	for _, w := range wanted {
-		rules = append(slices.DeleteFunc(rules, func(r ibcm.PolicyRule) bool { return r.Feature == w.Feature && w.Device.Contains(r.Device) }), w)
+		rules = append(slices.DeleteFunc(rules,
+			func(r ibcm.PolicyRule) bool { return r.Feature == w.Feature && w.Device.Contains(r.Device) }), w)
 		if len(wanted) > 1 && len(rules) > uapi.PoliciesMax {
 			return false, fmt.Errorf("there are at most %d SA policies", uapi.PoliciesMax)
 		}
 	}
 	for i := 0; err == nil && i < len(wanted); i++ {
 		var set bool
-		set, err = setPolicy(j, wanted[i])
+		set, err = c.setPolicy(wanted[i])
 		changed = changed || set
 	}
 	return changed, err
 }
 
 // setPolicy replaces the rules of narrower scope too.
-func setPolicy(j *job.Job, wanted ibcm.PolicyRule) (changed bool, err error) {
-	rules, err := j.Client.Policies()
+func (c Changer) setPolicy(wanted ibcm.PolicyRule) (changed bool, err error) {
+	rules, err := c.Client.Policies()
 	rules = slices.DeleteFunc(rules, func(r ibcm.PolicyRule) bool { return r.Feature != wanted.Feature })
 	under := slices.ContainsFunc(rules, func(r ibcm.PolicyRule) bool { return r.Device.Contains(wanted.Device) })
 	rules = slices.DeleteFunc(rules, func(r ibcm.PolicyRule) bool { return !wanted.Device.Contains(r.Device) })
-	if err != nil || slices.Equal(rules, []ibcm.PolicyRule{wanted}) || len(rules) == 0 && !under && wanted.Policy == ibcm.Auto {
+	if err != nil || slices.Equal(rules, []ibcm.PolicyRule{wanted}) || len(rules) == 0 && !under &&
+		wanted.Policy == ibcm.Auto {
 		return false, err
 	}
-	return true, j.Client.SetPolicy(wanted)
+	return true, c.Client.SetPolicy(wanted)
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Package cli is ibcmctl's commands. They read their flags, call the client or a job's package, and print.
+// Package cli is ibcmctl's commands. They read their flags, call the client or the package that does the work, and
+// print.
 package cli
 
 import (
@@ -14,18 +15,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coreos/go-systemd/v22/journal"
+	systemd "github.com/coreos/go-systemd/v22/journal"
 	"github.com/urfave/cli/v2"
 
 	release "ibcm"
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/boot"
 	"ibcm/ctl/internal/host"
-	"ibcm/ctl/internal/job"
-	"ibcm/ctl/internal/rdmacm"
-	"ibcm/ctl/internal/scribe"
-	"ibcm/ctl/internal/upgrade"
+	"ibcm/ctl/internal/journal"
+	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/words"
 	"ibcm/ctl/saved"
 )
@@ -36,16 +34,16 @@ type Env struct {
 	Stdout, Stderr io.Writer
 	Open           func() (*ibcm.Client, error)
 	Host           host.Host
-	job.Paths
-	DialRDMA func() (rdmacm.Client, error)
-	Journal  scribe.Sender
+	Paths
+	Journal journal.Sender
 }
 
 // ThisEnv is the machine that the program runs on.
 func ThisEnv(stdin io.Reader, stdout, stderr io.Writer) Env {
 	return Env{Stdin: stdin, Stdout: stdout, Stderr: stderr, Open: ibcm.Open, Host: host.This(),
-		Paths:    job.Paths{BootFile: boot.DefaultFile, StateDir: cmp.Or(os.Getenv("IBCM_STATE_DIR"), saved.DefaultDir), SwapDir: "/run/ibcm-swap"},
-		DialRDMA: rdmacm.Dial, Journal: journal.Send}
+		Paths: Paths{BootFile: boot.DefaultFile, StateDir: cmp.Or(os.Getenv("IBCM_STATE_DIR"), saved.DefaultDir),
+			SwapDir: "/run/ibcm-swap"},
+		Journal: systemd.Send}
 }
 
 const (
@@ -61,10 +59,11 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // call is one run of one command.
 type call struct {
 	*cli.Context
-	env Env
-	out *bufio.Writer
-	job *job.Job
-	bad error // the first flag that did not parse
+	env    Env
+	out    *bufio.Writer
+	module *module.Module
+	log    *words.Log
+	bad    error // the first flag that did not parse
 
 	changes bool
 	noSwap  io.Closer // keeps a swap away while the command changes something
@@ -81,7 +80,8 @@ type command struct {
 }
 
 func commands() []command {
-	return slices.Concat(statusCommands(), listenCommands(), groupCommands(), configCommands(), connCommands(), banCommands(),
+	return slices.Concat(statusCommands(), listenCommands(), groupCommands(), configCommands(), connCommands(),
+		banCommands(),
 		watchCommands(), dedupCommands(), limitCommands(), saCommands(), doctorCommands(), selftestCommands())
 }
 
@@ -92,11 +92,11 @@ func (c *call) connect() (err error) {
 	}
 	if c.changes {
 		// udev runs restore just as a swap loads the new module.
-		if c.noSwap, err = upgrade.Exclude(c.job, c.Bool("first")); err != nil {
+		if c.noSwap, err = c.swapper().Exclude(c.Bool("first")); err != nil {
 			return err
 		}
 	}
-	c.job.Client, err = c.env.Open()
+	c.module.Client, err = c.env.Open()
 	return err
 }
 
@@ -105,7 +105,7 @@ func (c *call) look() error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	return c.job.Look()
+	return c.module.Look()
 }
 
 // connected wraps a command that has no values to parse.
@@ -130,15 +130,15 @@ func (cmd command) execute(env Env, ctx *cli.Context) error {
 		return usagef("%s takes %s, but was given %q", ctx.Command.HelpName, describeArgs(cmd.args), ctx.Args().Slice())
 	}
 	c := &call{Context: ctx, env: env, out: bufio.NewWriter(env.Stdout), changes: cmd.changes && !ctx.Bool("dry-run"),
-		job: &job.Job{Ctx: ctx.Context, Host: env.Host, Paths: env.Paths, DialRDMA: env.DialRDMA, Stderr: env.Stderr}}
+		module: &module.Module{Ctx: ctx.Context}, log: &words.Log{Stderr: env.Stderr}}
 	err := errors.Join(cmd.run(c), c.out.Flush())
 	if c.noSwap != nil {
 		defer c.noSwap.Close()
 	}
-	if c.job.Client != nil {
-		defer c.job.Client.Close()
+	if c.module.Client != nil {
+		defer c.module.Client.Close()
 		if c.noSwap != nil && err == nil {
-			bans.CatchUp(c.job)
+			c.bans().CatchUp()
 		}
 	}
 	return err
@@ -183,7 +183,8 @@ func Run(ctx context.Context, env Env, args []string) int {
 	tree := commands()
 	// Completion stays off: the library's can run the command that is being completed.
 	app := &cli.App{
-		Name: "ibcmctl", HelpName: "ibcmctl", Usage: "admit, steer and refuse RDMA connections", Version: release.Version(),
+		Name: "ibcmctl", HelpName: "ibcmctl", Usage: "admit, steer and refuse RDMA connections",
+		Version:  release.Version(),
 		Commands: build(env, tree), Action: needsCommand, OnUsageError: onUsageError,
 		Writer: env.Stdout, ErrWriter: env.Stderr, ExitErrHandler: func(*cli.Context, error) {},
 		DisableSliceFlagSeparator: true, // a comma can stand within one value, as in 192.0.2.[1,5]
@@ -200,4 +201,11 @@ func Run(ctx context.Context, env Env, args []string) int {
 		return exitUsage
 	}
 	return exitFailed
+}
+
+// Paths says where ibcmctl's own files are.
+type Paths struct {
+	BootFile string // the configuration of the next boot
+	StateDir string // the bans, and the last good configuration
+	SwapDir  string // what a swap needs; a reboot empties it
 }

@@ -10,9 +10,7 @@ import (
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/apply"
-	"ibcm/ctl/internal/boot"
-	"ibcm/ctl/internal/scribe"
-	"ibcm/ctl/internal/upgrade"
+	"ibcm/ctl/internal/journal"
 )
 
 func parseGeneration(text string) (ibcm.Generation, error) {
@@ -24,8 +22,10 @@ func parseGeneration(text string) (ibcm.Generation, error) {
 }
 
 func applyFile(c *call) error {
-	options := apply.Options{DryRun: c.Bool("dry-run"), Evict: c.Bool("evict"), First: c.Bool("first"), Force: c.Bool("force"),
-		IfGeneration: orElse(c, "if-generation", parseGeneration, 0), ConfirmWithin: c.duration("confirm-within", ibcm.MaxConfirmWithin)}
+	options := apply.Options{DryRun: c.Bool("dry-run"), Evict: c.Bool("evict"), First: c.Bool("first"),
+		Force:         c.Bool("force"),
+		IfGeneration:  orElse(c, "if-generation", parseGeneration, 0),
+		ConfirmWithin: c.duration("confirm-within", ibcm.MaxConfirmWithin)}
 	file, err := c.load(config.Options{})
 	if err != nil {
 		return err
@@ -33,17 +33,17 @@ func applyFile(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	result, err := apply.File(c.job, file, options)
+	result, err := c.applier().File(file, options)
 	if errors.Is(err, apply.ErrNotFirst) {
-		c.job.Note("note: %v", err)
+		c.log.Note("note: %v", err)
 		return c.done(false, nil)
 	} else if result == nil {
 		return err
 	}
 	if result.Applied && c.env.Journal != nil {
-		scribe.Applied(c.env.Journal, result.Generation, result.Changes)
+		journal.Applied(c.env.Journal, result.Generation, result.Changes)
 	}
-	stillDue := c.job.Status.EvictDue && (options.ConfirmWithin != 0 || !result.Changed)
+	stillDue := c.module.Status.EvictDue && (options.ConfirmWithin != 0 || !result.Changed)
 	return errors.Join(c.show(result, func() { c.printApplied(result, options.Evict || stillDue) }), err)
 }
 
@@ -51,8 +51,8 @@ func restore(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	restored, err := boot.Restore(c.job, cmp.Or(c.Args().First(), c.job.BootFile), c.Bool("first"))
-	upgrade.KeepRunning(c.job)
+	restored, err := c.boot().Restore(cmp.Or(c.Args().First(), c.env.BootFile), c.Bool("first"))
+	c.swapper().KeepRunning()
 	return errors.Join(c.showChanged(restored.Changed, restored, func() {
 		if restored.File != "" {
 			c.say("%s is in force", restored.File)
@@ -79,7 +79,7 @@ func confirm(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	eviction, changed, err := apply.Confirm(c.job)
+	eviction, changed, err := c.applier().Confirm()
 	if eviction == nil {
 		return err
 	}

@@ -11,33 +11,38 @@ import (
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/lists"
-	"ibcm/ctl/internal/talkers"
+	"ibcm/ctl/internal/warn"
+	"ibcm/ctl/syntax"
 )
 
 func banCommands() []command {
 	hosts := []string{"HOST..."}
-	return []command{{name: "ban", usage: "refuse the connections of hosts whatever the listens say; for their management requests, see limit", sub: []command{
-		{name: "add", usage: "ban hosts, and end their connections", args: hosts, run: banAdd, changes: true, flags: []cli.Flag{
-			viaFlag("only on"),
-			textFlag("for", "lift the ban after `TIME`, such as 1h or 7d"),
-			textFlag("reason", "say why, in `TEXT` that every user can read"),
-			boolFlag("force", "even if that shortens a ban"),
-			dryRunFlag(), jsonFlag(),
-		}},
-		{name: "del", usage: "lift bans", args: hosts, flags: []cli.Flag{viaFlag("the bans for"), jsonFlag()}, run: banDel, changes: true},
+	return []command{{name: "ban", usage: "refuse the connections of hosts whatever the listens say; " +
+		"for their management requests, see limit", sub: []command{
+		{name: "add", usage: "ban hosts, and end their connections", args: hosts, run: banAdd, changes: true,
+			flags: []cli.Flag{
+				viaFlag("only on"),
+				textFlag("for", "lift the ban after `TIME`, such as 1h or 7d"),
+				textFlag("reason", "say why, in `TEXT` that every user can read"),
+				boolFlag("force", "even if that shortens a ban"),
+				dryRunFlag(), jsonFlag(),
+			}},
+		{name: "del", usage: "lift bans", args: hosts, flags: []cli.Flag{viaFlag("the bans for"), jsonFlag()},
+			run: banDel, changes: true},
 		{name: "list", usage: "list the bans", flags: []cli.Flag{jsonFlag()}, run: connected(banList)},
-		{name: "restore", usage: "put the saved bans into force, as after a reboot", flags: []cli.Flag{jsonFlag()}, changes: true,
-			run: connected(func(c *call) error { return c.done(bans.Restore(c.job)) })},
+		{name: "restore", usage: "put the saved bans into force, as after a reboot", flags: []cli.Flag{jsonFlag()},
+			changes: true,
+			run:     connected(func(c *call) error { return c.done(c.bans().Restore()) })},
 		{name: "save", usage: "save the bans that are not saved yet",
 			flags: []cli.Flag{boolFlag("force", "give up the bans of a file that is damaged"), jsonFlag()},
-			run:   connected(func(c *call) error { return c.done(bans.Save(c.job, c.Bool("force"))) })},
+			run:   connected(func(c *call) error { return c.done(c.bans().Save(c.Bool("force"))) })},
 	}}}
 }
 
 // hosts reads arguments that each hold a list of hosts. It sorts them.
 func (c *call) hosts(args []string) (hosts []ibcm.Source) {
 	for _, arg := range args {
-		c.parsed(ibcm.EachHost(arg, func(text string) error {
+		c.parsed(syntax.EachHost(arg, func(text string) error {
 			source, err := ibcm.ParseSource(text)
 			hosts = append(hosts, source)
 			return err
@@ -52,7 +57,7 @@ func (c *call) banVia() (via ibcm.Via) {
 		if i > 0 && place.Via != via {
 			c.fail("--via: this interface is on %s and on %s; name one", via, place.Via)
 		} else if i == 0 && place.Device.Name != "" {
-			c.job.Note("note: %s is on %s, and a ban holds there on every device", c.String("via"), place.Via)
+			c.log.Note("note: %s is on %s, and a ban holds there on every device", c.String("via"), place.Via)
 		}
 		via = place.Via
 	}
@@ -60,23 +65,25 @@ func (c *call) banVia() (via ibcm.Via) {
 }
 
 func banDryRun(c *call, hosts []ibcm.Source, via ibcm.Via) error {
-	useless := bans.Check(c.job, hosts, via)
+	useless := c.bans().Check(hosts, via)
 	if useless != nil {
 		useless = fmt.Errorf("the ban would be in force, but %w", useless)
 	}
-	missed, err := bans.OtherAddresses(c.job, hosts, via)
+	missed, err := c.bans().OtherAddresses(hosts, via)
 	if missed == nil && err != nil {
 		return err
 	} else if err != nil {
-		c.job.Warn(err)
+		c.log.Warn(err)
 	}
-	selections := lists.Map(hosts, func(host ibcm.Source) ibcm.Selection { return ibcm.Selection{From: &host, Via: via} })
+	selections := lists.Map(hosts,
+		func(host ibcm.Source) ibcm.Selection { return ibcm.Selection{From: &host, Via: via} })
 	return errors.Join(c.showDryRun(selections, missed...), useless)
 }
 
 func banAdd(c *call) error {
 	hosts := c.hosts(c.Args().Slice())
-	model := ibcm.Ban{Left: orElse(c, "for", ibcm.ParseBanTime, 0), Reason: orElse(c, "reason", ibcm.ParseReason, ""), Force: c.Bool("force"),
+	model := ibcm.Ban{Left: orElse(c, "for", syntax.ParseBanTime, 0),
+		Reason: orElse(c, "reason", syntax.ParseReason, ""), Force: c.Bool("force"),
 		Via: c.banVia()}
 	if err := c.look(); err != nil {
 		return err
@@ -84,11 +91,11 @@ func banAdd(c *call) error {
 	if c.Bool("dry-run") {
 		return banDryRun(c, hosts, model.Via)
 	}
-	added, err := bans.Add(c.job, hosts, model)
+	added, err := c.bans().Add(hosts, model)
 	if added == nil {
 		return err
 	}
-	talkers.WarnOfFloods(c.job, hosts)
+	c.log.Warn(warn.Floods(c.module, hosts)...)
 	return errors.Join(c.showChanged(added.Changed, added, func() {
 		for _, row := range added.Bans {
 			c.say("banned %s until %s", row.Whom(), row.End())
@@ -99,20 +106,21 @@ func banAdd(c *call) error {
 
 func banDel(c *call) error {
 	via := c.banVia()
-	hosts := lists.Map(c.hosts(c.Args().Slice()), func(s ibcm.Source) ibcm.Banned { return ibcm.Banned{Hosts: s, Via: via} })
+	hosts := lists.Map(c.hosts(c.Args().Slice()),
+		func(s ibcm.Source) ibcm.Banned { return ibcm.Banned{Hosts: s, Via: via} })
 	if err := c.connect(); err != nil {
 		return err
 	}
-	return c.done(bans.Lift(c.job, hosts))
+	return c.done(c.bans().Lift(hosts))
 }
 
 func banList(c *call) error {
-	inForce, err := c.job.Client.Bans()
+	inForce, err := c.module.Client.Bans()
 	if err != nil {
 		return err
 	}
-	list := bans.Compare(c.job, inForce)
-	c.job.Warn(list.Faults...)
+	list := c.bans().Compare(inForce)
+	c.log.Warn(list.Faults...)
 	return c.show(list.Rows, func() {
 		table(c, "HOST\tUNTIL\tSTATE\tHITS\tAUTHOR\tREASON", list.Rows, func(b bans.Row) []any {
 			until, state := "no end", ""

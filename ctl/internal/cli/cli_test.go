@@ -46,7 +46,8 @@ func loaded(version, device string) *fake {
 			return attrs(func(e *netlink.AttributeEncoder) {
 				e.String(uapi.APortDevice, device)
 				e.Uint8(uapi.APortPort, 1)
-				e.Nested(uapi.APortCount, func(e *netlink.AttributeEncoder) error { e.Uint32(uapi.ACountID, 0); return nil })
+				e.Nested(uapi.APortCount,
+					func(e *netlink.AttributeEncoder) error { e.Uint32(uapi.ACountID, 0); return nil })
 			}), nil
 		},
 		uapi.CmdListenAdd:    func(request []byte) ([][]byte, error) { return [][]byte{request}, nil },
@@ -70,8 +71,8 @@ func (f *fake) serve(request genetlink.Message, _ netlink.Message) (replies []ge
 
 func (f *fake) run(t *testing.T, line string) (int, string) {
 	var out strings.Builder
-	env := Env{Stdin: strings.NewReader("[[dedup]]\nclass='sa'"), Stdout: &out, Stderr: &out, Paths: testPaths(t), DialRDMA: noRDMA}
-	env.Host = host.Host{Root: f.files, ModuleField: func(path, field string) string {
+	env := Env{Stdin: strings.NewReader("[[dedup]]\nclass='sa'"), Stdout: &out, Stderr: &out, Paths: testPaths(t)}
+	env.Host = host.Host{Root: f.files, DialRDMA: noRDMA, ModuleField: func(path, field string) string {
 		if field != "vermagic" {
 			return ""
 		}
@@ -136,7 +137,8 @@ func TestWithoutTheModule(t *testing.T) {
 }
 
 func TestFlagsWorkBeforeAndAfterTheName(t *testing.T) {
-	want := `{ "name": "list", "service": "tcp:4420", "from": [ "::1", "lid:2" ], "priority": -1, "action": "reject", "audit": true, "hits": 0, "refused": [], "changed": true, "warnings": [`
+	want := `{ "name": "list", "service": "tcp:4420", "from": [ "::1", "lid:2" ], "priority": -1, "action": ` +
+		`"reject", "audit": true, "hits": 0, "refused": [], "changed": true, "warnings": [`
 	for _, line := range []string{
 		"listen add list --service nvme --from lid:2 --from ::1 --priority -1 --action reject --audit --json",
 		"--json listen add --service=nvme --audit --priority -1 list --from lid:2,::1 --action reject",
@@ -144,7 +146,8 @@ func TestFlagsWorkBeforeAndAfterTheName(t *testing.T) {
 		loaded("1", "rxe0").expect(t, line, 0, want)
 	}
 	f := loaded("1", "rxe0")
-	if f.expect(t, "apply - --dry-run", 0, "added dedup sa"); strings.ContainsRune(string(f.sent), uapi.CmdConfigCommit) {
+	if f.expect(t, "apply - --dry-run", 0, "added dedup sa"); strings.ContainsRune(string(f.sent),
+		uapi.CmdConfigCommit) {
 		t.Error("a dry run committed")
 	}
 }
@@ -179,12 +182,14 @@ func TestSettingsOfANewerModuleAreNeverDropped(t *testing.T) {
 		fill func(*netlink.AttributeEncoder)
 	}{
 		"a listen's attribute": {uapi.CmdListenGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
-		"an action":            {uapi.CmdListenGet, func(e *netlink.AttributeEncoder) { e.Uint8(uapi.AListenAction, future) }},
+		"an action": {uapi.CmdListenGet,
+			func(e *netlink.AttributeEncoder) { e.Uint8(uapi.AListenAction, future) }},
 		"a dedup's attribute":  {uapi.CmdDedupGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
 		"a policy's attribute": {uapi.CmdPolicyGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
-		"a feature":            {uapi.CmdPolicyGet, func(e *netlink.AttributeEncoder) { e.Uint8(uapi.APolicyFeature, future) }},
-		"a limit's attribute":  {uapi.CmdMadLimitGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
-		"a group's attribute":  {uapi.CmdGroupGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
+		"a feature": {uapi.CmdPolicyGet,
+			func(e *netlink.AttributeEncoder) { e.Uint8(uapi.APolicyFeature, future) }},
+		"a limit's attribute": {uapi.CmdMadLimitGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
+		"a group's attribute": {uapi.CmdGroupGet, func(e *netlink.AttributeEncoder) { e.Uint8(future, 1) }},
 		"a device's attribute": {uapi.CmdListenGet, func(e *netlink.AttributeEncoder) {
 			e.Nested(uapi.AListenMoreDevice, func(e *netlink.AttributeEncoder) error { e.Uint8(future, 1); return nil })
 		}},
@@ -218,16 +223,22 @@ func TestDoctor(t *testing.T) {
 		{new(fake), nil, 1, "no ibcm.ko was found fix: install"},
 		{new(fake), map[string]string{module: "6.0 SMP"}, 1, "built for another kernel (6.0), not for 6.1"},
 		{new(fake), map[string]string{module: "6.1 SMP"}, 1, "suits this kernel"},
-		{new(fake), map[string]string{module: "6.1 SMP", "sys/kernel/security/lockdown": "none [integrity]"}, 1, "is unsigned fix: sign it"},
+		{new(fake), map[string]string{module: "6.1 SMP", "sys/kernel/security/lockdown": "none [integrity]"}, 1,
+			"is unsigned fix: sign it"},
 		{new(fake), map[string]string{"sys/module/ibcm/version": "1"}, 1, "network namespace"},
 		{loaded("0.0.1", "rxe0"), nil, 0, "the loaded module is 0.0.1"},
-		{loaded(release.Version(), "rxe0"), map[string]string{"sys/class/infiniband/rxe0/ports/1/lid": ""}, 0, "rxe0:1 is hooked"},
-		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/mlx0/ports/1/cm_tx_msgs/req": ""}, 1, "mlx0:1 is not hooked"},
-		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/efa0/ports/1/lid": "", "sys/class/infiniband/efa0/node_type": "7: unspecified"},
+		{loaded(release.Version(), "rxe0"), map[string]string{"sys/class/infiniband/rxe0/ports/1/lid": ""}, 0,
+			"rxe0:1 is hooked"},
+		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/mlx0/ports/1/cm_tx_msgs/req": ""}, 1,
+			"mlx0:1 is not hooked"},
+		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/efa0/ports/1/lid": "",
+			"sys/class/infiniband/efa0/node_type": "7: unspecified"},
 			0, "efa0:1 has no connection manager"},
-		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/usnic0/ports/1/lid": "", "sys/class/infiniband/usnic0/node_type": "6: usNIC UDP"},
+		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/usnic0/ports/1/lid": "",
+			"sys/class/infiniband/usnic0/node_type": "6: usNIC UDP"},
 			0, "usnic0:1 has no connection manager"},
-		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/siw0/ports/1/lid": "", "sys/class/infiniband/siw0/node_type": "4: RNIC"},
+		{loaded("1", "rxe0"), map[string]string{"sys/class/infiniband/siw0/ports/1/lid": "",
+			"sys/class/infiniband/siw0/node_type": "4: RNIC"},
 			0, "siw0:1 is an iWARP port"},
 	} {
 		test.fake.files = fstest.MapFS{"proc/sys/kernel/osrelease": {Data: []byte("6.1\n")}}

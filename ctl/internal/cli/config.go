@@ -11,15 +11,16 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/apply"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
 )
 
 func configCommands() []command {
-	file, first := []string{"FILE"}, boolFlag("first", "do nothing if the module has been configured since it was loaded")
+	file, first := []string{"FILE"},
+		boolFlag("first", "do nothing if the module has been configured since it was loaded")
 	return []command{
-		{name: "apply", usage: "replace the whole configuration with a file's, atomically", args: file, run: applyFile, changes: true,
+		{name: "apply", usage: "replace the whole configuration with a file's, atomically", args: file, run: applyFile,
+			changes: true,
 			flags: []cli.Flag{
 				boolFlag("dry-run", "only print what would change"),
 				textFlag("confirm-within", "roll back after `TIME`, such as 60s, unless confirm follows"),
@@ -29,10 +30,13 @@ func configCommands() []command {
 				textFlag("if-generation", "only if the generation with this `NUMBER` is running"),
 				jsonFlag(),
 			}},
-		{name: "confirm", usage: "keep what apply --confirm-within applied", flags: []cli.Flag{jsonFlag()}, run: confirm, changes: true},
-		{name: "rollback", usage: "undo what apply --confirm-within applied, now", flags: []cli.Flag{jsonFlag()}, changes: true,
-			run: connected(func(c *call) error { return c.done(apply.Rollback(c.job)) })},
-		{name: "restore", usage: "put the bans into force, and then a file or else the last good configuration", args: []string{"[FILE]"},
+		{name: "confirm", usage: "keep what apply --confirm-within applied", flags: []cli.Flag{jsonFlag()},
+			run: confirm, changes: true},
+		{name: "rollback", usage: "undo what apply --confirm-within applied, now", flags: []cli.Flag{jsonFlag()},
+			changes: true,
+			run:     connected(func(c *call) error { return c.done(c.applier().Rollback()) })},
+		{name: "restore", usage: "put the bans into force, and then a file or else the last good configuration",
+			args:  []string{"[FILE]"},
 			flags: []cli.Flag{first, jsonFlag()}, run: restore, changes: true},
 		{name: "export", usage: "print the running configuration as a file", flags: []cli.Flag{jsonFlag()},
 			run: connected(export)},
@@ -41,7 +45,8 @@ func configCommands() []command {
 	}
 }
 
-// Without this limit, reading the largest valid file peaks at 1.25 GB, over its budget of 1 GB. test/bench/files.sh measures it.
+// Without this limit, reading the largest valid file peaks at 1.25 GB, over its budget of 1 GB. test/bench/files.sh
+// measures it.
 const loadMemory = 768 << 20
 
 func (c *call) load(options config.Options) (file *config.File, err error) {
@@ -55,13 +60,13 @@ func (c *call) load(options config.Options) (file *config.File, err error) {
 		file, err = options.Load(path)
 	}
 	if err == nil && file.Blank {
-		c.job.Warnf("%s is empty; with it, every connection is accepted", file.Path)
+		c.log.Warnf("%s is empty; with it, every connection is accepted", file.Path)
 	}
 	return file, err
 }
 
 func export(c *call) error {
-	running, _, err := c.job.Client.ConfigContext(c.job.Ctx)
+	running, _, err := c.module.Client.ConfigContext(c.module.Ctx)
 	if err != nil {
 		return err
 	}
@@ -79,7 +84,7 @@ func check(c *call) error {
 	var options config.Options
 	// Where there is a module to ask, the file is also held against this host's devices.
 	if c.look() == nil {
-		options.Ports = append([]ibcm.Port{}, c.job.Ports...)
+		options.Ports = append([]ibcm.Port{}, c.module.Ports...)
 	}
 	if !c.Bool("json") && !c.Bool("strict") {
 		options.ListensKept = listensKept
@@ -92,25 +97,27 @@ func check(c *call) error {
 	if options.Ports != nil {
 		found = append(found, file.WarningsOn(options.Ports)...)
 	}
-	c.job.Warnings = append(c.job.Warnings, lists.Map(found, error.Error)...)
-	if c.Bool("strict") && len(c.job.Warnings) > 0 {
-		err = fmt.Errorf("%s has %s", file.Path, words.Counted(len(c.job.Warnings), "warning"))
+	c.log.Warnings = append(c.log.Warnings, lists.Map(found, error.Error)...)
+	if c.Bool("strict") && len(c.log.Warnings) > 0 {
+		err = fmt.Errorf("%s has %s", file.Path, words.Counted(len(c.log.Warnings), "warning"))
 	}
 	if c.Bool("json") {
 		return cmp.Or(c.show(map[string]config.Document{"config": config.Export(file.Config)}, nil), err)
 	}
 	for _, warning := range found {
-		c.job.Note("warning: %v", warning)
+		c.log.Note("warning: %v", warning)
 	}
 	if len(file.Listens) < file.ListenCount {
-		c.job.Note("note: among more than %d listens, only --json and --strict look for those that can never win", listensKept)
+		c.log.Note("note: among more than %d listens, only --json and --strict look for those that can never win",
+			listensKept)
 	}
 	var groups string
 	if len(file.Groups) > 0 {
 		groups = fmt.Sprintf(", groups %d", len(file.Groups))
 	}
 	if err == nil {
-		c.say("%s is valid: listens %d, dedup classes %d, SA policies %d%s", file.Path, file.ListenCount, len(file.Dedups), len(file.Policies), groups)
+		c.say("%s is valid: listens %d, dedup classes %d, SA policies %d%s", file.Path, file.ListenCount,
+			len(file.Dedups), len(file.Policies), groups)
 	}
 	return err
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/analysis"
 	"ibcm/ctl/internal/conns"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/learn"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/warn"
 )
 
 func connCommands() []command {
@@ -34,7 +34,8 @@ func connCommands() []command {
 	return []command{{name: "conn", usage: "list and end connections", sub: []command{
 		{name: "list", usage: "show who is connected to which service", run: connList,
 			flags: choosing(boolFlag("each", "a row for each connection"), jsonFlag())},
-		{name: "kill", usage: "stop connections, and tell both ends", changes: true, run: connKill, flags: choosing(dryRunFlag(), jsonFlag())},
+		{name: "kill", usage: "stop connections, and tell both ends", changes: true, run: connKill,
+			flags: choosing(dryRunFlag(), jsonFlag())},
 	}}, learnCommand()}
 }
 
@@ -44,7 +45,8 @@ func (c *call) printConns(rows []conns.Row, each bool) {
 		heading += "\tPORT\tQPN\tPEER-QPN\tID\tUSER\tCGROUP"
 	}
 	table(c, heading, rows, func(r conns.Row) []any {
-		cells := []any{r.After(r.Peer), r.About(), r.Direction, r.Count, r.StateText(), time.Since(r.Since).Truncate(time.Second),
+		cells := []any{r.After(r.Peer), r.About(), r.Direction, r.Count, r.StateText(),
+			time.Since(r.Since).Truncate(time.Second),
 			r.Listen, r.Local, r.Via, r.Owner}
 		if each {
 			cells = append(cells, r.Name(), r.QPN, r.PeerQPN, r.ID, r.User, r.Cgroup)
@@ -73,11 +75,11 @@ func (c *call) selections() ([]ibcm.Selection, error) {
 		return nil, err
 	}
 	if choice.From != nil {
-		warnings, _ := analysis.Peers(c.job, "--from", 0, *choice.From)
-		c.job.Warn(warnings...)
+		warnings, _ := warn.Peers(c.conns(), "--from", 0, *choice.From)
+		c.log.Warn(warnings...)
 	}
 	c.warnOfVia(choice.Places)
-	return choice.Selections(c.job), nil
+	return choice.Selections(c.conns()), nil
 }
 
 func connList(c *call) error {
@@ -85,22 +87,22 @@ func connList(c *call) error {
 	if err != nil {
 		return err
 	}
-	rows, err := conns.List(c.job, c.Bool("each"), selections...)
+	rows, err := c.conns().List(c.Bool("each"), selections...)
 	if err != nil {
 		return err
 	}
 	// Their peers and services are not known, so no flag can choose them or rule them out.
 	if slices.Equal(selections, []ibcm.Selection{{}}) {
-		bypasses, err := conns.ListBypasses(c.job)
+		bypasses, err := c.conns().ListBypasses()
 		if err != nil {
 			return err
 		}
-		rows = append(rows, conns.Rows(c.job, bypasses, c.Bool("each"))...)
+		rows = append(rows, c.conns().Rows(bypasses, c.Bool("each"))...)
 	} else {
-		c.job.Warn(lists.Map(conns.Bypasses(c.job), errors.New)...)
+		c.log.Warn(lists.Map(c.conns().Bypasses(), errors.New)...)
 	}
-	if !c.job.Status.Tracking {
-		c.job.Warn(job.ErrBlind)
+	if !c.module.Status.Tracking {
+		c.log.Warn(module.ErrBlind)
 	}
 	return c.show(rows, func() { c.printConns(rows, c.Bool("each")) })
 }
@@ -116,7 +118,7 @@ func connKill(c *call) error {
 	if c.Bool("dry-run") {
 		return c.showDryRun(selections)
 	}
-	outcome, err := conns.End(c.job, selections...)
+	outcome, err := c.conns().End(selections...)
 	if outcome == nil {
 		return err
 	}
@@ -124,18 +126,19 @@ func connKill(c *call) error {
 }
 
 func learnCommand() command {
-	return command{name: "learn", usage: "print a config file that admits who is or was connected", run: learnHosts, flags: []cli.Flag{
-		boolFlag("outgoing", "also the connections that this host has asked for"),
-		boolFlag("verbs", "also the queue pairs that were connected without the CM"),
-		jsonFlag(),
-	}}
+	return command{name: "learn", usage: "print a config file that admits who is or was connected", run: learnHosts,
+		flags: []cli.Flag{
+			boolFlag("outgoing", "also the connections that this host has asked for"),
+			boolFlag("verbs", "also the queue pairs that were connected without the CM"),
+			jsonFlag(),
+		}}
 }
 
 func learnHosts(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	file, err := learn.Hosts(c.job, learn.Options{Outgoing: c.Bool("outgoing"), Verbs: c.Bool("verbs")})
+	file, err := learn.Hosts(c.module, c.log, learn.Options{Outgoing: c.Bool("outgoing"), Verbs: c.Bool("verbs")})
 	if err != nil {
 		return err
 	}

@@ -12,27 +12,28 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/doctor"
-	"ibcm/ctl/internal/upgrade"
 )
 
 func doctorCommands() []command {
-	return []command{{name: "doctor", usage: "look for faults in the installation, and say how to mend them", run: runDoctor,
+	return []command{{name: "doctor", usage: "look for faults in the installation, and say how to mend them",
+		run:   runDoctor,
 		flags: []cli.Flag{textFlag("module", "look at this module `FILE`, not the installed one"), jsonFlag()}},
-		{name: "swap", usage: "replace the running module, with no open moment and nothing forgotten", args: []string{"[MODULE]"},
+		{name: "swap", usage: "replace the running module, with no open moment and nothing forgotten",
+			args:  []string{"[MODULE]"},
 			flags: []cli.Flag{jsonFlag()}, run: swap}}
 }
 
 func (c *call) examine() (doctor.Findings, error) {
 	switch err := c.connect(); {
 	case err == nil:
-		return doctor.Loaded(c.job)
+		return c.doctor().Loaded()
 	case !errors.Is(err, ibcm.ErrNotLoaded):
 		return nil, err
 	case c.IsSet("module"):
 		file, err := filepath.Abs(c.String("module"))
-		return doctor.NotLoaded(c.job, file), err
+		return c.doctor().NotLoaded(file), err
 	}
-	return doctor.NotLoaded(c.job), nil
+	return c.doctor().NotLoaded(), nil
 }
 
 func runDoctor(c *call) error {
@@ -50,11 +51,12 @@ func runDoctor(c *call) error {
 }
 
 func swap(c *call) error {
-	swapped, err := upgrade.Swap(c.job, c.env.Open, c.Args().First())
+	swapped, err := c.swapper().Swap(c.env.Open, c.Args().First())
 	if err != nil {
 		return err
 	}
 	return c.showChanged(true, swapped, func() {
-		c.say("replaced ibcm %s with %s; new connections waited for %s", swapped.Old, swapped.New, time.Duration(swapped.HeldMs)*time.Millisecond)
+		c.say("replaced ibcm %s with %s; new connections waited for %s", swapped.Old, swapped.New,
+			time.Duration(swapped.HeldMs)*time.Millisecond)
 	})
 }

@@ -13,7 +13,8 @@ import (
 	"ibcm/ctl/internal/words"
 )
 
-const stillConnected = "These hosts are connected, and the rules refuse them. Without --evict they keep their connections."
+const stillConnected = "These hosts are connected, and the rules refuse them. Without --evict they keep their " +
+	"connections."
 
 func evictFlag() cli.Flag {
 	return boolFlag("evict", "also end the connections that the rules then refuse")
@@ -23,14 +24,16 @@ func dryRunFlag() cli.Flag { return boolFlag("dry-run", "only print what would b
 func (c *call) printEnded(outcome conns.Outcome) {
 	c.say("ended %s", words.Counted(outcome.Ended, "connection"))
 	for _, row := range outcome.PeerSilent {
-		c.say("%s did not answer for %s to %s, and may not have noticed", row.Peer, words.Counted(row.Count, "connection"), row.About())
+		c.say("%s did not answer for %s to %s, and may not have noticed", row.Peer,
+			words.Counted(row.Count, "connection"), row.About())
 	}
 	for _, row := range outcome.NotReleased {
 		c.say("the application here has not let go of %s of %s to %s, which can carry no more data",
 			words.Counted(row.Count, "connection"), row.Peer, row.About())
 	}
 	c.printUnder("These could not be stopped.", outcome.Held, true)
-	c.printUnder("Too little is known of these to say whether they were meant, so they were left.", outcome.Unsure, true)
+	c.printUnder("Too little is known of these to say whether they were meant, so they were left.", outcome.Unsure,
+		true)
 }
 
 func (c *call) printUnder(heading string, rows []conns.Row, each bool) {
@@ -52,15 +55,15 @@ func (c *call) printEviction(e conns.Eviction, connected string) {
 
 // showDryRun prints what ending the selections would do. missed is what they leave out, but may be meant.
 func (c *call) showDryRun(selections []ibcm.Selection, missed ...ibcm.Conn) error {
-	rows, err := conns.List(c.job, false, selections...)
+	rows, err := c.conns().List(false, selections...)
 	if err != nil {
 		return err
 	}
-	unsure, err := conns.Unsure(c.job, selections...)
+	unsure, err := c.conns().Unsure(selections...)
 	if err != nil {
 		return err
 	}
-	unseen, err := conns.Unseen(c.job, conns.HostsOf(selections))
+	unseen, err := c.conns().Unseen(conns.HostsOf(selections))
 	if err != nil {
 		return err
 	}
@@ -69,8 +72,8 @@ func (c *call) showDryRun(selections []ibcm.Selection, missed ...ibcm.Conn) erro
 		WouldEnd []conns.Row `json:"would_end"`
 		Unsure   []conns.Row `json:"unsure"`
 		Unseen   []string    `json:"unseen"`
-	}{false, rows, conns.Rows(c.job, append(unsure, missed...), true), unseen}
-	c.job.Warn(lists.Map(unseen, errors.New)...)
+	}{false, rows, c.conns().Rows(append(unsure, missed...), true), unseen}
+	c.log.Warn(lists.Map(unseen, errors.New)...)
 	return c.show(result, func() {
 		c.printUnder("These would be ended.", rows, false)
 		c.printUnder("Too little is known of these to say, so they would be left.", result.Unsure, true)
@@ -84,17 +87,17 @@ func (c *call) changeRules(change func() (changed bool, err error), result func(
 	if err := c.look(); err != nil {
 		return err
 	}
-	if err := conns.CanEvict(c.job); c.Bool("evict") && err != nil {
+	if err := c.conns().CanEvict(); c.Bool("evict") && err != nil {
 		return err
 	}
 	changed, err := change()
 	if err != nil {
 		return err
 	}
-	if c.Bool("evict") && c.job.Status.Unconfirmed {
+	if c.Bool("evict") && c.module.Status.Unconfirmed {
 		return errors.New("nobody was evicted, because the rules await confirmation; confirm them first")
 	}
-	e, err := conns.Refused(c.job, c.Bool("evict"))
+	e, err := c.conns().Refused(c.Bool("evict"))
 	changed = changed || e.Outcome != nil && e.Ended > 0
 	return errors.Join(c.showChanged(changed, result(e), func() { c.printEviction(e, stillConnected) }), err)
 }

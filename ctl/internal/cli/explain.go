@@ -16,22 +16,25 @@ import (
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/syntax"
 )
 
 func explainCommand() command {
-	return command{name: "explain", usage: "give the module's verdict on a request, and why", run: explain, flags: []cli.Flag{
-		textFlag("direction", "`in`, or out for what this host asks for; from is then its own address, and to the far host"),
-		textFlag("service", "the one `SERVICE` asked for, or verbs"),
-		listFlag("from", "the packet's `SOURCE`: an address, lid:N, one of each, or guid:0xGUID"),
-		listFlag("to", "the destination `ADDRESS` in the IP CM header"),
-		textFlag("claimed-from", "the source `ADDRESS` in the IP CM header (default: that of --from)"),
-		listFlag("data", "private data, as `OFFSET:HEX`; the rest is zero"),
-		viaFlag("unless it is untagged or in the default partition, it is on"),
-		textFlag("user", "with direction out or the service verbs, the `USER` (default: you)"),
-		textFlag("device", "the `DEVICE` or DEVICE:PORT it arrives on (default: the only port)"),
-		boolFlag("grh", "on InfiniBand, the packet has a GRH, and so carries the GID in --from"),
-		jsonFlag(),
-	}}
+	return command{name: "explain", usage: "give the module's verdict on a request, and why", run: explain,
+		flags: []cli.Flag{
+			textFlag("direction",
+				"`in`, or out for what this host asks for; from is then its own address, and to the far host"),
+			textFlag("service", "the one `SERVICE` asked for, or verbs"),
+			listFlag("from", "the packet's `SOURCE`: an address, lid:N, one of each, or guid:0xGUID"),
+			listFlag("to", "the destination `ADDRESS` in the IP CM header"),
+			textFlag("claimed-from", "the source `ADDRESS` in the IP CM header (default: that of --from)"),
+			listFlag("data", "private data, as `OFFSET:HEX`; the rest is zero"),
+			viaFlag("unless it is untagged or in the default partition, it is on"),
+			textFlag("user", "with direction out or the service verbs, the `USER` (default: you)"),
+			textFlag("device", "the `DEVICE` or DEVICE:PORT it arrives on (default: the only port)"),
+			boolFlag("grh", "on InfiniBand, the packet has a GRH, and so carries the GID in --from"),
+			jsonFlag(),
+		}}
 }
 
 // memberJSON is the member of a group by which a listen matches.
@@ -106,7 +109,7 @@ func (c *call) peer(flag string) (peer ibcm.Peer, guid ibcm.GUID) {
 
 // ownRequest completes what a program of this host would connect, from its address local.
 func (c *call) ownRequest(r ibcm.Request, local netip.Prefix) ibcm.Request {
-	user := orElse(c, "user", ibcm.ParseUsers, ibcm.Users{First: ibcm.UID(os.Getuid()), Last: ibcm.UID(os.Getuid())})
+	user := orElse(c, "user", syntax.ParseUsers, ibcm.Users{First: ibcm.UID(os.Getuid()), Last: ibcm.UID(os.Getuid())})
 	if user.First != user.Last {
 		c.fail("--user: give one user, not the range %s", user)
 	}
@@ -119,7 +122,7 @@ func (c *call) ownRequest(r ibcm.Request, local netip.Prefix) ibcm.Request {
 }
 
 func (c *call) request() ibcm.Request {
-	r := ibcm.Request{Device: c.device(), Outgoing: orElse(c, "direction", ibcm.ParseDirection, false)}
+	r := ibcm.Request{Device: c.device(), Outgoing: orElse(c, "direction", syntax.ParseDirection, false)}
 	if r.Verbs = strings.EqualFold(strings.TrimSpace(c.String("service")), ibcm.KindVerbs.String()); !r.Verbs {
 		r.Service = required(c, "service", parseOneService)
 	}
@@ -162,8 +165,9 @@ func (c *call) request() ibcm.Request {
 	return r
 }
 
-var precedenceTexts = map[ibcm.Precedence]string{ibcm.ByPriority: "it has a higher priority than", ibcm.ByService: "it has a narrower service than",
-	ibcm.ByBits: "it compares more bits than", ibcm.ByName: "its name comes before"}
+var precedenceTexts = map[ibcm.Precedence]string{ibcm.ByPriority: "it has a higher priority than",
+	ibcm.ByService: "it has a narrower service than",
+	ibcm.ByBits:    "it compares more bits than", ibcm.ByName: "its name comes before"}
 
 // why puts the module's reason into words.
 func why(x ibcm.Explanation) string {
@@ -171,7 +175,8 @@ func why(x ibcm.Explanation) string {
 	case x.Closed:
 		return "the module was loaded with start_closed, and no config has been applied"
 	case x.Ban != nil:
-		return fmt.Sprintf("%s is banned until %s, and a ban outranks every listen", x.Ban.Whom(), bans.RowOf(*x.Ban).End())
+		return fmt.Sprintf("%s is banned until %s, and a ban outranks every listen", x.Ban.Whom(),
+			bans.RowOf(*x.Ban).End())
 	case x.Unknown:
 		return "the verdict depends on the GUID of the source, which the SA has not given; the client will ask again"
 	case x.UnknownVia:
@@ -204,23 +209,23 @@ func explain(c *call) error {
 		return err
 	}
 	c.warnIfAbsent(request.Device)
-	ports := c.job.PortsOf(request.Device)
-	notes := identity.AsOnTheWire(c.job, &request, c.Bool("grh"))
+	ports := c.module.PortsOf(request.Device)
+	notes := identity.AsOnTheWire(c.module, &request, c.Bool("grh"))
 	if services, _ := ibcm.ParseServices(c.String("service")); len(services) > 1 {
 		notes = append(notes, fmt.Sprintf("this is the answer for %s; ask about %s too", services[0], services[1]))
 	}
 	for _, note := range notes {
-		c.job.Note("note: %s", note)
+		c.log.Note("note: %s", note)
 	}
 	if len(ports) == 1 {
 		request.Device = ports[0].Device
 	} else if len(ports) > 1 && !c.Bool("json") {
-		c.job.Note("note: there are several ports; without --device DEVICE:PORT, listens that name one are left out")
+		c.log.Note("note: there are several ports; without --device DEVICE:PORT, listens that name one are left out")
 	}
 	if request.Via == 0 {
 		request.Via = usualVia(request, ports)
 	}
-	x, err := c.job.Client.Explain(request)
+	x, err := c.module.Client.Explain(request)
 	if err != nil {
 		return err
 	}
@@ -231,7 +236,8 @@ func explain(c *call) error {
 		result.Action = "drop"
 	}
 	result.Candidates = lists.Map(x.Candidates, func(l ibcm.Candidate) candidateJSON {
-		return candidateJSON{l.Name, l.Service.String(), l.Priority, l.Bits, l.Action.Format(asked), l.Audit, memberOf(l)}
+		return candidateJSON{l.Name, l.Service.String(), l.Priority, l.Bits, l.Action.Format(asked), l.Audit,
+			memberOf(l)}
 	})
 	if x.Winner != nil {
 		result.Listen, result.Action = &x.Winner.Name, x.Winner.Action.Format(asked)
@@ -241,7 +247,8 @@ func explain(c *call) error {
 		result.Audit = &result.Candidates[0]
 	}
 	if x.Ban != nil || x.Unknown || x.UnknownVia {
-		result.Listen, result.Action, result.Audit, result.Consumer, result.memberJSON = nil, "drop", nil, "", memberJSON{}
+		result.Listen, result.Action, result.Audit, result.Consumer, result.memberJSON = nil, "drop", nil, "",
+			memberJSON{}
 	}
 	if result.Action == "drop" && (request.Outgoing || request.Verbs) && !x.Unknown {
 		result.Action = "reject"

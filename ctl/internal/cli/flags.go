@@ -11,8 +11,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/analysis"
 	"ibcm/ctl/internal/netdev"
+	"ibcm/ctl/internal/warn"
+	"ibcm/ctl/syntax"
 )
 
 func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
@@ -120,20 +121,20 @@ func (c *call) device() ibcm.Device { return orElse(c, "device", ibcm.ParseDevic
 
 // places reads --via. An interface can be on several ports.
 func (c *call) places() []netdev.Place {
-	return orElse(c, "via", (&netdev.Resolver{Host: c.job.Host}).Places, nil)
+	return orElse(c, "via", (&netdev.Resolver{Host: c.env.Host}).Places, nil)
 }
 
 // warnOfVia is for what places has given.
 func (c *call) warnOfVia(places []netdev.Place) {
 	for _, place := range places {
-		if err := place.Via.Check(c.job.PortsOf(place.Device)); err != nil {
-			c.job.Warnf("--via: %v", err)
+		if err := warn.Via(place.Via, c.module.PortsOf(place.Device)); err != nil {
+			c.log.Warnf("--via: %v", err)
 		}
 	}
 }
 
 func (c *call) duration(name string, most time.Duration) time.Duration {
-	return orElse(c, name, func(text string) (time.Duration, error) { return ibcm.ParseDuration(text, most) }, 0)
+	return orElse(c, name, func(text string) (time.Duration, error) { return syntax.ParseDuration(text, most) }, 0)
 }
 
 func (c *call) count(name string, fallback int) int {
@@ -149,13 +150,13 @@ func (c *call) count(name string, fallback int) int {
 // list returns the values of a flag that can be repeated, each of which may have several with commas.
 func (c *call) list(name string) (values []string) {
 	for _, text := range c.StringSlice(name) {
-		values = slices.AppendSeq(values, ibcm.SplitList(text))
+		values = slices.AppendSeq(values, syntax.SplitList(text))
 	}
 	return values
 }
 
 // values adds the flags that are set to base, by the names that they share with the config file's keys.
-func (c *call) values(base ibcm.Values) ibcm.Values {
+func (c *call) values(base syntax.Values) syntax.Values {
 	for _, flag := range c.Command.Flags {
 		name := flag.Names()[0]
 		if _, list := flag.(*cli.StringSliceFlag); list && c.IsSet(name) {
@@ -176,14 +177,14 @@ func (c *call) parsed(err error) {
 
 // warnIfAbsent is for a --device that selects events or describes a request.
 func (c *call) warnIfAbsent(device ibcm.Device) {
-	if err := device.CheckPresent(c.job.Ports); err != nil {
-		c.job.Warnf("--device: %v", err)
+	if err := warn.Device(device, c.module.Ports); err != nil {
+		c.log.Warnf("--device: %v", err)
 	}
 }
 
 // warnOfFrom is for a --from that may be absent.
 func (c *call) warnOfFrom(from *ibcm.Source) {
 	if from != nil {
-		c.job.Warn(analysis.Hosts(c.job, "--from", *from)...)
+		c.log.Warn(warn.Hosts(c.conns(), "--from", *from)...)
 	}
 }

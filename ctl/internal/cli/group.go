@@ -12,19 +12,22 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/change"
-	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
+	"ibcm/ctl/syntax"
 )
 
 func groupCommands() []command {
 	args, changing := []string{"NAME", "[MEMBER...]"}, []cli.Flag{evictFlag(), jsonFlag()}
 	return []command{{name: "group", usage: "add, delete and list groups of hosts", sub: []command{
 		{name: "add", usage: "make a group, or add hosts to it", args: args, run: groupAdd, changes: true,
-			flags: append([]cli.Flag{textFlag("members-file", "also the hosts in this `FILE`, with # for comments")}, changing...)},
-		{name: "del", usage: "remove hosts from a group; with none, delete the group", args: args, flags: changing, run: groupDel, changes: true},
-		{name: "list", usage: "list the groups, or the members of one", args: []string{"[NAME]"}, flags: []cli.Flag{jsonFlag()}, run: groupList},
+			flags: append([]cli.Flag{textFlag("members-file", "also the hosts in this `FILE`, with # for comments")},
+				changing...)},
+		{name: "del", usage: "remove hosts from a group; with none, delete the group", args: args, flags: changing,
+			run: groupDel, changes: true},
+		{name: "list", usage: "list the groups, or the members of one", args: []string{"[NAME]"},
+			flags: []cli.Flag{jsonFlag()}, run: groupList},
 	}}}
 }
 
@@ -32,7 +35,7 @@ func groupCommands() []command {
 func (c *call) group() (g ibcm.Group) {
 	if c.NArg() > 0 {
 		var err error
-		g.Name, err = ibcm.ParseGroupName(c.Args().First())
+		g.Name, err = syntax.ParseGroupName(c.Args().First())
 		c.parsed(err)
 	}
 	g.Members = c.hosts(c.Args().Tail())
@@ -62,8 +65,8 @@ func groupAdd(c *call) error {
 		}
 	}
 	return c.showChange(func() (changed bool, err error) {
-		if changed, err = change.AddToGroup(c.job, g); err == nil {
-			c.job.Warn(append(config.GroupWarnings(g, c.job.Ports), identity.Warnings(c.job, slices.Values(g.Members))...)...)
+		if changed, err = c.changer().AddToGroup(g); err == nil {
+			c.log.Warn(append(warn.Group(g, c.module.Ports), warn.GUIDs(c.module, slices.Values(g.Members))...)...)
 		}
 		return changed, err
 	})
@@ -71,7 +74,7 @@ func groupAdd(c *call) error {
 
 func groupDel(c *call) error {
 	g := c.group()
-	return c.showChange(func() (bool, error) { return change.RemoveFromGroup(c.job, g) })
+	return c.showChange(func() (bool, error) { return c.changer().RemoveFromGroup(g) })
 }
 
 type groupJSON struct {
@@ -85,14 +88,14 @@ func groupList(c *call) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	groups, err := c.job.Client.Groups(wanted.Name, wanted.Name != "" || c.Bool("json"))
+	groups, err := c.module.Client.Groups(wanted.Name, wanted.Name != "" || c.Bool("json"))
 	if err != nil {
 		return err
 	}
 	if wanted.Name != "" && groups == nil {
 		return fmt.Errorf(`there is no group %s; "ibcmctl group list" shows them`, wanted.Name)
 	}
-	listens, err := c.job.Client.ListensContext(c.job.Ctx)
+	listens, err := c.module.Client.ListensContext(c.module.Ctx)
 	if err != nil {
 		return err
 	}
@@ -102,7 +105,7 @@ func groupList(c *call) error {
 			users[name] = append(users[name], l.Name)
 		}
 	}
-	limits, err := c.job.Client.MADLimits()
+	limits, err := c.module.Client.MADLimits()
 	if err != nil {
 		return err
 	}
@@ -116,7 +119,10 @@ func groupList(c *call) error {
 	})
 	return c.show(rows, func() {
 		if wanted.Name == "" {
-			table(c, "NAME\tMEMBERS\tLISTENS", rows, func(g groupJSON) []any { return []any{g.Name, g.Count, strings.Join(words.Shortened(g.Listens), ",")} })
+			table(c, "NAME\tMEMBERS\tLISTENS", rows, func(g groupJSON) []any {
+				return []any{g.Name, g.Count,
+					strings.Join(words.Shortened(g.Listens), ",")}
+			})
 			return
 		}
 		for _, member := range rows[0].Members {

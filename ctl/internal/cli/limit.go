@@ -12,17 +12,19 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/change"
-	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
+	"ibcm/ctl/syntax"
 )
 
 func limitCommands() []command {
 	return []command{{name: "limit", usage: "limit the management requests of each source", sub: []command{
-		{name: "set", usage: "limit a class, such as sa, to what its server can answer, with auto, or to a rate, such as 1000/s", args: []string{"CLASS", "RATE"}, run: limitSet, changes: true,
+		{name: "set", usage: "limit a class, such as sa, to what its server can answer, with auto, or to a rate, " +
+			"such as 1000/s", args: []string{"CLASS", "RATE"}, run: limitSet, changes: true,
 			flags: []cli.Flag{
-				listFlag("from", "limit only this `HOST` or @GROUP, beside the class's own limit; RATE may then be 0/s"),
+				listFlag("from",
+					"limit only this `HOST` or @GROUP, beside the class's own limit; RATE may then be 0/s"),
 				textFlag("burst", "the `NUMBER` of requests that a source may send at once (default: that of RATE)"),
 				textFlag("total", "the `RATE` of all sources together; the heaviest lose first"),
 				listFlag("exempt", "a `HOST` or @GROUP that is not limited"),
@@ -31,31 +33,32 @@ func limitCommands() []command {
 			}},
 		{name: "del", usage: "remove the limit of a class", args: []string{"CLASS"}, run: limitDel, changes: true,
 			flags: []cli.Flag{listFlag("from", "the limit for just this `HOST` or @GROUP"), jsonFlag()}},
-		{name: "show", usage: "list the limits, and how their servers fare", flags: []cli.Flag{jsonFlag()}, run: connected(limitShow)},
+		{name: "show", usage: "list the limits, and how their servers fare", flags: []cli.Flag{jsonFlag()},
+			run: connected(limitShow)},
 	}}}
 }
 
 func limitSet(c *call) error {
-	limit, err := ibcm.ParseMADLimit(c.values(ibcm.Values{"class": {c.Args().First()}, "limit": c.Args().Tail()}))
+	limit, err := syntax.ParseMADLimit(c.values(syntax.Values{"class": {c.Args().First()}, "limit": c.Args().Tail()}))
 	c.parsed(err)
 	if err := c.connect(); err != nil {
 		return err
 	}
-	changed, err := change.SetLimit(c.job, limit)
-	if err == nil && c.job.Look() == nil {
+	changed, err := c.changer().SetLimit(limit)
+	if err == nil && c.module.Look() == nil {
 		_, hosts := limit.Hosts()
-		c.job.Warn(append(limit.Warnings(c.job.Ports), identity.Warnings(c.job, slices.Values(hosts))...)...)
+		c.log.Warn(append(warn.Limit(limit, c.module.Ports), warn.GUIDs(c.module, slices.Values(hosts))...)...)
 	}
 	return c.done(changed, err)
 }
 
 func limitDel(c *call) error {
-	limit, err := ibcm.ParseMADLimit(c.values(ibcm.Values{"class": {c.Args().First()}, "limit": {"1/s"}}))
+	limit, err := syntax.ParseMADLimit(c.values(syntax.Values{"class": {c.Args().First()}, "limit": {"1/s"}}))
 	c.parsed(err)
 	if err := c.connect(); err != nil {
 		return err
 	}
-	return c.done(change.DeleteLimit(c.job, limit.Class, limit.From))
+	return c.done(c.changer().DeleteLimit(limit.Class, limit.From))
 }
 
 type serverJSON struct {
@@ -80,17 +83,19 @@ func (c *call) limitRow(l ibcm.MADLimit, servers []ibcm.Server) limitJSON {
 		if s.Class != l.Class || l.From != nil {
 			continue
 		}
-		row.Servers = append(row.Servers, serverJSON{s.Device.Name, s.Device.Port, s.Answers, s.Median.Microseconds(), s.P99.Microseconds(), s.Queue, s.Unheard})
+		row.Servers = append(row.Servers, serverJSON{s.Device.Name, s.Device.Port, s.Answers, s.Median.Microseconds(),
+			s.P99.Microseconds(), s.Queue, s.Unheard})
 		if l.Auto && s.Unheard {
-			c.job.Warnf("no answer of class %s is seen on %s, so auto drops nothing there; see that its server runs, and that the module is not blind", s.Class, s.Device)
+			c.log.Warnf("no answer of class %s is seen on %s, so auto drops nothing there; see that its server runs, "+
+				"and that the module is not blind", s.Class, s.Device)
 		}
 	}
 	return row
 }
 
 func limitShow(c *call) error {
-	limits, limitsErr := c.job.Client.MADLimits()
-	servers, err := c.job.Client.Servers()
+	limits, limitsErr := c.module.Client.MADLimits()
+	servers, err := c.module.Client.Servers()
 	if err := cmp.Or(limitsErr, err); err != nil {
 		return err
 	}

@@ -10,22 +10,26 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/analysis"
-	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/netdev"
+	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
+	"ibcm/ctl/syntax"
 )
 
 func listenCommands() []command {
 	return []command{{name: "listen", usage: "add, delete and list listens", sub: []command{
 		{name: "add", usage: "add a listen", args: []string{"NAME"}, run: listenAdd, changes: true, flags: []cli.Flag{
-			textFlag("direction", "`in`, or out for what this host asks for; from is then its own address, and to the far host"),
-			textFlag("service", "`SERVICE`: tcp:4420, udp:5000-5999, ib:any, 0xID/BITS, any, nvme, nfs, iser and others; or several with commas; or verbs"),
-			listFlag("from", "the packet's `SOURCE`: an address, a prefix, a range, guid:0xGUID, a GID, lid:12 or @GROUP"),
+			textFlag("direction",
+				"`in`, or out for what this host asks for; from is then its own address, and to the far host"),
+			textFlag("service", "`SERVICE`: tcp:4420, udp:5000-5999, ib:any, 0xID/BITS, any, nvme, nfs, "+
+				"iser and others; or several with commas; or verbs"),
+			listFlag("from",
+				"the packet's `SOURCE`: an address, a prefix, a range, guid:0xGUID, a GID, lid:12 or @GROUP"),
 			listFlag("to", "the destination `PREFIX` in the IP CM header"),
-			listFlag("claimed-from", "the source `PREFIX` in the IP CM header, where a sender can lie; or same, for the packet's own"),
+			listFlag("claimed-from",
+				"the source `PREFIX` in the IP CM header, where a sender can lie; or same, for the packet's own"),
 			listFlag("data", "private data, as `OFFSET:HEX[/HEXMASK]`; the application's starts at 36"),
 			listFlag("via", "only this `NETWORK`: vlan:100, untagged, pkey:0x8001 or an interface"),
 			listFlag("user", "with direction out or the service verbs, this `USER` or range of user IDs"),
@@ -41,9 +45,12 @@ func listenCommands() []command {
 			boolFlag("audit", "only count and report what this listen would do"),
 			evictFlag(), jsonFlag(),
 		}},
-		{name: "del", usage: "delete a listen", args: []string{"NAME"}, flags: []cli.Flag{evictFlag(), jsonFlag()}, run: listenDel, changes: true},
-		{name: "list", usage: "list the listens with their hits", flags: []cli.Flag{jsonFlag()}, run: connected(listenList)},
-		{name: "show", usage: "show all of one listen", args: []string{"NAME"}, flags: []cli.Flag{jsonFlag()}, run: connected(listenShow)},
+		{name: "del", usage: "delete a listen", args: []string{"NAME"}, flags: []cli.Flag{evictFlag(), jsonFlag()},
+			run: listenDel, changes: true},
+		{name: "list", usage: "list the listens with their hits", flags: []cli.Flag{jsonFlag()},
+			run: connected(listenList)},
+		{name: "show", usage: "show all of one listen", args: []string{"NAME"}, flags: []cli.Flag{jsonFlag()},
+			run: connected(listenShow)},
 		{name: "flush", usage: "delete every listen", flags: []cli.Flag{jsonFlag()}, run: listenFlush, changes: true},
 	}}, explainCommand()}
 }
@@ -61,13 +68,13 @@ func listenToJSON(l ibcm.Listen) listenJSON {
 }
 
 func listenAdd(c *call) error {
-	values := c.values(ibcm.Values{"name": {c.Args().First()}})
-	c.parsed((&netdev.Resolver{Host: c.job.Host}).Rewrite(values))
-	listen, err := ibcm.ParseListen(values)
+	values := c.values(syntax.Values{"name": {c.Args().First()}})
+	c.parsed((&netdev.Resolver{Host: c.env.Host}).Rewrite(values))
+	listen, err := syntax.ParseListen(values)
 	c.parsed(err)
 	return c.changeRules(func() (changed bool, err error) {
-		if listen, changed, err = change.AddListen(c.job, listen); err == nil {
-			c.job.Warn(analysis.Added(c.job, listen, values)...)
+		if listen, changed, err = c.changer().AddListen(listen); err == nil {
+			c.log.Warn(warn.Added(c.conns(), listen, values)...)
 		}
 		return changed, err
 	}, func(e conns.Eviction) any {
@@ -79,36 +86,37 @@ func listenAdd(c *call) error {
 }
 
 func listenDel(c *call) error {
-	return c.showChange(func() (bool, error) { return change.DeleteListen(c.job, c.Args().First()) })
+	return c.showChange(func() (bool, error) { return c.changer().DeleteListen(c.Args().First()) })
 }
 
 func listenFlush(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	return c.done(change.FlushListens(c.job))
+	return c.done(c.changer().FlushListens())
 }
 
 func listenList(c *call) error {
-	listens, err := c.job.Client.ListensContext(c.job.Ctx)
+	listens, err := c.module.Client.ListensContext(c.module.Ctx)
 	if err != nil {
 		return err
 	}
-	if err := c.job.Look(); err != nil {
+	if err := c.module.Look(); err != nil {
 		return err
 	}
 	rows := lists.Map(listens, listenToJSON)
 	var all []error
 	for i, l := range listens {
-		warnings := analysis.Listen(l, c.job.Ports)
+		warnings := warn.Listen(l, c.module.Ports)
 		all = append(all, warnings...)
 		rows[i].Warnings = lists.Map(warnings, error.Error)
 	}
-	c.job.Warn(all...)
-	c.job.Warnings = nil // each row has its own
+	c.log.Warn(all...)
+	c.log.Warnings = nil // each row has its own
 	return c.show(rows, func() {
 		table(c, "NAME\tSERVICE\tACTION\tHITS\tOWNER\tMATCH", rows, func(l listenJSON) []any {
-			l.From, l.To, l.ClaimedFrom, l.Data = words.Shortened(l.From), words.Shortened(l.To), words.Shortened(l.ClaimedFrom), words.Shortened(l.Data)
+			l.From, l.To, l.ClaimedFrom, l.Data = words.Shortened(l.From), words.Shortened(l.To),
+				words.Shortened(l.ClaimedFrom), words.Shortened(l.Data)
 			l.Via, l.User = words.Shortened(l.Via), words.Shortened(l.User)
 			for _, list := range []*string{&l.Service, &l.Device} {
 				*list = strings.Join(words.Shortened(strings.Split(*list, ",")), ",")
@@ -131,7 +139,7 @@ func clipped(digits string) string {
 }
 
 func listenShow(c *call) error {
-	listens, err := c.job.Client.ListensContext(c.job.Ctx)
+	listens, err := c.module.Client.ListensContext(c.module.Ctx)
 	if err != nil {
 		return err
 	}
@@ -139,13 +147,14 @@ func listenShow(c *call) error {
 	if i < 0 {
 		return fmt.Errorf(`there is no listen %s; "ibcmctl listen list" shows them`, c.Args().First())
 	}
-	if err := c.job.Look(); err != nil {
+	if err := c.module.Look(); err != nil {
 		return err
 	}
-	l, warnings := listenToJSON(listens[i]), analysis.Listen(listens[i], c.job.Ports)
-	c.job.Warn(warnings...)
+	l, warnings := listenToJSON(listens[i]), warn.Listen(listens[i], c.module.Ports)
+	c.log.Warn(warnings...)
 	return c.show(l, func() {
-		for pair := range strings.FieldsSeq(fmt.Sprintf("name=%s %s hits=%d owner=%s", l.Name, l.ListenText, l.Hits, l.Owner)) {
+		for pair := range strings.FieldsSeq(fmt.Sprintf("name=%s %s hits=%d owner=%s", l.Name, l.ListenText, l.Hits,
+			l.Owner)) {
 			key, values, _ := strings.Cut(pair, "=")
 			for value := range strings.SplitSeq(values, ",") {
 				if value != "" {

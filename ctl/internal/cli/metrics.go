@@ -36,13 +36,13 @@ func printMetrics(c *call) error {
 	var m metrics.Metrics
 	err := c.look()
 	if err == nil {
-		m, err = metrics.Read(c.job, !c.Bool("no-listens"))
+		m, err = c.metrics().Read(!c.Bool("no-listens"))
 	}
 	if err != nil {
-		m = metrics.Down(c.job)
+		m = c.metrics().Down()
 	}
 	if errors.Is(err, ibcm.ErrNotLoaded) {
-		c.job.Warn(err)
+		c.log.Warn(err)
 		err = nil
 	}
 	return errors.Join(err, c.writeMetrics(m))

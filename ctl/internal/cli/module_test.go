@@ -21,7 +21,6 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/host"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/rdmacm"
 	"ibcm/ctl/internal/uapi"
 )
@@ -137,8 +136,10 @@ func (m *fullModule) events(request []byte) (events [][]byte) {
 		{"kind": uint64(uapi.EventOpen), "class": nil},
 		{"kind": uint64(uapi.EventClose), "class": nil, "initiated": nil},
 		{"kind": uint64(uapi.EventStranger), "class": nil, "message": uint64(0x15)},
-		{"kind": uint64(uapi.EventBan), "class": nil, "service": nil, "change": uint64(uapi.ChangeBanAdded), "duration-ms": uint64(60000)},
-		{"kind": uint64(uapi.EventMad), "data": append([]byte{1, 7, 2, 3, 17: 0x10, 200: 'k', 'e', 'y'}, make([]byte, 53)...)},
+		{"kind": uint64(uapi.EventBan), "class": nil, "service": nil, "change": uint64(uapi.ChangeBanAdded),
+			"duration-ms": uint64(60000)},
+		{"kind": uint64(uapi.EventMad),
+			"data": append([]byte{1, 7, 2, 3, 17: 0x10, 200: 'k', 'e', 'y'}, make([]byte, 53)...)},
 	} {
 		event := maps.Clone(plain)
 		maps.Copy(event, others)
@@ -155,16 +156,20 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 	case uapi.CmdStatusGet:
 		return [][]byte{m.message("status", except{"outcome": nil})}, false
 	case uapi.CmdListenAdd:
-		return [][]byte{m.message("listen", except{"more-service": nil, "hidden": nil, "verbs": nil, "outgoing": nil})}, false
+		return [][]byte{m.message("listen", except{"more-service": nil, "hidden": nil, "verbs": nil, "outgoing": nil})},
+			false
 	case uapi.CmdListenGet:
-		return [][]byte{m.message("listen", except{"more-service": nil, "owner": nil, "hidden": nil, "verbs": nil, "outgoing": nil}), m.message("listen", nil)}, false
+		return [][]byte{m.message("listen", except{"more-service": nil, "owner": nil, "hidden": nil, "verbs": nil,
+			"outgoing": nil}), m.message("listen", nil)}, false
 	case uapi.CmdExplain:
 		// The one candidate is an audit listen, and another listen decides.
 		winner := m.message("candidate", except{"name": []byte("two\x00"), "audit": nil})
-		return [][]byte{m.message("explain", except{"closed": nil, "winner": winner, "ban": nil, "unknown": nil, "unknown-via": nil})}, false
+		return [][]byte{m.message("explain",
+			except{"closed": nil, "winner": winner, "ban": nil, "unknown": nil, "unknown-via": nil})}, false
 	case uapi.CmdConnGet, uapi.CmdHistoryGet:
-		conn := except{"service": nvmeService, "target": nvmeService + 1, "lid": nil, "initiated": nil, "local-lid": nil,
-			"state": uint64(uapi.ConnStateEstablished), "kind": uint64(uapi.ConnKindCm)}
+		conn := except{"service": nvmeService, "target": nvmeService + 1, "lid": nil, "initiated": nil,
+			"local-lid": nil,
+			"state":     uint64(uapi.ConnStateEstablished), "kind": uint64(uapi.ConnKindCm)}
 		return [][]byte{m.message("conn", conn), m.message("conn", conn)}, false
 	case uapi.CmdGroupGet:
 		return [][]byte{m.message("group", except{"with-members": nil})}, false
@@ -173,7 +178,8 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 	case uapi.CmdDedupGet:
 		return [][]byte{m.message("dedup", except{"class": uint64(ibcm.ClassSA)})}, false
 	case uapi.CmdMadLimitGet:
-		return [][]byte{m.message("mad-limit", except{"class": uint64(ibcm.ClassSA), "auto": nil, "from": nil, "from-group": nil})}, false
+		return [][]byte{m.message("mad-limit",
+			except{"class": uint64(ibcm.ClassSA), "auto": nil, "from": nil, "from-group": nil})}, false
 	case uapi.CmdServerGet:
 		return [][]byte{m.message("server", except{"class": uint64(ibcm.ClassSA)})}, false
 	case uapi.CmdTalkerGet:
@@ -191,8 +197,8 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 	return nil, true
 }
 
-func testPaths(t *testing.T) job.Paths {
-	return job.Paths{BootFile: t.TempDir() + "/ibcm.toml", StateDir: t.TempDir(), SwapDir: t.TempDir()}
+func testPaths(t *testing.T) Paths {
+	return Paths{BootFile: t.TempDir() + "/ibcm.toml", StateDir: t.TempDir(), SwapDir: t.TempDir()}
 }
 
 func noRDMA() (rdmacm.Client, error) { return rdmacm.Client{}, os.ErrNotExist }
@@ -209,7 +215,8 @@ func (m *fullModule) run(t *testing.T, line string) (int, string) {
 		}
 		request := requests[0]
 		payloads, ack := [][]byte{nltest.MustMarshalAttributes([]netlink.Attribute{
-			{Type: familyID, Data: binary.NativeEndian.AppendUint16(nil, 40)}, {Type: familyName, Data: []byte("ibcm\x00")},
+			{Type: familyID, Data: binary.NativeEndian.AppendUint16(nil, 40)},
+			{Type: familyName, Data: []byte("ibcm\x00")},
 		})}, false
 		if request.Header.Type != controller {
 			payloads, ack = m.answer(request.Data[0], request.Data[4:])
@@ -225,8 +232,9 @@ func (m *fullModule) run(t *testing.T, line string) (int, string) {
 		return replies, nil
 	}
 	var out strings.Builder
-	status := Run(ctx, Env{Stdout: &out, Stderr: io.Discard, Host: host.Host{Root: fstest.MapFS{}}, Paths: testPaths(t), DialRDMA: noRDMA, Open: func() (*ibcm.Client, error) {
-		return ibcm.OpenWith(func() (*genetlink.Conn, error) { return genetlink.NewConn(nltest.Dial(serve)), nil })
-	}}, strings.Fields(line))
+	status := Run(ctx, Env{Stdout: &out, Stderr: io.Discard, Host: host.Host{Root: fstest.MapFS{}, DialRDMA: noRDMA},
+		Paths: testPaths(t), Open: func() (*ibcm.Client, error) {
+			return ibcm.OpenWith(func() (*genetlink.Conn, error) { return genetlink.NewConn(nltest.Dial(serve)), nil })
+		}}, strings.Fields(line))
 	return status, out.String()
 }

@@ -58,8 +58,10 @@ func todaysNames(t *testing.T) names {
 		n[node.path] = node.words
 	}
 	for _, line := range []string{
-		"status", "stats", "top", "metrics", "listen list", "export", "monitor", "dedup show", "limit show", "sa show", "doctor", "learn",
-		"ban list", "group list", "conn list", "conn list: --each", "conn kill: --from ::1", "ban add: ::1", "apply: testdata/one.toml --evict",
+		"status", "stats", "top", "metrics", "listen list", "export", "monitor", "dedup show", "limit show", "sa show",
+		"doctor", "learn",
+		"ban list", "group list", "conn list", "conn list: --each", "conn kill: --from ::1", "ban add: ::1",
+		"apply: testdata/one.toml --evict",
 		"check: ../../config/testdata/format1.toml", "sa path: --dgid ::1", "explain: --service nvme --from ::1",
 	} {
 		name, args, _ := strings.Cut(line, ":")

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
 )
@@ -28,9 +27,10 @@ func withField(object json.RawMessage, name string, value any) json.RawMessage {
 	return slices.Concat(object[:len(object)-1], []byte(","), field[1:])
 }
 
-// withWarnings adds the command's warnings to an object. A list has no place for them, so there each row gets any that there are.
+// withWarnings adds the command's warnings to an object. A list has no place for them, so there each row gets any that
+// there are.
 func (c *call) withWarnings(text json.RawMessage) (json.RawMessage, error) {
-	warnings := append([]string{}, c.job.Warnings...)
+	warnings := append([]string{}, c.log.Warnings...)
 	if text[0] == '{' {
 		return withField(text, "warnings", warnings), nil
 	}
@@ -38,8 +38,9 @@ func (c *call) withWarnings(text json.RawMessage) (json.RawMessage, error) {
 	if len(warnings) == 0 || json.Unmarshal(text, &rows) != nil || len(rows) == 0 {
 		return text, nil
 	}
-	warnings = warnings[:min(len(warnings), job.WarningsShown)]
-	return json.Marshal(lists.Map(rows, func(row json.RawMessage) json.RawMessage { return withField(row, "warnings", warnings) }))
+	warnings = warnings[:min(len(warnings), words.WarningsShown)]
+	return json.Marshal(lists.Map(rows,
+		func(row json.RawMessage) json.RawMessage { return withField(row, "warnings", warnings) }))
 }
 
 // show prints value with --json, and otherwise calls forPeople.

@@ -15,11 +15,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/analysis"
-	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/identity"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/warn"
+	"ibcm/ctl/syntax"
 )
 
 const (
@@ -29,8 +29,10 @@ const (
 
 func saCommands() []command {
 	return []command{{name: "sa", usage: "the subnet administrator's capabilities and paths", sub: []command{
-		{name: "show", usage: "show what each port's SA supports", flags: []cli.Flag{deviceFlag(), jsonFlag()}, run: saShow},
-		{name: "refresh", usage: "ask the SA again, and wait for its answer", flags: []cli.Flag{deviceFlag()}, run: saRefresh},
+		{name: "show", usage: "show what each port's SA supports", flags: []cli.Flag{deviceFlag(), jsonFlag()},
+			run: saShow},
+		{name: "refresh", usage: "ask the SA again, and wait for its answer", flags: []cli.Flag{deviceFlag()},
+			run: saRefresh},
 		{name: "path", usage: "query paths through the module", run: saPath, flags: []cli.Flag{
 			textFlag("dgid", "the destination `GID`"),
 			boolFlag("all", "every path, not one"),
@@ -47,7 +49,7 @@ func saCommands() []command {
 }
 
 type saJSON struct {
-	job.Where
+	module.Where
 	Type         ibcm.SAType                   `json:"type"`
 	CapMask      uint16                        `json:"cap_mask"`
 	CapMask2     uint32                        `json:"cap_mask2"`
@@ -65,8 +67,9 @@ func saToJSON(sa ibcm.SA) saJSON {
 	for _, capability := range sa.Capabilities {
 		features[capability.Feature] = capability.Result
 	}
-	j := saJSON{Where: job.At(sa.Device), Type: sa.Type, CapMask: sa.CapMask, CapMask2: sa.CapMask2,
-		Fault: sa.Failure.Fault, Features: features, Capabilities: sa.Capabilities, Nodes: sa.Nodes, NodesFault: sa.NodesFault}
+	j := saJSON{Where: module.At(sa.Device), Type: sa.Type, CapMask: sa.CapMask, CapMask2: sa.CapMask2,
+		Fault: sa.Failure.Fault, Features: features, Capabilities: sa.Capabilities, Nodes: sa.Nodes,
+		NodesFault: sa.NodesFault}
 	if sa.Nodes > 0 {
 		j.NodesAgeMs = new(sa.NodesAge.Milliseconds())
 	}
@@ -81,7 +84,7 @@ func (c *call) sas() ([]ibcm.SA, error) {
 	if err != nil {
 		return nil, err
 	}
-	sas, err := c.job.Client.SAs()
+	sas, err := c.module.Client.SAs()
 	wanted := lists.Set(ports, func(p ibcm.Port) ibcm.Device { return p.Device })
 	return slices.DeleteFunc(sas, func(sa ibcm.SA) bool { return !wanted[sa.Device] }), err
 }
@@ -122,7 +125,7 @@ func saShow(c *call) error {
 func saRefresh(c *call) error {
 	sas, err := c.sas()
 	if err == nil {
-		err = c.job.Client.RefreshSA(c.device())
+		err = c.module.Client.RefreshSA(c.device())
 	}
 	asking := func(sa ibcm.SA) bool { return sa.Type == ibcm.SAUnknown && sa.Failure.Fault == ibcm.FaultNone }
 	for deadline := time.Now().Add(refreshWait); err == nil; time.Sleep(refreshPoll) {
@@ -137,33 +140,36 @@ func saRefresh(c *call) error {
 		c.say("%s", summary(sa))
 	}
 	if slices.ContainsFunc(sas, func(sa ibcm.SA) bool { return sa.Type == ibcm.SAUnknown }) {
-		c.job.Note("note: the module keeps asking where it has no answer")
+		c.log.Note("note: the module keeps asking where it has no answer")
 	}
 	return nil
 }
 
 func saPolicySet(c *call) error {
-	rules, err := ibcm.ParsePolicyRules(c.values(ibcm.Values{"feature": {c.Args().Get(0)}, "policy": {c.Args().Get(1)}}))
+	rules, err := syntax.ParsePolicyRules(c.values(syntax.Values{"feature": {c.Args().Get(0)},
+		"policy": {c.Args().Get(1)}}))
 	c.parsed(err)
 	if err := c.look(); err != nil {
 		return err
 	}
-	changed, err := change.SetPolicies(c.job, rules)
+	changed, err := c.changer().SetPolicies(rules)
 	if err != nil {
 		return err
 	}
 	for _, rule := range rules {
 		c.warnIfAbsent(rule.Device)
-		if !slices.ContainsFunc(c.job.Ports, func(p ibcm.Port) bool { return p.In(rule.Device) && p.Link != ibcm.LinkRoCE }) {
-			c.job.Note("note: no such port has an SA now; RoCE ports have none")
+		if !slices.ContainsFunc(c.module.Ports,
+			func(p ibcm.Port) bool { return p.In(rule.Device) && p.Link != ibcm.LinkRoCE }) {
+			c.log.Note("note: no such port has an SA now; RoCE ports have none")
 		}
 	}
-	c.job.Warn(analysis.Policies(rules, c.job.Ports)...)
+	c.log.Warn(warn.Policies(rules, c.module.Ports)...)
 	return c.showChanged(changed, struct{}{}, func() {
 		for _, rule := range rules {
 			c.say("%s is %s on %s", rule.Feature, rule.Policy, cmp.Or(rule.Device.String(), "every port"))
 		}
-		c.say("The stock ib_sa picks this up only at its next refresh: an SM change, client reregister, LID change or port active.")
+		c.say("The stock ib_sa picks this up only at its next refresh: an SM change, client reregister, " +
+			"LID change or port active.")
 	})
 }
 
@@ -191,7 +197,7 @@ func saPath(c *call) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	result, err := c.job.Client.Paths(c.job.Ctx, query)
+	result, err := c.module.Client.Paths(c.module.Ctx, query)
 	what := fmt.Sprintf("%s: %s PathRecord query", result.Device, strings.ToUpper(result.Type.String()))
 	if errors.As(err, new(ibcm.SAError)) {
 		return fmt.Errorf("%s: %w", what, err)
@@ -199,14 +205,26 @@ func saPath(c *call) error {
 		return err
 	}
 	return c.show(struct {
-		job.Where
+		module.Where
 		Type  ibcm.SAType `json:"type"`
 		Paths []ibcm.Path `json:"paths"`
-	}{job.At(result.Device), result.Type, result.Paths}, func() {
+	}{module.At(result.Device), result.Type, result.Paths}, func() {
 		c.say("%s", what)
-		table(c, "DGID\tSGID\tDLID\tSLID\tPKEY\tSL\tMTU\tRATE\tLIFETIME\tREVERSIBLE", result.Paths, func(p ibcm.Path) []any {
-			return []any{p.DGID, p.SGID, p.DLID, p.SLID, fmt.Sprintf("0x%04x", p.PKey), p.SL, mtuBytes(p.MTU), p.Rate, p.Lifetime, p.Reversible}
-		})
+		table(c, "DGID\tSGID\tDLID\tSLID\tPKEY\tSL\tMTU\tRATE\tLIFETIME\tREVERSIBLE", result.Paths,
+			func(p ibcm.Path) []any {
+				return []any{
+					p.DGID,
+					p.SGID,
+					p.DLID,
+					p.SLID,
+					fmt.Sprintf("0x%04x", p.PKey),
+					p.SL,
+					mtuBytes(p.MTU),
+					p.Rate,
+					p.Lifetime,
+					p.Reversible,
+				}
+			})
 	})
 }
 

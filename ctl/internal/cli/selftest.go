@@ -12,8 +12,9 @@ import (
 )
 
 func selftestCommands() []command {
-	return []command{{name: "selftest", usage: "connect each port to itself, and see that listed, refused, steered and ended",
-		run: runSelftest, flags: []cli.Flag{deviceFlag(), jsonFlag()}}}
+	return []command{{name: "selftest",
+		usage: "connect each port to itself, and see that listed, refused, steered and ended",
+		run:   runSelftest, flags: []cli.Flag{deviceFlag(), jsonFlag()}}}
 }
 
 func (c *call) printSelftest(r *selftest.Report) {
@@ -32,7 +33,7 @@ func runSelftest(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	report, err := selftest.Ports(c.job, device)
+	report, err := selftest.Ports(c.module, c.env.Host, c.log, device)
 	if report == nil {
 		return err
 	}

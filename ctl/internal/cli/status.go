@@ -11,10 +11,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/boot"
 	"ibcm/ctl/internal/identity"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/upgrade"
 )
 
@@ -22,7 +21,8 @@ func statusCommands() []command {
 	return []command{
 		{name: "status", usage: "show the module, its ports and their totals", flags: []cli.Flag{jsonFlag()},
 			run: status},
-		{name: "stats", usage: "show the counters by port and reason", flags: []cli.Flag{deviceFlag(), jsonFlag()}, run: stats},
+		{name: "stats", usage: "show the counters by port and reason", flags: []cli.Flag{deviceFlag(), jsonFlag()},
+			run: stats},
 		topCommand(),
 		metricsCommand(),
 	}
@@ -42,7 +42,8 @@ func totals(ports ...ibcm.Port) (t totalsJSON) {
 		t.Accepted += n[ibcm.CounterCMUnmatched] + n[ibcm.CounterCMAccepted]
 		t.Steered += n[ibcm.CounterCMSteered]
 		t.Rejected += n[ibcm.CounterCMRejected] + n[ibcm.CounterCMBanned] + n[ibcm.CounterCMOverMax]
-		t.Dropped += n[ibcm.CounterCMDropped] + n[ibcm.CounterCMLimited] + n[ibcm.CounterCMMalformed] + n[ibcm.CounterCMClosed] +
+		t.Dropped += n[ibcm.CounterCMDropped] + n[ibcm.CounterCMLimited] + n[ibcm.CounterCMMalformed] +
+			n[ibcm.CounterCMClosed] +
 			n[ibcm.CounterCMNoMemory] + n[ibcm.CounterCMUnknownSource]
 		t.Suppressed += n[ibcm.CounterDedupSuppressed]
 	}
@@ -50,7 +51,7 @@ func totals(ports ...ibcm.Port) (t totalsJSON) {
 }
 
 type portJSON struct {
-	job.Where
+	module.Where
 	Link   ibcm.Link  `json:"link"`
 	Active bool       `json:"active"`
 	LID    ibcm.LID   `json:"lid"`
@@ -59,7 +60,8 @@ type portJSON struct {
 }
 
 func portToJSON(p ibcm.Port) portJSON {
-	return portJSON{Where: job.At(p.Device), Link: p.Link, Active: p.Active, LID: p.LID, Totals: totals(p), GUID: p.GUID.String()}
+	return portJSON{Where: module.At(p.Device), Link: p.Link, Active: p.Active, LID: p.LID, Totals: totals(p),
+		GUID: p.GUID.String()}
 }
 
 type statusJSON struct {
@@ -87,8 +89,8 @@ func status(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	s, ports := c.job.Status, c.job.Ports
-	unhooked, err := c.job.Unhooked()
+	s, ports := c.module.Status, c.module.Ports
+	unhooked, err := c.module.Unhooked()
 	if err != nil {
 		return err
 	}
@@ -96,33 +98,37 @@ func status(c *call) error {
 		Version: s.Version, Generation: s.Generation, Listens: s.Listens, Entries: s.Entries,
 		ConsumerListens: s.ConsumerListens, DedupEntries: s.DedupEntries, Closed: s.Closed,
 		Ports: lists.Map(ports, portToJSON), Totals: totals(ports...),
-		Tracking: s.Tracking, Connections: s.Established + s.HalfOpen + s.Closing, Bans: s.Bans, TableBytes: s.TableBytes,
-		Blind: s.Blindness, Unhooked: lists.Map(unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
+		Tracking: s.Tracking, Connections: s.Established + s.HalfOpen + s.Closing, Bans: s.Bans,
+		TableBytes: s.TableBytes,
+		Blind:      s.Blindness, Unhooked: lists.Map(unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
 	}
 	if s.Unconfirmed {
 		result.RollbackMs = new(s.RollbackIn.Milliseconds())
 	}
-	outlook, err := boot.Foresee(c.job)
-	if result.Swapping = upgrade.Unfinished(c.job); err == nil {
+	outlook, err := c.boot().Foresee()
+	if result.Swapping = c.swapper().Unfinished(); err == nil {
 		result.Drifted = &outlook.Drifted
 	}
 	if outlook.Fault != nil {
-		c.job.Warnf("the boot file is bad: %w", outlook.Fault)
+		c.log.Warnf("the boot file is bad: %w", outlook.Fault)
 	}
-	sas, err := c.job.Client.SAs()
+	sas, err := c.module.Client.SAs()
 	if err != nil {
 		return err
 	}
 	return c.show(result, func() {
-		c.say("ibcm %s: listens %d, entries %d, consumers' listens %d, generation %d", s.Version, s.Listens, s.Entries, s.ConsumerListens, s.Generation)
+		c.say("ibcm %s: listens %d, entries %d, consumers' listens %d, generation %d", s.Version, s.Listens, s.Entries,
+			s.ConsumerListens, s.Generation)
 		if s.Tracking {
 			c.say("connections %d, of which %d are half-open; bans %d", result.Connections, s.HalfOpen, s.Bans)
 		} else {
-			why, _ := job.Blindness(s)
-			c.say("UNGUARDED: the module is blind, because %s. Listens and bans still refuse and cut, but no connection is guarded.", why)
+			why, _ := module.Blindness(s)
+			c.say("UNGUARDED: the module is blind, because %s. Listens and bans still refuse and cut, "+
+				"but no connection is guarded.", why)
 		}
 		for _, u := range unhooked {
-			c.say("NOT HOOKED: %s could not be hooked: %v. Under any rule or ban, its requests are dropped.", u.Device, u.Errno)
+			c.say("NOT HOOKED: %s could not be hooked: %v. Under any rule or ban, its requests are dropped.", u.Device,
+				u.Errno)
 		}
 		for _, sa := range sas {
 			if sa.NodesFault != ibcm.FaultNone {
@@ -139,26 +145,37 @@ func status(c *call) error {
 		if s.Unconfirmed {
 			c.say(`UNCONFIRMED: rolls back in %s unless "ibcmctl confirm" follows`, s.RollbackIn.Round(time.Second))
 		}
-		table(c, "PORT\tLINK\tSTATE\tACCEPTED\tSTEERED\tREJECTED\tDROPPED\tSUPPRESSED\tGUID", result.Ports, func(p portJSON) []any {
-			t, state := p.Totals, "down"
-			if p.Active {
-				state = "active"
-			}
-			return []any{p.Name(), p.Link, state, t.Accepted, t.Steered, t.Rejected, t.Dropped, t.Suppressed, p.GUID}
-		})
+		table(c, "PORT\tLINK\tSTATE\tACCEPTED\tSTEERED\tREJECTED\tDROPPED\tSUPPRESSED\tGUID", result.Ports,
+			func(p portJSON) []any {
+				t, state := p.Totals, "down"
+				if p.Active {
+					state = "active"
+				}
+				return []any{
+					p.Name(),
+					p.Link,
+					state,
+					t.Accepted,
+					t.Steered,
+					t.Rejected,
+					t.Dropped,
+					t.Suppressed,
+					p.GUID,
+				}
+			})
 	})
 }
 
 // selectedPorts connects, and returns the ports that --device selects. Selecting none is an error.
 func (c *call) selectedPorts() ([]ibcm.Port, error) {
 	device := c.device()
-	if c.job.Client == nil {
+	if c.module.Client == nil {
 		if err := c.connect(); err != nil {
 			return nil, err
 		}
 	}
-	err := c.job.Look()
-	ports := c.job.PortsOf(device)
+	err := c.module.Look()
+	ports := c.module.PortsOf(device)
 	if err == nil && len(ports) == 0 && device.Name != "" {
 		err = fmt.Errorf(`there is no port %s; "ibcmctl status" lists them`, device)
 	}
@@ -166,7 +183,7 @@ func (c *call) selectedPorts() ([]ibcm.Port, error) {
 }
 
 type statsJSON struct {
-	job.Where
+	module.Where
 	Counters map[ibcm.Counter]uint64 `json:"counters"`
 	MADs     []ibcm.ClassCount       `json:"mads"`
 }
@@ -177,7 +194,7 @@ func stats(c *call) error {
 		return err
 	}
 	return c.show(lists.Map(ports, func(p ibcm.Port) statsJSON {
-		return statsJSON{job.At(p.Device), p.Counters, append([]ibcm.ClassCount{}, p.Classes...)}
+		return statsJSON{module.At(p.Device), p.Counters, append([]ibcm.ClassCount{}, p.Classes...)}
 	}), func() {
 		var counters, classes [][]any
 		for _, p := range ports {

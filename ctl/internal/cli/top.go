@@ -8,7 +8,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"ibcm/ctl/internal/talkers"
 	"ibcm/ctl/internal/words"
 )
 
@@ -27,13 +26,14 @@ func top(c *call) error {
 	if err != nil {
 		return err
 	}
-	busiest, err := talkers.Busiest(c.job, ports, interval, most)
+	busiest, err := findTalkers(c.module, ports, interval, most)
 	if err != nil {
 		return err
 	}
 	return c.show(busiest, func() {
-		cells := func(r talkers.Row) []any {
-			return []any{r.Class, words.On(r.After(r.Name), r.Via), r.Requests, fmt.Sprintf("%d (%.0f%%)", r.Duplicates, 100*r.DuplicateShare), r.Peak}
+		cells := func(r talkerRow) []any {
+			return []any{r.Class, words.On(r.After(r.Name), r.Via), r.Requests,
+				fmt.Sprintf("%d (%.0f%%)", r.Duplicates, 100*r.DuplicateShare), r.Peak}
 		}
 		table(c, "CLASS\tSOURCE\tREQUESTS\tDUPLICATES\tPEAK/S", busiest.Sources, cells)
 		c.say("")

@@ -19,15 +19,16 @@ import (
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/events"
 	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/journal"
 	"ibcm/ctl/internal/lists"
-	"ibcm/ctl/internal/pcap"
-	"ibcm/ctl/internal/scribe"
+	"ibcm/ctl/syntax"
 )
 
 func watchCommands() []command {
 	return []command{
 		{name: "monitor", usage: "print a line for each event", run: monitor, flags: []cli.Flag{
-			listFlag("kind", "only this `KIND`: request, refusal, duplicate, mad-limit, open, close, stranger, ban, sa, config or rename"),
+			listFlag("kind", "only this `KIND`: request, refusal, duplicate, mad-limit, open, close, stranger, ban, "+
+				"sa, config or rename"),
 			deviceFlag(),
 			textFlag("service", "only this `SERVICE`, asked for or steered to"),
 			textFlag("from", "only this `SOURCE`"),
@@ -43,7 +44,8 @@ func watchCommands() []command {
 			boolFlag("blank-private-data", "zero private data, which may hold memory keys"),
 			textFlag("count", "stop after this `NUMBER` of MADs"),
 		}},
-		{name: "journal", usage: "write refusals, bans, evictions and changes to the system's journal", run: connected(writeJournal),
+		{name: "journal", usage: "write refusals, bans, evictions and changes to the system's journal",
+			run:   connected(writeJournal),
 			flags: []cli.Flag{boolFlag("connections", "also record each connection that opens or closes")}},
 	}
 }
@@ -60,10 +62,10 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 	}
 	c.warnIfAbsent(filter.Device)
 	c.warnOfFrom(filter.Source)
-	identity.LoadAll(c.job) // events have a peer's GUID only if the module knows it
-	ctx, stop := signal.NotifyContext(c.job.Ctx, os.Interrupt, syscall.SIGTERM)
+	identity.LoadAll(c.module) // events have a peer's GUID only if the module knows it
+	ctx, stop := signal.NotifyContext(c.module.Ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	subscription, err := c.job.Client.Subscribe(filter)
+	subscription, err := c.module.Client.Subscribe(filter)
 	if err != nil {
 		return err
 	}
@@ -73,7 +75,7 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 		return err
 	}
 
-	c.job.Note("watching for %s; stop with Ctrl-C", what)
+	c.log.Note("watching for %s; stop with Ctrl-C", what)
 	seen, lost := 0, uint64(0)
 	for err == nil && seen < most {
 		var event ibcm.Event
@@ -90,7 +92,7 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 		}
 		err = errors.Join(handle(event), c.out.Flush())
 	}
-	c.job.Note("%d %s, %d lost", seen, what, lost)
+	c.log.Note("%d %s, %d lost", seen, what, lost)
 	if errors.Is(err, context.Canceled) {
 		return nil
 	}
@@ -104,8 +106,8 @@ func isAmong(id *ibcm.ServiceID, services []ibcm.Service) bool {
 func monitor(c *call) error {
 	filter := ibcm.Filter{
 		Kinds:   ibcm.MonitorKinds(),
-		Listen:  orElse(c, "listen", ibcm.ParseName, ""),
-		Verdict: optional(c, "action", ibcm.ParseVerdict),
+		Listen:  orElse(c, "listen", syntax.ParseName, ""),
+		Verdict: optional(c, "action", syntax.ParseVerdict),
 	}
 	// The module filters by one range. It is given one around all services, and wanted does the rest.
 	services := orElse(c, "service", ibcm.ParseServices, nil)
@@ -114,11 +116,12 @@ func monitor(c *call) error {
 		filter.Service = &ibcm.Service{First: min(span.First, s.First), Last: max(span.Last, s.Last)}
 	}
 	wanted := func(e ibcm.Event) bool {
-		return services == nil || e.Kind == ibcm.EventLost || isAmong(e.Service, services) || isAmong(e.Target, services)
+		return services == nil || e.Kind == ibcm.EventLost || isAmong(e.Service, services) ||
+			isAmong(e.Target, services)
 	}
 	if c.IsSet("kind") {
 		filter.Kinds = lists.Map(c.list("kind"), func(text string) ibcm.EventKind {
-			kind, err := ibcm.ParseEventKind(text)
+			kind, err := syntax.ParseEventKind(text)
 			c.parsed(err)
 			return kind
 		})
@@ -158,23 +161,24 @@ func capture(c *call) error {
 		return usagef("-w FILE is missing; give - for standard output")
 	}
 	var file *os.File
-	err := c.watch(ibcm.Filter{Kinds: []ibcm.EventKind{ibcm.EventMAD}}, nil, "MADs", func() (_ func(ibcm.Event) error, err error) {
-		var out io.Writer = c.out
-		if path != "-" {
-			if file, err = createPrivate(path); err != nil {
-				return nil, err
+	err := c.watch(ibcm.Filter{Kinds: []ibcm.EventKind{ibcm.EventMAD}}, nil, "MADs",
+		func() (_ func(ibcm.Event) error, err error) {
+			var out io.Writer = c.out
+			if path != "-" {
+				if file, err = createPrivate(path); err != nil {
+					return nil, err
+				}
+				out = file
 			}
-			out = file
-		}
-		writer, err := pcap.NewWriter(out, c.Bool("blank-private-data"))
-		return func(event ibcm.Event) error {
-			if event.Kind == ibcm.EventLost {
-				c.job.Note("lost %d MADs", event.Lost)
-				return nil
-			}
-			return writer.Write(event)
-		}, errors.Join(err, c.out.Flush())
-	})
+			writer, err := newPcapWriter(out, c.Bool("blank-private-data"))
+			return func(event ibcm.Event) error {
+				if event.Kind == ibcm.EventLost {
+					c.log.Note("lost %d MADs", event.Lost)
+					return nil
+				}
+				return writer.Write(event)
+			}, errors.Join(err, c.out.Flush())
+		})
 	if file != nil {
 		err = errors.Join(err, file.Close())
 	}
@@ -182,7 +186,7 @@ func capture(c *call) error {
 }
 
 func writeJournal(c *call) error {
-	ctx, stop := signal.NotifyContext(c.job.Ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(c.module.Ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return scribe.Record(ctx, c.job.Client, c.env.Journal, c.Bool("connections"))
+	return journal.Record(ctx, c.module.Client, c.env.Journal, c.Bool("connections"))
 }

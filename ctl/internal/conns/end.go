@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/words"
 )
 
@@ -45,9 +44,9 @@ type Ending struct {
 	chosen []ibcm.Conn
 }
 
-// sideChannels lists the queue pairs that a program has connected by hand to the peer of a chosen connection that had none.
-// UCX, for one, uses the connection manager only to exchange their numbers.
-func (e Ending) sideChannels(j *job.Job) ([]ibcm.Conn, error) {
+// sideChannels lists the queue pairs that a program has connected by hand to the peer of a chosen connection that had
+// none. UCX, for one, uses the connection manager only to exchange their numbers.
+func (e Ending) sideChannels(t Table) ([]ibcm.Conn, error) {
 	type talk struct {
 		pid  int
 		peer ibcm.Source
@@ -55,29 +54,30 @@ func (e Ending) sideChannels(j *job.Job) ([]ibcm.Conn, error) {
 	talks := map[talk]bool{}
 	for _, conn := range e.chosen {
 		if conn.Owner == "" && conn.PID != 0 {
-			talks[talk{conn.PID, conn.Peer.Source(j.Ports)}] = true
+			talks[talk{conn.PID, conn.Peer.Source(t.Ports)}] = true
 		}
 	}
 	if len(talks) == 0 {
 		return nil, nil
 	}
-	verbs, err := j.Client.Conns(ibcm.Selection{Verbs: true})
-	return only(verbs, func(conn ibcm.Conn) bool { return talks[talk{conn.PID, conn.Peer.Source(j.Ports)}] }), err
+	verbs, err := t.Client.Conns(ibcm.Selection{Verbs: true})
+	return only(verbs, func(conn ibcm.Conn) bool { return talks[talk{conn.PID, conn.Peer.Source(t.Ports)}] }), err
 }
 
 // Await waits until both ends have answered or have been asked often enough, and finds out what may still carry data.
 // With an error, the outcome is what is known so far.
-func (e Ending) Await(j *job.Job) (Outcome, error) {
-	left, awaitErr := gather(e.Selections, func(s ibcm.Selection) ([]ibcm.Conn, error) { return j.Client.AwaitEnd(j.Ctx, s) })
+func (e Ending) Await(t Table) (Outcome, error) {
+	left, awaitErr := gather(e.Selections,
+		func(s ibcm.Selection) ([]ibcm.Conn, error) { return t.Client.AwaitEnd(t.Ctx, s) })
 	held := only(left, func(conn ibcm.Conn) bool { return conn.State == ibcm.ConnHeld })
-	unsure, unsureErr := Unsure(j, e.Selections...)
-	beside, besideErr := e.sideChannels(j)
-	places, unseenErr := Unseen(j, e.Hosts)
+	unsure, unsureErr := t.Unsure(e.Selections...)
+	beside, besideErr := e.sideChannels(t)
+	places, unseenErr := t.Unseen(e.Hosts)
 	outcome := Outcome{
 		Ended: max(e.Count-len(held), 0),
-		Held:  Rows(j, held, true), Unsure: Rows(j, append(unsure, beside...), true), Unseen: places,
-		NotReleased: Rows(j, only(left, func(conn ibcm.Conn) bool { return conn.State == ibcm.ConnCut }), false),
-		PeerSilent:  Rows(j, only(left, func(conn ibcm.Conn) bool { return conn.PeerSilent }), false),
+		Held:  t.Rows(held, true), Unsure: t.Rows(append(unsure, beside...), true), Unseen: places,
+		NotReleased: t.Rows(only(left, func(conn ibcm.Conn) bool { return conn.State == ibcm.ConnCut }), false),
+		PeerSilent:  t.Rows(only(left, func(conn ibcm.Conn) bool { return conn.PeerSilent }), false),
 	}
 	if err := errors.Join(awaitErr, unsureErr, besideErr, unseenErr); err != nil {
 		return outcome, fmt.Errorf("it is not known whether data still moves: %w", err)
@@ -88,11 +88,13 @@ func (e Ending) Await(j *job.Job) (Outcome, error) {
 func (outcome Outcome) err() error {
 	var faults []error
 	if len(outcome.Held) > 0 {
-		faults = append(faults, fmt.Errorf("%s may still carry data, because the driver did not stop the queue pair; stop its owner",
-			words.Counted(len(outcome.Held), "connection")))
+		faults = append(faults,
+			fmt.Errorf("%s may still carry data, because the driver did not stop the queue pair; stop its owner",
+				words.Counted(len(outcome.Held), "connection")))
 	}
 	if len(outcome.Unsure) > 0 {
-		faults = append(faults, fmt.Errorf(`%s may be among those that were meant, and may still carry data; to end one, run "ibcmctl conn kill --id ID"`,
+		faults = append(faults, fmt.Errorf(`%s may be among those that were meant, and may still carry data; `+
+			`to end one, run "ibcmctl conn kill --id ID"`,
 			words.Counted(len(outcome.Unsure), "connection")))
 	}
 	for _, place := range outcome.Unseen {
@@ -102,30 +104,30 @@ func (outcome Outcome) err() error {
 }
 
 // Choose notes the connections in selections, before the module is asked to end them.
-func Choose(j *job.Job, selections ...ibcm.Selection) (e Ending, err error) {
+func (t Table) Choose(selections ...ibcm.Selection) (e Ending, err error) {
 	e.Selections, e.Hosts = selections, HostsOf(selections)
 	// A host's queue pairs all end together, so then nothing need wait for a list.
 	if s := selections[0]; s.Service != nil || s.Handle != nil || s.Refused {
-		e.chosen, err = gather(selections, j.Client.Conns)
+		e.chosen, err = gather(selections, t.Client.Conns)
 		e.Count = len(e.chosen)
 	}
 	return e, err
 }
 
 // End ends the connections in any of the selections. With an outcome, an error says what may still carry data.
-func End(j *job.Job, selections ...ibcm.Selection) (*Outcome, error) {
-	ending, err := Choose(j, selections...)
+func (t Table) End(selections ...ibcm.Selection) (*Outcome, error) {
+	ending, err := t.Choose(selections...)
 	if err != nil {
 		return nil, err
 	}
 	ending.Count = 0
 	for _, selection := range selections {
-		count, err := j.Client.End(selection)
+		count, err := t.Client.End(selection)
 		if err != nil {
 			return nil, err
 		}
 		ending.Count += count
 	}
-	outcome, err := ending.Await(j)
+	outcome, err := ending.Await(t)
 	return &outcome, err
 }

@@ -44,7 +44,8 @@ func (o owners) name(conn ibcm.Conn) string {
 // cgroupIn takes the first hierarchy that has placed the process anywhere. With cgroup v2 there is only one.
 func cgroupIn(file string) (cgroup string) {
 	for line := range strings.Lines(file) {
-		if fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3); len(fields) == 3 && len(cgroup) <= len("/") {
+		if fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3); len(fields) == 3 &&
+			len(cgroup) <= len("/") {
 			cgroup = fields[2]
 		}
 	}

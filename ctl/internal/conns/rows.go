@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/identity"
-	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/words"
 )
 
@@ -39,7 +40,7 @@ type Row struct {
 
 // Single is what only the row of one connection has.
 type Single struct {
-	job.Where
+	module.Where
 	ID      ibcm.Handle `json:"id"`
 	QPN     uint32      `json:"qpn"`
 	PeerID  uint32      `json:"peer_id"`
@@ -62,7 +63,8 @@ func withWord(list, word string) string {
 // localOf gives our address in the form in which the peer's is given.
 func localOf(conn ibcm.Conn, ports []ibcm.Port) string {
 	local := conn.Local
-	if i := slices.IndexFunc(ports, func(p ibcm.Port) bool { return p.Device == conn.Device }); i >= 0 && ports[i].Link != ibcm.LinkRoCE {
+	if i := slices.IndexFunc(ports, func(p ibcm.Port) bool { return p.Device == conn.Device }); i >= 0 &&
+		ports[i].Link != ibcm.LinkRoCE {
 		local = ibcm.Peer{LID: cmp.Or(local.LID, ports[i].LID)}
 	}
 	if local == (ibcm.Peer{}) {
@@ -72,7 +74,7 @@ func localOf(conn ibcm.Conn, ports []ibcm.Port) string {
 }
 
 // Rows makes a row for each peer, service and direction; or with each, for each connection.
-func Rows(j *job.Job, conns []ibcm.Conn, each bool) []Row {
+func (t Table) Rows(conns []ibcm.Conn, each bool) []Row {
 	type key struct {
 		peer      ibcm.Source
 		service   ibcm.ServiceID
@@ -81,27 +83,30 @@ func Rows(j *job.Job, conns []ibcm.Conn, each bool) []Row {
 		via       ibcm.Via
 		identity.Identity
 	}
-	known, owners := identity.For(j, conns), ownersOn(j.Host)
+	known, owners := identity.For(t.Module, conns), ownersOn(t.Host)
 	rows, places := []Row{}, map[key]int{}
 	for _, conn := range conns {
-		k := key{conn.Peer.Source(j.Ports), conn.Service, conn.Initiated, conn.Kind, conn.Via, known.Identity(conn.Device, conn.Peer)}
+		k := key{conn.Peer.Source(t.Ports), conn.Service, conn.Initiated, conn.Kind, conn.Via,
+			known.Identity(conn.Device, conn.Peer)}
 		place, seen := places[k]
 		if !seen {
 			place = len(rows)
-			rows = append(rows, Row{Peer: k.peer, Via: conn.Via, Service: conn.Service.String(), Direction: words.Direction(conn.Initiated),
-				Since: conn.Since, State: conn.State, Identity: k.Identity, kind: conn.Kind, service: conn.Service})
+			rows = append(rows, Row{Peer: k.peer, Via: conn.Via, Service: conn.Service.String(),
+				Direction: words.Direction(conn.Initiated),
+				Since:     conn.Since, State: conn.State, Identity: k.Identity, kind: conn.Kind, service: conn.Service})
 			if conn.Kind != ibcm.KindCM {
 				rows[place].Service, rows[place].Direction = conn.Kind.String(), "unknown"
 			}
 		}
 		row := &rows[place]
 		row.Count, row.Listen = row.Count+1, withWord(row.Listen, conn.Listen)
-		row.Local, row.Owner = withWord(row.Local, localOf(conn, j.Ports)), withWord(row.Owner, owners.name(conn))
+		row.Local, row.Owner = withWord(row.Local, localOf(conn, t.Ports)), withWord(row.Owner, owners.name(conn))
 		if conn.Target != conn.Service {
 			row.Target = withWord(row.Target, conn.Target.String())
 		}
 		if each {
-			row.Single = &Single{job.At(conn.Device), conn.Handle, conn.QPN, conn.PeerID, conn.PeerQPN, conn.Older, owners.process(conn)}
+			row.Single = &Single{module.At(conn.Device), conn.Handle, conn.QPN, conn.PeerID, conn.PeerQPN, conn.Older,
+				owners.process(conn)}
 			continue
 		}
 		if !seen {
@@ -115,7 +120,8 @@ func Rows(j *job.Job, conns []ibcm.Conn, each bool) []Row {
 		}
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.kind, b.kind), cmp.Compare(a.service, b.service), a.Peer.Compare(b.Peer),
+		return cmp.Or(cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.kind, b.kind),
+			cmp.Compare(a.service, b.service), a.Peer.Compare(b.Peer),
 			cmp.Compare(a.Via, b.Via), a.Since.Compare(b.Since))
 	})
 	return rows
@@ -144,4 +150,11 @@ func (r Row) About() string {
 		return words.Subject(ibcm.ClassCM, r.service) + " -> " + r.Target
 	}
 	return words.Subject(ibcm.ClassCM, r.service)
+}
+
+// Table is the connections of one host: those that the module knows, and the places where it cannot see any.
+type Table struct {
+	*module.Module
+	Host host.Host
+	Log  *words.Log
 }

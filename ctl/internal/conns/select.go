@@ -8,7 +8,6 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/identity"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/netdev"
 )
 
@@ -48,10 +47,10 @@ func (c Choice) within(selections []ibcm.Selection) (narrowed []ibcm.Selection) 
 }
 
 // Selections turns a choice into what the module takes: one range of services and one port at a time.
-func (c Choice) Selections(j *job.Job) (all []ibcm.Selection) {
+func (c Choice) Selections(t Table) (all []ibcm.Selection) {
 	places := []ibcm.Selection{{To: c.To}}
 	if c.To != nil {
-		for _, port := range ownPorts(j.Ports, *c.To) {
+		for _, port := range ownPorts(t.Ports, *c.To) {
 			places = append(places, ibcm.Selection{Device: port.Device})
 		}
 	}
@@ -101,15 +100,15 @@ func gather(selections []ibcm.Selection, list func(ibcm.Selection) ([]ibcm.Conn,
 }
 
 // List gives a row for each peer and service, or with each for each connection, in any of the selections.
-func List(j *job.Job, each bool, selections ...ibcm.Selection) ([]Row, error) {
-	conns, err := gather(selections, j.Client.Conns)
-	return Rows(j, conns, each), err
+func (t Table) List(each bool, selections ...ibcm.Selection) ([]Row, error) {
+	conns, err := gather(selections, t.Client.Conns)
+	return t.Rows(conns, each), err
 }
 
 // Unsure lists the connections of which too little is known to say whether they are in one of the selections.
-func Unsure(j *job.Job, selections ...ibcm.Selection) ([]ibcm.Conn, error) {
+func (t Table) Unsure(selections ...ibcm.Selection) ([]ibcm.Conn, error) {
 	return gather(selections, func(s ibcm.Selection) ([]ibcm.Conn, error) {
 		s.Unsure = true
-		return j.Client.Conns(s)
+		return t.Client.Conns(s)
 	})
 }

@@ -8,8 +8,23 @@ import (
 	"fmt"
 	"slices"
 
-	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/bans"
+	"ibcm/ctl/internal/boot"
+	"ibcm/ctl/internal/conns"
+	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/upgrade"
 )
+
+// Doctor examines one host.
+type Doctor struct {
+	*module.Module
+	Host    host.Host
+	Conns   conns.Table
+	Bans    bans.Keeper
+	Boot    boot.Boot
+	Swapper upgrade.Swapper
+}
 
 // Level says how grave a Finding is.
 type Level string
@@ -44,31 +59,31 @@ func (f Findings) Err() error {
 }
 
 // NotLoaded examines a host without the module. With no files given, it looks at those that are installed.
-func NotLoaded(j *job.Job, files ...string) (f Findings) {
-	if !f.checkSwap(j) {
-		f.whyNotLoaded(j.Host, files)
+func (d Doctor) NotLoaded(files ...string) (f Findings) {
+	if !f.checkSwap(d) {
+		f.whyNotLoaded(d.Host, files)
 	}
-	f.checkKernels(j.Host)
+	f.checkKernels(d.Host)
 	return f
 }
 
 // Loaded examines a host that has the module.
-func Loaded(j *job.Job) (f Findings, err error) {
-	if err := j.Look(); err != nil {
+func (d Doctor) Loaded() (f Findings, err error) {
+	if err := d.Look(); err != nil {
 		return nil, err
 	}
-	listens, listensErr := j.Client.ListensContext(j.Ctx)
-	policies, policiesErr := j.Client.Policies()
-	unhooked, unhookedErr := j.Unhooked()
-	f.checkSwap(j)
-	f.checkStatus(j.Status)
-	f.checkPorts(j.Host, j.Ports, unhooked)
-	f.checkReach(j)
-	f.checkKernels(j.Host)
-	f.checkBoot(j, listens)
-	f.checkRules(listens, policies, j.Ports)
-	f.checkExposure(j, listens)
-	f.checkOwn(j, listens)
-	hostsErr := f.checkHosts(j, listens)
+	listens, listensErr := d.Client.ListensContext(d.Ctx)
+	policies, policiesErr := d.Client.Policies()
+	unhooked, unhookedErr := d.Unhooked()
+	f.checkSwap(d)
+	f.checkStatus(d.Status)
+	f.checkPorts(d.Host, d.Ports, unhooked)
+	f.checkReach(d)
+	f.checkKernels(d.Host)
+	f.checkBoot(d, listens)
+	f.checkRules(listens, policies, d.Ports)
+	f.checkExposure(d, listens)
+	f.checkOwn(d, listens)
+	hostsErr := f.checkHosts(d, listens)
 	return f, errors.Join(listensErr, policiesErr, unhookedErr, hostsErr)
 }

@@ -43,20 +43,24 @@ func (f *Findings) whyNotLoaded(h host.Host, files []string) {
 		if h.ModuleField(files[i], "signer") == "" {
 			signed = "unsigned"
 		}
-		f.add("secure-boot", levelError, `sign it and enrol the key: "mokutil --import /var/lib/dkms/mok.pub", then reboot`,
-			"the module is not loaded, and Secure Boot or lockdown admits only modules with a trusted signature; %s is %s",
+		f.add("secure-boot", levelError,
+			`sign it and enrol the key: "mokutil --import /var/lib/dkms/mok.pub", then reboot`,
+			"the module is not loaded, and Secure Boot or lockdown admits only modules with a trusted signature; "+
+				"%s is %s",
 			files[i], signed)
 	default:
-		f.add("module", levelError, `run "systemctl enable --now ibcm" or "modprobe ibcm"; dmesg says why if that fails; after a change of OFED, build the module again`,
+		f.add("module", levelError, `run "systemctl enable --now ibcm" or "modprobe ibcm"; `+
+			`dmesg says why if that fails; after a change of OFED, build the module again`,
 			"the module is not loaded, though %s suits this kernel", files[i])
 	}
 }
 
 // checkKernels looks at what the next boot would bring, with each kernel that is installed.
 func (f *Findings) checkKernels(h host.Host) {
-	settings := slices.DeleteFunc(h.Glob("etc/modprobe.d/*.conf", "usr/lib/modprobe.d/*ibcm.conf"), func(file string) bool {
-		return !strings.Contains(h.Read(file), "ibcm")
-	})
+	settings := slices.DeleteFunc(h.Glob("etc/modprobe.d/*.conf", "usr/lib/modprobe.d/*ibcm.conf"),
+		func(file string) bool {
+			return !strings.Contains(h.Read(file), "ibcm")
+		})
 	for _, dir := range h.Glob("lib/modules/*") {
 		release := path.Base(dir)
 		if h.Glob("boot/vmlinu[xz]-"+release, dir+"/vmlinuz") == nil {
@@ -64,15 +68,18 @@ func (f *Findings) checkKernels(h host.Host) {
 		}
 		modules := h.ModuleFiles(release)
 		if modules == nil {
-			f.add("kernel", levelWarning, `install its headers, best through their meta-package, and run "dkms autoinstall -k `+release+`"`,
+			f.add("kernel", levelWarning,
+				`install its headers, best through their meta-package, and run "dkms autoinstall -k `+release+`"`,
 				"the kernel %s has no ibcm module, so with it this host would boot unfiltered", release)
 			continue
 		}
 		// One without RDMA does no harm, however old it is. Listing it is slow, so that comes last.
 		for _, image := range h.Glob("boot/initrd.img-"+release, "boot/initramfs-"+release+".img") {
-			if h.IsOlder(image, slices.Concat(modules, settings)) && strings.Contains(h.ListInitramfs("/"+image), "/ib_cm.ko") {
+			if h.IsOlder(image, slices.Concat(modules, settings)) &&
+				strings.Contains(h.ListInitramfs("/"+image), "/ib_cm.ko") {
 				f.add("initramfs", levelWarning, `run "update-initramfs -u -k all" or "dracut -f --regenerate-all"`,
-					"/%s loads RDMA, and is older than ibcm's module or its options; the next boot would not use those", image)
+					"/%s loads RDMA, and is older than ibcm's module or its options; the next boot would not use those",
+					image)
 			}
 		}
 	}

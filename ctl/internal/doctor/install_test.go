@@ -22,7 +22,8 @@ func TestKernelsThatWouldBootUnfiltered(t *testing.T) {
 	f.checkKernels(host.Host{Root: root, ListInitramfs: func(path string) string {
 		return map[bool]string{false: "core/ib_cm.ko\n"}[strings.HasSuffix(path, "plain")]
 	}})
-	if len(f) != 2 || !strings.Contains(f[0].Message, "kernel bare has no") || !strings.Contains(f[1].Message, "initrd.img-stale") {
+	if len(f) != 2 || !strings.Contains(f[0].Message, "kernel bare has no") ||
+		!strings.Contains(f[1].Message, "initrd.img-stale") {
 		t.Errorf("got %v", f)
 	}
 }

@@ -9,12 +9,10 @@ import (
 
 	release "ibcm"
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/host"
-	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/words"
 )
-
 
 func (f *Findings) checkStatus(s ibcm.Status) {
 	if s.Version == release.Version() {
@@ -31,7 +29,7 @@ func (f *Findings) checkStatus(s ibcm.Status) {
 		f.add("unconfirmed", levelWarning, `run "ibcmctl confirm" to keep it`, "the last apply will be rolled back")
 	}
 	if !s.Tracking {
-		why, fix := job.Blindness(s)
+		why, fix := module.Blindness(s)
 		level := levelWarning
 		if s.Blindness == ibcm.BlindMissed {
 			level = levelError
@@ -45,7 +43,8 @@ func (f *Findings) checkStatus(s ibcm.Status) {
 func (f *Findings) checkPorts(h host.Host, ports []ibcm.Port, unhooked []ibcm.Unhooked) {
 	for _, u := range unhooked {
 		f.add("port", levelError, "see dmesg for what the driver says, then reload the driver",
-			"%s could not be hooked, so under any rule or ban its requests are dropped, and its connections cannot be ended: %v", u.Device, u.Errno)
+			"%s could not be hooked, so under any rule or ban its requests are dropped, and its connections cannot "+
+				"be ended: %v", u.Device, u.Errno)
 	}
 	for _, dir := range h.Glob("sys/class/infiniband/*/ports/*") {
 		deviceDir := path.Dir(path.Dir(dir))
@@ -53,9 +52,11 @@ func (f *Findings) checkPorts(h host.Host, ports []ibcm.Port, unhooked []ibcm.Un
 		switch i := slices.IndexFunc(ports, func(p ibcm.Port) bool { return p.Device.String() == name }); {
 		case i >= 0 && ports[i].QP1Dead:
 			f.add("qp1", levelError, "remove the device and make it anew, or reload its driver",
-				"QP1 of %s is dead, so no connection can be made through it; on rxe, a CM message from an address that has gone does that", name)
+				"QP1 of %s is dead, so no connection can be made through it; on rxe, a CM message from an address "+
+					"that has gone does that", name)
 		case i >= 0 && ports[i].ForeignHook:
-			f.add("port", levelWarning, "unload that module before ibcm", "another module has hooked %s in front of ibcm", name)
+			f.add("port", levelWarning, "unload that module before ibcm",
+				"another module has hooked %s in front of ibcm", name)
 		case i >= 0:
 			f.add("port", levelOK, "", "%s is hooked", name)
 		case slices.ContainsFunc(unhooked, func(u ibcm.Unhooked) bool { return u.Device.Name == path.Base(deviceDir) }):
@@ -74,24 +75,29 @@ func (f *Findings) checkPorts(h host.Host, ports []ibcm.Port, unhooked []ibcm.Un
 }
 
 // checkReach looks for connections that ending would miss, or could not judge.
-func (f *Findings) checkReach(j *job.Job) {
-	for _, place := range conns.Bypasses(j) {
-		f.add("devx", levelWarning, `a ban fails while they run; apply devx = "refuse", and then restart them`, "%s", place)
+func (f *Findings) checkReach(d Doctor) {
+	for _, place := range d.Conns.Bypasses() {
+		f.add("devx", levelWarning, `a ban fails while they run; apply devx = "refuse", and then restart them`, "%s",
+			place)
 	}
-	if i := slices.IndexFunc(j.Ports, func(p ibcm.Port) bool { return p.DEVX && !p.DEVXSeen }); i >= 0 {
-		f.add("devx", levelWarning, "set kernel.ftrace_enabled=1 and reload the module; if that does not help, report it",
-			"the probe on mlx5_ib is not set, so on %s DEVX cannot be refused, and every context counts as DEVX", j.Ports[i].Device.Name)
+	if i := slices.IndexFunc(d.Ports, func(p ibcm.Port) bool { return p.DEVX && !p.DEVXSeen }); i >= 0 {
+		f.add("devx", levelWarning,
+			"set kernel.ftrace_enabled=1 and reload the module; if that does not help, report it",
+			"the probe on mlx5_ib is not set, so on %s DEVX cannot be refused, and every context counts as DEVX",
+			d.Ports[i].Device.Name)
 	}
-	places, _ := conns.Elsewhere(j, nil)
+	places, _ := d.Conns.Elsewhere(nil)
 	for _, place := range places {
 		f.add("unseen", levelWarning, "stop those programs before you rely on a ban", "%s", place)
 	}
-	if j.Status.Unsurveyed {
-		f.add("older", levelError, "free some memory; the module tries again each second", "connections that are older than the module are not known yet")
+	if d.Status.Unscanned {
+		f.add("older", levelError, "free some memory; the module tries again each second",
+			"connections that are older than the module are not known yet")
 	}
 	// Without privilege there is no list. Only a connection whose service is not known may or may not be of the verbs.
-	if unknown, _ := conns.Unsure(j, ibcm.Selection{Verbs: true}); len(unknown) > 0 && j.Status.Tracking {
+	if unknown, _ := d.Conns.Unsure(ibcm.Selection{Verbs: true}); len(unknown) > 0 && d.Status.Tracking {
 		f.add("older", levelWarning, `see "ibcmctl conn list", and have them connect again`,
-			"the service of %s is not known, so bans apply to them, but learn, max-connections and --evict do not", words.Counted(len(unknown), "older connection"))
+			"the service of %s is not known, so bans apply to them, but learn, max-connections and --evict do not",
+			words.Counted(len(unknown), "older connection"))
 	}
 }

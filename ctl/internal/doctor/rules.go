@@ -9,21 +9,18 @@ import (
 	"slices"
 	"strings"
 
-	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/analysis"
-	"ibcm/ctl/internal/bans"
-	"ibcm/ctl/internal/identity"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
+	"ibcm/ctl/syntax"
 )
 
 func (f *Findings) checkRules(listens []ibcm.Listen, policies []ibcm.PolicyRule, ports []ibcm.Port) {
 	const renamed = `correct the name, or give the device's GUID, which stays the same; "ibcmctl status" shows both`
 	for _, l := range listens {
-		for _, warning := range analysis.Listen(l, ports) {
-			about := &ibcm.KeyError{Key: "listen"}
+		for _, warning := range warn.Listen(l, ports) {
+			about := &syntax.KeyError{Key: "listen"}
 			fix := "correct the listen"
 			if errors.As(warning, &about) && about.Key == "device" {
 				fix = renamed
@@ -31,20 +28,21 @@ func (f *Findings) checkRules(listens []ibcm.Listen, policies []ibcm.PolicyRule,
 			f.add(about.Key, levelWarning, fix, "%v", warning)
 		}
 	}
-	for _, loser := range analysis.NeverWin(listens) {
+	for _, loser := range warn.NeverWin(listens) {
 		f.add("listen", levelWarning, "give it a higher priority, or delete it", "%v", loser.Err)
 	}
 	for _, rule := range policies {
-		if err := rule.Device.CheckPresent(ports); err != nil {
+		if err := warn.Device(rule.Device, ports); err != nil {
 			f.add("device", levelWarning, renamed, "sa-policy %s: device: %v", rule.Feature, err)
 		}
 	}
 }
 
-func (f *Findings) checkExposure(j *job.Job, listens []ibcm.Listen) {
-	exposures, err := analysis.Exposures(j, listens)
+func (f *Findings) checkExposure(d Doctor, listens []ibcm.Listen) {
+	exposures, err := warn.Exposures(d.Conns, listens)
 	if err != nil {
-		f.add("exposed", levelWarning, `see "rdma resource show cm_id"`, "the listeners on this host are not all known: %v", err)
+		f.add("exposed", levelWarning, `see "rdma resource show cm_id"`,
+			"the listeners on this host are not all known: %v", err)
 	}
 	for _, e := range exposures {
 		what := fmt.Sprintf("%s listens on %s", e.Program, words.Subject(ibcm.ClassCM, e.Service))
@@ -52,20 +50,24 @@ func (f *Findings) checkExposure(j *job.Job, listens []ibcm.Listen) {
 			what += " in the network namespace " + e.Namespace
 		}
 		if e.OpenOn != nil {
-			f.add("exposed", levelWarning, fmt.Sprintf("if that is not meant, accept its hosts and reject the rest, with service = %q", e.Service),
-				"%s, which no reject covers: on %s, any host that is not refused by name may connect", what, strings.Join(words.Shortened(e.OpenOn), ", "))
+			f.add("exposed", levelWarning,
+				fmt.Sprintf("if that is not meant, accept its hosts and reject the rest, with service = %q", e.Service),
+				"%s, which no reject covers: on %s, any host that is not refused by name may connect", what,
+				strings.Join(words.Shortened(e.OpenOn), ", "))
 		} else {
-			f.add("exposed", levelOK, "", "%s, for %s", what, cmp.Or(strings.Join(words.Shortened(e.Hosts), "; "), "nobody"))
+			f.add("exposed", levelOK, "", "%s, for %s", what,
+				cmp.Or(strings.Join(words.Shortened(e.Hosts), "; "), "nobody"))
 		}
 	}
 }
 
 // checkOwn looks at what this host connects.
-func (f *Findings) checkOwn(j *job.Job, listens []ibcm.Listen) {
+func (f *Findings) checkOwn(d Doctor, listens []ibcm.Listen) {
 	refusesIn := func(scope ibcm.Scope) bool {
-		return slices.ContainsFunc(listens, func(l ibcm.Listen) bool { return l.Scope() == scope && l.Refuses() && !l.Audit })
+		return slices.ContainsFunc(listens,
+			func(l ibcm.Listen) bool { return l.Scope() == scope && l.Refuses() && !l.Audit })
 	}
-	if !j.Status.Tracking && (refusesIn(ibcm.ScopeOut) || refusesIn(ibcm.ScopeVerbs)) {
+	if !d.Status.Tracking && (refusesIn(ibcm.ScopeOut) || refusesIn(ibcm.ScopeVerbs)) {
 		f.add("outgoing", levelError, `run "ibcmctl swap", or delete those listens`,
 			"the module is blind, so its outgoing and verbs listens also refuse connections that they should admit")
 	}
@@ -73,39 +75,44 @@ func (f *Findings) checkOwn(j *job.Job, listens []ibcm.Listen) {
 		return
 	}
 	// Without privilege there is no list.
-	if verbs, _ := j.Client.Conns(ibcm.Selection{Verbs: true}); len(verbs) > 0 && (ibcm.Config{Listens: listens}).Filters() {
-		f.add("verbs", levelWarning, `if that is not meant, add listens with service = "verbs"; "ibcmctl learn --verbs" writes them`,
-			"no reject covers the queue pairs that are connected without the CM, not even one for any service; there are %d, such as that of %s with %s",
+	if verbs, _ := d.Client.Conns(ibcm.Selection{Verbs: true}); len(verbs) > 0 &&
+		(ibcm.Config{Listens: listens}).Filters() {
+		f.add("verbs", levelWarning,
+			`if that is not meant, add listens with service = "verbs"; "ibcmctl learn --verbs" writes them`,
+			"no reject covers the queue pairs that are connected without the CM, not even one for any service; "+
+				"there are %d, such as that of %s with %s",
 			len(verbs), verbs[0].Owner, verbs[0].Peer)
 	}
 }
 
 // checkHosts looks at the hosts that the limits, the groups, the bans and these listens name.
-func (f *Findings) checkHosts(j *job.Job, listens []ibcm.Listen) error {
-	limits, limitsErr := j.Client.MADLimits()
+func (f *Findings) checkHosts(d Doctor, listens []ibcm.Listen) error {
+	limits, limitsErr := d.Client.MADLimits()
 	for _, limit := range limits {
-		for _, warning := range limit.Warnings(j.Ports) {
+		for _, warning := range warn.Limit(limit, d.Ports) {
 			f.add("mad-limit", levelWarning, "correct the limit", "%v", warning)
 		}
 	}
-	groups, groupsErr := j.Client.Groups("", true)
+	groups, groupsErr := d.Client.Groups("", true)
 	for _, group := range groups {
-		for _, warning := range config.GroupWarnings(group, j.Ports) {
+		for _, warning := range warn.Group(group, d.Ports) {
 			f.add("group", levelWarning, "correct the group", "%v", warning)
 		}
 	}
-	inForce, bansErr := j.Client.Bans()
-	for _, fault := range bans.Compare(j, inForce).Faults {
+	inForce, bansErr := d.Client.Bans()
+	for _, fault := range d.Bans.Compare(inForce).Faults {
 		f.add("bans", levelError, "", "%v", fault)
 	}
 	for _, ban := range inForce {
-		if err := ban.Via.Check(j.Ports); err != nil {
+		if err := warn.Via(ban.Via, d.Ports); err != nil {
 			f.add("via", levelWarning, "correct the ban", "the ban of %s: %v", ban.Whom(), err)
 		}
 	}
-	groups = append(groups, ibcm.Group{Members: lists.Map(inForce, func(ban ibcm.Ban) ibcm.Source { return ban.Hosts })})
-	for _, warning := range identity.Warnings(j, identity.HostsIn(listens, groups)) {
-		f.add("guid", levelWarning, `see that the subnet manager runs, and that the rule has the "Port GUID" from ibstat`, "%v", warning)
+	groups = append(groups,
+		ibcm.Group{Members: lists.Map(inForce, func(ban ibcm.Ban) ibcm.Source { return ban.Hosts })})
+	for _, warning := range warn.GUIDs(d.Module, warn.HostsIn(listens, groups)) {
+		f.add("guid", levelWarning,
+			`see that the subnet manager runs, and that the rule has the "Port GUID" from ibstat`, "%v", warning)
 	}
 	return errors.Join(limitsErr, groupsErr, bansErr)
 }

@@ -70,13 +70,15 @@ type Record struct {
 }
 
 var (
-	cmMessages = map[uint16]string{0x10: "REQ", 0x11: "MRA", 0x12: "REJ", 0x13: "REP", 0x14: "RTU", 0x15: "DREQ", 0x16: "DREP",
+	cmMessages = map[uint16]string{0x10: "REQ", 0x11: "MRA", 0x12: "REJ", 0x13: "REP", 0x14: "RTU", 0x15: "DREQ",
+		0x16: "DREP",
 		0x18: "SIDR REP", 0x19: "LAP", 0x1a: "APR"}
 	closers = map[ibcm.Closer]string{ibcm.ClosedByLocal: "by this host", ibcm.ClosedByPeer: "by the peer",
 		ibcm.ClosedByAdministrator: "by the administrator", ibcm.ClosedByRestart: "because the peer restarted",
 		ibcm.ClosedByTimeout: "by a timeout", ibcm.ClosedByDevice: "because the device left",
 		ibcm.ClosedByRoom: "to make room in the table"}
-	sidrStatuses = []string{"", "service ID not supported", "rejected", "no QP available", "redirect", "unsupported version"}
+	sidrStatuses = []string{"", "service ID not supported", "rejected", "no QP available", "redirect",
+		"unsupported version"}
 	nvmeStatuses = []string{"", "invalid length", "invalid record format", "invalid queue ID", "invalid host SQ size",
 		"invalid host RQ size", "no resources", "invalid IRD", "invalid ORD", "invalid controller ID"}
 )
@@ -94,7 +96,8 @@ func reasonName(e ibcm.Event) string {
 // nvmeStatus decodes the private data of an NVMe-oF target's reject, or returns "".
 func nvmeStatus(e ibcm.Event) string {
 	nvme := e.Service != nil && e.Service.Name() == "nvme" || e.Target != nil && e.Target.Name() == "nvme"
-	if !nvme || e.SIDR || e.Reason != ibcm.ReasonConsumer || len(e.Data) < 4 || binary.LittleEndian.Uint16(e.Data) != 0 {
+	if !nvme || e.SIDR || e.Reason != ibcm.ReasonConsumer || len(e.Data) < 4 ||
+		binary.LittleEndian.Uint16(e.Data) != 0 {
 		return ""
 	}
 	status := int(binary.LittleEndian.Uint16(e.Data[2:]))
@@ -170,7 +173,8 @@ func RecordOf(e ibcm.Event) Record {
 	case ibcm.EventOpen:
 		j.Direction = words.Direction(e.Initiated)
 	case ibcm.EventClose:
-		j.Direction, j.By, j.DurationMs = words.Direction(e.Initiated), e.Closer.String(), new(e.Duration.Milliseconds())
+		j.Direction, j.By, j.DurationMs = words.Direction(e.Initiated), e.Closer.String(),
+			new(e.Duration.Milliseconds())
 	case ibcm.EventDEVX:
 		j.Service = e.Bypass.String()
 	case ibcm.EventStranger:
@@ -312,7 +316,8 @@ func Describe(e ibcm.Event) string {
 	} else if e.Class == 0 {
 		about = "a queue pair"
 	}
-	packet := fmt.Sprintf("%s %s %s: ", e.Device, words.On(identity.Of(e.GUID, e.Description).After(e.Peer), e.Via), about)
+	packet := fmt.Sprintf("%s %s %s: ", e.Device, words.On(identity.Of(e.GUID, e.Description).After(e.Peer), e.Via),
+		about)
 	switch e.Kind {
 	case ibcm.EventRequest:
 		return packet + describeRequest(e)
@@ -325,7 +330,8 @@ func Describe(e ibcm.Event) string {
 		if e.Audit {
 			fate = "would have been dropped"
 		}
-		return packet + fmt.Sprintf("over the %s of class %s: %s %s", e.Cause, e.Class, words.Counted(int(e.Count), "request"), fate)
+		return packet + fmt.Sprintf("over the %s of class %s: %s %s", e.Cause, e.Class,
+			words.Counted(int(e.Count), "request"), fate)
 	case ibcm.EventConfig:
 		return describeConfig(e)
 	case ibcm.EventSA:
@@ -342,13 +348,16 @@ func Describe(e ibcm.Event) string {
 	case ibcm.EventOpen:
 		return packet + "connection " + words.Direction(e.Initiated) + " and opened"
 	case ibcm.EventClose:
-		return packet + fmt.Sprintf("connection closed %s, after %s", cmp.Or(closers[e.Closer], e.Closer.String()), e.Duration)
+		return packet +
+			fmt.Sprintf("connection closed %s, after %s", cmp.Or(closers[e.Closer], e.Closer.String()), e.Duration)
 	case ibcm.EventStranger:
-		return packet + fmt.Sprintf("a stranger's %s was kept from a connection of %s", cmMessages[e.Message], words.On(e.Named, e.NamedVia))
+		return packet + fmt.Sprintf("a stranger's %s was kept from a connection of %s", cmMessages[e.Message],
+			words.On(e.Named, e.NamedVia))
 	case ibcm.EventBan:
 		return describeBan(e)
 	case ibcm.EventDEVX:
-		return fmt.Sprintf("%s: %q of %s was refused %s", e.Device.Name, ownerOf(e), userOf(e), strings.ToUpper(e.Bypass.String()))
+		return fmt.Sprintf("%s: %q of %s was refused %s", e.Device.Name, ownerOf(e), userOf(e),
+			strings.ToUpper(e.Bypass.String()))
 	case ibcm.EventLost:
 		return fmt.Sprintf("lost %d events", e.Lost)
 	}

@@ -90,7 +90,8 @@ func (t target) status() error {
 		if err == nil {
 			err = t.run(&left, "ban", "add", "--dry-run", "--json", host.String())
 		}
-		if err == nil && (!slices.Contains(bans, ibcm.Banned{Hosts: host}) || len(left.WouldEnd)+len(left.Unsure)+len(left.Unseen) > 0) {
+		if err == nil && (!slices.Contains(bans, ibcm.Banned{Hosts: host}) ||
+			len(left.WouldEnd)+len(left.Unsure)+len(left.Unseen) > 0) {
 			return errOn
 		}
 	}
@@ -117,7 +118,8 @@ func splitWords(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(", \t", r) })
 }
 
-func targetsIn(ctx context.Context, self string, options map[string]string, needsNode bool) (targets []target, err error) {
+func targetsIn(ctx context.Context, self string, options map[string]string, needsNode bool) (targets []target,
+	err error) {
 	var hosts []ibcm.Source
 	if needsNode {
 		for _, text := range splitWords(cmp.Or(options["plug"], options["port"], options["nodename"])) {
@@ -155,7 +157,8 @@ func targetsIn(ctx context.Context, self string, options map[string]string, need
 func act(ctx context.Context, self, name string, options map[string]string) (on bool, err error) {
 	action, known := actions[name]
 	if !known {
-		return false, fmt.Errorf("unknown action %q; the actions are off, on, status, monitor, validate-all and metadata", name)
+		return false, fmt.Errorf("unknown action %q; the actions are off, on, status, monitor, "+
+			"validate-all and metadata", name)
 	}
 	targets, err := targetsIn(ctx, self, options, name != "monitor" && name != "validate-all")
 	results := make([]error, len(targets))

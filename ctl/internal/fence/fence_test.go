@@ -28,7 +28,8 @@ func TestOptionsBecomeOneCommand(t *testing.T) {
 		os.Remove(self + ".args")
 		var said strings.Builder
 		status := Run(t.Context(), self, nil, strings.NewReader(input), io.Discard, &said)
-		if got, _ := os.ReadFile(self + ".args"); string(got) != want || (status == 0) != (want != "") || (said.Len() == 0) != (status == 0) {
+		if got, _ := os.ReadFile(self + ".args"); string(got) != want || (status == 0) != (want != "") ||
+			(said.Len() == 0) != (status == 0) {
 			t.Errorf("%q: status %d, ran %q, said %q", input, status, got, said.String())
 		}
 	}

@@ -40,7 +40,8 @@ func Lock(ctx context.Context, dir string) (*os.File, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for err = unix.EWOULDBLOCK; errors.Is(err, unix.EWOULDBLOCK) && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+	for err = unix.EWOULDBLOCK; errors.Is(err, unix.EWOULDBLOCK) &&
+		ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		if err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
 			return file, nil
 		}
@@ -54,7 +55,8 @@ func Lock(ctx context.Context, dir string) (*os.File, error) {
 
 // Replace writes a file that only its owner can read. After a crash it is whole, or as it was.
 func Replace(path string, write func(io.Writer) error) error {
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
+		renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return err
 	}

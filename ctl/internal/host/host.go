@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"ibcm/ctl/internal/rdmacm"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -24,11 +26,13 @@ type Host struct {
 	ModuleField func(path, field string) string
 	// ListInitramfs gives the names of the files in an initramfs, or "".
 	ListInitramfs func(path string) string
+	// DialRDMA connects to the RDMA core.
+	DialRDMA func() (rdmacm.Client, error)
 }
 
 // This returns the machine that the program runs on.
 func This() Host {
-	return Host{Root: os.DirFS("/"), ModuleField: func(path, field string) string {
+	return Host{Root: os.DirFS("/"), DialRDMA: rdmacm.Dial, ModuleField: func(path, field string) string {
 		out, _ := exec.Command("/sbin/modinfo", "-F", field, path).Output()
 		return strings.TrimSpace(string(out))
 	}, ListInitramfs: func(path string) string {
@@ -61,13 +65,15 @@ func (h Host) OFED() string {
 	if h.Glob("sys/module/mlx_compat") == nil {
 		return "none"
 	}
-	return cmp.Or(h.Read("sys/module/mlx5_core/version"), h.Read("sys/module/mlx_compat/parameters/compat_base"), "unknown")
+	return cmp.Or(h.Read("sys/module/mlx5_core/version"), h.Read("sys/module/mlx_compat/parameters/compat_base"),
+		"unknown")
 }
 
 // DemandsSignatures reports whether the kernel loads only modules with a trusted signature.
 func (h Host) DemandsSignatures() bool {
 	lockdown := h.Read("sys/kernel/security/lockdown")
-	return h.Read("sys/module/module/parameters/sig_enforce") == "Y" || lockdown != "" && !strings.Contains(lockdown, "[none]")
+	return h.Read("sys/module/module/parameters/sig_enforce") == "Y" || lockdown != "" &&
+		!strings.Contains(lockdown, "[none]")
 }
 
 // ModuleFiles finds the installed ibcm.ko of the kernels whose release matches a pattern.

@@ -34,7 +34,8 @@ func (h Host) DumpReaders() []string {
 	const protocol, dumping, inode, generic = 1, 6, 9, "16"
 	sockets := map[string]bool{}
 	for line := range strings.Lines(h.Read("proc/net/netlink")) {
-		if fields := strings.Fields(line); len(fields) > inode && fields[protocol] == generic && fields[dumping] != "0" {
+		if fields := strings.Fields(line); len(fields) > inode && fields[protocol] == generic &&
+			fields[dumping] != "0" {
 			sockets["socket:["+fields[inode]+"]"] = true
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/words"
 )
 
@@ -24,14 +24,15 @@ type Directory struct {
 	ports  []ibcm.Port
 	byLID  map[ibcm.LID][]ibcm.Node
 	byGUID map[ibcm.GUID]ibcm.Node // by the port's GUID, and else by its node's
-	faults []error
+	Faults []error
 }
 
 func onSubnet(p ibcm.Port) bool { return p.Link != ibcm.LinkRoCE }
 
 // Summary says how much is known of a subnet's ports, and how old that is. It is "" if nobody has asked.
 func Summary(sa ibcm.SA) string {
-	known := fmt.Sprintf("the GUIDs of %s are known, as of %s ago", words.Counted(int(sa.Nodes), "port"), sa.NodesAge.Round(time.Second))
+	known := fmt.Sprintf("the GUIDs of %s are known, as of %s ago", words.Counted(int(sa.Nodes), "port"),
+		sa.NodesAge.Round(time.Second))
 	switch failure := (ibcm.SAError{Fault: sa.NodesFault}); {
 	case sa.Nodes == 0 && sa.NodesFault != ibcm.FaultNone:
 		return fmt.Sprintf("%s: no port's GUID is known: %v", sa.Device, failure)
@@ -46,28 +47,28 @@ func Summary(sa ibcm.SA) string {
 }
 
 // await gives up on an SA only when it has stopped answering.
-func await(j *job.Job) (sas []ibcm.SA) {
+func await(m *module.Module) (sas []ibcm.SA) {
 	progresses := func(sa ibcm.SA) bool { return sa.NodesPending && sa.Nodes > 0 && sa.NodesAge < saPatience/2 }
-	for ok := true; ok; ok = j.Ctx.Err() == nil && slices.ContainsFunc(sas, progresses) {
-		ctx, cancel := context.WithTimeout(j.Ctx, saPatience)
-		sas, _ = j.Client.AwaitNodes(ctx)
+	for ok := true; ok; ok = m.Ctx.Err() == nil && slices.ContainsFunc(sas, progresses) {
+		ctx, cancel := context.WithTimeout(m.Ctx, saPatience)
+		sas, _ = m.Client.AwaitNodes(ctx)
 		cancel()
 	}
 	return sas
 }
 
-func readDirectory(j *job.Job) Directory {
-	d := Directory{ports: j.Ports, byLID: map[ibcm.LID][]ibcm.Node{}, byGUID: map[ibcm.GUID]ibcm.Node{}}
-	if !slices.ContainsFunc(j.Ports, onSubnet) {
+func readDirectory(m *module.Module) Directory {
+	d := Directory{ports: m.Ports, byLID: map[ibcm.LID][]ibcm.Node{}, byGUID: map[ibcm.GUID]ibcm.Node{}}
+	if !slices.ContainsFunc(m.Ports, onSubnet) {
 		return d
 	}
-	for _, sa := range await(j) {
+	for _, sa := range await(m) {
 		if sa.NodesFault != ibcm.FaultNone || sa.NodesPending {
-			d.faults = append(d.faults, errors.New(Summary(sa)))
+			d.Faults = append(d.Faults, errors.New(Summary(sa)))
 		}
 	}
 	// Without privilege, hosts are shown by their LIDs.
-	nodes, _ := j.Client.Nodes()
+	nodes, _ := m.Client.Nodes()
 	for _, node := range nodes {
 		d.byLID[node.LID], d.byGUID[node.GUID] = append(d.byLID[node.LID], node), node
 		if _, taken := d.byGUID[node.NodeGUID]; !taken && node.NodeGUID != 0 {
@@ -77,16 +78,17 @@ func readDirectory(j *job.Job) Directory {
 	return d
 }
 
-// widened has the SA asked for all its ports, unless d has the one with this GUID.
-func (d Directory) widened(j *job.Job, guid ibcm.GUID) Directory {
-	if d.byGUID[guid].GUID != 0 || d.faults != nil || !slices.ContainsFunc(j.Ports, onSubnet) || j.Client.RefreshNodes() != nil {
+// Widened has the SA asked for all its ports, unless d has the one with this GUID.
+func (d Directory) Widened(m *module.Module, guid ibcm.GUID) Directory {
+	if d.byGUID[guid].GUID != 0 || d.Faults != nil || !slices.ContainsFunc(m.Ports, onSubnet) ||
+		m.Client.RefreshNodes() != nil {
 		return d
 	}
-	return readDirectory(j)
+	return readDirectory(m)
 }
 
 // For has the SA asked about the peers of conns, and reads the directory.
-func For(j *job.Job, conns []ibcm.Conn) Directory {
+func For(m *module.Module, conns []ibcm.Conn) Directory {
 	wanted := map[ibcm.Device][]ibcm.LID{}
 	for _, conn := range conns {
 		if conn.Peer.LID != 0 {
@@ -94,24 +96,24 @@ func For(j *job.Job, conns []ibcm.Conn) Directory {
 		}
 	}
 	if len(wanted) == 0 {
-		return Directory{ports: j.Ports}
+		return Directory{ports: m.Ports}
 	}
 	for ours, lids := range wanted {
 		slices.Sort(lids)
-		_ = j.Client.WantNodes(ours, slices.Compact(lids)) // needs privilege too
+		_ = m.Client.WantNodes(ours, slices.Compact(lids)) // needs privilege too
 	}
-	return readDirectory(j)
+	return readDirectory(m)
 }
 
 // OfPeers is For with every connection. After it, the module can tell which of them a GUID names.
-func OfPeers(j *job.Job) Directory {
-	if slices.ContainsFunc(j.Ports, onSubnet) {
-		conns, _ := j.Client.Conns(ibcm.Selection{})
-		if d := For(j, conns); d.byGUID != nil {
+func OfPeers(m *module.Module) Directory {
+	if slices.ContainsFunc(m.Ports, onSubnet) {
+		conns, _ := m.Client.Conns(ibcm.Selection{})
+		if d := For(m, conns); d.byGUID != nil {
 			return d
 		}
 	}
-	return readDirectory(j)
+	return readDirectory(m)
 }
 
 // Node returns the port that peer is, seen from ours, or the zero Node. The LID of a routed peer is not its own.
@@ -159,14 +161,18 @@ func (i Identity) After(host any) string {
 
 // PortOf returns the GUID of the port that host names on one of these subnets, or 0.
 func PortOf(host ibcm.Source, ports []ibcm.Port) ibcm.GUID {
-	if host.GUID != 0 || !host.NamesPort() || !slices.ContainsFunc(ports, func(p ibcm.Port) bool { return p.InSubnet(host.Prefix.Addr()) }) {
+	if host.GUID != 0 || !host.NamesPort() ||
+		!slices.ContainsFunc(ports, func(p ibcm.Port) bool { return p.InSubnet(host.Prefix.Addr()) }) {
 		return host.GUID
 	}
 	return ibcm.GUID(binary.BigEndian.Uint64(host.Prefix.Addr().AsSlice()[8:]))
 }
 
 // LoadAll has the module fetch all ports of its subnets, for a command that cannot know whom it will have to name.
-func LoadAll(j *job.Job) { readDirectory(j).widened(j, 0) }
+func LoadAll(m *module.Module) { readDirectory(m).Widened(m, 0) }
 
 // ByGUID returns the port that has guid, or else one of the node that has it, or the zero Node.
 func (d Directory) ByGUID(guid ibcm.GUID) ibcm.Node { return d.byGUID[guid] }
+
+// IsEmpty reports whether d knows no port at all.
+func (d Directory) IsEmpty() bool { return len(d.byGUID) == 0 }

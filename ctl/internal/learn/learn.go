@@ -16,8 +16,8 @@ import (
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/identity"
-	"ibcm/ctl/internal/job"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/words"
 )
 
@@ -64,23 +64,26 @@ func hasSeveralAddresses(ports []ibcm.Port, conns []ibcm.Conn) bool {
 }
 
 // visits names the hosts of conns, by GUID where the SA has one, and leaves out those that are banned. If a host's
-// requests for one service have gone to several targets, the last in conns counts. It also returns the ports' descriptions.
-func visits(j *job.Job, conns []ibcm.Conn, inForce []ibcm.Ban) (map[visit]ibcm.ServiceID, map[string]string) {
+// requests for one service have gone to several targets, the last in conns counts. It also returns the ports'
+// descriptions.
+func visits(m *module.Module, log *words.Log, conns []ibcm.Conn, inForce []ibcm.Ban) (map[visit]ibcm.ServiceID,
+	map[string]string) {
 	targets, descriptions := map[visit]ibcm.ServiceID{}, map[string]string{}
-	known, several := identity.For(j, conns), hasSeveralAddresses(j.Ports, conns)
+	known, several := identity.For(m, conns), hasSeveralAddresses(m.Ports, conns)
 	bannedPorts := lists.Set(inForce, func(ban ibcm.Ban) ibcm.Banned {
-		return ibcm.Banned{Hosts: ibcm.Source{GUID: identity.PortOf(ban.Hosts, j.Ports)}, Via: ban.Via}
+		return ibcm.Banned{Hosts: ibcm.Source{GUID: identity.PortOf(ban.Hosts, m.Ports)}, Via: ban.Via}
 	})
 	var banned, byLID bool
 	for _, conn := range conns {
-		host, node := wholePort(conn.Peer.Source(j.Ports), j.Ports), known.Node(conn.Device, conn.Peer)
+		host, node := wholePort(conn.Peer.Source(m.Ports), m.Ports), known.Node(conn.Device, conn.Peer)
 		if conn.GUID != 0 && host.FirstLID != 0 {
 			node = known.ByGUID(conn.GUID)
 			node.GUID = conn.GUID
 		}
 		port := ibcm.Source{GUID: node.GUID}
 		if bans.Overlapping(inForce, ibcm.Banned{Hosts: host, Via: conn.Via}) != "" ||
-			node.GUID != 0 && (bannedPorts[ibcm.Banned{Hosts: port}] || bannedPorts[ibcm.Banned{Hosts: port, Via: conn.Via}]) {
+			node.GUID != 0 &&
+				(bannedPorts[ibcm.Banned{Hosts: port}] || bannedPorts[ibcm.Banned{Hosts: port, Via: conn.Via}]) {
 			banned = true
 			continue
 		}
@@ -91,10 +94,11 @@ func visits(j *job.Job, conns []ibcm.Conn, inForce []ibcm.Ban) (map[visit]ibcm.S
 		targets[visit{host, useOf(conn, several)}], byLID = conn.Target-conn.Service, byLID || host.FirstLID != 0
 	}
 	if banned {
-		j.Note("note: banned hosts are left out")
+		log.Note("note: banned hosts are left out")
 	}
 	if byLID {
-		j.Warnf("the SA gave no GUID for some hosts; they are named by their LIDs, which the subnet manager may give to others")
+		log.Warnf("the SA gave no GUID for some hosts; they are named by their LIDs, which the subnet manager may " +
+			"give to others")
 	}
 	return targets, descriptions
 }
@@ -131,7 +135,8 @@ func withPresent(past, present []ibcm.Conn, forgetful bool) []ibcm.Conn {
 		service ibcm.ServiceID
 	}
 	incoming := func(conn ibcm.Conn) bool { return conn.Kind == ibcm.KindCM && !conn.Initiated }
-	present = slices.DeleteFunc(present, func(conn ibcm.Conn) bool { return !incoming(conn) || conn.State != ibcm.ConnEstablished })
+	present = slices.DeleteFunc(present,
+		func(conn ibcm.Conn) bool { return !incoming(conn) || conn.State != ibcm.ConnEstablished })
 	targets := map[request]map[ibcm.Via]ibcm.ServiceID{}
 	for _, conn := range present {
 		r := request{conn.Peer, conn.Service}
@@ -158,34 +163,37 @@ func withPresent(past, present []ibcm.Conn, forgetful bool) []ibcm.Conn {
 }
 
 // Hosts makes a configuration that admits the hosts which are or have been connected.
-func Hosts(j *job.Job, o Options) (*File, error) {
-	past, err := j.Client.WholeHistory()
+func Hosts(m *module.Module, log *words.Log, o Options) (*File, error) {
+	past, err := m.Client.WholeHistory()
 	if err != nil {
 		return nil, err
 	}
-	if !j.Status.Tracking {
-		return nil, job.ErrBlind
+	if !m.Status.Tracking {
+		return nil, module.ErrBlind
 	}
-	present, err := j.Client.Conns(ibcm.Selection{})
+	present, err := m.Client.Conns(ibcm.Selection{})
 	if err != nil {
 		return nil, err
 	}
-	inForce, err := j.Client.Bans()
+	inForce, err := m.Client.Bans()
 	if err != nil {
 		return nil, err
 	}
-	running, _, err := j.Client.ConfigContext(j.Ctx)
+	running, _, err := m.Client.ConfigContext(m.Ctx)
 	if err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(present, func(conn ibcm.Conn) bool { return conn.Kind == ibcm.KindUnknown }); i >= 0 {
-		j.Warnf(`the services of some older connections, such as those of %s, are not known and not learned; see "ibcmctl conn list"`, present[i].Owner)
+		log.Warnf(`the services of some older connections, such as those of %s, are not known and not learned; `+
+			`see "ibcmctl conn list"`, present[i].Owner)
 	}
-	if j.Status.Forgotten > 0 {
-		j.Warnf("the module's history has lost %d records, so hosts that are not connected now may be missing", j.Status.Forgotten)
+	if m.Status.Forgotten > 0 {
+		log.Warnf("the module's history has lost %d records, so hosts that are not connected now may be missing",
+			m.Status.Forgotten)
 	}
 	if len(running.Listens) > 0 {
-		j.Note("note: this takes the place of the %s that the module has, with any rejects and limits", words.Counted(len(running.Listens), "listen"))
+		log.Note("note: this takes the place of the %s that the module has, with any rejects and limits",
+			words.Counted(len(running.Listens), "listen"))
 	}
 	counts := map[ibcm.Scope]int{}
 	past = slices.DeleteFunc(past, func(conn ibcm.Conn) bool {
@@ -193,11 +201,12 @@ func Hosts(j *job.Job, o Options) (*File, error) {
 		return !slices.Contains(o.scopes(), scopeOf(conn))
 	})
 	if !o.Verbs && counts[ibcm.ScopeVerbs] > 0 {
-		j.Note("note: programs here have connected queue pairs without the CM, which these listens do not cover; --verbs learns those")
+		log.Note("note: programs here have connected queue pairs without the CM, which these listens do not cover; " +
+			"--verbs learns those")
 	}
-	targets, descriptions := visits(j, withPresent(past, present, j.Status.Forgotten > 0), inForce)
+	targets, descriptions := visits(m, log, withPresent(past, present, m.Status.Forgotten > 0), inForce)
 	if len(targets) == 0 {
-		j.Warnf("no host has connected since the module was loaded, so without its audit this file would refuse all")
+		log.Warnf("no host has connected since the module was loaded, so without its audit this file would refuse all")
 	}
 
 	old := running.Groups

@@ -69,7 +69,8 @@ func (s steered) name() string {
 }
 
 func (s steered) compare(other steered) int {
-	return cmp.Or(cmp.Compare(s.scope, other.scope), cmp.Compare(s.service.First, other.service.First), cmp.Compare(s.shift, other.shift),
+	return cmp.Or(cmp.Compare(s.scope, other.scope), cmp.Compare(s.service.First, other.service.First),
+		cmp.Compare(s.shift, other.shift),
 		cmp.Compare(s.via, other.via), s.local.Compare(other.local), cmp.Compare(s.user, other.user))
 }
 
@@ -108,7 +109,8 @@ func learned(shifts map[visit]ibcm.ServiceID, scopes []ibcm.Scope) (groups []ibc
 		if taken[name]++; taken[name] > 1 {
 			name = fmt.Sprintf("%s-%d", name, taken[name])
 		}
-		groups, listens = append(groups, ibcm.Group{Name: name, Members: ibcm.SortSources(hosts[s])}), append(listens, s.listen(name))
+		groups, listens = append(groups, ibcm.Group{Name: name, Members: ibcm.SortSources(hosts[s])}),
+			append(listens, s.listen(name))
 	}
 	every, _ := ibcm.ParseService("any")
 	for _, scope := range scopes {

@@ -14,15 +14,25 @@ import (
 	"github.com/prometheus/common/expfmt"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/analysis"
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/boot"
-	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/upgrade"
+	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
 )
+
+// Reader reads the values of one host.
+type Reader struct {
+	*module.Module
+	Conns   conns.Table
+	Bans    bans.Keeper
+	Boot    boot.Boot
+	Swapper upgrade.Swapper
+}
 
 // snapshot is a prometheus.Collector of values that were already read.
 type snapshot []prometheus.Metric
@@ -43,7 +53,8 @@ func (s *snapshot) family(name, help string, labels ...string) func(value uint64
 		kind = prometheus.CounterValue
 	}
 	return func(value uint64, labels ...string) {
-		*s = append(*s, prometheus.MustNewConstMetric(desc, kind, float64(value), lists.Map(labels, words.Printable)...))
+		*s = append(*s,
+			prometheus.MustNewConstMetric(desc, kind, float64(value), lists.Map(labels, words.Printable)...))
 	}
 }
 
@@ -54,9 +65,10 @@ func bit(set bool) uint64 {
 	return 0
 }
 
-func (s *snapshot) addLimits(j *job.Job) error {
-	limits, limitsErr := j.Client.MADLimits()
-	limited := s.family("mad_limit_exceeded_total", "Management requests that were over the limit of their class.", "class")
+func (s *snapshot) addLimits(r Reader) error {
+	limits, limitsErr := r.Client.MADLimits()
+	limited := s.family("mad_limit_exceeded_total", "Management requests that were over the limit of their class.",
+		"class")
 	named := s.family("mad_host_limit_exceeded_total", "Management requests that were over a limit with from.", "limit")
 	for _, limit := range limits {
 		if limit.From == nil {
@@ -65,12 +77,14 @@ func (s *snapshot) addLimits(j *job.Job) error {
 			named(limit.Limited, limit.Name())
 		}
 	}
-	servers, err := j.Client.Servers()
+	servers, err := r.Client.Servers()
 	for _, server := range servers {
 		add := func(name, help string, value uint64) {
-			s.family("server_"+name, help, "device", "port", "class")(value, server.Device.Name, strconv.Itoa(int(server.Device.Port)), server.Class.String())
+			s.family("server_"+name, help, "device", "port", "class")(value, server.Device.Name,
+				strconv.Itoa(int(server.Device.Port)), server.Class.String())
 		}
-		add("answers_per_second", "Of the server of a class that has a limit, over the last five to ten seconds.", uint64(server.Answers))
+		add("answers_per_second", "Of the server of a class that has a limit, over the last five to ten seconds.",
+			uint64(server.Answers))
 		add("median_delay_microseconds", "From a request to its answer.", uint64(server.Median.Microseconds()))
 		add("p99_delay_microseconds", "The 99th percentile of that.", uint64(server.P99.Microseconds()))
 		add("queue", "Requests that wait for the server.", uint64(server.Queue))
@@ -88,7 +102,8 @@ func (s *snapshot) addStatus(status ibcm.Status) {
 	s.family("dedup_entries", "Requests whose copies are being suppressed.")(uint64(status.DedupEntries))
 	s.family("connection_tracking", "1 while connections are followed and guarded.")(bit(status.Tracking))
 	s.family("blind", "1 while the module cannot see what the connection manager does.")(bit(!status.Tracking))
-	s.family("devices_unhooked", "Devices that could not be hooked. Under any rule or ban, their requests are dropped.")(uint64(status.Unhooked))
+	s.family("devices_unhooked",
+		"Devices that could not be hooked. Under any rule or ban, their requests are dropped.")(uint64(status.Unhooked))
 	connections := s.family("connections", "Connections in the table, by state.", "state")
 	connections(uint64(status.Established), "established")
 	connections(uint64(status.HalfOpen), "half-open")
@@ -102,7 +117,8 @@ func (s *snapshot) addStatus(status ibcm.Status) {
 
 func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {
 	events := s.family("events_total", "Outcomes, by port and reason.", "device", "port", "reason")
-	mads := s.family("mads_received_total", "MADs received, by port, class and kind.", "device", "port", "class", "kind")
+	mads := s.family("mads_received_total", "MADs received, by port, class and kind.", "device", "port", "class",
+		"kind")
 	cached := s.family("sa_cached", "1 if the SA's capabilities are known.", "device", "port")
 	nodes := s.family("sa_nodes", "Ports of the subnet whose GUIDs are known.", "device", "port")
 	nodesAge := s.family("sa_nodes_age_seconds", "Since the SA last answered about one of those.", "device", "port")
@@ -129,13 +145,13 @@ func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {
 }
 
 // addTenants needs privilege. It has a series for each VLAN and partition that a port is on, or that a connection uses.
-func (s *snapshot) addTenants(j *job.Job) {
-	conns, err := j.Client.Conns(ibcm.Selection{})
+func (s *snapshot) addTenants(r Reader) {
+	conns, err := r.Client.Conns(ibcm.Selection{})
 	if err != nil {
 		return
 	}
 	counts := map[netdev.Place]uint64{}
-	for _, p := range j.Ports {
+	for _, p := range r.Ports {
 		for _, via := range p.Vias() {
 			counts[netdev.Place{Device: p.Device, Via: via}] = 0
 		}
@@ -149,45 +165,46 @@ func (s *snapshot) addTenants(j *job.Job) {
 	}
 }
 
-func (s *snapshot) addHealth(j *job.Job, up bool) {
+func (s *snapshot) addHealth(r Reader, up bool) {
 	s.family("up", "1 if the module is loaded, and has answered.")(bit(up))
-	s.family("closed", "1 while every request is dropped: before the first apply, or in a swap.")(bit(j.Status.Closed || upgrade.Unfinished(j)))
+	s.family("closed", "1 while every request is dropped: before the first apply, or in a swap.")(bit(r.Status.Closed ||
+		r.Swapper.Unfinished()))
 }
 
 // addLapses leaves out what this user may not find out.
-func (s *snapshot) addLapses(j *job.Job, listens []ibcm.Listen, inForce []ibcm.Ban) {
-	if o, err := boot.Foresee(j); err == nil {
+func (s *snapshot) addLapses(r Reader, listens []ibcm.Listen, inForce []ibcm.Ban) {
+	if o, err := r.Boot.Foresee(); err == nil {
 		s.family("config_drifted", "1 if the running rules differ from what the next boot would load.")(bit(o.Drifted))
 		s.family("boot_file_bad", "1 if the next boot would not use its file.")(bit(o.Fault != nil))
 	}
-	s.family("bans_unsaved", "Bans that a reboot would end.")(uint64(bans.Compare(j, inForce).Unsaved))
-	if exposures, err := analysis.Exposures(j, listens); err == nil {
-		open := slices.DeleteFunc(exposures, func(e analysis.Exposure) bool { return e.OpenOn == nil })
+	s.family("bans_unsaved", "Bans that a reboot would end.")(uint64(r.Bans.Compare(inForce).Unsaved))
+	if exposures, err := warn.Exposures(r.Conns, listens); err == nil {
+		open := slices.DeleteFunc(exposures, func(e warn.Exposure) bool { return e.OpenOn == nil })
 		s.family("listeners_exposed", "Listeners on this host that no reject or drop covers.")(uint64(len(open)))
 	}
 }
 
-func read(j *job.Job, withListens bool) (s snapshot, err error) {
-	sas, err := j.Client.SAs()
+func read(r Reader, withListens bool) (s snapshot, err error) {
+	sas, err := r.Client.SAs()
 	if err != nil {
 		return nil, err
 	}
-	if err := s.addLimits(j); err != nil {
+	if err := s.addLimits(r); err != nil {
 		return nil, err
 	}
-	s.addStatus(j.Status)
-	s.addPorts(j.Ports, sas)
-	s.addTenants(j)
-	listens, err := j.Client.ListensContext(j.Ctx)
+	s.addStatus(r.Status)
+	s.addPorts(r.Ports, sas)
+	s.addTenants(r)
+	listens, err := r.Client.ListensContext(r.Ctx)
 	if err != nil {
 		return nil, err
 	}
-	inForce, err := j.Client.Bans()
+	inForce, err := r.Client.Bans()
 	if err != nil {
 		return nil, err
 	}
-	s.addHealth(j, true)
-	if s.addLapses(j, listens, inForce); !withListens {
+	s.addHealth(r, true)
+	if s.addLapses(r, listens, inForce); !withListens {
 		return s, nil
 	}
 	hits := s.family("listen_hits_total", "Requests that each listen won.", "listen", "action", "audit", "owner")
@@ -208,15 +225,15 @@ type Series struct {
 type Metrics struct{ registry *prometheus.Registry }
 
 // Read asks the module. There is a series for each listen only withListens.
-func Read(j *job.Job, withListens bool) (Metrics, error) {
-	s, err := read(j, withListens)
+func (r Reader) Read(withListens bool) (Metrics, error) {
+	s, err := read(r, withListens)
 	return s.metrics(), err
 }
 
 // Down is for when that fails.
-func Down(j *job.Job) Metrics {
+func (r Reader) Down() Metrics {
 	var s snapshot
-	s.addHealth(j, false)
+	s.addHealth(r, false)
 	return s.metrics()
 }
 
@@ -247,7 +264,8 @@ func (m Metrics) Series() (all []Series, err error) {
 			for _, label := range metric.GetLabel() {
 				labels[label.GetName()] = label.GetValue()
 			}
-			all = append(all, Series{family.GetName(), labels, metric.GetCounter().GetValue() + metric.GetGauge().GetValue()})
+			all = append(all,
+				Series{family.GetName(), labels, metric.GetCounter().GetValue() + metric.GetGauge().GetValue()})
 		}
 	}
 	return all, err

@@ -68,7 +68,8 @@ func solicit(conn *netlink.Conn, on link, address netip.Addr) error {
 	if address.Is4() {
 		family = unix.AF_INET
 	}
-	header, _ := binary.Append(nil, binary.NativeEndian, unix.NdMsg{Family: family, Ifindex: int32(on.Index), Flags: unix.NTF_USE})
+	header, _ := binary.Append(nil, binary.NativeEndian,
+		unix.NdMsg{Family: family, Ifindex: int32(on.Index), Flags: unix.NTF_USE})
 	destination, _ := netlink.MarshalAttributes([]netlink.Attribute{{Type: unix.NDA_DST, Data: address.AsSlice()}})
 	_, err := conn.Execute(netlink.Message{
 		Header: netlink.Header{Type: unix.RTM_NEWNEIGH, Flags: netlink.Request | netlink.Acknowledge | netlink.Create},

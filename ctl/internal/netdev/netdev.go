@@ -55,7 +55,8 @@ func vlanID(name string) (uint16, error) {
 	if err != nil {
 		return 0, err
 	}
-	id := attribute(attribute(attribute(answers[0].Data[unix.SizeofIfInfomsg:], unix.IFLA_LINKINFO), unix.IFLA_INFO_DATA), unix.IFLA_VLAN_ID)
+	id := attribute(attribute(attribute(answers[0].Data[unix.SizeofIfInfomsg:], unix.IFLA_LINKINFO),
+		unix.IFLA_INFO_DATA), unix.IFLA_VLAN_ID)
 	if len(id) != 2 {
 		return 0, fmt.Errorf("the kernel gives no VLAN for %s", name)
 	}
@@ -66,7 +67,8 @@ func vlanID(name string) (uint16, error) {
 func portsWith(h host.Host, file string, via ibcm.Via, passes func(text string) bool) (places []Place) {
 	for _, dir := range h.Glob("sys/class/infiniband/*/ports/*") {
 		if number, _ := strconv.Atoi(path.Base(dir)); passes(h.Read(dir + "/" + file)) {
-			places = append(places, Place{ibcm.Device{Name: path.Base(path.Dir(path.Dir(dir))), Port: uint8(number)}, via})
+			places = append(places,
+				Place{ibcm.Device{Name: path.Base(path.Dir(path.Dir(dir))), Port: uint8(number)}, via})
 		}
 	}
 	return places
@@ -78,7 +80,8 @@ func below(h host.Host, name string, vlan uint16) (places []Place, err error) {
 	if key, err := strconv.ParseUint(h.Read(dir+"/pkey"), 0, 16); err == nil {
 		hardware, _ := net.ParseMAC(h.Read(dir + "/address"))
 		return portsWith(h, "gids/0", ibcm.PKey(uint16(key)), func(gid string) bool {
-			return len(hardware) == 20 && strings.HasSuffix(strings.ReplaceAll(gid, ":", ""), hex.EncodeToString(hardware[12:]))
+			return len(hardware) == 20 &&
+				strings.HasSuffix(strings.ReplaceAll(gid, ":", ""), hex.EncodeToString(hardware[12:]))
 		}), nil
 	}
 	if vlan == 0 && slices.Contains(strings.Fields(h.Read(dir+"/uevent")), "DEVTYPE=vlan") {
@@ -104,7 +107,8 @@ func below(h host.Host, name string, vlan uint16) (places []Place, err error) {
 // Find gives the places of an interface of this network namespace.
 func Find(h host.Host, name string) ([]Place, error) {
 	if _, err := fs.Stat(h.Root, "sys/class/net/"+name+"/ifindex"); err != nil {
-		return nil, fmt.Errorf("%s: %w; write vlan:100, untagged or pkey:0x8001, or the name that \"ip link\" shows", name, ErrAbsent)
+		return nil, fmt.Errorf("%s: %w; write vlan:100, untagged or pkey:0x8001, or the name that \"ip link\" shows",
+			name, ErrAbsent)
 	}
 	places, err := below(h, name, 0)
 	if err == nil && places == nil {

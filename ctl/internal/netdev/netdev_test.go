@@ -10,6 +10,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/host"
+	"ibcm/ctl/syntax"
 )
 
 // A host with a bond over two RoCE ports, and IPoIB in two partitions.
@@ -20,7 +21,8 @@ func madeUpHost() host.Host {
 		"infiniband/roce0/ports/1/gid_attrs/ndevs/0": "eth0", "infiniband/roce1/ports/1/gid_attrs/ndevs/0": "eth1",
 		"infiniband/hca/ports/1/gids/0": "fe80:0000:0000:0000:0002:c903:0000:001f",
 		"infiniband/hca/ports/2/gids/0": "fe80:0000:0000:0000:0002:c903:0000:0020",
-		"net/ib1/pkey":                  "0xffff", "net/ib1/address": ipoib, "net/ib1.8001/pkey": "0x8001", "net/ib1.8001/address": ipoib,
+		"net/ib1/pkey":                  "0xffff", "net/ib1/address": ipoib, "net/ib1.8001/pkey": "0x8001",
+		"net/ib1.8001/address": ipoib,
 		"net/bond0/lower_eth0": "", "net/bond0/lower_eth1": "",
 	} {
 		files["sys/class/"+name] = &fstest.MapFile{Data: []byte(text + "\n")}
@@ -43,8 +45,9 @@ func TestAnInterfaceBecomesItsPortsAndItsVia(t *testing.T) {
 		"lo":            "via: lo: there is no such interface on any RDMA device",
 		"eth9":          "via: eth9: there is no such interface;",
 	} {
-		values := ibcm.Values{"via": {via}}
-		resolver := Resolver{Host: madeUpHost(), Remembered: Known{"later0": {{ibcm.Device{Name: "roce0", Port: 1}, 9}}}}
+		values := syntax.Values{"via": {via}}
+		resolver := Resolver{Host: madeUpHost(),
+			Remembered: Known{"later0": {{ibcm.Device{Name: "roce0", Port: 1}, 9}}}}
 		err := resolver.Rewrite(values)
 		got := fmt.Sprint(values["via"], values["device"])
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/syntax"
 )
 
 // Known has the places of interfaces, by their names.
@@ -49,13 +50,13 @@ func distinct(texts []string) []string { return slices.Compact(slices.Sorted(sli
 
 // Rewrite puts vias and devices in place of the interfaces among a listen's values. A listen matches each of its vias
 // on each of its devices, so that must be just what the values say. Any error is a *KeyError.
-func (r *Resolver) Rewrite(values ibcm.Values) error {
+func (r *Resolver) Rewrite(values syntax.Values) error {
 	var all []Place
 	for i, list := range values["via"] {
-		for text := range ibcm.SplitList(list) {
+		for text := range syntax.SplitList(list) {
 			places, err := r.Places(text)
 			if err != nil {
-				return &ibcm.KeyError{Key: "via", Index: i, Err: err}
+				return &syntax.KeyError{Key: "via", Index: i, Err: err}
 			}
 			all = append(all, places...)
 		}
@@ -66,10 +67,12 @@ func (r *Resolver) Rewrite(values ibcm.Values) error {
 	}
 	vias := distinct(lists.Map(all, func(p Place) string { return p.Via.String() }))
 	if devices[0] == "" || len(lists.Set(all, func(p Place) Place { return p })) != len(vias)*len(devices) {
-		return &ibcm.KeyError{Key: "via", Index: -1, Err: errors.New("these are not all on the same ports; write a listen for each")}
+		return &syntax.KeyError{Key: "via", Index: -1,
+			Err: errors.New("these are not all on the same ports; write a listen for each")}
 	}
 	if values["device"] != nil {
-		return &ibcm.KeyError{Key: "device", Err: fmt.Errorf("the interface in via has chosen %s already; leave device out", devices[0])}
+		return &syntax.KeyError{Key: "device",
+			Err: fmt.Errorf("the interface in via has chosen %s already; leave device out", devices[0])}
 	}
 	values["via"], values["device"] = vias, devices
 	return nil

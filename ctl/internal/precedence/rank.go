@@ -40,7 +40,8 @@ func pieces(l *ibcm.Listen) (all []piece) {
 			if data, err := l.Data.WithHeader(claimed, to); err == nil {
 				for _, source := range ibcm.OrAny(l.From) {
 					source.Prefix = ibcm.Mapped(source.Prefix)
-					all = appendPieces(all, piece{listen: l, source: source, data: data, honest: l.ClaimedSame && !claimed.IsValid()})
+					all = appendPieces(all,
+						piece{listen: l, source: source, data: data, honest: l.ClaimedSame && !claimed.IsValid()})
 				}
 			}
 		}

@@ -16,7 +16,8 @@ func (p piece) matchesAll() bool {
 func deciders(id ibcm.ServiceID, port ibcm.Port, via ibcm.Via, listens []*ibcm.Listen) (found []piece) {
 	for _, l := range listens {
 		if slices.ContainsFunc(l.Services(), func(s ibcm.Service) bool { return s.Has(id) }) {
-			found = append(found, slices.DeleteFunc(pieces(l), func(p piece) bool { return !p.service.Has(id) || !port.In(p.device) || !p.via.Covers(via) })...)
+			found = append(found, slices.DeleteFunc(pieces(l),
+				func(p piece) bool { return !p.service.Has(id) || !port.In(p.device) || !p.via.Covers(via) })...)
 		}
 	}
 	// A group is taken at its best, so that no host which may get in is left out.
@@ -33,7 +34,8 @@ func deciders(id ibcm.ServiceID, port ibcm.Port, via ibcm.Via, listens []*ibcm.L
 
 // Reach says through which listens a host can get to a service on one port and via. The service is open if a host
 // that no listen names gets there too.
-func Reach(id ibcm.ServiceID, port ibcm.Port, via ibcm.Via, listens []ibcm.Listen) (admitting []*ibcm.Listen, open bool) {
+func Reach(id ibcm.ServiceID, port ibcm.Port, via ibcm.Via, listens []ibcm.Listen) (admitting []*ibcm.Listen,
+	open bool) {
 	var enforced []*ibcm.Listen
 	steersHere := func(l *ibcm.Listen) bool { return l.Action.Verdict == ibcm.Steer && l.Action.Targets.Has(id) }
 	for i := range listens {

@@ -47,7 +47,8 @@ type value struct {
 }
 
 func (p piece) shape() shape {
-	s := shape{fromBits: p.source.Prefix.Bits(), honest: p.honest, named: p.named(), device: p.device, mask: p.data.Mask}
+	s := shape{fromBits: p.source.Prefix.Bits(), honest: p.honest, named: p.named(), device: p.device,
+		mask: p.data.Mask}
 	s.scope, s.hasVia, s.hasUsers = p.listen.Scope(), p.via != 0, p.users != nil
 	if s.hasUsers && p.users.First != p.users.Last {
 		s.users = *p.users

@@ -81,12 +81,14 @@ func byType(data []byte) (attributes, error) {
 }
 
 // dump calls visit for each entry of the table in the answers, with the attributes of its device.
-func (c Client) dump(cmd netlink.HeaderType, request []netlink.Attribute, table uint16, visit func(device, entry attributes)) error {
+func (c Client) dump(cmd netlink.HeaderType, request []netlink.Attribute, table uint16,
+	visit func(device, entry attributes)) error {
 	data, err := netlink.MarshalAttributes(request)
 	if err != nil {
 		return err
 	}
-	answers, err := c.Execute(netlink.Message{Header: netlink.Header{Type: cmd, Flags: netlink.Request | netlink.Dump}, Data: data})
+	answers, err := c.Execute(netlink.Message{Header: netlink.Header{Type: cmd, Flags: netlink.Request | netlink.Dump},
+		Data: data})
 	for _, answer := range answers {
 		device, deviceErr := byType(answer.Data)
 		entries, tableErr := netlink.UnmarshalAttributes(device[table])
@@ -106,7 +108,8 @@ func text(data []byte) string { return strings.TrimRight(string(data), "\x00") }
 func (c Client) Devices() (devices []Device, err error) {
 	err = c.dump(cmdSummary, nil, attrSummary, func(device, entry attributes) {
 		if text(entry[attrEntryName]) == "cm_id" && len(entry[attrEntryCount]) == 8 {
-			devices = append(devices, Device{text(device[attrDeviceName]), int(binary.NativeEndian.Uint64(entry[attrEntryCount])), device[attrDeviceIndex]})
+			devices = append(devices, Device{text(device[attrDeviceName]),
+				int(binary.NativeEndian.Uint64(entry[attrEntryCount])), device[attrDeviceIndex]})
 		}
 	})
 	return devices, err
@@ -132,7 +135,8 @@ func addressOf(sockaddr []byte) netip.Addr {
 	return netip.AddrFrom16([16]byte(sockaddr[8:])).Unmap()
 }
 
-// Peers gives the far address of each connection on a device. The kernel's time for this grows with the square of their number.
+// Peers gives the far address of each connection on a device. The kernel's time for this grows with the square of their
+// number.
 func (c Client) Peers(d Device) (found []netip.Addr, err error) {
 	err = c.dump(cmdIDs, []netlink.Attribute{{Type: attrDeviceIndex, Data: d.index}}, attrIDs, func(_, id attributes) {
 		if string(id[attrState]) == string(rune(stateConnect)) {
@@ -168,7 +172,8 @@ type Owner struct {
 
 // DriverQPs gives the owner of each queue pair on a device whose type is the driver's own.
 func (c Client) DriverQPs(d Device) (found []Owner, err error) {
-	err = c.dump(cmdQPs, []netlink.Attribute{{Type: attrDeviceIndex, Data: d.index}, {Type: attrDetails, Data: []byte{1}}}, attrQPs, func(_, qp attributes) {
+	err = c.dump(cmdQPs, []netlink.Attribute{{Type: attrDeviceIndex, Data: d.index},
+		{Type: attrDetails, Data: []byte{1}}}, attrQPs, func(_, qp attributes) {
 		if bytes.Equal(qp[attrType], []byte{typeDriver}) {
 			found = append(found, Owner{int(number(qp[attrPID])), text(qp[attrKernelName])})
 		}

@@ -15,7 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/module"
 )
 
 const devxStep = "devx"
@@ -59,9 +60,9 @@ func openContext(file string, devx bool) (*os.File, error) {
 }
 
 // tryContext opens the device, and says whether the module then lists a DEVX context of this process.
-func tryContext(j *job.Job, file string, devx bool) (listed bool, err error) {
+func tryContext(m *module.Module, file string, devx bool) (listed bool, err error) {
 	ours := func() (int, error) {
-		all, err := j.Client.Bypasses()
+		all, err := m.Client.Bypasses()
 		return len(slices.DeleteFunc(all, func(c ibcm.Conn) bool { return c.PID != os.Getpid() })), err
 	}
 	before, err := ours()
@@ -78,33 +79,33 @@ func tryContext(j *job.Job, file string, devx bool) (listed bool, err error) {
 }
 
 // testDEVX asks for DEVX as a program would, and holds the outcome against what the rules say.
-func testDEVX(j *job.Job, port ibcm.Port) (Outcome, string) {
+func testDEVX(m *module.Module, h host.Host, port ibcm.Port) (Outcome, string) {
 	if !port.DEVX {
 		return Skip, "only mlx5 has DEVX"
 	}
 	if !port.DEVXSeen {
 		return Fail, "the probe on mlx5_ib is not set, so DEVX cannot be refused"
 	}
-	names := j.Host.Glob("sys/class/infiniband_verbs/uverbs*/ibdev")
-	i := slices.IndexFunc(names, func(name string) bool { return j.Host.Read(name) == port.Device.Name })
+	names := h.Glob("sys/class/infiniband_verbs/uverbs*/ibdev")
+	i := slices.IndexFunc(names, func(name string) bool { return h.Read(name) == port.Device.Name })
 	if i < 0 {
 		return Skip, "no program can open the device, since ib_uverbs is not loaded"
 	}
 	file := "/dev/infiniband/" + path.Base(path.Dir(names[i]))
-	if listed, err := tryContext(j, file, false); err != nil {
+	if listed, err := tryContext(m, file, false); err != nil {
 		return Fail, fmt.Sprintf("the device does not open without DEVX: %v", err)
 	} else if listed {
 		return Fail, "a context without DEVX is taken for one that has it"
 	}
-	switch listed, err := tryContext(j, file, true); {
-	case j.Status.DEVXRefused && errors.Is(err, unix.EPERM):
+	switch listed, err := tryContext(m, file, true); {
+	case m.Status.DEVXRefused && errors.Is(err, unix.EPERM):
 		return OK, "DEVX is refused, and the device opens without it"
 	case err != nil:
 		return Skip, fmt.Sprintf("the driver gives no DEVX: %v", err)
-	case j.Status.DEVXRefused:
+	case m.Status.DEVXRefused:
 		return Fail, "DEVX should be refused, but was granted"
 	case !listed:
 		return Fail, "DEVX was granted, and the module did not notice"
 	}
-	return OK, fmt.Sprintf("DEVX is not refused now (devx = %q), and the module sees who has it", j.Status.DEVX)
+	return OK, fmt.Sprintf("DEVX is not refused now (devx = %q), and the module sees who has it", m.Status.DEVX)
 }

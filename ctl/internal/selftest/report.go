@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/words"
 )
 
@@ -25,7 +26,7 @@ type StepReport struct {
 
 // PortReport has the steps of one port.
 type PortReport struct {
-	job.Where
+	module.Where
 	Link     string       `json:"link"`
 	Driver   string       `json:"driver"`
 	Firmware string       `json:"firmware"`
@@ -54,38 +55,41 @@ func (r *Report) add(port PortReport, results []Result) {
 }
 
 // Ports tests each port of a device, or with the zero Device all. With a report, an error is the verdict.
-func Ports(j *job.Job, device ibcm.Device) (*Report, error) {
-	unhooked, err := j.Unhooked()
+func Ports(m *module.Module, h host.Host, log *words.Log, device ibcm.Device) (*Report, error) {
+	unhooked, err := m.Unhooked()
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Version: j.Status.Version, Kernel: j.Host.Kernel(), OFED: j.Host.OFED()}
-	for _, port := range j.PortsOf(device) {
-		test := Test{Module: j.Client, Port: port.Device, Patience: usualPatience}
-		outcome, detail := testDEVX(j, port)
-		report.add(PortReport{Where: job.At(port.Device), Link: port.Link.String(),
-			Driver: cmp.Or(port.Driver, "built-in"), Firmware: cmp.Or(port.Firmware, "unknown")}, append(test.Run(j.Ctx), Result{devxStep, outcome, detail}))
+	report := &Report{Version: m.Status.Version, Kernel: h.Kernel(), OFED: h.OFED()}
+	for _, port := range m.PortsOf(device) {
+		test := Test{Module: m.Client, Port: port.Device, Patience: usualPatience}
+		outcome, detail := testDEVX(m, h, port)
+		report.add(PortReport{Where: module.At(port.Device), Link: port.Link.String(),
+			Driver: cmp.Or(port.Driver, "built-in"), Firmware: cmp.Or(port.Firmware, "unknown")},
+			append(test.Run(m.Ctx), Result{devxStep, outcome, detail}))
 	}
-	for _, u := range slices.DeleteFunc(unhooked, func(u ibcm.Unhooked) bool { return device.Name != "" && device.Name != u.Device.Name }) {
-		report.add(PortReport{Where: job.At(u.Device), Link: "unknown", Driver: "unknown", Firmware: "unknown"},
+	for _, u := range slices.DeleteFunc(unhooked,
+		func(u ibcm.Unhooked) bool { return device.Name != "" && device.Name != u.Device.Name }) {
+		report.add(PortReport{Where: module.At(u.Device), Link: "unknown", Driver: "unknown", Firmware: "unknown"},
 			All(Fail, fmt.Sprintf("the device could not be hooked: %v", u.Errno)))
 	}
 	if report.Ports == nil {
-		return nil, fmt.Errorf(`there is no port %s; "ibcmctl doctor" says which the module has hooked`, cmp.Or(device.String(), "to test"))
+		return nil, fmt.Errorf(`there is no port %s; "ibcmctl doctor" says which the module has hooked`,
+			cmp.Or(device.String(), "to test"))
 	}
 
-	status, err := j.Client.Status()
+	status, err := m.Client.Status()
 	if err != nil {
 		return nil, err
 	}
 	report.Blind = status.Blindness
-	switch why, _ := job.Blindness(status); {
+	switch why, _ := module.Blindness(status); {
 	case !status.Tracking:
 		return report, fmt.Errorf("the module is blind, because %s", why)
 	case report.Failed > 0:
 		return report, fmt.Errorf("%s failed", words.Counted(report.Failed, "step"))
 	case report.Passed == 0:
-		j.Warn(errors.New("no port can reach itself, so nothing was tested"))
+		log.Warn(errors.New("no port can reach itself, so nothing was tested"))
 	}
 	return report, nil
 }

@@ -57,7 +57,8 @@ var steps = []struct {
 	name string
 	run  func(*Test, context.Context) (string, error)
 }{
-	{"connect", (*Test).connect}, {"list", (*Test).list}, {"refuse", (*Test).refuse}, {"steer", (*Test).steer}, {"end", (*Test).end},
+	{"connect", (*Test).connect}, {"list", (*Test).list}, {"refuse", (*Test).refuse}, {"steer", (*Test).steer},
+	{"end", (*Test).end},
 	{"cut", (*Test).cut},
 }
 
@@ -179,7 +180,8 @@ func (t *Test) list(context.Context) (string, error) {
 
 func (t *Test) refuse(ctx context.Context) (string, error) {
 	err := t.ask(ctx, ibcm.Reject)
-	if err == nil && (t.loop.Client != ibcm.LoopRejected || t.loop.Reason != rejectConsumer || t.loop.Server != ibcm.LoopIdle) {
+	if err == nil &&
+		(t.loop.Client != ibcm.LoopRejected || t.loop.Reason != rejectConsumer || t.loop.Server != ibcm.LoopIdle) {
 		err = fmt.Errorf("no refusal: %s", t.ends())
 	}
 	return "the client is rejected, and the listener is not asked", err
@@ -199,7 +201,8 @@ func (t *Test) end(ctx context.Context) (string, error) {
 	} else if count == 0 {
 		return "", errors.New("the module does not know the connection, and cannot end it")
 	}
-	told, err := t.awaitLoop(ctx, func(l ibcm.Loop) bool { return l.Client == ibcm.LoopDisconnected && l.Server == l.Client })
+	told, err := t.awaitLoop(ctx,
+		func(l ibcm.Loop) bool { return l.Client == ibcm.LoopDisconnected && l.Server == l.Client })
 	if err != nil {
 		return "", err
 	} else if !told {
@@ -215,7 +218,8 @@ func (t *Test) end(ctx context.Context) (string, error) {
 	return "both ends are disconnected, and have left the table", err
 }
 
-// cut relies on the test's two ends being as stubborn as some targets: they answer a disconnect, and keep their queue pairs.
+// cut relies on the test's two ends being as stubborn as some targets: they answer a disconnect, and keep their queue
+// pairs.
 func (t *Test) cut(ctx context.Context) (string, error) {
 	err := t.establish(ctx, ibcm.Accept)
 	if err == nil && t.loop.Stopped {

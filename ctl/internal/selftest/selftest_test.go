@@ -12,7 +12,7 @@ import (
 )
 
 // module works, but for the faults that are set.
-type module struct {
+type fakeModule struct {
 	startError                                 error
 	silent, halfOpen, mute, admitsAll, noSteer bool
 	blind, oneEnd, deaf, leaks, goesOn         bool
@@ -21,8 +21,9 @@ type module struct {
 	ended bool
 }
 
-func (m *module) StartLoop(_ ibcm.Device, verdict ibcm.Verdict) error {
-	m.loop = ibcm.Loop{Arrived: true, Client: ibcm.LoopEstablished, Server: ibcm.LoopEstablished, Data: ibcm.LoopDataWritten}
+func (m *fakeModule) StartLoop(_ ibcm.Device, verdict ibcm.Verdict) error {
+	m.loop = ibcm.Loop{Arrived: true, Client: ibcm.LoopEstablished, Server: ibcm.LoopEstablished,
+		Data: ibcm.LoopDataWritten}
 	switch {
 	case m.silent:
 		m.loop = ibcm.Loop{Client: ibcm.LoopWaiting}
@@ -38,16 +39,16 @@ func (m *module) StartLoop(_ ibcm.Device, verdict ibcm.Verdict) error {
 	return m.startError
 }
 
-func (m *module) Loop(ibcm.Device) (ibcm.Loop, error) { return m.loop, nil }
+func (m *fakeModule) Loop(ibcm.Device) (ibcm.Loop, error) { return m.loop, nil }
 
-func (m *module) Conns(ibcm.Selection) ([]ibcm.Conn, error) {
+func (m *fakeModule) Conns(ibcm.Selection) ([]ibcm.Conn, error) {
 	if m.blind || m.ended && !m.leaks {
 		return nil, nil
 	}
 	return []ibcm.Conn{{State: ibcm.ConnEstablished}, {State: ibcm.ConnEstablished, Initiated: !m.oneEnd}}, nil
 }
 
-func (m *module) End(s ibcm.Selection) (int, error) {
+func (m *fakeModule) End(s ibcm.Selection) (int, error) {
 	conns, err := m.Conns(s)
 	if m.ended = true; !m.deaf {
 		m.loop.Client, m.loop.Server = ibcm.LoopDisconnected, ibcm.LoopDisconnected
@@ -58,22 +59,22 @@ func (m *module) End(s ibcm.Selection) (int, error) {
 
 func TestEachFaultFailsItsStep(t *testing.T) {
 	for name, c := range map[string]struct {
-		module module
+		module fakeModule
 		want   string
 	}{
-		"none":                       {module{}, "ok ok ok ok ok ok"},
-		"the port is down":           {module{startError: syscall.EHOSTUNREACH}, "skip skip skip skip skip skip"},
-		"nothing comes back":         {module{silent: true}, "skip skip skip skip skip skip"},
-		"there is no queue pair":     {module{startError: syscall.ENOMEM}, "fail fail fail fail fail fail"},
-		"the RTU is dropped":         {module{halfOpen: true}, "fail fail ok fail fail fail"},
-		"no data moves":              {module{mute: true}, "fail ok ok fail fail fail"},
-		"a reject admits":            {module{admitsAll: true}, "ok ok fail ok ok ok"},
-		"a steer leads nowhere":      {module{noSteer: true}, "ok ok ok fail ok ok"},
-		"the table is empty":         {module{blind: true}, "ok fail ok ok fail fail"},
-		"the table lacks one end":    {module{oneEnd: true}, "ok fail ok ok ok ok"},
-		"the ends are not told":      {module{deaf: true}, "ok ok ok ok fail ok"},
-		"the table keeps what ended": {module{leaks: true}, "ok ok ok ok fail ok"},
-		"a queue pair goes on":       {module{goesOn: true}, "ok ok ok ok ok fail"},
+		"none":                       {fakeModule{}, "ok ok ok ok ok ok"},
+		"the port is down":           {fakeModule{startError: syscall.EHOSTUNREACH}, "skip skip skip skip skip skip"},
+		"nothing comes back":         {fakeModule{silent: true}, "skip skip skip skip skip skip"},
+		"there is no queue pair":     {fakeModule{startError: syscall.ENOMEM}, "fail fail fail fail fail fail"},
+		"the RTU is dropped":         {fakeModule{halfOpen: true}, "fail fail ok fail fail fail"},
+		"no data moves":              {fakeModule{mute: true}, "fail ok ok fail fail fail"},
+		"a reject admits":            {fakeModule{admitsAll: true}, "ok ok fail ok ok ok"},
+		"a steer leads nowhere":      {fakeModule{noSteer: true}, "ok ok ok fail ok ok"},
+		"the table is empty":         {fakeModule{blind: true}, "ok fail ok ok fail fail"},
+		"the table lacks one end":    {fakeModule{oneEnd: true}, "ok fail ok ok ok ok"},
+		"the ends are not told":      {fakeModule{deaf: true}, "ok ok ok ok fail ok"},
+		"the table keeps what ended": {fakeModule{leaks: true}, "ok ok ok ok fail ok"},
+		"a queue pair goes on":       {fakeModule{goesOn: true}, "ok ok ok ok ok fail"},
 	} {
 		var outcomes []string
 		for _, result := range (&Test{Module: &c.module, Patience: time.Millisecond}).Run(t.Context()) {

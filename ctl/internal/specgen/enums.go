@@ -13,16 +13,21 @@ type goEnum struct{ enum, goType, prefix string }
 
 var goEnums = []goEnum{
 	{"action", "Verdict", ""}, {"link", "Link", "Link"}, {"cause", "Cause", "Cause"}, {"counter", "Counter", "Counter"},
-	{"sa-type", "SAType", "SA"}, {"sa-fault", "Fault", "Fault"}, {"sa-policy", "Policy", ""}, {"support", "Support", ""},
+	{"sa-type", "SAType", "SA"}, {"sa-fault", "Fault", "Fault"}, {"sa-policy", "Policy", ""},
+	{"support", "Support", ""},
 	{"feature", "Feature", "Feature"}, {"event", "EventKind", "Event"}, {"change", "Change", "Change"},
-	{"conn-state", "ConnState", "Conn"}, {"conn-kind", "ConnKind", "Kind"}, {"closer", "Closer", "ClosedBy"}, {"blindness", "Blindness", "Blind"},
-	{"selftest-state", "LoopState", "Loop"}, {"selftest-data", "LoopData", "LoopData"}, {"precedence", "Precedence", "By"},
+	{"conn-state", "ConnState", "Conn"}, {"conn-kind", "ConnKind", "Kind"}, {"closer", "Closer", "ClosedBy"},
+	{"blindness", "Blindness", "Blind"},
+	{"selftest-state", "LoopState", "Loop"}, {"selftest-data", "LoopData", "LoopData"},
+	{"precedence", "Precedence", "By"},
 	{"outcome", "Outcome", "Outcome"}, {"devx", "DEVX", "DEVX"},
 }
 
 var (
-	spellings   = map[string]string{"roce": "RoCE", "qos": "QoS", "pkey": "PKey", "portinfo": "PortInfo", "guids": "GUIDs", "vlans": "VLANs"}
-	initialisms = strings.Fields("cm dc devx dg dgid dlid dt gid grh guid hdr id lmc mad mtu ndr pa pid qp qp1 qpn sgid sl slid sm ud uid")
+	spellings = map[string]string{"roce": "RoCE", "qos": "QoS", "pkey": "PKey", "portinfo": "PortInfo",
+		"guids": "GUIDs", "vlans": "VLANs"}
+	initialisms = strings.Fields("cm dc devx dg dgid dlid dt gid grh guid hdr id lmc mad mtu ndr pa pid qp qp1 qpn " +
+		"sgid sl slid sm ud uid")
 )
 
 // exported spells a name of the spec as the Go client does.
@@ -46,7 +51,8 @@ func (s spec) enumSource() string {
 	w := clientFile()
 	for _, e := range goEnums {
 		w.line("\n// The values of %s.\nconst (", e.goType)
-		for _, entry := range s.Definitions[slices.IndexFunc(s.Definitions, func(d definition) bool { return d.Name == e.enum })].Entries.used {
+		for _, entry := range s.Definitions[slices.IndexFunc(s.Definitions,
+			func(d definition) bool { return d.Name == e.enum })].Entries.used {
 			w.line("%s%s %s = uapi.%s", e.prefix, exported(entry), e.goType, camel(e.enum, entry))
 		}
 		names := "uapi." + camel(e.enum, "names")

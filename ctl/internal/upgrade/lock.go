@@ -13,36 +13,37 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ibcm/ctl/internal/folder"
-	"ibcm/ctl/internal/job"
 )
 
 // ErrUnfinished is about a host whose swap was interrupted.
-var ErrUnfinished = errors.New(`a swap has not finished, so new connections wait and nothing can be changed; run "ibcmctl swap"`)
+var ErrUnfinished = errors.New(`a swap has not finished, so new connections wait and nothing can be changed; ` +
+	`run "ibcmctl swap"`)
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
 
-func inSwapDir(j *job.Job, name string) string { return filepath.Join(j.SwapDir, name) }
+func (s Swapper) inSwapDir(name string) string { return filepath.Join(s.SwapDir, name) }
 
 // Unfinished reports whether a swap is under way or was interrupted.
-func Unfinished(j *job.Job) bool {
-	return j.Status.Paused || j.Host.Glob("sys/module/"+latchName) != nil || exists(inSwapDir(j, snapshotName))
+func (s Swapper) Unfinished() bool {
+	return s.Status.Paused || s.Host.Glob("sys/module/"+latchName) != nil || exists(s.inSwapDir(snapshotName))
 }
 
 // awaitLock locks the swap's folder. If that takes more than a moment, it says whom it waits for.
-func awaitLock(j *job.Job, dir *os.File, how int) error {
+func (s Swapper) awaitLock(dir *os.File, how int) error {
 	impatience := time.After(time.Second)
 	for {
 		if err := unix.Flock(int(dir.Fd()), how|unix.LOCK_NB); !errors.Is(err, unix.EWOULDBLOCK) {
 			return err
 		}
 		select {
-		case <-j.Ctx.Done():
-			return j.Ctx.Err()
+		case <-s.Ctx.Done():
+			return s.Ctx.Err()
 		case <-impatience:
-			j.Note("note: waiting for another command to finish, which has locked %s: %s", j.SwapDir, strings.Join(j.Host.LockHolders(j.SwapDir), ", "))
+			s.Note("note: waiting for another command to finish, which has locked %s: %s", s.SwapDir,
+				strings.Join(s.Host.LockHolders(s.SwapDir), ", "))
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
@@ -50,17 +51,17 @@ func awaitLock(j *job.Job, dir *os.File, how int) error {
 
 // Exclude keeps a swap from starting until the result is closed. It fails if one could lose a change that
 // is made now. Unless wait is set, it does so at once. The result is nil for a user who can change nothing anyway.
-func Exclude(j *job.Job, wait bool) (io.Closer, error) {
-	dir, err := folder.Open(j.SwapDir)
+func (s Swapper) Exclude(wait bool) (io.Closer, error) {
+	dir, err := folder.Open(s.SwapDir)
 	if err != nil {
 		return nil, nil
 	}
 	if err = unix.Flock(int(dir.Fd()), unix.LOCK_SH|unix.LOCK_NB); err != nil && wait {
-		err = awaitLock(j, dir, unix.LOCK_SH)
+		err = s.awaitLock(dir, unix.LOCK_SH)
 	}
 	if err != nil {
 		err = errors.New("nothing was changed: the module is being replaced; try again in a few seconds")
-	} else if exists(inSwapDir(j, snapshotName)) {
+	} else if exists(s.inSwapDir(snapshotName)) {
 		err = ErrUnfinished
 	}
 	if err != nil {

@@ -17,7 +17,6 @@ import (
 	"strings"
 
 	"ibcm/ctl/internal/folder"
-	"ibcm/ctl/internal/job"
 )
 
 // The modules, and the copies of their files in the swap's folder.
@@ -32,7 +31,7 @@ const (
 func isLoaded(module string) bool { return exists("/sys/module/" + module + "/initstate") }
 
 // installed gives the file of a module for the running kernel, or "".
-func installed(j *job.Job, module string) string { return j.Host.ModuleField(module, "filename") }
+func (s Swapper) installed(module string) string { return s.Host.ModuleField(module, "filename") }
 
 func copyFile(from, to string) error {
 	source, err := os.Open(from)
@@ -45,9 +44,10 @@ func copyFile(from, to string) error {
 
 // KeepRunning copies the file of the running module, if that is the installed one. An upgrade deletes
 // it, and a swap may need it as the way back. Without it, a swap can still go ahead.
-func KeepRunning(j *job.Job) {
-	if source := j.Host.Read("sys/module/ibcm/srcversion"); source != "" && j.Host.ModuleField(moduleName, "srcversion") == source {
-		_ = copyFile(installed(j, moduleName), inSwapDir(j, runningCopy))
+func (s Swapper) KeepRunning() {
+	if source := s.Host.Read("sys/module/ibcm/srcversion"); source != "" &&
+		s.Host.ModuleField(moduleName, "srcversion") == source {
+		_ = copyFile(s.installed(moduleName), s.inSwapDir(runningCopy))
 	}
 }
 
@@ -73,7 +73,8 @@ func lackingSymbols(path string) []string {
 	symbols, _ := file.Symbols()
 	lacking := map[string]bool{someVariable: true}
 	for _, symbol := range symbols {
-		if symbol.Section == elf.SHN_UNDEF && elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && symbol.Name != "_GLOBAL_OFFSET_TABLE_" {
+		if symbol.Section == elf.SHN_UNDEF && elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL &&
+			symbol.Name != "_GLOBAL_OFFSET_TABLE_" {
 			lacking[symbol.Name] = true
 		}
 	}
@@ -108,28 +109,29 @@ func (s *swap) vet(file string) error {
 
 // gather copies the new module and its latch, so that an interrupted swap can be finished whatever becomes of them.
 func (s *swap) gather(path string) error {
-	next, latch := inSwapDir(s.Job, nextCopy), inSwapDir(s.Job, latchCopy)
-	if path == "" && Unfinished(s.Job) && exists(next) {
+	next, latch := s.inSwapDir(nextCopy), s.inSwapDir(latchCopy)
+	if path == "" && s.Unfinished() && exists(next) {
 		return nil
 	}
-	if path = cmp.Or(path, installed(s.Job, moduleName)); path == "" {
+	if path = cmp.Or(path, s.installed(moduleName)); path == "" {
 		return fmt.Errorf(`no module is installed for %s; name its file, or see "ibcmctl doctor"`, s.Host.Kernel())
 	}
-	trial := inSwapDir(s.Job, "trial.ko")
-	defer os.Remove(trial)
-	if err := copyFile(path, trial); err != nil {
+	candidate := s.inSwapDir("candidate.ko")
+	defer os.Remove(candidate)
+	if err := copyFile(path, candidate); err != nil {
 		return err
 	}
-	if err := s.vet(trial); err != nil {
+	if err := s.vet(candidate); err != nil {
 		return fmt.Errorf("%s would not load: %w", path, err)
 	}
-	latches := []string{filepath.Join(filepath.Dir(path), latchCopy), installed(s.Job, latchName), latch}
-	i := slices.IndexFunc(latches, func(file string) bool { return exists(file) && s.Host.ModuleField(file, "name") == latchName })
+	latches := []string{filepath.Join(filepath.Dir(path), latchCopy), s.installed(latchName), latch}
+	i := slices.IndexFunc(latches,
+		func(file string) bool { return exists(file) && s.Host.ModuleField(file, "name") == latchName })
 	if i < 0 {
 		return fmt.Errorf("%s, which is built with the module, is neither beside %s nor installed", latchCopy, path)
 	}
 	if err := copyFile(latches[i], latch); err != nil {
 		return err
 	}
-	return os.Rename(trial, next)
+	return os.Rename(candidate, next)
 }

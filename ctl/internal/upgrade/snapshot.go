@@ -27,11 +27,12 @@ type snapshot struct {
 	Mark       ibcm.Mark
 	Version    string
 	Parameters []string
-	Config     *string // as TOML, and without what awaits confirmation; nil if the host is closed, or that is not read yet
-	Pending    *pending
-	Bans       []ibcm.Ban
-	BansAt     time.Duration
-	Legacy     ibcm.Legacy
+	// as TOML, and without what awaits confirmation; nil if the host is closed, or that is not read yet
+	Config  *string
+	Pending *pending
+	Bans    []ibcm.Ban
+	BansAt  time.Duration
+	State   ibcm.SwapState `json:"Legacy"` // the name that the files of ibcmctl 0.3.0 have
 }
 
 // pending is a configuration that awaits confirmation.
@@ -43,7 +44,7 @@ type pending struct {
 }
 
 func (s *swap) readSnapshot() error {
-	text, err := os.ReadFile(inSwapDir(s.Job, snapshotName))
+	text, err := os.ReadFile(s.inSwapDir(snapshotName))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -53,7 +54,7 @@ func (s *swap) readSnapshot() error {
 }
 
 func (s *swap) writeSnapshot(old *snapshot) error {
-	err := folder.Replace(inSwapDir(s.Job, snapshotName), func(w io.Writer) error { return json.NewEncoder(w).Encode(old) })
+	err := folder.Replace(s.inSwapDir(snapshotName), func(w io.Writer) error { return json.NewEncoder(w).Encode(old) })
 	if err == nil {
 		s.old = old
 	}
@@ -78,7 +79,7 @@ func (s *swap) readOnce() (*snapshot, ibcm.Status, error) {
 		old.Config = new(text.String())
 	}
 	if err == nil {
-		old.Legacy, err = s.Client.Legacy()
+		old.State, err = s.Client.SwapState()
 	}
 	if old.BansAt = host.Uptime(); err == nil {
 		old.Bans, err = s.Client.Bans()
@@ -111,7 +112,8 @@ func (s *swap) takeSnapshot() error {
 			return err
 		}
 		if read.Unconfirmed {
-			old.Config, old.Pending = nil, &pending{*old.Config, read.Generation, began + status.RollbackIn, read.EvictDue}
+			old.Config, old.Pending = nil,
+				&pending{*old.Config, read.Generation, began + status.RollbackIn, read.EvictDue}
 		} else if s.old != nil {
 			old.Pending = s.old.Pending
 		}
@@ -160,8 +162,9 @@ func (s *swap) rehearse() error {
 	if err != nil {
 		return err
 	}
-	if next := s.Host.ModuleField(inSwapDir(s.Job, nextCopy), "version"); isOlder(next, oldestModule(running)) {
-		return fmt.Errorf("the running configuration needs ibcm %s or later, and the new module is %s", oldestModule(running), next)
+	if next := s.Host.ModuleField(s.inSwapDir(nextCopy), "version"); isOlder(next, oldestModule(running)) {
+		return fmt.Errorf("the running configuration needs ibcm %s or later, and the new module is %s",
+			oldestModule(running), next)
 	}
 	var text strings.Builder
 	if err := config.Write(&text, running); err != nil {
@@ -212,7 +215,7 @@ func (s *swap) fill() (err error) {
 	if err := s.Client.Pause(); err != nil {
 		return err
 	}
-	legacy := s.old.Legacy
+	state := s.old.State
 	if s.old.Config != nil {
 		if _, err := s.commit(*s.old.Config, nil); err != nil {
 			return err
@@ -223,10 +226,10 @@ func (s *swap) fill() (err error) {
 		if err != nil {
 			return err
 		} else if armed {
-			legacy.Generation, legacy.Outcome = p.Generation, ibcm.OutcomeNone
+			state.Generation, state.Outcome = p.Generation, ibcm.OutcomeNone
 		}
 	}
-	if err := s.Client.Inherit(legacy); err != nil {
+	if err := s.Client.Inherit(state); err != nil {
 		return err
 	}
 	_, err = s.Client.Ban(s.old.bansLeft()...)

@@ -22,7 +22,9 @@ import (
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/folder"
-	"ibcm/ctl/internal/job"
+	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/words"
 )
 
 // A program that is reading from the module holds it for a moment.
@@ -30,8 +32,19 @@ const unloadPatience = 5 * time.Second
 
 var loadHeld = []string{"start_closed=1", "paused=1"}
 
+// Swapper replaces the module of one host. It keeps what an interrupted swap needs in SwapDir.
+type Swapper struct {
+	*module.Module
+	*words.Log
+	Host    host.Host
+	Conns   conns.Table
+	Bans    bans.Keeper
+	SwapDir string
+}
+
+// swap is one run of Swap.
 type swap struct {
-	*job.Job
+	Swapper
 	open func() (*ibcm.Client, error)
 	lock *os.File
 	old  *snapshot
@@ -51,17 +64,18 @@ func (s *swap) prepare(path string) (err error) {
 	}
 	if s.Client, err = s.open(); err == nil {
 		err = s.Look()
-	} else if errors.Is(err, ibcm.ErrNotLoaded) && !isLoaded(moduleName) && Unfinished(s.Job) {
+	} else if errors.Is(err, ibcm.ErrNotLoaded) && !isLoaded(moduleName) && s.Unfinished() {
 		s.old, err = cmp.Or(s.old, &snapshot{}), nil
 	}
 	if err != nil {
 		return err
 	}
-	if err := s.gather(path); err != nil || Unfinished(s.Job) {
+	if err := s.gather(path); err != nil || s.Unfinished() {
 		return err
 	}
 	if isOlder(s.Status.Version, firstWithPause) {
-		return fmt.Errorf("the loaded module is %s, and only %s and later can hand over; reboot to load the new one", s.Status.Version, firstWithPause)
+		return fmt.Errorf("the loaded module is %s, and only %s and later can hand over; reboot to load the new one",
+			s.Status.Version, firstWithPause)
 	}
 	if users := s.Host.Glob("sys/module/ibcm/holders/*"); users != nil {
 		return fmt.Errorf("the module %s uses ibcm; unload it first", users[0][len("sys/module/ibcm/holders/"):])
@@ -70,7 +84,7 @@ func (s *swap) prepare(path string) (err error) {
 		return errors.New("another module has hooked a device in front of ibcm; unload it first")
 	}
 	// The next module would not be told of such a device.
-	if err := conns.Leaving(s.Job); err != nil {
+	if err := s.Conns.Leaving(); err != nil {
 		return err
 	}
 	if err := s.rehearse(); err != nil {
@@ -79,7 +93,8 @@ func (s *swap) prepare(path string) (err error) {
 	if err := s.awaitDrivers(); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(unloadPatience); s.Host.Read("sys/module/ibcm/refcnt") != "0"; time.Sleep(50 * time.Millisecond) {
+	deadline := time.Now().Add(unloadPatience)
+	for ; s.Host.Read("sys/module/ibcm/refcnt") != "0"; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return s.inUse()
 		}
@@ -110,7 +125,8 @@ func (s *swap) awaitDrivers() error {
 // inUse is the error for a module that something holds. Each netlink dump does, until it has been read to its end.
 func (s *swap) inUse() error {
 	if readers := s.Host.DumpReaders(); readers != nil {
-		return fmt.Errorf("the module is in use, by a netlink dump that has not been read to its end; stop %s", strings.Join(readers, ", "))
+		return fmt.Errorf("the module is in use, by a netlink dump that has not been read to its end; stop %s",
+			strings.Join(readers, ", "))
 	}
 	return errors.New("the module is in use, and cannot be unloaded")
 }
@@ -134,8 +150,8 @@ func (s *swap) unload() error {
 // replace loads the first of the new module, the old one and the installed one that takes the snapshot.
 // Unless that is the new one, fault says why not. If a module is ready, it needs only to be released.
 func (s *swap) replace() (ready bool, fault error) {
-	next, running := inSwapDir(s.Job, nextCopy), inSwapDir(s.Job, runningCopy)
-	for _, file := range []string{next, running, installed(s.Job, moduleName)} {
+	next, running := s.inSwapDir(nextCopy), s.inSwapDir(runningCopy)
+	for _, file := range []string{next, running, s.installed(moduleName)} {
 		if !exists(file) {
 			continue
 		}
@@ -163,7 +179,7 @@ func (s *swap) replace() (ready bool, fault error) {
 
 // release lets connections in again. The snapshot goes first: once they are in, it is no longer true.
 func (s *swap) release() error {
-	if err := os.Remove(inSwapDir(s.Job, snapshotName)); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := os.Remove(s.inSwapDir(snapshotName)); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	if err := unix.DeleteModule(latchName, unix.O_NONBLOCK); err != nil {
@@ -172,18 +188,18 @@ func (s *swap) release() error {
 	if err := s.Client.Resume(); err != nil {
 		return err
 	}
-	os.Remove(inSwapDir(s.Job, nextCopy))
+	os.Remove(s.inSwapDir(nextCopy))
 	return nil
 }
 
 // Swap loads the module in path, or with "" the installed one, in place of the running one. open connects to a module.
-func Swap(j *job.Job, open func() (*ibcm.Client, error), path string) (_ Swapped, err error) {
-	s := &swap{Job: j, open: open}
-	if s.lock, err = folder.Open(j.SwapDir); err != nil {
+func (swapper Swapper) Swap(open func() (*ibcm.Client, error), path string) (_ Swapped, err error) {
+	s := &swap{Swapper: swapper, open: open}
+	if s.lock, err = folder.Open(s.SwapDir); err != nil {
 		return Swapped{}, fmt.Errorf("this needs root: %w", err)
 	}
 	defer s.lock.Close()
-	if err = awaitLock(j, s.lock, unix.LOCK_EX); err == nil {
+	if err = s.awaitLock(s.lock, unix.LOCK_EX); err == nil {
 		err = s.prepare(path)
 	}
 	if err != nil {
@@ -193,14 +209,16 @@ func Swap(j *job.Job, open func() (*ibcm.Client, error), path string) (_ Swapped
 	signal.Ignore(unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGPIPE, unix.SIGTSTP)
 	began := time.Now()
 	if !isLoaded(latchName) {
-		if err := s.insmod(inSwapDir(j, latchCopy)); err != nil {
-			return Swapped{}, fmt.Errorf("nothing was changed: %s, which needs ftrace, does not load: %w", latchName, err)
+		if err := s.insmod(s.inSwapDir(latchCopy)); err != nil {
+			return Swapped{},
+				fmt.Errorf("nothing was changed: %s, which needs ftrace, does not load: %w", latchName, err)
 		}
 	}
 	ready, fault := s.replace()
 	if !ready {
-		return Swapped{}, fmt.Errorf(`%w; no other module could take over, so connections go on, but NO NEW ONE IS MADE; `+
-			`run "ibcmctl swap FILE" with a module that works, such as the old one`, fault)
+		return Swapped{},
+			fmt.Errorf(`%w; no other module could take over, so connections go on, but NO NEW ONE IS MADE; `+
+				`run "ibcmctl swap FILE" with a module that works, such as the old one`, fault)
 	}
 	if err := s.release(); err != nil {
 		return Swapped{}, errors.Join(fault, err, ErrUnfinished)
@@ -212,6 +230,6 @@ func Swap(j *job.Job, open func() (*ibcm.Client, error), path string) (_ Swapped
 	if fault != nil {
 		return Swapped{}, fmt.Errorf("%w; ibcm %s protects this host as before", fault, s.Status.Version)
 	}
-	bans.CatchUp(j)
+	s.Bans.CatchUp()
 	return Swapped{s.old.Version, s.Status.Version, held.Milliseconds()}, nil
 }

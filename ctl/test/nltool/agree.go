@@ -13,6 +13,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/precedence"
+	"ibcm/ctl/syntax"
 )
 
 // A key is one thing that a listen can ask of a request, in a world so small that every request can be tried.
@@ -27,19 +28,23 @@ type key struct {
 var smallWorld = []key{
 	{"service", []string{"0x4", "0x5", "0x4-0x5", "0x5-0x6", "0x4-0x6", "0x4-0x7", "any"}, 5,
 		func(r *ibcm.Request, way int) { r.Service = ibcm.ServiceID(4 + way) }},
-	{"from", []string{"192.0.2.4", "192.0.2.5", "192.0.2.4/31", "192.0.2.4/30", "lid:4", "lid:5", "lid:4-5", "lid:5-6", "lid:4-6", "lid:4-7"}, 25,
+	{"from", []string{"192.0.2.4", "192.0.2.5", "192.0.2.4/31", "192.0.2.4/30", "lid:4", "lid:5", "lid:4-5", "lid:5-6",
+		"lid:4-6", "lid:4-7"}, 25,
 		func(r *ibcm.Request, way int) {
-			r.Source = ibcm.Peer{Address: netip.AddrFrom4([4]byte{192, 0, 2, byte(4 + way/5)}), LID: ibcm.LID(4 + way%5)}
+			r.Source = ibcm.Peer{Address: netip.AddrFrom4([4]byte{192, 0, 2, byte(4 + way/5)}),
+				LID: ibcm.LID(4 + way%5)}
 		}},
 	{"data", []string{"40:01/01", "40:00/01", "40:02/02", "40:03/03", "40:01/03"}, 4,
 		func(r *ibcm.Request, way int) { r.Data[40] = byte(way) }},
 	{"device", []string{"a", "a:1", "b"}, 4,
 		func(r *ibcm.Request, way int) {
-			r.Device = []ibcm.Device{{Name: "a", Port: 1}, {Name: "a", Port: 2}, {Name: "b", Port: 1}, {Name: "c", Port: 1}}[way]
+			r.Device = []ibcm.Device{{Name: "a", Port: 1}, {Name: "a", Port: 2}, {Name: "b", Port: 1},
+				{Name: "c", Port: 1}}[way]
 		}},
 	{"via", []string{"untagged", "vlan:5", "pkey:0x8005"}, 4,
 		func(r *ibcm.Request, way int) { r.Via = []ibcm.Via{ibcm.Untagged, 5, 0x8005, 6}[way] }},
-	{"user", []string{"4", "5", "4-5", "5-6", "4-6", "0-7"}, 6, func(r *ibcm.Request, way int) { r.UID = ibcm.UID(4 + way) }},
+	{"user", []string{"4", "5", "4-5", "5-6", "4-6", "0-7"}, 6,
+		func(r *ibcm.Request, way int) { r.UID = ibcm.UID(4 + way) }},
 }
 
 type comparison struct {
@@ -74,7 +79,8 @@ func (c *comparison) shadows() {
 	keys = slices.DeleteFunc(keys, func(k key) bool { return verbs && (k.name == "data" || k.name == "service") })
 	var listens []ibcm.Listen
 	for _, i := range c.Perm(2 + c.IntN(2)*3) {
-		values := ibcm.Values{"name": {fmt.Sprint("l", i)}, "service": {"any"}, "action": {"drop"}, "priority": {c.pick("0", "0", "0", "1")}}
+		values := syntax.Values{"name": {fmt.Sprint("l", i)}, "service": {"any"}, "action": {"drop"},
+			"priority": {c.pick("0", "0", "0", "1")}}
 		if verbs {
 			values["service"], values["action"] = []string{"verbs"}, []string{"reject"}
 		}
@@ -83,7 +89,7 @@ func (c *comparison) shadows() {
 				values[k.name] = []string{c.pick(k.values...)}
 			}
 		}
-		listen := must(ibcm.ParseListen(values))
+		listen := must(syntax.ParseListen(values))
 		if _, err := c.client.AddListen(listen); !errors.Is(err, ibcm.ErrConflict) {
 			check(err)
 			listens = append(listens, listen)
@@ -111,14 +117,14 @@ func (c *comparison) reach() {
 	check(c.client.FlushListens())
 	var listens []ibcm.Listen
 	for _, i := range c.Perm(5) {
-		values := ibcm.Values{"name": {fmt.Sprint("l", i)}, "service": {c.pick(smallWorld[0].values...)},
+		values := syntax.Values{"name": {fmt.Sprint("l", i)}, "service": {c.pick(smallWorld[0].values...)},
 			"action": {c.pick("accept", "drop")}, "priority": {c.pick("0", "0", "0", "1")}}
 		for _, k := range []key{from, smallWorld[3], smallWorld[4]} {
 			if c.IntN(2) == 0 {
 				values[k.name] = []string{c.pick(k.values...)}
 			}
 		}
-		listen := must(ibcm.ParseListen(values))
+		listen := must(syntax.ParseListen(values))
 		if _, err := c.client.AddListen(listen); !errors.Is(err, ibcm.ErrConflict) {
 			check(err)
 			listens = append(listens, listen)
@@ -130,10 +136,12 @@ func (c *comparison) reach() {
 		from.set(&request, way)
 		winner := must(c.client.Explain(request)).Winner
 		admitted := winner == nil || winner.Action.Verdict == ibcm.Accept
-		named := winner != nil && slices.ContainsFunc(admitting, func(l *ibcm.Listen) bool { return l.Name == winner.Name })
+		named := winner != nil &&
+			slices.ContainsFunc(admitting, func(l *ibcm.Listen) bool { return l.Name == winner.Name })
 		// No listen names the last source.
 		if admitted && !open && !named || way == from.ways-1 && admitted != open {
-			log.Fatalf("%s: admitted %t, but open %t and named %t, among %+v", request.Source, admitted, open, named, listens)
+			log.Fatalf("%s: admitted %t, but open %t and named %t, among %+v", request.Source, admitted, open, named,
+				listens)
 		}
 	}
 }
@@ -143,7 +151,8 @@ func (c *comparison) entries() {
 		first := 1 + c.IntN(most)
 		return fmt.Sprintf(format, first, first+c.IntN(most))
 	}
-	values := ibcm.Values{"name": {"a"}, "action": {"drop"}, "service": {span("tcp:%d-%d", 300) + c.pick("", ",udp:any", ","+span("tcp:%d-%d", 300))}}
+	values := syntax.Values{"name": {"a"}, "action": {"drop"},
+		"service": {span("tcp:%d-%d", 300) + c.pick("", ",udp:any", ","+span("tcp:%d-%d", 300))}}
 	for range c.IntN(4) {
 		values["from"] = append(values["from"], c.pick(span("lid:%d-%d", 40), "192.0.2.0/24", "2001:db8::1"))
 	}
@@ -153,16 +162,17 @@ func (c *comparison) entries() {
 		}
 	}
 	if c.IntN(2) == 0 {
-		values["data"], values["device"] = []string{c.pick("40:01", "1:40/f0", "1:60/f0")}, []string{c.pick("a", "a,b:1", "a:1,a:2,c")}
+		values["data"], values["device"] = []string{c.pick("40:01", "1:40/f0", "1:60/f0")},
+			[]string{c.pick("a", "a,b:1", "a:1,a:2,c")}
 	}
 	if c.IntN(3) == 0 {
 		values["via"] = []string{c.pick("untagged", "vlan:5,pkey:0x8001")}
 	}
 	if c.IntN(3) == 0 {
-		values = ibcm.Values{"name": {"a"}, "direction": {"out"}, "action": {"reject"}, "service": values["service"],
+		values = syntax.Values{"name": {"a"}, "direction": {"out"}, "action": {"reject"}, "service": values["service"],
 			"user": {span("%d-%d", 70000), "0"}, "via": {"vlan:5,vlan:6"}}
 	}
-	listen, err := ibcm.ParseListen(values)
+	listen, err := syntax.ParseListen(values)
 	if err != nil {
 		return // such as one whose addresses are of two families
 	}
@@ -180,7 +190,8 @@ func agree(seed uint64, rounds int) {
 	c := comparison{Rand: rand.New(rand.NewPCG(seed, 0)), client: must(ibcm.Open())}
 	for i := range 256 {
 		class := ibcm.Class(i)
-		if got, want := c.client.SetDedup(ibcm.Dedup{Class: class, Hold: time.Second}), class.CheckDedup(); (got == nil) != (want == nil) {
+		if got, want := c.client.SetDedup(ibcm.Dedup{Class: class, Hold: time.Second}),
+			class.CheckDedup(); (got == nil) != (want == nil) {
 			log.Fatalf("class %s: the module says %v, the client %v", class, got, want)
 		}
 	}
@@ -191,5 +202,6 @@ func agree(seed uint64, rounds int) {
 		c.shadows()
 		c.reach()
 	}
-	fmt.Printf("%d listens have the entries that the client counts, and %d that it reports never win\n", c.counted, c.losers)
+	fmt.Printf("%d listens have the entries that the client counts, and %d that it reports never win\n", c.counted,
+		c.losers)
 }

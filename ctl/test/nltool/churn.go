@@ -14,7 +14,8 @@ func churn() {
 	client := must(ibcm.Open())
 	names := [2]string{"a", "z"}
 	for i := 0; ; i++ {
-		_, err := client.AddListen(ibcm.Listen{Name: names[i%2], Priority: int32(i % 2), Action: ibcm.Action{Verdict: ibcm.Drop}})
+		_, err := client.AddListen(ibcm.Listen{Name: names[i%2], Priority: int32(i % 2),
+			Action: ibcm.Action{Verdict: ibcm.Drop}})
 		check(err)
 		if err := client.DeleteListen(names[(i+1)%2]); !errors.Is(err, ibcm.ErrNoSuchListen) {
 			check(err)

@@ -54,7 +54,8 @@ func (f *fuzzer) value(a attribute) []byte {
 	case a.Type == "string":
 		return append([]byte([]string{"rxe0", "sim1", "a", "b", "c", fmt.Sprint(f.Intn(500)), ""}[f.Intn(7)]), 0)
 	case a.Type == "nest":
-		if i := slices.IndexFunc(f.Operations.List, func(op operation) bool { return op.Set == a.Nested && op.Do != nil }); i >= 0 {
+		if i := slices.IndexFunc(f.Operations.List,
+			func(op operation) bool { return op.Set == a.Nested && op.Do != nil }); i >= 0 {
 			return f.attributes(f.Operations.List[i])
 		}
 		return f.attributes(operation{Set: a.Nested})
@@ -90,7 +91,8 @@ func (f *fuzzer) attributes(op operation) []byte {
 			odds := 400
 			if op.takes(a.Name) {
 				odds = 8
-				if len(set.Attributes) < 6 || slices.Contains([]string{"name", "service-first", "action", "service", "events", "dgid"}, a.Name) {
+				if len(set.Attributes) < 6 ||
+					slices.Contains([]string{"name", "service-first", "action", "service", "events", "dgid"}, a.Name) {
 					odds = 1
 				}
 			}
@@ -126,7 +128,8 @@ func fuzz(spec string, seed, seconds int) {
 			if op.Do == nil {
 				flags = netlink.Request | netlink.Dump
 			}
-			must(conn.Send(genetlink.Message{Header: genetlink.Header{Command: uint8(cmd + 1)}, Data: data}, family.ID, flags))
+			must(conn.Send(genetlink.Message{Header: genetlink.Header{Command: uint8(cmd + 1)}, Data: data}, family.ID,
+				flags))
 			sent++
 			if awaitEnd(conn, op.Do == nil) {
 				taken++

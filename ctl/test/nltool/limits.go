@@ -103,7 +103,8 @@ func limits() {
 		{"targets", 65536, listen(func(l *ibcm.Listen, n int) {
 			l.Action = ibcm.Action{Verdict: ibcm.Steer, Targets: ibcm.Service{First: 1, Last: ibcm.ServiceID(n)}}
 		})},
-		{"rate", 1000000, listen(func(l *ibcm.Listen, n int) { l.Limit = ibcm.Rate{Count: uint32(n), Period: time.Second} })},
+		{"rate", 1000000,
+			listen(func(l *ibcm.Listen, n int) { l.Limit = ibcm.Rate{Count: uint32(n), Period: time.Second} })},
 		{"burst", 1000000, listen(func(l *ibcm.Listen, n int) {
 			l.Limit, l.Burst = hourly, uint32(n)
 		})},
@@ -120,7 +121,8 @@ func limits() {
 			c.Policies = append(c.Policies, ibcm.PolicyRule{Device: ibcm.Device{Name: strconv.Itoa(i)}})
 		})},
 		{"applies", 8, func(n int) error {
-			return openMany(n, func() (*ibcm.Stage, error) { return client.StageContext(context.Background(), ibcm.Config{}) })
+			return openMany(n,
+				func() (*ibcm.Stage, error) { return client.StageContext(context.Background(), ibcm.Config{}) })
 		}},
 		{"monitors", 16, func(n int) error {
 			return openMany(n, func() (*ibcm.Subscription, error) {

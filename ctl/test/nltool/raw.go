@@ -63,7 +63,8 @@ func successors(count int) {
 	const portID = 0x1bc0000
 	for range count {
 		first := must(dialAs(portID))
-		must(first.send(cmdSubscribe, netlink.Acknowledge, netlink.Attribute{Type: attrEventKinds, Data: []byte{2, 0, 0, 0}}))
+		must(first.send(cmdSubscribe, netlink.Acknowledge,
+			netlink.Attribute{Type: attrEventKinds, Data: []byte{2, 0, 0, 0}}))
 		must(first.send(cmdConfigBegin, netlink.Acknowledge))
 		closed := make(chan error)
 		go func() { closed <- first.Close() }()
@@ -87,7 +88,8 @@ func rollbacks(count int) {
 	const within = 80 * time.Millisecond // so long that the module sets its timer some ticks early
 	client := must(ibcm.Open())
 	for i := range count {
-		first, second := must(client.StageContext(context.Background(), ibcm.Config{})), must(client.StageContext(context.Background(), ibcm.Config{}))
+		first, second := must(client.StageContext(context.Background(), ibcm.Config{})),
+			must(client.StageContext(context.Background(), ibcm.Config{}))
 		check(first.Commit(0, within))
 		time.Sleep(within * time.Duration(i) / time.Duration(count))
 		check(second.Commit(0, within))
@@ -105,7 +107,8 @@ func rollbacks(count int) {
 // leaveUnread begins a dump of the bans, and never reads it.
 func leaveUnread() {
 	s := must(dialAs(0))
-	must(s.Send(genetlink.Message{Header: genetlink.Header{Command: uapi.CmdBanGet}}, s.family, netlink.Request|netlink.Dump))
+	must(s.Send(genetlink.Message{Header: genetlink.Header{Command: uapi.CmdBanGet}}, s.family,
+		netlink.Request|netlink.Dump))
 	fmt.Println("ready")
 	time.Sleep(time.Hour)
 	s.Close()

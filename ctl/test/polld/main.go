@@ -64,7 +64,8 @@ func answer(conn net.Conn) {
 	program := next()
 
 	var stdout, stderr, result bytes.Buffer
-	if status := cli.Run(context.Background(), cli.ThisEnv(nil, &stdout, &stderr), append(args, "--json")); status != 0 {
+	if status := cli.Run(context.Background(), cli.ThisEnv(nil, &stdout, &stderr),
+		append(args, "--json")); status != 0 {
 		fmt.Fprintf(conn, "%d\n%s", status, &stderr)
 	} else if err := filter(&result, program, &stdout); err != nil {
 		fmt.Fprintf(conn, "5\n%v\n", err)

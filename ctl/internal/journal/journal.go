@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+
+// Package journal exports events to the system's journal.
+package journal
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	systemd "github.com/coreos/go-systemd/v22/journal"
+	"golang.org/x/time/rate"
+
+	"ibcm/ctl/config"
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/events"
+	"ibcm/ctl/internal/words"
+)
+
+const (
+	// Within this time, an event like an earlier one is only counted.
+	journalPeriod = 10 * time.Second
+	// Each kind of event has this allowance to itself, so that a flood of refusals hides no ban.
+	journalRate  = 10
+	journalBurst = 100
+)
+
+// Sender writes one entry to the system's journal.
+type Sender func(message string, priority systemd.Priority, fields map[string]string) error
+
+// likeness is what makes two events the same to a reader of the journal.
+type likeness struct {
+	kind    ibcm.EventKind
+	peer    ibcm.Peer
+	service ibcm.ServiceID
+	listen  string
+	cause   ibcm.Cause
+	reason  ibcm.Reason
+	closer  ibcm.Closer
+	via     ibcm.Via
+	owner   string
+}
+
+// recorder writes events to the journal, at a bounded rate.
+type recorder struct {
+	send    Sender
+	limits  map[ibcm.EventKind]*rate.Limiter
+	written map[likeness]bool // in this period; the limits bound their number
+	alike   uint64
+	over    uint64
+}
+
+// journalFields are the fields of monitor --json, each under a name such as IBCM_SOURCE.
+func journalFields(event ibcm.Event) (map[string]string, error) {
+	text, err := json.Marshal(events.RecordOf(event))
+	if err != nil {
+		return nil, err
+	}
+	var values map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	err = decoder.Decode(&values)
+	fields := map[string]string{"SYSLOG_IDENTIFIER": "ibcm"}
+	for name, value := range values {
+		if list, isList := value.([]any); isList {
+			value = strings.TrimSpace(fmt.Sprintln(list...))
+		}
+		fields["IBCM_"+strings.ToUpper(name)] = words.Printable(fmt.Sprint(value))
+	}
+	return fields, err
+}
+
+func (s *recorder) write(event ibcm.Event) error {
+	key, priority := likeness{event.Kind, event.Peer, 0, event.Listen, event.Cause, event.Reason, event.Closer,
+		event.Via, event.Owner}, systemd.PriNotice
+	if event.Service != nil {
+		key.service, priority = *event.Service, systemd.PriWarning
+	}
+	if event.Kind == ibcm.EventOpen || event.Kind == ibcm.EventClose && event.Closer != ibcm.ClosedByAdministrator {
+		priority = systemd.PriInfo
+	}
+	if s.limits[event.Kind] == nil {
+		s.limits[event.Kind] = rate.NewLimiter(journalRate, journalBurst)
+	}
+	switch {
+	case event.Kind == ibcm.EventRefusal && (event.Ours || !event.Sent):
+		// The request's own event says more about ours, and a peer's refusal is not this host's doing.
+	case event.Kind == ibcm.EventLost:
+		s.over += event.Lost
+	case (event.Peer != ibcm.Peer{} || event.Kind == ibcm.EventDEVX) && s.written[key]:
+		s.alike++
+	// No peer can cause a change, so every one is recorded.
+	case (event.UID == nil || event.Kind != ibcm.EventConfig && event.Kind != ibcm.EventBan) &&
+		!s.limits[event.Kind].Allow():
+		s.over++
+	default:
+		s.written[key] = true
+		fields, err := journalFields(event)
+		if err != nil {
+			return err
+		}
+		return s.send(words.Printable(events.Describe(event)), priority, fields)
+	}
+	return nil
+}
+
+// endPeriod says what was left out.
+func (s *recorder) endPeriod() error {
+	alike, over := s.alike, s.over
+	s.alike, s.over, s.written = 0, 0, map[likeness]bool{}
+	if alike+over == 0 {
+		return nil
+	}
+	return s.send(fmt.Sprintf("events left out: %d like earlier ones, %d that came too fast", alike, over),
+		systemd.PriNotice,
+		map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "lost", "IBCM_ALIKE": fmt.Sprint(alike),
+			"IBCM_LOST": fmt.Sprint(over)})
+}
+
+// Applied writes what an apply has changed, which its event does not say. Values are left out, since they can be
+// secrets. A host need not have a journal, so a failure is no fault.
+func Applied(send Sender, generation ibcm.Generation, changes []config.Difference) {
+	const most = 1000
+	for i, d := range changes[:min(len(changes), most)] {
+		fields := map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "config",
+			"IBCM_GENERATION": fmt.Sprint(generation),
+			"IBCM_CHANGE":     d.Table + "-" + d.Change}
+		what := d.Table + " " + d.Name
+		switch d.Table {
+		case "listen":
+			fields["IBCM_LISTEN"] = d.Name
+		case "group":
+			fields["IBCM_GROUP"] = d.Name
+		case "member":
+			fields["IBCM_GROUP"], fields["IBCM_"+strings.ToUpper(d.Change)] = d.Name, d.Old+d.New
+			what = d.Old + d.New + " in group " + d.Name
+		}
+		if i == most-1 && len(changes) > most {
+			what += fmt.Sprintf(", and %d more", len(changes)-most)
+		}
+		if send(words.Printable(fmt.Sprintf("config: generation %d: %s %s", generation, d.Change, what)),
+			systemd.PriNotice, fields) != nil {
+			return
+		}
+	}
+}
+
+// Record writes the notable events through send, until ctx ends; with connections, also those that open and close.
+// It outlasts a reload of the module.
+func Record(ctx context.Context, client *ibcm.Client, send Sender, connections bool) error {
+	filter := ibcm.Filter{Notable: true, Connections: connections,
+		Kinds: []ibcm.EventKind{ibcm.EventRequest, ibcm.EventRefusal,
+			ibcm.EventStranger, ibcm.EventOpen, ibcm.EventClose, ibcm.EventBan, ibcm.EventConfig, ibcm.EventRename,
+			ibcm.EventMADLimit,
+			ibcm.EventDEVX}}
+	for ctx.Err() == nil {
+		if err := recordOneLoad(ctx, client, filter, send); !errors.Is(err, ibcm.ErrUnloaded) &&
+			!errors.Is(err, ibcm.ErrNotLoaded) {
+			return err
+		}
+		// Each look for a family that is not there makes the kernel run modprobe. So this looks in sysfs.
+		for ctx.Err() == nil {
+			time.Sleep(100 * time.Millisecond)
+			if state, _ := os.ReadFile("/sys/module/ibcm/initstate"); string(state) == "live\n" {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+func recordOneLoad(ctx context.Context, client *ibcm.Client, filter ibcm.Filter, send Sender) error {
+	subscription, err := client.Subscribe(filter)
+	if err != nil {
+		return err
+	}
+	defer subscription.Close()
+	s := recorder{send: send, limits: map[ibcm.EventKind]*rate.Limiter{}, written: map[likeness]bool{}}
+	if err := s.send("recording refusals, bans, evictions and changes", systemd.PriInfo,
+		map[string]string{"SYSLOG_IDENTIFIER": "ibcm"}); err != nil {
+		return fmt.Errorf("cannot write to the journal: %w", err)
+	}
+	for ctx.Err() == nil && err == nil {
+		period, cancel := context.WithTimeout(ctx, journalPeriod)
+		for err == nil && period.Err() == nil {
+			var event ibcm.Event
+			if event, err = subscription.Next(period); err == nil {
+				err = s.write(event)
+			}
+		}
+		if errors.Is(err, period.Err()) {
+			err = nil
+		}
+		cancel()
+		err = errors.Join(err, s.endPeriod())
+	}
+	return err
+}
