@@ -84,10 +84,18 @@ static __always_inline struct hook *hook_enter(const struct ib_device *ibdev, in
 
 	rcu_read_lock();
 	hook = hook_find(ibdev);
-	if (hook)
+	if (hook) {
 		*idx = srcu_read_lock(&hook->srcu);
+		__release(&hook->srcu);	/* sparse cannot follow a lock that depends on the result */
+	}
 	rcu_read_unlock();
 	return hook;
+}
+
+static __always_inline void hook_leave(struct hook *hook, int idx)
+{
+	__acquire(&hook->srcu);
+	srcu_read_unlock(&hook->srcu, idx);
 }
 
 static struct ibcm_device *device_of_hook(struct hook *hook)
@@ -134,7 +142,7 @@ static int hook_process_mad(struct ib_device *ibdev, int flags, ibcm_port_t port
 	if (rx.port && !ibcm_receive_unanswered(&rx))
 		result = consumed;
 out:
-	srcu_read_unlock(&hook->srcu, idx);
+	hook_leave(hook, idx);
 	return result;
 }
 
@@ -151,7 +159,7 @@ static int hook_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, s
 		err = ibcm_qp_modify(device, hook->verbs.modify_qp, qp, attr, mask, udata);
 	else
 		err = hook->verbs.modify_qp(qp, attr, mask, udata);
-	srcu_read_unlock(&hook->srcu, idx);
+	hook_leave(hook, idx);
 	return err;
 }
 
@@ -168,7 +176,7 @@ static int hook_destroy_qp(struct ib_qp *qp, struct ib_udata *udata)
 		err = ibcm_qp_destroy(device, hook->verbs.destroy_qp, qp, udata);
 	else
 		err = hook->verbs.destroy_qp(qp, udata);
-	srcu_read_unlock(&hook->srcu, idx);
+	hook_leave(hook, idx);
 	return err;
 }
 
@@ -189,7 +197,7 @@ static int hook_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *uda
 		if (err)
 			hook->verbs.dealloc_ucontext(context);
 	}
-	srcu_read_unlock(&hook->srcu, idx);
+	hook_leave(hook, idx);
 	return err;
 }
 
@@ -202,7 +210,7 @@ static void hook_dealloc_ucontext(struct ib_ucontext *context)
 		return;
 	hook->verbs.dealloc_ucontext(context);
 	ibcm_bypass_remove(device_of_hook(hook), context);
-	srcu_read_unlock(&hook->srcu, idx);
+	hook_leave(hook, idx);
 }
 
 bool ibcm_hook_is_first(const struct ib_device *ibdev)
