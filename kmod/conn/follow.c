@@ -9,6 +9,8 @@
  * Once there is a REP, a record goes only when the application has let go: by disconnecting, by answering a
  * disconnect, or by destroying the ID. A queue pair that is still live then stays known by its own record.
  */
+#include <linux/module.h>
+
 #include "conn/end.h"
 #include "conn/follow.h"
 #include "conn/guid.h"
@@ -284,10 +286,14 @@ static void sent_reply(struct ibcm_conn *conn, struct ib_mad_hdr *rep, const str
 	take_step(conn, STEP_REP);
 }
 
-/* Neither the hook nor the scan has seen this request, so nothing shows that the rules admit it. */
+/*
+ * Neither the hook nor the scan has seen this request, so nothing shows that the rules admit it.
+ * During an unload that is so for every request, since the hook leaves before the probes do.
+ */
 static void sent_unknown_reply(struct ib_mad_hdr *rep)
 {
-	if (!ibcm_is_blind() && !READ_ONCE(ibcm_paused) && (ibcm_config_enforces(ibcm_config()) || ibcm_bans_exist()))
+	if (module_is_live(THIS_MODULE) && !ibcm_is_blind() && !READ_ONCE(ibcm_paused) &&
+	    (ibcm_config_enforces(ibcm_config()) || ibcm_bans_exist()))
 		ibcm_cm_revoke_reply(rep, IBCM_REJ_NO_RESOURCES);
 }
 

@@ -19,6 +19,7 @@ typedef __s64 s64;
 #define ____cacheline_aligned_in_smp __aligned(64)
 #define __must_check
 #define fallthrough __attribute__((__fallthrough__))
+#define module_is_live(module) true
 #define MODULE_NAME_LEN 56
 #define IS_ENABLED(CONFIG_OPTION) 1
 #define IS_ALIGNED(x, unit) (!((x) % (unit)))

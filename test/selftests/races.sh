@@ -111,6 +111,7 @@ test_races() {
 	ip link del veth2
 	ibcmctl apply "$TMP/config0"
 	is "$(dial 7000)" "established 7001"
+	echo "to the open port: $(outcomes open); to the other: $(outcomes front)"
 	is "$(count -v established "$TMP/open"), $(count -vE '^(established|rejected (8|28)) ' "$TMP/front")" "0, 0"
 	holds "$overlaps * 2 > $round"
 	holds "$(lines front established) > 0 && $(lines sa request) > 0"
