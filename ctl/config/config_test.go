@@ -102,7 +102,7 @@ func TestFaultsHaveTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		listen + "form = []\n":                 "f:5: form: unknown key",
 		listen + "from = []\n":                 "f:5: from: is an empty list",
-		listen + "from = [\n'::1',\n'x',\n]\n": `f:7: from: "x" is not an address`,
+		listen + "from = [\n'::1',\n'x',\n]\n": `f:7: from: no host has the name "x"`,
 		listen + "Name = 'b'\n":                `f:5: "name" is set twice; the first is at line 2`,
 		listen + "priority = 1.5\n":            "f:5: \"priority\" takes",
 		listen + "priority = 010\n":            "f:5: not valid TOML",

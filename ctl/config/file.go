@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/names"
 	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/uapi"
 	"ibcm/ctl/internal/warn"
@@ -48,6 +50,7 @@ type File struct {
 
 	places, groupPlaces, policyPlaces, limitPlaces []place // of each listen, group, SA policy and limit
 	valueWarnings                                  []error
+	names                                          *names.Table
 	warningsLeftOut                                int
 }
 
@@ -73,7 +76,7 @@ type builder struct {
 	Options
 	file        *File
 	adders      map[string]func(*table) error
-	names       []string       // of each listen
+	listenNames []string       // of each listen
 	byName      map[string]int // the index of each listen, by name and by match
 	byMatch     map[matchKey]int
 	twoFaced    map[int]*twoFaced
@@ -94,6 +97,8 @@ func newBuilder(path string, o Options) *builder {
 	b := &builder{Options: o, file: &File{Path: path, Blank: true}, byName: map[string]int{},
 		byMatch:  map[matchKey]int{},
 		twoFaced: map[int]*twoFaced{}, groups: map[string]int{}, used: map[string]use{}, scopes: map[string]place{}}
+	b.Names = cmp.Or(o.Names, names.In(names.DefaultDir))
+	b.file.names = b.Names
 	b.resolver = netdev.Resolver{Host: host.This(), Remembered: o.Interfaces}
 	b.adders = map[string]func(*table) error{"": b.addTop, "listen": b.addListen, "group": b.addGroup,
 		"dedup": b.addDedup, "sa-policy": b.addPolicy,
@@ -211,7 +216,7 @@ func (b *builder) addListen(t *table) error {
 	if err := b.resolver.Rewrite(t.values); err != nil {
 		return err
 	}
-	listen, err := syntax.ParseListen(t.values)
+	listen, err := syntax.ParseListen(t.values, b.Names.Lookup)
 	if err != nil {
 		return err
 	}
@@ -221,9 +226,10 @@ func (b *builder) addListen(t *table) error {
 			listen.Name, f.places[i].from(t.path))}
 	}
 	index := f.ListenCount
-	b.byName[listen.Name], b.names, f.places = index, append(b.names, listen.Name), append(f.places, t.placeOf(nil))
+	b.byName[listen.Name], b.listenNames, f.places = index, append(b.listenNames, listen.Name),
+		append(f.places, t.placeOf(nil))
 	b.keep(listen)
-	if former, differs := formerReading(t, listen); differs {
+	if former, differs := b.formerReading(t, listen); differs {
 		b.twoFaced[index] = &twoFaced{former, matchOf(former)}
 	}
 	if err := b.claimMatch(index, matchOf(listen)); err != nil {
@@ -258,7 +264,7 @@ var (
 
 // formerReading gives what the table of listen meant when rds was one port, a GUID with colons
 // was an IPv6 address, and a device was a plain name.
-func formerReading(t *table, listen ibcm.Listen) (former ibcm.Listen, differs bool) {
+func (b *builder) formerReading(t *table, listen ibcm.Listen) (former ibcm.Listen, differs bool) {
 	former = listen
 	far, _ := listen.HostKeys()
 	if slices.ContainsFunc(t.values["service"], wordRDS.MatchString) ||
@@ -270,7 +276,7 @@ func formerReading(t *table, listen ibcm.Listen) (former ibcm.Listen, differs bo
 			values[far] = lists.Map(values[far],
 				func(text string) string { return eightBytes.ReplaceAllString(text, "${1}gid:$2") })
 		}
-		if parsed, err := syntax.ParseListen(values); err == nil {
+		if parsed, err := syntax.ParseListen(values, b.Names.Lookup); err == nil {
 			former, differs = parsed, matchOf(parsed) != matchOf(listen)
 		}
 	}
@@ -313,12 +319,12 @@ func (b *builder) claimMatch(index int, match matchKey) error {
 			b.byMatch[match] = stays
 			b.warn(f.places[yields],
 				fmt.Errorf("listen %s has no effect: it has the same match and priority as %s at %s",
-					b.names[yields], b.names[stays], f.places[stays].from(f.places[yields].path)))
+					b.listenNames[yields], b.listenNames[stays], f.places[stays].from(f.places[yields].path)))
 			return b.claimMatch(yields, faces.match)
 		}
 	}
 	return fmt.Errorf("%s conflicts with %s at %s, which has the same match and priority",
-		b.names[index], b.names[other], f.places[other].from(f.places[index].path))
+		b.listenNames[index], b.listenNames[other], f.places[other].from(f.places[index].path))
 }
 
 func (b *builder) claim(scope string, t *table) error {
@@ -342,7 +348,7 @@ func (b *builder) addDedup(t *table) error {
 }
 
 func (b *builder) addLimit(t *table) error {
-	limit, err := syntax.ParseMADLimit(t.values)
+	limit, err := syntax.ParseMADLimit(t.values, b.Names.Lookup)
 	if err != nil {
 		return err
 	}
@@ -350,7 +356,7 @@ func (b *builder) addLimit(t *table) error {
 	f.Limits, f.limitPlaces = append(f.Limits, limit), append(f.limitPlaces, t.placeOf(nil))
 	key, _ := limit.Hosts()
 	b.useGroups(t, key, limit.Groups())
-	for _, warning := range warn.Limit(limit, nil) {
+	for _, warning := range warn.Limit(limit, nil, b.Names) {
 		b.warn(t.placeOf(nil), warning)
 	}
 	return b.claim("mad-limit "+limit.Name(), t)

@@ -28,7 +28,7 @@ func (b *builder) useGroups(t *table, key string, names []string) {
 }
 
 func (b *builder) addGroup(t *table) error {
-	group, err := syntax.ParseGroup(t.values)
+	group, err := syntax.ParseGroup(t.values, b.Names.Lookup)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (b *builder) addGroup(t *table) error {
 	}
 	b.groups[strings.ToLower(group.Name)] = len(f.Groups)
 	f.Groups, f.groupPlaces = append(f.Groups, group), append(f.groupPlaces, t.placeOf(nil))
-	for _, warning := range warn.Group(group, nil) {
+	for _, warning := range warn.Group(group, nil, b.Names) {
 		b.warn(t.placeOf(nil), warning)
 	}
 	return nil

@@ -81,7 +81,7 @@ func TestFaultsOfIncludesAndGroupsHaveTheirFile(t *testing.T) {
 		"main:1: include: /dev/zero is not an ordinary file": {"main", "include = '/dev/zero'"},
 		`[main:1: include: "e/*" matches nothing`:            {"main", "include = 'e/*'"},
 		"main:5: include: must stand at the top":             {"main", listen + "include = 'b'"},
-		"b:4: members: \"x\" is not an address": {"main", "include = 'b'", "b",
+		"b:4: members: no host has the name \"x\"": {"main", "include = 'b'", "b",
 			groupText("g", "'::1',\n'x'")},
 		"main:3: name: duplicate: a is also the name of the listen at b:1": {"main", "include = 'b'\n" + listen, "b",
 			listen},
@@ -98,7 +98,7 @@ func TestFaultsOfIncludesAndGroupsHaveTheirFile(t *testing.T) {
 		"[main:1: mad-limit sa: no source can reach the limit of 9/s": {"main", limit + "total = '9/m'"},
 		"main:3: members-file: b is empty":                            {"main", listed, "b", "\n"},
 		"main:3: members-file: stat b: no such file":                  {"main", listed},
-		"b:3: \"node7\" is not an address": {"main", listed, "b",
+		"b:3: no host has the name \"node7\"": {"main", listed, "b",
 			"# all\r\n::1\r\n::2 node7\r\n"},
 		"main:5: via: eth99: there is no such interface": {"main", listen + "via = 'eth99'"},
 		"main:7: via: \"vlan:0\" is no VLAN": {"main", listen +

@@ -33,7 +33,7 @@ func (f *File) ValueWarnings() []error { return slices.Clone(f.valueWarnings) }
 // WarningsOn reports what f will not do on the host that has these ports.
 func (f *File) WarningsOn(ports []ibcm.Port) (warnings []error) {
 	for i, group := range f.Groups {
-		for _, warning := range warn.GroupOn(group, ports) {
+		for _, warning := range warn.GroupOn(group, ports, f.names) {
 			warnings = append(warnings, f.groupPlaces[i].errorOf(warning))
 		}
 	}
@@ -46,8 +46,8 @@ func (f *File) WarningsOn(ports []ibcm.Port) (warnings []error) {
 		}
 	}
 	for i, limit := range f.Limits {
-		anywhere := fmt.Sprint(warn.Limit(limit, nil))
-		for _, warning := range warn.Limit(limit, ports) {
+		anywhere := fmt.Sprint(warn.Limit(limit, nil, f.names))
+		for _, warning := range warn.Limit(limit, ports, f.names) {
 			if !strings.Contains(anywhere, warning.Error()) {
 				warnings = append(warnings, f.limitPlaces[i].errorOf(warning))
 			}

@@ -3,60 +3,59 @@
 package config
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/names"
+	"ibcm/ctl/internal/scan"
 	"ibcm/ctl/syntax"
 )
 
-// lineMost is the longest line of a file of members.
-const lineMost = 1 << 20
+var looksLikeJSON = regexp.MustCompile(`^\s*(\{|\[\s*("|\{|$))`)
 
-// anyLines ends a line at LF, CRLF or CR, so that a comment hides no host.
-func anyLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	if end < 0 || data[end] == '\n' || end == len(data)-1 || data[end+1] == '\n' {
-		return bufio.ScanLines(data, atEOF)
+// addMembers reads one line. No host has a quote, so those of a CSV file mean nothing.
+func addMembers(group *ibcm.Group, line string, known syntax.Names) error {
+	hosts, _, _ := strings.Cut(line, "#")
+	list := strings.Trim(strings.TrimSpace(strings.ReplaceAll(hosts, `"`, "")), ",; \t")
+	if list == "" {
+		return nil
 	}
-	return end + 1, data[:end], nil
+	err := syntax.EachHost(list, known, func(text, _ string) error { return syntax.AddMember(group, text) })
+	switch {
+	case err != nil && looksLikeJSON.MatchString(hosts):
+		return errors.New(`this is JSON; a file of members is a plain list, such as "jq -r '.[]'" makes of an array`)
+	case errors.Is(err, names.ErrUnknown) && len(group.Members) == 0:
+		return fmt.Errorf("%w; if this line is a header, put # in front of it", err)
+	}
+	return err
 }
 
 // ReadMembers adds the hosts of a plain file to group: any number on a line, with comments from # on. path names
 // it in messages. A fault in the text is an *Error.
-func ReadMembers(group *ibcm.Group, path string, source io.Reader) error {
-	limited := &io.LimitedReader{R: source, N: MaxSize + 1}
-	lines, number, blank := bufio.NewScanner(asText(limited)), 1, true
-	lines.Buffer(nil, lineMost)
-	lines.Split(anyLines)
-	for ; lines.Scan(); number++ {
-		blank = blank && strings.TrimSpace(lines.Text()) == ""
-		hosts, _, _ := strings.Cut(lines.Text(), "#")
-		if hosts = strings.Trim(strings.TrimSpace(hosts), ",; \t"); hosts == "" {
-			continue
-		}
-		if err := syntax.EachHost(hosts, func(text string) error { return syntax.AddMember(group, text) }); err != nil {
-			return &Error{path, number, err}
-		}
-	}
+func ReadMembers(group *ibcm.Group, path string, source io.Reader, known syntax.Names) error {
+	limited, blank := &io.LimitedReader{R: source, N: MaxSize + 1}, true
+	number, err := scan.Lines(limited, func(line string) error {
+		blank = blank && strings.TrimSpace(line) == ""
+		return addMembers(group, line, known)
+	})
 	switch {
-	case errors.Is(lines.Err(), bufio.ErrTooLong):
-		return &Error{path, number, fmt.Errorf("a line has at most %d MiB", lineMost>>20)}
+	case number != 0:
+		return &Error{path, number, err}
 	case limited.N == 0:
 		return fmt.Errorf("%s has more than %d MiB", path, MaxSize>>20)
-	case blank && lines.Err() == nil:
+	case blank && err == nil:
 		return fmt.Errorf("%s is empty, as after a failed export; if it is meant to name no host, "+
 			"write a comment into it", path)
 	}
 	group.Members = ibcm.SortSources(group.Members)
 	group.Count = len(group.Members)
-	return lines.Err()
+	return err
 }
 
 func (b *builder) addMemberFile(group *ibcm.Group, path string) error {
@@ -74,7 +73,7 @@ func (b *builder) addMemberFile(group *ibcm.Group, path string) error {
 		return err
 	}
 	defer file.Close()
-	return ReadMembers(group, path, file)
+	return ReadMembers(group, path, file, b.Names.Lookup)
 }
 
 func (b *builder) addMemberFiles(t *table, group *ibcm.Group) error {

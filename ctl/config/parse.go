@@ -14,11 +14,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/names"
 	"ibcm/ctl/internal/netdev"
+	"ibcm/ctl/internal/scan"
 	"ibcm/ctl/syntax"
 )
 
@@ -64,6 +64,8 @@ type Options struct {
 	Ports []ibcm.Port
 	// Where the interfaces of an earlier File were. This stands in for one that is absent now.
 	Interfaces netdev.Known
+	// The names of hosts. Without this, they are those of /etc/ibcm.
+	Names *names.Table
 	// The text is from Write, and so can be larger than MaxSize.
 	Exported bool
 }
@@ -130,16 +132,12 @@ func (r *reader) key(node *unstable.Node) (string, int) {
 	return strings.ToLower(strings.TrimSpace(strings.Join(parts, "."))), r.line
 }
 
-func asText(source io.Reader) io.Reader {
-	return transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-}
-
 func (b *builder) read(path string, source io.Reader) error {
 	r := reader{builder: b, path: path, line: 1}
 	r.top = r.newTable("", 1)
 	r.current = r.top
 	var cut cutter
-	pieces := bufio.NewScanner(asText(source))
+	pieces := bufio.NewScanner(scan.AsText(source))
 	pieces.Buffer(make([]byte, 2*pieceSize), pieceMost)
 	pieces.Split(cut.split)
 	for goesOn := false; pieces.Scan(); goesOn = cut.inList {

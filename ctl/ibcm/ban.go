@@ -19,6 +19,8 @@ const (
 	MaxBan = uapi.BanMaxDays * day
 	// MaxBans is how many bans there may be.
 	MaxBans = uapi.BansMax
+	// MaxBanLabel is how many bytes the Owner and the Name of a ban may have.
+	MaxBanLabel = uapi.BanLabelMax
 
 	day = 24 * time.Hour
 )
@@ -37,16 +39,19 @@ type Ban struct {
 	Hits   uint64        // how often it has refused
 	Force  bool          // a ban that exists may be shortened
 	Via    Via           // on which alone it holds; 0 is all
+	Owner  string        // bans of one host by different owners stack; "" is the administrator
+	Name   string        // under which the host was banned; if this is empty, a ban that exists keeps its own
 }
 
 // Banned is what tells one ban from another.
 type Banned struct {
 	Hosts Source
 	Via   Via
+	Owner string
 }
 
 // Whom says whom b bans.
-func (b Ban) Whom() Banned { return Banned{b.Hosts, b.Via} }
+func (b Ban) Whom() Banned { return Banned{b.Hosts, b.Via, b.Owner} }
 
 func (b Banned) String() string {
 	if b.Via == 0 {
@@ -57,10 +62,10 @@ func (b Banned) String() string {
 
 // Compare orders bans by their hosts.
 func (b Banned) Compare(other Banned) int {
-	return cmp.Or(b.Hosts.Compare(other.Hosts), cmp.Compare(b.Via, other.Via))
+	return cmp.Or(b.Hosts.Compare(other.Hosts), cmp.Compare(b.Via, other.Via), cmp.Compare(b.Owner, other.Owner))
 }
 
-// Overlaps reports whether some host is in both.
+// Overlaps reports whether some host is in both, whoever their owners are.
 func (b Banned) Overlaps(other Banned) bool {
 	return (b.Via.Covers(other.Via) || other.Via == 0) && b.Hosts.Overlaps(other.Hosts)
 }
@@ -97,7 +102,8 @@ func (c *Client) Unban(hosts ...Banned) error {
 		return nil
 	}
 	return c.do(uapi.CmdBanDel,
-		banList{Bans: formatAll(hosts, func(b Banned) Ban { return Ban{Hosts: b.Hosts, Via: b.Via} })}.encode)
+		banList{Bans: formatAll(hosts,
+			func(b Banned) Ban { return Ban{Hosts: b.Hosts, Via: b.Via, Owner: b.Owner} })}.encode)
 }
 
 // Bans lists the bans, in order.

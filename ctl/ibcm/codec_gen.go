@@ -726,6 +726,8 @@ func (v *Event) decode(a decoder) {
 		setNumber(&v.NamedVia, a.Uint16())
 	case uapi.AEventBypass:
 		setNumber(&v.Bypass, a.Uint8())
+	case uapi.AEventBanOwner:
+		v.BanOwner = a.String()
 	}
 }
 
@@ -846,6 +848,12 @@ func (v Ban) encode(e encoder) {
 	if !isZero(v.Via) {
 		e.Uint16(uapi.ABanVia, uint16(v.Via))
 	}
+	if !isZero(v.Owner) {
+		e.String(uapi.ABanOwner, v.Owner)
+	}
+	if !isZero(v.Name) {
+		e.String(uapi.ABanName, v.Name)
+	}
 }
 
 func (v *Ban) decode(a decoder) {
@@ -864,6 +872,10 @@ func (v *Ban) decode(a decoder) {
 		v.Force = a.Flag()
 	case uapi.ABanVia:
 		setNumber(&v.Via, a.Uint16())
+	case uapi.ABanOwner:
+		v.Owner = a.String()
+	case uapi.ABanName:
+		v.Name = a.String()
 	}
 }
 

@@ -82,6 +82,7 @@ type Event struct {
 
 	AddedMembers, RemovedMembers []Source // of Group
 	Note                         string   // the reason for a ban
+	BanOwner                     string
 
 	Via, NamedVia Via // of Peer or of a ban that changed, and of Named
 

@@ -11,29 +11,9 @@ import (
 	"time"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/syntax"
 )
 
 // The examples with a Client need the module, so their output is not checked here.
-
-func ExampleParseListen() {
-	listen, err := syntax.ParseListen(syntax.Values{
-		"name": {"hosts"}, "service": {"nvme"}, "from": {"192.0.2.0/24", "lid:16-31"}, "action": {"accept"},
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(listen.Service, listen.From, listen.Entries())
-	// Output: tcp:4420 [192.0.2.0/24 lid:16-31] 2
-}
-
-func ExampleKeyError() {
-	_, err := syntax.ParseListen(syntax.Values{"name": {"hosts"}, "service": {"tcp:70000"}, "action": {"drop"}})
-	if about, ok := errors.AsType[*syntax.KeyError](err); ok {
-		fmt.Println("correct the", about.Key)
-	}
-	// Output: correct the service
-}
 
 func ExampleCounter() {
 	var counters map[ibcm.Counter]uint64

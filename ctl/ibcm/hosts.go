@@ -43,6 +43,12 @@ func IsColonGUID(text string) bool {
 	return (colons == 3 || colons == 7) && guidDigits.MatchString(scan.Fold(text))
 }
 
+// isWholeGUID reports whether text has the 16 digits of a GUID, which no LID and no address has.
+func isWholeGUID(text string) bool {
+	digits := strings.TrimPrefix(scan.Fold(text), "0x")
+	return len(digits) == 16 && strings.Trim(digits, "0123456789abcdef") == ""
+}
+
 // parseAddress reads an IP address, perhaps in brackets, or a GID, perhaps without its colons.
 func parseAddress(text string) (netip.Addr, bool) {
 	if inner, ok := strings.CutPrefix(text, "["); ok {
@@ -71,14 +77,9 @@ func adviceFor(text string) string {
 	hardware, _ := net.ParseMAC(text)
 	withPort, portErr := netip.ParseAddrPort(text)
 	label := scan.Labelled.FindStringSubmatch(text)
-	exported, _, hasOptions := scan.Cut(text, "(")
 	member, membership, _ := scan.Cut(text, "=")
 	memberGUID, isMember := parseGUID(strings.TrimPrefix(member, guidPrefix))
 	switch {
-	case hasOptions && exported == "*":
-		return "that is from an exports file; leave the key out to match every host"
-	case hasOptions && strings.HasSuffix(text, ")"):
-		return fmt.Sprintf("write %s without the options of its exports file", exported)
 	case isMember && slices.Contains([]string{"full", "limited", "both"}, membership):
 		return fmt.Sprintf("write %s without the membership of its partitions.conf; via names the partition",
 			memberGUID)
@@ -99,7 +100,7 @@ func adviceFor(text string) string {
 	case strings.Contains(text, "@"):
 		return "write the address without its Lustre network, or a group as @NAME"
 	case text == "any" || text == "all" || text == "*":
-		return "leave the key out to match every host"
+		return "to match every host, leave from out of the listen"
 	case label != nil && strings.HasSuffix(label[1], "guid"):
 		return "for the GUID of a port, write guid:" + label[2]
 	case label != nil && strings.HasSuffix(label[1], "lid"):
@@ -107,7 +108,7 @@ func adviceFor(text string) string {
 	case label != nil:
 		return "write only the address, " + label[2]
 	case hostName.MatchString(text):
-		return "ibcm does not look up host names; write the address, such as 192.0.2.9 or 192.0.2.[1-3], or guid:0xGUID"
+		return "this takes no name; write an address, such as 192.0.2.9"
 	case strings.ContainsAny(text, " ;\n"):
 		return "this takes one host"
 	case strings.ContainsAny(text, `"'`):
@@ -172,6 +173,8 @@ func ParseAddresses(text string) (Source, error) {
 	first, firstOK := parseAddress(low)
 	last, lastOK := parseAddress(high)
 	switch first, last = first.Unmap(), last.Unmap(); {
+	case IsColonGUID(low) && IsColonGUID(high):
+		return Source{}, fmt.Errorf("%q is a range of GUIDs, and this takes one host", text)
 	case !firstOK || !lastOK:
 		return Source{}, notAnAddress(text)
 	case first.Is4() != last.Is4():
@@ -185,7 +188,7 @@ func ParseAddresses(text string) (Source, error) {
 // ParseSource reads what ParsePrefix does; a range such as 192.0.2.10-192.0.2.50, 192.0.2.[10-50]
 // or 192.0.2.*; lid:12 or lid:16-31; or a GUID, as guid:0x0002c90300000020 or with colons.
 func ParseSource(text string) (Source, error) {
-	if IsColonGUID(text) {
+	if IsColonGUID(text) || isWholeGUID(text) {
 		text = guidPrefix + text
 	}
 	switch kind, rest, _ := scan.Cut(scan.Fold(text), ":"); {
@@ -202,7 +205,7 @@ func ParseSource(text string) (Source, error) {
 	case kind == "gid":
 		return ParseAddresses(rest)
 	case strings.HasPrefix(kind, "@"):
-		return Source{}, fmt.Errorf("%q is a group, which only a listen's from takes", text)
+		return Source{}, fmt.Errorf("%q is a group, and a group cannot stand here", text)
 	}
 	return ParseAddresses(text)
 }

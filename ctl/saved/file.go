@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	version = 2
-	heading = "# Written by \"ibcmctl ban\". Use that command to change it: after an edit, " +
+	version      = 3
+	firstWithSum = 2
+	heading      = "# Written by \"ibcmctl ban\". Use that command to change it: after an edit, " +
 		"this file counts as damaged.\n"
 )
 
@@ -35,6 +36,8 @@ type entry struct {
 	Reason string    `toml:"reason,omitempty"`
 	Author *ibcm.UID `toml:"author,omitempty"`
 	Hits   uint64    `toml:"hits,omitempty"`
+	Owner  string    `toml:"owner,omitempty"` // this and the name are from format 3 on
+	Name   string    `toml:"name,omitempty"`
 }
 
 type document struct {
@@ -51,7 +54,7 @@ func (doc document) sum() string {
 	hash := sha256.New()
 	fmt.Fprintln(hash, doc.Saved.Boot, doc.Saved.UptimeMs, doc.Saved.Time.UnixMilli(), doc.Saved.Synchronized)
 	for _, e := range doc.Bans {
-		fmt.Fprintln(hash, e.Host+e.Via, e.LeftMs)
+		fmt.Fprintln(hash, e.Host+e.Via+e.Owner, e.LeftMs)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
@@ -70,7 +73,7 @@ func decode(path string, text []byte) (doc document, err error) {
 	case doc.Version == 0 && doc.Bans == nil:
 		return doc, fmt.Errorf("%s %w: it is empty", path, errDamaged)
 	// A file that is cut off just after its version would otherwise pass for format 1.
-	case (doc.Version == version || doc.Saved != moment{} || bytes.HasPrefix(text, []byte(heading))) &&
+	case (doc.Version >= firstWithSum || doc.Saved != moment{} || bytes.HasPrefix(text, []byte(heading))) &&
 		doc.End.Sum != doc.sum():
 		return doc, fmt.Errorf("%s %w: it is cut off, or has been edited", path, errDamaged)
 	}
@@ -98,7 +101,7 @@ func readFile(path string) (c contents, err error) {
 	}
 	c, today := contents{map[ibcm.Banned]ibcm.Ban{}, doc.Version != version}, now()
 	for _, e := range doc.Bans {
-		ban := ibcm.Ban{Reason: e.Reason, Author: e.Author, Hits: e.Hits}
+		ban := ibcm.Ban{Reason: e.Reason, Author: e.Author, Hits: e.Hits, Owner: e.Owner, Name: e.Name}
 		if err := errors.Join(ban.Hosts.UnmarshalText([]byte(e.Host)),
 			ban.Via.UnmarshalText([]byte(e.Via))); err != nil {
 			return contents{}, fmt.Errorf("%s %w: %w", path, errDamaged, err)
@@ -130,7 +133,8 @@ func encode(bans []ibcm.Ban) ([]byte, error) {
 		}
 		doc.Bans = append(doc.Bans, entry{Host: ban.Hosts.String(), Via: ban.Via.String(),
 			LeftMs: int64((ban.Left + time.Millisecond - 1) / time.Millisecond),
-			Reason: strings.ToValidUTF8(ban.Reason, "?"), Author: ban.Author, Hits: ban.Hits})
+			Reason: strings.ToValidUTF8(ban.Reason, "?"), Author: ban.Author, Hits: ban.Hits,
+			Owner: ban.Owner, Name: strings.ToValidUTF8(ban.Name, "?")})
 	}
 	doc.End.Sum = doc.sum()
 	text, err := toml.Marshal(doc)

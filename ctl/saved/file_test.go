@@ -40,6 +40,10 @@ func TestStoredBanFiles(t *testing.T) {
 		describe(bans) != `192.0.2.8/30 0s"why"; lid:7-9 59m0s; ` {
 		t.Errorf("format 2: got %s, %v", describe(bans), err)
 	}
+	if bans, err := (Bans{Dir: "testdata/format3"}).List(); err != nil ||
+		describe(bans) != `192.0.2.8/30 0s"why"; lid:7-9 59m0s; ` {
+		t.Errorf("format 3: got %s, %v", describe(bans), err)
+	}
 }
 
 func TestAWrongClockNeitherRevivesNorDropsABan(t *testing.T) {
@@ -77,7 +81,7 @@ func TestAWrongClockNeitherRevivesNorDropsABan(t *testing.T) {
 
 func TestNoDamageLosesABan(t *testing.T) {
 	at(t, moment{Boot: "one", UptimeMs: 1000, Time: noon})
-	whole, _ := os.ReadFile("testdata/format2/bans.toml")
+	whole, _ := os.ReadFile("testdata/format3/bans.toml")
 	b := Bans{Dir: t.TempDir()}
 	write := func(path string, text []byte) { os.WriteFile(path, text, 0o600) }
 	write(b.Path(), whole)
@@ -113,7 +117,7 @@ func TestNoDamageLosesABan(t *testing.T) {
 
 func TestAFaultyFileIsNamedAndKept(t *testing.T) {
 	for text, want := range map[string]string{
-		"version = 3\nnew = 1":        "out of date",
+		"version = 4\nnew = 1":        "out of date",
 		"[[ban]]\nhost = node1":       "bans.toml is damaged at line 2",
 		"[[ban]]\nhost = 'node1'":     "node1",
 		"[[ban]]\nhosts = '10.0.0.1'": "bans.toml is damaged",

@@ -91,7 +91,9 @@ func (b Bans) write(dropped []ibcm.Banned) (changed bool, err error) {
 	}
 	for _, ban := range inForce {
 		old, had := c.bans[ban.Whom()]
-		changed = changed || !had || ban.Outlasts(old) || ban.Reason != "" && ban.Reason != old.Reason
+		changed = changed || !had || ban.Outlasts(old) || ban.Reason != "" && ban.Reason != old.Reason ||
+			ban.Name != "" && ban.Name != old.Name
+		ban.Name = cmp.Or(ban.Name, old.Name)
 		c.stale = c.stale || ban.Hits > old.Hits
 		if ban.Reason = cmp.Or(ban.Reason, old.Reason); had && old.Outlasts(ban) {
 			ban.Left = old.Left

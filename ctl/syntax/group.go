@@ -31,7 +31,7 @@ func AddMember(g *ibcm.Group, text string) error {
 
 // ParseGroup makes a group from the values of its keys. Reading members-file is left to the caller. Any error is a
 // *KeyError.
-func ParseGroup(values Values) (ibcm.Group, error) {
+func ParseGroup(values Values, known Names) (ibcm.Group, error) {
 	room := min(len(values["members"]), ibcm.MaxMembers)
 	g, err := parseValues([]key[ibcm.Group]{
 		{name: "name", required: true, set: func(g *ibcm.Group, text string) (err error) {
@@ -41,7 +41,7 @@ func ParseGroup(values Values) (ibcm.Group, error) {
 		}},
 		{name: "members", list: true, hosts: true, mayBeEmpty: true, set: AddMember},
 		{name: "members-file", list: true, mayBeEmpty: true, set: func(*ibcm.Group, string) error { return nil }},
-	}, values)
+	}, values, known)
 	g.Members = ibcm.SortSources(g.Members)
 	g.Count = len(g.Members)
 	return g, err
@@ -68,4 +68,16 @@ func ParseBanTime(text string) (time.Duration, error) {
 			uapi.BanMaxDays)
 	}
 	return left, nil
+}
+
+// Administrator is the owner of a ban that names none. In an ibcm.Ban it is "".
+const Administrator = "admin"
+
+// ParseOwner checks the owner of a ban, in which letter case makes no difference.
+func ParseOwner(text string) (string, error) {
+	owner, err := ParseName(scan.Fold(text))
+	if owner == Administrator {
+		return "", nil
+	}
+	return owner, err
 }

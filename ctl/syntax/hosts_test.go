@@ -13,7 +13,7 @@ import (
 func parseOne(key, text string) (ibcm.Listen, error) {
 	values := Values{"name": {"n"}, "service": {"nvme"}, "action": {"reject"}}
 	values[key] = []string{text}
-	return ParseListen(values)
+	return ParseListen(values, nil)
 }
 
 func TestValuesAsPeopleWriteThem(t *testing.T) {
@@ -73,7 +73,6 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 
 func TestAnAmbiguousValueShowsWhatToWrite(t *testing.T) {
 	for _, test := range [][3]string{
-		{"from", "0x0002c90300000020", "write guid:0x0002c90300000020"},
 		{"from", "Port GUID: 0x0002c90300000020", "write guid:0x0002c90300000020"},
 		{"from", "80:00:02:08:fe:80:00:00:00:00:00:00:00:02:c9:03:00:00:00:20", "write guid:0x0002c90300000020"},
 		{"from", "38", "write lid:38"},
@@ -83,12 +82,11 @@ func TestAnAmbiguousValueShowsWhatToWrite(t *testing.T) {
 		{"from", "host_traddr=192.0.2.8", "write only the address, 192.0.2.8"},
 		{"from", "192.0.2.8:4420", "write the address 192.0.2.8,"},
 		{"from", "fe80::1%ib0", "write fe80::1,"},
-		{"from", "node[1-3]", "does not look up host names; write the address"},
-		{"from", "node[1,3]", "does not look up host names"},
+		{"from", "node[1-3]", "no names are known here"},
+		{"from", "node[1,3]", "no names are known here"},
 		{"from", "0c:42:a1:00:00:01", "MAC addresses"},
-		{"from", "any", "leave the key out"},
+		{"from", "any", "leave from out of the listen"},
 		{"from", "192.0.2.0 255.255.255.0", "write 192.0.2.0/255.255.255.0"},
-		{"from", "192.0.2.0/24(rw)", "write 192.0.2.0/24 without"},
 		{"from", "0x0002c90300000020=full", "guid:0x0002c90300000020"},
 		{"from", "*.*.*.1", "more than 65536 ranges"},
 		{"via", "100", "write vlan:100"},

@@ -87,8 +87,8 @@ var madLimitKeys = []key[ibcm.MADLimit]{
 }
 
 // ParseMADLimit reads the keys class, from, limit, burst, total, audit and exempt. Any error is a *KeyError.
-func ParseMADLimit(values Values) (ibcm.MADLimit, error) {
-	l, err := parseValues(madLimitKeys, values)
+func ParseMADLimit(values Values, known Names) (ibcm.MADLimit, error) {
+	l, err := parseValues(madLimitKeys, values, known)
 	l.Burst = cmp.Or(l.Burst, l.Limit.Count)
 	return l, err
 }

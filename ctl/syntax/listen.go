@@ -238,9 +238,12 @@ var listenKeys = []key[listen]{
 	{name: "name", required: true, set: into(ParseName, func(l *listen) *string { return &l.Name })},
 	{name: "direction", set: into(ParseDirection, func(l *listen) *bool { return &l.Outgoing })},
 	{name: "service", required: true, joined: true, set: (*listen).setServices},
-	{name: "from", list: true, hosts: true, set: func(l *listen, text string) error { return l.addHost("from", text) }},
-	{name: "to", list: true, hosts: true, set: func(l *listen, text string) error { return l.addHost("to", text) }},
-	{name: "claimed-from", list: true, hosts: true, set: incomingOnly((*listen).addClaimedFrom)},
+	{name: "from", list: true, hosts: true, own: func(l *listen) bool { return l.Outgoing },
+		set: func(l *listen, text string) error { return l.addHost("from", text) }},
+	{name: "to", list: true, hosts: true, own: func(l *listen) bool { return !l.Outgoing },
+		set: func(l *listen, text string) error { return l.addHost("to", text) }},
+	{name: "claimed-from", list: true, hosts: true, own: func(*listen) bool { return true },
+		set: incomingOnly((*listen).addClaimedFrom)},
 	{name: "data", list: true, set: incomingOnly((*listen).setData)},
 	{name: "via", list: true, set: (*listen).addVia},
 	{name: "user", list: true, set: (*listen).addUsers},
@@ -259,8 +262,8 @@ var listenKeys = []key[listen]{
 }
 
 // ParseListen makes a listen from the values of its keys. Any error is a *KeyError.
-func ParseListen(values Values) (ibcm.Listen, error) {
-	l, err := parseValues(listenKeys, values)
+func ParseListen(values Values, known Names) (ibcm.Listen, error) {
+	l, err := parseValues(listenKeys, values, known)
 	if err != nil {
 		return l.Listen, err
 	}

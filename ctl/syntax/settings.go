@@ -42,7 +42,7 @@ var policyKeys = []key[ibcm.PolicyRule]{
 
 // ParseDedup reads the keys class and hold. Any error is a *KeyError.
 func ParseDedup(values Values) (ibcm.Dedup, error) {
-	d, err := parseValues(dedupKeys, values)
+	d, err := parseValues(dedupKeys, values, nil)
 	if d.Hold == 0 {
 		d.Hold = ibcm.DefaultHold
 	}
@@ -50,7 +50,9 @@ func ParseDedup(values Values) (ibcm.Dedup, error) {
 }
 
 // ParsePolicyRule reads the keys device, feature and policy. Any error is a *KeyError.
-func ParsePolicyRule(values Values) (ibcm.PolicyRule, error) { return parseValues(policyKeys, values) }
+func ParsePolicyRule(values Values) (ibcm.PolicyRule, error) {
+	return parseValues(policyKeys, values, nil)
+}
 
 // ParsePolicyRules is ParsePolicyRule for any number of devices. It gives a rule for each.
 func ParsePolicyRules(values Values) ([]ibcm.PolicyRule, error) {

@@ -27,16 +27,20 @@ func (e *KeyError) Unwrap() error { return e.Err }
 type key[T any] struct {
 	name           string
 	required, list bool
-	hosts          bool // a list that EachHost cuts up
+	hosts          bool          // a list that EachHost cuts up
+	own            func(*T) bool // if this says so, those hosts are addresses of the IP CM header, and no ports
 	mayBeEmpty     bool
 	joined         bool // a list whose values reach set as one text, with commas between them
 	set            func(into *T, text string) error
 }
 
 // setAll takes each value of a list as a list of its own, with commas.
-func (k key[T]) setAll(into *T, text string) error {
+func (k key[T]) setAll(into *T, text string, known Names) error {
+	if k.own != nil && k.own(into) {
+		known = known.withoutGUIDs()
+	}
 	if k.hosts {
-		return EachHost(text, func(host string) error { return k.set(into, host) })
+		return EachHost(text, known, func(host, _ string) error { return k.set(into, host) })
 	}
 	if !k.list || !strings.Contains(text, ",") {
 		return k.set(into, text)
@@ -50,14 +54,14 @@ func (k key[T]) setAll(into *T, text string) error {
 }
 
 // parseValues sets keys in their own order, so that one may depend on an earlier one.
-func parseValues[T any](keys []key[T], values Values) (result T, err error) {
-	known := 0
+func parseValues[T any](keys []key[T], values Values, known Names) (result T, err error) {
+	valid := 0
 	for _, k := range keys {
 		if _, ok := values[k.name]; ok {
-			known++
+			valid++
 		}
 	}
-	if known < len(values) {
+	if valid < len(values) {
 		return result, unknownKey(keys, values)
 	}
 	for _, k := range keys {
@@ -74,7 +78,7 @@ func parseValues[T any](keys []key[T], values Values) (result T, err error) {
 			return result, &KeyError{k.name, 1, errors.New("takes one value")}
 		}
 		for i, text := range texts {
-			if err := k.setAll(&result, text); err != nil {
+			if err := k.setAll(&result, text, known); err != nil {
 				return result, &KeyError{k.name, i, err}
 			}
 		}

@@ -53,6 +53,7 @@ definitions:
   - {type: const, name: via-untagged, value: 4096}
   - {type: const, name: via-pkey, value: 32768}
   - {type: const, name: networks-max, value: 1024}
+  - {type: const, name: ban-label-max, value: 63}
   - {type: enum, name: action, entries: [accept, steer, reject, drop]}
   - {type: enum, name: link, entries: [ib, roce, opa]}
   - type: enum
@@ -459,6 +460,7 @@ attribute-sets:
       - {name: via, type: u16, doc: Of the peer; or of a ban that was changed.}
       - {name: named-via, type: u16}
       - {name: bypass, type: u8, enum: conn-kind, doc: "What a program was refused: devx or dc."}
+      - {name: ban-owner, type: string}
   - name: end
     attributes:
       - {name: address, type: binary, checks: {exact-len: 16}}
@@ -527,6 +529,8 @@ attribute-sets:
       - {name: hits, type: u64, doc: "How often it has refused. In a request, where a new ban's count starts."}
       - {name: force, type: flag, doc: A ban that exists may be shortened.}
       - {name: via, type: u16, doc: It holds only there. Bans with different vias are different bans.}
+      - {name: owner, type: string, doc: "Bans with different owners are different bans too. Absent for the administrator's."}
+      - {name: name, type: string, doc: "Under which the host was banned. A ban that exists keeps its own if this is absent."}
   - name: bans
     attributes:
       - {name: ban, type: nest, nested-attributes: ban, multi-attr: true}
@@ -831,7 +835,7 @@ operations:
       attribute-set: ban
       dump:
         reply:
-          attributes: [member, left-ms, note, author, hits, via]
+          attributes: [member, left-ms, note, author, hits, via, owner, name]
     - name: group-add
       doc: Add all of the members to a group, or none. The group is made if there is none of this name.
       attribute-set: group

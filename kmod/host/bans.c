@@ -9,7 +9,7 @@
 
 DEFINE_MUTEX(ibcm_bans_lock);
 struct ibcm_set ibcm_bans = { .extra = sizeof(struct ibcm_ban) - sizeof(struct ibcm_member) };
-u32 ibcm_bans_serial;
+u32 ibcm_ban_count, ibcm_bans_serial;
 static bool ports_banned;
 
 static void lift_expired(struct work_struct *work);
@@ -25,32 +25,31 @@ void ibcm_ban_set_left(struct ibcm_member *ban, u64 ms)
 	ban->expires = ms ? DIV_ROUND_UP_ULL(uptime_ms() + ms, MSEC_PER_SEC) : 0;
 }
 
-u64 ibcm_ban_left(const struct ibcm_member *ban)
+u64 ibcm_ban_left(u32 expires)
 {
-	return ban->expires ? max_t(s64, (u64)ban->expires * MSEC_PER_SEC - uptime_ms(), 1) : 0;
+	return expires ? max_t(s64, (u64)expires * MSEC_PER_SEC - uptime_ms(), 1) : 0;
 }
 
-static bool in_force(const struct ibcm_member *ban)
+static bool in_force(u32 expires)
 {
-	u32 expires = READ_ONCE(ban->expires);
-
 	return !expires || uptime_ms() < (u64)expires * MSEC_PER_SEC;
 }
 
 /* Where the VLAN or P_Key is not known, a ban for any one holds. */
 static bool holds_on(const struct ibcm_member *ban, void *vlan_pkey)
 {
-	return !ibcm_vlan_pkeys_differ(ban->vlan_pkey, *(u16 *)vlan_pkey) && in_force(ban);
+	return !ibcm_vlan_pkeys_differ(ban->vlan_pkey, *(u16 *)vlan_pkey) && in_force(READ_ONCE(ban->expires));
 }
 
-static void report_ban(const struct ibcm_member *ban, u8 change, const char *note)
+static void report_ban(const struct ibcm_member *ban, const struct ibcm_owned_ban *owned, u8 change)
 {
-	u64 left = change == IBCM_CHANGE_BAN_ADDED ? ibcm_ban_left(ban) : 0;
+	u64 left = change == IBCM_CHANGE_BAN_ADDED ? ibcm_ban_left(owned->expires) : 0;
 	u8 bytes[IBCM_MEMBER_LEN];
 	const struct ibcm_detail details[] = {
 		{ IBCM_A_EVENT_CHANGE, sizeof(change), &change },
 		{ IBCM_A_EVENT_MEMBER, sizeof(bytes), bytes },
-		{ IBCM_A_EVENT_NOTE, strlen(note) + 1, note },
+		{ IBCM_A_EVENT_NOTE, strlen(owned->note) + 1, owned->note },
+		{ IBCM_A_EVENT_BAN_OWNER, strlen(owned->owner) + 1, owned->owner },
 		{ IBCM_A_EVENT_VIA, sizeof(ban->vlan_pkey), &ban->vlan_pkey },
 		{ left ? IBCM_A_EVENT_DURATION_MS : 0, sizeof(left), &left },
 		{}
@@ -77,17 +76,47 @@ static void note_ports(void)
 	WRITE_ONCE(ports_banned, !!ban);
 }
 
-static bool has_expired(const struct ibcm_member *ban, void *soonest_ms)
+static bool outlasts(u32 expires, u32 other)
 {
+	return other && (!expires || expires > other);
+}
+
+static void expire_with_last_owner(struct ibcm_ban *ban)
+{
+	const struct ibcm_owned_ban *owned;
+	u32 last = 1;	/* long ago */
+
+	hlist_for_each_entry(owned, &ban->owners, node)
+		if (outlasts(owned->expires, last))
+			last = owned->expires;
+	WRITE_ONCE(ban->hosts.expires, last);
+}
+
+/* True if that was the last ban of those hosts. */
+static bool lift_owned(struct ibcm_ban *ban, struct ibcm_owned_ban *owned, u8 change)
+{
+	report_ban(&ban->hosts, owned, change);
+	hlist_del(&owned->node);
+	kfree(owned);
+	ibcm_ban_count--;
+	expire_with_last_owner(ban);
+	return hlist_empty(&ban->owners);
+}
+
+static bool has_expired(const struct ibcm_member *hosts, void *soonest_ms)
+{
+	struct ibcm_ban *ban = ibcm_ban_from(hosts);
+	struct ibcm_owned_ban *owned;
+	struct hlist_node *next;
 	u64 *soonest = soonest_ms;
 
-	if (!in_force(ban)) {
-		report_ban(ban, IBCM_CHANGE_BAN_EXPIRED, ibcm_ban_from(ban)->note);
-		return true;
+	hlist_for_each_entry_safe(owned, next, &ban->owners, node) {
+		if (!in_force(owned->expires))
+			lift_owned(ban, owned, IBCM_CHANGE_BAN_EXPIRED);
+		else if (owned->expires)
+			*soonest = min(*soonest, ibcm_ban_left(owned->expires));
 	}
-	if (ban->expires)
-		*soonest = min(*soonest, ibcm_ban_left(ban));
-	return false;
+	return hlist_empty(&ban->owners);
 }
 
 /* A ban stops matching on time. This only removes and reports it, and so may be late. */
@@ -104,46 +133,85 @@ static void lift_expired(struct work_struct *work)
 	mutex_unlock(&ibcm_bans_lock);
 }
 
-static void weigh_ban(struct ibcm_member *wanted, struct ibcm_ban_terms *terms)
+static struct ibcm_owned_ban *find_owned(const struct ibcm_member *hosts, const char *owner)
 {
-	const struct ibcm_member *old = ibcm_set_find(&ibcm_bans, wanted);
+	const struct ibcm_member *found = ibcm_set_find(&ibcm_bans, hosts);
+	struct ibcm_owned_ban *owned;
 
-	terms->is_new = !old;
-	if (old && !terms->force && wanted->expires && (!old->expires || old->expires > wanted->expires))
-		wanted->expires = old->expires;
-	terms->is_news = !old || old->expires != wanted->expires ||
-			 (terms->note && strcmp(terms->note, ibcm_ban_from(old)->note));
+	if (found)
+		hlist_for_each_entry(owned, &ibcm_ban_from(found)->owners, node)
+			if (!strcmp(owned->owner, owner))
+				return owned;
+	return NULL;
 }
 
-static void sign_ban(struct ibcm_ban *ban, const struct ibcm_ban_terms *terms)
+/* The hosts are in the set by now, and @terms has a spare record if their owner had no ban of them. */
+static void store_ban(const struct ibcm_member *hosts, struct ibcm_ban_terms *terms)
 {
-	if (terms->is_new)
+	struct ibcm_ban *ban = ibcm_ban_from(ibcm_set_find(&ibcm_bans, hosts));
+	struct ibcm_owned_ban *owned = find_owned(hosts, terms->owner);
+	bool is_news = !owned;
+
+	if (hlist_empty(&ban->owners))
 		atomic64_add(terms->hits, &ban->hits);
-	if (terms->note)
-		strscpy_pad(ban->note, terms->note, sizeof(ban->note));
-	ban->author = terms->author;
-	report_ban(&ban->hosts, IBCM_CHANGE_BAN_ADDED, ban->note);
+	if (!owned) {
+		swap(owned, terms->spare);
+		strscpy(owned->owner, terms->owner, sizeof(owned->owner));
+		hlist_add_head(&owned->node, &ban->owners);
+		ibcm_ban_count++;
+	} else if (!terms->force && outlasts(owned->expires, terms->expires)) {
+		terms->expires = owned->expires;
+	}
+	is_news |= owned->expires != terms->expires || (terms->note && strcmp(terms->note, owned->note)) ||
+		   (terms->name && strcmp(terms->name, owned->name));
+	if (is_news) {
+		owned->expires = terms->expires;
+		owned->author = terms->author;
+		if (terms->note)
+			strscpy(owned->note, terms->note, sizeof(owned->note));
+		if (terms->name)
+			strscpy(owned->name, terms->name, sizeof(owned->name));
+		report_ban(hosts, owned, IBCM_CHANGE_BAN_ADDED);
+	}
+	expire_with_last_owner(ban);
+}
+
+/* Everything that can fail. The hosts enter the set with no end, so that no other owner's ban is cut short. */
+static int prepare_bans(struct ibcm_member *bans, struct ibcm_ban_terms *terms, unsigned int count,
+			struct ibcm_error *error)
+{
+	unsigned int i, total = ibcm_ban_count;
+
+	for (i = 0; i < count; i++) {
+		terms[i].expires = bans[i].expires;
+		bans[i].expires = 0;
+		if (find_owned(&bans[i], terms[i].owner))
+			continue;
+		if (++total > IBCM_BANS_MAX)
+			return ibcm_refuse(error, -ENOSPC, "there are at most " __stringify(IBCM_BANS_MAX)
+					   " bans; ban a prefix in place of its hosts");
+		terms[i].spare = kzalloc(sizeof(*terms->spare), GFP_KERNEL);
+		if (!terms[i].spare)
+			break;
+	}
+	if (i < count || ibcm_set_add(&ibcm_bans, bans, count))
+		return ibcm_refuse(error, -ENOMEM, "out of memory for a ban");
+	return 0;
 }
 
 int ibcm_ban(struct ibcm_member *bans, struct ibcm_ban_terms *terms, unsigned int count,
 	     struct ibcm_error *error)
 {
-	unsigned int i, fresh = 0;
-	int err = 0;
+	unsigned int i;
+	int err;
 
 	mutex_lock(&ibcm_bans_lock);
+	err = prepare_bans(bans, terms, count, error);
 	for (i = 0; i < count; i++) {
-		weigh_ban(&bans[i], &terms[i]);
-		fresh += terms[i].is_new;
+		if (!err)
+			store_ban(&bans[i], &terms[i]);
+		kfree(terms[i].spare);
 	}
-	if (ibcm_bans.count + fresh > IBCM_BANS_MAX)
-		err = ibcm_refuse(error, -ENOSPC, "there are at most " __stringify(IBCM_BANS_MAX)
-				  " bans; ban a prefix in place of its hosts");
-	else if (ibcm_set_add(&ibcm_bans, bans, count))
-		err = ibcm_refuse(error, -ENOMEM, "out of memory for a ban");
-	for (i = 0; !err && i < count; i++)
-		if (terms[i].is_news)
-			sign_ban(ibcm_ban_from(ibcm_set_find(&ibcm_bans, &bans[i])), &terms[i]);
 	note_ports();
 	ibcm_nodes_follow();
 	mod_delayed_work(ibcm_wq, &lift_work, HZ);
@@ -151,19 +219,23 @@ int ibcm_ban(struct ibcm_member *bans, struct ibcm_ban_terms *terms, unsigned in
 	return err;
 }
 
-int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_error *error)
+int ibcm_unban(const struct ibcm_member *bans, const struct ibcm_ban_terms *terms, unsigned int count,
+	       struct ibcm_error *error)
 {
+	struct ibcm_owned_ban *owned;
 	unsigned int i;
 	int err = 0;
 
 	mutex_lock(&ibcm_bans_lock);
 	for (i = 0; i < count; i++)
-		if (!ibcm_set_find(&ibcm_bans, &bans[i]))
+		if (!find_owned(&bans[i], terms[i].owner))
 			err = ibcm_refuse(error, -ENOENT, "there is no such ban");
-	if (!err)
-		ibcm_set_remove(&ibcm_bans, bans, count);
-	for (i = 0; !err && i < count; i++)
-		report_ban(&bans[i], IBCM_CHANGE_BAN_DELETED, "");
+	for (i = 0; !err && i < count; i++) {
+		owned = find_owned(&bans[i], terms[i].owner);
+		if (owned && lift_owned(ibcm_ban_from(ibcm_set_find(&ibcm_bans, &bans[i])), owned,
+					IBCM_CHANGE_BAN_DELETED))
+			ibcm_set_remove(&ibcm_bans, &bans[i], 1);
+	}
 	note_ports();
 	ibcm_nodes_follow();
 	mutex_unlock(&ibcm_bans_lock);
@@ -194,6 +266,14 @@ int ibcm_bans_init(void)
 
 void ibcm_bans_exit(void)
 {
+	const struct ibcm_member *ban;
+	struct ibcm_owned_ban *owned;
+	struct hlist_node *next;
+	u64 cursor;
+
 	cancel_delayed_work_sync(&lift_work);
+	for (cursor = 0; (ban = ibcm_set_next(&ibcm_bans, &cursor)); cursor++)
+		hlist_for_each_entry_safe(owned, next, &ibcm_ban_from(ban)->owners, node)
+			kfree(owned);
 	ibcm_set_destroy(&ibcm_bans);
 }

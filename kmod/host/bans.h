@@ -7,22 +7,33 @@
 
 #include "match/set.h"
 
-/* Each member of ibcm_bans is the start of one of these. */
+/* One owner's ban of some hosts. ibcm_bans_lock guards it. */
+struct ibcm_owned_ban {
+	struct hlist_node node;
+	u32 expires;	/* as in a member */
+	u32 author;
+	char owner[IBCM_BAN_LABEL_MAX + 1];	/* empty for the administrator */
+	char name[IBCM_BAN_LABEL_MAX + 1];	/* only the tool knows what it means */
+	char note[IBCM_NOTE_MAX + 1];
+};
+
+/* Each member of ibcm_bans is the start of one of these. It expires with the last of its owners' bans. */
 struct ibcm_ban {
 	struct ibcm_member hosts;
 	atomic64_t hits;
-	/* Under ibcm_bans_lock: */
-	u32 author;
-	char note[IBCM_NOTE_MAX + 1];
+	struct hlist_head owners;
 };
 
 /* What a request says of a ban, beside its hosts and its end. */
 struct ibcm_ban_terms {
-	const char *note;	/* NULL keeps the one that it has */
-	u64 hits;		/* only for a new ban */
+	const char *owner;
+	const char *note, *name;	/* NULL keeps the one that it has */
+	u64 hits;			/* only for hosts that have no ban yet */
 	u32 author;
-	bool force;		/* it may be shortened */
-	bool is_new, is_news;	/* for ibcm_ban() itself */
+	bool force;			/* it may be shortened */
+	/* For ibcm_ban() itself: */
+	u32 expires;
+	struct ibcm_owned_ban *spare;
 };
 
 static inline struct ibcm_ban *ibcm_ban_from(const struct ibcm_member *hosts)
@@ -39,20 +50,22 @@ static inline void ibcm_ban_hit(const struct ibcm_member *ban)
 /* Guards changes. Process context; it may be taken under ibcm_config_lock. */
 extern struct mutex ibcm_bans_lock;
 extern struct ibcm_set ibcm_bans;
-/* Under that lock: grows with every change. */
-extern u32 ibcm_bans_serial;
+/* Under that lock: how many bans all owners have, and a number that grows with every change. */
+extern u32 ibcm_ban_count, ibcm_bans_serial;
 
 int ibcm_bans_init(void);
 void ibcm_bans_exit(void);
 
-/* Give @ban an end, so many milliseconds from now; and the other way round. 0 is never. */
+/* Give @ban an end, so many milliseconds from now. 0 is never. */
 void ibcm_ban_set_left(struct ibcm_member *ban, u64 ms);
-u64 ibcm_ban_left(const struct ibcm_member *ban);
+/* The milliseconds until a ban expires, or 0 if it never does. */
+u64 ibcm_ban_left(u32 expires);
 
-/* Make all of @bans or none. Where one keeps the end that it has, that is written back. */
+/* These make or lift all of @bans, or none. Of the terms, the second reads only the owner. */
 int ibcm_ban(struct ibcm_member *bans, struct ibcm_ban_terms *terms, unsigned int count,
 	     struct ibcm_error *error);
-int ibcm_unban(const struct ibcm_member *bans, unsigned int count, struct ibcm_error *error);
+int ibcm_unban(const struct ibcm_member *bans, const struct ibcm_ban_terms *terms, unsigned int count,
+	       struct ibcm_error *error);
 
 static inline bool ibcm_bans_exist(void)
 {

@@ -26,6 +26,8 @@ static int get_ban(const struct nlattr *nest, struct ibcm_member *ban, struct ib
 	const struct nlattr *left = nla_find_nested(nest, IBCM_A_BAN_LEFT_MS);
 	const struct nlattr *note = nla_find_nested(nest, IBCM_A_BAN_NOTE);
 	const struct nlattr *hits = nla_find_nested(nest, IBCM_A_BAN_HITS);
+	const struct nlattr *owner = nla_find_nested(nest, IBCM_A_BAN_OWNER);
+	const struct nlattr *name = nla_find_nested(nest, IBCM_A_BAN_NAME);
 
 	if (!member)
 		return ibcm_nl_invalid(extack, nest, "a ban needs a host");
@@ -34,11 +36,17 @@ static int get_ban(const struct nlattr *nest, struct ibcm_member *ban, struct ib
 				       __stringify(IBCM_BAN_MAX_DAYS) " days");
 	if (note && strlen(nla_data(note)) > IBCM_NOTE_MAX)
 		return ibcm_nl_invalid(extack, note, "a reason has at most " __stringify(IBCM_NOTE_MAX) " bytes");
+	if ((owner && strlen(nla_data(owner)) > IBCM_BAN_LABEL_MAX) ||
+	    (name && strlen(nla_data(name)) > IBCM_BAN_LABEL_MAX))
+		return ibcm_nl_invalid(extack, nest, "the owner and the name of a ban have at most "
+				       __stringify(IBCM_BAN_LABEL_MAX) " bytes each");
 	if (ibcm_nl_get_member(member, ban, extack) ||
 	    ibcm_nl_get_vlan_pkey(nla_find_nested(nest, IBCM_A_BAN_VIA), &ban->vlan_pkey, extack))
 		return -EINVAL;
 	ibcm_ban_set_left(ban, left ? nla_get_u64(left) : 0);
 	*terms = (struct ibcm_ban_terms){
+		.owner = owner ? nla_data(owner) : "",
+		.name = name ? nla_data(name) : NULL,
 		.note = note ? nla_data(note) : NULL,
 		.hits = hits ? nla_get_u64(hits) : 0,
 		.author = author ? nla_get_u32(author) : sending_user(),
@@ -71,7 +79,7 @@ static int change_bans(struct genl_info *info, bool lift)
 		count++;
 	}
 	if (!err) {
-		err = lift ? ibcm_unban(bans, count, &error) : ibcm_ban(bans, terms, count, &error);
+		err = lift ? ibcm_unban(bans, terms, count, &error) : ibcm_ban(bans, terms, count, &error);
 		ibcm_nl_result(info->extack, err, &error);
 	}
 	kvfree(terms);
@@ -113,36 +121,66 @@ int ibcm_nl_ban_del_doit(struct sk_buff *skb, struct genl_info *info)
 	return change_bans(info, true);
 }
 
-int ibcm_nl_fill_ban(struct sk_buff *skb, const void *ban)
+static int put_ban(struct sk_buff *skb, const struct ibcm_member *hosts, u32 expires)
 {
-	u64 left = ibcm_ban_left(ban);
-
-	return ibcm_nl_put_member(skb, IBCM_A_BAN_MEMBER, ban) ||
-	       ibcm_nl_put_vlan_pkey(skb, IBCM_A_BAN_VIA, ((const struct ibcm_member *)ban)->vlan_pkey) ||
-	       (left && ibcm_nl_put_u64(skb, IBCM_A_BAN_LEFT_MS, left));
+	return ibcm_nl_put_member(skb, IBCM_A_BAN_MEMBER, hosts) ||
+	       ibcm_nl_put_vlan_pkey(skb, IBCM_A_BAN_VIA, hosts->vlan_pkey) ||
+	       (expires && ibcm_nl_put_u64(skb, IBCM_A_BAN_LEFT_MS, ibcm_ban_left(expires)));
 }
 
-/* Under ibcm_bans_lock. */
-static int fill_whole_ban(struct sk_buff *skb, const void *hosts)
+int ibcm_nl_fill_ban(struct sk_buff *skb, const void *ban)
 {
-	const struct ibcm_ban *ban = ibcm_ban_from(hosts);
+	return put_ban(skb, ban, READ_ONCE(((const struct ibcm_member *)ban)->expires));
+}
 
-	return ibcm_nl_fill_ban(skb, hosts) || nla_put_u32(skb, IBCM_A_BAN_AUTHOR, ban->author) ||
-	       (*ban->note && nla_put_string(skb, IBCM_A_BAN_NOTE, ban->note)) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_BAN_HITS, atomic64_read(&ban->hits));
+struct listed_ban {
+	const struct ibcm_ban *ban;
+	const struct ibcm_owned_ban *owned;
+};
+
+static int fill_listed_ban(struct sk_buff *skb, const void *object)
+{
+	const struct listed_ban *listed = object;
+	const struct ibcm_owned_ban *owned = listed->owned;
+
+	return put_ban(skb, &listed->ban->hosts, owned->expires) ||
+	       nla_put_u32(skb, IBCM_A_BAN_AUTHOR, owned->author) ||
+	       (*owned->note && nla_put_string(skb, IBCM_A_BAN_NOTE, owned->note)) ||
+	       (*owned->owner && nla_put_string(skb, IBCM_A_BAN_OWNER, owned->owner)) ||
+	       (*owned->name && nla_put_string(skb, IBCM_A_BAN_NAME, owned->name)) ||
+	       ibcm_nl_put_u64(skb, IBCM_A_BAN_HITS, atomic64_read(&listed->ban->hits));
+}
+
+/* An earlier call has sent the first @done of the owners of @ban. */
+static int dump_owners(struct sk_buff *skb, struct netlink_callback *cb, const struct ibcm_ban *ban, u32 *done)
+{
+	const struct ibcm_owned_ban *owned;
+	u32 place = 0;
+	int err;
+
+	hlist_for_each_entry(owned, &ban->owners, node) {
+		if (place++ < *done)
+			continue;
+		err = ibcm_nl_dump_one(skb, cb, fill_listed_ban, &(struct listed_ban){ ban, owned });
+		if (err)
+			return err;
+		*done = place;
+	}
+	*done = 0;
+	return 0;
 }
 
 int ibcm_nl_ban_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	const struct ibcm_member *ban;
+	struct { u64 cursor; u32 owners_done; } at;
+	const struct ibcm_member *hosts;
 	int err = 0;
-	u64 cursor;
 
-	memcpy(&cursor, cb->ctx, sizeof(cursor));
+	memcpy(&at, cb->ctx, sizeof(at));
 	mutex_lock(&ibcm_bans_lock);
-	for (; !err && (ban = ibcm_set_next(&ibcm_bans, &cursor)); cursor += !err)
-		err = ibcm_nl_dump_one(skb, cb, fill_whole_ban, ban);
+	for (; !err && (hosts = ibcm_set_next(&ibcm_bans, &at.cursor)); at.cursor += !err)
+		err = dump_owners(skb, cb, ibcm_ban_from(hosts), &at.owners_done);
 	mutex_unlock(&ibcm_bans_lock);
-	memcpy(cb->ctx, &cursor, sizeof(cursor));
+	memcpy(cb->ctx, &at, sizeof(at));
 	return ibcm_nl_dump_result(skb, err);
 }

@@ -182,6 +182,8 @@ static const struct nla_policy ibcm_nl_ban_policy[] = {
 	[IBCM_A_BAN_HITS] = { .type = NLA_U64 },
 	[IBCM_A_BAN_FORCE] = { .type = NLA_FLAG },
 	[IBCM_A_BAN_VIA] = { .type = NLA_U16 },
+	[IBCM_A_BAN_OWNER] = { .type = NLA_NUL_STRING },
+	[IBCM_A_BAN_NAME] = { .type = NLA_NUL_STRING },
 };
 
 static const struct nla_policy ibcm_nl_ban_add_policy[] = {

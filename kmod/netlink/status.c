@@ -35,7 +35,7 @@ static int put_connections(struct sk_buff *skb)
 	u32 bans, serial;
 
 	mutex_lock(&ibcm_bans_lock);
-	bans = ibcm_bans.count;
+	bans = ibcm_ban_count;
 	serial = ibcm_bans_serial;
 	mutex_unlock(&ibcm_bans_lock);
 	return ibcm_nl_put_flag(skb, IBCM_A_STATUS_TRACKING, !ibcm_is_blind()) ||

@@ -200,6 +200,7 @@ test_the_journal_says_why_a_host_was_refused() {
 	/lib/systemd/systemd-journald 2>/dev/null &
 	echo $! >"$TMP/journald.pid"
 	await test -S /run/systemd/journal/socket
+	name_hosts "192.0.2.9 node09"
 	ibcmctl journal &
 	echo $! >"$TMP/scribe.pid"
 	entries() { journalctl -q -D /run/log/journal -o cat SYSLOG_IDENTIFIER=ibcm "$@"; }
@@ -215,6 +216,7 @@ test_the_journal_says_why_a_host_was_refused() {
 	ibcmctl ban add 192.0.2.77
 	await has_entry ban-added IBCM_HOST=192.0.2.77
 	has_entry "reject with reason 28, listen no" IBCM_SOURCE=192.0.2.9 IBCM_LISTEN=no
+	has_entry node09 IBCM_SOURCE=192.0.2.9
 	has_entry "closed by the administrator" IBCM_KIND=close
 	has_entry "config: applied"
 	await has_entry "came too fast"

@@ -5,11 +5,8 @@
 . "$(dirname "$0")/lib.sh"
 ensure_rxe
 
-CLUSTER=$IBCM_CACHE/cluster
-PATH=$PATH:$CLUSTER/usr/sbin:$CLUSTER/usr/lib/pacemaker
-LD_LIBRARY_PATH+=:$CLUSTER/usr/lib/x86_64-linux-gnu:$CLUSTER/usr/lib
-ln -sf "$IBCM_RUN/bin/ibcmctl" /usr/sbin/fence_ibcm
-ln -sf "$IBCM_RUN/bin/ibcmctl" /usr/sbin/ibcmctl
+# shellcheck source=test/selftests/pacemaker.sh
+. "$TOP/test/selftests/pacemaker.sh"
 
 # agent OPTION...: prints its exit status.
 agent() {
@@ -20,8 +17,6 @@ agent() {
 }
 
 test_pacemaker_fences_and_unfences() {
-	grep -q hacluster /etc/passwd || { echo hacluster:x:189:189::/: >>/etc/passwd; echo haclient:x:189: >>/etc/group; }
-	mkdir -p /run/crm /var/lib/pacemaker/cores /var/log/pacemaker
 	writes_to 7001 192.0.2.9
 	pacemaker-fenced --stand-alone &>"$TMP/fenced" &
 	echo $! >"$TMP/fenced.pid"
@@ -37,13 +32,10 @@ test_pacemaker_fences_and_unfences() {
 
 test_it_succeeds_only_if_every_target_did() {
 	local options=("identity_file=$TMP/key" plug="192.0.2.9, 2001:db8::9")
-	grep -q ^sshd: /etc/passwd || printf '%s\n' sshd:x:188:65534::/: 'fencer:*:0:0::/:/bin/sh' >>/etc/passwd
-	mkdir -p /run/sshd /etc/ssh/ssh_config.d
 	ssh-keygen -q -t ed25519 -N '' -f "$TMP/key"
-	printf 'Host target\nHostName 127.0.0.1\nPort 2222\nUser fencer\nUserKnownHostsFile /dev/null\nStrictHostKeyChecking no\nKexAlgorithms curve25519-sha256\n' \
-		>/etc/ssh/ssh_config.d/test.conf
-	start sshd listening "$CLUSTER/usr/sbin/sshd" -D -e -f /dev/null -h "$TMP/key" -p 2222 -o ListenAddress=127.0.0.1 \
-		-o "AuthorizedKeysFile=$TMP/key.pub" -o StrictModes=no -o UsePAM=no
+	ssh_client target 127.0.0.1
+	echo "User fencer" >>/etc/ssh/ssh_config.d/test.conf
+	ssh_server 127.0.0.1 "$TMP/key"
 	serve 7001
 	hold client 192.0.2.9 7001
 	is "$(agent action=monitor targets=target,local "${options[@]}")" 0
@@ -54,6 +46,66 @@ test_it_succeeds_only_if_every_target_did() {
 	is "$(agent action=on targets=target "${options[@]}") $(agent action=on targets=local "${options[@]}"), $(ctl ban list length)" "0 0, 0"
 	ibcmctl ban add 192.0.2.0/28
 	is "$(agent action=on targets=local "${options[@]}") $(agent action=off targets=local 'plug=1;reboot') $(agent action=reboot)" "1 1 1"
+}
+
+test_a_registration_outlasts_apply_and_a_reboot() {
+	serve 7001
+	is "$(agent action=off targets=local plug=node1), $(bans)" "1, "
+	has "$(<"$TMP/said")" "node1 is not known"
+	fence_ibcm -o on -n node1 --targets local
+	is "$(agent action=on targets=local plug=node2)" 1
+	has "$(<"$TMP/said")" "belongs to the node node1"
+	ibcmctl apply --force /dev/null
+	reload
+	hold client 192.0.2.9 7001
+	is "$(agent action=off targets=local plug=NODE1) $(agent action=status targets=local plug=node1)" "0 2"
+	await logged client disconnected
+	is "$(dial 7001 from=192.0.2.2), $(ctl ban list '[.[].owner] | unique | join(" ")')" "rejected 28, fence"
+	ibcmctl ban add 192.0.2.9 --reason "keep out"
+	is "$(agent action=on targets=local plug=node1), $(bans)" "1, 192.0.2.9"
+	is "$(dial 7001 from=192.0.2.2), $(dial 7001 from=192.0.2.9)" "established 7001, rejected 28"
+}
+
+test_a_node_with_a_tcp_connection_is_not_off() {
+	local port=$NVMET/ports/2
+	nvme_target 4420
+	modprobe nvmet-tcp
+	add_spare_link
+	ip netns add node
+	defer ip netns del node
+	ip link set veth3 netns node up
+	ip -n node address add 203.0.113.2/24 dev veth3
+	mkdir $port
+	defer rmdir $port
+	echo tcp >$port/addr_trtype
+	echo ipv4 >$port/addr_adrfam
+	echo 203.0.113.1 >$port/addr_traddr
+	echo 4420 >$port/addr_trsvcid
+	ln -s $NVMET/subsystems/$NQN $port/subsystems/
+	has "$(ibcmctl doctor 2>&1 || true)" "NVMe.*TCP"
+	start client connected ip netns exec node bash -c 'exec 3<>/dev/tcp/203.0.113.1/4420 && echo connected && exec sleep 600'
+	is "$(agent action=off targets=local plug=203.0.113.2) $(agent action=status targets=local plug=203.0.113.2)" "1 1"
+	has "$(<"$TMP/said")" "NVMe from 203.0.113.2"
+	defer nft delete table inet storage
+	follow_guide fencing.md 2 2
+	is "$(agent action=status targets=local plug=203.0.113.2)" 2
+	refused 1 "refused" ip netns exec node bash -c ': <>/dev/tcp/203.0.113.1/4420'
+	rm $port/subsystems/$NQN
+}
+
+test_it_waits_out_a_swap() {
+	local swap
+	ibcmctl swap "$IBCM_KO" &
+	swap=$!
+	await test -d /sys/module/ibcm_latch
+	is "$(agent action=off targets=local plug=192.0.2.9)" 0
+	wait $swap
+	is "$(bans)" 192.0.2.9
+}
+
+test_the_metadata_fits_the_schema_of_fence_agents() {
+	fence_ibcm -o metadata >"$TMP/metadata"
+	xmllint --noout --relaxng "$CLUSTER/usr/share/cluster/relaxng/metadata.rng" "$TMP/metadata"
 }
 
 run_tests "$@"

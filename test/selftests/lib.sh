@@ -123,6 +123,9 @@ as_user() { setpriv --reuid "$1" --regid "$1" --clear-groups "${@:2}"; }
 as_nobody() { as_user 65534 "$@"; }
 bans() { ctl ban list '[.[].host] | join(" ")'; }
 
+# name_hosts LINE...: the file of names, for this test.
+name_hosts() { mkdir -p /etc/ibcm && printf '%s\n' "$@" >/etc/ibcm/hosts; }
+
 load() { insmod "$MODULES/ibcm_$1.ko" "${@:2}"; }
 reload() { rmmod ibcm && insmod "$IBCM_KO" "$@"; }
 
@@ -316,8 +319,9 @@ clean_up() {
 	is_blind none || reload
 	echo 8192 >/sys/module/ibcm/parameters/dedup_entries
 	[[ ! -d /sys/module/ibcm_latch ]] || ibcmctl swap "$IBCM_KO"
-	rm -rf /var/lib/ibcm /etc/ibcm/ibcm.toml /run/ibcm-swap/*
-	ctl ban list 'group_by(.via)[] | [(.[0].via // empty | "--via=" + .), .[].host] | join(" ")' | xargs -r -L 1 ibcmctl ban del
+	rm -rf /var/lib/ibcm /etc/ibcm/{ibcm.toml,hosts,hosts.d} /run/ibcm-swap/*
+	ctl ban list 'group_by([.via, .owner])[] | ["--owner=" + .[0].owner, (.[0].via // empty | "--via=" + .), .[].host] | join(" ")' |
+		xargs -r -L 1 ibcmctl ban del
 	poll apply --force /dev/null .applied
 	rm -rf /var/lib/ibcm
 	(PATIENCE=20 await nothing_is_left) && return

@@ -79,6 +79,7 @@ test_no_stranger_ends_one() {
 # Each wait for calls that began before the hook starts with a grace period of Tasks RCU.
 test_one_wait_at_load_serves_all_devices() {
 	local one tracing=/sys/kernel/tracing
+	grep -qw synchronize_rcu_tasks /proc/kallsyms || skip "this kernel has no Tasks RCU"
 	waits_in_a_load() {
 		rmmod ibcm
 		echo 'p:waits synchronize_rcu_tasks' >$tracing/kprobe_events

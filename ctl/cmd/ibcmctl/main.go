@@ -16,7 +16,7 @@ func main() {
 	if filepath.Base(os.Args[0]) == "fence_ibcm" {
 		// Without /proc this is empty, and only the target "local" fails.
 		self, _ := os.Executable()
-		os.Exit(fence.Run(context.Background(), self, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+		os.Exit(fence.ThisMachine(self).Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	}
 	os.Exit(cli.Run(context.Background(), cli.ThisEnv(os.Stdin, os.Stdout, os.Stderr), os.Args[1:]))
 }

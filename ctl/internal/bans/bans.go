@@ -44,10 +44,18 @@ func byHosts(bans []ibcm.Ban) map[ibcm.Banned]ibcm.Ban {
 	return found
 }
 
+// describe names a ban, with its owner unless that is the administrator.
+func describe(ban ibcm.Ban) string {
+	if ban.Owner == "" {
+		return ban.Whom().String()
+	}
+	return fmt.Sprintf("%s with the owner %s", ban.Whom(), ban.Owner)
+}
+
 // Overlapping names a ban that has some of these hosts, or returns "".
 func Overlapping(bans []ibcm.Ban, hosts ibcm.Banned) string {
 	if i := slices.IndexFunc(bans, func(ban ibcm.Ban) bool { return ban.Whom().Overlaps(hosts) }); i >= 0 {
-		return bans[i].Whom().String()
+		return describe(bans[i])
 	}
 	return ""
 }
@@ -91,42 +99,6 @@ func (k Keeper) CatchUp() {
 	if status, err := k.Client.Status(); err == nil && status.Bans > 0 {
 		_, _ = k.store().Save(ctx)
 	}
-}
-
-// Lift ends the bans of exactly these hosts, in the module and in the files.
-func (k Keeper) Lift(hosts []ibcm.Banned) (changed bool, err error) {
-	bans, err := k.Client.Bans()
-	if err != nil {
-		return false, err
-	}
-	// A ban that is only in the files has not been restored yet. A fault in them shows later.
-	inFile, _ := k.store().List()
-	inForce, lifted := byHosts(bans), lists.Set(hosts, func(b ibcm.Banned) ibcm.Banned { return b })
-	bans = slices.DeleteFunc(bans, func(ban ibcm.Ban) bool { return lifted[ban.Whom()] })
-	var free []ibcm.Banned
-	for _, host := range hosts {
-		if inForce[host].Whom() == host || inFile[host].Whom() == host {
-			continue
-		}
-		if other := Overlapping(bans, host); other != "" {
-			return false, fmt.Errorf("%s has no ban of its own; the ban of %s can only be lifted whole", host, other)
-		}
-		free = append(free, host)
-	}
-	if free != nil {
-		k.Note("note: not banned, so nothing changed for: %s", words.Hosts(free))
-	}
-	if err = k.store().Unban(k.Ctx, hosts...); errors.Is(err, saved.ErrUnsaved) {
-		err = fmt.Errorf("the ban is lifted, but may return at the next apply or reboot, because that is %w", err)
-	} else if err != nil {
-		return false, err
-	}
-	for _, host := range hosts[:min(len(hosts), words.WarningsShown)] {
-		if other := Overlapping(bans, host); other != "" {
-			k.Warnf("%s is still refused, wholly or in part, by the ban of %s", host, other)
-		}
-	}
-	return len(free) < len(hosts), err
 }
 
 var banned = ibcm.Selection{Banned: true}
@@ -175,15 +147,15 @@ func endedOn(ports []ibcm.Port) (count int) {
 
 // Add bans hosts on the terms of model, and waits for their connections to end.
 // With a result, the bans are in force, and an error says what else went wrong.
-func (k Keeper) Add(hosts []ibcm.Source, model ibcm.Ban) (*Added, error) {
-	asked := lists.Map(hosts, func(s ibcm.Source) ibcm.Ban { model.Hosts = s; return model })
+func (k Keeper) Add(named []Host, model ibcm.Ban) (*Added, error) {
+	hosts, asked := Sources(named), bansOf(named, model)
 	before, _ := k.Client.Bans() // only to say what has changed, so it must not stop the ban
 	ending, unsaved := k.store().Ban(k.Ctx, asked...)
 	if unsaved != nil && !errors.Is(unsaved, saved.ErrUnsaved) {
 		return nil, unsaved
 	}
 	bans, changed := k.compare(asked, before)
-	rows := lists.Map(bans, RowOf)
+	rows := lists.Map(bans, k.namedRow)
 	for i := range rows {
 		rows[i].Saved = new(unsaved == nil)
 	}
@@ -205,8 +177,9 @@ func (k Keeper) Add(hosts []ibcm.Source, model ibcm.Ban) (*Added, error) {
 	missed, missedErr := k.OtherAddresses(hosts, model.Via)
 	outcome.Unsure = append(outcome.Unsure, k.Conns.Rows(missed, true)...)
 	k.Warn(warn.DEVX(k.Conns, k.Status.DEVX)...)
+	k.warnOfUnseen(named)
 	// This can wait for the SA, so it follows the ban.
-	useless := k.Check(hosts, model.Via)
+	useless := k.Check(named, model.Via)
 	if useless != nil {
 		useless = fmt.Errorf("the ban is in force, but %w", useless)
 	}

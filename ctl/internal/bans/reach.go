@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
@@ -44,12 +45,29 @@ func guidsOverIPoIB(hosts []ibcm.Source) (advice []string) {
 	return words.Shortened(advice)
 }
 
-// Check warns of the hosts that no packet on this host's ports can come from. It fails if that goes for all of them.
-func (k Keeper) Check(hosts []ibcm.Source, via ibcm.Via) error {
+func (k Keeper) checkNames(hosts []Host) error {
+	byName := map[string][]ibcm.Source{}
+	for _, host := range hosts {
+		byName[host.Name] = append(byName[host.Name], host.Source)
+	}
+	maps.DeleteFunc(byName,
+		func(name string, all []ibcm.Source) bool { return name == "" || warn.CanMatch(all, k.Ports) })
+	if len(byName) == 0 {
+		return nil
+	}
+	return fmt.Errorf(`no address of %s can match on this host's ports; run "ibcmctl host self" there, `+
+		`and add its lines`,
+		strings.Join(words.Shortened(slices.Sorted(maps.Keys(byName))), ", "))
+}
+
+// Check warns of the hosts that no packet on this host's ports can come from. It fails if that goes for all of them,
+// or for all of one name.
+func (k Keeper) Check(named []Host, via ibcm.Via) error {
+	hosts := Sources(named)
 	warnings, canMatch := warn.Peers(k.Conns, "ban", via, hosts...)
 	k.Warn(warnings...)
 	if canMatch {
-		return nil
+		return k.checkNames(named)
 	}
 	advice := append([]string{errors.Unwrap(warnings[0]).Error()}, guidsOverIPoIB(hosts)...)
 	return fmt.Errorf("it cuts nobody off: %s", strings.Join(advice, "; "))
@@ -117,4 +135,34 @@ func (k Keeper) OtherAddresses(hosts []ibcm.Source, via ibcm.Via) (missed []ibcm
 		}
 	}
 	return missed, errors.Join(faults...)
+}
+
+// IsCutOff reports whether a ban covers each of the hosts on every network, and nothing is left that may carry their
+// data.
+func (k Keeper) IsCutOff(named []Host) (bool, error) {
+	inForce, err := k.Client.Bans()
+	if err != nil {
+		return false, err
+	}
+	hosts, banned := Sources(named), overlapsIn(inForce)
+	for _, host := range hosts {
+		if !slices.ContainsFunc(banned.of(ibcm.Banned{Hosts: host}), func(ban ibcm.Ban) bool {
+			return ban.Via == 0 && (ban.Hosts == host || isSingle(host))
+		}) {
+			return false, nil
+		}
+	}
+	if err := k.Check(named, 0); err != nil {
+		return false, fmt.Errorf("the ban is in force, but %w", err)
+	}
+	selections := lists.Map(hosts, func(host ibcm.Source) ibcm.Selection { return ibcm.Selection{From: &host} })
+	left, leftErr := k.Conns.List(false, selections...)
+	unsure, unsureErr := k.Conns.Unsure(selections...)
+	unseen, unseenErr := k.Conns.Unseen(hosts)
+	missed, missedErr := k.OtherAddresses(hosts, 0)
+	if missed != nil {
+		return false, nil
+	}
+	err = errors.Join(leftErr, unsureErr, unseenErr, missedErr)
+	return err == nil && len(left)+len(unsure)+len(unseen) == 0, err
 }

@@ -3,31 +3,37 @@
 package bans
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"time"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
 	"ibcm/ctl/saved"
+	"ibcm/ctl/syntax"
 )
 
 // Row is a ban as it is shown.
 type Row struct {
-	Host   ibcm.Source `json:"host"`
-	Via    ibcm.Via    `json:"via,omitempty"`
-	Until  *time.Time  `json:"until"`
-	Reason string      `json:"reason"`
-	Author string      `json:"author"`
-	Hits   uint64      `json:"hits"`
-	Saved  *bool       `json:"saved"` // nil for a user who cannot read the files
+	Host     ibcm.Source `json:"host"`
+	Via      ibcm.Via    `json:"via,omitempty"`
+	Until    *time.Time  `json:"until"`
+	Reason   string      `json:"reason"`
+	Author   string      `json:"author"`
+	Hits     uint64      `json:"hits"`
+	Owner    string      `json:"owner"`
+	PeerName string      `json:"peer_name,omitempty"`
+	Saved    *bool       `json:"saved"` // nil for a user who cannot read the files
 }
 
 // RowOf turns the time that is left into a date.
 func RowOf(ban ibcm.Ban) Row {
-	row := Row{Host: ban.Hosts, Via: ban.Via, Reason: ban.Reason, Hits: ban.Hits}
+	row := Row{Host: ban.Hosts, Via: ban.Via, Reason: ban.Reason, Hits: ban.Hits,
+		Owner: cmp.Or(ban.Owner, syntax.Administrator)}
 	if ban.Left != 0 {
 		row.Until = new(time.Now().Add(ban.Left).Round(time.Second))
 	}
@@ -37,8 +43,30 @@ func RowOf(ban ibcm.Ban) Row {
 	return row
 }
 
+// namedRow is RowOf with the name under which the host was banned, or else its present one.
+func (k Keeper) namedRow(ban ibcm.Ban) Row {
+	row := RowOf(ban)
+	if row.PeerName = ban.Name; ban.Name == "" || ban.Name[0] == '@' {
+		row.PeerName = k.Names.Of(ban.Hosts)
+	}
+	return row
+}
+
+// Explained completes the ban that explain has found. That has only its hosts, and the end of its last owner's ban.
+func (k Keeper) Explained(found ibcm.Ban) Row {
+	inForce, _ := k.Client.Bans() // without them, there are only fewer details
+	for _, ban := range inForce {
+		if ban.Hosts == found.Hosts && ban.Via == found.Via && !found.Outlasts(ban) {
+			return k.namedRow(ban)
+		}
+	}
+	return k.namedRow(found)
+}
+
 // Whom says whom it bans.
-func (b Row) Whom() ibcm.Banned { return ibcm.Banned{Hosts: b.Host, Via: b.Via} }
+func (b Row) Whom() string {
+	return identity.Identity{PeerName: b.PeerName}.After(ibcm.Banned{Hosts: b.Host, Via: b.Via})
+}
 
 // End completes the sentence "it lasts until".
 func (b Row) End() string {
@@ -78,6 +106,15 @@ func (k Keeper) Compare(inForce []ibcm.Ban) List {
 	if lacking := saved.Lacking(inFile, inForce); lacking != nil {
 		l.Faults = append(l.Faults, fmt.Errorf(`%s has %s that the module lacks; run "ibcmctl ban restore"`,
 			k.store().Path(), words.Counted(len(lacking), "ban")))
+	}
+	return l
+}
+
+// Named is Compare for a list that is to be shown.
+func (k Keeper) Named(inForce []ibcm.Ban) List {
+	l := k.Compare(inForce)
+	for i, ban := range inForce {
+		l.Rows[i].PeerName = k.namedRow(ban).PeerName
 	}
 	return l
 }

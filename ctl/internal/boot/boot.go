@@ -39,7 +39,7 @@ func removes(old, new *config.File) bool {
 // load reads a boot file. One that is valid can still be cut off, or lack a folder that is not mounted.
 // Only the last good configuration can tell.
 func (b Boot) load(path string) (*config.File, error) {
-	file, err := config.Options{Interfaces: b.Applier.Interfaces()}.Load(path)
+	file, err := config.Options{Interfaces: b.Applier.Interfaces(), Names: b.Names}.Load(path)
 	if err != nil {
 		return file, err
 	}

@@ -24,6 +24,7 @@ import (
 	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/journal"
 	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/names"
 	"ibcm/ctl/internal/words"
 	"ibcm/ctl/saved"
 )
@@ -42,7 +43,8 @@ type Env struct {
 func ThisEnv(stdin io.Reader, stdout, stderr io.Writer) Env {
 	return Env{Stdin: stdin, Stdout: stdout, Stderr: stderr, Open: ibcm.Open, Host: host.This(),
 		Paths: Paths{BootFile: boot.DefaultFile, StateDir: cmp.Or(os.Getenv("IBCM_STATE_DIR"), saved.DefaultDir),
-			SwapDir: "/run/ibcm-swap"},
+			SwapDir:  "/run/ibcm-swap",
+			NamesDir: cmp.Or(os.Getenv("IBCM_NAMES_DIR"), names.DefaultDir)},
 		Journal: systemd.Send}
 }
 
@@ -66,6 +68,7 @@ type call struct {
 	bad    error // the first flag that did not parse
 
 	changes bool
+	patient bool      // it waits until a swap is over
 	noSwap  io.Closer // keeps a swap away while the command changes something
 }
 
@@ -81,7 +84,7 @@ type command struct {
 
 func commands() []command {
 	return slices.Concat(statusCommands(), listenCommands(), groupCommands(), configCommands(), connCommands(),
-		banCommands(),
+		banCommands(), hostCommands(), fenceCommands(),
 		watchCommands(), dedupCommands(), limitCommands(), saCommands(), doctorCommands(), selftestCommands())
 }
 
@@ -90,9 +93,9 @@ func (c *call) connect() (err error) {
 	if c.bad != nil {
 		return c.bad
 	}
-	if c.changes {
+	if c.changes || c.patient {
 		// udev runs restore just as a swap loads the new module.
-		if c.noSwap, err = c.swapper().Exclude(c.Bool("first")); err != nil {
+		if c.noSwap, err = c.swapper().Exclude(c.patient || c.Bool("first")); err != nil {
 			return err
 		}
 	}
@@ -131,13 +134,15 @@ func (cmd command) execute(env Env, ctx *cli.Context) error {
 	}
 	c := &call{Context: ctx, env: env, out: bufio.NewWriter(env.Stdout), changes: cmd.changes && !ctx.Bool("dry-run"),
 		module: &module.Module{Ctx: ctx.Context}, log: &words.Log{Stderr: env.Stderr}}
+	c.module.Names = names.In(env.NamesDir)
+	c.module.Names.Warn = func(err error) { c.log.Warn(err) }
 	err := errors.Join(cmd.run(c), c.out.Flush())
 	if c.noSwap != nil {
 		defer c.noSwap.Close()
 	}
 	if c.module.Client != nil {
 		defer c.module.Client.Close()
-		if c.noSwap != nil && err == nil {
+		if c.changes && c.noSwap != nil && err == nil {
 			c.bans().CatchUp()
 		}
 	}
@@ -153,14 +158,14 @@ func describeArgs(args []string) string {
 
 // needsCommand is the action of a node that has only subcommands.
 func needsCommand(ctx *cli.Context) error {
-	var names []string
+	var known []string
 	for _, sub := range ctx.Command.VisibleCommands() {
-		names = append(names, sub.Name)
+		known = append(known, sub.Name)
 	}
 	if ctx.NArg() == 0 {
-		return usagef("name a command: %s", strings.Join(names, ", "))
+		return usagef("name a command: %s", strings.Join(known, ", "))
 	}
-	return usagef("unknown command %q; the commands are %s", ctx.Args().First(), strings.Join(names, ", "))
+	return usagef("unknown command %q; the commands are %s", ctx.Args().First(), strings.Join(known, ", "))
 }
 
 func build(env Env, tree []command) (built []*cli.Command) {
@@ -206,6 +211,7 @@ func Run(ctx context.Context, env Env, args []string) int {
 // Paths says where ibcmctl's own files are.
 type Paths struct {
 	BootFile string // the configuration of the next boot
+	NamesDir string // the names of hosts
 	StateDir string // the bans, and the last good configuration
 	SwapDir  string // what a swap needs; a reboot empties it
 }

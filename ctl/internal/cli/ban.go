@@ -24,10 +24,13 @@ func banCommands() []command {
 				viaFlag("only on"),
 				textFlag("for", "lift the ban after `TIME`, such as 1h or 7d"),
 				textFlag("reason", "say why, in `TEXT` that every user can read"),
+				textFlag("owner",
+					"the `OWNER` of the ban (default: admin); a host is free when all its owners have lifted theirs"),
 				boolFlag("force", "even if that shortens a ban"),
 				dryRunFlag(), jsonFlag(),
 			}},
-		{name: "del", usage: "lift bans", args: hosts, flags: []cli.Flag{viaFlag("the bans for"), jsonFlag()},
+		{name: "del", usage: "lift bans", args: hosts, flags: []cli.Flag{viaFlag("the bans for"),
+			textFlag("owner", "the bans of this `OWNER` (default: admin)"), jsonFlag()},
 			run: banDel, changes: true},
 		{name: "list", usage: "list the bans", flags: []cli.Flag{jsonFlag()}, run: connected(banList)},
 		{name: "restore", usage: "put the saved bans into force, as after a reboot", flags: []cli.Flag{jsonFlag()},
@@ -37,18 +40,6 @@ func banCommands() []command {
 			flags: []cli.Flag{boolFlag("force", "give up the bans of a file that is damaged"), jsonFlag()},
 			run:   connected(func(c *call) error { return c.done(c.bans().Save(c.Bool("force"))) })},
 	}}}
-}
-
-// hosts reads arguments that each hold a list of hosts. It sorts them.
-func (c *call) hosts(args []string) (hosts []ibcm.Source) {
-	for _, arg := range args {
-		c.parsed(syntax.EachHost(arg, func(text string) error {
-			source, err := ibcm.ParseSource(text)
-			hosts = append(hosts, source)
-			return err
-		}))
-	}
-	return ibcm.SortSources(hosts)
 }
 
 // banVia reads --via. A ban has no device, so that it cannot lapse when an adapter is renamed or replaced.
@@ -64,8 +55,8 @@ func (c *call) banVia() (via ibcm.Via) {
 	return via
 }
 
-func banDryRun(c *call, hosts []ibcm.Source, via ibcm.Via) error {
-	useless := c.bans().Check(hosts, via)
+func banDryRun(c *call, named []bans.Host, via ibcm.Via) error {
+	hosts, useless := bans.Sources(named), c.bans().Check(named, via)
 	if useless != nil {
 		useless = fmt.Errorf("the ban would be in force, but %w", useless)
 	}
@@ -81,21 +72,30 @@ func banDryRun(c *call, hosts []ibcm.Source, via ibcm.Via) error {
 }
 
 func banAdd(c *call) error {
-	hosts := c.hosts(c.Args().Slice())
+	hosts := c.hostArgs(c.Args().Slice())
 	model := ibcm.Ban{Left: orElse(c, "for", syntax.ParseBanTime, 0),
 		Reason: orElse(c, "reason", syntax.ParseReason, ""), Force: c.Bool("force"),
-		Via: c.banVia()}
+		Via: c.banVia(), Owner: orElse(c, "owner", syntax.ParseOwner, "")}
 	if err := c.look(); err != nil {
+		return err
+	}
+	hosts, err := c.members(hosts)
+	if err != nil {
 		return err
 	}
 	if c.Bool("dry-run") {
 		return banDryRun(c, hosts, model.Via)
 	}
 	added, err := c.bans().Add(hosts, model)
+	return c.showAdded(hosts, added, err)
+}
+
+// showAdded takes the results of Keeper.Add.
+func (c *call) showAdded(hosts []bans.Host, added *bans.Added, err error) error {
 	if added == nil {
 		return err
 	}
-	c.log.Warn(warn.Floods(c.module, hosts)...)
+	c.log.Warn(warn.Floods(c.module, bans.Sources(hosts))...)
 	return errors.Join(c.showChanged(added.Changed, added, func() {
 		for _, row := range added.Bans {
 			c.say("banned %s until %s", row.Whom(), row.End())
@@ -105,13 +105,26 @@ func banAdd(c *call) error {
 }
 
 func banDel(c *call) error {
-	via := c.banVia()
-	hosts := lists.Map(c.hosts(c.Args().Slice()),
-		func(s ibcm.Source) ibcm.Banned { return ibcm.Banned{Hosts: s, Via: via} })
+	lifting := bans.Lifting{Names: map[string]error{}, Via: c.banVia(),
+		Owner: orElse(c, "owner", syntax.ParseOwner, "")}
+	// A name or a group that has gone is no fault here, since its bans may still be there.
+	hosts, err := c.namedHosts(c.Args().Slice(), func(name string) (addresses []ibcm.Source, _ error) {
+		addresses, lifting.Names[name] = c.module.Names.Lookup(name)
+		return addresses, nil
+	})
+	c.parsed(err)
 	if err := c.connect(); err != nil {
 		return err
 	}
-	return c.done(c.bans().Lift(hosts))
+	for _, host := range hosts {
+		members, err := c.members([]bans.Host{host})
+		if lifting.Hosts = append(lifting.Hosts, members...); host.Group != "" {
+			lifting.Names["@"+host.Group] = err
+		}
+	}
+	changed, stillBanned, err := c.bans().Lift(lifting)
+	c.log.Warn(stillBanned...)
+	return c.done(changed, err)
 }
 
 func banList(c *call) error {
@@ -119,10 +132,10 @@ func banList(c *call) error {
 	if err != nil {
 		return err
 	}
-	list := c.bans().Compare(inForce)
+	list := c.bans().Named(inForce)
 	c.log.Warn(list.Faults...)
 	return c.show(list.Rows, func() {
-		table(c, "HOST\tUNTIL\tSTATE\tHITS\tAUTHOR\tREASON", list.Rows, func(b bans.Row) []any {
+		table(c, "HOST\tUNTIL\tSTATE\tHITS\tOWNER\tAUTHOR\tREASON", list.Rows, func(b bans.Row) []any {
 			until, state := "no end", ""
 			if b.Until != nil {
 				until = b.End()
@@ -130,7 +143,7 @@ func banList(c *call) error {
 			if b.Saved != nil {
 				state = map[bool]string{true: "saved", false: "unsaved"}[*b.Saved]
 			}
-			return []any{b.Whom(), until, state, b.Hits, b.Author, b.Reason}
+			return []any{b.Whom(), until, state, b.Hits, b.Owner, b.Author, b.Reason}
 		})
 	})
 }

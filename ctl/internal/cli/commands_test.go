@@ -50,14 +50,14 @@ func TestWhatPeopleRead(t *testing.T) {
 		"conn list --each --json": {`"id": 27, "qpn": 22, "peer_id": 23, "peer_qpn": 24, "older": true, "pid": ` +
 			`32, "uid": 33`},
 		"conn kill --id 1 --dry-run": {"would end 2 connections"},
-		"ban list":                   {"unsaved 15 14 note"},
+		"ban list":                   {"unsaved 15 owner 14 note"},
 		"learn": {"action = 'steer:4421'",
 			"name = 'others' service = 'any' action = 'reject' audit = true", "[[dedup]]"},
 		"apply testdata/one.toml --dry-run --evict": {"would be evicted", "::d nvme"},
 		"monitor": {"connection initiated and opened", "closed by the peer, after 44ms",
 			"a stranger's DREQ was kept from a connection of ::26",
-			`a queue pair: "owner[52]" may not connect: 192.0.2.7 is banned`, "ban-added: 192.0.2.7 via vlan:60, " +
-				"for 1m0s", "lost 1 events", "PathRecord: over the limit of class sa: 51 requests dropped",
+			`a queue pair: "owner[52]" may not connect: 192.0.2.7 is banned`, "ban-added: 192.0.2.7 via vlan:60",
+			"owner ban-owner, for 1m0s", "lost 1 events", "PathRecord: over the limit of class sa: 51 requests dropped",
 			"audit listen listen would steer", "(limit), listen listen, repeat",
 			`::d (guid:0x0000000000000030 "description")`,
 			"refused by ibcm, reason 28", "NVMe: no resources", "refused by the stack, SIDR status 1",

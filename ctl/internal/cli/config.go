@@ -50,6 +50,7 @@ func configCommands() []command {
 const loadMemory = 768 << 20
 
 func (c *call) load(options config.Options) (file *config.File, err error) {
+	options.Names = c.module.Names
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(loadMemory))
 	switch path := c.Args().First(); {
 	case c.bad != nil:

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,7 +24,7 @@ import (
 func connCommands() []command {
 	choosing := func(more ...cli.Flag) []cli.Flag {
 		return append([]cli.Flag{
-			textFlag("from", "only the connections of this `HOST`, prefix or range"),
+			textFlag("from", "only the connections of this `HOST`, prefix, range or @GROUP"),
 			textFlag("to", "only those to this `ADDRESS` of ours, or to a prefix"),
 			viaFlag("only those on"),
 			textFlag("service", "only this `SERVICE`, asked for or steered to; verbs is those made without the CM"),
@@ -65,8 +66,8 @@ func parseID(text string) (ibcm.Handle, error) {
 
 // selections reads the flags that choose connections, and connects.
 func (c *call) selections() ([]ibcm.Selection, error) {
-	choice := conns.Choice{From: optional(c, "from", ibcm.ParseSource), To: optional(c, "to", ibcm.ParseSource),
-		Places: c.places(), ID: optional(c, "id", parseID), Refused: c.Bool("refused")}
+	from, to := c.hostsFlag("from"), c.hostsFlag("to")
+	choice := conns.Choice{Places: c.places(), ID: optional(c, "id", parseID), Refused: c.Bool("refused")}
 	choice.Services = orElse(c, "service", func(text string) (services []ibcm.Service, err error) {
 		services, choice.Verbs, err = ibcm.ParseServicesOrVerbs(strings.TrimSuffix(strings.TrimSpace(text), ","))
 		return services, err
@@ -74,8 +75,14 @@ func (c *call) selections() ([]ibcm.Selection, error) {
 	if err := c.look(); err != nil {
 		return nil, err
 	}
+	var fromErr, toErr error
+	choice.From, fromErr = c.withMembers(from)
+	choice.To, toErr = c.withMembers(to)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return nil, err
+	}
 	if choice.From != nil {
-		warnings, _ := warn.Peers(c.conns(), "--from", 0, *choice.From)
+		warnings, _ := warn.Peers(c.conns(), "--from", 0, choice.From...)
 		c.log.Warn(warnings...)
 	}
 	c.warnOfVia(choice.Places)
@@ -138,7 +145,8 @@ func learnHosts(c *call) error {
 	if err := c.look(); err != nil {
 		return err
 	}
-	file, err := learn.Hosts(c.module, c.log, learn.Options{Outgoing: c.Bool("outgoing"), Verbs: c.Bool("verbs")})
+	file, err := learn.Hosts(c.module, c.env.Host, c.log,
+		learn.Options{Outgoing: c.Bool("outgoing"), Verbs: c.Bool("verbs")})
 	if err != nil {
 		return err
 	}

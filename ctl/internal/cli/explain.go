@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -16,6 +17,8 @@ import (
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/warn"
+	"ibcm/ctl/internal/words"
 	"ibcm/ctl/syntax"
 )
 
@@ -89,8 +92,33 @@ func parseHost(text string) (netip.Prefix, error) {
 	return prefix, err
 }
 
+// addressesIn gives the values of a flag, with one address in place of each name: the likeliest on this host's ports.
+// It notes the name's others, once the module has been looked at.
+func (c *call) addressesIn(flag string, isSource bool) []string {
+	return lists.Map(c.list(flag), func(text string) string {
+		if !syntax.IsName(text) {
+			return text
+		}
+		all, err := c.module.Names.Lookup(strings.TrimSpace(text))
+		if err != nil {
+			c.fail("--%s: %v", flag, err)
+			return text
+		}
+		likely := slices.DeleteFunc(slices.Clone(all), func(s ibcm.Source) bool {
+			return s.Prefix.Addr().IsLinkLocalUnicast() || !isSource && s.GUID != 0 ||
+				isSource && warn.Source(s, c.module.PortsOf(c.device())) != nil
+		})
+		chosen := append(likely, all...)[0]
+		if others := slices.DeleteFunc(all, func(s ibcm.Source) bool { return s == chosen }); len(others) > 0 &&
+			c.module.Client != nil {
+			c.log.Note("note: this is the answer for %s; %s also has %s", chosen, text, words.Hosts(others))
+		}
+		return chosen.String()
+	})
+}
+
 func (c *call) peer(flag string) (peer ibcm.Peer, guid ibcm.GUID) {
-	for _, text := range c.list(flag) {
+	for _, text := range c.addressesIn(flag, true) {
 		switch source, err := ibcm.ParseSource(text); {
 		case err != nil:
 			c.fail("--%s: %v", flag, err)
@@ -132,7 +160,7 @@ func (c *call) request() ibcm.Request {
 	far, own := ibcm.Listen{Outgoing: r.Outgoing}.HostKeys()
 	r.Source, r.GUID = c.peer(far)
 	var to netip.Prefix
-	for i, text := range c.list(own) {
+	for i, text := range c.addressesIn(own, false) {
 		var err error
 		if to, err = parseHost(text); err != nil || i > 0 {
 			c.fail("--%s: %v", own, cmp.Or(err, errors.New("give one address")))
@@ -204,10 +232,12 @@ func usualVia(r ibcm.Request, ports []ibcm.Port) ibcm.Via {
 }
 
 func explain(c *call) error {
-	request := c.request()
+	// The first reading finds faults in the flags. The second knows the ports, and so which address of a name to take.
+	c.request()
 	if err := c.look(); err != nil {
 		return err
 	}
+	request := c.request()
 	c.warnIfAbsent(request.Device)
 	ports := c.module.PortsOf(request.Device)
 	notes := identity.AsOnTheWire(c.module, &request, c.Bool("grh"))
@@ -254,7 +284,7 @@ func explain(c *call) error {
 		result.Action = "reject"
 	}
 	if x.Ban != nil {
-		result.Action, result.Ban = "reject", new(bans.RowOf(*x.Ban))
+		result.Action, result.Ban = "reject", new(c.bans().Explained(*x.Ban))
 	}
 	result.GUID = identity.Of(x.GUID, "").GUID
 	return c.show(result, func() { c.printExplanation(result) })

@@ -181,10 +181,3 @@ func (c *call) warnIfAbsent(device ibcm.Device) {
 		c.log.Warnf("--device: %v", err)
 	}
 }
-
-// warnOfFrom is for a --from that may be absent.
-func (c *call) warnOfFrom(from *ibcm.Source) {
-	if from != nil {
-		c.log.Warn(warn.Hosts(c.conns(), "--from", *from)...)
-	}
-}

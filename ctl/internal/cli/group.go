@@ -38,20 +38,24 @@ func (c *call) group() (g ibcm.Group) {
 		g.Name, err = syntax.ParseGroupName(c.Args().First())
 		c.parsed(err)
 	}
-	g.Members = c.hosts(c.Args().Tail())
+	for _, arg := range c.Args().Tail() {
+		c.parsed(syntax.EachHost(arg, c.module.Names.Lookup,
+			func(text, _ string) error { return syntax.AddMember(&g, text) }))
+	}
+	g.Members = ibcm.SortSources(g.Members)
 	return g
 }
 
 func (c *call) readMembers(g *ibcm.Group, path string) error {
 	if path == "-" {
-		return config.ReadMembers(g, "standard input", c.env.Stdin)
+		return config.ReadMembers(g, "standard input", c.env.Stdin, c.module.Names.Lookup)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return config.ReadMembers(g, path, file)
+	return config.ReadMembers(g, path, file, c.module.Names.Lookup)
 }
 
 func groupAdd(c *call) error {
@@ -66,7 +70,8 @@ func groupAdd(c *call) error {
 	}
 	return c.showChange(func() (changed bool, err error) {
 		if changed, err = c.changer().AddToGroup(g); err == nil {
-			c.log.Warn(append(warn.Group(g, c.module.Ports), warn.GUIDs(c.module, slices.Values(g.Members))...)...)
+			c.log.Warn(append(warn.Group(g, c.module.Ports, c.module.Names),
+				warn.GUIDs(c.module, slices.Values(g.Members))...)...)
 		}
 		return changed, err
 	})
@@ -125,8 +130,13 @@ func groupList(c *call) error {
 			})
 			return
 		}
-		for _, member := range rows[0].Members {
-			c.say("%s", member)
+		// This is a valid file of members.
+		for _, member := range groups[0].Members {
+			if name := c.module.Names.Of(member); name != "" {
+				c.say("%s # %s", member, name)
+			} else {
+				c.say("%s", member)
+			}
 		}
 	})
 }

@@ -39,7 +39,8 @@ func limitCommands() []command {
 }
 
 func limitSet(c *call) error {
-	limit, err := syntax.ParseMADLimit(c.values(syntax.Values{"class": {c.Args().First()}, "limit": c.Args().Tail()}))
+	limit, err := syntax.ParseMADLimit(c.values(syntax.Values{"class": {c.Args().First()}, "limit": c.Args().Tail()}),
+		c.module.Names.Lookup)
 	c.parsed(err)
 	if err := c.connect(); err != nil {
 		return err
@@ -47,13 +48,15 @@ func limitSet(c *call) error {
 	changed, err := c.changer().SetLimit(limit)
 	if err == nil && c.module.Look() == nil {
 		_, hosts := limit.Hosts()
-		c.log.Warn(append(warn.Limit(limit, c.module.Ports), warn.GUIDs(c.module, slices.Values(hosts))...)...)
+		c.log.Warn(append(warn.Limit(limit, c.module.Ports, c.module.Names),
+			warn.GUIDs(c.module, slices.Values(hosts))...)...)
 	}
 	return c.done(changed, err)
 }
 
 func limitDel(c *call) error {
-	limit, err := syntax.ParseMADLimit(c.values(syntax.Values{"class": {c.Args().First()}, "limit": {"1/s"}}))
+	limit, err := syntax.ParseMADLimit(c.values(syntax.Values{"class": {c.Args().First()}, "limit": {"1/s"}}),
+		c.module.Names.Lookup)
 	c.parsed(err)
 	if err := c.connect(); err != nil {
 		return err

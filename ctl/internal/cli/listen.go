@@ -70,7 +70,7 @@ func listenToJSON(l ibcm.Listen) listenJSON {
 func listenAdd(c *call) error {
 	values := c.values(syntax.Values{"name": {c.Args().First()}})
 	c.parsed((&netdev.Resolver{Host: c.env.Host}).Rewrite(values))
-	listen, err := syntax.ParseListen(values)
+	listen, err := syntax.ParseListen(values, c.module.Names.Lookup)
 	c.parsed(err)
 	return c.changeRules(func() (changed bool, err error) {
 		if listen, changed, err = c.changer().AddListen(listen); err == nil {
@@ -156,7 +156,11 @@ func listenShow(c *call) error {
 		for pair := range strings.FieldsSeq(fmt.Sprintf("name=%s %s hits=%d owner=%s", l.Name, l.ListenText, l.Hits,
 			l.Owner)) {
 			key, values, _ := strings.Cut(pair, "=")
+			namesHosts := key == "from" || key == "to"
 			for value := range strings.SplitSeq(values, ",") {
+				if host, err := ibcm.ParseSource(value); err == nil && namesHosts {
+					value = c.module.Names.Beside(host)
+				}
 				if value != "" {
 					c.say("%-16s %s", key, value)
 				}

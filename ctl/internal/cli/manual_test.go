@@ -37,12 +37,12 @@ func flatten(path string, cmd command) []node {
 	return all
 }
 
-func nodes() []node { return flatten("ibcmctl", command{sub: commands()}) }
+func allCommands() []node { return flatten("ibcmctl", command{sub: commands()}) }
 
 // Each script holds one table, between two marks, that lists the words after each command.
 func TestCompletion(t *testing.T) {
 	var rows strings.Builder
-	for _, n := range nodes() {
+	for _, n := range allCommands() {
 		fmt.Fprintf(&rows, "\t\t[%q]=%q\n", n.path, strings.Join(append(n.words, "--help"), " "))
 	}
 	table := regexp.MustCompile(`(?s)(# From "make generate":\n).*(\t\t# End\.)`)
@@ -77,7 +77,7 @@ func TestManPage(t *testing.T) {
 			documented[path] = append(documented[path], match[1])
 		}
 	}
-	for _, n := range nodes() {
+	for _, n := range allCommands() {
 		options, found := documented[n.path]
 		if n.leaf && (!found || !slices.Equal(options, n.words)) {
 			t.Errorf("%s: the page has %v, the command %v", n.path, options, n.words)

@@ -198,7 +198,8 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 }
 
 func testPaths(t *testing.T) Paths {
-	return Paths{BootFile: t.TempDir() + "/ibcm.toml", StateDir: t.TempDir(), SwapDir: t.TempDir()}
+	return Paths{BootFile: t.TempDir() + "/ibcm.toml", StateDir: t.TempDir(), NamesDir: t.TempDir(),
+		SwapDir: t.TempDir()}
 }
 
 func noRDMA() (rdmacm.Client, error) { return rdmacm.Client{}, os.ErrNotExist }

@@ -28,10 +28,10 @@ var _ = []any{ibcm.Open, (*ibcm.Client).Close, ibcm.ParseService, (*ibcm.Client)
 
 var record = flag.Bool("release", false, "add today's names to testdata/names.txt")
 
-// names has the names of each subject, such as the flags of a command.
-type names map[string][]string
+// nameSet has the names of each subject, such as the flags of a command.
+type nameSet map[string][]string
 
-func (n names) addJSON(subject, path string, value any) {
+func (n nameSet) addJSON(subject, path string, value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, field := range value {
@@ -46,15 +46,15 @@ func (n names) addJSON(subject, path string, value any) {
 	}
 }
 
-func (n names) addMatches(subject, pattern, text string) {
+func (n nameSet) addMatches(subject, pattern, text string) {
 	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
 		n[subject] = append(n[subject], strings.Join(match[1:], "="))
 	}
 }
 
-func todaysNames(t *testing.T) names {
-	n := names{}
-	for _, node := range nodes() {
+func todaysNames(t *testing.T) nameSet {
+	n := nameSet{}
+	for _, node := range allCommands() {
 		n[node.path] = node.words
 	}
 	for _, line := range []string{

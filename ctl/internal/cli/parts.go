@@ -10,6 +10,7 @@ import (
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/doctor"
 	"ibcm/ctl/internal/metrics"
+	"ibcm/ctl/internal/nodes"
 	"ibcm/ctl/internal/upgrade"
 )
 
@@ -46,4 +47,8 @@ func (c *call) doctor() doctor.Doctor {
 
 func (c *call) metrics() metrics.Reader {
 	return metrics.Reader{Module: c.module, Conns: c.conns(), Bans: c.bans(), Boot: c.boot(), Swapper: c.swapper()}
+}
+
+func (c *call) fence() nodes.Fence {
+	return nodes.Fence{Module: c.module, Host: c.env.Host, Conns: c.conns(), Bans: c.bans()}
 }

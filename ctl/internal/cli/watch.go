@@ -21,6 +21,7 @@ import (
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/journal"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/syntax"
 )
 
@@ -55,14 +56,22 @@ func watchCommands() []command {
 func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what string,
 	start func() (handle func(ibcm.Event) error, err error)) error {
 	filter.Device = c.device()
-	filter.Source = optional(c, "from", ibcm.ParseSource)
+	from := c.hostsFlag("from")
 	most := c.count("count", math.MaxInt)
 	if err := c.look(); err != nil {
 		return err
 	}
 	c.warnIfAbsent(filter.Device)
-	c.warnOfFrom(filter.Source)
-	identity.LoadAll(c.module) // events have a peer's GUID only if the module knows it
+	hosts, err := c.withMembers(from)
+	if err != nil {
+		return err
+	}
+	c.log.Warn(warn.Hosts(c.conns(), "--from", hosts...)...)
+	// The module filters by one host, and isFrom by several.
+	if len(hosts) == 1 {
+		filter.Source = &hosts[0]
+	}
+	known := identity.LoadAll(c.module) // events have a peer's GUID only if the module knows it
 	ctx, stop := signal.NotifyContext(c.module.Ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	subscription, err := c.module.Client.Subscribe(filter)
@@ -82,7 +91,7 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 		if event, err = subscription.Next(ctx); err != nil {
 			break
 		}
-		if wanted != nil && !wanted(event) {
+		if wanted != nil && !wanted(event) || len(hosts) > 1 && !c.isFrom(event, hosts, known) {
 			continue
 		}
 		if event.Kind == ibcm.EventLost {
@@ -97,6 +106,17 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 		return nil
 	}
 	return err
+}
+
+func (c *call) isFrom(e ibcm.Event, hosts []ibcm.Source, known identity.Directory) bool {
+	return e.Kind == ibcm.EventLost || slices.ContainsFunc(hosts, func(host ibcm.Source) bool {
+		if e.Kind == ibcm.EventBan {
+			return host.Overlaps(e.Banned)
+		}
+		guid := identity.PortOf(host, c.module.Ports)
+		return guid != 0 && (guid == e.GUID || guid == known.ByGUID(e.GUID).NodeGUID) ||
+			e.Peer != ibcm.Peer{} && host.Overlaps(e.Peer.Source(c.module.Ports))
+	})
 }
 
 func isAmong(id *ibcm.ServiceID, services []ibcm.Service) bool {
@@ -126,13 +146,14 @@ func monitor(c *call) error {
 			return kind
 		})
 	}
-	lines := json.NewEncoder(c.out)
+	lines, namer := json.NewEncoder(c.out), identity.Namer{Module: c.module}
 	return c.watch(filter, wanted, "events", func() (func(ibcm.Event) error, error) {
 		return func(event ibcm.Event) error {
 			if c.Bool("json") {
-				return lines.Encode(events.RecordOf(event))
+				return lines.Encode(events.RecordOf(event, namer.Name(event)))
 			}
-			c.say("%s %s", event.Time.Format("2006-01-02 15:04:05.000"), events.Describe(event))
+			c.say("%s %s", event.Time.Format("2006-01-02 15:04:05.000"),
+				events.Describe(event, namer.Name(event)))
 			return nil
 		}, nil
 	})
@@ -188,5 +209,5 @@ func capture(c *call) error {
 func writeJournal(c *call) error {
 	ctx, stop := signal.NotifyContext(c.module.Ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return journal.Record(ctx, c.module.Client, c.env.Journal, c.Bool("connections"))
+	return journal.Record(ctx, c.module, c.env.Journal, c.Bool("connections"))
 }

@@ -8,12 +8,13 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/netdev"
 )
 
 // Choice is the flags of conn list and conn kill. A connection is chosen if it meets all that are set.
 type Choice struct {
-	From, To *ibcm.Source
+	From, To []ibcm.Source  // any of these
 	Services []ibcm.Service // any of these, or Verbs
 	Verbs    bool
 	Places   []netdev.Place // any of these
@@ -48,23 +49,28 @@ func (c Choice) within(selections []ibcm.Selection) (narrowed []ibcm.Selection) 
 
 // Selections turns a choice into what the module takes: one range of services and one port at a time.
 func (c Choice) Selections(t Table) (all []ibcm.Selection) {
-	places := []ibcm.Selection{{To: c.To}}
-	if c.To != nil {
-		for _, port := range ownPorts(t.Ports, *c.To) {
-			places = append(places, ibcm.Selection{Device: port.Device})
+	var places []ibcm.Selection
+	for _, to := range pointers(c.To) {
+		if places = append(places, ibcm.Selection{To: to}); to != nil {
+			for _, port := range ownPorts(t.Ports, *to) {
+				places = append(places, ibcm.Selection{Device: port.Device})
+			}
 		}
 	}
 	for _, s := range c.within(places) {
-		s.From, s.Verbs, s.Handle, s.Refused = c.From, c.Verbs, c.ID, c.Refused
-		if c.Services == nil {
-			all = append(all, s)
-		}
-		for _, service := range c.Services {
-			s.Service = &service
-			all = append(all, s)
+		s.Verbs, s.Handle, s.Refused = c.Verbs, c.ID, c.Refused
+		for _, s.From = range pointers(c.From) {
+			for _, s.Service = range pointers(c.Services) {
+				all = append(all, s)
+			}
 		}
 	}
 	return all
+}
+
+// pointers points at each value. For no values it gives one nil, which in a selection stands for any.
+func pointers[T any](values []T) []*T {
+	return ibcm.OrAny(lists.Map(values, func(value T) *T { return &value }))
 }
 
 // HostsOf gives the hosts that selections name.
@@ -74,7 +80,7 @@ func HostsOf(selections []ibcm.Selection) (hosts []ibcm.Source) {
 			hosts = append(hosts, *s.From)
 		}
 	}
-	return hosts
+	return ibcm.SortSources(hosts)
 }
 
 // gather joins the answers for several selections. A connection can be in more than one.

@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
@@ -44,6 +46,7 @@ func (f *Findings) checkExposure(d Doctor, listens []ibcm.Listen) {
 		f.add("exposed", levelWarning, `see "rdma resource show cm_id"`,
 			"the listeners on this host are not all known: %v", err)
 	}
+	f.checkTCP(d.Host, exposures)
 	for _, e := range exposures {
 		what := fmt.Sprintf("%s listens on %s", e.Program, words.Subject(ibcm.ClassCM, e.Service))
 		if e.Namespace != "" {
@@ -58,6 +61,24 @@ func (f *Findings) checkExposure(d Doctor, listens []ibcm.Listen) {
 			f.add("exposed", levelOK, "", "%s, for %s", what,
 				cmp.Or(strings.Join(words.Shortened(e.Hosts), "; "), "nobody"))
 		}
+	}
+}
+
+// checkTCP looks for the storage services that a host can also reach over TCP, past every listen and ban.
+func (f *Findings) checkTCP(h host.Host, exposures []warn.Exposure) {
+	sockets, _ := h.StorageSockets() // only for advice
+	ports := map[string][]string{}
+	for _, s := range sockets {
+		if s.Listening &&
+			slices.ContainsFunc(exposures, func(e warn.Exposure) bool { return e.Service.Name() == s.Service }) {
+			ports[s.Protocol()] = append(ports[s.Protocol()], s.Local.String())
+		}
+	}
+	for _, protocol := range slices.Sorted(maps.Keys(ports)) {
+		f.add("tcp", levelWarning,
+			"close that port in the firewall, unless that is done; the manual's page on fencing shows how",
+			"%s listens on TCP too, at %s, where no listen and no ban holds", protocol,
+			strings.Join(words.Shortened(ports[protocol]), ", "))
 	}
 }
 
@@ -89,13 +110,13 @@ func (f *Findings) checkOwn(d Doctor, listens []ibcm.Listen) {
 func (f *Findings) checkHosts(d Doctor, listens []ibcm.Listen) error {
 	limits, limitsErr := d.Client.MADLimits()
 	for _, limit := range limits {
-		for _, warning := range warn.Limit(limit, d.Ports) {
+		for _, warning := range warn.Limit(limit, d.Ports, d.Names) {
 			f.add("mad-limit", levelWarning, "correct the limit", "%v", warning)
 		}
 	}
 	groups, groupsErr := d.Client.Groups("", true)
 	for _, group := range groups {
-		for _, warning := range warn.Group(group, d.Ports) {
+		for _, warning := range warn.Group(group, d.Ports, d.Names) {
 			f.add("group", levelWarning, "correct the group", "%v", warning)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/words"
+	"ibcm/ctl/syntax"
 )
 
 // Record is one line of monitor --json.
@@ -66,6 +67,7 @@ type Record struct {
 	Added       []ibcm.Source  `json:"added,omitempty"`
 	Removed     []ibcm.Source  `json:"removed,omitempty"`
 	BanReason   string         `json:"ban_reason,omitempty"`
+	BanOwner    string         `json:"ban_owner,omitempty"`
 	identity.Identity
 }
 
@@ -76,7 +78,7 @@ var (
 	closers = map[ibcm.Closer]string{ibcm.ClosedByLocal: "by this host", ibcm.ClosedByPeer: "by the peer",
 		ibcm.ClosedByAdministrator: "by the administrator", ibcm.ClosedByRestart: "because the peer restarted",
 		ibcm.ClosedByTimeout: "by a timeout", ibcm.ClosedByDevice: "because the device left",
-		ibcm.ClosedByRoom: "to make room in the table"}
+		ibcm.ClosedByRoom: "for max-connections"}
 	sidrStatuses = []string{"", "service ID not supported", "rejected", "no QP available", "redirect",
 		"unsupported version"}
 	nvmeStatuses = []string{"", "invalid length", "invalid record format", "invalid queue ID", "invalid host SQ size",
@@ -120,14 +122,20 @@ func refuser(e ibcm.Event) string {
 // classOf is for naming an event's service. An event about a connection has no MAD, and so no class.
 func classOf(e ibcm.Event) ibcm.Class { return cmp.Or(e.Class, ibcm.ClassCM) }
 
-// RecordOf gives the fields that an event has.
-func RecordOf(e ibcm.Event) Record {
+func identityOf(e ibcm.Event, name string) identity.Identity {
+	who := identity.Of(e.GUID, e.Description)
+	who.PeerName = name
+	return who
+}
+
+// RecordOf gives the fields that an event has. name is that of its host, or "".
+func RecordOf(e ibcm.Event, name string) Record {
 	j := Record{
 		Time: e.Time, Kind: e.Kind, Device: e.Device.Name, Port: e.Device.Port, LID: e.Peer.LID, Listen: e.Listen,
 		Cause: e.Cause, Audit: e.Audit, Repeat: e.Repeat, SIDR: e.SIDR, Reason: e.Reason, Class: e.Class,
 		Generation: uint32(e.Generation), CapMask: e.CapMask, CapMask2: e.CapMask2, Fault: e.Fault, Lost: e.Lost,
 		OldName: e.OldName, RulesKept: e.RulesKept, RulesGained: e.RulesGained,
-		Via: e.Via, NamedVia: e.NamedVia, Group: e.Group, Count: e.Count, Identity: identity.Of(e.GUID, e.Description),
+		Via: e.Via, NamedVia: e.NamedVia, Group: e.Group, Count: e.Count, Identity: identityOf(e, name),
 	}
 	if e.Named != (ibcm.Peer{}) {
 		j.Named = e.Named.String()
@@ -180,6 +188,7 @@ func RecordOf(e ibcm.Event) Record {
 	case ibcm.EventStranger:
 		j.Message = cmMessages[e.Message]
 	case ibcm.EventBan:
+		j.BanOwner = cmp.Or(e.BanOwner, syntax.Administrator)
 		if j.Change, j.Host, j.BanReason = e.Change.String(), e.Banned.String(), e.Note; e.Duration != 0 {
 			j.DurationMs = new(e.Duration.Milliseconds())
 		}
@@ -219,8 +228,11 @@ func describeConfig(e ibcm.Event) string {
 	return fmt.Sprintf("config: %s, generation %d%s", what, e.Generation, changer(e))
 }
 
-func describeBan(e ibcm.Event) string {
-	line := fmt.Sprintf("%s: %s", e.Change, ibcm.Banned{Hosts: e.Banned, Via: e.Via})
+func describeBan(e ibcm.Event, name string) string {
+	line := fmt.Sprintf("%s: %s", e.Change, identityOf(e, name).After(ibcm.Banned{Hosts: e.Banned, Via: e.Via}))
+	if e.BanOwner != "" {
+		line += ", owner " + e.BanOwner
+	}
 	if e.Duration != 0 {
 		line += fmt.Sprintf(", for %s", e.Duration.Truncate(time.Second))
 	}
@@ -309,14 +321,14 @@ func describeRefusal(e ibcm.Event) string {
 }
 
 // Describe is an event's line for people, without its time.
-func Describe(e ibcm.Event) string {
+func Describe(e ibcm.Event, name string) string {
 	about := "an unknown service"
 	if e.Service != nil {
 		about = words.Subject(classOf(e), *e.Service)
 	} else if e.Class == 0 {
 		about = "a queue pair"
 	}
-	packet := fmt.Sprintf("%s %s %s: ", e.Device, words.On(identity.Of(e.GUID, e.Description).After(e.Peer), e.Via),
+	packet := fmt.Sprintf("%s %s %s: ", e.Device, words.On(identityOf(e, name).After(e.Peer), e.Via),
 		about)
 	switch e.Kind {
 	case ibcm.EventRequest:
@@ -354,7 +366,7 @@ func Describe(e ibcm.Event) string {
 		return packet + fmt.Sprintf("a stranger's %s was kept from a connection of %s", cmMessages[e.Message],
 			words.On(e.Named, e.NamedVia))
 	case ibcm.EventBan:
-		return describeBan(e)
+		return describeBan(e, name)
 	case ibcm.EventDEVX:
 		return fmt.Sprintf("%s: %q of %s was refused %s", e.Device.Name, ownerOf(e), userOf(e),
 			strings.ToUpper(e.Bypass.String()))

@@ -15,6 +15,7 @@ import (
 	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/names"
 	"ibcm/ctl/internal/words"
 )
 
@@ -36,7 +37,7 @@ func NewMachine(t *testing.T) *Machine {
 	m := &Machine{Root: fstest.MapFS{}, Dir: t.TempDir()}
 	m.Log = &words.Log{Stderr: &m.Stderr}
 	m.Host = host.Host{Root: m.Root, ModuleField: func(string, string) string { return "" }}
-	m.Seen = &module.Module{Ctx: t.Context()}
+	m.Seen = &module.Module{Ctx: t.Context(), Names: names.In(m.Dir)}
 	m.Load(t, false)
 	return m
 }

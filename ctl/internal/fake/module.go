@@ -148,7 +148,7 @@ func (m *Module) changeBans(request []byte, add bool) {
 	}
 }
 
-var banKey = []uint16{uapi.ABanMember, uapi.ABanVia}
+var banKey = []uint16{uapi.ABanMember, uapi.ABanVia, uapi.ABanOwner}
 
 func (c *Conn) address() []byte { return new(netip.MustParseAddr(c.Peer).As16())[:] }
 

@@ -21,5 +21,5 @@ func ParseListen(settings string) (ibcm.Listen, error) {
 			values[key] = []string{value}
 		}
 	}
-	return syntax.ParseListen(values)
+	return syntax.ParseListen(values, nil)
 }

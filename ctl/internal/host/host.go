@@ -115,3 +115,9 @@ func Uptime() time.Duration {
 	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) // fails only for an unknown clock
 	return time.Duration(now.Nano())
 }
+
+// Name gives the machine's name, without its domain.
+func (h Host) Name() string {
+	name, _, _ := strings.Cut(h.Read("proc/sys/kernel/hostname"), ".")
+	return name
+}

@@ -9,10 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/names"
 	"ibcm/ctl/internal/words"
 )
 
@@ -22,6 +25,7 @@ const saPatience = 4 * time.Second
 // Directory is what the module knows of the ports on this host's subnets. The zero value knows none.
 type Directory struct {
 	ports  []ibcm.Port
+	names  *names.Table
 	byLID  map[ibcm.LID][]ibcm.Node
 	byGUID map[ibcm.GUID]ibcm.Node // by the port's GUID, and else by its node's
 	Faults []error
@@ -58,7 +62,7 @@ func await(m *module.Module) (sas []ibcm.SA) {
 }
 
 func readDirectory(m *module.Module) Directory {
-	d := Directory{ports: m.Ports, byLID: map[ibcm.LID][]ibcm.Node{}, byGUID: map[ibcm.GUID]ibcm.Node{}}
+	d := Directory{names: m.Names, ports: m.Ports, byLID: map[ibcm.LID][]ibcm.Node{}, byGUID: map[ibcm.GUID]ibcm.Node{}}
 	if !slices.ContainsFunc(m.Ports, onSubnet) {
 		return d
 	}
@@ -96,7 +100,7 @@ func For(m *module.Module, conns []ibcm.Conn) Directory {
 		}
 	}
 	if len(wanted) == 0 {
-		return Directory{ports: m.Ports}
+		return Directory{names: m.Names, ports: m.Ports}
 	}
 	for ours, lids := range wanted {
 		slices.Sort(lids)
@@ -128,8 +132,9 @@ func (d Directory) Node(ours ibcm.Device, peer ibcm.Peer) ibcm.Node {
 	return ibcm.Node{}
 }
 
-// Identity is who a LID is.
+// Identity is who a peer is: its name, and for a LID what the SA says.
 type Identity struct {
+	PeerName    string `json:"peer_name,omitempty"`
 	GUID        string `json:"guid,omitempty"`
 	Description string `json:"description,omitempty"`
 }
@@ -139,24 +144,27 @@ func Of(guid ibcm.GUID, description string) Identity {
 	if guid == 0 {
 		return Identity{}
 	}
-	return Identity{guid.String(), description}
+	return Identity{GUID: guid.String(), Description: description}
 }
 
 // Identity says who peer is, seen from our port.
 func (d Directory) Identity(ours ibcm.Device, peer ibcm.Peer) Identity {
 	node := d.Node(ours, peer)
-	return Of(node.GUID, node.Description)
+	identity := Of(node.GUID, node.Description)
+	identity.PeerName = d.names.Of(ibcm.Source{GUID: node.GUID}, ibcm.Source{GUID: node.NodeGUID}, peer.Source(d.ports))
+	return identity
 }
 
 // After returns a host's name followed by who that is. The peer chooses its description, so it stands in quotes.
 func (i Identity) After(host any) string {
-	switch {
-	case i.GUID == "":
-		return fmt.Sprint(host)
-	case i.Description == "":
-		return fmt.Sprintf("%s (%s)", host, i.GUID)
+	about := strings.TrimSpace(i.PeerName + " " + i.GUID)
+	if i.Description != "" {
+		about += " " + strconv.Quote(i.Description)
 	}
-	return fmt.Sprintf("%s (%s %q)", host, i.GUID, i.Description)
+	if about == "" {
+		return fmt.Sprint(host)
+	}
+	return fmt.Sprintf("%s (%s)", host, about)
 }
 
 // PortOf returns the GUID of the port that host names on one of these subnets, or 0.
@@ -169,7 +177,7 @@ func PortOf(host ibcm.Source, ports []ibcm.Port) ibcm.GUID {
 }
 
 // LoadAll has the module fetch all ports of its subnets, for a command that cannot know whom it will have to name.
-func LoadAll(m *module.Module) { readDirectory(m).Widened(m, 0) }
+func LoadAll(m *module.Module) Directory { return readDirectory(m).Widened(m, 0) }
 
 // ByGUID returns the port that has guid, or else one of the node that has it, or the zero Node.
 func (d Directory) ByGUID(guid ibcm.GUID) ibcm.Node { return d.byGUID[guid] }

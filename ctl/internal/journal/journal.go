@@ -19,6 +19,8 @@ import (
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/events"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/words"
 )
 
@@ -49,6 +51,7 @@ type likeness struct {
 // recorder writes events to the journal, at a bounded rate.
 type recorder struct {
 	send    Sender
+	namer   *identity.Namer
 	limits  map[ibcm.EventKind]*rate.Limiter
 	written map[likeness]bool // in this period; the limits bound their number
 	alike   uint64
@@ -56,8 +59,8 @@ type recorder struct {
 }
 
 // journalFields are the fields of monitor --json, each under a name such as IBCM_SOURCE.
-func journalFields(event ibcm.Event) (map[string]string, error) {
-	text, err := json.Marshal(events.RecordOf(event))
+func journalFields(event ibcm.Event, name string) (map[string]string, error) {
+	text, err := json.Marshal(events.RecordOf(event, name))
 	if err != nil {
 		return nil, err
 	}
@@ -100,11 +103,12 @@ func (s *recorder) write(event ibcm.Event) error {
 		s.over++
 	default:
 		s.written[key] = true
-		fields, err := journalFields(event)
+		name := s.namer.Name(event)
+		fields, err := journalFields(event, name)
 		if err != nil {
 			return err
 		}
-		return s.send(words.Printable(events.Describe(event)), priority, fields)
+		return s.send(words.Printable(events.Describe(event, name)), priority, fields)
 	}
 	return nil
 }
@@ -152,14 +156,14 @@ func Applied(send Sender, generation ibcm.Generation, changes []config.Differenc
 
 // Record writes the notable events through send, until ctx ends; with connections, also those that open and close.
 // It outlasts a reload of the module.
-func Record(ctx context.Context, client *ibcm.Client, send Sender, connections bool) error {
+func Record(ctx context.Context, m *module.Module, send Sender, connections bool) error {
 	filter := ibcm.Filter{Notable: true, Connections: connections,
 		Kinds: []ibcm.EventKind{ibcm.EventRequest, ibcm.EventRefusal,
 			ibcm.EventStranger, ibcm.EventOpen, ibcm.EventClose, ibcm.EventBan, ibcm.EventConfig, ibcm.EventRename,
 			ibcm.EventMADLimit,
 			ibcm.EventDEVX}}
 	for ctx.Err() == nil {
-		if err := recordOneLoad(ctx, client, filter, send); !errors.Is(err, ibcm.ErrUnloaded) &&
+		if err := recordOneLoad(ctx, m, filter, send); !errors.Is(err, ibcm.ErrUnloaded) &&
 			!errors.Is(err, ibcm.ErrNotLoaded) {
 			return err
 		}
@@ -174,13 +178,14 @@ func Record(ctx context.Context, client *ibcm.Client, send Sender, connections b
 	return nil
 }
 
-func recordOneLoad(ctx context.Context, client *ibcm.Client, filter ibcm.Filter, send Sender) error {
-	subscription, err := client.Subscribe(filter)
+func recordOneLoad(ctx context.Context, m *module.Module, filter ibcm.Filter, send Sender) error {
+	subscription, err := m.Client.Subscribe(filter)
 	if err != nil {
 		return err
 	}
 	defer subscription.Close()
-	s := recorder{send: send, limits: map[ibcm.EventKind]*rate.Limiter{}, written: map[likeness]bool{}}
+	s := recorder{send: send, namer: &identity.Namer{Module: m}, limits: map[ibcm.EventKind]*rate.Limiter{},
+		written: map[likeness]bool{}}
 	if err := s.send("recording refusals, bans, evictions and changes", systemd.PriInfo,
 		map[string]string{"SYSLOG_IDENTIFIER": "ibcm"}); err != nil {
 		return fmt.Errorf("cannot write to the journal: %w", err)

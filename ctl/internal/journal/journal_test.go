@@ -11,11 +11,14 @@ import (
 	"golang.org/x/time/rate"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/identity"
+	"ibcm/ctl/internal/module"
 )
 
 func TestAFloodHidesNothingInTheJournal(t *testing.T) {
 	var entries []map[string]string
-	s := recorder{limits: map[ibcm.EventKind]*rate.Limiter{}, written: map[likeness]bool{},
+	s := recorder{namer: &identity.Namer{Module: &module.Module{}}, limits: map[ibcm.EventKind]*rate.Limiter{},
+		written: map[likeness]bool{},
 		send: func(message string, _ systemd.Priority, fields map[string]string) error {
 			fields["MESSAGE"], entries = message, append(entries, fields)
 			return nil

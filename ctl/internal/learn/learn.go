@@ -10,11 +10,13 @@ import (
 	"io"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/bans"
+	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/module"
@@ -89,8 +91,12 @@ func visits(m *module.Module, log *words.Log, conns []ibcm.Conn, inForce []ibcm.
 		}
 		if node.GUID != 0 {
 			host = port
-			descriptions[host.String()] = node.Description
 		}
+		comment := m.Names.Of(host, ibcm.Source{GUID: node.NodeGUID})
+		if node.Description != "" {
+			comment += " " + strconv.Quote(node.Description)
+		}
+		descriptions[host.String()] = words.Printable(strings.TrimSpace(comment))
 		targets[visit{host, useOf(conn, several)}], byLID = conn.Target-conn.Service, byLID || host.FirstLID != 0
 	}
 	if banned {
@@ -107,7 +113,7 @@ func visits(m *module.Module, log *words.Log, conns []ibcm.Conn, inForce []ibcm.
 func withDescriptions(out io.Writer, text string, descriptions map[string]string) {
 	for line := range strings.Lines(text) {
 		if description := descriptions[strings.Trim(line, " ',\n")]; description != "" {
-			line = fmt.Sprintf("%s # %q\n", strings.TrimSuffix(line, "\n"), description)
+			line = fmt.Sprintf("%s # %s\n", strings.TrimSuffix(line, "\n"), description)
 		}
 		fmt.Fprint(out, line)
 	}
@@ -163,7 +169,7 @@ func withPresent(past, present []ibcm.Conn, forgetful bool) []ibcm.Conn {
 }
 
 // Hosts makes a configuration that admits the hosts which are or have been connected.
-func Hosts(m *module.Module, log *words.Log, o Options) (*File, error) {
+func Hosts(m *module.Module, h host.Host, log *words.Log, o Options) (*File, error) {
 	past, err := m.Client.WholeHistory()
 	if err != nil {
 		return nil, err
@@ -209,8 +215,8 @@ func Hosts(m *module.Module, log *words.Log, o Options) (*File, error) {
 		log.Warnf("no host has connected since the module was loaded, so without its audit this file would refuse all")
 	}
 
-	old := running.Groups
-	running.Groups, running.Listens = learned(targets, o.scopes())
+	old, random := running.Groups, randomPorts(h)
+	running.Groups, running.Listens = learned(foldRandomPorts(targets, random), o.scopes())
 	// The limits stay, and so must the groups that they exempt.
 	for _, group := range old {
 		exempt := func(l ibcm.MADLimit) bool { return slices.Contains(l.Groups(), group.Name) }
@@ -226,4 +232,11 @@ func Hosts(m *module.Module, log *words.Log, o Options) (*File, error) {
 		}
 	}
 	return &File{document, descriptions}, nil
+}
+
+// randomPorts is the range from which rdma_cm gives a port to a program that asks for any.
+func randomPorts(h host.Host) ibcm.Service {
+	first, last := ibcm.ServiceID(32768), ibcm.ServiceID(60999)
+	_, _ = fmt.Sscan(h.Read("proc/sys/net/ipv4/ip_local_port_range"), &first, &last) // or the kernel's default
+	return ibcm.Service{First: ibcm.SpaceTCP | first, Last: ibcm.SpaceTCP | last}
 }

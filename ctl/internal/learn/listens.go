@@ -62,6 +62,8 @@ func (s steered) name() string {
 		name = ""
 	case s.service == ibcm.IPoIB:
 		name = "ipoib-"
+	case s.service.First != s.service.Last:
+		name = "random-ports-"
 	case s.shift != 0:
 		name += "to-" + plain(s.service.First+s.shift) + "-"
 	}
@@ -81,9 +83,9 @@ func listenIn(scope ibcm.Scope, name string, service ibcm.Service) ibcm.Listen {
 	return ibcm.Listen{Name: name, Service: service, Outgoing: scope == ibcm.ScopeOut}
 }
 
-func (s steered) listen(name string) ibcm.Listen {
+func (s steered) listen(name, group string) ibcm.Listen {
 	l := listenIn(s.scope, name, s.service)
-	if l.From = []ibcm.Source{{Group: name}}; s.via != 0 {
+	if l.From = []ibcm.Source{{Group: group}}; s.via != 0 {
 		l.Vias = []ibcm.Via{s.via}
 	}
 	if s.local.IsValid() {
@@ -98,9 +100,31 @@ func (s steered) listen(name string) ibcm.Listen {
 	return l
 }
 
-// learned makes a group and a listen for each use, and an audited reject for each scope.
+// foldRandomPorts is for a program that listens on another port each time, as qperf does. The ports that it has had
+// would admit nobody tomorrow. So a host that has connected to several ports in the range random gets all of it.
+func foldRandomPorts(shifts map[visit]ibcm.ServiceID, random ibcm.Service) map[visit]ibcm.ServiceID {
+	ports := map[visit][]visit{}
+	for v, shift := range shifts {
+		if folded := v; shift == 0 && random.Contains(v.service) {
+			folded.service = random
+			ports[folded] = append(ports[folded], v)
+		}
+	}
+	for folded, visits := range ports {
+		if len(visits) > 1 {
+			for _, v := range visits {
+				delete(shifts, v)
+			}
+			shifts[folded] = 0
+		}
+	}
+	return shifts
+}
+
+// learned makes a listen for each use, and an audited reject for each scope. Uses with the same hosts share a group.
 func learned(shifts map[visit]ibcm.ServiceID, scopes []ibcm.Scope) (groups []ibcm.Group, listens []ibcm.Listen) {
 	hosts, taken := map[steered][]ibcm.Source{}, map[string]int{}
+	groupOf := map[string]string{}
 	for v, shift := range shifts {
 		hosts[steered{v.use, shift}] = append(hosts[steered{v.use, shift}], v.host)
 	}
@@ -109,8 +133,12 @@ func learned(shifts map[visit]ibcm.ServiceID, scopes []ibcm.Scope) (groups []ibc
 		if taken[name]++; taken[name] > 1 {
 			name = fmt.Sprintf("%s-%d", name, taken[name])
 		}
-		groups, listens = append(groups, ibcm.Group{Name: name, Members: ibcm.SortSources(hosts[s])}),
-			append(listens, s.listen(name))
+		members := ibcm.SortSources(hosts[s])
+		key := fmt.Sprint(members)
+		if groupOf[key] == "" {
+			groupOf[key], groups = name, append(groups, ibcm.Group{Name: name, Members: members})
+		}
+		listens = append(listens, s.listen(name, groupOf[key]))
 	}
 	every, _ := ibcm.ParseService("any")
 	for _, scope := range scopes {

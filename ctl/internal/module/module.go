@@ -11,6 +11,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/names"
 	"ibcm/ctl/internal/netdev"
 )
 
@@ -20,6 +21,7 @@ type Module struct {
 	Client *ibcm.Client
 	Status ibcm.Status
 	Ports  []ibcm.Port
+	Names  *names.Table // of its peers
 }
 
 // ErrBlind is the error of a command that needs the table of connections, when there is none.

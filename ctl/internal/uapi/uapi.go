@@ -36,6 +36,7 @@ const VlanMax = 4094
 const ViaUntagged = 4096
 const ViaPkey = 32768
 const NetworksMax = 1024
+const BanLabelMax = 63
 
 const (
 	ActionAccept = 0
@@ -675,7 +676,8 @@ const (
 	AEventVia            = 50
 	AEventNamedVia       = 51
 	AEventBypass         = 52
-	AEventMax            = 52
+	AEventBanOwner       = 53
+	AEventMax            = 53
 )
 
 const (
@@ -749,7 +751,9 @@ const (
 	ABanHits   = 5
 	ABanForce  = 6
 	ABanVia    = 7
-	ABanMax    = 7
+	ABanOwner  = 8
+	ABanName   = 9
+	ABanMax    = 9
 )
 
 const (

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -144,7 +145,7 @@ func (s *swap) stage(text string) (*ibcm.Stage, error) {
 	return s.Client.StageContext(s.Ctx, file.Config)
 }
 
-const firstWithPause, firstWithDEVX = "0.3.0", "0.4.0"
+const firstWithPause, firstWithDEVX, firstWithOwners = "0.3.0", "0.4.0", "0.4.0"
 
 func isOlder(version, than string) bool { return semver.Compare("v"+version, "v"+than) < 0 }
 
@@ -162,9 +163,19 @@ func (s *swap) rehearse() error {
 	if err != nil {
 		return err
 	}
-	if next := s.Host.ModuleField(s.inSwapDir(nextCopy), "version"); isOlder(next, oldestModule(running)) {
+	next := s.Host.ModuleField(s.inSwapDir(nextCopy), "version")
+	if isOlder(next, oldestModule(running)) {
 		return fmt.Errorf("the running configuration needs ibcm %s or later, and the new module is %s",
 			oldestModule(running), next)
+	}
+	bans, err := s.Client.Bans()
+	if err != nil {
+		return err
+	}
+	hasLabel := func(ban ibcm.Ban) bool { return ban.Owner+ban.Name != "" }
+	if slices.ContainsFunc(bans, hasLabel) && isOlder(next, firstWithOwners) {
+		return fmt.Errorf("bans with an owner or a name need ibcm %s or later, and the new module is %s",
+			firstWithOwners, next)
 	}
 	var text strings.Builder
 	if err := config.Write(&text, running); err != nil {

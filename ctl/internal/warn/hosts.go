@@ -10,10 +10,29 @@ import (
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/module"
+	"ibcm/ctl/internal/names"
 )
 
+// Host is Source, but says nothing of an address whose name has another one that can match. A name often
+// has addresses on fabrics that this host is not on.
+func Host(s ibcm.Source, ports []ibcm.Port, known *names.Table) []error {
+	warnings := Source(s, ports)
+	if warnings == nil || Source(s, nil) != nil || known.Of(s) == "" {
+		return warnings
+	}
+	if others, _ := known.Lookup(known.Of(s)); CanMatch(others, ports) {
+		return nil
+	}
+	return warnings
+}
+
+// CanMatch reports whether a packet on one of these ports can come from one of these hosts.
+func CanMatch(hosts []ibcm.Source, ports []ibcm.Port) bool {
+	return slices.ContainsFunc(hosts, func(s ibcm.Source) bool { return Source(s, ports) == nil })
+}
+
 // Limit reports what l does not do, on the host that has these ports. They may be nil.
-func Limit(l ibcm.MADLimit, ports []ibcm.Port) (found []error) {
+func Limit(l ibcm.MADLimit, ports []ibcm.Port, known *names.Table) (found []error) {
 	perSecond := func(r ibcm.Rate) float64 { return float64(r.Count) / r.Period.Seconds() }
 	if l.Total.Count != 0 && perSecond(l.Total) < perSecond(l.Limit) {
 		found = append(found, fmt.Errorf("no source can reach the limit of %s, since the total is %s; "+
@@ -24,7 +43,7 @@ func Limit(l ibcm.MADLimit, ports []ibcm.Port) (found []error) {
 		if host.Group != "" {
 			continue
 		}
-		for _, warning := range Source(host, ports) {
+		for _, warning := range Host(host, ports, known) {
 			found = append(found, fmt.Errorf("%s: %w", key, warning))
 		}
 	}
@@ -35,8 +54,8 @@ func Limit(l ibcm.MADLimit, ports []ibcm.Port) (found []error) {
 }
 
 // Group reports the first few members that can never match on the host that has these ports.
-func Group(group ibcm.Group, ports []ibcm.Port) []error {
-	return groupWarnings(group, func(member ibcm.Source) []error { return Source(member, ports) })
+func Group(group ibcm.Group, ports []ibcm.Port, known *names.Table) []error {
+	return groupWarnings(group, func(member ibcm.Source) []error { return Host(member, ports, known) })
 }
 
 func groupWarnings(group ibcm.Group, check func(ibcm.Source) []error) (warnings []error) {
@@ -77,7 +96,7 @@ func Floods(m *module.Module, hosts []ibcm.Source) (warnings []error) {
 }
 
 // GroupOn is Group without what holds on any host.
-func GroupOn(group ibcm.Group, ports []ibcm.Port) []error {
+func GroupOn(group ibcm.Group, ports []ibcm.Port, known *names.Table) []error {
 	return groupWarnings(group,
-		func(member ibcm.Source) []error { return Source(member, ports)[len(Source(member, nil)):] })
+		func(member ibcm.Source) []error { return Host(member, ports, known)[len(Source(member, nil)):] })
 }

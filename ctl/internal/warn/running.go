@@ -119,7 +119,7 @@ func Bypassed(t conns.Table, setting ibcm.DEVX) []error {
 
 func onPorts(t conns.Table, what string, hosts []ibcm.Source) (warnings []error) {
 	for _, source := range hosts {
-		for _, warning := range Source(source, t.Ports) {
+		for _, warning := range Host(source, t.Ports, t.Names) {
 			warnings = append(warnings, fmt.Errorf("%s: %w", what, warning))
 		}
 	}

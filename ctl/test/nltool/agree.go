@@ -89,7 +89,7 @@ func (c *comparison) shadows() {
 				values[k.name] = []string{c.pick(k.values...)}
 			}
 		}
-		listen := must(syntax.ParseListen(values))
+		listen := must(syntax.ParseListen(values, nil))
 		if _, err := c.client.AddListen(listen); !errors.Is(err, ibcm.ErrConflict) {
 			check(err)
 			listens = append(listens, listen)
@@ -124,7 +124,7 @@ func (c *comparison) reach() {
 				values[k.name] = []string{c.pick(k.values...)}
 			}
 		}
-		listen := must(syntax.ParseListen(values))
+		listen := must(syntax.ParseListen(values, nil))
 		if _, err := c.client.AddListen(listen); !errors.Is(err, ibcm.ErrConflict) {
 			check(err)
 			listens = append(listens, listen)
@@ -172,7 +172,7 @@ func (c *comparison) entries() {
 		values = syntax.Values{"name": {"a"}, "direction": {"out"}, "action": {"reject"}, "service": values["service"],
 			"user": {span("%d-%d", 70000), "0"}, "via": {"vlan:5,vlan:6"}}
 	}
-	listen, err := syntax.ParseListen(values)
+	listen, err := syntax.ParseListen(values, nil)
 	if err != nil {
 		return // such as one whose addresses are of two families
 	}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+
+package bans
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/words"
+	"ibcm/ctl/saved"
+	"ibcm/ctl/syntax"
+)
+
+// Lifting says which of one owner's bans are to go.
+type Lifting struct {
+	Hosts []Host
+	// Whatever was banned under one of these names goes too, even if the name has other addresses by now. If a name
+	// has an error, it is not known any more, and that is the result unless something was banned under it.
+	Names map[string]error
+	Via   ibcm.Via
+	Owner string
+	Quiet bool // a host that has no ban is not worth a note
+}
+
+// choose gives the bans among all that l is for, and those of its hosts that have none.
+func (l Lifting) choose(all map[ibcm.Banned]ibcm.Ban) (chosen map[ibcm.Banned]bool, free []Host, err error) {
+	chosen = map[ibcm.Banned]bool{}
+	labels, used := lists.Set(slices.Collect(maps.Keys(l.Names)), Label), map[string]bool{}
+	for whom, ban := range all {
+		if labels[ban.Name] && whom.Via == l.Via && whom.Owner == l.Owner {
+			chosen[whom], used[ban.Name] = true, true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.Names)) {
+		if !used[Label(name)] && l.Names[name] != nil {
+			return nil, nil, l.Names[name]
+		}
+	}
+	for _, host := range l.Hosts {
+		whom := ibcm.Banned{Hosts: host.Source, Via: l.Via, Owner: l.Owner}
+		if _, banned := all[whom]; banned {
+			chosen[whom] = true
+		} else {
+			free = append(free, host)
+		}
+	}
+	return chosen, free, nil
+}
+
+// overlaps finds a ban that has some of a host's addresses. Most bans are of one address, and are found at once.
+type overlaps struct {
+	single map[ibcm.Source][]ibcm.Ban
+	wide   []ibcm.Ban
+	all    []ibcm.Ban
+}
+
+func isSingle(host ibcm.Source) bool { return host.GUID != 0 || host.Prefix.IsSingleIP() }
+
+func overlapsIn(bans []ibcm.Ban) overlaps {
+	o := overlaps{single: map[ibcm.Source][]ibcm.Ban{}, all: bans}
+	for _, ban := range bans {
+		if isSingle(ban.Hosts) {
+			o.single[ban.Hosts] = append(o.single[ban.Hosts], ban)
+		} else {
+			o.wide = append(o.wide, ban)
+		}
+	}
+	return o
+}
+
+func (o overlaps) of(whom ibcm.Banned) []ibcm.Ban {
+	candidates := o.all
+	if isSingle(whom.Hosts) {
+		candidates = slices.Concat(o.single[whom.Hosts], o.wide)
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), func(ban ibcm.Ban) bool { return !ban.Whom().Overlaps(whom) })
+}
+
+// Lift ends bans, in the module and in the files. stillBanned says which other bans hold for the same hosts.
+func (k Keeper) Lift(l Lifting) (changed bool, stillBanned []error, err error) {
+	inForce, err := k.Client.Bans()
+	if err != nil {
+		return false, nil, err
+	}
+	// A ban that is only in the files has not been restored yet. A fault in them shows later.
+	all := map[ibcm.Banned]ibcm.Ban{}
+	inFile, _ := k.store().List()
+	maps.Copy(all, inFile)
+	maps.Copy(all, byHosts(inForce))
+	chosen, free, err := l.choose(all)
+	if err != nil {
+		return false, nil, err
+	}
+	staying := overlapsIn(slices.DeleteFunc(inForce, func(ban ibcm.Ban) bool { return chosen[ban.Whom()] }))
+	lifted := slices.SortedFunc(maps.Keys(chosen), ibcm.Banned.Compare)
+	asked := slices.Clone(lifted)
+	for _, host := range Sources(free) {
+		whom := ibcm.Banned{Hosts: host, Via: l.Via}
+		for _, other := range staying.of(whom) {
+			if other.Owner == l.Owner {
+				return false, nil, fmt.Errorf("%s has no ban of its own; the ban of %s can only be lifted whole",
+					whom, other.Whom())
+			}
+		}
+		asked = append(asked, whom)
+	}
+	if free != nil && !l.Quiet {
+		k.Note("note: not banned by %s, so nothing changed for: %s", cmp.Or(l.Owner, syntax.Administrator),
+			words.Hosts(Sources(free)))
+	}
+	if err = k.store().Unban(k.Ctx, lifted...); errors.Is(err, saved.ErrUnsaved) {
+		err = fmt.Errorf("the ban is lifted, but may return at the next apply or reboot, because that is %w", err)
+	} else if err != nil {
+		return false, nil, err
+	}
+	for _, whom := range asked {
+		if others := staying.of(whom); len(others) > 0 {
+			stillBanned = append(stillBanned, fmt.Errorf("%s is still refused, wholly or in part, by the ban of %s",
+				whom, strings.Join(words.Shortened(lists.Map(others, describe)), ", and of ")))
+		}
+	}
+	return len(lifted) > 0, stillBanned, err
+}
