@@ -25,6 +25,21 @@ awk 'BEGIN { print "[[group]]\nname = \"g\"\nmembers = ["
 	print "]\n[[end]]" }' >>"$dir/file"
 echo "largest-memory 2000000 $(peak "unknown table" apply) 976562"
 
+# What 100,000 names add to a command that needs one, and to one that needs none: microseconds, the least of five runs.
+awk 'BEGIN { for (i = 0; i < 100000; i++) printf "10.%d.%d.%d node%05d\n", i / 65536, i / 256 % 256, i % 256, i }' >"$dir/hosts"
+check_time() {
+	local began
+	echo "listen = [{ name = 'a', service = 'nvme', from = '$1', action = 'drop' }]" >"$dir/one"
+	for _ in {1..5}; do
+		began=${EPOCHREALTIME/./}
+		IBCM_NAMES_DIR=$2 "$ibcmctl" check "$dir/one" &>/dev/null || return
+		echo $((${EPOCHREALTIME/./} - began))
+	done | sort -n | sed -n 1p
+}
+plain=$(check_time 10.1.2.3 /nonexistent) named=$(check_time node77777 "$dir") unread=$(check_time 10.1.2.3 "$dir")
+echo "names-time 100000 $((named - plain)) 333333"
+echo "names-unread 100000 $unread $plain"
+
 for junk in "a = [|1," "a = {|b=1," "|a." "a = |[" "a = '|x" "listen = [|{}," "listen = [{from = '|::2,"; do
 	repeat "${junk%|*}" "${junk#*|}"
 	[[ $junk != *from* ]] || echo "', name = 'a', service = 'nvme', action = 'x'}]" >>"$dir/file"

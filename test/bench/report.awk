@@ -67,6 +67,8 @@ $1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? 
 { subject = "Commands" }
 /^check-memory/ { row("Memory to check 1,000,000 listens", "MB", 1000, $3 / $4, 1, 1) }
 /^largest-memory/ { row("To read those and 1,000,000 members for `apply`", "MB", 1000, $3 / $4, 1, 1) }
+/^names-time/ { row("What a lookup among 100,000 names adds", "ms", 1000, $3 / $4, 1, 1) }
+/^names-unread/ { row("A command that needs none of them, against no names", "ms", 1000, $3 / $4) }
 /^junk-memory/ { row("To refuse 60 MB that are no config, the worst of 7", "MB", 1000, $3 / $4, 1, 1) }
 /^(apply|list|conn-list)-time/ { row("`" (/^a/ ? "apply" : /^l/ ? "listen list" : "conn list") "`, 100,000 against 10,000", "s", 1000, $3 / $4, 12, 1) }
 /^(apply|list)-memory/ { row("Its memory", "MB", 1000, $3 / $4, 12, 1) }

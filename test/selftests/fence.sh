@@ -21,12 +21,13 @@ test_pacemaker_fences_and_unfences() {
 	pacemaker-fenced --stand-alone &>"$TMP/fenced" &
 	echo $! >"$TMP/fenced.pid"
 	has "$(stonith_admin --metadata --agent fence_ibcm)" 'name="targets"'
-	await stonith_admin --register storage --agent fence_ibcm -o targets=local -o pcmk_host_map=node9:192.0.2.9
+	# "on" must run on the node itself, and a fencer without a cluster takes itself for localhost.
+	await stonith_admin --register storage --agent fence_ibcm -o targets=local -o pcmk_host_map=localhost:192.0.2.9
 	stonith_admin --query storage
-	stonith_admin --fence node9
+	stonith_admin --fence localhost
 	stands_still "$TMP/memory7001"
 	is "$(ctl ban list '.[].host'), $(agent action=status targets=local plug=192.0.2.9)" "192.0.2.9, 2"
-	stonith_admin --unfence node9
+	stonith_admin --unfence localhost
 	is "$(ctl ban list length), $(agent action=status targets=local plug=192.0.2.9)" "0, 0"
 }
 
@@ -60,10 +61,10 @@ test_a_registration_outlasts_apply_and_a_reboot() {
 	hold client 192.0.2.9 7001
 	is "$(agent action=off targets=local plug=NODE1) $(agent action=status targets=local plug=node1)" "0 2"
 	await logged client disconnected
-	is "$(dial 7001 from=192.0.2.2), $(ctl ban list '[.[].owner] | unique | join(" ")')" "rejected 28, fence"
+	is "$(dial 7001 from=192.0.2.1), $(ctl ban list '[.[].owner] | unique | join(" ")')" "rejected 28, fence"
 	ibcmctl ban add 192.0.2.9 --reason "keep out"
 	is "$(agent action=on targets=local plug=node1), $(bans)" "1, 192.0.2.9"
-	is "$(dial 7001 from=192.0.2.2), $(dial 7001 from=192.0.2.9)" "established 7001, rejected 28"
+	is "$(dial 7001 from=192.0.2.1), $(dial 7001 from=192.0.2.9)" "established 7001, rejected 28"
 }
 
 test_a_node_with_a_tcp_connection_is_not_off() {

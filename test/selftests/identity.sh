@@ -94,6 +94,26 @@ test_no_sm_is_not_the_sas_word() {
 	restore_opensm
 }
 
+test_the_fence_takes_a_guid_and_refuses_a_useless_plug() {
+	local plug
+	ln -sf "$IBCM_RUN/bin/ibcmctl" /usr/sbin/fence_ibcm
+	load example
+	load probe
+	for plug in 192.0.2.11 0x0002c90300000099; do
+		refused 1 "matches nothing|may be mistyped" fence_ibcm --targets local -o validate-all -n $plug
+		refused 1 "matches nothing|may be mistyped" fence_ibcm --targets local -o off -n $plug
+	done
+	name_hosts '0x0002c90300000020 "node2 HCA-1"'
+	for plug in 0x0002c90300000020 'guid\:0x0002c90300000020' node2; do
+		is "$(forge $LID1 $GUID1)" answered
+		fence_ibcm --targets local -o off -n "$plug"
+		is "$(peers), $(connect)" ", 0 rejected 28"
+		ibcmctl ban del --owner fence guid:0x0002c90300000020
+	done
+	fence_ibcm --targets local -o on -n node1
+	has "$(ibcmctl fence list)" "node1 .*guid:0x0002c90300000020"
+}
+
 test_a_ban_takes_each_kind_of_guid_or_fails() {
 	local node=0x0002c9030000001f alias=0002c90300000abc host
 	echo 1 >/sys/module/ibcm_sim/parameters/node_guid_below

@@ -4,13 +4,13 @@
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# answers: what the clients at 192.0.2.2 and 192.0.2.9 get from port 7001.
-answers() { echo "$(dial 7001 from=192.0.2.2), $(dial 7001 from=192.0.2.9)"; }
+# answers: what the clients at 192.0.2.1 and 192.0.2.9 get from port 7001.
+answers() { echo "$(dial 7001 from=192.0.2.1), $(dial 7001 from=192.0.2.9)"; }
 owners() { ctl ban list '[.[].owner] | sort | join(" ")'; }
 owners_are() { [[ $(owners) == "$1" ]]; }
 
 test_a_name_stands_for_all_its_addresses() {
-	name_hosts $'\xef\xbb\xbf192.0.2.2\tNode07 # the first port\r' $'192.0.2.9 "node07"\r' "192.0.2.66 node08"
+	name_hosts $'\xef\xbb\xbf192.0.2.1\tNode07 # the first port\r' $'192.0.2.9 "node07"\r' "192.0.2.66 node08"
 	serve 7001
 	hold client 192.0.2.9 7001
 	is "$(ibcmctl conn list --from 'node[07-08]' --json | gojq -r '.[] | select(.direction == "accepted") | .peer_name')" node07
@@ -26,7 +26,7 @@ test_a_name_stands_for_all_its_addresses() {
 }
 
 test_a_changed_name_is_drift_and_a_lost_one_falls_back() {
-	name_hosts "192.0.2.2 node07"
+	name_hosts "192.0.2.1 node07"
 	printf '%s\n' '[[listen]]' 'name = "friend"' 'service = "7001"' 'from = "node07"' 'action = "accept"' \
 		'[[listen]]' 'name = "others"' 'service = "7001"' 'action = "reject"' >/etc/ibcm/ibcm.toml
 	serve 7001
@@ -48,7 +48,7 @@ test_a_group_can_be_banned() {
 	is "$(answers)" "established 7001, rejected 28"
 	ibcmctl ban del @tenant
 	is "$(answers)" "established 7001, established 7001"
-	warns "never been seen" ibcmctl ban add 192.0.21.2
+	warns "never seen here" ibcmctl ban add 192.0.21.2
 }
 
 test_a_host_is_free_when_its_last_ban_goes() {
@@ -60,7 +60,7 @@ test_a_host_is_free_when_its_last_ban_goes() {
 	reload
 	ibcmctl ban restore
 	is "$(owners), $(answers)" "admin fence, established 7001, rejected 28"
-	has "$(ibcmctl ban del 192.0.2.9 --owner fence 2>&1)" "still banned.*admin"
+	has "$(ibcmctl ban del 192.0.2.9 --owner fence 2>&1)" "still refused.*admin"
 	is "$(owners), $(answers)" "admin, established 7001, rejected 28"
 	ibcmctl ban del 192.0.2.9
 	is "$(answers)" "established 7001, established 7001"

@@ -4,6 +4,7 @@
 package bans
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
 	"ibcm/ctl/saved"
+	"ibcm/ctl/syntax"
 )
 
 // Keeper keeps the bans of one host, in the module and in the files of StateDir.
@@ -44,20 +46,9 @@ func byHosts(bans []ibcm.Ban) map[ibcm.Banned]ibcm.Ban {
 	return found
 }
 
-// describe names a ban, with its owner unless that is the administrator.
+// describe names a ban, with its owner.
 func describe(ban ibcm.Ban) string {
-	if ban.Owner == "" {
-		return ban.Whom().String()
-	}
-	return fmt.Sprintf("%s with the owner %s", ban.Whom(), ban.Owner)
-}
-
-// Overlapping names a ban that has some of these hosts, or returns "".
-func Overlapping(bans []ibcm.Ban, hosts ibcm.Banned) string {
-	if i := slices.IndexFunc(bans, func(ban ibcm.Ban) bool { return ban.Whom().Overlaps(hosts) }); i >= 0 {
-		return describe(bans[i])
-	}
-	return ""
+	return fmt.Sprintf("%s (owner %s)", ban.Whom(), cmp.Or(ban.Owner, syntax.Administrator))
 }
 
 // Restore puts the saved bans into force.

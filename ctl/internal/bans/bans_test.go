@@ -87,7 +87,7 @@ func TestAHostIsFreeWhenItsLastBanGoes(t *testing.T) {
 	k.Restore()
 	_, still, err := k.Lift(Lifting{Hosts: named("", "192.0.2.1")})
 	fake.Expect(t, err, "")
-	fake.Expect(t, errors.Join(still...), "by the ban of 192.0.2.1 with the owner fence")
+	fake.Expect(t, errors.Join(still...), "by the ban of 192.0.2.1 (owner fence)")
 	off, _ := k.IsCutOff(named("", "192.0.2.1"))
 	_, still, _ = k.Lift(Lifting{Hosts: named("", "192.0.2.1"), Owner: "fence"})
 	fake.Is(t, []any{off, still, inForce(t, k)}, "[true [] []]")

@@ -15,7 +15,6 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
@@ -83,7 +82,8 @@ func visits(m *module.Module, log *words.Log, conns []ibcm.Conn, inForce []ibcm.
 			node.GUID = conn.GUID
 		}
 		port := ibcm.Source{GUID: node.GUID}
-		if bans.Overlapping(inForce, ibcm.Banned{Hosts: host, Via: conn.Via}) != "" ||
+		whom := ibcm.Banned{Hosts: host, Via: conn.Via}
+		if slices.ContainsFunc(inForce, func(ban ibcm.Ban) bool { return ban.Whom().Overlaps(whom) }) ||
 			node.GUID != 0 &&
 				(bannedPorts[ibcm.Banned{Hosts: port}] || bannedPorts[ibcm.Banned{Hosts: port, Via: conn.Via}]) {
 			banned = true
