@@ -8,15 +8,14 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=test/selftests/pacemaker.sh
 . "$TOP/test/selftests/pacemaker.sh"
-PATIENCE=400
+PATIENCE=200
 
-# The daemons look for each other, and pcs for them, where Debian installs them.
+# The daemons look for each other, and pcs for them, where Debian installs them. Most do not run as root,
+# and may be unable to read the cache.
 install_cluster() {
-	local path
-	for path in "$CLUSTER"/usr/{sbin/*,lib/{pacemaker,ocf},lib/x86_64-linux-gnu/*,share/pacemaker}; do
-		[[ -e ${path#"$CLUSTER"} ]] || ln -s "$path" "${path#"$CLUSTER"}"
-	done
-	export PYTHONPATH=$CLUSTER/usr/lib/python3/dist-packages
+	(cd "$CLUSTER" && cp -an --parents usr/lib/{pacemaker,x86_64-linux-gnu,libpils*} usr/share/{pacemaker,pcs} /)
+	cp -ans "$CLUSTER"/usr/sbin/* /usr/sbin
+	echo "$CLUSTER/usr/lib/python3/dist-packages" >/usr/lib/python3/dist-packages/cluster.pth
 	mkdir -p /etc/corosync /var/lib/corosync
 	cat >/etc/corosync/corosync.conf <<-EOF
 		totem {
@@ -39,7 +38,6 @@ install_cluster() {
 
 # The one resource. It keeps writing the time, and when it starts it notes what node2 has written last.
 install_writer() {
-	rm /usr/lib/ocf
 	mkdir -p /usr/lib/ocf/resource.d/test
 	cat >/usr/lib/ocf/resource.d/test/writer <<-EOF
 		#!/bin/bash
@@ -99,7 +97,7 @@ heard() { sleep 3 && ssh root@target1 test -e "/run/step-$1"; }
 test_node1_takes_over_and_no_write_of_node2_lands() {
 	local last
 	set_up 1
-	sed -i 's/^root:[^:]*:/root:*:/' /etc/passwd
+	echo 'root:*:::::::' >/etc/shadow # sshd refuses a locked account, even with a key
 	nvme_target 4420 198.51.100.1
 	ssh_server 198.51.100.1 "$KEY"
 	join 1
@@ -118,7 +116,7 @@ test_node1_takes_over_and_no_write_of_node2_lands() {
 	last=$(tr -d '\0' </run/at-start)
 	writes 1
 	sleep 30
-	is "$(block 2), $(ctl ban list '[.[] | .owner, .name] | unique | join(" ")')" "$last, fence node2"
+	is "$(block 2), $(ctl ban list '[.[] | .owner, .peer_name] | unique | join(" ")')" "$last, fence node2"
 	holds "$(ctl ban list '[.[].hits] | add') > 0"
 	tell rejoin
 

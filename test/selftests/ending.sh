@@ -95,7 +95,7 @@ test_a_ban_outranks_and_outlasts_the_configuration() {
 	is "$(ibcmctl export), $(bans)" "version = 1, 192.0.2.8/30 2001:db8::/64 lid:7"
 	refused 1 "192.0.2.9 has no ban of its own; the ban of 192.0.2.8/30" ibcmctl ban del 192.0.2.9
 	is "$(ctl ban del 192.0.2.77 .changed)" false
-	refused 2 "not an address" ibcmctl ban add 192.0.2.77 node1
+	refused 2 "no host has the name" ibcmctl ban add 192.0.2.77 node1
 	refused 2 "with a unit" ibcmctl ban add 192.0.2.77 --for 5
 	ibcmctl ban add 192.0.2.9 --for 7d
 	warns "still refused.*192.0.2.8/30" ibcmctl ban del 192.0.2.9
