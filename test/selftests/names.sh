@@ -71,9 +71,9 @@ test_host_self_gives_lines_that_cover_every_gid() {
 	local gid
 	name_hosts "$(ibcmctl host self | awk '{ print $1, "me" }')"
 	add me 7001 reject --from me
-	for gid in $(sort -u /sys/class/infiniband/rxe0/ports/1/gids/{0..15} 2>/dev/null | grep -v '^[0:]*$'); do
+	while read -r gid; do
 		has "$gid: $(ibcmctl explain --service 7001 --from "$gid")" "reject.*listen me"
-	done
+	done < <(cat /sys/class/infiniband/rxe0/ports/1/gids/{0..15} | grep -v '^[0:]*$' | sort -u)
 	holds "$(wc -l </etc/ibcm/hosts) > 2"
 }
 
