@@ -45,7 +45,7 @@ test_a_file_of_members() {
 	ibcmctl group add rack --members-file "$TMP/hosts"
 	printf '[[group]]\nname = "rack"\nmembers-file = "hosts"\n' >"$TMP/file"
 	is "$(ibcmctl group list rack | xargs), $(ibcmctl apply "$TMP/file")" "192.0.2.1 192.0.2.8/31, no changes"
-	refused 1 'standard input:2: "node7" is not an address' ibcmctl group add rack --members-file - <<<$'::1\nnode7'
+	refused 1 'standard input:2: no host has the name "node7"' ibcmctl group add rack --members-file - <<<$'::1\nnode7'
 	is "$(ctl group list '.[0].count')" 2
 }
 

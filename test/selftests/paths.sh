@@ -120,7 +120,9 @@ test_a_later_lap_is_judged_like_the_request() {
 	is "$(counter cm-lap-dropped)" $((dropped + 1))
 	# A blind module does not know the connection's service.
 	add_neighbours
+	add blinding tcp:1 accept # so that ib_cm itself answers
 	go_blind
+	ibcmctl listen del blinding
 	is "$(lap_passes alt-lid=33)" 0
 	ibcmctl listen flush
 	is "$(lap_passes alt-lid=48)" 1

@@ -208,13 +208,17 @@ static int batch(void)
 static int turn(struct ibv_qp *qp, union ibv_gid peer)
 {
 	struct ibv_qp_init_attr init;
-	struct ibv_qp_attr attr;
+	struct ibv_qp_attr attr, now;
 	int fault;
 
 	MUST(!ibv_query_qp(qp, &attr, IBV_QP_AV, &init));
 	attr.qp_state = IBV_QPS_SQD;
 	attr.ah_attr.grh.dgid = peer;
-	fault = ibv_modify_qp(qp, &attr, IBV_QP_STATE) ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_AV);
+	fault = ibv_modify_qp(qp, &attr, IBV_QP_STATE);
+	/* A queue pair takes no change until its send queue has drained. */
+	while (MUST(!ibv_query_qp(qp, &now, IBV_QP_STATE, &init)) && now.sq_draining)
+		usleep(1000);
+	fault = fault ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_AV);
 	attr.qp_state = IBV_QPS_RTS;
 	return fault ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE);
 }
