@@ -204,21 +204,29 @@ static int batch(void)
 	return pause();
 }
 
+/* After each change to SQD, rxe takes no other until the send queue has drained. */
+static int modify_and_drain(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
+{
+	int fault = ibv_modify_qp(qp, attr, mask);
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr now;
+
+	while (MUST(!ibv_query_qp(qp, &now, IBV_QP_STATE, &init)) && now.sq_draining)
+		usleep(1000);
+	return fault;
+}
+
 /* Give a live queue pair another peer. Returns an error number. */
 static int turn(struct ibv_qp *qp, union ibv_gid peer)
 {
 	struct ibv_qp_init_attr init;
-	struct ibv_qp_attr attr, now;
+	struct ibv_qp_attr attr;
 	int fault;
 
 	MUST(!ibv_query_qp(qp, &attr, IBV_QP_AV, &init));
 	attr.qp_state = IBV_QPS_SQD;
 	attr.ah_attr.grh.dgid = peer;
-	fault = ibv_modify_qp(qp, &attr, IBV_QP_STATE);
-	/* A queue pair takes no change until its send queue has drained. */
-	while (MUST(!ibv_query_qp(qp, &now, IBV_QP_STATE, &init)) && now.sq_draining)
-		usleep(1000);
-	fault = fault ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_AV);
+	fault = modify_and_drain(qp, &attr, IBV_QP_STATE) ?: modify_and_drain(qp, &attr, IBV_QP_STATE | IBV_QP_AV);
 	attr.qp_state = IBV_QPS_RTS;
 	return fault ?: ibv_modify_qp(qp, &attr, IBV_QP_STATE);
 }
