@@ -60,18 +60,66 @@ func TestALineThatIsNoListSaysWhatItIs(t *testing.T) {
 	}
 }
 
+// Each row is a text that is refused, and the hosts that its writer gets by doing what the message says.
 func TestAdviceWorksWhenItIsFollowed(t *testing.T) {
+	const guid = "guid:0x0002c90300000020"
 	advice := regexp.MustCompile(`write (?:only )?(?:the address,? )?([^ ]*[^ ,;])`)
-	for _, text := range []string{"38", "0x2c90300000020", "192.0.2.8@o2ib", "192.0.2.8:4420", "[2001:db8::8]:4420",
-		"fe80::8%ib0", "192.0.2.8/24", "192.0.2.0 255.255.255.0", "Port GUID: 0x0002c90300000020", "Base lid: 12",
-		"addr=192.0.2.8", "0x0002c90300000020=full", "192.0.2.08", "guid:20",
-		"80:00:02:08:fe:80:00:00:00:00:00:00:00:02:c9:03:00:00:00:20"} {
+	for text, want := range map[string]string{
+		"38": "lid:38", "Base lid: 12": "lid:12", "0x2c90300000020": guid, "Port GUID: 0x0002c90300000020": guid,
+		"0x0002c90300000020=full": guid, "80:00:02:08:fe:80:00:00:00:00:00:00:00:02:c9:03:00:00:00:20": guid,
+		"192.0.2.8@o2ib": "192.0.2.8", "192.0.2.8:4420": "192.0.2.8", "addr=192.0.2.8": "192.0.2.8",
+		"[2001:db8::8]:4420": "2001:db8::8", "fe80::8%ib0": "fe80::8", "192.0.2.8/24": "192.0.2.0/24",
+		"192.0.2.0 255.255.255.0": "192.0.2.0/24", "192.0.2.[2-3]@o2ib1": "192.0.2.2/31",
+		// For these the message gives only an example.
+		"192.0.2.08": "192.0.2.9", "guid:20": guid,
+	} {
 		_, err := members(t, text)
 		found := advice.FindStringSubmatch(fmt.Sprint(err))
 		if found == nil {
 			t.Errorf("%q has no advice: %v", text, err)
-		} else if _, err := members(t, found[1]); err != nil {
-			t.Errorf("for %q the advice is %q, which gives: %v", text, found[1], err)
+		} else if got, err := members(t, found[1]); err != nil || got != "["+want+"]" {
+			t.Errorf("for %q the advice is %q, which gives %s, %v", text, found[1], got, err)
+		}
+	}
+}
+
+// These messages say in words what to do. Each row has the refused text, those words, and the text after that is done.
+func TestAdviceInWordsWorksToo(t *testing.T) {
+	for _, row := range [][3]string{
+		{"Host\nalpha", "put # in front", "#Host\nalpha"},
+		{`["192.0.2.1", "192.0.2.2"]`, "jq -r '.[]'", "192.0.2.1\n192.0.2.2\n"},
+		{"'192.0.2.1'", "without quotes", "192.0.2.1"},
+		{"0c:42:a1:00:00:01", "the host's IP address", "192.0.2.1"},
+		{"\n", "write a comment", "# none\n"},
+	} {
+		if _, err := members(t, row[0]); err == nil || !strings.Contains(err.Error(), row[1]) {
+			t.Errorf("%q: got %v; want %q", row[0], err, row[1])
+		} else if _, err := members(t, row[2]); err != nil {
+			t.Errorf("%q: %v", row[2], err)
+		}
+	}
+}
+
+func TestAdviceForOtherKeysWorks(t *testing.T) {
+	check := func(keys string) error {
+		_, err := Read("file", strings.NewReader("[[listen]]\nname = 'n'\naction = 'reject'\n"+keys))
+		return err
+	}
+	const nvme = "service = 'nvme'\n"
+	for _, row := range [][3]string{
+		{nvme + "via = '100'", "write vlan:100", nvme + "via = 'vlan:100'"},
+		{nvme + "via = 'vlan:0'", "write untagged", nvme + "via = 'untagged'"},
+		{nvme + "via = 'pkey:8001'", "in hexadecimal", nvme + "via = 'pkey:0x8001'"},
+		{nvme + "from = 'any'", "leave from out", nvme},
+		{nvme + "user = '0'", `direction = "out"`, nvme + "user = '0'\ndirection = 'out'"},
+		{nvme + "to = 'guid:0x20'", `direction = "out"`, nvme + "to = 'guid:0x20'\ndirection = 'out'"},
+		{"service = 'verbs,nvme'", "a listen of its own", "service = 'verbs'"},
+		{"service = 'trsvcid=4420'", "only the port, 4420", "service = '4420'"},
+	} {
+		if err := check(row[0]); err == nil || !strings.Contains(err.Error(), row[1]) {
+			t.Errorf("%q: got %v; want %q", row[0], err, row[1])
+		} else if err := check(row[2]); err != nil {
+			t.Errorf("%q: %v", row[2], err)
 		}
 	}
 }

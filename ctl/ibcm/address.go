@@ -22,7 +22,7 @@ type Source struct {
 	FirstLID, LastLID LID
 	// A range of addresses that is no prefix.
 	FirstAddress, LastAddress netip.Addr
-	GUID                      GUID   // of an InfiniBand or Omni-Path port
+	GUID                      GUID   // of an InfiniBand or Omni-Path port, or of its adapter
 	Group                     string // only in a Listen
 }
 
@@ -145,6 +145,9 @@ func (s Source) Prefixes() (prefixes []netip.Prefix) {
 	}
 	return prefixes
 }
+
+// IsSingle reports whether s is one address or one GUID.
+func (s Source) IsSingle() bool { return s.GUID != 0 || s.Prefix.IsSingleIP() }
 
 // NamesPort reports whether s is a GUID, or a GID that stands for one.
 func (s Source) NamesPort() bool {

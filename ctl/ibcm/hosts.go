@@ -97,8 +97,8 @@ func adviceFor(text string) string {
 		return fmt.Sprintf("write %s, and name the RDMA device with device", before("%"))
 	case before("@") != "":
 		return fmt.Sprintf("write the address %s without its Lustre network", before("@"))
-	case strings.Contains(text, "@"):
-		return "write the address without its Lustre network, or a group as @NAME"
+	case strings.Index(text, "@") > 0:
+		return fmt.Sprintf("write %s without its Lustre network, or a group as @NAME", text[:strings.Index(text, "@")])
 	case text == "any" || text == "all" || text == "*":
 		return "to match every host, leave from out of the listen"
 	case label != nil && strings.HasSuffix(label[1], "guid"):

@@ -14,12 +14,11 @@
 static bool has_endpoint_in(const struct ibcm_tuple *tuple, const struct ibcm_member *hosts)
 {
 	const struct ibcm_endpoint *ep;
-	struct ibcm_source source, node;
+	struct ibcm_source source;
 
 	for (ep = tuple->endpoints; ep < tuple->endpoints + tuple->endpoint_count; ep++) {
 		ibcm_source_init(&source, ibcm_endpoint_port(tuple, ep), &ep->peer, NULL);
-		if (ibcm_member_has_source(hosts, &source) ||
-		    (ibcm_source_as_node(&source, &node) && ibcm_member_has_source(hosts, &node)))
+		if (ibcm_member_has_source(hosts, &source))
 			return true;
 	}
 	return false;

@@ -248,10 +248,8 @@ const struct ibcm_member *ibcm_ban_of(const struct ibcm_source *source)
 	u16 vlan_pkey = source->peer.vlan_pkey;
 	const struct ibcm_visitor visit = { holds_on, &vlan_pkey };
 	const struct ibcm_member *ban = ibcm_set_visit_host(&ibcm_bans, source, &visit);
-	struct ibcm_source node, vouched;
+	struct ibcm_source vouched;
 
-	if (!ban && ibcm_source_as_node(source, &node))
-		ban = ibcm_set_visit_host(&ibcm_bans, &node, &visit);
 	if (ban || source->peer.lid <= U16_MAX)
 		return ban;
 	vouched = (struct ibcm_source){ .peer.lid = (u16)source->peer.lid, .subnet = source->subnet };

@@ -30,6 +30,11 @@ static void count_nodes(struct ibcm_directory *dir, int step)
 	spin_unlock_irq(&dir->lock);
 }
 
+static bool is_named(const struct ibcm_directory *dir, const struct ibcm_node_record *record)
+{
+	return ibcm_named_has(&dir->named, record->guid) || ibcm_named_has(&dir->named, record->node_guid);
+}
+
 /* @epoch is that in which the SA was asked, and @admitted says what had happened by then. */
 static int store_node(struct ibcm_directory *dir, const struct ibcm_node_record *record, u32 epoch, bool admitted)
 {
@@ -46,7 +51,7 @@ static int store_node(struct ibcm_directory *dir, const struct ibcm_node_record 
 	}
 	/* Without a record that counted, it was presumed to be none of the named ports. */
 	news = !old || old->epoch != epoch;
-	other = (old && old->record.guid != record->guid) || (news && ibcm_named_has(&dir->named, record->guid));
+	other = (old && old->record.guid != record->guid) || (news && is_named(dir, record));
 	if (old)
 		kfree_rcu(old, rcu);
 	else
@@ -276,7 +281,7 @@ static void list_names(struct ibcm_directory *dir, bool anew)
 	want_own_lid(dir);
 	/* One that has left its LID must not be found there any more. */
 	xa_for_each(&dir->nodes, i, node)
-		if (ibcm_named_has(&dir->named, node->record.guid))
+		if (is_named(dir, &node->record))
 			set_bit(i, dir->wanted);
 }
 

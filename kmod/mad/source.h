@@ -40,7 +40,7 @@ struct ibcm_source {
 	struct ibcm_peer peer;
 	struct ibcm_subnet subnet;
 	u64 guid;	/* of the port that has its LID, as the SA says; 0 if not known */
-	u64 node_guid;	/* of that port's adapter, likewise */
+	u64 node_guid;	/* of that port's adapter, likewise; a rule can name the port by either */
 	bool disputed;	/* that may be out of date, and is no ground for a refusal */
 };
 
@@ -52,14 +52,9 @@ struct ibcm_host {
 	u32 vlan_pkey;
 };
 
-/* @source under its adapter's GUID, by which bans and selections can name it too. False if it has no other. */
-static inline bool ibcm_source_as_node(const struct ibcm_source *source, struct ibcm_source *node)
+static inline bool ibcm_source_has_two_guids(const struct ibcm_source *source)
 {
-	if (!source->node_guid || source->node_guid == source->guid)
-		return false;
-	*node = *source;
-	node->guid = source->node_guid;
-	return true;
+	return source->node_guid && source->node_guid != source->guid;
 }
 
 /* @peer as an address handle that leads to it shows it. That has a VLAN, but no P_Key. */

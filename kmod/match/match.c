@@ -239,6 +239,8 @@ static noinline void try_further_names(struct lookup at)
 		ibcm_set_visit_source(groups, source, &visit);
 	if (role == IBCM_ROLE_GUID && source->guid)
 		try_name(&at, source->guid, 0);
+	if (role == IBCM_ROLE_GUID && ibcm_source_has_two_guids(source))
+		try_name(&at, source->node_guid, 0);
 	if (role == IBCM_ROLE_WHOLE && source->guid)
 		for (count = ibcm_subnet_prefixes(&source->subnet, values); count--;)
 			try_name(&at, values[count], source->guid);

@@ -49,6 +49,8 @@ bool ibcm_member_has_source(const struct ibcm_member *member, const struct ibcm_
 	if (member->kind == IBCM_MEMBER_KIND_LID)
 		return peer->lid && peer->lid >= ibcm_base_lid(member->first.low, subnet) &&
 		       ibcm_base_lid(peer->lid, subnet) <= member->last.low;
+	if (member->kind == IBCM_MEMBER_KIND_GUID && member->first.low == source->node_guid)
+		return true;
 	if (ibcm_member_names_port(member) && ibcm_on_subnet(source) &&
 	    (!prefix || prefix == IBCM_LINK_LOCAL || prefix == subnet->prefix))
 		return source->guid && member->first.low == source->guid;

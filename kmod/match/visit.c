@@ -110,7 +110,10 @@ const struct ibcm_member *ibcm_set_visit_source(const struct ibcm_set *set, cons
 
 	for (count = ibcm_subnet_prefixes(&source->subnet, prefixes); !found && count--;)
 		found = visit_gid(set, (struct ibcm_u128){ prefixes[count], source->guid }, true, visit);
-	return found ?: ibcm_set_visit(set, IBCM_MEMBER_KIND_GUID, (struct ibcm_u128){ 0, source->guid }, visit);
+	found = found ?: ibcm_set_visit(set, IBCM_MEMBER_KIND_GUID, (struct ibcm_u128){ 0, source->guid }, visit);
+	if (found || !ibcm_source_has_two_guids(source))
+		return found;
+	return ibcm_set_visit(set, IBCM_MEMBER_KIND_GUID, (struct ibcm_u128){ 0, source->node_guid }, visit);
 }
 
 const struct ibcm_member *ibcm_set_visit_host(const struct ibcm_set *set, const struct ibcm_source *source,

@@ -29,6 +29,10 @@ test_pacemaker_fences_and_unfences() {
 	is "$(ctl ban list '.[].host'), $(agent action=status targets=local plug=192.0.2.9)" "192.0.2.9, 2"
 	stonith_admin --unfence localhost
 	is "$(ctl ban list length), $(agent action=status targets=local plug=192.0.2.9)" "0, 0"
+	stonith_admin --deregister storage
+	stonith_admin --register storage --agent fence_ibcm -o targets=local -o 'pcmk_host_map=node9:2001\:db8\:\:9'
+	stonith_admin --fence node9
+	is "$(bans)" 2001:db8::9
 }
 
 test_it_succeeds_only_if_every_target_did() {
@@ -92,6 +96,18 @@ test_a_node_with_a_tcp_connection_is_not_off() {
 	is "$(agent action=status targets=local plug=203.0.113.2)" 2
 	refused 1 "refused" ip netns exec node bash -c ': <>/dev/tcp/203.0.113.1/4420'
 	rm $port/subsystems/$NQN
+
+	# An NFS server that is started for RDMA opens its TCP port too.
+	nft flush chain inet storage input
+	modprobe -a nfsd rpcrdma
+	mount -t nfsd nfsd /proc/fs/nfsd
+	defer umount /proc/fs/nfsd
+	rpc.nfsd -N 3 --rdma=20049 1
+	defer rpc.nfsd 0
+	has "$(ibcmctl doctor 2>&1 || true)" "NFS listens on TCP"
+	start nfs connected ip netns exec node bash -c 'exec 3<>/dev/tcp/203.0.113.1/2049 && echo connected && exec sleep 600'
+	is "$(agent action=status targets=local plug=203.0.113.2)" 1
+	has "$(<"$TMP/said")" "NFS from 203.0.113.2"
 }
 
 test_it_waits_out_a_swap() {

@@ -131,6 +131,16 @@ test_a_ban_takes_each_kind_of_guid_or_fails() {
 		ibcmctl conn kill --from lid:$LID0
 		ibcmctl ban del "$host"
 	done
+	# A node-name-map has the GUIDs of nodes.
+	name_hosts "$node \"node2 HCA-1\""
+	ibcmctl group add nodes node2
+	add others tcp:80 reject
+	for host in node2 @nodes; do
+		quiet add friend tcp:80 accept --from $host
+		is "$(connect), $(forge $LID0 $GUID0)" "0 established, rejected 28"
+		ibcmctl listen del friend
+	done
+	is "$(connect)" "0 rejected 28"
 	# A node that is banned while it is away.
 	stop_opensm
 	rmmod ibcm_example ibcm_probe

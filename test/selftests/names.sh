@@ -41,6 +41,17 @@ test_a_changed_name_is_drift_and_a_lost_one_falls_back() {
 	is "$(answers)" "established 7001, rejected 28"
 }
 
+test_a_name_works_in_to_and_in_a_limit() {
+	name_hosts "192.0.2.1 front" "2001:db8::9 asker"
+	serve 7001 on=0.0.0.0
+	add closed 7001 reject --to front
+	is "$(dial 7001), $(dial 7001 to=192.0.2.9)" "rejected 28, established 7001"
+	start sa ready madtool serve
+	ibcmctl limit set sa 0/s --from asker
+	refused 1 "answered 0" madtool ask timeout=500 retries=0
+	is "$(madtool ask from=2001:db8::1 timeout=5000)" "answered 1"
+}
+
 test_a_group_can_be_banned() {
 	serve 7001
 	ibcmctl group add tenant 192.0.2.9

@@ -68,7 +68,7 @@ func (k Keeper) Seen() (map[ibcm.Source]bool, error) {
 // warnOfUnseen is for a host that may have been mistyped. A name counts as seen if one of its addresses is.
 func (k Keeper) warnOfUnseen(hosts []Host) {
 	hosts = slices.DeleteFunc(slices.Clone(hosts), func(host Host) bool {
-		return !isSingle(host.Source) || strings.HasPrefix(host.Name, "@")
+		return !host.Source.IsSingle() || strings.HasPrefix(host.Name, "@")
 	})
 	if len(hosts) == 0 {
 		return

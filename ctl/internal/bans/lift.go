@@ -60,12 +60,10 @@ type overlaps struct {
 	all    []ibcm.Ban
 }
 
-func isSingle(host ibcm.Source) bool { return host.GUID != 0 || host.Prefix.IsSingleIP() }
-
 func overlapsIn(bans []ibcm.Ban) overlaps {
 	o := overlaps{single: map[ibcm.Source][]ibcm.Ban{}, all: bans}
 	for _, ban := range bans {
-		if isSingle(ban.Hosts) {
+		if ban.Hosts.IsSingle() {
 			o.single[ban.Hosts] = append(o.single[ban.Hosts], ban)
 		} else {
 			o.wide = append(o.wide, ban)
@@ -74,12 +72,19 @@ func overlapsIn(bans []ibcm.Ban) overlaps {
 	return o
 }
 
-func (o overlaps) of(whom ibcm.Banned) []ibcm.Ban {
-	candidates := o.all
-	if isSingle(whom.Hosts) {
-		candidates = slices.Concat(o.single[whom.Hosts], o.wide)
+func (o overlaps) of(whom ibcm.Banned) (found []ibcm.Ban) {
+	candidates := [][]ibcm.Ban{o.all}
+	if whom.Hosts.IsSingle() {
+		candidates = [][]ibcm.Ban{o.single[whom.Hosts], o.wide}
 	}
-	return slices.DeleteFunc(slices.Clone(candidates), func(ban ibcm.Ban) bool { return !ban.Whom().Overlaps(whom) })
+	for _, bans := range candidates {
+		for _, ban := range bans {
+			if ban.Whom().Overlaps(whom) {
+				found = append(found, ban)
+			}
+		}
+	}
+	return found
 }
 
 // Lift ends bans, in the module and in the files. stillBanned says which other bans hold for the same hosts.

@@ -147,7 +147,7 @@ func (k Keeper) IsCutOff(named []Host) (bool, error) {
 	hosts, banned := Sources(named), overlapsIn(inForce)
 	for _, host := range hosts {
 		if !slices.ContainsFunc(banned.of(ibcm.Banned{Hosts: host}), func(ban ibcm.Ban) bool {
-			return ban.Via == 0 && (ban.Hosts == host || isSingle(host))
+			return ban.Via == 0 && (ban.Hosts == host || host.IsSingle())
 		}) {
 			return false, nil
 		}

@@ -51,7 +51,7 @@ func fenceCommands() []command {
 func (c *call) registration() (node nodes.Node) {
 	for _, text := range c.list("register") {
 		address, err := ibcm.ParseSource(text)
-		if err == nil && address.GUID == 0 && !address.Prefix.IsSingleIP() {
+		if err == nil && !address.IsSingle() {
 			err = fmt.Errorf("--register takes single addresses and GUIDs, and not %s", address)
 		}
 		c.parsed(err)

@@ -28,7 +28,7 @@ func parseAddress(text string) (address, error) {
 		}
 	}
 	source, err := ibcm.ParseSource(text)
-	if err != nil || source.GUID == 0 && !source.Prefix.IsSingleIP() {
+	if err != nil || !source.IsSingle() {
 		return address{}, fmt.Errorf("%q is not one address or GUID; a line has one of those, and then names", text)
 	}
 	return address{source.Prefix.Addr(), source.GUID}, nil

@@ -136,7 +136,7 @@ func (t *Table) Lookup(name string) ([]ibcm.Source, error) {
 // Of gives the name of the first of these that is a single address or GUID with a name, or "".
 func (t *Table) Of(hosts ...ibcm.Source) string {
 	for _, host := range hosts {
-		if t == nil || host.GUID == 0 && !host.Prefix.IsSingleIP() {
+		if t == nil || !host.IsSingle() {
 			continue
 		}
 		if err := t.Check(); err != nil {

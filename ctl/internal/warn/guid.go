@@ -18,21 +18,15 @@ import (
 	"ibcm/ctl/internal/words"
 )
 
-// notAPort is the warning about a GUID that the SA knows, but not as a port's own.
-type notAPort struct {
-	Host    ibcm.Source
-	Port    ibcm.Node
-	IsAlias bool // as a virtual function has; otherwise it is a node GUID
+// aliasGUID is the warning about a further GUID of a port, such as a virtual function has.
+type aliasGUID struct {
+	Host ibcm.Source
+	Port ibcm.GUID
 }
 
-func (e *notAPort) Error() string {
-	if e.IsAlias {
-		return fmt.Sprintf("%s can never match: it is an alias GUID, whose packets look like those of its port; "+
-			"for that whole port, write %s",
-			e.Host, e.Port.GUID)
-	}
-	return fmt.Sprintf("%s can never match: it is the node GUID of %q, and its port is %s", e.Host, e.Port.Description,
-		e.Port.GUID)
+func (e *aliasGUID) Error() string {
+	return fmt.Sprintf("%s can never match: it is an alias GUID, whose packets look like those of its port; "+
+		"for that whole port, write %s", e.Host, e.Port)
 }
 
 // portBehind gives the port that has guid as an alias, or the zero Node. The SA has a path to an alias, but no record
@@ -75,13 +69,11 @@ func GUIDs(m *module.Module, hosts iter.Seq[ibcm.Source]) (warnings []error) {
 			return warnings
 		case node.GUID == 0 && d.Faults == nil:
 			unknown = append(unknown, host)
-		case node.GUID != 0 && node.GUID != guid && len(warnings) < words.WarningsShown:
-			warnings = append(warnings, &notAPort{Host: host, Port: node})
 		}
 	}
 	for i := min(len(unknown), words.WarningsShown) - 1; i >= 0; i-- {
 		if port := portBehind(m, identity.PortOf(unknown[i], m.Ports)); port.GUID != 0 {
-			warnings, unknown = append(warnings, &notAPort{unknown[i], port, true}), slices.Delete(unknown, i, i+1)
+			warnings, unknown = append(warnings, &aliasGUID{unknown[i], port.GUID}), slices.Delete(unknown, i, i+1)
 		}
 	}
 	if len(unknown) > 0 {

@@ -131,17 +131,17 @@ func Hosts(t conns.Table, what string, hosts ...ibcm.Source) []error {
 	return append(onPorts(t, what, hosts), GUIDs(t.Module, slices.Values(hosts))...)
 }
 
-// Peers is Hosts for a ban or a choice of connections, where a node GUID stands for its ports. Unless canMatch
-// is true, none of the hosts can be a peer on via, and the first warning says why. Without ports, any host can.
+// Peers is Hosts for a ban or a choice of connections. Unless canMatch is true,
+// none of the hosts can be a peer on via, and the first warning says why. Without ports, any host can.
 func Peers(t conns.Table, what string, via ibcm.Via, hosts ...ibcm.Source) (warnings []error, canMatch bool) {
 	var aliases []ibcm.Source
 	var others []error
 	warnings = onPorts(t, what, hosts)
 	for _, warning := range GUIDs(t.Module, slices.Values(hosts)) {
-		if other, is := errors.AsType[*notAPort](warning); !is {
+		if alias, is := errors.AsType[*aliasGUID](warning); is {
+			aliases, warnings = append(aliases, alias.Host), append(warnings, fmt.Errorf("%s: %w", what, warning))
+		} else {
 			others = append(others, warning)
-		} else if other.IsAlias {
-			aliases, warnings = append(aliases, other.Host), append(warnings, fmt.Errorf("%s: %w", what, warning))
 		}
 	}
 	canMatch = len(t.Ports) == 0
