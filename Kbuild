@@ -6,7 +6,7 @@ ibcm-y := $(addprefix kmod/, \
 	main.o \
 	netlink/netlink.o netlink/ops.o netlink/family.o netlink/status.o netlink/listen.o \
 	netlink/explain.o netlink/settings.o netlink/sections.o netlink/stage.o netlink/sa.o \
-	netlink/monitor.o netlink/conn.o netlink/ban.o netlink/group.o netlink/node.o \
+	netlink/monitor.o netlink/conn.o netlink/ban.o netlink/group.o netlink/history.o netlink/node.o \
 	netlink/mad_limit.o netlink/snapshot.o netlink/selftest.o netlink/swap.o netlink/inherit.o \
 	netlink/bypass.o \
 	attach/device.o attach/hook.o attach/receive.o attach/gate.o \

@@ -28,7 +28,7 @@ deb rpm: ibcmctl
 
 generate:
 	$(GO) run ./ctl/internal/specgen
-	$(GO) test ./ctl/internal/cli -run TestCompletion -update
+	$(GO) test ./ctl/internal/cli -run TestGenerated -update
 
 demo:
 	@scripts/vm $(if $(KERNEL),--kernel $(KERNEL)) scripts/demo

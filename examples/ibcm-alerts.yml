@@ -27,3 +27,8 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "No reject or drop covers a listener."}
+      - alert: IbcmFlood
+        expr: ibcm_flooded == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "A limit is dropping management requests."}

@@ -44,7 +44,7 @@ static const struct {
 	{ ibcm_limit_init, ibcm_limit_exit },
 	{ ibcm_reject_init, ibcm_reject_exit },
 	{ ibcm_bans_init, ibcm_bans_exit },
-	{ NULL, ibcm_history_exit },
+	{ ibcm_history_init, ibcm_history_exit },
 	{ ibcm_conn_table_init, ibcm_conn_table_exit },
 	{ ibcm_end_init, ibcm_end_exit },
 	{ ibcm_expire_init, ibcm_expire_exit },
@@ -78,12 +78,14 @@ static int __init ibcm_init(void)
 			return err;
 		}
 	}
+	pr_info("version " IBCM_VERSION " is loaded\n");
 	return 0;
 }
 
 static void __exit ibcm_exit(void)
 {
 	stop(ARRAY_SIZE(parts));
+	pr_notice("unloaded; no RDMA connection is filtered until the module is loaded again\n");
 }
 
 module_init(ibcm_init);

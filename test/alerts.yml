@@ -59,6 +59,16 @@ tests:
         exp_alerts:
           - {exp_labels: {instance: "0", severity: warning}, exp_annotations: &IbcmListenerExposed {summary: "No reject or drop covers a listener."}}
   - input_series:
+      - {series: 'ibcm_flooded{instance="0"}', values: 0x9 1 0x9 1x20}
+    interval: 1m
+    alert_rule_test:
+      - {eval_time: 10m, alertname: IbcmFlood}
+      - {eval_time: 20m, alertname: IbcmFlood}
+      - eval_time: 40m
+        alertname: IbcmFlood
+        exp_alerts:
+          - {exp_labels: {instance: "0", severity: warning}, exp_annotations: {summary: "A limit is dropping management requests."}}
+  - input_series:
       - {series: 'node_textfile_mtime_seconds{file="ibcm.prom"}', values: 0+60x20 1200x20}
     interval: 1m
     alert_rule_test:

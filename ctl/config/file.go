@@ -16,6 +16,7 @@ import (
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/host"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/memo"
 	"ibcm/ctl/internal/names"
 	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/uapi"
@@ -47,6 +48,7 @@ type File struct {
 	ListenCount int          // which is more than len(Listens) only with Options.ListensKept
 	NoFolder    error        // of an include whose pattern is in a folder that does not exist
 	Interfaces  netdev.Known // that its vias name
+	Sources     memo.Stamps  // of the files that it was read from
 
 	places, groupPlaces, policyPlaces, limitPlaces []place // of each listen, group, SA policy and limit
 	valueWarnings                                  []error
@@ -94,11 +96,12 @@ type builder struct {
 const warningsMost = 10_000
 
 func newBuilder(path string, o Options) *builder {
-	b := &builder{Options: o, file: &File{Path: path, Blank: true}, byName: map[string]int{},
+	b := &builder{Options: o, file: &File{Path: path, Blank: true, Sources: memo.Stamps{}}, byName: map[string]int{},
 		byMatch:  map[matchKey]int{},
 		twoFaced: map[int]*twoFaced{}, groups: map[string]int{}, used: map[string]use{}, scopes: map[string]place{}}
 	b.Names = cmp.Or(o.Names, names.In(names.DefaultDir))
 	b.file.names = b.Names
+	b.file.Sources.Watch(append(b.Names.Patterns(), "/etc/passwd")...)
 	b.resolver = netdev.Resolver{Host: host.This(), Remembered: o.Interfaces}
 	b.adders = map[string]func(*table) error{"": b.addTop, "listen": b.addListen, "group": b.addGroup,
 		"dedup": b.addDedup, "sa-policy": b.addPolicy,

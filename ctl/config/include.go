@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"ibcm/ctl/internal/memo"
 	"ibcm/ctl/syntax"
 )
 
@@ -31,6 +32,7 @@ func (b *builder) tooLarge() error {
 }
 
 func (b *builder) load(path string) error {
+	b.file.Sources.Watch(memo.Escape(path))
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -71,24 +73,31 @@ func (b *builder) includeFile(path string) error {
 	return b.load(path)
 }
 
-var globEscapes = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
+// dirOf gives the folder from which the relative paths in a table start.
+func (b *builder) dirOf(t *table) string {
+	if b.Dir != "" && t.path == b.file.Path {
+		return b.Dir
+	}
+	return filepath.Dir(t.path)
+}
 
 // expand returns the files that a value of include names. As in a shell, * leaves hidden files out.
-func expand(including, value string) (paths []string, err error) {
-	dir := filepath.Dir(including)
+func (b *builder) expand(dir, value string) (paths []string, err error) {
 	if filepath.IsAbs(value) {
 		dir = ""
 	}
 	if !strings.ContainsAny(value, "*?[") {
 		return []string{filepath.Join(dir, value)}, nil
 	}
+	pattern := filepath.Join(memo.Escape(dir), value)
+	b.file.Sources.Watch(pattern)
 	// Glob passes over a folder that it cannot read, whose files would then be missing unnoticed.
 	if folder := filepath.Dir(value); !strings.ContainsAny(folder, "*?[") {
 		if _, err := os.ReadDir(filepath.Join(dir, folder)); err != nil {
 			return nil, err
 		}
 	}
-	paths, err = filepath.Glob(filepath.Join(globEscapes.Replace(dir), value))
+	paths, err = filepath.Glob(pattern)
 	slices.Sort(paths)
 	return slices.DeleteFunc(paths,
 		func(path string) bool { return filepath.Base(path)[0] == '.' && filepath.Base(value)[0] != '.' }), err
@@ -96,7 +105,7 @@ func expand(including, value string) (paths []string, err error) {
 
 func (b *builder) include(t *table) error {
 	for i, value := range t.values["include"] {
-		paths, err := expand(t.path, strings.TrimSpace(value))
+		paths, err := b.expand(b.dirOf(t), strings.TrimSpace(value))
 		if errors.Is(err, fs.ErrNotExist) {
 			at, warning := t.placeOf(&syntax.KeyError{Key: "include", Index: i}),
 				fmt.Errorf("include: %q matches nothing: %w", value, err)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/memo"
 	"ibcm/ctl/internal/names"
 	"ibcm/ctl/internal/scan"
 	"ibcm/ctl/syntax"
@@ -59,6 +60,7 @@ func ReadMembers(group *ibcm.Group, path string, source io.Reader, known syntax.
 }
 
 func (b *builder) addMemberFile(group *ibcm.Group, path string) error {
+	b.file.Sources.Watch(memo.Escape(path))
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
@@ -79,7 +81,7 @@ func (b *builder) addMemberFile(group *ibcm.Group, path string) error {
 func (b *builder) addMemberFiles(t *table, group *ibcm.Group) error {
 	for i, path := range t.values["members-file"] {
 		if path = strings.TrimSpace(path); !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(t.path), path)
+			path = filepath.Join(b.dirOf(t), path)
 		}
 		if err := b.addMemberFile(group, path); errors.As(err, new(*Error)) {
 			return err

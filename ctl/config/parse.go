@@ -66,6 +66,8 @@ type Options struct {
 	Interfaces netdev.Known
 	// The names of hosts. Without this, they are those of /etc/ibcm.
 	Names *names.Table
+	// The folder in which the file will be installed. Without this, its relative paths start from its own folder.
+	Dir string
 	// The text is from Write, and so can be larger than MaxSize.
 	Exported bool
 }

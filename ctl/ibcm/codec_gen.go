@@ -64,8 +64,38 @@ func (v *Status) decode(a decoder) {
 		setNumber(&v.DEVX, a.Uint8())
 	case uapi.AStatusDevxRefused:
 		v.DEVXRefused = a.Flag()
+	case uapi.AStatusHostLimits:
+		setNumber(&v.HostLimits, a.Uint32())
+	case uapi.AStatusFloodAgeMs:
+		v.FloodAge = a.milliseconds64()
 	case uapi.AStatusConfirmMs:
 		v.decodeRest(a)
+	}
+}
+
+func (v *NetworkCount) decode(a decoder) {
+	switch a.Type() {
+	case uapi.ANetworkDevice:
+		v.Device.Name = a.String()
+	case uapi.ANetworkPort:
+		setNumber(&v.Device.Port, a.Uint8())
+	case uapi.ANetworkVia:
+		setNumber(&v.Via, a.Uint16())
+	case uapi.ANetworkConnections:
+		setNumber(&v.Connections, a.Uint32())
+	}
+}
+
+func (v ListenFilter) encode(e encoder) {
+	if !isZero(v.Name) {
+		e.String(uapi.AListenFilterName, v.Name)
+	}
+	if v.Service != nil {
+		e.Uint64(uapi.AListenFilterService, uint64(*v.Service))
+	}
+	e.Flag(uapi.AListenFilterForAnyone, v.ForAnyone)
+	if !isZero(v.Most) {
+		e.Uint32(uapi.AListenFilterMost, uint32(v.Most))
 	}
 }
 
@@ -728,6 +758,10 @@ func (v *Event) decode(a decoder) {
 		setNumber(&v.Bypass, a.Uint8())
 	case uapi.AEventBanOwner:
 		v.BanOwner = a.String()
+	case uapi.AEventLimit:
+		setNumber(&v.Limit.Count, a.Uint32())
+	case uapi.AEventLimitPeriod:
+		v.Limit.Period = a.seconds()
 	}
 }
 
@@ -783,6 +817,18 @@ func (v *Conn) decode(a decoder) {
 		v.Older = a.Flag()
 	case uapi.AConnVia:
 		setNumber(&v.Via, a.Uint16())
+	case uapi.AConnLastNs:
+		v.Last = a.time()
+	case uapi.AConnCount:
+		setNumber(&v.Count, a.Uint32())
+	case uapi.AConnCloser:
+		setOptional(&v.Closer, a.Uint8())
+	case uapi.AConnAction:
+		setOptional(&v.Verdict, a.Uint8())
+	case uapi.AConnCause:
+		setNumber(&v.Cause, a.Uint8())
+	case uapi.AConnAudit:
+		v.Audit = a.Flag()
 	}
 }
 
@@ -817,6 +863,15 @@ func (v Selection) encode(e encoder) {
 	if !isZero(v.Via) {
 		e.Uint16(uapi.ASelectionVia, uint16(v.Via))
 	}
+	if !isZero(v.Listen) {
+		e.String(uapi.ASelectionListen, v.Listen)
+	}
+	if v.Users != nil {
+		e.Uint32(uapi.ASelectionUidFirst, uint32(v.Users.First))
+	}
+	if v.Users != nil {
+		e.Uint32(uapi.ASelectionUidLast, uint32(v.Users.Last))
+	}
 }
 
 func (v *endCount) decode(a decoder) {
@@ -826,8 +881,12 @@ func (v *endCount) decode(a decoder) {
 	}
 }
 
-func (v historyRequest) encode(e encoder) {
+func (v HistoryFilter) encode(e encoder) {
+	if v.From != nil {
+		e.member(uapi.ASelectionFrom, *v.From)
+	}
 	e.Flag(uapi.ASelectionOwn, v.Own)
+	e.Flag(uapi.ASelectionVerdicts, v.Verdicts)
 }
 
 func (v Ban) encode(e encoder) {
@@ -854,6 +913,19 @@ func (v Ban) encode(e encoder) {
 	if !isZero(v.Name) {
 		e.String(uapi.ABanName, v.Name)
 	}
+	if !isZero(v.Class) {
+		e.Uint8(uapi.ABanClass, uint8(v.Class))
+	}
+	if !isZero(v.Limit.Count) {
+		e.Uint32(uapi.ABanLimit, uint32(v.Limit.Count))
+	}
+	if !isZero(v.Limit.Period) {
+		e.seconds(uapi.ABanLimitPeriod, v.Limit.Period)
+	}
+	if !isZero(v.Burst) {
+		e.Uint32(uapi.ABanBurst, uint32(v.Burst))
+	}
+	e.Flag(uapi.ABanAudit, v.Audit)
 }
 
 func (v *Ban) decode(a decoder) {
@@ -876,6 +948,28 @@ func (v *Ban) decode(a decoder) {
 		v.Owner = a.String()
 	case uapi.ABanName:
 		v.Name = a.String()
+	case uapi.ABanClass:
+		setNumber(&v.Class, a.Uint8())
+	case uapi.ABanLimit:
+		setNumber(&v.Limit.Count, a.Uint32())
+	case uapi.ABanLimitPeriod:
+		v.Limit.Period = a.seconds()
+	case uapi.ABanBurst:
+		setNumber(&v.Burst, a.Uint32())
+	case uapi.ABanAudit:
+		v.Audit = a.Flag()
+	}
+}
+
+func (v banFilter) encode(e encoder) {
+	if v.Hosts != nil {
+		e.member(uapi.ABanMember, *v.Hosts)
+	}
+	if !isZero(v.Via) {
+		e.Uint16(uapi.ABanVia, uint16(v.Via))
+	}
+	if !isZero(v.Class) {
+		e.Uint8(uapi.ABanClass, uint8(v.Class))
 	}
 }
 

@@ -41,6 +41,14 @@ type Conn struct {
 	UID    uint32 // if there are both a PID and an Owner
 	Older  bool   // it was there before the module saw it, and Since is when it was found
 	Via    Via
+
+	// Only a record of the history has these. Its Since is the first time, and Last the latest.
+	Last    time.Time
+	Count   uint32
+	Closer  *Closer  // of the last connection that has closed
+	Verdict *Verdict // of a refusal, or of an audit listen
+	Cause   Cause
+	Audit   bool
 }
 
 // Selection picks the connections that meet all of its fields that are set.
@@ -52,7 +60,9 @@ type Selection struct {
 	Device  Device
 	Via     Via
 	Handle  *Handle
-	Refused bool // the running configuration would refuse it
+	Listen  string // has admitted it
+	Users   *Users // has its owner; the kernel counts as root
+	Refused bool   // the running configuration would refuse it
 	Banned  bool
 	Unsure  bool // not for End: list those instead of which too little is known to say
 
@@ -70,18 +80,33 @@ func (s *Stage) Refused() ([]Conn, error) {
 	return s.own.Conns(Selection{staged: true})
 }
 
-type historyRequest struct{ Own bool }
-
-// History lists the hosts that have had a connection to this one since the module was loaded.
-// Only Peer, Via, Local, Service, Target and GUID are set, and for a LID the Device.
-// Status.Forgotten says if the list is short of any.
-func (c *Client) History() ([]Conn, error) {
-	return ask(c, uapi.CmdHistoryGet, netlink.Dump, nil, (*Conn).decode)
+// NetworkCount is the number of connections on one port and via.
+type NetworkCount struct {
+	Device      Device
+	Via         Via
+	Connections uint32
 }
 
-// WholeHistory also has what this host has connected, with Initiated or Kind, and the UID.
-func (c *Client) WholeHistory() ([]Conn, error) {
-	return ask(c, uapi.CmdHistoryGet, netlink.Dump, historyRequest{true}.encode, (*Conn).decode)
+// NetworkCounts counts the connections.
+func (c *Client) NetworkCounts() ([]NetworkCount, error) {
+	return dump(c, uapi.CmdNetworkGet, (*NetworkCount).decode)
+}
+
+// HistoryFilter chooses records of the history.
+type HistoryFilter struct {
+	From     *Source // has the peer's address
+	Own      bool    // also what this host has connected, with Initiated or Kind, and the UID
+	Verdicts bool    // in place of connections: refusals, and the hits of audit listens
+}
+
+// History lists the hosts that have had a connection to this one since the module was loaded.
+// Of a connection's own fields, only Peer, Via, Local, Service, Target and GUID are set, and for a LID the Device.
+// Status.Forgotten says if the list is short of any.
+func (c *Client) History() ([]Conn, error) { return c.FindHistory(HistoryFilter{}) }
+
+// FindHistory is History with a filter.
+func (c *Client) FindHistory(f HistoryFilter) ([]Conn, error) {
+	return ask(c, uapi.CmdHistoryGet, netlink.Dump, f.encode, (*Conn).decode)
 }
 
 type endCount struct{ Count int }

@@ -67,7 +67,7 @@ type Event struct {
 	Duration  time.Duration // of a connection that closed, or of a new ban that has an end
 	Closer    Closer
 	Message   uint16 // the attribute ID of a stranger's CM message
-	Banned    Source
+	Banned    Source // or the host of a host limit that changed
 
 	GUID        GUID   // of the peer's port, if the module knows it
 	Description string // of the peer's node, which chooses these bytes
@@ -85,6 +85,8 @@ type Event struct {
 	BanOwner                     string
 
 	Via, NamedVia Via // of Peer or of a ban that changed, and of Named
+
+	Limit Rate // of a host limit that changed
 
 	Bypass ConnKind // of EventDEVX: what was refused, KindDEVX or KindDC
 }

@@ -55,6 +55,9 @@ type Status struct {
 	DEVX        DEVX
 	DEVXRefused bool // new DEVX contexts and DC queue pairs are refused now
 
+	HostLimits uint32
+	FloodAge   time.Duration // since a limit last dropped a management request; 0 if none has
+
 	banSerial uint32
 	epoch     uint32
 	sections  uint32
@@ -62,6 +65,9 @@ type Status struct {
 
 // IsEmpty reports whether the running configuration sets nothing at all.
 func (s Status) IsEmpty() bool { return s.sections == 0 }
+
+// Flooded reports whether a limit has dropped management requests in the last five minutes.
+func (s Status) Flooded() bool { return s.FloodAge != 0 && s.FloodAge < 5*time.Minute }
 
 // Unhooked is a device to which the module could not attach.
 type Unhooked struct {

@@ -124,8 +124,23 @@ func (c *Client) DeleteListen(name string) error {
 // FlushListens deletes all of the administrator's listens at once.
 func (c *Client) FlushListens() error { return c.do(uapi.CmdListenFlush, nil) }
 
-func (c *Client) dumpListens() ([]Listen, error) {
-	listens, err := ask(c, uapi.CmdListenGet, netlink.Dump, nil, (*Listen).decodeNoting)
+// ListenFilter chooses the listens that meet all of its fields that are set.
+type ListenFilter struct {
+	Name      string
+	Service   *ServiceID // it is for this service, or steers to it
+	ForAnyone bool       // it names no source
+	Most      int        // stop after so many
+}
+
+// FindListens lists some listens. Among many, that is much quicker than ListensContext.
+func (c *Client) FindListens(f ListenFilter) ([]Listen, error) {
+	return c.askListens(uapi.CmdListenFind, f.encode)
+}
+
+func (c *Client) dumpListens() ([]Listen, error) { return c.askListens(uapi.CmdListenGet, nil) }
+
+func (c *Client) askListens(cmd uint8, fill func(encoder)) ([]Listen, error) {
+	listens, err := ask(c, cmd, netlink.Dump, fill, (*Listen).decodeNoting)
 	for i := range listens {
 		listens[i] = listens[i].finished()
 	}

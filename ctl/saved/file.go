@@ -36,8 +36,15 @@ type entry struct {
 	Reason string    `toml:"reason,omitempty"`
 	Author *ibcm.UID `toml:"author,omitempty"`
 	Hits   uint64    `toml:"hits,omitempty"`
-	Owner  string    `toml:"owner,omitempty"` // this and the name are from format 3 on
+	Owner  string    `toml:"owner,omitempty"` // this and the rest are from format 3 on
 	Name   string    `toml:"name,omitempty"`
+
+	// These make it a host limit.
+	Class   ibcm.Class `toml:"class,omitempty"`
+	Limit   uint32     `toml:"limit,omitempty"`
+	PeriodS int64      `toml:"period-s,omitempty"`
+	Burst   uint32     `toml:"burst,omitempty"`
+	Audit   bool       `toml:"audit,omitempty"`
 }
 
 type document struct {
@@ -55,6 +62,9 @@ func (doc document) sum() string {
 	fmt.Fprintln(hash, doc.Saved.Boot, doc.Saved.UptimeMs, doc.Saved.Time.UnixMilli(), doc.Saved.Synchronized)
 	for _, e := range doc.Bans {
 		fmt.Fprintln(hash, e.Host+e.Via+e.Owner, e.LeftMs)
+		if e.Class != 0 {
+			fmt.Fprintln(hash, e.Class, e.Limit, e.PeriodS, e.Burst, e.Audit)
+		}
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
@@ -84,6 +94,7 @@ func decode(path string, text []byte) (doc document, err error) {
 type contents struct {
 	bans  map[ibcm.Banned]ibcm.Ban // that have not run out
 	stale bool                     // it should be written again, even with the same bans
+	text  []byte
 }
 
 func readFile(path string) (c contents, err error) {
@@ -99,9 +110,11 @@ func readFile(path string) (c contents, err error) {
 	if err != nil {
 		return c, err
 	}
-	c, today := contents{map[ibcm.Banned]ibcm.Ban{}, doc.Version != version}, now()
+	c, today := contents{map[ibcm.Banned]ibcm.Ban{}, doc.Version != version, text}, now()
 	for _, e := range doc.Bans {
-		ban := ibcm.Ban{Reason: e.Reason, Author: e.Author, Hits: e.Hits, Owner: e.Owner, Name: e.Name}
+		ban := ibcm.Ban{Reason: e.Reason, Author: e.Author, Hits: e.Hits, Owner: e.Owner, Name: e.Name, Class: e.Class,
+			Limit: ibcm.Rate{Count: e.Limit, Period: time.Duration(e.PeriodS) * time.Second}, Burst: e.Burst,
+			Audit: e.Audit}
 		if err := errors.Join(ban.Hosts.UnmarshalText([]byte(e.Host)),
 			ban.Via.UnmarshalText([]byte(e.Via))); err != nil {
 			return contents{}, fmt.Errorf("%s %w: %w", path, errDamaged, err)
@@ -134,7 +147,9 @@ func encode(bans []ibcm.Ban) ([]byte, error) {
 		doc.Bans = append(doc.Bans, entry{Host: ban.Hosts.String(), Via: ban.Via.String(),
 			LeftMs: int64((ban.Left + time.Millisecond - 1) / time.Millisecond),
 			Reason: strings.ToValidUTF8(ban.Reason, "?"), Author: ban.Author, Hits: ban.Hits,
-			Owner: ban.Owner, Name: strings.ToValidUTF8(ban.Name, "?")})
+			Owner: ban.Owner, Name: strings.ToValidUTF8(ban.Name, "?"),
+			Class: ban.Class, Limit: ban.Limit.Count, PeriodS: int64(ban.Limit.Period / time.Second), Burst: ban.Burst,
+			Audit: ban.Audit})
 	}
 	doc.End.Sum = doc.sum()
 	text, err := toml.Marshal(doc)

@@ -5,8 +5,10 @@ package saved
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"net/netip"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,7 +23,7 @@ func at(t *testing.T, m moment) {
 }
 
 func describe(bans map[ibcm.Banned]ibcm.Ban) (text string) {
-	for _, hosts := range sortedHosts(contents{bans: bans}) {
+	for _, hosts := range slices.SortedFunc(maps.Keys(bans), ibcm.Banned.Compare) {
 		text += fmt.Sprintf("%s %s%s; ", hosts, bans[hosts].Left, bans[hosts].Reason)
 	}
 	return text
@@ -87,8 +89,8 @@ func TestNoDamageLosesABan(t *testing.T) {
 	write(b.Path(), whole)
 	bans, _ := b.List()
 	want := describe(bans)
-	if again, err := encode([]ibcm.Ban{bans[sortedHosts(contents{bans: bans})[0]],
-		bans[sortedHosts(contents{bans: bans})[1]]}); !bytes.Equal(again, whole) {
+	if again, err := encode([]ibcm.Ban{bans[slices.SortedFunc(maps.Keys(bans), ibcm.Banned.Compare)[0]],
+		bans[slices.SortedFunc(maps.Keys(bans), ibcm.Banned.Compare)[1]]}); !bytes.Equal(again, whole) {
 		t.Fatalf("wrote %s, %v", again, err)
 	}
 

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Package saved makes bans that outlast a reboot, in the same files as ibcmctl.
+// Package saved makes bans and host limits that outlast a reboot, in the same files as ibcmctl.
 //
 // A change reaches the module first, and the disk afterwards. The files lose a ban only
 // when it runs out or is lifted here, never because the module lacks it.
 package saved
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -20,6 +21,8 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/folder"
+	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/memo"
 )
 
 // DefaultDir is where the units look.
@@ -33,6 +36,7 @@ type Bans struct {
 	Client *ibcm.Client
 	Dir    string
 	Warn   func(error) // is told when the copy stands in for the file
+	Memo   string      // a file under /run for AreSaved; may be empty
 }
 
 func (b Bans) dir() string { return cmp.Or(b.Dir, DefaultDir) }
@@ -45,26 +49,24 @@ func (b Bans) copyPath() string { return filepath.Join(b.dir(), "bans.copy.toml"
 // read takes the file, or else its copy. With neither there are no bans.
 func (b Bans) read() (contents, error) {
 	c, err := readFile(b.Path())
+	if err == nil {
+		spare, _ := os.ReadFile(b.copyPath())
+		c.stale = c.stale || !bytes.Equal(c.text, spare)
+		return c, nil
+	}
 	spare, spareErr := readFile(b.copyPath())
 	switch {
-	case err == nil:
-		c.stale = c.stale || spareErr != nil || spare.stale || !slices.Equal(sortedHosts(c), sortedHosts(spare))
-		return c, nil
 	case errors.Is(err, fs.ErrNotExist) && errors.Is(spareErr, fs.ErrNotExist):
 		return contents{bans: map[ibcm.Banned]ibcm.Ban{}}, nil
 	case isLost(err) && spareErr == nil:
 		if b.Warn != nil {
 			b.Warn(fmt.Errorf("%w; its last whole copy is used", err))
 		}
-		return contents{spare.bans, true}, nil
+		return contents{bans: spare.bans, stale: true}, nil
 	case errors.Is(err, fs.ErrNotExist):
 		return c, spareErr
 	}
 	return c, err
-}
-
-func sortedHosts(c contents) []ibcm.Banned {
-	return slices.SortedFunc(maps.Keys(c.bans), ibcm.Banned.Compare)
 }
 
 // List reads the saved bans that have not run out.
@@ -85,14 +87,22 @@ func (b Bans) write(dropped []ibcm.Banned) (changed bool, err error) {
 		changed = changed || had
 		delete(c.bans, hosts)
 	}
-	inForce, err := b.Client.Bans()
-	if err != nil {
+	mark, _, markErr := b.Client.Mark()
+	inForce, err := b.Client.BansAndHostLimits()
+	if err := cmp.Or(markErr, err); err != nil {
 		return false, err
 	}
+	defer func() {
+		if err == nil && len(inForce) >= memo.Worthwhile {
+			files := memo.Stamps{}
+			files.Watch(memo.Escape(b.Path()), memo.Escape(b.copyPath()))
+			memo.Memo[struct{}]{Mark: mark, Files: files}.Keep(memo.Place(b.Memo))
+		}
+	}()
 	for _, ban := range inForce {
 		old, had := c.bans[ban.Whom()]
 		changed = changed || !had || ban.Outlasts(old) || ban.Reason != "" && ban.Reason != old.Reason ||
-			ban.Name != "" && ban.Name != old.Name
+			ban.Name != "" && ban.Name != old.Name || !ban.HasRateOf(old)
 		ban.Name = cmp.Or(ban.Name, old.Name)
 		c.stale = c.stale || ban.Hits > old.Hits
 		if ban.Reason = cmp.Or(ban.Reason, old.Reason); had && old.Outlasts(ban) {
@@ -138,6 +148,14 @@ func (b Bans) Save(ctx context.Context) (changed bool, err error) {
 	return changed, unsaved(err)
 }
 
+// AreSaved reports, without reading either, that the files had all of the module's bans when they were last
+// written, and that nothing has changed since. False only means that Save or List has to find out.
+func (b Bans) AreSaved() bool {
+	mark, _, err := b.Client.Mark()
+	then, valid := memo.Recall[struct{}](memo.Place(b.Memo), mark)
+	return err == nil && valid && then.Mark.Bans == mark.Bans
+}
+
 // Ban is Client.Ban, and then Save.
 func (b Bans) Ban(ctx context.Context, bans ...ibcm.Ban) (ending int, err error) {
 	if ending, err = b.Client.Ban(bans...); err != nil {
@@ -160,15 +178,13 @@ func (b Bans) Unban(ctx context.Context, hosts ...ibcm.Banned) error {
 	if lockErr == nil {
 		defer lock.Close()
 	}
-	inForce, err := b.Client.Bans()
+	inForce, err := b.Client.BansAndHostLimits()
 	if err != nil {
 		return err
 	}
-	if err := b.Client.Unban(slices.DeleteFunc(slices.Clone(hosts), func(s ibcm.Banned) bool {
-		_, banned := slices.BinarySearchFunc(inForce, s,
-			func(ban ibcm.Ban, s ibcm.Banned) int { return ban.Whom().Compare(s) })
-		return !banned
-	})...); err != nil {
+	banned := lists.Set(inForce, ibcm.Ban.Whom)
+	if err := b.Client.Unban(slices.DeleteFunc(slices.Clone(hosts),
+		func(s ibcm.Banned) bool { return !banned[s] })...); err != nil {
 		return err
 	}
 	if lockErr == nil {
@@ -203,7 +219,7 @@ func (b Bans) Restore(ctx context.Context) (int, error) {
 	if err != nil || len(saved) == 0 {
 		return 0, err
 	}
-	inForce, err := b.Client.Bans()
+	inForce, err := b.Client.BansAndHostLimits()
 	if err != nil {
 		return 0, err
 	}

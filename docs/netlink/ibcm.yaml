@@ -186,6 +186,8 @@ attribute-sets:
       - {name: paused, type: flag, doc: See swap-pause.}
       - {name: devx, type: u8, enum: devx}
       - {name: devx-refused, type: flag, doc: "New DEVX contexts and DC queue pairs are refused now, even to root."}
+      - {name: host-limits, type: u32, doc: See ban-add.}
+      - {name: flood-age-ms, type: u64, doc: Since a limit last dropped a management request; absent if none has.}
   - name: count
     attributes:
       - {name: id, type: u32, enum: counter}
@@ -461,6 +463,8 @@ attribute-sets:
       - {name: named-via, type: u16}
       - {name: bypass, type: u8, enum: conn-kind, doc: "What a program was refused: devx or dc."}
       - {name: ban-owner, type: string}
+      - {name: limit, type: u32, doc: "With member and class: the rate of a host limit that was set."}
+      - {name: limit-period, type: u16}
   - name: end
     attributes:
       - {name: address, type: binary, checks: {exact-len: 16}}
@@ -502,6 +506,12 @@ attribute-sets:
       - {name: via, type: u16}
       - {name: alias-key, type: binary, checks: {exact-len: 16},
          doc: "The key of the GUIDs that are made up where two hosts give one. Only from a paused module that has used it."}
+      - {name: last-ns, type: u64, doc: "This and the rest are only in the history, where since-ns is the first time."}
+      - {name: count, type: u32}
+      - {name: closer, type: u8, enum: closer, doc: Of the last connection that has closed.}
+      - {name: action, type: u8, enum: action, doc: "Only for a refusal, or for a hit of an audit listen."}
+      - {name: cause, type: u8, enum: cause}
+      - {name: audit, type: flag}
   - name: selection
     attributes:
       - {name: from, type: binary, checks: {exact-len: 33}, doc: "A member with the peer, or another end."}
@@ -520,6 +530,10 @@ attribute-sets:
       - {name: unsure, type: flag, doc: "List those instead of which too little is known to say. They are never ended."}
       - {name: via, type: u16}
       - {name: own, type: flag, doc: "Also what this host has asked for, and what used no connection manager."}
+      - {name: verdicts, type: flag, doc: "In place of connections: refusals, and the hits of audit listens."}
+      - {name: listen, type: string, doc: This listen has admitted it.}
+      - {name: uid-first, type: u32, doc: Of its owner. The kernel counts as root.}
+      - {name: uid-last, type: u32}
   - name: ban
     attributes:
       - {name: member, type: binary, checks: {exact-len: 33}}
@@ -531,6 +545,11 @@ attribute-sets:
       - {name: via, type: u16, doc: It holds only there. Bans with different vias are different bans.}
       - {name: owner, type: string, doc: "Bans with different owners are different bans too. Absent for the administrator's."}
       - {name: name, type: string, doc: "Under which the host was banned. A ban that exists keeps its own if this is absent."}
+      - {name: class, type: u8, doc: "This and the rest are only in a host limit, and are as in mad-limit."}
+      - {name: limit, type: u32}
+      - {name: limit-period, type: u16}
+      - {name: burst, type: u32}
+      - {name: audit, type: flag}
   - name: bans
     attributes:
       - {name: ban, type: nest, nested-attributes: ban, multi-attr: true}
@@ -605,6 +624,18 @@ attribute-sets:
       - {name: outcome, type: u8, enum: outcome}
       - {name: forgotten, type: u64}
       - {name: context, type: nest, nested-attributes: conn, multi-attr: true, doc: From bypass-get.}
+  - name: listen-filter
+    attributes:
+      - {name: name, type: string}
+      - {name: service, type: u64, doc: "It is for this service, or steers to it."}
+      - {name: for-anyone, type: flag, doc: It names no source.}
+      - {name: most, type: u32, doc: Stop after so many listens.}
+  - name: network
+    attributes:
+      - {name: device, type: string}
+      - {name: port, type: u8}
+      - {name: via, type: u16}
+      - {name: connections, type: u32}
 
 operations:
   list:
@@ -617,7 +648,8 @@ operations:
                        confirm-ms, dedup-entries, sections, tracking,
                        established, half-open, closing, ending, forgotten, bans,
                        ban-serial, groups, members, table-bytes,
-                       blindness, unhooked, unsurveyed, evict-due, outcome, paused, devx, devx-refused]
+                       blindness, unhooked, unsurveyed, evict-due, outcome, paused, devx, devx-refused,
+                       host-limits, flood-age-ms]
     - name: port-get
       doc: List the hooked ports with their counters.
       attribute-set: port
@@ -777,7 +809,8 @@ operations:
                      change, generation, sa-type, cap-mask, cap-mask2, fault, named-address,
                      named-lid, old-name, rules-gained, initiated, duration-ms, closer,
                      message, member, guid, description, group, count, pid, owner, uid, login-uid,
-                     added-members, removed-members, note, rules-kept, via, named-via, bypass]
+                     added-members, removed-members, note, rules-kept, via, named-via, bypass,
+                     ban-owner, limit, limit-period]
     - name: config-rollback
       doc: Return now to the configuration that a commit with confirm-ms replaced.
       attribute-set: config
@@ -793,7 +826,7 @@ operations:
       dump:
         request:
           attributes: [from, service-first, service-last, refused, staged, banned, ended, to, device,
-                       port, handle, verbs, unsure, via]
+                       port, handle, verbs, unsure, via, listen, uid-first, uid-last]
     - name: conn-end
       doc: |
         Stop the queue pairs of the selected connections, and start to tell both ends. One
@@ -802,20 +835,24 @@ operations:
       flags: [admin-perm]
       do:
         request:
-          attributes: [from, service-first, service-last, refused, banned, to, device, port, handle, verbs, via]
+          attributes: [from, service-first, service-last, refused, banned, to, device, port, handle, verbs, via,
+                       listen, uid-first, uid-last]
         reply:
           attributes: [count]
     - name: history-get
       doc: |
         List the hosts that have had a connection to this one, by service. The answers have
-        the attributes of the set "conn". A paused module answers as if own were set.
+        the attributes of the set "conn". A paused module gives all of its history.
       attribute-set: selection
       flags: [admin-perm]
       dump:
         request:
-          attributes: [own]
+          attributes: [from, own, verdicts]
     - name: ban-add
-      doc: Ban hosts, or make their bans last longer, and end their connections as conn-end does.
+      doc: |
+        Ban hosts, or make their bans last longer, and end their connections as conn-end does.
+        A ban with a class is a host limit. It leaves connections alone, and limits the host's
+        management requests of that class. One request has only bans, or only host limits.
       attribute-set: bans
       flags: [admin-perm]
       do:
@@ -831,11 +868,13 @@ operations:
         request:
           attributes: [ban]
     - name: ban-get
-      doc: List the bans.
+      doc: List the bans, or those with exactly this member and via. With the attribute class, whatever its value, list the host limits.
       attribute-set: ban
       dump:
+        request:
+          attributes: [member, via, class]
         reply:
-          attributes: [member, left-ms, note, author, hits, via, owner, name]
+          attributes: [member, left-ms, note, author, hits, via, owner, name, class, limit, limit-period, burst, audit]
     - name: group-add
       doc: Add all of the members to a group, or none. The group is made if there is none of this name.
       attribute-set: group
@@ -982,3 +1021,18 @@ operations:
       dump:
         reply:
           attributes: [device, port, kind, state, since-ns, id, owner, pid, uid, older]
+    - name: listen-find
+      doc: As listen-get, but only the listens that meet every attribute. The answers have the attributes of the set "listen".
+      attribute-set: listen-filter
+      dump:
+        pre: ibcm_nl_listen_find_start
+        post: ibcm_nl_listen_get_done
+        request:
+          attributes: [name, service, for-anyone, most]
+    - name: network-get
+      doc: Count the connections by port and via.
+      attribute-set: network
+      flags: [admin-perm]
+      dump:
+        reply:
+          attributes: [device, port, via, connections]

@@ -5,6 +5,7 @@
 #include "cm/reject.h"
 #include "conn/guard.h"
 #include "host/bans.h"
+#include "host/history.h"
 #include "host/nodes.h"
 #include "policy/judge.h"
 #include "policy/limit.h"
@@ -73,6 +74,9 @@ static void publish(const struct ibcm_rx *rx, const struct ibcm_tuple *tuple,
 	if (listen)
 		atomic64_inc(&listen->hits);
 	ibcm_count(rx->port, listen && listen->spec.audit ? IBCM_COUNTER_CM_AUDITED : counter_of(ruling));
+	if (!ibcm_ruling_admits(ruling) || (listen && listen->spec.audit))
+		ibcm_history_note_verdict(tuple, IBCM_SCOPE_IN, NULL, listen ? &listen->spec : NULL, ruling->action,
+					  ruling->cause);
 	if (trace_ibcm_verdict_enabled() || ibcm_event_wants(IBCM_EVENT_REQUEST))
 		report_ruling(rx, tuple, ruling, repeat);
 }

@@ -17,7 +17,7 @@ static bool rules_name_ports(void)
 	named = READ_ONCE(ibcm_listens(config)->port_count) ||
 		READ_ONCE(ibcm_groups(config)->names_ports) || ibcm_mad_limits_name_ports(config);
 	rcu_read_unlock();
-	return named || ibcm_bans_name_ports();
+	return named || ibcm_bans_name_ports() || READ_ONCE(ibcm_host_limits.names_ports);
 }
 
 static void list_member(struct ibcm_named *named, const struct ibcm_member *member)
@@ -72,7 +72,8 @@ static void list_named_ports(struct ibcm_named *named)
 	}
 	mutex_unlock(&ibcm_config_lock);
 	mutex_lock(&ibcm_bans_lock);
-	list_set(named, &ibcm_bans);
+	list_set(named, &ibcm_bans.set);
+	list_set(named, &ibcm_host_limits.set);
 	mutex_unlock(&ibcm_bans_lock);
 }
 

@@ -8,6 +8,7 @@
 #ifndef IBCM_CONN_CONN_H
 #define IBCM_CONN_CONN_H
 
+#include "match/spec.h"
 #include "qp/qp.h"
 
 /* How far ib_cm has come with the connection. follow.c has the table of the steps between these states. */
@@ -72,6 +73,19 @@ static inline bool ibcm_conn_has_reply(const struct ibcm_conn *conn)
 static inline bool ibcm_conn_application_knows(const struct ibcm_conn *conn)
 {
 	return conn->state >= IBCM_STATE_DREQ_RECEIVED;
+}
+
+static inline enum ibcm_scope ibcm_conn_scope(const struct ibcm_conn *conn)
+{
+	return ibcm_scope_of(conn->tuple.initiated, false);
+}
+
+/* The IP CM header that has our address, or NULL. */
+static inline const u8 *ibcm_conn_header(const struct ibcm_conn *conn)
+{
+	if (conn->tuple.initiated || (conn->data_known && ibcm_service_is_ip(conn->tuple.service)))
+		return conn->data;
+	return NULL;
 }
 
 static inline bool ibcm_conn_is_due(const struct ibcm_conn *conn)

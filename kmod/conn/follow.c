@@ -85,15 +85,6 @@ void ibcm_conn_find_qp(struct ibcm_conn *conn)
 		ibcm_conn_end(conn, conn->closer);
 }
 
-void ibcm_conn_note_history(const struct ibcm_conn *conn)
-{
-	if (conn->tuple.initiated)
-		ibcm_history_note(&conn->tuple, IBCM_SCOPE_OUT, conn->data);
-	else
-		ibcm_history_note(&conn->tuple, IBCM_SCOPE_IN,
-				  conn->data_known && ibcm_service_is_ip(conn->tuple.service) ? conn->data : NULL);
-}
-
 /* This frees @conn, unless we are ending it and its peer has yet to answer. */
 static void let_go(struct ibcm_conn *conn)
 {
@@ -125,7 +116,7 @@ static void take_step(struct ibcm_conn *conn, enum step step)
 		ibcm_report_open(&conn->tuple, conn->listen);
 		conn->close_due = true;
 		if (!conn->ending)
-			ibcm_conn_note_history(conn);
+			ibcm_history_note_open(&conn->tuple, ibcm_conn_scope(conn), ibcm_conn_header(conn));
 	} else if (to != IBCM_STATE_DREQ_SENT && from <= IBCM_STATE_ESTABLISHED && conn->closer == IBCM_CLOSER_LOCAL) {
 		conn->closer = IBCM_CLOSER_PEER;
 	}

@@ -27,7 +27,5 @@ void ibcm_follow_destroyed(const struct ib_cm_id *id);
 
 /* These two need ibcm_records_lock. Link @conn to the live QP that its messages name, if that is its own. */
 void ibcm_conn_find_qp(struct ibcm_conn *conn);
-/* Enter an established connection into the history. */
-void ibcm_conn_note_history(const struct ibcm_conn *conn);
 
 #endif

@@ -172,7 +172,7 @@ static void enter_found(struct ibcm_conn *conn)
 		ibcm_conn_set_deadline(conn, REQUEST_MS);
 	/* In a swap, the earlier module's history says which service was really asked for. */
 	if (conn->state >= IBCM_STATE_ESTABLISHED && !READ_ONCE(ibcm_paused))
-		ibcm_conn_note_history(conn);
+		ibcm_history_note_open(&conn->tuple, ibcm_conn_scope(conn), ibcm_conn_header(conn));
 }
 
 /* ib_cm changes an ID's state before our probe sees the event. So under the lock, no event can get lost. */
@@ -227,7 +227,8 @@ static void mark_leftovers_as_verbs(struct ibcm_device *device)
 		if (ibcm_qp_is_live(qp) && qp->kind == IBCM_CONN_KIND_UNKNOWN && qp->owner.pid && !ibcm_is_blind()) {
 			qp->kind = IBCM_CONN_KIND_VERBS;
 			ibcm_outgoing_data(data, &qp->tuple, NULL, 0, qp->owner.uid);
-			ibcm_history_note(&qp->tuple, IBCM_SCOPE_VERBS, data);
+			if (!READ_ONCE(ibcm_paused))
+				ibcm_history_note_open(&qp->tuple, IBCM_SCOPE_VERBS, data);
 		}
 		spin_unlock_irq(&ibcm_records_lock);
 		qpn++;

@@ -58,6 +58,15 @@ static enum certainty is_for_service(const struct ibcm_selection *selection, con
 						is_within(selection, view->conn.tuple.target)));
 }
 
+/* A request that no program has answered has no owner yet. */
+static bool is_of_user(const struct ibcm_selection *selection, const struct ibcm_view *view)
+{
+	const struct ibcm_owner *owner = &view->conn.owner;
+
+	return (owner->pid || view->qp_state != IBCM_QP_IDLE) &&
+	       owner->uid >= selection->uid_first && owner->uid <= selection->uid_last;
+}
+
 static enum certainty has_local(const struct ibcm_selection *selection, const struct ibcm_tuple *tuple)
 {
 	if (!ibcm_tuple_has_peer(tuple))
@@ -164,6 +173,10 @@ static enum certainty is_selected(const struct ibcm_selection *selection, struct
 
 	if (answer && (selection->by_service || selection->verbs))
 		answer = min(answer, is_for_service(selection, view));
+	if (answer && selection->listen)
+		answer = min(answer, yes_if(!strcmp(selection->listen, view->conn.listen)));
+	if (answer && selection->by_user)
+		answer = min(answer, yes_if(is_of_user(selection, view)));
 	if (answer && selection->vlan_pkey)
 		answer = min(answer, has_vlan_pkey(tuple, selection->vlan_pkey));
 	if (answer && selection->by_local)
@@ -190,14 +203,53 @@ static bool is_wanted(const struct ibcm_selection *selection, const struct ibcm_
 	       (selection->all_requests && view->conn.state == IBCM_STATE_REQUESTED);
 }
 
+/* Spares a copy of the connections that are plainly not selected. */
+static bool may_be_selected(const struct ibcm_conn *conn, const void *context)
+{
+	const struct ibcm_selection *selection = context;
+
+	if (selection->ended && conn->ending < IBCM_ENDING_TELLING && !conn->link.qp)
+		return false;
+	if (selection->by_service)
+		return is_within(selection, conn->tuple.service) || is_within(selection, conn->tuple.target);
+	return !selection->verbs;
+}
+
 bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_view_cursor *cursor, struct ibcm_view *view)
 {
-	while (ibcm_view_next_conn(cursor, view) || ibcm_view_next_qp(cursor, view, true)) {
+	while (ibcm_view_next_conn(cursor, view, may_be_selected, selection) || ibcm_view_next_qp(cursor, view, true)) {
 		if (is_wanted(selection, view) && is_selected(selection, view) == (selection->unsure ? UNSURE : YES))
 			return true;
 		ibcm_view_put(view);
 	}
 	return false;
+}
+
+struct counting {
+	const struct ibcm_port *port;
+	u32 *counts;
+};
+
+static bool count_conn(const struct ibcm_conn *conn, const void *context)
+{
+	const struct counting *counting = context;
+
+	if (conn->tuple.port == counting->port && (conn->listed || conn->link.qp))
+		counting->counts[conn->tuple.endpoints[0].peer.vlan_pkey]++;
+	return false;
+}
+
+void ibcm_count_by_vlan_pkey(const struct ibcm_port *port, u32 *counts)
+{
+	const struct counting counting = { port, counts };
+	struct ibcm_view_cursor cursor = {};
+	struct ibcm_view view;
+
+	ibcm_view_next_conn(&cursor, &view, count_conn, &counting);
+	while (ibcm_view_next_qp(&cursor, &view, true)) {
+		count_conn(&view.conn, &counting);
+		ibcm_view_put(&view);
+	}
 }
 
 /* Returns true if that ends a connection which the administrator has not ended already. */
@@ -268,7 +320,7 @@ u32 ibcm_end_selected(const struct ibcm_selection *selection)
 	}
 	ibcm_stop_finish();
 
-	while (ibcm_view_next_conn(&cursor, &view)) {
+	while (ibcm_view_next_conn(&cursor, &view, may_be_selected, selection)) {
 		if (is_selected(selection, &view) == YES)
 			count += end_conn_of_view(&view);
 		ibcm_view_put(&view);

@@ -14,9 +14,11 @@ struct ibcm_selection {
 	u64 device_id;				/* with @port_num, a scope */
 	u64 handle;
 	const struct ibcm_config *staged;	/* would refuse it */
+	const char *listen;			/* has admitted it */
+	u32 uid_first, uid_last;
 	u16 vlan_pkey;
 	u8 port_num;
-	bool by_source, by_local, by_service, by_handle;
+	bool by_source, by_local, by_service, by_handle, by_user;
 	bool verbs;
 	bool refused;				/* by the running configuration */
 	bool banned;
@@ -35,6 +37,8 @@ bool ibcm_request_is_admitted(const struct ibcm_conn *conn);
 
 /* Move @cursor to the next selected connection, and copy that. The caller must put @view. */
 bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_view_cursor *cursor, struct ibcm_view *view);
+/* Add each listed connection of @port to @counts, at the index of its VLAN or P_Key. */
+void ibcm_count_by_vlan_pkey(const struct ibcm_port *port, u32 *counts);
 /* Stop the selected connections, and start to tell both hosts of each. Returns how many they are. */
 u32 ibcm_end_selected(const struct ibcm_selection *selection);
 

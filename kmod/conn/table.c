@@ -5,6 +5,7 @@
 #include "conn/guid.h"
 #include "conn/quota.h"
 #include "conn/table.h"
+#include "host/history.h"
 #include "host/report.h"
 
 static struct kmem_cache *conn_cache;
@@ -120,8 +121,10 @@ void ibcm_conn_retire(struct ibcm_conn *conn)
 {
 	ibcm_conn_set_listed(conn, false);
 	ibcm_quota_release(conn);
-	if (conn->close_due)
+	if (conn->close_due) {
 		ibcm_report_close(&conn->tuple, conn->listen, IBCM_CONN_KIND_CM, conn->since, conn->closer);
+		ibcm_history_note_close(&conn->tuple, ibcm_conn_scope(conn), ibcm_conn_header(conn), conn->closer);
+	}
 	conn->close_due = false;
 }
 

@@ -39,6 +39,11 @@ struct ibcm_conn *ibcm_conn_find(u64 key);
 /* The record with the lowest key above @key, or NULL. No record has the key 0. */
 struct ibcm_conn *ibcm_conn_after(u64 key);
 
+static inline struct ibcm_conn *ibcm_conn_next(const struct ibcm_conn *conn)
+{
+	return rb_entry_safe(rb_next(&conn->by_key), struct ibcm_conn, by_key);
+}
+
 /* A blind module has no knowledge of any connection. */
 static inline struct ibcm_conn *ibcm_conn_by_id(u32 id)
 {

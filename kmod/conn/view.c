@@ -3,6 +3,8 @@
 #include "conn/view.h"
 #include "policy/judge.h"
 
+#define STEPS_UNDER_LOCK 128
+
 static bool add_qp_to_view(struct ibcm_view *view, const struct ibcm_qp *qp)
 {
 	view->qp_state = qp ? qp->state : IBCM_QP_IDLE;
@@ -69,17 +71,24 @@ void ibcm_view_complete(struct ibcm_view *view)
 		conn->data_known = sizeof(conn->data);
 }
 
-bool ibcm_view_next_conn(struct ibcm_view_cursor *cursor, struct ibcm_view *view)
+bool ibcm_view_next_conn(struct ibcm_view_cursor *cursor, struct ibcm_view *view, ibcm_conn_filter *filter,
+			 const void *context)
 {
 	const struct ibcm_conn *conn;
 	bool copied = false;
+	unsigned int steps;
 
 	while (!copied && cursor->key != U64_MAX) {
 		cond_resched();
 		spin_lock_irq(&ibcm_records_lock);
 		conn = ibcm_conn_after(cursor->key);
+		for (steps = 1; conn; conn = ibcm_conn_next(conn), steps++) {
+			copied = conn->state != IBCM_STATE_LOOKUP && filter(conn, context) &&
+				 ibcm_view_of_conn(view, conn);
+			if (copied || steps == STEPS_UNDER_LOCK)
+				break;
+		}
 		cursor->key = conn ? conn->key : U64_MAX;
-		copied = conn && conn->state != IBCM_STATE_LOOKUP && ibcm_view_of_conn(view, conn);
 		spin_unlock_irq(&ibcm_records_lock);
 	}
 	return copied;
@@ -95,7 +104,7 @@ static bool next_qp_of(struct ibcm_device *device, u32 *next, struct ibcm_view *
 		cond_resched();
 		qpn = *next;
 		spin_lock_irq(&ibcm_records_lock);
-		qp = ibcm_qp_next(device, &qpn);
+		qp = unlinked_only && !ibcm_qps_unlinked() ? NULL : ibcm_qp_next(device, &qpn);
 		copied = ibcm_qp_is_live(qp) && !(unlinked_only && qp->link) && ibcm_view_of_qp(view, qp);
 		spin_unlock_irq(&ibcm_records_lock);
 		*next = qpn + 1;

@@ -39,8 +39,12 @@ struct ibcm_view_cursor {
 	u32 device_index, qpn;
 };
 
+/* Is called under ibcm_records_lock. False passes @conn over. */
+typedef bool ibcm_conn_filter(const struct ibcm_conn *conn, const void *context);
+
 /* Without the lock; may sleep. Copy the next connection, and the next live QP. */
-bool ibcm_view_next_conn(struct ibcm_view_cursor *cursor, struct ibcm_view *view);
+bool ibcm_view_next_conn(struct ibcm_view_cursor *cursor, struct ibcm_view *view, ibcm_conn_filter *filter,
+			 const void *context);
 bool ibcm_view_next_qp(struct ibcm_view_cursor *cursor, struct ibcm_view *view, bool unlinked_only);
 
 #endif

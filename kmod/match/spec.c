@@ -301,6 +301,27 @@ bool ibcm_spec_leads_to(const struct ibcm_spec *spec, u64 service, u64 target)
 	return spec->action == IBCM_ACTION_STEER && target - spec->steer_first <= spec->steer_span;
 }
 
+bool ibcm_spec_names_sources(const struct ibcm_spec *spec)
+{
+	const struct ibcm_term *term;
+
+	for (term = spec->terms; term < spec->terms + spec->term_count; term++)
+		if (term->kind >= IBCM_TERM_FROM && term->kind <= IBCM_TERM_FROM_GROUP)
+			return true;
+	return false;
+}
+
+bool ibcm_spec_concerns(const struct ibcm_spec *spec, u64 service)
+{
+	const struct ibcm_term *term = spec->terms, *end = term + spec->term_count;
+	struct ibcm_range range = { spec->service_first, spec->service_last };
+
+	while (service > range.last && term < end && term->kind == IBCM_TERM_SERVICE)
+		range = ibcm_term_range(term++);
+	return (service >= range.first && service <= range.last) ||
+	       (spec->action == IBCM_ACTION_STEER && service - spec->steer_first <= spec->steer_span);
+}
+
 bool ibcm_spec_has_group(const struct ibcm_spec *spec, u64 group_id)
 {
 	const struct ibcm_term *term;

@@ -165,6 +165,9 @@ static inline bool ibcm_spec_refuses(const struct ibcm_spec *spec)
 size_t ibcm_spec_size(const struct ibcm_spec *spec);
 int ibcm_name_check(const char *name, struct ibcm_error *error);
 bool ibcm_spec_has_group(const struct ibcm_spec *spec, u64 group_id);
+bool ibcm_spec_names_sources(const struct ibcm_spec *spec);
+/* True if @spec is for @service, or steers to it. */
+bool ibcm_spec_concerns(const struct ibcm_spec *spec, u64 service);
 int ibcm_vlan_pkey_check(u16 vlan_pkey, struct ibcm_error *error);
 int ibcm_term_check(const struct ibcm_term *term, struct ibcm_error *error);
 

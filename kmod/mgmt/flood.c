@@ -13,6 +13,7 @@
 #include "base/cache.h"
 #include "base/rate.h"
 #include "base/shared.h"
+#include "host/bans.h"
 #include "host/source.h"
 #include "mad/address.h"
 #include "mgmt/dedup.h"
@@ -47,6 +48,7 @@ static struct {
 	struct flood_source sources[32768];
 	struct flood_class classes[IBCM_CLASSES];
 } *flood;
+static unsigned long last_drop;	/* in jiffies; 0 is never */
 
 /* RMPP's control packets and later segments belong to a transfer that has been judged. */
 static bool is_charged(const struct ib_mad_hdr *mad)
@@ -80,7 +82,7 @@ static bool is_named(const struct ibcm_config *config, struct ibcm_mad_limit *li
 	return false;
 }
 
-static bool take_from_total(const struct ibcm_mad_limit *limit, struct flood_source *source, u64 now)
+static bool take_from_total(const struct ibcm_mad_rate *limit, struct flood_source *source, u64 now)
 {
 	struct ibcm_rate rate = ibcm_rate_of(limit->total, limit->total_period, limit->total);
 	u64 step = (u64)limit->total_period * (NSEC_PER_SEC / LOAD_STEPS);
@@ -137,7 +139,7 @@ static void report_flood(const struct ibcm_rx *rx, bool audit, bool by_total, u3
 }
 
 /* With the lock held. */
-static enum ibcm_cause draw_token(const struct ibcm_mad_limit *limit, struct flood_source *source, u64 now)
+static enum ibcm_cause draw_token(const struct ibcm_mad_rate *limit, struct flood_source *source, u64 now)
 {
 	struct ibcm_rate rate;
 
@@ -157,7 +159,8 @@ static bool awaits_answer(const struct ib_mad_hdr *mad)
 	return ibcm_mad_classify(mad) == IBCM_MAD_REQUEST && mad->method != IB_MGMT_METHOD_SEND;
 }
 
-static bool passes_limit(struct ibcm_mad_limit *limit, const struct ibcm_rx *rx)
+/* @over counts the requests that do not pass, or would not. */
+static bool passes_limit(const struct ibcm_mad_rate *limit, atomic64_t *over, const struct ibcm_rx *rx)
 {
 	struct flood_class *class = &flood->classes[limit->mgmt_class];
 	u64 key = ibcm_hash_with(ibcm_rx_source_key(rx), limit->identity);
@@ -179,12 +182,14 @@ static bool passes_limit(struct ibcm_mad_limit *limit, const struct ibcm_rx *rx)
 	} else {
 		cause = draw_token(limit, source, now);
 	}
+	if (cause && !limit->audit)
+		WRITE_ONCE(last_drop, jiffies ?: 1);
 	if (cause)
 		count = take_report(class, source, now);
 	spin_unlock(&flood_lock);
 
 	if (cause) {
-		atomic64_inc(limit->for_hosts ? &limit->limited : &class->limited);
+		atomic64_inc(over);
 		report_flood(rx, limit->audit, cause == IBCM_CAUSE_TOTAL, count);
 	} else if (turn == IBCM_TURN_COPY && !limit->audit) {
 		ibcm_dedup_report(rx);
@@ -192,28 +197,46 @@ static bool passes_limit(struct ibcm_mad_limit *limit, const struct ibcm_rx *rx)
 	return limit->audit || (!cause && turn == IBCM_TURN_TAKEN);
 }
 
+static bool passes_host_limit(const struct ibcm_rx *rx)
+{
+	struct ibcm_mad_rate limit = { .mgmt_class = rx->mad->mgmt_class };
+	const struct ibcm_member *hosts;
+	union ibcm_host_rate rate;
+
+	hosts = ibcm_host_limit_of(&rx->source, limit.mgmt_class, &rate);
+	if (!hosts)
+		return true;
+	limit.identity = siphash_2u64(rate.word, limit.mgmt_class, &ibcm_secret);
+	limit.limit = rate.limit;
+	limit.burst = rate.burst;
+	limit.period = rate.period;
+	limit.audit = rate.audit;
+	return passes_limit(&limit, &ibcm_ban_from(hosts)->hits, rx);
+}
+
 static noinline bool passes_all(const struct ibcm_config *config, const struct ibcm_rx *rx)
 {
+	u8 mgmt_class = rx->mad->mgmt_class;
 	struct ibcm_mad_limit *limit;
 	unsigned int slot;
 
 	if (!is_charged(rx->mad))
 		return true;
-	if (ibcm_dedup_suppress(rx))
+	if (ibcm_dedup_suppress(rx) || !passes_host_limit(rx))
 		return false;
 	for (slot = IBCM_CLASSES; slot < ibcm_mad_limit_slots(config); slot++) {
 		limit = ibcm_mad_limit_of(config, slot);
-		if (limit && limit->mgmt_class == rx->mad->mgmt_class && is_named(config, limit, rx) &&
-		    !passes_limit(limit, rx))
+		if (limit && limit->rate.mgmt_class == mgmt_class && is_named(config, limit, rx) &&
+		    !passes_limit(&limit->rate, &limit->limited, rx))
 			return false;
 	}
-	limit = ibcm_mad_limit_of(config, rx->mad->mgmt_class);
-	if (!limit || (limit->automatic && !awaits_answer(rx->mad)))
+	limit = ibcm_mad_limit_of(config, mgmt_class);
+	if (!limit || (limit->rate.automatic && !awaits_answer(rx->mad)))
 		return true;
 	if (!is_named(config, limit, rx)) {
-		if (!passes_limit(limit, rx))
+		if (!passes_limit(&limit->rate, &flood->classes[mgmt_class].limited, rx))
 			return false;
-		if (limit->automatic)
+		if (limit->rate.automatic)
 			return true;
 	}
 	if (awaits_answer(rx->mad))
@@ -228,10 +251,18 @@ bool ibcm_flood_admit(const struct ibcm_rx *rx)
 
 	rcu_read_lock();
 	config = ibcm_config();
-	if (unlikely(ibcm_mad_limit_of(config, rx->mad->mgmt_class) || ibcm_mad_limit_slots(config) > IBCM_CLASSES))
+	if (unlikely(ibcm_mad_limit_of(config, rx->mad->mgmt_class) || ibcm_mad_limit_slots(config) > IBCM_CLASSES ||
+		     READ_ONCE(ibcm_host_limits.set.count)))
 		pass = passes_all(config, rx);
 	rcu_read_unlock();
 	return pass;
+}
+
+u64 ibcm_flood_age_ms(void)
+{
+	unsigned long then = READ_ONCE(last_drop);
+
+	return then ? div_u64((u64)(jiffies - then) * MSEC_PER_SEC, HZ) + 1 : 0;
 }
 
 u64 ibcm_flood_limited(u8 mgmt_class)

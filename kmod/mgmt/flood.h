@@ -11,6 +11,8 @@ void ibcm_flood_exit(void);
 
 /* From the hook, before the driver. False if @rx is to be dropped. */
 bool ibcm_flood_admit(const struct ibcm_rx *rx);
+/* The milliseconds since a limit last dropped a request, or 0 if none has. */
+u64 ibcm_flood_age_ms(void);
 /* The requests of a class that were over a limit since the module was loaded, audits included. */
 u64 ibcm_flood_limited(u8 mgmt_class);
 

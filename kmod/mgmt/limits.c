@@ -49,7 +49,7 @@ bool ibcm_mad_limit_has_group(const struct ibcm_mad_limit *limit, u64 group_id)
 
 static bool names_the_same(const struct ibcm_mad_limit *a, const struct ibcm_mad_limit *b)
 {
-	return a->mgmt_class == b->mgmt_class && !memcmp(a->groups, b->groups, sizeof(a->groups)) &&
+	return a->rate.mgmt_class == b->rate.mgmt_class && !memcmp(a->groups, b->groups, sizeof(a->groups)) &&
 	       !memcmp(a->hosts, b->hosts, sizeof(a->hosts));
 }
 
@@ -60,7 +60,7 @@ int ibcm_mad_limit_slot(const struct ibcm_config *config, const struct ibcm_mad_
 	int slot, empty = -ENOSPC;
 
 	if (!limit->for_hosts)
-		return limit->mgmt_class;
+		return limit->rate.mgmt_class;
 	for (slot = IBCM_MAD_LIMIT_SLOTS - 1; slot >= IBCM_CLASSES; slot--) {
 		other = rcu_dereference_protected(limits->of[slot], true);
 		if (!other)
@@ -76,7 +76,7 @@ void ibcm_mad_limit_set(struct ibcm_config *config, unsigned int slot, struct ib
 	struct ibcm_mad_limits *limits = config->sections[IBCM_SECTION_MAD_LIMIT];
 
 	if (limit)
-		limit->identity = siphash(limit, limit->for_hosts ? offsetof(struct ibcm_mad_limit, limited) :
+		limit->rate.identity = siphash(limit, limit->for_hosts ? offsetof(struct ibcm_mad_limit, limited) :
 					  offsetof(struct ibcm_mad_limit, names_ports), &ibcm_secret);
 	ibcm_free_deferred(rcu_replace_pointer(limits->of[slot], limit, true));
 	if (slot >= ibcm_mad_limit_slots(config))

@@ -8,8 +8,7 @@
 /* A class's own limit has the slot of its number. Those that name their hosts follow. */
 #define IBCM_MAD_LIMIT_SLOTS (IBCM_CLASSES + IBCM_LIST_MAX)
 
-/* Never changed once it is set, but for @limited. It starts zeroed, because it is hashed. */
-struct ibcm_mad_limit {
+struct ibcm_mad_rate {
 	u64 identity;	/* a limit that is set again as it was keeps its sources' state */
 	u32 limit, burst;
 	u32 total;	/* 0: none */
@@ -17,6 +16,11 @@ struct ibcm_mad_limit {
 	u8 mgmt_class;
 	bool audit;
 	bool automatic;	/* in place of the numbers */
+};
+
+/* Never changed once it is set, but for @limited. It starts zeroed, because it is hashed. */
+struct ibcm_mad_limit {
+	struct ibcm_mad_rate rate;
 	bool names_ports;
 	bool for_hosts;	/* it covers only the groups and the hosts, which are otherwise exempt */
 	u8 host_count, group_count;

@@ -5,6 +5,8 @@
 #include "attach/scan.h"
 #include "conn/select.h"
 #include "host/bans.h"
+#include "mad/address.h"
+#include "mgmt/flood.h"
 #include "netlink/ban.h"
 #include "netlink/family.h"
 
@@ -16,6 +18,39 @@ static u32 sending_user(void)
 	kuid_t login = audit_get_loginuid(current);
 
 	return from_kuid_munged(&init_user_ns, uid_valid(login) ? login : current_uid());
+}
+
+static u32 nested_u32(const struct nlattr *nest, int type, u32 fallback)
+{
+	const struct nlattr *attr = nla_find_nested(nest, type);
+
+	return attr ? nla_get_u32(attr) : fallback;
+}
+
+static int get_host_limit(const struct nlattr *nest, struct ibcm_member *hosts, union ibcm_host_rate *rate,
+			  struct netlink_ext_ack *extack)
+{
+	const struct nlattr *period = nla_find_nested(nest, IBCM_A_BAN_LIMIT_PERIOD);
+	u32 limit = nested_u32(nest, IBCM_A_BAN_LIMIT, 0), burst = nested_u32(nest, IBCM_A_BAN_BURST, limit);
+	u8 mgmt_class = nla_get_u8(nla_find_nested(nest, IBCM_A_BAN_CLASS));
+	u16 seconds = period ? nla_get_u16(period) : 1;
+
+	if (!ibcm_class_is_general(mgmt_class) || hosts->vlan_pkey || nla_find_nested(nest, IBCM_A_BAN_OWNER))
+		return ibcm_nl_invalid(extack, nest, "a host limit has a class of 0x02 to 0x4f, no via and no owner");
+	if (max(limit, burst) > IBCM_RATE_MAX || (limit && !burst) || !seconds || seconds > IBCM_PERIOD_MAX)
+		return ibcm_nl_invalid(extack, nest, "a rate is up to " __stringify(IBCM_RATE_MAX)
+				       " requests, in a second to an hour");
+	hosts->vlan_pkey = mgmt_class;
+	rate->limit = limit;
+	rate->burst = burst;
+	rate->period = seconds;
+	rate->audit = !!nla_find_nested(nest, IBCM_A_BAN_AUDIT);
+	return ibcm_flood_prepare() ? ibcm_nl_no_memory(extack) : 0;
+}
+
+static struct ibcm_ban_list *list_for(const struct nlattr *class)
+{
+	return class ? &ibcm_host_limits : &ibcm_bans;
 }
 
 static int get_ban(const struct nlattr *nest, struct ibcm_member *ban, struct ibcm_ban_terms *terms,
@@ -52,7 +87,7 @@ static int get_ban(const struct nlattr *nest, struct ibcm_member *ban, struct ib
 		.author = author ? nla_get_u32(author) : sending_user(),
 		.force = nla_find_nested(nest, IBCM_A_BAN_FORCE),
 	};
-	return 0;
+	return nla_find_nested(nest, IBCM_A_BAN_CLASS) ? get_host_limit(nest, ban, &terms->rate, extack) : 0;
 }
 
 /* The policy lets nothing but bans through. */
@@ -62,6 +97,7 @@ static int change_bans(struct genl_info *info, bool lift)
 	int len = genlmsg_len(info->genlhdr), rem, err;
 	struct ibcm_error error = {};
 	struct ibcm_ban_terms *terms;
+	struct ibcm_ban_list *list;
 	struct ibcm_member *bans;
 	unsigned int count = 0;
 
@@ -73,13 +109,16 @@ static int change_bans(struct genl_info *info, bool lift)
 	bans = kvmalloc_array(count, sizeof(*bans), GFP_KERNEL);
 	terms = kvmalloc_array(count, sizeof(*terms), GFP_KERNEL);
 	err = bans && terms ? 0 : ibcm_nl_no_memory(info->extack);
+	list = list_for(nla_find_nested(attrs, IBCM_A_BAN_CLASS));
 	count = 0;
 	nla_for_each_attr(attr, attrs, len, rem) {
+		if (list != list_for(nla_find_nested(attr, IBCM_A_BAN_CLASS)))
+			err = ibcm_nl_invalid(info->extack, attr, "bans and host limits need a request each");
 		err = err ?: get_ban(attr, &bans[count], &terms[count], info->extack);
 		count++;
 	}
 	if (!err) {
-		err = lift ? ibcm_unban(bans, terms, count, &error) : ibcm_ban(bans, terms, count, &error);
+		err = lift ? ibcm_unban(list, bans, terms, count, &error) : ibcm_ban(list, bans, terms, count, &error);
 		ibcm_nl_result(info->extack, err, &error);
 	}
 	kvfree(terms);
@@ -121,10 +160,20 @@ int ibcm_nl_ban_del_doit(struct sk_buff *skb, struct genl_info *info)
 	return change_bans(info, true);
 }
 
+static int put_host_limit(struct sk_buff *skb, const struct ibcm_ban *limit)
+{
+	return nla_put_u8(skb, IBCM_A_BAN_CLASS, limit->hosts.vlan_pkey) ||
+	       nla_put_u32(skb, IBCM_A_BAN_LIMIT, limit->rate.limit) ||
+	       nla_put_u16(skb, IBCM_A_BAN_LIMIT_PERIOD, limit->rate.period) ||
+	       nla_put_u32(skb, IBCM_A_BAN_BURST, limit->rate.burst) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_BAN_AUDIT, limit->rate.audit);
+}
+
 static int put_ban(struct sk_buff *skb, const struct ibcm_member *hosts, u32 expires)
 {
 	return ibcm_nl_put_member(skb, IBCM_A_BAN_MEMBER, hosts) ||
-	       ibcm_nl_put_vlan_pkey(skb, IBCM_A_BAN_VIA, hosts->vlan_pkey) ||
+	       (ibcm_ban_from(hosts)->rate.period ? put_host_limit(skb, ibcm_ban_from(hosts)) :
+		ibcm_nl_put_vlan_pkey(skb, IBCM_A_BAN_VIA, hosts->vlan_pkey)) ||
 	       (expires && ibcm_nl_put_u64(skb, IBCM_A_BAN_LEFT_MS, ibcm_ban_left(expires)));
 }
 
@@ -170,16 +219,51 @@ static int dump_owners(struct sk_buff *skb, struct netlink_callback *cb, const s
 	return 0;
 }
 
-int ibcm_nl_ban_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+struct ban_cursor {
+	u64 member;
+	u32 owners_done;
+};
+
+static int dump_all_bans(struct sk_buff *skb, struct netlink_callback *cb, struct ibcm_set *set, struct ban_cursor *at)
 {
-	struct { u64 cursor; u32 owners_done; } at;
 	const struct ibcm_member *hosts;
 	int err = 0;
 
+	for (; !err && (hosts = ibcm_set_next(set, &at->member)); at->member += !err)
+		err = dump_owners(skb, cb, ibcm_ban_from(hosts), &at->owners_done);
+	return err;
+}
+
+static int dump_bans_of(struct sk_buff *skb, struct netlink_callback *cb, const struct nlattr *member,
+			struct ban_cursor *at)
+{
+	const struct ibcm_member *found;
+	struct ibcm_member wanted;
+	int err;
+
+	err = ibcm_nl_get_member(member, &wanted, cb->extack) ?:
+	      ibcm_nl_get_vlan_pkey(nlmsg_find_attr(cb->nlh, GENL_HDRLEN, IBCM_A_BAN_VIA), &wanted.vlan_pkey,
+				    cb->extack);
+	found = err || at->member ? NULL : ibcm_set_find(&ibcm_bans.set, &wanted);
+	if (found)
+		err = dump_owners(skb, cb, ibcm_ban_from(found), &at->owners_done);
+	at->member += !err;
+	return err;
+}
+
+int ibcm_nl_ban_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct ibcm_ban_list *list = list_for(nlmsg_find_attr(cb->nlh, GENL_HDRLEN, IBCM_A_BAN_CLASS));
+	const struct nlattr *member = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, IBCM_A_BAN_MEMBER);
+	struct ban_cursor at;
+	int err;
+
 	memcpy(&at, cb->ctx, sizeof(at));
 	mutex_lock(&ibcm_bans_lock);
-	for (; !err && (hosts = ibcm_set_next(&ibcm_bans, &at.cursor)); at.cursor += !err)
-		err = dump_owners(skb, cb, ibcm_ban_from(hosts), &at.owners_done);
+	if (member && list == &ibcm_bans)
+		err = dump_bans_of(skb, cb, member, &at);
+	else
+		err = dump_all_bans(skb, cb, &list->set, &at);
 	mutex_unlock(&ibcm_bans_lock);
 	memcpy(cb->ctx, &at, sizeof(at));
 	return ibcm_nl_dump_result(skb, err);

@@ -3,7 +3,7 @@
 #include "attach/scan.h"
 #include "conn/guid.h"
 #include "conn/select.h"
-#include "host/history.h"
+#include "netlink/conn.h"
 #include "netlink/family.h"
 #include "netlink/stage.h"
 
@@ -12,13 +12,18 @@ static int get_selection(struct nlattr **tb, struct ibcm_selection *selection,
 {
 	struct nlattr *first = tb[IBCM_A_SELECTION_SERVICE_FIRST];
 	struct nlattr *from = tb[IBCM_A_SELECTION_FROM], *to = tb[IBCM_A_SELECTION_TO];
-	struct nlattr *handle = tb[IBCM_A_SELECTION_HANDLE];
+	struct nlattr *handle = tb[IBCM_A_SELECTION_HANDLE], *listen = tb[IBCM_A_SELECTION_LISTEN];
+	struct nlattr *uid = tb[IBCM_A_SELECTION_UID_FIRST];
 
 	*selection = (struct ibcm_selection){
 		.by_source = from,
 		.by_local = to,
 		.by_service = first,
 		.by_handle = handle,
+		.by_user = uid,
+		.uid_first = uid ? nla_get_u32(uid) : 0,
+		.uid_last = uid ? nla_get_u32(tb[IBCM_A_SELECTION_UID_LAST] ?: uid) : 0,
+		.listen = listen ? nla_data(listen) : NULL,
 		.handle = handle ? nla_get_u64(handle) : 0,
 		.verbs = nla_get_flag(tb[IBCM_A_SELECTION_VERBS]),
 		.banned = nla_get_flag(tb[IBCM_A_SELECTION_BANNED]),
@@ -144,14 +149,19 @@ static int dump_conns(struct sk_buff *skb, struct netlink_callback *cb,
 }
 
 /* The request has passed the policy. Where its parsed form is kept differs between kernels. */
+int ibcm_nl_dump_selection(struct netlink_callback *cb, struct nlattr **tb, struct ibcm_selection *selection)
+{
+	return nlmsg_parse(cb->nlh, GENL_HDRLEN, tb, IBCM_A_SELECTION_MAX, NULL, cb->extack) ?:
+	       get_selection(tb, selection, cb->extack);
+}
+
 int ibcm_nl_conn_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct nlattr *tb[IBCM_A_SELECTION_MAX + 1];
 	struct ibcm_selection selection;
 	int err;
 
-	err = nlmsg_parse(cb->nlh, GENL_HDRLEN, tb, IBCM_A_SELECTION_MAX, NULL, cb->extack) ?:
-	      get_selection(tb, &selection, cb->extack);
+	err = ibcm_nl_dump_selection(cb, tb, &selection);
 	if (err)
 		return err;
 	selection.ended = nla_get_flag(tb[IBCM_A_SELECTION_ENDED]);
@@ -185,48 +195,46 @@ int ibcm_nl_conn_end_doit(struct sk_buff *skb, struct genl_info *info)
 	if (err)
 		return err;
 	if (!selection.by_source && !selection.by_local && !selection.by_service && !selection.by_handle &&
+	    !selection.by_user && !selection.listen &&
 	    !selection.device_id && !selection.vlan_pkey && !selection.verbs && !selection.refused && !selection.banned)
 		return ibcm_nl_invalid(info->extack, NULL, "say which connections are to end");
 	ibcm_scan_await();
 	return ibcm_nl_reply(info, nla_total_size(sizeof(u32)), fill_ending, &selection);
 }
 
-static int fill_history_row(struct sk_buff *skb, const void *object)
-{
-	const struct ibcm_history_row *row = object;
-	u64 cursor = row->cursor;
-	struct ibcm_port *port = cursor ? ibcm_port_next(&cursor) : NULL;
-	int err = port && cursor == row->cursor && ibcm_nl_put_port(skb, port);
+struct network_row {
+	struct ibcm_port *port;
+	u32 count;
+	u16 vlan_pkey;
+};
 
-	if (port)
-		ibcm_port_put(port);
-	return err || ibcm_nl_put_peer(skb, &row->peer) ||
-	       ibcm_nl_put_vlan_pkey(skb, IBCM_A_CONN_VIA, row->peer.vlan_pkey) ||
-	       (memchr_inv(row->local, 0, sizeof(row->local)) &&
-		nla_put(skb, IBCM_A_CONN_LOCAL_ADDRESS, sizeof(row->local), row->local)) ||
-	       ibcm_nl_put_flag(skb, IBCM_A_CONN_INITIATED, row->scope == IBCM_SCOPE_OUT) ||
-	       (row->scope == IBCM_SCOPE_VERBS && nla_put_u8(skb, IBCM_A_CONN_KIND, IBCM_CONN_KIND_VERBS)) ||
-	       (row->scope != IBCM_SCOPE_IN && nla_put_u32(skb, IBCM_A_CONN_UID, row->uid)) ||
-	       (row->guid && ibcm_nl_put_u64(skb, IBCM_A_CONN_GUID, row->guid)) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_CONN_SERVICE, row->service) ||
-	       ibcm_nl_put_u64(skb, IBCM_A_CONN_TARGET, row->target);
+static int fill_network(struct sk_buff *skb, const void *object)
+{
+	const struct network_row *row = object;
+
+	return ibcm_nl_put_port(skb, row->port) || ibcm_nl_put_vlan_pkey(skb, IBCM_A_NETWORK_VIA, row->vlan_pkey) ||
+	       nla_put_u32(skb, IBCM_A_NETWORK_CONNECTIONS, row->count);
 }
 
-int ibcm_nl_history_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+static int dump_networks(struct sk_buff *skb, struct netlink_callback *cb, struct ibcm_port *port)
 {
-	bool own = READ_ONCE(ibcm_paused) || nlmsg_find_attr(cb->nlh, GENL_HDRLEN, IBCM_A_SELECTION_OWN);
-	struct ibcm_history_row row;
+	u32 *counts = kvcalloc(U16_MAX + 1, sizeof(*counts), GFP_KERNEL);
+	long *next = &cb->args[2];
 	int err = 0;
-	u64 cursor;
 
+	if (!counts)
+		return -ENOMEM;
+	ibcm_count_by_vlan_pkey(port, counts);
+	for (; !err && *next <= U16_MAX; *next += !err)
+		if (counts[*next])
+			err = ibcm_nl_dump_one(skb, cb, fill_network,
+					       &(struct network_row){ port, counts[*next], *next });
+	kvfree(counts);
+	return err;
+}
+
+int ibcm_nl_network_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
 	ibcm_scan_await();
-	memcpy(&cursor, cb->ctx, sizeof(cursor));
-	while (!err && ibcm_history_next(&cursor, &row)) {
-		if (own || row.scope == IBCM_SCOPE_IN)
-			err = ibcm_nl_dump_one(skb, cb, fill_history_row, &row);
-		cond_resched();
-		if (!err)
-			memcpy(cb->ctx, &cursor, sizeof(cursor));
-	}
-	return ibcm_nl_dump_result(skb, err);
+	return ibcm_nl_dump_ports(skb, cb, dump_networks);
 }

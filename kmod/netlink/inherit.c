@@ -89,21 +89,37 @@ static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, str
 	return ibcm_inherit(&old);
 }
 
-static void take_history_row(struct nlattr **tb, const struct ibcm_port *port)
+/* A module of version 0.3.0 gives no times and no count. */
+static u32 get_seconds(const struct nlattr *attr)
 {
-	struct ibcm_history_row row = {
-		.service = get_number(64, tb[IBCM_A_CONN_SERVICE]),
-		.target = get_number(64, tb[IBCM_A_CONN_TARGET]),
-		.peer = get_host(tb[IBCM_A_CONN_ADDRESS], tb[IBCM_A_CONN_LID], tb[IBCM_A_CONN_VIA]),
-		.scope = ibcm_scope_of(tb[IBCM_A_CONN_INITIATED],
-				       get_number(8, tb[IBCM_A_CONN_KIND]) == IBCM_CONN_KIND_VERBS),
-		.uid = get_number(32, tb[IBCM_A_CONN_UID]),
-		.guid = get_number(64, tb[IBCM_A_CONN_GUID]),
-		.cursor = port ? ibcm_port_cursor(port) : 0,
-	};
+	return attr ? div_u64(nla_get_u64(attr), NSEC_PER_SEC) : ktime_get_real_seconds();
+}
 
+static noinline void take_history_row(struct nlattr **tb, const struct ibcm_port *port)
+{
+	struct ibcm_history_row row;
+
+	memset(&row, 0, sizeof(row));
+	row.first = get_seconds(tb[IBCM_A_CONN_SINCE_NS]);
+	row.last = get_seconds(tb[IBCM_A_CONN_LAST_NS]);
+	row.count = get_number(32, tb[IBCM_A_CONN_COUNT]) ?: 1;
+	row.closer = tb[IBCM_A_CONN_CLOSER] ? nla_get_u8(tb[IBCM_A_CONN_CLOSER]) : IBCM_NO_CLOSER;
+	row.service = get_number(64, tb[IBCM_A_CONN_SERVICE]);
+	row.target = get_number(64, tb[IBCM_A_CONN_TARGET]);
+	row.guid = get_number(64, tb[IBCM_A_CONN_GUID]);
+	row.peer = get_host(tb[IBCM_A_CONN_ADDRESS], tb[IBCM_A_CONN_LID], tb[IBCM_A_CONN_VIA]);
 	if (tb[IBCM_A_CONN_LOCAL_ADDRESS])
 		nla_memcpy(row.local, tb[IBCM_A_CONN_LOCAL_ADDRESS], sizeof(row.local));
+	row.uid = get_number(32, tb[IBCM_A_CONN_UID]);
+	row.cursor = port ? ibcm_port_cursor(port) : 0;
+	row.scope = ibcm_scope_of(tb[IBCM_A_CONN_INITIATED],
+				  get_number(8, tb[IBCM_A_CONN_KIND]) == IBCM_CONN_KIND_VERBS);
+	row.is_verdict = !!tb[IBCM_A_CONN_ACTION];
+	row.verdict.action = get_number(8, tb[IBCM_A_CONN_ACTION]);
+	row.verdict.cause = get_number(8, tb[IBCM_A_CONN_CAUSE]);
+	row.verdict.audit = nla_get_flag(tb[IBCM_A_CONN_AUDIT]);
+	if (tb[IBCM_A_CONN_LISTEN])
+		strscpy_pad(row.verdict.listen, nla_data(tb[IBCM_A_CONN_LISTEN]), sizeof(row.verdict.listen));
 	ibcm_history_inherit(&row);
 }
 

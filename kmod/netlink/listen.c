@@ -28,6 +28,11 @@ struct cursor {
 	bool censored;
 	bool consumers;
 	char name[IBCM_NAME_MAX + 1];
+	/* The filter of listen-find. */
+	const char *only_name;
+	bool by_service, for_anyone;
+	u64 service;
+	u32 room;
 };
 
 struct listed {
@@ -469,9 +474,33 @@ int ibcm_nl_listen_get_start(struct netlink_callback *cb)
 
 	if (!cursor)
 		return ibcm_nl_no_memory(cb->extack);
+	cursor->room = U32_MAX;
 	cursor->censored = !netlink_capable(cb->skb, CAP_NET_ADMIN);
 	cb->min_dump_alloc = LISTEN_MESSAGE_SIZE(IBCM_VALUES_MAX + 2 * IBCM_LIST_MAX);
 	cb->args[0] = (long)cursor;
+	return 0;
+}
+
+/* The request has passed the policy, and lasts as long as the dump. */
+int ibcm_nl_listen_find_start(struct netlink_callback *cb)
+{
+	struct nlattr *tb[IBCM_A_LISTEN_FILTER_MAX + 1];
+	struct cursor *cursor;
+	int err;
+
+	err = nlmsg_parse(cb->nlh, GENL_HDRLEN, tb, IBCM_A_LISTEN_FILTER_MAX, NULL, cb->extack) ?:
+	      ibcm_nl_listen_get_start(cb);
+	if (err)
+		return err;
+	cursor = (struct cursor *)cb->args[0];
+	cursor->for_anyone = nla_get_flag(tb[IBCM_A_LISTEN_FILTER_FOR_ANYONE]);
+	cursor->by_service = tb[IBCM_A_LISTEN_FILTER_SERVICE];
+	if (cursor->by_service)
+		cursor->service = nla_get_u64(tb[IBCM_A_LISTEN_FILTER_SERVICE]);
+	if (tb[IBCM_A_LISTEN_FILTER_NAME])
+		cursor->only_name = nla_data(tb[IBCM_A_LISTEN_FILTER_NAME]);
+	if (tb[IBCM_A_LISTEN_FILTER_MOST])
+		cursor->room = nla_get_u32(tb[IBCM_A_LISTEN_FILTER_MOST]);
 	return 0;
 }
 
@@ -481,17 +510,30 @@ int ibcm_nl_listen_get_done(struct netlink_callback *cb)
 	return 0;
 }
 
+static bool passes_filter(const struct cursor *cursor, const struct ibcm_spec *spec)
+{
+	return (!cursor->by_service || ibcm_spec_concerns(spec, cursor->service)) &&
+	       (!cursor->for_anyone || !ibcm_spec_names_sources(spec)) &&
+	       (!cursor->only_name || !strcmp(cursor->only_name, ibcm_spec_name(spec)));
+}
+
 static int dump_table(struct sk_buff *skb, struct netlink_callback *cb, struct cursor *cursor,
 		      const struct ibcm_table *table)
 {
 	struct listed listed = { ibcm_table_after(table, cursor->name), .censored = cursor->censored };
+	unsigned int steps = 0;
 
-	for (; listed.listen; listed.listen = ibcm_table_next(listed.listen)) {
+	for (; listed.listen && cursor->room; listed.listen = ibcm_table_next(listed.listen)) {
+		if (!(++steps % 1024))
+			cond_resched();
+		if (!passes_filter(cursor, &listed.listen->spec))
+			continue;
 		if (cursor->consumers)
 			listed.consumer = ibcm_consumer_of(listed.listen);
 		if (ibcm_nl_dump_one(skb, cb, fill_listen, &listed))
 			return -EMSGSIZE;
 		strscpy(cursor->name, ibcm_spec_name(&listed.listen->spec), sizeof(cursor->name));
+		cursor->room--;
 	}
 	return 0;
 }
@@ -505,13 +547,20 @@ int ibcm_nl_listen_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	cb->seq = ibcm_config_state().generation;
 	if (!cursor->consumers) {
 		err = dump_table(skb, cb, cursor, ibcm_listens(ibcm_config()));
-		if (!err)
-			*cursor = (struct cursor){ .censored = cursor->censored, .consumers = true };
+		if (!err) {
+			cursor->consumers = true;
+			cursor->name[0] = 0;
+		}
 	}
 	if (!err)
 		err = dump_table(skb, cb, cursor, &ibcm_consumers);
 	mutex_unlock(&ibcm_config_lock);
 	return ibcm_nl_dump_result(skb, err);
+}
+
+int ibcm_nl_listen_find_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return ibcm_nl_listen_get_dumpit(skb, cb);
 }
 
 int ibcm_nl_copy_listens(struct sk_buff_head *copy)

@@ -54,24 +54,24 @@ static int get_numbers(struct nlattr **tb, struct ibcm_mad_limit *limit, struct 
 	struct nlattr *rate = tb[IBCM_A_MAD_LIMIT_LIMIT], *burst = tb[IBCM_A_MAD_LIMIT_BURST];
 	struct nlattr *total = tb[IBCM_A_MAD_LIMIT_TOTAL];
 
-	limit->audit = nla_get_flag(tb[IBCM_A_MAD_LIMIT_AUDIT]);
-	limit->automatic = nla_get_flag(tb[IBCM_A_MAD_LIMIT_AUTO]);
-	if (!ibcm_class_is_general(limit->mgmt_class))
+	limit->rate.audit = nla_get_flag(tb[IBCM_A_MAD_LIMIT_AUDIT]);
+	limit->rate.automatic = nla_get_flag(tb[IBCM_A_MAD_LIMIT_AUTO]);
+	if (!ibcm_class_is_general(limit->rate.mgmt_class))
 		return ibcm_nl_invalid(extack, tb[IBCM_A_MAD_LIMIT_CLASS],
 				       "only the classes of QP 1, 0x02 to 0x4f, can have a limit");
-	if (!rate && !limit->automatic)
+	if (!rate && !limit->rate.automatic)
 		return ibcm_nl_invalid(extack, NULL, "a limit needs a class and a rate");
-	if (limit->automatic && (rate || burst || total || limit->for_hosts || limit->mgmt_class == IB_MGMT_CLASS_CM))
+	if (limit->rate.automatic && (rate || burst || total || limit->for_hosts || limit->rate.mgmt_class == IB_MGMT_CLASS_CM))
 		return ibcm_nl_invalid(extack, NULL,
 				       "an automatic limit has no number and no from, and is not for the CM");
 	if (total && limit->for_hosts)
 		return ibcm_nl_invalid(extack, total, "a limit with from has no total");
-	limit->burst = rate ? nla_get_u32(burst ?: rate) : 0;
-	if (burst && (!limit->burst || limit->burst > IBCM_RATE_MAX))
+	limit->rate.burst = rate ? nla_get_u32(burst ?: rate) : 0;
+	if (burst && (!limit->rate.burst || limit->rate.burst > IBCM_RATE_MAX))
 		return ibcm_nl_invalid(extack, burst, "a burst is 1 to " __stringify(IBCM_RATE_MAX));
-	return get_rate(rate, tb[IBCM_A_MAD_LIMIT_LIMIT_PERIOD], &limit->limit, &limit->period,
+	return get_rate(rate, tb[IBCM_A_MAD_LIMIT_LIMIT_PERIOD], &limit->rate.limit, &limit->rate.period,
 			!limit->for_hosts, extack) ?:
-	       get_rate(total, tb[IBCM_A_MAD_LIMIT_TOTAL_PERIOD], &limit->total, &limit->total_period, 1, extack);
+	       get_rate(total, tb[IBCM_A_MAD_LIMIT_TOTAL_PERIOD], &limit->rate.total, &limit->rate.total_period, 1, extack);
 }
 
 /* @attrs have passed the policy. Without @whole, only the class and the hosts are read. */
@@ -89,7 +89,7 @@ static struct ibcm_mad_limit *get_mad_limit(const struct ibcm_config *config, co
 	limit = kzalloc(sizeof(*limit), GFP_KERNEL);
 	if (!limit)
 		return ERR_PTR(ibcm_nl_no_memory(extack));
-	limit->mgmt_class = nla_get_u8(tb[IBCM_A_MAD_LIMIT_CLASS]);
+	limit->rate.mgmt_class = nla_get_u8(tb[IBCM_A_MAD_LIMIT_CLASS]);
 	limit->for_hosts = tb[IBCM_A_MAD_LIMIT_FROM] || tb[IBCM_A_MAD_LIMIT_FROM_GROUP];
 	if (whole)
 		err = get_numbers(tb, limit, extack);
@@ -182,16 +182,16 @@ static int fill_mad_limit(struct sk_buff *skb, const void *object)
 		err = nla_put_string(skb, limit->for_hosts ? IBCM_A_MAD_LIMIT_FROM_GROUP :
 				     IBCM_A_MAD_LIMIT_EXEMPT_GROUP,
 				     ibcm_groups_by_id(groups, limit->groups[i])->name);
-	return err || nla_put_u8(skb, IBCM_A_MAD_LIMIT_CLASS, limit->mgmt_class) ||
-	       ibcm_nl_put_flag(skb, IBCM_A_MAD_LIMIT_AUTO, limit->automatic) ||
-	       (!limit->automatic && (nla_put_u32(skb, IBCM_A_MAD_LIMIT_LIMIT, limit->limit) ||
-				      nla_put_u16(skb, IBCM_A_MAD_LIMIT_LIMIT_PERIOD, limit->period) ||
-				      nla_put_u32(skb, IBCM_A_MAD_LIMIT_BURST, limit->burst))) ||
-	       (limit->total && (nla_put_u32(skb, IBCM_A_MAD_LIMIT_TOTAL, limit->total) ||
-				 nla_put_u16(skb, IBCM_A_MAD_LIMIT_TOTAL_PERIOD, limit->total_period))) ||
-	       ibcm_nl_put_flag(skb, IBCM_A_MAD_LIMIT_AUDIT, limit->audit) ||
+	return err || nla_put_u8(skb, IBCM_A_MAD_LIMIT_CLASS, limit->rate.mgmt_class) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_MAD_LIMIT_AUTO, limit->rate.automatic) ||
+	       (!limit->rate.automatic && (nla_put_u32(skb, IBCM_A_MAD_LIMIT_LIMIT, limit->rate.limit) ||
+				      nla_put_u16(skb, IBCM_A_MAD_LIMIT_LIMIT_PERIOD, limit->rate.period) ||
+				      nla_put_u32(skb, IBCM_A_MAD_LIMIT_BURST, limit->rate.burst))) ||
+	       (limit->rate.total && (nla_put_u32(skb, IBCM_A_MAD_LIMIT_TOTAL, limit->rate.total) ||
+				 nla_put_u16(skb, IBCM_A_MAD_LIMIT_TOTAL_PERIOD, limit->rate.total_period))) ||
+	       ibcm_nl_put_flag(skb, IBCM_A_MAD_LIMIT_AUDIT, limit->rate.audit) ||
 	       ibcm_nl_put_u64(skb, IBCM_A_MAD_LIMIT_LIMITED, limit->for_hosts ? atomic64_read(&limit->limited) :
-			       ibcm_flood_limited(limit->mgmt_class));
+			       ibcm_flood_limited(limit->rate.mgmt_class));
 }
 
 int ibcm_nl_mad_limit_get_start(struct netlink_callback *cb)

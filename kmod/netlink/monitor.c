@@ -6,6 +6,7 @@
  */
 #include <linux/audit.h>
 
+#include "base/mode.h"
 #include "base/shared.h"
 #include "host/source.h"
 #include "netlink/family.h"
@@ -111,6 +112,11 @@ static int put_identity(struct sk_buff *skb, const struct ibcm_report *report)
 	       nla_put_string(skb, IBCM_A_EVENT_DESCRIPTION, node.description);
 }
 
+static bool is_change(const struct ibcm_report *report)
+{
+	return report->kind == IBCM_EVENT_CONFIG || report->kind == IBCM_EVENT_BAN;
+}
+
 /* A change is reported in the context of whoever made it. What runs out does so in a work item. */
 static int put_changer(struct sk_buff *skb)
 {
@@ -163,7 +169,7 @@ static int fill_event(struct sk_buff *skb, const void *object)
 	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_SENT, report->sent) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_EVENT_OURS, report->ours) ||
 	       (report->kind == IBCM_EVENT_REQUEST && put_verdict(skb, report)) ||
-	       ((report->kind == IBCM_EVENT_CONFIG || report->kind == IBCM_EVENT_BAN) && put_changer(skb)) ||
+	       (is_change(report) && put_changer(skb)) ||
 	       put_details(skb, report->details);
 }
 
@@ -177,11 +183,19 @@ static struct sk_buff *event_message(const struct ibcm_report *report, gfp_t gfp
 	return ibcm_nl_message(0, 0, IBCM_CMD_EVENT_NTF, size, gfp, fill_event, report);
 }
 
+/* What a swap does to the rules and the bans only hands them over, and changes nothing. */
+static bool is_hand_over(const struct ibcm_report *report)
+{
+	return READ_ONCE(ibcm_paused) && is_change(report) && !(current->flags & PF_KTHREAD);
+}
+
 static void queue_event(const struct ibcm_report *report)
 {
 	struct subscriber *sub;
 	struct sk_buff *skb;
 
+	if (is_hand_over(report))
+		return;
 	rcu_read_lock();
 	list_for_each_entry_rcu(sub, &subscribers, node) {
 		if (!passes(&sub->filter, report))

@@ -154,6 +154,9 @@ static const struct nla_policy ibcm_nl_conn_get_policy[] = {
 	[IBCM_A_SELECTION_VERBS] = { .type = NLA_FLAG },
 	[IBCM_A_SELECTION_UNSURE] = { .type = NLA_FLAG },
 	[IBCM_A_SELECTION_VIA] = { .type = NLA_U16 },
+	[IBCM_A_SELECTION_LISTEN] = { .type = NLA_NUL_STRING },
+	[IBCM_A_SELECTION_UID_FIRST] = { .type = NLA_U32 },
+	[IBCM_A_SELECTION_UID_LAST] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy ibcm_nl_conn_end_policy[] = {
@@ -168,10 +171,15 @@ static const struct nla_policy ibcm_nl_conn_end_policy[] = {
 	[IBCM_A_SELECTION_HANDLE] = { .type = NLA_U64 },
 	[IBCM_A_SELECTION_VERBS] = { .type = NLA_FLAG },
 	[IBCM_A_SELECTION_VIA] = { .type = NLA_U16 },
+	[IBCM_A_SELECTION_LISTEN] = { .type = NLA_NUL_STRING },
+	[IBCM_A_SELECTION_UID_FIRST] = { .type = NLA_U32 },
+	[IBCM_A_SELECTION_UID_LAST] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy ibcm_nl_history_get_policy[] = {
+	[IBCM_A_SELECTION_FROM] = NLA_POLICY_EXACT_LEN(33),
 	[IBCM_A_SELECTION_OWN] = { .type = NLA_FLAG },
+	[IBCM_A_SELECTION_VERDICTS] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_ban_policy[] = {
@@ -184,6 +192,11 @@ static const struct nla_policy ibcm_nl_ban_policy[] = {
 	[IBCM_A_BAN_VIA] = { .type = NLA_U16 },
 	[IBCM_A_BAN_OWNER] = { .type = NLA_NUL_STRING },
 	[IBCM_A_BAN_NAME] = { .type = NLA_NUL_STRING },
+	[IBCM_A_BAN_CLASS] = { .type = NLA_U8 },
+	[IBCM_A_BAN_LIMIT] = { .type = NLA_U32 },
+	[IBCM_A_BAN_LIMIT_PERIOD] = { .type = NLA_U16 },
+	[IBCM_A_BAN_BURST] = { .type = NLA_U32 },
+	[IBCM_A_BAN_AUDIT] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_ban_add_policy[] = {
@@ -192,6 +205,12 @@ static const struct nla_policy ibcm_nl_ban_add_policy[] = {
 
 static const struct nla_policy ibcm_nl_ban_del_policy[] = {
 	[IBCM_A_BANS_BAN] = NLA_POLICY_NESTED(ibcm_nl_ban_policy),
+};
+
+static const struct nla_policy ibcm_nl_ban_get_policy[] = {
+	[IBCM_A_BAN_MEMBER] = NLA_POLICY_EXACT_LEN(33),
+	[IBCM_A_BAN_VIA] = { .type = NLA_U16 },
+	[IBCM_A_BAN_CLASS] = { .type = NLA_U8 },
 };
 
 static const struct nla_policy ibcm_nl_group_del_policy[] = {
@@ -266,6 +285,12 @@ static const struct nla_policy ibcm_nl_conn_policy[] = {
 	[IBCM_A_CONN_DATA] = NLA_POLICY_EXACT_LEN(92),
 	[IBCM_A_CONN_VIA] = { .type = NLA_U16 },
 	[IBCM_A_CONN_ALIAS_KEY] = NLA_POLICY_EXACT_LEN(16),
+	[IBCM_A_CONN_LAST_NS] = { .type = NLA_U64 },
+	[IBCM_A_CONN_COUNT] = { .type = NLA_U32 },
+	[IBCM_A_CONN_CLOSER] = NLA_POLICY_MAX(NLA_U8, __IBCM_CLOSER_COUNT - 1),
+	[IBCM_A_CONN_ACTION] = NLA_POLICY_MAX(NLA_U8, __IBCM_ACTION_COUNT - 1),
+	[IBCM_A_CONN_CAUSE] = NLA_POLICY_MAX(NLA_U8, __IBCM_CAUSE_COUNT - 1),
+	[IBCM_A_CONN_AUDIT] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy ibcm_nl_former_policy[] = {
@@ -286,6 +311,13 @@ static const struct nla_policy ibcm_nl_swap_inherit_policy[] = {
 static const struct nla_policy ibcm_nl_group_has_policy[] = {
 	[IBCM_A_GROUP_NAME] = { .type = NLA_NUL_STRING },
 	[IBCM_A_GROUP_MEMBERS] = { .type = NLA_BINARY },
+};
+
+static const struct nla_policy ibcm_nl_listen_find_policy[] = {
+	[IBCM_A_LISTEN_FILTER_NAME] = { .type = NLA_NUL_STRING },
+	[IBCM_A_LISTEN_FILTER_SERVICE] = { .type = NLA_U64 },
+	[IBCM_A_LISTEN_FILTER_FOR_ANYONE] = { .type = NLA_FLAG },
+	[IBCM_A_LISTEN_FILTER_MOST] = { .type = NLA_U32 },
 };
 
 const struct genl_ops ibcm_nl_ops[] = {
@@ -414,21 +446,21 @@ const struct genl_ops ibcm_nl_ops[] = {
 		.cmd = IBCM_CMD_CONN_GET,
 		.dumpit = ibcm_nl_conn_get_dumpit,
 		.policy = ibcm_nl_conn_get_policy,
-		.maxattr = IBCM_A_SELECTION_VIA,
+		.maxattr = IBCM_A_SELECTION_UID_LAST,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
 		.cmd = IBCM_CMD_CONN_END,
 		.doit = ibcm_nl_conn_end_doit,
 		.policy = ibcm_nl_conn_end_policy,
-		.maxattr = IBCM_A_SELECTION_VIA,
+		.maxattr = IBCM_A_SELECTION_UID_LAST,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
 		.cmd = IBCM_CMD_HISTORY_GET,
 		.dumpit = ibcm_nl_history_get_dumpit,
 		.policy = ibcm_nl_history_get_policy,
-		.maxattr = IBCM_A_SELECTION_OWN,
+		.maxattr = IBCM_A_SELECTION_VERDICTS,
 		.flags = GENL_ADMIN_PERM,
 	},
 	{
@@ -448,6 +480,8 @@ const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_BAN_GET,
 		.dumpit = ibcm_nl_ban_get_dumpit,
+		.policy = ibcm_nl_ban_get_policy,
+		.maxattr = IBCM_A_BAN_CLASS,
 	},
 	{
 		.cmd = IBCM_CMD_GROUP_ADD,
@@ -555,6 +589,19 @@ const struct genl_ops ibcm_nl_ops[] = {
 	{
 		.cmd = IBCM_CMD_BYPASS_GET,
 		.dumpit = ibcm_nl_bypass_get_dumpit,
+		.flags = GENL_ADMIN_PERM,
+	},
+	{
+		.cmd = IBCM_CMD_LISTEN_FIND,
+		.dumpit = ibcm_nl_listen_find_dumpit,
+		.start = ibcm_nl_listen_find_start,
+		.done = ibcm_nl_listen_get_done,
+		.policy = ibcm_nl_listen_find_policy,
+		.maxattr = IBCM_A_LISTEN_FILTER_MOST,
+	},
+	{
+		.cmd = IBCM_CMD_NETWORK_GET,
+		.dumpit = ibcm_nl_network_get_dumpit,
 		.flags = GENL_ADMIN_PERM,
 	},
 };

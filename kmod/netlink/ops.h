@@ -57,7 +57,11 @@ int ibcm_nl_swap_resume_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_server_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int ibcm_nl_group_has_doit(struct sk_buff *skb, struct genl_info *info);
 int ibcm_nl_bypass_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_listen_find_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int ibcm_nl_listen_find_start(struct netlink_callback *cb);
+int ibcm_nl_listen_get_done(struct netlink_callback *cb);
+int ibcm_nl_network_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 
-extern const struct genl_ops ibcm_nl_ops[45];
+extern const struct genl_ops ibcm_nl_ops[47];
 
 #endif

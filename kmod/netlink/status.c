@@ -12,6 +12,7 @@
 #include "host/history.h"
 #include "mad/address.h"
 #include "mgmt/dedup.h"
+#include "mgmt/flood.h"
 #include "netlink/family.h"
 #include "policy/devx.h"
 #include "policy/listens.h"
@@ -32,10 +33,11 @@ struct indexed {
 static int put_connections(struct sk_buff *skb)
 {
 	struct ibcm_conn_gauges now = ibcm_conn_gauges();
-	u32 bans, serial;
+	u32 bans, host_limits, serial;
 
 	mutex_lock(&ibcm_bans_lock);
-	bans = ibcm_ban_count;
+	bans = ibcm_bans.count;
+	host_limits = ibcm_host_limits.count;
 	serial = ibcm_bans_serial;
 	mutex_unlock(&ibcm_bans_lock);
 	return ibcm_nl_put_flag(skb, IBCM_A_STATUS_TRACKING, !ibcm_is_blind()) ||
@@ -48,6 +50,7 @@ static int put_connections(struct sk_buff *skb)
 	       ibcm_nl_put_u64(skb, IBCM_A_STATUS_FORGOTTEN, ibcm_history_forgotten()) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_UNSURVEYED, ibcm_scan_failed()) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_BANS, bans) ||
+	       nla_put_u32(skb, IBCM_A_STATUS_HOST_LIMITS, host_limits) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_BAN_SERIAL, serial);
 }
 
@@ -66,6 +69,7 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 {
 	struct ibcm_config_state state = ibcm_config_state();
 	const struct ibcm_config *config = ibcm_config();
+	u64 flood_age = ibcm_flood_age_ms();
 
 	return nla_put_string(skb, IBCM_A_STATUS_VERSION, IBCM_VERSION) ||
 	       nla_put_u32(skb, IBCM_A_STATUS_GENERATION, state.generation) ||
@@ -85,6 +89,7 @@ static int fill_status(struct sk_buff *skb, const void *unused)
 	       nla_put_u32(skb, IBCM_A_STATUS_UNHOOKED, count_unhooked()) ||
 	       nla_put_u8(skb, IBCM_A_STATUS_DEVX, *ibcm_devx_setting(config)) ||
 	       ibcm_nl_put_flag(skb, IBCM_A_STATUS_DEVX_REFUSED, ibcm_devx_is_refused(0)) ||
+	       (flood_age && ibcm_nl_put_u64(skb, IBCM_A_STATUS_FLOOD_AGE_MS, flood_age)) ||
 	       put_connections(skb);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Judges what this host's own programs and modules connect, and reports the verdict. */
 #include "host/bans.h"
+#include "host/history.h"
 #include "host/report.h"
 #include "host/source.h"
 #include "policy/local.h"
@@ -39,6 +40,8 @@ static void report_local(const struct ibcm_local_case *local, const struct ibcm_
 		details[count++] = (struct ibcm_detail){ IBCM_A_EVENT_PID, sizeof(owner->pid), &owner->pid };
 		details[count++] = (struct ibcm_detail){ IBCM_A_EVENT_UID, sizeof(owner->uid), &owner->uid };
 	}
+	if (!report.routine || report.audit)
+		ibcm_history_note_verdict(tuple, local->scope, local->data, spec, report.action, report.cause);
 	ibcm_report_tuple(&report, tuple, kind, details, count);
 }
 

@@ -171,7 +171,7 @@ static int record_paths(const struct change *change, struct ibcm_qp_link *link)
 	} else if (!ibcm_is_blind()) {
 		memcpy(qp->listen, change->listen, sizeof(qp->listen));
 		ibcm_outgoing_data(data, &qp->tuple, NULL, 0, qp->owner.uid);
-		ibcm_history_note(&qp->tuple, IBCM_SCOPE_VERBS, data);
+		ibcm_history_note_open(&qp->tuple, IBCM_SCOPE_VERBS, data);
 	}
 	return 0;
 }

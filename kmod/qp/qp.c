@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the record of a queue pair says of its connection, and its link to the CM's connection. */
+#include "host/history.h"
+#include "policy/judge.h"
 #include "qp/qp.h"
 
 DEFINE_SPINLOCK(ibcm_records_lock);
@@ -38,10 +40,21 @@ static void unlink_qp(struct ibcm_qp_link *link)
 	unlinked_qps++;
 }
 
+static noinline void note_verbs_close(const struct ibcm_qp *qp)
+{
+	u8 data[IBCM_DATA_LEN];
+
+	ibcm_outgoing_data(data, &qp->tuple, NULL, 0, qp->owner.uid);
+	ibcm_history_note_close(&qp->tuple, IBCM_SCOPE_VERBS, data,
+				qp->state >= IBCM_QP_STOPPING ? IBCM_CLOSER_ADMINISTRATOR : IBCM_CLOSER_LOCAL);
+}
+
 static void qp_disconnected(struct ibcm_qp *qp)
 {
 	struct ibcm_qp_link *link = qp->link;
 
+	if (qp->kind == IBCM_CONN_KIND_VERBS)
+		note_verbs_close(qp);
 	if (link)
 		unlink_qp(link);
 	/* The program may try the path again, as it does if the driver has refused some other attribute. */

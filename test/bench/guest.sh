@@ -163,6 +163,86 @@ table() {
 	ip neighbour flush dev veth0 nud permanent
 }
 
+# time_commands NAME: the least milliseconds of each everyday command, into $TMP/NAME.
+time_commands() {
+	local command undo began
+	while IFS='|' read -r command undo; do
+		for _ in 1 2 3; do
+			began=$(now)
+			# shellcheck disable=SC2086 # the command's words
+			ibcmctl $command &>/dev/null || true
+			echo $(($(now) - began))
+			# shellcheck disable=SC2086
+			[[ -z $undo ]] || ibcmctl $undo &>/dev/null
+		done | least | sed "s/^/${command// /_} /"
+	done >"$TMP/$1" <<-END
+		status
+		stats
+		top
+		metrics --no-listens
+		explain --service nvme --from 192.0.2.77
+		listen add one --service 7002 --action reject|listen del one
+		listen show storage-host-7
+		group add one 192.0.2.77|group del one
+		limit show
+		ban add 192.0.2.77|ban del 192.0.2.77
+		ban list 192.0.2.77
+		conn list --from 192.0.2.77
+		conn history --from 192.0.2.77
+		conn kill --from 192.0.2.77
+		host show 192.0.2.77
+	END
+	monitor events --kind ban --json
+	for _ in 1 2 3; do
+		began=$(now)
+		ibcmctl ban add 192.0.2.77 &>/dev/null
+		echo $(($(date -d "$(tail -n 1 "$TMP/events" | gojq -r .time)" +%s%3N) - began))
+		ibcmctl ban del 192.0.2.77
+	done | least | sed 's/^/in_force /' >>"$TMP/$1"
+	stop events
+}
+
+# against_empty NAME
+against_empty() {
+	time_commands "$1"
+	paste -d ' ' "$TMP/$1" "$TMP/empty" | awk -v name="$1" '{ print "command-" name, $1, $2, $4 }'
+}
+
+# Every everyday command on a large host, against the same on an empty one. Each has a boot file, as an installed host does.
+commands() {
+	local size
+	mkdir -p /etc/ibcm
+	typical 10 >/etc/ibcm/ibcm.toml
+	ibcmctl apply /etc/ibcm/ibcm.toml >/dev/null
+	serve 7003
+	time_commands empty
+	typical 100000 >/etc/ibcm/ibcm.toml
+	ibcmctl apply /etc/ibcm/ibcm.toml >/dev/null
+	against_empty listens
+	typical 10 >/etc/ibcm/ibcm.toml
+	ibcmctl apply /etc/ibcm/ibcm.toml >/dev/null
+	awk 'BEGIN { for (i = 0; i < 65000; i++) printf "10.%d.%d.%d\n", i / 32768, i / 128 % 256, i % 128 * 2 }' >"$TMP/hosts"
+	ibcmctl group add many --members-file "$TMP/hosts"
+	ibcmctl ban add @many &>/dev/null
+	ibcmctl group del many
+	against_empty bans
+	for size in 10000 1000; do
+		/usr/bin/time -f %e -o "$TMP/del$size" ibcmctl ban del "$(sed -n "$size,$((2 * size - 1))p" "$TMP/hosts" | head -n $((size / 2)) | paste -sd ,)" \
+			"$(sed -n "$size,$((2 * size - 1))p" "$TMP/hosts" | tail -n $((size / 2)) | paste -sd ,)"
+	done
+	echo "ban-del 10000 $(awk '{ print $1 * 1000 }' "$TMP"/del{10000,1000} | xargs)"
+	ibcmctl ban del @many &>/dev/null
+	sysctl -qw net.rdma_ucm.max_backlog=200000
+	printf 'neighbour replace 2001:db8::1:%x lladdr 2:0:0:0:0:1 dev veth0\n' {0..999} | ip -batch -
+	serve 7001 on=:: backlog=200000 deaf=3600000
+	fill 100000 1000
+	against_empty connections
+	kill "$(<"$TMP/server7001.pid")" "$(<"$TMP/server7003.pid")"
+	PATIENCE=900 await no_connections
+	ip neighbour flush dev veth0 nud permanent
+	rm /etc/ibcm/ibcm.toml
+}
+
 # Microseconds for one connection of another host, over 100, while 10,000 are ended and before.
 ending() {
 	local began idle busy ban name
@@ -188,11 +268,14 @@ ending() {
 # Milliseconds from the start of "ban add" until the last of 10,000 queue pairs has stopped.
 # The target's first event follows the last cut, and the target checks that.
 cutting() {
-	local began stopped
+	local began stopped sampled
 	add_neighbours
 	start target ready qptool target port=7001 "file=$TMP/memory" count=10000
 	start crowd "" sh -c "echo; exec wiretool crowd mac=$(rxe_mac) port=7001 count=10000"
 	until logged crowd made; do still_running target; sleep 1; done
+	# conn top takes two samples, and prints a row for each queue pair as rdma does.
+	began=$(now) && ibcmctl conn top --each --interval 1ms >/dev/null && sampled=$((($(now) - began) / 2))
+	began=$(now) && rdma resource show qp >/dev/null && echo "sample 10000 $sampled $(($(now) - began))"
 	began=$(now)
 	ibcmctl ban add 192.0.2.100 >&2
 	await logged target fatal
@@ -380,5 +463,5 @@ devices() {
 	echo "port-bytes 65 $(((${many#* } - ${one#* }) / 65)) 32000"
 }
 
-(($#)) || set -- storms pause scaling groups table ending cutting data_path devices
+(($#)) || set -- storms pause scaling groups commands table ending cutting data_path devices
 for part; do "$part"; done

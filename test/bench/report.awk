@@ -75,6 +75,15 @@ $1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? 
 /^nft-time/ { row("`apply` of 100,000 hosts against `nft -f`", "s", 1000, $3 / $4, 1, 1) }
 /^nft-memory/ { row("Its memory", "MB", 1000, $3 / $4, 1, 1) }
 /^group-change/ { row("`group add` and `del`, among 100,000 against 1", "ms", 1, $3 / $4) }
+/^ban-del/ { row("`ban del` of 10,000 hosts against 1,000, among 65,000 bans", "s", 1000, $3 / $4, 10, 1) }
+/^sample/ { row("A sample of `conn top` among 10,000 queue pairs, against `rdma resource show qp`", "ms", 1, $3 / $4, 1, 1) }
+/^command-/ {
+	if (!($2 in empty))
+		commands[++command_count] = $2
+	empty[$2] = $4
+	targeted = $2 ~ /^(status|metrics|listen_add|explain|in_force)/
+	large[$2] = large[$2] sprintf(" %.1f%s |", $3 / $4, targeted && $3 > 2 * $4 ? " **missed**" : "")
+}
 /^rmmod/ { row("`rmmod`, 66 devices against 1", "ms", 1, $3 / $4) }
 
 { subject = "Kernel memory" }
@@ -87,4 +96,11 @@ END {
 	count = split("What a connection costs,The matcher,The worst tables,The SA,Connections,Commands,Kernel memory", subjects, ",")
 	for (i = 1; i <= count; i++)
 		printf "## %s\n\n| Measure | ibcm | Baseline | Ratio | Target |\n|---|---|---|---|---|\n%s\n", subjects[i], rows[subjects[i]]
+	print "## Commands on a large host\n\n| Command | Empty host | 100,000 listens | 65,000 bans | 100,000 connections |\n|---|---|---|---|---|"
+	for (i = 1; i <= command_count; i++) {
+		name = commands[i]
+		gsub(/_/, " ", name)
+		sub(/ (one|storage|--service|192).*/, "", name)
+		printf "| %s | %d ms |%s\n", name == "in force" ? "One more ban is in force" : "`" name "`", empty[commands[i]], large[commands[i]]
+	}
 }

@@ -30,7 +30,7 @@ static void ban(struct ibcm_member hosts, u64 ms)
 	struct ibcm_error error;
 
 	ibcm_ban_set_left(&hosts, ms);
-	CHECK(!ibcm_ban(&hosts, &(struct ibcm_ban_terms){ "" }, 1, &error));
+	CHECK(!ibcm_ban(&ibcm_bans, &hosts, &(struct ibcm_ban_terms){ "" }, 1, &error));
 }
 
 /* Its sender repeats it for 86 s. */

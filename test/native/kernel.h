@@ -54,6 +54,7 @@ typedef __s64 s64;
 #define gfp_t __attribute__((__unused__)) int
 #define __GFP_NOWARN 0
 #define kmem_cache_alloc kmem_cache_zalloc
+#define kmem_cache_create(name, size, ...) ((struct kmem_cache *)(size))
 #define cmpxchg __sync_val_compare_and_swap
 #define fls(x) ((x) ? 32 - __builtin_clz(x) : 0)
 #define trace_ibcm_verdict(report) ((void)(report))
@@ -78,6 +79,7 @@ u64 ktime_get_ns(void);
 void usleep_range(unsigned long least, unsigned long most);
 #define ktime_get_boottime_ns ktime_get_ns
 #define ktime_get_coarse_boottime() (jiffies * (NSEC_PER_SEC / HZ))
+#define ktime_get_real_seconds() (jiffies / HZ)
 #define ktime_to_ms(time) ((time) / NSEC_PER_MSEC)
 
 /* With threads under test, the other one often gets a turn between two critical sections, however busy the machine is. */

@@ -117,7 +117,7 @@ static unsigned int dropped(unsigned int count, u16 lid, u16 step)
 
 static void the_total_takes_from_the_heaviest(void)
 {
-	set_limit((struct ibcm_mad_limit){ .limit = 1000, .burst = 1000, .period = 3600, .total = 100, .total_period = 3600 });
+	set_limit((struct ibcm_mad_limit){ .rate.limit = 1000, .rate.burst = 1000, .rate.period = 3600, .rate.total = 100, .rate.total_period = 3600 });
 	CHECK(dropped(500, 32, 0) >= 400);
 	CHECK(dropped(20, 100, 4) == 0 && dropped(5, 32, 0) == 5);
 	CHECK(dropped(100, 200, 4) >= 80);
@@ -125,14 +125,14 @@ static void the_total_takes_from_the_heaviest(void)
 
 static void a_thousand_small_bursts_lose_nothing(void)
 {
-	set_limit((struct ibcm_mad_limit){ .limit = 1000, .burst = 2000, .period = 1, .total = 20000, .total_period = 1 });
+	set_limit((struct ibcm_mad_limit){ .rate.limit = 1000, .rate.burst = 2000, .rate.period = 1, .rate.total = 20000, .rate.total_period = 1 });
 	for (int round = 0; round < 8; round++)
 		CHECK(!dropped(1000, 1000, 4));
 }
 
 static void many_flooders_cause_few_events(void)
 {
-	set_limit((struct ibcm_mad_limit){ .limit = 1, .burst = 1, .period = 3600 });
+	set_limit((struct ibcm_mad_limit){ .rate.limit = 1, .rate.burst = 1, .rate.period = 3600 });
 	CHECK(dropped(4000, 1000, 1) == 3000 && deeds.events == 100);
 	pass_ms(3000);
 	CHECK(dropped(4000, 1000, 1) == 4000 && deeds.events == 130);
@@ -145,7 +145,7 @@ static void an_exemption_covers_the_whole_port(void)
 
 	CHECK(!ibcm_groups_add(ibcm_groups(&world_config), "admins", &member, 1, &error));
 	set_limit((struct ibcm_mad_limit){
-		.limit = 1, .burst = 1, .period = 3600,
+		.rate.limit = 1, .rate.burst = 1, .rate.period = 3600,
 		.host_count = 1, .hosts = { lids(45, 45) }, .group_count = 1, .groups = { ibcm_group_id("admins") },
 	});
 	CHECK(!dropped(8, 40, 1) && !dropped(8, 40, 1) && dropped(4, 48, 1) == 3);
@@ -154,9 +154,9 @@ static void an_exemption_covers_the_whole_port(void)
 static void a_limit_with_from_holds_beside_the_classes_own(void)
 {
 	set_limit((struct ibcm_mad_limit){ .for_hosts = true, .host_count = 1, .hosts = { lids(41, 41) } });
-	set_limit((struct ibcm_mad_limit){ .limit = 2, .burst = 2, .period = 3600, .for_hosts = true, .host_count = 1, .hosts = { lids(40, 51) } });
+	set_limit((struct ibcm_mad_limit){ .rate.limit = 2, .rate.burst = 2, .rate.period = 3600, .for_hosts = true, .host_count = 1, .hosts = { lids(40, 51) } });
 	CHECK(dropped(4, 40, 1) == 4 && dropped(4, 44, 1) == 2 && dropped(4, 52, 0) == 0);
-	set_limit((struct ibcm_mad_limit){ .limit = 1, .burst = 1, .period = 3600 });
+	set_limit((struct ibcm_mad_limit){ .rate.limit = 1, .rate.burst = 1, .rate.period = 3600 });
 	CHECK(dropped(4, 48, 1) == 3 && dropped(4, 52, 0) == 3);
 }
 

@@ -143,7 +143,7 @@ static u64 dropped(void)
 /* Returns the delay of the idle server for the quiet client. */
 static u64 start_quietly(bool audit)
 {
-	set_limit((struct ibcm_mad_limit){ .automatic = true, .audit = audit });
+	set_limit((struct ibcm_mad_limit){ .rate.automatic = true, .rate.audit = audit });
 	clients[0] = (struct client){ 32, .attr = PATH, .gap = 100 * MS, .once = true };
 	count_for(2 * SECOND);
 	return clients[0].delays / clients[0].answered;

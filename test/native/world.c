@@ -14,6 +14,8 @@
 #include "conn/end.h"
 #include "conn/expire.h"
 #include "conn/follow.h"
+#include "host/bans.h"
+#include "host/history.h"
 #include "host/nodes.h"
 #include "mgmt/dedup.h"
 #include "mgmt/flood.h"
@@ -103,7 +105,8 @@ static void make_world(void)
 		device->ports[1] = ports[i];
 		ibcm_server_part.open(ports[i]);
 	}
-	CHECK(!ibcm_table_module_init() && !ibcm_set_module_init() && !ibcm_conn_table_init() &&
+	CHECK(!ibcm_table_module_init() && !ibcm_set_module_init() && !ibcm_conn_table_init() && !ibcm_bans_init() &&
+	      !ibcm_history_init() &&
 	      !ibcm_limit_init() && !ibcm_flood_prepare() && !ibcm_end_init() && !ibcm_expire_init());
 	ibcm_table_init(&table);
 	ibcm_groups_init(&groups, 1);
@@ -176,7 +179,7 @@ void set_limit(struct ibcm_mad_limit limit)
 	struct ibcm_mad_limit *copy = shim_alloc(sizeof(*copy));
 
 	*copy = limit;
-	copy->mgmt_class = IB_MGMT_CLASS_SUBN_ADM;
+	copy->rate.mgmt_class = IB_MGMT_CLASS_SUBN_ADM;
 	ibcm_mad_limit_set(&world_config, ibcm_mad_limit_slot(&world_config, copy), copy);
 }
 

@@ -195,11 +195,7 @@ test_many_end_while_others_connect() {
 }
 
 test_the_journal_says_why_a_host_was_refused() {
-	mkdir -p /run/systemd/journal /run/log/journal
-	[[ -s /etc/machine-id ]] || tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id
-	/lib/systemd/systemd-journald 2>/dev/null &
-	echo $! >"$TMP/journald.pid"
-	await test -S /run/systemd/journal/socket
+	start_journald
 	name_hosts "192.0.2.9 node09"
 	ibcmctl journal &
 	echo $! >"$TMP/scribe.pid"

@@ -102,6 +102,7 @@ test_a_node_with_a_tcp_connection_is_not_off() {
 	modprobe -a nfsd rpcrdma
 	mount -t nfsd nfsd /proc/fs/nfsd
 	defer umount /proc/fs/nfsd
+	mkdir -p /var/lib/nfs/v4recovery
 	rpc.nfsd -N 3 --rdma=20049 1
 	defer rpc.nfsd 0
 	has "$(ibcmctl doctor 2>&1 || true)" "NFS listens on TCP"

@@ -80,17 +80,44 @@ test_audit_events_and_exemptions() {
 	holds "$(dropped 50) >= 40 && $(counter mad-over-total) >= 40"
 }
 
-test_from_silences_one_host() {
+test_from_in_a_file_silences_one_host() {
 	server
-	ibcmctl group add noisy lid:44
-	ibcmctl limit set sa 0/s --from lid:41,@noisy
-	ibcmctl limit set sa 2/h --from lid:48
+	ibcmctl apply - <<-END
+		group = [{ name = "noisy", members = "lid:44" }]
+		mad-limit = [{ class = "sa", limit = "0/s", from = ["lid:41", "@noisy"] }, { class = "sa", limit = "2/h", from = "lid:48" }]
+	END
 	is "$(dropped 5 slid=40), $(dropped 5 slid=44), $(dropped 5 slid=48), $(dropped 5 slid=52)" "5, 5, 3, 0"
-	is "$(ibcmctl export | ibcmctl apply -), $(ctl limit set sa 0/s --from @Noisy,lid:41 .changed)" "no changes, false"
+	is "$(ibcmctl export | ibcmctl apply -)" "no changes"
 	refused 1 "in use by a limit" ibcmctl group del noisy
 	is "$(ctl limit del sa .changed), $(ctl limit del sa --from @noisy,lid:41 .changed)" "false, true"
 	is "$(dropped 5 slid=40), $(dropped 5 slid=48)" "0, 5"
 	has "$(ibcmctl metrics)" 'ibcm_mad_host_limit_exceeded_total.limit="sa from lid:48". 8'
+}
+
+test_a_host_limit_lasts_as_a_ban_does() {
+	server
+	ibcmctl group add noisy lid:44
+	ibcmctl limit set sa 0/s --from lid:41,@noisy
+	ibcmctl limit set sa 2/h --from lid:48 --for 1h
+	is "$(ctl limit set sa 0/s --from @Noisy,lid:41 .changed), $(bans)" "false, "
+	ibcmctl apply --force /dev/null
+	is "$(dropped 5 slid=40), $(dropped 5 slid=44), $(dropped 5 slid=48), $(dropped 5 slid=52)" "5, 5, 3, 0"
+	has "$(ibcmctl metrics)" 'ibcm_flooded 1.*ibcm_mad_host_limit_exceeded_total.limit="sa from lid:48". 3'
+	has "$(ibcmctl status) $(ibcmctl doctor || true)" "FLOOD.*a limit has dropped management requests"
+	holds "$(ctl status .totals.dropped) >= 13"
+	ibcmctl swap "$IBCM_KO"
+	is "$(dropped 5 slid=44)" 5
+	# As after a reboot.
+	reload
+	ibcmctl ban restore
+	is "$(dropped 5 slid=44), $(ctl limit show '[.[] | .limit + " " + (.until != null | tostring)] | join(", ")')" \
+		"5, 0/s false, 0/s false, 2/h true"
+	is "$(ctl limit del sa .changed), $(ctl limit del sa --from @noisy .changed), $(dropped 5 slid=44)" "false, true, 0"
+	ibcmctl limit set sa 0/s --from lid:41 --for 2s
+	has_run_out() { [[ $(ctl limit show length) == 1 ]]; }
+	await has_run_out
+	is "$(dropped 5 slid=40)" 0
+	refused 2 "needs --from" ibcmctl limit set sa 5/s --for 1h
 	refused 2 "would silence every host" ibcmctl limit set sa 0/s
 	refused 2 "auto is for all hosts" ibcmctl limit set sa auto --from lid:40
 	wiretool query count=2000 slid=60 gap=0

@@ -292,6 +292,16 @@ quiet() {
 	[[ $(<"$TMP/stderr") != *warning:* ]] || fail "line ${BASH_LINENO[0]}: $(<"$TMP/stderr")"
 }
 
+# An empty journal, for this test.
+start_journald() {
+	rm -rf /run/systemd/journal /run/log/journal
+	mkdir -p /run/systemd/journal /run/log/journal
+	[[ -s /etc/machine-id ]] || tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id
+	/lib/systemd/systemd-journald 2>/dev/null &
+	echo $! >"$TMP/journald.pid"
+	await test -S /run/systemd/journal/socket
+}
+
 # follow_guide FILE FIRST LAST: run those blocks of commands from the manual, among the examples.
 follow_guide() {
 	awk -v first="$2" -v last="$3" '/^```/ { on = /sh/ && ++n >= first && n <= last; next } on' "$TOP/docs/$1" |
@@ -322,6 +332,7 @@ clean_up() {
 	rm -rf /var/lib/ibcm /etc/ibcm/{ibcm.toml,hosts,hosts.d} /run/ibcm-swap/*
 	ctl ban list 'group_by([.via, .owner])[] | ["--owner=" + .[0].owner, (.[0].via // empty | "--via=" + .), .[].host] | join(" ")' |
 		xargs -r -L 1 ibcmctl ban del
+	ctl limit show '.[] | select(.host_limit) | "\(.class) --from \(.from[0])"' | xargs -r -L 1 ibcmctl limit del
 	poll apply --force /dev/null .applied
 	rm -rf /var/lib/ibcm
 	(PATIENCE=20 await nothing_is_left) && return

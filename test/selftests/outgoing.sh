@@ -132,6 +132,8 @@ test_a_path_of_the_cm_is_good_however_many_wait_and_only_once() {
 	done
 	is "$(xargs <"$TMP/server")" "ready connected $count again: Operation not permitted"
 	PATIENCE=300 stop server
+	# The kernel goes on closing the requests that the server has not taken.
+	PATIENCE=300 await no_connections
 }
 
 test_doctor_learn_and_eviction_cover_verbs() {

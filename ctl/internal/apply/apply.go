@@ -53,6 +53,8 @@ type Result struct {
 	Generation ibcm.Generation     `json:"generation"`
 	Changes    []config.Difference `json:"changes"`
 	conns.Eviction
+
+	IsLastGood bool `json:"-"` // the file has become the last good configuration
 }
 
 // Opens returns an error if file takes away all of what old protects.
@@ -98,7 +100,6 @@ func (a Applier) attempt(file *config.File, stage *ibcm.Stage, o Options, blindl
 	case opening != nil && !o.Force:
 		return nil, fmt.Errorf("nothing was changed: %w; if that is meant, give --force", opening)
 	case o.DryRun:
-		r.Changed = false
 		return r, nil
 	case !r.Changed:
 		return nil, ibcm.ErrStale
@@ -148,7 +149,8 @@ func (a Applier) File(file *config.File, o Options) (result *Result, err error) 
 	}
 	a.Warn(a.fileWarnings(file)...)
 	if o.DryRun {
-		result.Eviction = a.Conns.Named(stage.Refused)
+		result.Eviction = a.Conns.Rehearse(stage, o.Evict)
+		result.Changed = result.Changed || len(result.WouldEnd) > 0
 		return result, nil
 	}
 
@@ -169,7 +171,7 @@ func (a Applier) File(file *config.File, o Options) (result *Result, err error) 
 	case o.ConfirmWithin != 0:
 		a.Note(`note: run "ibcmctl confirm" within %s, or the module rolls this back`, o.ConfirmWithin)
 	default:
-		a.keepLastGood(file.Config, result.Generation)
+		result.IsLastGood = a.keepLastGood(file.Config, result.Generation)
 	}
 	return result, err
 }

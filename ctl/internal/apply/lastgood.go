@@ -21,17 +21,19 @@ import (
 
 // This file keeps the last configuration that was applied for good, in a file that shows whether it is whole.
 
-// lastGoodPath names the file.
-func (a Applier) lastGoodPath() string { return filepath.Join(a.StateDir, "last-good.toml") }
+// LastGoodPath names the file.
+func (a Applier) LastGoodPath() string { return filepath.Join(a.StateDir, "last-good.toml") }
 
 func trailer(sum []byte) []byte { return fmt.Appendf(nil, "\n# sha256 of the above: %x\n", sum) }
 
 // keepLastGood makes running the last good configuration, unless the module has moved on from its generation.
 // The change has been made by now, so a fault is only a warning.
-func (a Applier) keepLastGood(running ibcm.Config, generation ibcm.Generation) {
-	if err := a.save(running, generation); err != nil {
+func (a Applier) keepLastGood(running ibcm.Config, generation ibcm.Generation) (kept bool) {
+	err := a.save(running, generation)
+	if err != nil {
 		a.Warnf("this is not kept as the last good configuration: %w", err)
 	}
+	return err == nil
 }
 
 func (a Applier) save(running ibcm.Config, generation ibcm.Generation) error {
@@ -48,7 +50,7 @@ func (a Applier) save(running ibcm.Config, generation ibcm.Generation) error {
 			return err
 		}
 	}
-	return folder.Replace(a.lastGoodPath(), func(w io.Writer) error {
+	return folder.Replace(a.LastGoodPath(), func(w io.Writer) error {
 		hash := sha256.New()
 		if err := config.Write(io.MultiWriter(w, hash), running); err != nil {
 			return err
@@ -65,15 +67,15 @@ func (a Applier) isKept(c ibcm.Config) bool {
 
 // LastGood reads the last good configuration. If there has been none, the error is an fs.ErrNotExist.
 func (a Applier) LastGood() (*config.File, error) {
-	text, err := os.ReadFile(a.lastGoodPath())
+	text, err := os.ReadFile(a.LastGoodPath())
 	if err != nil {
 		return nil, err
 	}
 	body := text[:max(len(text)-len(trailer(make([]byte, sha256.Size))), 0)]
 	if sum := sha256.Sum256(body); !bytes.HasSuffix(text, trailer(sum[:])) {
-		return nil, fmt.Errorf("%s is cut off, or has been edited", a.lastGoodPath())
+		return nil, fmt.Errorf("%s is cut off, or has been edited", a.LastGoodPath())
 	}
-	return config.Options{Exported: true}.Read(a.lastGoodPath(), bytes.NewReader(body))
+	return config.Options{Exported: true}.Read(a.LastGoodPath(), bytes.NewReader(body))
 }
 
 func (a Applier) interfacesPath() string { return filepath.Join(a.StateDir, "interfaces.json") }

@@ -15,6 +15,7 @@ import (
 	"ibcm/ctl/internal/folder"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/memo"
 	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
@@ -28,10 +29,11 @@ type Keeper struct {
 	*words.Log
 	Conns    conns.Table
 	StateDir string
+	Memo     memo.Place
 }
 
 func (k Keeper) store() saved.Bans {
-	return saved.Bans{Client: k.Client, Dir: k.StateDir, Warn: func(err error) {
+	return saved.Bans{Client: k.Client, Dir: k.StateDir, Memo: string(k.Memo), Warn: func(err error) {
 		if !slices.Contains(k.Warnings, err.Error()) {
 			k.Warn(err)
 		}
@@ -46,8 +48,11 @@ func byHosts(bans []ibcm.Ban) map[ibcm.Banned]ibcm.Ban {
 	return found
 }
 
-// describe names a ban, with its owner.
+// describe names a ban, with its owner, or a host limit.
 func describe(ban ibcm.Ban) string {
+	if ban.Class != 0 {
+		return fmt.Sprintf("%s (%s)", ban.Whom(), ban.MADLimit().Rate())
+	}
 	return fmt.Sprintf("%s (owner %s)", ban.Whom(), cmp.Or(ban.Owner, syntax.Administrator))
 }
 
@@ -87,7 +92,7 @@ func (k Keeper) Save(force bool) (changed bool, err error) {
 func (k Keeper) CatchUp() {
 	ctx, cancel := context.WithTimeout(k.Ctx, folder.Moment)
 	defer cancel()
-	if status, err := k.Client.Status(); err == nil && status.Bans > 0 {
+	if status, err := k.Client.Status(); err == nil && status.Bans+status.HostLimits > 0 && !k.store().AreSaved() {
 		_, _ = k.store().Save(ctx)
 	}
 }
@@ -102,22 +107,21 @@ type Added struct {
 }
 
 // compare gives the bans that were asked for as they are now, and says which were there already.
-func (k Keeper) compare(asked, before []ibcm.Ban) (bans []ibcm.Ban, changed bool) {
-	after, _ := k.Client.Bans()
+func (k Keeper) compare(asked, before, after []ibcm.Ban) (bans []ibcm.Ban, changed bool) {
 	was, is := byHosts(before), byHosts(after)
 	var same, longer []ibcm.Banned
 	for _, ban := range asked {
 		now, listed := is[ban.Whom()]
-		old, existed := was[ban.Whom()]
+		isNews := differs(ban, was)
 		switch {
 		case !listed:
 			now = ban
 		case now.Outlasts(ban):
 			longer = append(longer, ban.Whom())
-		case existed && !now.Outlasts(old) && !old.Outlasts(now) && now.Reason == old.Reason:
+		case !isNews:
 			same = append(same, ban.Whom())
 		}
-		changed = changed || !existed || now.Outlasts(old) || old.Outlasts(now) || now.Reason != old.Reason
+		changed = changed || isNews
 		bans = append(bans, now)
 	}
 	if same != nil {
@@ -127,6 +131,34 @@ func (k Keeper) compare(asked, before []ibcm.Ban) (bans []ibcm.Ban, changed bool
 		k.Note("note: banned for longer already, which only --force shortens: %s", words.Hosts(longer))
 	}
 	return bans, changed
+}
+
+// differs reports whether asking for ban would change what is in force.
+func differs(ban ibcm.Ban, inForce map[ibcm.Banned]ibcm.Ban) bool {
+	old, exists := inForce[ban.Whom()]
+	return !exists || ban.Outlasts(old) || ban.Force && old.Outlasts(ban) || !ban.HasRateOf(old) ||
+		ban.Reason != "" && ban.Reason != old.Reason
+}
+
+// WouldChange reports whether Add would change any ban.
+func (k Keeper) WouldChange(named []Host, model ibcm.Ban) (bool, error) {
+	before, err := k.Client.BansOf(model.Via, Sources(named)...)
+	inForce := byHosts(before)
+	return slices.ContainsFunc(bansOf(named, model), func(ban ibcm.Ban) bool { return differs(ban, inForce) }), err
+}
+
+// Limit gives each of the hosts the host limit of model, in place of any that it has for that class.
+func (k Keeper) Limit(named []Host, model ibcm.Ban) (changed bool, err error) {
+	model.Force = true
+	before, err := k.Client.HostLimits()
+	if err != nil {
+		return false, err
+	}
+	asked, inForce := bansOf(named, model), byHosts(before)
+	if _, err = k.store().Ban(k.Ctx, asked...); errors.Is(err, saved.ErrUnsaved) {
+		err = fmt.Errorf("the limit is in force, but a reboot would end it, because it is %w", err)
+	}
+	return slices.ContainsFunc(asked, func(limit ibcm.Ban) bool { return differs(limit, inForce) }), err
 }
 
 func endedOn(ports []ibcm.Port) (count int) {
@@ -140,12 +172,13 @@ func endedOn(ports []ibcm.Port) (count int) {
 // With a result, the bans are in force, and an error says what else went wrong.
 func (k Keeper) Add(named []Host, model ibcm.Ban) (*Added, error) {
 	hosts, asked := Sources(named), bansOf(named, model)
-	before, _ := k.Client.Bans() // only to say what has changed, so it must not stop the ban
+	before, _ := k.Client.BansOf(model.Via, hosts...) // only to say what has changed, so it must not stop the ban
 	ending, unsaved := k.store().Ban(k.Ctx, asked...)
 	if unsaved != nil && !errors.Is(unsaved, saved.ErrUnsaved) {
 		return nil, unsaved
 	}
-	bans, changed := k.compare(asked, before)
+	after, _ := k.Client.BansOf(model.Via, hosts...)
+	bans, changed := k.compare(asked, before, after)
 	rows := lists.Map(bans, k.namedRow)
 	for i := range rows {
 		rows[i].Saved = new(unsaved == nil)

@@ -45,24 +45,25 @@ func bansOf(hosts []Host, model ibcm.Ban) []ibcm.Ban {
 	return slices.CompactFunc(bans, func(a, b ibcm.Ban) bool { return a.Hosts == b.Hosts })
 }
 
-// Seen gives the single addresses and the GUIDs that have had a connection here, or have asked for one lately.
-func (k Keeper) Seen() (map[ibcm.Source]bool, error) {
-	past, pastErr := k.Client.WholeHistory()
-	present, presentErr := k.Client.Conns(ibcm.Selection{})
-	talkers, talkersErr := k.Client.Talkers()
+// Seen says which of these single addresses and GUIDs have had a connection here, or have asked for one lately.
+func (k Keeper) Seen(hosts []ibcm.Source) (map[ibcm.Source]bool, error) {
+	var records []ibcm.Conn
+	talkers, err := k.Client.Talkers()
 	for _, talker := range talkers {
-		present = append(present, ibcm.Conn{Device: talker.Device, Peer: talker.Source})
+		records = append(records, ibcm.Conn{Device: talker.Device, Peer: talker.Source})
 	}
-	seen, known := map[ibcm.Source]bool{}, identity.For(k.Module, present)
-	for _, conn := range append(past, present...) {
-		node := known.Node(conn.Device, conn.Peer)
-		for _, guid := range []ibcm.GUID{conn.GUID, known.ByGUID(conn.GUID).NodeGUID, node.GUID, node.NodeGUID} {
-			seen[ibcm.Source{GUID: guid}] = true
+	for _, from := range k.Conns.Prefilters(hosts) {
+		past, pastErr := k.Client.FindHistory(ibcm.HistoryFilter{From: from, Own: true})
+		present, presentErr := k.Client.Conns(ibcm.Selection{From: from})
+		records, err = slices.Concat(records, past, present), errors.Join(err, pastErr, presentErr)
+	}
+	seen, known := map[ibcm.Source]bool{}, identity.For(k.Module, records)
+	for _, record := range records {
+		for _, source := range known.SourcesOf(record) {
+			seen[source] = true
 		}
-		seen[ibcm.Peer{Address: conn.Peer.Address}.Source(nil)] = true
 	}
-	delete(seen, ibcm.Source{})
-	return seen, errors.Join(pastErr, presentErr, talkersErr)
+	return seen, err
 }
 
 // warnOfUnseen is for a host that may have been mistyped. A name counts as seen if one of its addresses is.
@@ -73,7 +74,7 @@ func (k Keeper) warnOfUnseen(hosts []Host) {
 	if len(hosts) == 0 {
 		return
 	}
-	seen, err := k.Seen()
+	seen, err := k.Seen(Sources(hosts))
 	unseen := map[string]bool{}
 	for _, host := range hosts {
 		name := cmp.Or(host.Name, host.String())

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
@@ -54,9 +55,9 @@ func (k Keeper) namedRow(ban ibcm.Ban) Row {
 
 // Explained completes the ban that explain has found. That has only its hosts, and the end of its last owner's ban.
 func (k Keeper) Explained(found ibcm.Ban) Row {
-	inForce, _ := k.Client.Bans() // without them, there are only fewer details
+	inForce, _ := k.Client.BansOf(found.Via, found.Hosts) // without them, there are only fewer details
 	for _, ban := range inForce {
-		if ban.Hosts == found.Hosts && ban.Via == found.Via && !found.Outlasts(ban) {
+		if !found.Outlasts(ban) {
 			return k.namedRow(ban)
 		}
 	}
@@ -83,7 +84,7 @@ type List struct {
 	Faults  []error // each says what to do
 }
 
-// Compare holds the bans in force against the files.
+// Compare holds the bans and the host limits in force against the files.
 func (k Keeper) Compare(inForce []ibcm.Ban) List {
 	l := List{Rows: lists.Map(inForce, RowOf)}
 	inFile, err := k.store().List()
@@ -110,11 +111,25 @@ func (k Keeper) Compare(inForce []ibcm.Ban) List {
 	return l
 }
 
-// Named is Compare for a list that is to be shown.
-func (k Keeper) Named(inForce []ibcm.Ban) List {
-	l := k.Compare(inForce)
-	for i, ban := range inForce {
-		l.Rows[i].PeerName = k.namedRow(ban).PeerName
+// Unsaved counts the bans and the host limits that a reboot would end.
+func (k Keeper) Unsaved() (int, error) {
+	if k.store().AreSaved() {
+		return 0, nil
 	}
-	return l
+	inForce, err := k.Client.BansAndHostLimits()
+	return k.Compare(inForce).Unsaved, err
+}
+
+// List gives the bans that hold for any of the hosts, with their names. With no hosts, it gives all.
+func (k Keeper) List(hosts []ibcm.Source) (List, error) {
+	inForce, err := k.Client.BansAndHostLimits()
+	all, wanted := k.Compare(inForce), conns.HostSetOf(hosts)
+	l := List{Rows: []Row{}, Unsaved: all.Unsaved, Faults: all.Faults}
+	for i, ban := range inForce {
+		if ban.Class == 0 && (hosts == nil || wanted.Overlaps(ban.Hosts)) {
+			all.Rows[i].PeerName = k.namedRow(ban).PeerName
+			l.Rows = append(l.Rows, all.Rows[i])
+		}
+	}
+	return l, err
 }

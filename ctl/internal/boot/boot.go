@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/internal/apply"
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/host"
+	"ibcm/ctl/internal/memo"
 	"ibcm/ctl/internal/module"
 	"ibcm/ctl/internal/words"
 )
@@ -29,6 +29,7 @@ type Boot struct {
 	Bans     bans.Keeper
 	Applier  apply.Applier
 	BootFile string
+	Memo     memo.Place
 }
 
 func removes(old, new *config.File) bool {
@@ -38,12 +39,12 @@ func removes(old, new *config.File) bool {
 
 // load reads a boot file. One that is valid can still be cut off, or lack a folder that is not mounted.
 // Only the last good configuration can tell.
-func (b Boot) load(path string) (*config.File, error) {
+func (b Boot) load(path string, lastGood func() (*config.File, error)) (*config.File, error) {
 	file, err := config.Options{Interfaces: b.Applier.Interfaces(), Names: b.Names}.Load(path)
 	if err != nil {
 		return file, err
 	}
-	last, err := b.Applier.LastGood()
+	last, err := lastGood()
 	switch {
 	case err != nil && file.Filters() && file.NoFolder == nil:
 		return file, nil
@@ -85,10 +86,11 @@ func (b Boot) Restore(path string, first bool) (r Restored, err error) {
 		result, err := b.Applier.File(file, apply.Options{First: first, MayOpenClosed: true})
 		if result != nil {
 			r.File, r.Changed = file.Path, r.Changed || result.Changed
+			b.Remember(file, result)
 		}
 		return err
 	}
-	fault := try(b.load(path))
+	fault := try(b.load(path, b.Applier.LastGood))
 	if fault == nil || errors.Is(fault, apply.ErrNotFirst) {
 		return r, bansErr
 	}
@@ -109,47 +111,4 @@ func (b Boot) Restore(path string, first bool) (r Restored, err error) {
 	}
 	return r, fmt.Errorf("%w; the running rules stay, since the last good configuration cannot be used either: %w; %s",
 		fault, err, mend)
-}
-
-// Outlook is what the next boot would do.
-type Outlook struct {
-	Installed bool   // there is a boot file, or a unit that would look for one
-	Fault     error  // of the boot file
-	Source    string // what would be loaded; empty for nothing
-	Drifted   bool   // that differs from the running configuration
-}
-
-// Foresee works that out. The error is an fs.ErrPermission for a user who may not read all that it takes.
-func (b Boot) Foresee() (o Outlook, err error) {
-	_, err = os.Stat(b.BootFile)
-	o.Installed = !errors.Is(err, fs.ErrNotExist) ||
-		b.Host.Glob("etc/systemd/system/ibcm-restore.service", "usr/lib/systemd/system/ibcm-restore.service") != nil
-	if !o.Installed {
-		o.Drifted = !b.Status.IsEmpty()
-		return o, nil
-	}
-	next, err := b.load(b.BootFile)
-	if o.Fault = err; err != nil && !errors.Is(err, fs.ErrPermission) {
-		next, err = b.Applier.LastGood()
-	}
-	if errors.Is(err, fs.ErrPermission) {
-		return Outlook{}, err
-	} else if err != nil {
-		o.Drifted = !b.Status.Closed
-		return o, nil
-	}
-	running, _, err := b.Client.ConfigContext(b.Ctx)
-	o.Source, o.Drifted = next.Path, b.Status.Closed || config.Diff(running, next.Config) != nil
-	return o, err
-}
-
-// Drift is a sentence about a host that has drifted.
-func (o Outlook) Drift() string {
-	switch {
-	case !o.Installed:
-		return "a reboot would lose the running rules, since ibcm is not installed"
-	case o.Source == "":
-		return "the next boot would leave this host closed"
-	}
-	return "the running rules differ from " + o.Source + ", which the next boot would load"
 }

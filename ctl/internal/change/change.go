@@ -20,6 +20,35 @@ import (
 type Changer struct {
 	*module.Module
 	*words.Log
+	Rules  Rules                     // the module's client, or a Draft
+	Record func([]config.Difference) // is told of each change that has been made
+}
+
+// Rules is what holds the listens and the groups.
+type Rules interface {
+	AddListen(ibcm.Listen) (ibcm.Listen, error)
+	FindListens(ibcm.ListenFilter) ([]ibcm.Listen, error)
+	DeleteListen(name string) error
+	FlushListens() error
+	Groups(name string, withMembers bool) ([]ibcm.Group, error)
+	GroupHas(name string, hosts ...ibcm.Source) ([]ibcm.Source, error)
+	AddToGroup(name string, members ...ibcm.Source) error
+	RemoveFromGroup(name string, members ...ibcm.Source) error
+	DeleteGroup(name string) error
+}
+
+// made records that a part of the configuration has changed from old to new, unless err says that it has not.
+func (c Changer) made(old, new ibcm.Config, err error) (changed bool, _ error) {
+	if err == nil {
+		c.Record(config.Diff(old, new))
+	}
+	return err == nil, err
+}
+
+func withListens(listens ...ibcm.Listen) ibcm.Config { return ibcm.Config{Listens: listens} }
+
+func withGroup(name string, members []ibcm.Source) ibcm.Config {
+	return ibcm.Config{Groups: []ibcm.Group{{Name: name, Members: members}}}
 }
 
 // unless turns the refusal that means "it is so already" into no change.
@@ -32,13 +61,14 @@ func unless(holds, err error) (changed bool, _ error) {
 
 // AddListen returns the listen as the module holds it.
 func (c Changer) AddListen(l ibcm.Listen) (held ibcm.Listen, changed bool, err error) {
-	if held, err = c.Client.AddListen(l); err == nil {
-		return held, true, nil
+	if held, err = c.Rules.AddListen(l); err == nil {
+		changed, err = c.made(withListens(), withListens(held), nil)
+		return held, changed, err
 	}
 	if errors.Is(err, ibcm.ErrNameTaken) || errors.Is(err, ibcm.ErrConflict) {
-		listens, _ := c.Client.ListensContext(c.Ctx)
+		listens, _ := c.Rules.FindListens(ibcm.ListenFilter{Name: l.Name})
 		for _, other := range listens {
-			if other.Name == l.Name && other.Owner == "" && !other.Incomplete &&
+			if other.Owner == "" && !other.Incomplete &&
 				other.Text().String() == l.Text().String() {
 				return other, false, nil
 			}
@@ -49,7 +79,9 @@ func (c Changer) AddListen(l ibcm.Listen) (held ibcm.Listen, changed bool, err e
 
 // DeleteListen deletes one of the administrator's listens.
 func (c Changer) DeleteListen(name string) (changed bool, err error) {
-	if changed, err = unless(ibcm.ErrNoSuchListen, c.Client.DeleteListen(name)); err != nil {
+	old, _ := c.Rules.FindListens(ibcm.ListenFilter{Name: name, Most: 1}) // only for the record
+	_, err = c.made(withListens(old...), withListens(), c.Rules.DeleteListen(name))
+	if changed, err = unless(ibcm.ErrNoSuchListen, err); err != nil {
 		return false, fmt.Errorf("cannot delete %s: %w", name, err)
 	} else if !changed {
 		c.Note("note: there is no listen %s", name)
@@ -62,7 +94,7 @@ func (c Changer) FlushListens() (changed bool, err error) {
 	if c.Status.Listens == 0 {
 		return false, nil
 	}
-	return true, c.Client.FlushListens()
+	return true, c.Rules.FlushListens()
 }
 
 func without(hosts, sorted []ibcm.Source) (rest []ibcm.Source) {
@@ -76,7 +108,7 @@ func without(hosts, sorted []ibcm.Source) (rest []ibcm.Source) {
 
 // sortOut divides the hosts of wanted into those that its group has and those that it lacks.
 func (c Changer) sortOut(wanted ibcm.Group) (exists bool, has, lacks []ibcm.Source, err error) {
-	has, err = c.Client.GroupHas(wanted.Name, wanted.Members...)
+	has, err = c.Rules.GroupHas(wanted.Name, wanted.Members...)
 	if errors.Is(err, ibcm.ErrNoSuchGroup) {
 		return false, nil, wanted.Members, nil
 	}
@@ -85,7 +117,7 @@ func (c Changer) sortOut(wanted ibcm.Group) (exists bool, has, lacks []ibcm.Sour
 
 // checkOutside fails if one of lacks overlaps a member that stays when those of has go.
 func (c Changer) checkOutside(name string, has, lacks []ibcm.Source) error {
-	groups, err := c.Client.Groups(name, true)
+	groups, err := c.Rules.Groups(name, true)
 	if len(groups) == 0 {
 		return err
 	}
@@ -101,8 +133,8 @@ func (c Changer) checkOutside(name string, has, lacks []ibcm.Source) error {
 // AddToGroup makes the group if there is none.
 func (c Changer) AddToGroup(g ibcm.Group) (changed bool, err error) {
 	exists, has, lacks, err := c.sortOut(g)
-	if changed = !exists || lacks != nil; err == nil && changed {
-		err = c.Client.AddToGroup(g.Name, lacks...)
+	if err == nil && (!exists || lacks != nil) {
+		changed, err = c.made(withGroup(g.Name, nil), withGroup(g.Name, lacks), c.Rules.AddToGroup(g.Name, lacks...))
 	}
 	if err != nil {
 		return false, fmt.Errorf("cannot add to %s: %w", g.Name, err)
@@ -122,7 +154,7 @@ func (c Changer) removeFromGroup(g ibcm.Group) (changed bool, err error) {
 		return false, nil
 	}
 	if g.Members == nil {
-		return unless(ibcm.ErrNoSuchGroup, c.Client.DeleteGroup(g.Name))
+		return unless(ibcm.ErrNoSuchGroup, c.Rules.DeleteGroup(g.Name))
 	}
 	if lacks != nil {
 		if err := c.checkOutside(g.Name, has, lacks); err != nil {
@@ -130,7 +162,10 @@ func (c Changer) removeFromGroup(g ibcm.Group) (changed bool, err error) {
 		}
 		c.Note("note: not in the group, so nothing changed for: %s", words.Hosts(lacks))
 	}
-	return has != nil, c.Client.RemoveFromGroup(g.Name, has...)
+	if has == nil {
+		return false, nil
+	}
+	return c.made(withGroup(g.Name, has), withGroup(g.Name, nil), c.Rules.RemoveFromGroup(g.Name, has...))
 }
 
 // RemoveFromGroup deletes the group if g has no members.
@@ -149,10 +184,11 @@ func (c Changer) RemoveFromGroup(g ibcm.Group) (changed bool, err error) {
 func (c Changer) SetLimit(limit ibcm.MADLimit) (changed bool, err error) {
 	limits, err := c.Client.MADLimits()
 	limits = slices.DeleteFunc(limits, func(l ibcm.MADLimit) bool { return l.Name() != limit.Name() })
-	if err != nil || config.Diff(ibcm.Config{Limits: limits}, ibcm.Config{Limits: []ibcm.MADLimit{limit}}) == nil {
+	old, new := ibcm.Config{Limits: limits}, ibcm.Config{Limits: []ibcm.MADLimit{limit}}
+	if err != nil || config.Diff(old, new) == nil {
 		return false, err
 	}
-	if err := c.Client.SetMADLimit(limit); err != nil {
+	if _, err := c.made(old, new, c.Client.SetMADLimit(limit)); err != nil {
 		return false, fmt.Errorf("cannot limit %s: %w", limit.Class, err)
 	}
 	return true, nil
@@ -160,20 +196,25 @@ func (c Changer) SetLimit(limit ibcm.MADLimit) (changed bool, err error) {
 
 // DeleteLimit removes the limit of a class, or the one for these hosts.
 func (c Changer) DeleteLimit(class ibcm.Class, from []ibcm.Source) (changed bool, err error) {
-	return unless(ibcm.ErrNoSuchLimit, c.Client.DeleteMADLimit(class, from...))
+	limits, _ := c.Client.MADLimits() // only for the record
+	name := ibcm.MADLimit{Class: class, From: from}.Name()
+	old := ibcm.Config{Limits: slices.DeleteFunc(limits, func(l ibcm.MADLimit) bool { return l.Name() != name })}
+	_, err = c.made(old, ibcm.Config{}, c.Client.DeleteMADLimit(class, from...))
+	return unless(ibcm.ErrNoSuchLimit, err)
 }
 
 // SetDedup disables suppression if there is no hold.
 func (c Changer) SetDedup(wanted ibcm.Dedup) (changed bool, err error) {
 	dedups, err := c.Client.Dedups()
-	var now ibcm.Dedup
+	now := ibcm.Dedup{Class: wanted.Class}
 	if i := slices.IndexFunc(dedups, func(d ibcm.Dedup) bool { return d.Class == wanted.Class }); i >= 0 {
 		now = dedups[i]
 	}
 	if err != nil || now.Hold == wanted.Hold {
 		return false, err
 	}
-	return true, c.Client.SetDedup(wanted)
+	return c.made(ibcm.Config{Dedups: []ibcm.Dedup{now}}, ibcm.Config{Dedups: []ibcm.Dedup{wanted}},
+		c.Client.SetDedup(wanted))
 }
 
 // SetPolicies sets the policy of one feature on several devices. It sets none if not all would fit.
@@ -204,5 +245,6 @@ func (c Changer) setPolicy(wanted ibcm.PolicyRule) (changed bool, err error) {
 		wanted.Policy == ibcm.Auto {
 		return false, err
 	}
-	return true, c.Client.SetPolicy(wanted)
+	return c.made(ibcm.Config{Policies: rules}, ibcm.Config{Policies: []ibcm.PolicyRule{wanted}},
+		c.Client.SetPolicy(wanted))
 }

@@ -43,7 +43,7 @@ type Env struct {
 func ThisEnv(stdin io.Reader, stdout, stderr io.Writer) Env {
 	return Env{Stdin: stdin, Stdout: stdout, Stderr: stderr, Open: ibcm.Open, Host: host.This(),
 		Paths: Paths{BootFile: boot.DefaultFile, StateDir: cmp.Or(os.Getenv("IBCM_STATE_DIR"), saved.DefaultDir),
-			SwapDir:  "/run/ibcm-swap",
+			SwapDir: "/run/ibcm-swap", MemoDir: "/run/ibcm-memo",
 			NamesDir: cmp.Or(os.Getenv("IBCM_NAMES_DIR"), names.DefaultDir)},
 		Journal: systemd.Send}
 }
@@ -168,11 +168,12 @@ func needsCommand(ctx *cli.Context) error {
 	return usagef("unknown command %q; the commands are %s", ctx.Args().First(), strings.Join(known, ", "))
 }
 
-func build(env Env, tree []command) (built []*cli.Command) {
+func build(env Env, parent string, tree []command) (built []*cli.Command) {
 	for _, cmd := range tree {
+		path := strings.TrimSpace(parent + " " + cmd.name)
 		node := &cli.Command{
 			Name: cmd.name, Usage: cmd.usage, ArgsUsage: strings.Join(cmd.args, " "), Args: len(cmd.args) > 0,
-			Flags: cmd.flags, Subcommands: build(env, cmd.sub),
+			Flags: cmd.flags, Subcommands: build(env, path, cmd.sub), Description: description(path),
 			Action: needsCommand, OnUsageError: onUsageError, HideHelpCommand: true,
 		}
 		if cmd.run != nil {
@@ -190,7 +191,7 @@ func Run(ctx context.Context, env Env, args []string) int {
 	app := &cli.App{
 		Name: "ibcmctl", HelpName: "ibcmctl", Usage: "admit, steer and refuse RDMA connections",
 		Version:  release.Version(),
-		Commands: build(env, tree), Action: needsCommand, OnUsageError: onUsageError,
+		Commands: build(env, "", tree), Action: needsCommand, OnUsageError: onUsageError,
 		Writer: env.Stdout, ErrWriter: env.Stderr, ExitErrHandler: func(*cli.Context, error) {},
 		DisableSliceFlagSeparator: true, // a comma can stand within one value, as in 192.0.2.[1,5]
 	}
@@ -214,4 +215,5 @@ type Paths struct {
 	NamesDir string // the names of hosts
 	StateDir string // the bans, and the last good configuration
 	SwapDir  string // what a swap needs; a reboot empties it
+	MemoDir  string // see the package memo; a reboot empties it too
 }

@@ -40,8 +40,11 @@ func applyFile(c *call) error {
 	} else if result == nil {
 		return err
 	}
-	if result.Applied && c.env.Journal != nil {
-		journal.Applied(c.env.Journal, result.Generation, result.Changes)
+	if result.Applied {
+		journal.Changes(c.env.Journal, c.module.Names, result.Generation, result.Changes)
+	}
+	if !c.IsSet("dir") {
+		c.boot().Remember(file, result)
 	}
 	stillDue := c.module.Status.EvictDue && (options.ConfirmWithin != 0 || !result.Changed)
 	return errors.Join(c.show(result, func() { c.printApplied(result, options.Evict || stillDue) }), err)
@@ -67,7 +70,7 @@ func (c *call) printApplied(result *apply.Result, evict bool) {
 	}
 	switch {
 	case evict && !result.Applied:
-		c.printEviction(result.Eviction, "These hosts are connected, and would be evicted.")
+		c.printEviction(result.Eviction, wouldBeEvicted)
 	case evict:
 		c.printEviction(result.Eviction, "These hosts are connected, and will be evicted when this is confirmed.")
 	default:

@@ -30,9 +30,10 @@ func banCommands() []command {
 				dryRunFlag(), jsonFlag(),
 			}},
 		{name: "del", usage: "lift bans", args: hosts, flags: []cli.Flag{viaFlag("the bans for"),
-			textFlag("owner", "the bans of this `OWNER` (default: admin)"), jsonFlag()},
+			textFlag("owner", "the bans of this `OWNER` (default: admin)"), dryRunFlag(), jsonFlag()},
 			run: banDel, changes: true},
-		{name: "list", usage: "list the bans", flags: []cli.Flag{jsonFlag()}, run: connected(banList)},
+		{name: "list", usage: "list the bans, or those that hold for some hosts", args: []string{"[HOST...]"},
+			flags: []cli.Flag{jsonFlag()}, run: banList},
 		{name: "restore", usage: "put the saved bans into force, as after a reboot", flags: []cli.Flag{jsonFlag()},
 			changes: true,
 			run:     connected(func(c *call) error { return c.done(c.bans().Restore()) })},
@@ -55,7 +56,12 @@ func (c *call) banVia() (via ibcm.Via) {
 	return via
 }
 
-func banDryRun(c *call, named []bans.Host, via ibcm.Via) error {
+func banDryRun(c *call, named []bans.Host, model ibcm.Ban) error {
+	via := model.Via
+	wouldChange, err := c.bans().WouldChange(named, model)
+	if err != nil {
+		return err
+	}
 	hosts, useless := bans.Sources(named), c.bans().Check(named, via)
 	if useless != nil {
 		useless = fmt.Errorf("the ban would be in force, but %w", useless)
@@ -68,7 +74,7 @@ func banDryRun(c *call, named []bans.Host, via ibcm.Via) error {
 	}
 	selections := lists.Map(hosts,
 		func(host ibcm.Source) ibcm.Selection { return ibcm.Selection{From: &host, Via: via} })
-	return errors.Join(c.showDryRun(selections, missed...), useless)
+	return errors.Join(c.showDryRun(wouldChange, selections, missed...), useless)
 }
 
 func banAdd(c *call) error {
@@ -84,7 +90,7 @@ func banAdd(c *call) error {
 		return err
 	}
 	if c.Bool("dry-run") {
-		return banDryRun(c, hosts, model.Via)
+		return banDryRun(c, hosts, model)
 	}
 	added, err := c.bans().Add(hosts, model)
 	return c.showAdded(hosts, added, err)
@@ -104,17 +110,17 @@ func (c *call) showAdded(hosts []bans.Host, added *bans.Added, err error) error 
 	}), err)
 }
 
-func banDel(c *call) error {
-	lifting := bans.Lifting{Names: map[string]error{}, Via: c.banVia(),
-		Owner: orElse(c, "owner", syntax.ParseOwner, "")}
+// lift lifts the bans or the host limits of the hosts in texts.
+func (c *call) lift(lifting bans.Lifting, texts []string) (changed bool, _ error) {
+	lifting.Names = map[string]error{}
 	// A name or a group that has gone is no fault here, since its bans may still be there.
-	hosts, err := c.namedHosts(c.Args().Slice(), func(name string) (addresses []ibcm.Source, _ error) {
+	hosts, err := c.namedHosts(texts, func(name string) (addresses []ibcm.Source, _ error) {
 		addresses, lifting.Names[name] = c.module.Names.Lookup(name)
 		return addresses, nil
 	})
 	c.parsed(err)
 	if err := c.connect(); err != nil {
-		return err
+		return false, err
 	}
 	for _, host := range hosts {
 		members, err := c.members([]bans.Host{host})
@@ -124,26 +130,41 @@ func banDel(c *call) error {
 	}
 	changed, stillBanned, err := c.bans().Lift(lifting)
 	c.log.Warn(stillBanned...)
-	return c.done(changed, err)
+	return changed, err
+}
+
+func banDel(c *call) error {
+	lifting := bans.Lifting{Via: c.banVia(), Owner: orElse(c, "owner", syntax.ParseOwner, ""),
+		DryRun: c.Bool("dry-run")}
+	return c.done(c.lift(lifting, c.Args().Slice()))
+}
+
+func (c *call) printBans(rows []bans.Row) {
+	table(c, "HOST\tUNTIL\tSTATE\tHITS\tOWNER\tAUTHOR\tREASON", rows, func(b bans.Row) []any {
+		until, state := "no end", ""
+		if b.Until != nil {
+			until = b.End()
+		}
+		if b.Saved != nil {
+			state = map[bool]string{true: "saved", false: "unsaved"}[*b.Saved]
+		}
+		return []any{b.Whom(), until, state, b.Hits, b.Owner, b.Author, b.Reason}
+	})
 }
 
 func banList(c *call) error {
-	inForce, err := c.module.Client.Bans()
+	named := c.hostArgs(c.Args().Slice())
+	if err := c.connect(); err != nil {
+		return err
+	}
+	hosts, err := c.withMembers(named)
 	if err != nil {
 		return err
 	}
-	list := c.bans().Named(inForce)
+	list, err := c.bans().List(hosts)
+	if err != nil {
+		return err
+	}
 	c.log.Warn(list.Faults...)
-	return c.show(list.Rows, func() {
-		table(c, "HOST\tUNTIL\tSTATE\tHITS\tOWNER\tAUTHOR\tREASON", list.Rows, func(b bans.Row) []any {
-			until, state := "no end", ""
-			if b.Until != nil {
-				until = b.End()
-			}
-			if b.Saved != nil {
-				state = map[bool]string{true: "saved", false: "unsaved"}[*b.Saved]
-			}
-			return []any{b.Whom(), until, state, b.Hits, b.Owner, b.Author, b.Reason}
-		})
-	})
+	return c.show(list.Rows, func() { c.printBans(list.Rows) })
 }

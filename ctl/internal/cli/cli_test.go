@@ -71,7 +71,8 @@ func (f *fake) serve(request genetlink.Message, _ netlink.Message) (replies []ge
 
 func (f *fake) run(t *testing.T, line string) (int, string) {
 	var out strings.Builder
-	env := Env{Stdin: strings.NewReader("[[dedup]]\nclass='sa'"), Stdout: &out, Stderr: &out, Paths: testPaths(t)}
+	env := Env{Stdin: strings.NewReader("[[dedup]]\nclass='sa'"), Stdout: &out, Stderr: &out, Journal: noJournal,
+		Paths: testPaths(t)}
 	env.Host = host.Host{Root: f.files, DialRDMA: noRDMA, ModuleField: func(path, field string) string {
 		if field != "vermagic" {
 			return ""

@@ -18,12 +18,14 @@ import (
 func configCommands() []command {
 	file, first := []string{"FILE"},
 		boolFlag("first", "do nothing if the module has been configured since it was loaded")
+	dir := textFlag("dir", "look for relative includes in this `FOLDER`, as if the file were installed there")
 	return []command{
 		{name: "apply", usage: "replace the whole configuration with a file's, atomically", args: file, run: applyFile,
 			changes: true,
 			flags: []cli.Flag{
 				boolFlag("dry-run", "only print what would change"),
 				textFlag("confirm-within", "roll back after `TIME`, such as 60s, unless confirm follows"),
+				dir,
 				first,
 				boolFlag("evict", "also end the connections that the file refuses"),
 				boolFlag("force", "even if that opens a filtered host"),
@@ -41,7 +43,7 @@ func configCommands() []command {
 		{name: "export", usage: "print the running configuration as a file", flags: []cli.Flag{jsonFlag()},
 			run: connected(export)},
 		{name: "check", usage: "check a file, without the module or privilege", args: file,
-			flags: []cli.Flag{boolFlag("strict", "fail if there is a warning"), jsonFlag()}, run: check},
+			flags: []cli.Flag{dir, boolFlag("strict", "fail if there is a warning"), jsonFlag()}, run: check},
 	}
 }
 
@@ -50,7 +52,7 @@ func configCommands() []command {
 const loadMemory = 768 << 20
 
 func (c *call) load(options config.Options) (file *config.File, err error) {
-	options.Names = c.module.Names
+	options.Names, options.Dir = c.module.Names, c.String("dir")
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(loadMemory))
 	switch path := c.Args().First(); {
 	case c.bad != nil:

@@ -5,6 +5,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/doctor"
+	"ibcm/ctl/internal/journal"
 )
 
 func doctorCommands() []command {
@@ -55,8 +57,8 @@ func swap(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.showChanged(true, swapped, func() {
-		c.say("replaced ibcm %s with %s; new connections waited for %s", swapped.Old, swapped.New,
-			time.Duration(swapped.HeldMs)*time.Millisecond)
-	})
+	done := fmt.Sprintf("replaced ibcm %s with %s; new connections waited for %s", swapped.Old, swapped.New,
+		time.Duration(swapped.HeldMs)*time.Millisecond)
+	journal.AboutModule(c.env.Journal, "swapped", "swap: "+done+"; the rules and the bans are kept")
+	return c.showChanged(true, swapped, func() { c.say("%s", done) })
 }

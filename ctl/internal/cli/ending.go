@@ -7,7 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
@@ -15,11 +17,12 @@ import (
 
 const stillConnected = "These hosts are connected, and the rules refuse them. Without --evict they keep their " +
 	"connections."
+const wouldBeEvicted = "These hosts are connected, and would be evicted."
 
 func evictFlag() cli.Flag {
 	return boolFlag("evict", "also end the connections that the rules then refuse")
 }
-func dryRunFlag() cli.Flag { return boolFlag("dry-run", "only print what would be ended") }
+func dryRunFlag() cli.Flag { return boolFlag("dry-run", "only print what would happen") }
 
 func (c *call) printEnded(outcome conns.Outcome) {
 	c.say("ended %s", words.Counted(outcome.Ended, "connection"))
@@ -54,7 +57,8 @@ func (c *call) printEviction(e conns.Eviction, connected string) {
 }
 
 // showDryRun prints what ending the selections would do. missed is what they leave out, but may be meant.
-func (c *call) showDryRun(selections []ibcm.Selection, missed ...ibcm.Conn) error {
+// With wouldChange, the real run would change something even if it ended no connection.
+func (c *call) showDryRun(wouldChange bool, selections []ibcm.Selection, missed ...ibcm.Conn) error {
 	rows, err := c.conns().List(false, selections...)
 	if err != nil {
 		return err
@@ -72,7 +76,7 @@ func (c *call) showDryRun(selections []ibcm.Selection, missed ...ibcm.Conn) erro
 		WouldEnd []conns.Row `json:"would_end"`
 		Unsure   []conns.Row `json:"unsure"`
 		Unseen   []string    `json:"unseen"`
-	}{false, rows, c.conns().Rows(append(unsure, missed...), true), unseen}
+	}{wouldChange || len(rows) > 0, rows, c.conns().Rows(append(unsure, missed...), true), unseen}
 	c.log.Warn(lists.Map(unseen, errors.New)...)
 	return c.show(result, func() {
 		c.printUnder("These would be ended.", rows, false)
@@ -81,28 +85,70 @@ func (c *call) showDryRun(selections []ibcm.Selection, missed ...ibcm.Conn) erro
 	})
 }
 
+// ruleChange is a single change to the listens or the groups.
+type ruleChange struct {
+	make     func(change.Changer) (changed bool, err error)
+	services []ibcm.Service           // if it can bear only on these
+	result   func(conns.Eviction) any // what to show, if that is more than the Eviction
+}
+
+// rehearse makes a change to a copy of the configuration, and has the module check that.
+func (c *call) rehearse(rc ruleChange) (changed bool, _ conns.Eviction, _ error) {
+	running, _, err := c.module.Client.ConfigContext(c.module.Ctx)
+	draft := &change.Draft{Config: running}
+	if err == nil {
+		changed, err = rc.make(change.Changer{Module: c.module, Log: c.log, Rules: draft,
+			Record: func([]config.Difference) {}})
+	}
+	if err == nil && (changed || c.Bool("evict")) && c.module.Status.Unconfirmed {
+		err = ibcm.ErrUnconfirmed
+	}
+	if err != nil {
+		return false, conns.Eviction{}, err
+	}
+	stage, err := c.module.Client.StageContext(c.module.Ctx, draft.Config)
+	if err != nil {
+		return false, conns.Eviction{}, err
+	}
+	defer stage.Close()
+	e := c.conns().Rehearse(stage, c.Bool("evict"))
+	return changed || len(e.WouldEnd) > 0, e, nil
+}
+
+func (c *call) showRuleChange(rc ruleChange, changed bool, e conns.Eviction) error {
+	var result any = e
+	if rc.result != nil {
+		result = rc.result(e)
+	}
+	connected := stillConnected
+	if e.WouldEnd != nil {
+		connected = wouldBeEvicted
+	}
+	return c.showChanged(changed, result, func() { c.printEviction(e, connected) })
+}
+
 // changeRules makes a change, and then names or evicts the connected hosts that the rules refuse.
-// It shows what result makes of that.
-func (c *call) changeRules(change func() (changed bool, err error), result func(conns.Eviction) any) error {
+func (c *call) changeRules(rc ruleChange) error {
 	if err := c.look(); err != nil {
 		return err
 	}
 	if err := c.conns().CanEvict(); c.Bool("evict") && err != nil {
 		return err
 	}
-	changed, err := change()
+	if c.Bool("dry-run") {
+		changed, e, err := c.rehearse(rc)
+		if err != nil {
+			return err
+		}
+		return c.showRuleChange(rc, changed, e)
+	}
+	changed, err := rc.make(c.changer())
 	if err != nil {
 		return err
 	}
 	if c.Bool("evict") && c.module.Status.Unconfirmed {
 		return errors.New("nobody was evicted, because the rules await confirmation; confirm them first")
 	}
-	e, err := c.conns().Refused(c.Bool("evict"))
-	changed = changed || e.Outcome != nil && e.Ended > 0
-	return errors.Join(c.showChanged(changed, result(e), func() { c.printEviction(e, stillConnected) }), err)
-}
-
-// showChange is changeRules for a command that has nothing else to show.
-func (c *call) showChange(change func() (changed bool, err error)) error {
-	return c.changeRules(change, func(e conns.Eviction) any { return e })
+	e, err := c.conns().Refused(c.Bool("evict"), rc.services...)
+	return errors.Join(c.showRuleChange(rc, changed || e.Outcome != nil && e.Ended > 0, e), err)
 }

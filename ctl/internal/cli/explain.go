@@ -17,6 +17,7 @@ import (
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/precedence"
 	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
 	"ibcm/ctl/syntax"
@@ -64,15 +65,16 @@ type candidateJSON struct {
 }
 
 type explanationJSON struct {
-	Listen     *string         `json:"listen"`
-	Action     string          `json:"action"`
-	Why        string          `json:"why"`
-	Audit      *candidateJSON  `json:"audit,omitempty"`
-	Consumer   string          `json:"consumer,omitempty"`
-	Candidates []candidateJSON `json:"candidates"`
-	Notes      []string        `json:"notes,omitempty"`
-	Ban        *bans.Row       `json:"ban,omitempty"`
-	GUID       string          `json:"guid,omitempty"`
+	Listen     *string           `json:"listen"`
+	Action     string            `json:"action"`
+	Why        string            `json:"why"`
+	Audit      *candidateJSON    `json:"audit,omitempty"`
+	Consumer   string            `json:"consumer,omitempty"`
+	Candidates []candidateJSON   `json:"candidates"`
+	Near       []precedence.Near `json:"near"`
+	Notes      []string          `json:"notes,omitempty"`
+	Ban        *bans.Row         `json:"ban,omitempty"`
+	GUID       string            `json:"guid,omitempty"`
 	memberJSON
 }
 
@@ -286,6 +288,9 @@ func explain(c *call) error {
 	if x.Ban != nil {
 		result.Action, result.Ban = "reject", new(c.bans().Explained(*x.Ban))
 	}
+	if result.Near, err = precedence.NearMisses(c.module.Client, c.module.Ports, request, x); err != nil {
+		c.log.Warnf("the listens that nearly match are not known: %w", err)
+	}
 	result.GUID = identity.Of(x.GUID, "").GUID
 	return c.show(result, func() { c.printExplanation(result) })
 }
@@ -304,6 +309,9 @@ func (c *call) printExplanation(x explanationJSON) {
 	}
 	if x.Consumer != "" {
 		c.say("then it goes to the kernel consumer's listen %s", x.Consumer)
+	}
+	for _, near := range x.Near {
+		c.say("listen %s (%s) differs only in %s: it has %s", near.Name, near.Action, near.Key, near.Wants)
 	}
 	if len(x.Candidates) > 1 {
 		c.say("")

@@ -99,7 +99,7 @@ func onVictim(run func(c *call, victim nodes.Victim, registered bool) error) fun
 
 func fenceOff(c *call, victim nodes.Victim, _ bool) error {
 	if c.Bool("dry-run") {
-		return c.done(false, c.fence().Check(victim))
+		return c.done(c.fence().Check(victim))
 	}
 	added, err := c.fence().Off(victim)
 	return c.showAdded(victim.Hosts, added, err)

@@ -161,7 +161,7 @@ func (c *call) values(base syntax.Values) syntax.Values {
 		name := flag.Names()[0]
 		if _, list := flag.(*cli.StringSliceFlag); list && c.IsSet(name) {
 			base[name] = c.StringSlice(name)
-		} else if c.IsSet(name) && name != "json" && name != "evict" {
+		} else if c.IsSet(name) && !slices.Contains([]string{"json", "evict", "dry-run", "for"}, name) {
 			base[name] = []string{c.String(name)}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/warn"
 	"ibcm/ctl/internal/words"
@@ -19,7 +20,7 @@ import (
 )
 
 func groupCommands() []command {
-	args, changing := []string{"NAME", "[MEMBER...]"}, []cli.Flag{evictFlag(), jsonFlag()}
+	args, changing := []string{"NAME", "[MEMBER...]"}, []cli.Flag{evictFlag(), dryRunFlag(), jsonFlag()}
 	return []command{{name: "group", usage: "add, delete and list groups of hosts", sub: []command{
 		{name: "add", usage: "make a group, or add hosts to it", args: args, run: groupAdd, changes: true,
 			flags: append([]cli.Flag{textFlag("members-file", "also the hosts in this `FILE`, with # for comments")},
@@ -68,18 +69,21 @@ func groupAdd(c *call) error {
 			return err
 		}
 	}
-	return c.showChange(func() (changed bool, err error) {
-		if changed, err = c.changer().AddToGroup(g); err == nil {
+	return c.changeRules(ruleChange{make: func(changer change.Changer) (changed bool, err error) {
+		if changed, err = changer.AddToGroup(g); err == nil {
 			c.log.Warn(append(warn.Group(g, c.module.Ports, c.module.Names),
 				warn.GUIDs(c.module, slices.Values(g.Members))...)...)
 		}
 		return changed, err
-	})
+	}})
 }
 
 func groupDel(c *call) error {
 	g := c.group()
-	return c.showChange(func() (bool, error) { return c.changer().RemoveFromGroup(g) })
+	return c.changeRules(ruleChange{make: func(changer change.Changer) (bool,
+		error) {
+		return changer.RemoveFromGroup(g)
+	}})
 }
 
 type groupJSON struct {

@@ -3,15 +3,11 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/urfave/cli/v2"
-
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/bans"
-	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/syntax"
 )
 
@@ -73,26 +69,4 @@ func (c *call) members(hosts []bans.Host) (all []bans.Host, err error) {
 func (c *call) withMembers(hosts []bans.Host) ([]ibcm.Source, error) {
 	all, err := c.members(hosts)
 	return bans.Sources(all), err
-}
-
-func hostCommands() []command {
-	return []command{{name: "host", usage: "show what is known of a host", sub: []command{
-		{name: "self", usage: "print this machine's RDMA addresses and port GUIDs, as lines for /etc/ibcm/hosts",
-			flags: []cli.Flag{jsonFlag()}, run: hostSelf},
-	}}}
-}
-
-func hostSelf(c *call) error {
-	self := struct {
-		Name      string        `json:"name"`
-		Addresses []ibcm.Source `json:"addresses"`
-	}{c.env.Host.Name(), netdev.OwnRDMAAddresses(c.env.Host)}
-	if self.Addresses == nil {
-		return errors.New("this machine has no RDMA address; is its driver loaded?")
-	}
-	return c.show(self, func() {
-		for _, address := range self.Addresses {
-			c.say("%-39s %s", address, self.Name)
-		}
-	})
 }

@@ -4,12 +4,12 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/change"
 	"ibcm/ctl/internal/conns"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/netdev"
@@ -43,24 +43,27 @@ func listenCommands() []command {
 			textFlag("limit-prefix6", "IPv6 sources that share this many `BITS` share one limit (default 128)"),
 			textFlag("max-connections", "the `NUMBER` of connections that each source may have"),
 			boolFlag("audit", "only count and report what this listen would do"),
-			evictFlag(), jsonFlag(),
+			evictFlag(), dryRunFlag(), jsonFlag(),
 		}},
-		{name: "del", usage: "delete a listen", args: []string{"NAME"}, flags: []cli.Flag{evictFlag(), jsonFlag()},
-			run: listenDel, changes: true},
+		{name: "del", usage: "delete a listen", args: []string{"NAME"},
+			flags: []cli.Flag{evictFlag(), dryRunFlag(), jsonFlag()},
+			run:   listenDel, changes: true},
 		{name: "list", usage: "list the listens with their hits", flags: []cli.Flag{jsonFlag()},
 			run: connected(listenList)},
 		{name: "show", usage: "show all of one listen", args: []string{"NAME"}, flags: []cli.Flag{jsonFlag()},
 			run: connected(listenShow)},
-		{name: "flush", usage: "delete every listen", flags: []cli.Flag{jsonFlag()}, run: listenFlush, changes: true},
+		{name: "flush", usage: "delete every listen", flags: []cli.Flag{dryRunFlag(), jsonFlag()}, run: listenFlush,
+			changes: true},
 	}}, explainCommand()}
 }
 
 type listenJSON struct {
 	ibcm.ListenText
-	Hits     uint64   `json:"hits"`
-	Owner    string   `json:"owner,omitempty"`
-	Hidden   bool     `json:"hidden,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
+	Hits     uint64       `json:"hits"`
+	Owner    string       `json:"owner,omitempty"`
+	Hidden   bool         `json:"hidden,omitempty"`
+	Warnings []string     `json:"warnings,omitempty"`
+	Hosts    []conns.Past `json:"hosts,omitempty"` // that an audit listen has hit
 }
 
 func listenToJSON(l ibcm.Listen) listenJSON {
@@ -72,28 +75,31 @@ func listenAdd(c *call) error {
 	c.parsed((&netdev.Resolver{Host: c.env.Host}).Rewrite(values))
 	listen, err := syntax.ParseListen(values, c.module.Names.Lookup)
 	c.parsed(err)
-	return c.changeRules(func() (changed bool, err error) {
-		if listen, changed, err = c.changer().AddListen(listen); err == nil {
+	rc := ruleChange{make: func(changer change.Changer) (changed bool, err error) {
+		if listen, changed, err = changer.AddListen(listen); err == nil {
 			c.log.Warn(warn.Added(c.conns(), listen, values)...)
 		}
 		return changed, err
-	}, func(e conns.Eviction) any {
+	}, result: func(e conns.Eviction) any {
 		return struct {
 			listenJSON
 			conns.Eviction
 		}{listenToJSON(listen), e}
-	})
+	}}
+	if !listen.Verbs && listen.MoreServices == nil {
+		rc.services = listen.Services()
+	}
+	return c.changeRules(rc)
 }
 
 func listenDel(c *call) error {
-	return c.showChange(func() (bool, error) { return c.changer().DeleteListen(c.Args().First()) })
+	return c.changeRules(ruleChange{make: func(changer change.Changer) (bool, error) {
+		return changer.DeleteListen(c.Args().First())
+	}})
 }
 
 func listenFlush(c *call) error {
-	if err := c.look(); err != nil {
-		return err
-	}
-	return c.done(c.changer().FlushListens())
+	return c.changeRules(ruleChange{make: change.Changer.FlushListens})
 }
 
 func listenList(c *call) error {
@@ -139,19 +145,22 @@ func clipped(digits string) string {
 }
 
 func listenShow(c *call) error {
-	listens, err := c.module.Client.ListensContext(c.module.Ctx)
+	name := strings.TrimSpace(c.Args().First())
+	listens, err := c.module.Client.FindListens(ibcm.ListenFilter{Name: name, Most: 1})
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(listens, func(l ibcm.Listen) bool { return l.Name == strings.TrimSpace(c.Args().First()) })
-	if i < 0 {
+	if len(listens) == 0 || name == "" {
 		return fmt.Errorf(`there is no listen %s; "ibcmctl listen list" shows them`, c.Args().First())
 	}
 	if err := c.module.Look(); err != nil {
 		return err
 	}
-	l, warnings := listenToJSON(listens[i]), warn.Listen(listens[i], c.module.Ports)
+	l, warnings := listenToJSON(listens[0]), warn.Listen(listens[0], c.module.Ports)
 	c.log.Warn(warnings...)
+	if l.Audit {
+		l.Hosts, _ = c.conns().History(conns.Choice{Listen: name}, true) // needs privilege
+	}
 	return c.show(l, func() {
 		for pair := range strings.FieldsSeq(fmt.Sprintf("name=%s %s hits=%d owner=%s", l.Name, l.ListenText, l.Hits,
 			l.Owner)) {
@@ -166,6 +175,10 @@ func listenShow(c *call) error {
 				}
 				key = ""
 			}
+		}
+		if len(l.Hosts) > 0 {
+			c.say("")
+			c.printHistory(l.Hosts, true)
 		}
 	})
 }

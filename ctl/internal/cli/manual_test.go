@@ -7,24 +7,25 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/urfave/cli/v2"
 
 	"ibcm/ctl/internal/lists"
 )
 
-var update = flag.Bool("update", false, "rewrite the completion scripts")
+var update = flag.Bool("update", false, "rewrite the completion scripts and the man page")
 
 // node is a command with the words that may follow it.
 type node struct {
 	path  string
-	leaf  bool
+	cmd   command
 	words []string
 }
 
 func flatten(path string, cmd command) []node {
-	n := node{path, cmd.run != nil, lists.Map(cmd.sub, func(c command) string { return c.name })}
+	n := node{path, cmd, lists.Map(cmd.sub, func(c command) string { return c.name })}
 	for _, flag := range cmd.flags {
 		for _, name := range flag.Names() {
 			n.words = append(n.words, strings.Repeat("-", min(len(name), 2))+name)
@@ -39,52 +40,71 @@ func flatten(path string, cmd command) []node {
 
 func allCommands() []node { return flatten("ibcmctl", command{sub: commands()}) }
 
+// generated checks the part of a file that the second group of a pattern matches, or with -update rewrites it.
+func generated(t *testing.T, path, pattern, want string) {
+	text, err := os.ReadFile("../../../" + path)
+	parts := regexp.MustCompile("(?s)^(.*" + pattern + ".*)$").FindStringSubmatch(string(text))
+	if parts == nil {
+		t.Fatalf("%s has no %s: %v", path, pattern, err)
+	} else if *update {
+		err = os.WriteFile("../../../"+path, []byte(parts[1]+want+parts[3]), 0o644)
+	} else if parts[2] != want {
+		t.Errorf(`%s is out of date; run "make generate"`, path)
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 // Each script holds one table, between two marks, that lists the words after each command.
-func TestCompletion(t *testing.T) {
+func TestGeneratedCompletion(t *testing.T) {
 	var rows strings.Builder
 	for _, n := range allCommands() {
 		fmt.Fprintf(&rows, "\t\t[%q]=%q\n", n.path, strings.Join(append(n.words, "--help"), " "))
 	}
-	table := regexp.MustCompile(`(?s)(# From "make generate":\n).*(\t\t# End\.)`)
-	for _, path := range []string{"../../../packaging/ibcmctl.bash", "../../../packaging/ibcmctl.zsh"} {
-		got, err := os.ReadFile(path)
-		want := table.ReplaceAll(got, []byte("${1}"+rows.String()+"${2}"))
-		if *update {
-			err = os.WriteFile(path, want, 0o644)
-		} else if !table.Match(got) || string(got) != string(want) {
-			t.Errorf(`%s is out of date; run "make generate"`, path)
-		}
-		if err != nil {
-			t.Error(err)
-		}
+	for _, path := range []string{"packaging/ibcmctl.bash", "packaging/ibcmctl.zsh"} {
+		generated(t, path, `# From "make generate":\n)(.*)(\t\t# End\.`, rows.String())
 	}
 }
 
-// The man page gives each command a subsection, whose options are exactly the command's flags.
-func TestManPage(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/ibcmctl.8")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, text, _ := strings.Cut(strings.ReplaceAll(string(page), `\-`, "-"), ".SH COMMANDS\n")
-	text, _, _ = strings.Cut(text, "\n.SH ")
-	documented := map[string][]string{}
-	for _, section := range strings.Split(text, ".SS ")[1:] {
-		title, body, _ := strings.Cut(section, "\n")
-		path := "ibcmctl " + strings.TrimRight(title, "ABCDEFGHIJKLMNOPQRSTUVWXYZ .[]")
-		documented[path] = []string{}
-		for _, match := range regexp.MustCompile(`(?m)^\.T[PQ]\n\.BI? (-[-a-z0-9]+)`).FindAllStringSubmatch(body, -1) {
-			documented[path] = append(documented[path], match[1])
+var roff = strings.NewReplacer("-", `\-`, "'", `\(aq`, "`", "").Replace
+
+func sentence(text string) string { return roff(strings.ToUpper(text[:1])+text[1:]) + ".\n" }
+
+func manSection(n node) string {
+	path := strings.TrimPrefix(n.path, "ibcmctl ")
+	page := ".SS " + strings.Join(append([]string{path}, n.cmd.args...), " ") + "\n" + sentence(n.cmd.usage)
+	for i, paragraph := range strings.Split(description(path), "\n\n") {
+		if strings.HasPrefix(paragraph, " ") {
+			page += ".PP\n.EX\n" + roff(paragraph) + "\n.EE\n"
+		} else if paragraph != "" {
+			page += strings.Repeat(".PP\n", min(i, 1)) + roff(paragraph) + "\n"
 		}
 	}
+	for _, flag := range n.cmd.flags {
+		usage := flag.(cli.DocGenerationFlag).GetUsage()
+		if name, value := flag.Names()[0], strings.Split(usage, "`"); len(value) > 1 {
+			page += fmt.Sprintf(".TP\n.BI %s \" %s\"\n%s", roff("--"+name), value[1],
+				sentence(strings.ReplaceAll(usage, "`", "")))
+		} else if name != "json" {
+			page += fmt.Sprintf(".TP\n.B %s\n%s", roff("--"+name), sentence(usage))
+		}
+	}
+	return page
+}
+
+// The man page says of each command what --help does.
+func TestGeneratedManPage(t *testing.T) {
+	var page strings.Builder
+	described := 0
 	for _, n := range allCommands() {
-		options, found := documented[n.path]
-		if n.leaf && (!found || !slices.Equal(options, n.words)) {
-			t.Errorf("%s: the page has %v, the command %v", n.path, options, n.words)
+		if n.cmd.run != nil {
+			page.WriteString(manSection(n))
+			described += min(len(description(strings.TrimPrefix(n.path, "ibcmctl "))), 1)
 		}
-		delete(documented, n.path)
 	}
-	if len(documented) > 0 {
-		t.Errorf("the page has commands that do not exist: %v", documented)
+	if headings := strings.Count("\n"+helpText, "\n## "); headings != described {
+		t.Errorf("help.txt has %d headings, of which only %d name a command", headings, described)
 	}
+	generated(t, "docs/ibcmctl.8", `\.SH COMMANDS\n)(.*?)(\.SH `, page.String())
 }

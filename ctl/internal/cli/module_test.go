@@ -14,6 +14,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/coreos/go-systemd/v22/journal"
 	"github.com/mdlayher/genetlink"
 	"github.com/mdlayher/netlink"
 	"github.com/mdlayher/netlink/nltest"
@@ -158,7 +159,7 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 	case uapi.CmdListenAdd:
 		return [][]byte{m.message("listen", except{"more-service": nil, "hidden": nil, "verbs": nil, "outgoing": nil})},
 			false
-	case uapi.CmdListenGet:
+	case uapi.CmdListenGet, uapi.CmdListenFind:
 		return [][]byte{m.message("listen", except{"more-service": nil, "owner": nil, "hidden": nil, "verbs": nil,
 			"outgoing": nil}), m.message("listen", nil)}, false
 	case uapi.CmdExplain:
@@ -168,9 +169,14 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 			except{"closed": nil, "winner": winner, "ban": nil, "unknown": nil, "unknown-via": nil})}, false
 	case uapi.CmdConnGet, uapi.CmdHistoryGet:
 		conn := except{"service": nvmeService, "target": nvmeService + 1, "lid": nil, "initiated": nil,
-			"local-lid": nil,
-			"state":     uint64(uapi.ConnStateEstablished), "kind": uint64(uapi.ConnKindCm)}
+			"local-lid": nil, "guid": nil,
+			"state": uint64(uapi.ConnStateEstablished), "kind": uint64(uapi.ConnKindCm)}
 		return [][]byte{m.message("conn", conn), m.message("conn", conn)}, false
+	case uapi.CmdBanGet:
+		if asked, _ := netlink.UnmarshalAttributes(request); len(asked) > 0 && asked[0].Type == uapi.ABanClass {
+			return [][]byte{m.message("ban", except{"class": uint64(ibcm.ClassSA), "via": nil, "owner": nil})}, false
+		}
+		return [][]byte{m.message("ban", except{"class": nil})}, false
 	case uapi.CmdGroupGet:
 		return [][]byte{m.message("group", except{"with-members": nil})}, false
 	case uapi.CmdGroupHas:
@@ -190,7 +196,8 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 		return m.events(request), true
 	}
 	sets := map[uint8]string{uapi.CmdPortGet: "port", uapi.CmdPolicyGet: "policy", uapi.CmdSAGet: "sa",
-		uapi.CmdConnEnd: "selection", uapi.CmdBanAdd: "bans", uapi.CmdBanGet: "ban", uapi.CmdUnhookedGet: "unhooked"}
+		uapi.CmdConnEnd: "selection", uapi.CmdBanAdd: "bans", uapi.CmdNetworkGet: "network",
+		uapi.CmdUnhookedGet: "unhooked"}
 	if set := sets[cmd]; set != "" {
 		return [][]byte{m.message(set, nil)}, false
 	}
@@ -199,8 +206,10 @@ func (m *fullModule) answer(cmd uint8, request []byte) (replies [][]byte, ack bo
 
 func testPaths(t *testing.T) Paths {
 	return Paths{BootFile: t.TempDir() + "/ibcm.toml", StateDir: t.TempDir(), NamesDir: t.TempDir(),
-		SwapDir: t.TempDir()}
+		SwapDir: t.TempDir(), MemoDir: t.TempDir()}
 }
+
+func noJournal(string, journal.Priority, map[string]string) error { return os.ErrNotExist }
 
 func noRDMA() (rdmacm.Client, error) { return rdmacm.Client{}, os.ErrNotExist }
 
@@ -234,7 +243,7 @@ func (m *fullModule) run(t *testing.T, line string) (int, string) {
 	}
 	var out strings.Builder
 	status := Run(ctx, Env{Stdout: &out, Stderr: io.Discard, Host: host.Host{Root: fstest.MapFS{}, DialRDMA: noRDMA},
-		Paths: testPaths(t), Open: func() (*ibcm.Client, error) {
+		Paths: testPaths(t), Journal: noJournal, Open: func() (*ibcm.Client, error) {
 			return ibcm.OpenWith(func() (*genetlink.Conn, error) { return genetlink.NewConn(nltest.Dial(serve)), nil })
 		}}, strings.Fields(line))
 	return status, out.String()

@@ -3,11 +3,14 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"unicode"
+	"unicode/utf16"
 
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
@@ -56,9 +59,25 @@ func (c *call) show(value any, forPeople func()) error {
 	if err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(c.out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(json.RawMessage(text))
+	var indented bytes.Buffer
+	if err = json.Indent(&indented, text, "", "  "); err == nil {
+		c.printJSON(indented.Bytes())
+	}
+	return err
+}
+
+// printJSON also escapes what JSON allows in a string, but a terminal would act on, such as U+009B and U+202E.
+func (c *call) printJSON(text []byte) {
+	for _, char := range string(text) {
+		if char == '\n' || unicode.IsPrint(char) {
+			c.out.WriteRune(char)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, char) {
+			fmt.Fprintf(c.out, `\u%04x`, unit)
+		}
+	}
+	c.out.WriteByte('\n')
 }
 
 // showChanged is show for a command that can change something.
@@ -68,7 +87,12 @@ func (c *call) showChanged(changed bool, value any, forPeople func()) error {
 		return err
 	}
 	return c.show(withField(text, "changed", changed), func() {
-		if forPeople(); !changed {
+		switch forPeople(); {
+		case changed && c.Bool("dry-run"):
+			c.say("this would make a change (dry run: nothing was changed)")
+		case c.Bool("dry-run"):
+			c.say("this would change nothing")
+		case !changed:
 			c.say("nothing changed")
 		}
 	})

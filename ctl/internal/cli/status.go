@@ -44,7 +44,8 @@ func totals(ports ...ibcm.Port) (t totalsJSON) {
 		t.Rejected += n[ibcm.CounterCMRejected] + n[ibcm.CounterCMBanned] + n[ibcm.CounterCMOverMax]
 		t.Dropped += n[ibcm.CounterCMDropped] + n[ibcm.CounterCMLimited] + n[ibcm.CounterCMMalformed] +
 			n[ibcm.CounterCMClosed] +
-			n[ibcm.CounterCMNoMemory] + n[ibcm.CounterCMUnknownSource]
+			n[ibcm.CounterCMNoMemory] + n[ibcm.CounterCMUnknownSource] + n[ibcm.CounterCMUnknownVia] +
+			n[ibcm.CounterMADLimited] + n[ibcm.CounterMADOverTotal]
 		t.Suppressed += n[ibcm.CounterDedupSuppressed]
 	}
 	return t
@@ -82,6 +83,7 @@ type statusJSON struct {
 	Blind           ibcm.Blindness  `json:"blind"`
 	Unhooked        []string        `json:"unhooked"`
 	Swapping        bool            `json:"swapping"`
+	Flooded         bool            `json:"flooded"`
 	Drifted         *bool           `json:"drifted"` // nil if that is not known
 }
 
@@ -99,13 +101,13 @@ func status(c *call) error {
 		ConsumerListens: s.ConsumerListens, DedupEntries: s.DedupEntries, Closed: s.Closed,
 		Ports: lists.Map(ports, portToJSON), Totals: totals(ports...),
 		Tracking: s.Tracking, Connections: s.Established + s.HalfOpen + s.Closing, Bans: s.Bans,
-		TableBytes: s.TableBytes,
-		Blind:      s.Blindness, Unhooked: lists.Map(unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
+		TableBytes: s.TableBytes, Flooded: s.Flooded(),
+		Blind: s.Blindness, Unhooked: lists.Map(unhooked, func(u ibcm.Unhooked) string { return u.Device.Name }),
 	}
 	if s.Unconfirmed {
 		result.RollbackMs = new(s.RollbackIn.Milliseconds())
 	}
-	outlook, err := c.boot().Foresee()
+	outlook, err := c.boot().Recall()
 	if result.Swapping = c.swapper().Unfinished(); err == nil {
 		result.Drifted = &outlook.Drifted
 	}
@@ -141,6 +143,10 @@ func status(c *call) error {
 			c.say(`CLOSED: every connection request is dropped until "ibcmctl restore" or "ibcmctl apply" succeeds`)
 		} else if result.Drifted != nil && outlook.Drifted {
 			c.say("DRIFTED: %s", outlook.Drift())
+		}
+		if s.Flooded() {
+			c.say(`FLOOD: a limit dropped management requests %s ago; "ibcmctl top" shows who sends them`,
+				s.FloodAge.Round(time.Second))
 		}
 		if s.Unconfirmed {
 			c.say(`UNCONFIRMED: rolls back in %s unless "ibcmctl confirm" follows`, s.RollbackIn.Round(time.Second))

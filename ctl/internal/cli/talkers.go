@@ -104,7 +104,7 @@ func findTalkers(m *module.Module, ports []ibcm.Port, interval time.Duration, mo
 	known := identity.For(m, peers)
 	for i, row := range top.Sources {
 		talker := peers[slices.IndexFunc(peers, func(p ibcm.Conn) bool { return p.Peer.String() == row.Name })]
-		top.Sources[i].Identity = known.Identity(talker.Device, talker.Peer)
+		top.Sources[i].Identity = known.Identity(talker)
 	}
 	return top, nil
 }

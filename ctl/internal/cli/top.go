@@ -12,12 +12,13 @@ import (
 )
 
 func topCommand() command {
-	return command{name: "top", usage: "show the busiest sources and services", run: top, flags: []cli.Flag{
-		deviceFlag(),
-		textFlag("interval", "count for `TIME`, such as 5s, and not since the port was hooked"),
-		textFlag("count", "the `NUMBER` of rows in each list (default 10)"),
-		jsonFlag(),
-	}}
+	return command{name: "top", usage: "show who sends the most requests; for data traffic, see conn top", run: top,
+		flags: []cli.Flag{
+			deviceFlag(),
+			textFlag("interval", "count for `TIME`, such as 5s, and not since the port was hooked"),
+			textFlag("count", "the `NUMBER` of rows in each list (default 10)"),
+			jsonFlag(),
+		}}
 }
 
 func top(c *call) error {
@@ -38,5 +39,7 @@ func top(c *call) error {
 		table(c, "CLASS\tSOURCE\tREQUESTS\tDUPLICATES\tPEAK/S", busiest.Sources, cells)
 		c.say("")
 		table(c, "CLASS\tSERVICE\tREQUESTS\tDUPLICATES\tPEAK/S", busiest.Services, cells)
+		c.say("")
+		c.say(`These are requests to connect, and to the SA. For the traffic of connections, run "ibcmctl conn top".`)
 	})
 }

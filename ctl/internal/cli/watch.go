@@ -46,7 +46,7 @@ func watchCommands() []command {
 			textFlag("count", "stop after this `NUMBER` of MADs"),
 		}},
 		{name: "journal", usage: "write refusals, bans, evictions and changes to the system's journal",
-			run:   connected(writeJournal),
+			run:   writeJournal,
 			flags: []cli.Flag{boolFlag("connections", "also record each connection that opens or closes")}},
 	}
 }
@@ -110,7 +110,7 @@ func (c *call) watch(filter ibcm.Filter, wanted func(ibcm.Event) bool, what stri
 
 func (c *call) isFrom(e ibcm.Event, hosts []ibcm.Source, known identity.Directory) bool {
 	return e.Kind == ibcm.EventLost || slices.ContainsFunc(hosts, func(host ibcm.Source) bool {
-		if e.Kind == ibcm.EventBan {
+		if e.Kind == ibcm.EventBan || events.IsHostLimit(e) {
 			return host.Overlaps(e.Banned)
 		}
 		guid := identity.PortOf(host, c.module.Ports)
@@ -146,11 +146,13 @@ func monitor(c *call) error {
 			return kind
 		})
 	}
-	lines, namer := json.NewEncoder(c.out), identity.Namer{Module: c.module}
+	namer := identity.Namer{Module: c.module}
 	return c.watch(filter, wanted, "events", func() (func(ibcm.Event) error, error) {
 		return func(event ibcm.Event) error {
 			if c.Bool("json") {
-				return lines.Encode(events.RecordOf(event, namer.Name(event)))
+				line, err := json.Marshal(events.RecordOf(event, namer.Name(event)))
+				c.printJSON(line)
+				return err
 			}
 			c.say("%s %s", event.Time.Format("2006-01-02 15:04:05.000"),
 				events.Describe(event, namer.Name(event)))
@@ -209,5 +211,5 @@ func capture(c *call) error {
 func writeJournal(c *call) error {
 	ctx, stop := signal.NotifyContext(c.module.Ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return journal.Record(ctx, c.module, c.env.Journal, c.Bool("connections"))
+	return journal.Record(ctx, c.module, c.env.Open, c.env.Journal, c.Bool("connections"))
 }

@@ -107,7 +107,7 @@ func (outcome Outcome) err() error {
 func (t Table) Choose(selections ...ibcm.Selection) (e Ending, err error) {
 	e.Selections, e.Hosts = selections, HostsOf(selections)
 	// A host's queue pairs all end together, so then nothing need wait for a list.
-	if s := selections[0]; s.Service != nil || s.Handle != nil || s.Refused {
+	if s := selections[0]; s.Service != nil || s.Handle != nil || s.Refused || s.Listen != "" {
 		e.chosen, err = gather(selections, t.Client.Conns)
 		e.Count = len(e.chosen)
 	}

@@ -13,6 +13,7 @@ import (
 type Eviction struct {
 	Refused  []Row `json:"refused"` // the connections that the rules would not admit
 	*Outcome       // if they were ended
+	WouldEnd []Row `json:"would_end,omitzero"` // in a dry run of an eviction
 }
 
 var refused = ibcm.Selection{Refused: true}
@@ -25,8 +26,8 @@ func (t Table) CanEvict() error {
 	return nil
 }
 
-// Named makes an Eviction of what list gives, and ends nothing.
-func (t Table) Named(list func() ([]ibcm.Conn, error)) Eviction {
+// named makes an Eviction of what list gives, and ends nothing.
+func (t Table) named(list func() ([]ibcm.Conn, error)) Eviction {
 	conns, err := list()
 	if err != nil {
 		t.Log.Warn(fmt.Errorf("the hosts that are connected, and that the rules refuse, are not known: %w", err))
@@ -34,9 +35,23 @@ func (t Table) Named(list func() ([]ibcm.Conn, error)) Eviction {
 	return Eviction{Refused: t.Rows(conns, false)}
 }
 
-// Refused names the connections that the running rules refuse, and with evict ends them.
-func (t Table) Refused(evict bool) (e Eviction, err error) {
-	e = t.Named(func() ([]ibcm.Conn, error) { return t.Client.Conns(refused) })
+// Rehearse names the connections that a staged configuration would refuse.
+func (t Table) Rehearse(stage *ibcm.Stage, evict bool) Eviction {
+	e := t.named(stage.Refused)
+	if evict {
+		e.WouldEnd = e.Refused
+	}
+	return e
+}
+
+// Refused names the connections that the running rules refuse, and with evict ends them. Without evict, it looks only
+// at the connections of these services, if any are given.
+func (t Table) Refused(evict bool, services ...ibcm.Service) (e Eviction, err error) {
+	selections := []ibcm.Selection{refused}
+	if !evict {
+		selections = Choice{Refused: true, Services: services}.Selections(t)
+	}
+	e = t.named(func() ([]ibcm.Conn, error) { return gather(selections, t.Client.Conns) })
 	if evict {
 		if e.Outcome, err = t.End(refused); err != nil {
 			err = fmt.Errorf("the change is made, but the eviction is not complete: %w", err)
@@ -67,5 +82,5 @@ func (t Table) Confirm() (*Eviction, error) {
 	if err != nil {
 		err = fmt.Errorf("the configuration is confirmed, but the eviction is not complete: %w", err)
 	}
-	return &Eviction{t.Rows(ending.chosen, false), &outcome}, err
+	return &Eviction{Refused: t.Rows(ending.chosen, false), Outcome: &outcome}, err
 }

@@ -73,58 +73,86 @@ func localOf(conn ibcm.Conn, ports []ibcm.Port) string {
 	return local.String()
 }
 
+// rowKey is what the connections of one row share.
+type rowKey struct {
+	peer      ibcm.Source
+	service   ibcm.ServiceID
+	initiated bool
+	kind      ibcm.ConnKind
+	via       ibcm.Via
+	identity.Identity
+}
+
+// rowMaker sorts connections into rows.
+type rowMaker struct {
+	ports  []ibcm.Port
+	known  identity.Directory
+	owners owners
+	each   bool // every connection has a row of its own
+	rows   []Row
+	places map[rowKey]int
+}
+
+func (t Table) rowMaker(conns []ibcm.Conn, each bool) *rowMaker {
+	return &rowMaker{ports: t.Ports, known: identity.For(t.Module, conns), owners: ownersOn(t.Host), each: each,
+		rows: []Row{}, places: map[rowKey]int{}}
+}
+
+// placeOf gives the index of a connection's row, and makes that row if there is none.
+func (m *rowMaker) placeOf(conn ibcm.Conn) int {
+	key := rowKey{conn.Peer.Source(m.ports), conn.Service, conn.Initiated, conn.Kind, conn.Via, m.known.Identity(conn)}
+	if place, exists := m.places[key]; exists {
+		return place
+	}
+	row := Row{Peer: key.peer, Via: conn.Via, Service: conn.Service.String(),
+		Direction: words.Direction(conn.Initiated),
+		Since:     conn.Since, State: conn.State, Identity: key.Identity, kind: conn.Kind, service: conn.Service}
+	if conn.Kind != ibcm.KindCM {
+		row.Service, row.Direction = conn.Kind.String(), "unknown"
+	}
+	if !m.each {
+		m.places[key], row.States = len(m.rows), map[ibcm.ConnState]int{}
+	}
+	m.rows = append(m.rows, row)
+	return len(m.rows) - 1
+}
+
+// add counts a connection in its row, and returns the index of that.
+func (m *rowMaker) add(conn ibcm.Conn) int {
+	place := m.placeOf(conn)
+	row := &m.rows[place]
+	row.Count, row.Listen = row.Count+1, withWord(row.Listen, conn.Listen)
+	row.Local, row.Owner = withWord(row.Local, localOf(conn, m.ports)), withWord(row.Owner, m.owners.name(conn))
+	if conn.Target != conn.Service {
+		row.Target = withWord(row.Target, conn.Target.String())
+	}
+	if m.each {
+		row.Single = &Single{module.At(conn.Device), conn.Handle, conn.QPN, conn.PeerID, conn.PeerQPN, conn.Older,
+			m.owners.process(conn)}
+		return place
+	}
+	if row.States[conn.State]++; row.States[conn.State] > row.States[row.State] {
+		row.State = conn.State
+	}
+	if conn.Since.Before(row.Since) {
+		row.Since = conn.Since
+	}
+	return place
+}
+
+func compareRows(a, b Row) int {
+	return cmp.Or(cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.kind, b.kind), cmp.Compare(a.service, b.service),
+		a.Peer.Compare(b.Peer), cmp.Compare(a.Via, b.Via), a.Since.Compare(b.Since))
+}
+
 // Rows makes a row for each peer, service and direction; or with each, for each connection.
 func (t Table) Rows(conns []ibcm.Conn, each bool) []Row {
-	type key struct {
-		peer      ibcm.Source
-		service   ibcm.ServiceID
-		initiated bool
-		kind      ibcm.ConnKind
-		via       ibcm.Via
-		identity.Identity
-	}
-	known, owners := identity.For(t.Module, conns), ownersOn(t.Host)
-	rows, places := []Row{}, map[key]int{}
+	maker := t.rowMaker(conns, each)
 	for _, conn := range conns {
-		k := key{conn.Peer.Source(t.Ports), conn.Service, conn.Initiated, conn.Kind, conn.Via,
-			known.Identity(conn.Device, conn.Peer)}
-		place, seen := places[k]
-		if !seen {
-			place = len(rows)
-			rows = append(rows, Row{Peer: k.peer, Via: conn.Via, Service: conn.Service.String(),
-				Direction: words.Direction(conn.Initiated),
-				Since:     conn.Since, State: conn.State, Identity: k.Identity, kind: conn.Kind, service: conn.Service})
-			if conn.Kind != ibcm.KindCM {
-				rows[place].Service, rows[place].Direction = conn.Kind.String(), "unknown"
-			}
-		}
-		row := &rows[place]
-		row.Count, row.Listen = row.Count+1, withWord(row.Listen, conn.Listen)
-		row.Local, row.Owner = withWord(row.Local, localOf(conn, t.Ports)), withWord(row.Owner, owners.name(conn))
-		if conn.Target != conn.Service {
-			row.Target = withWord(row.Target, conn.Target.String())
-		}
-		if each {
-			row.Single = &Single{module.At(conn.Device), conn.Handle, conn.QPN, conn.PeerID, conn.PeerQPN, conn.Older,
-				owners.process(conn)}
-			continue
-		}
-		if !seen {
-			places[k], row.States = place, map[ibcm.ConnState]int{}
-		}
-		if row.States[conn.State]++; row.States[conn.State] > row.States[row.State] {
-			row.State = conn.State
-		}
-		if conn.Since.Before(row.Since) {
-			row.Since = conn.Since
-		}
+		maker.add(conn)
 	}
-	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(a.Direction, b.Direction), cmp.Compare(a.kind, b.kind),
-			cmp.Compare(a.service, b.service), a.Peer.Compare(b.Peer),
-			cmp.Compare(a.Via, b.Via), a.Since.Compare(b.Since))
-	})
-	return rows
+	slices.SortFunc(maker.rows, compareRows)
+	return maker.rows
 }
 
 // StateText gives the state, or how many are in each.

@@ -12,13 +12,15 @@ import (
 	"ibcm/ctl/internal/netdev"
 )
 
-// Choice is the flags of conn list and conn kill. A connection is chosen if it meets all that are set.
+// Choice is the flags that choose connections. A connection is chosen if it meets all that are set.
 type Choice struct {
 	From, To []ibcm.Source  // any of these
 	Services []ibcm.Service // any of these, or Verbs
 	Verbs    bool
 	Places   []netdev.Place // any of these
 	ID       *ibcm.Handle
+	Listen   string
+	Users    *ibcm.Users
 	Refused  bool
 }
 
@@ -58,7 +60,7 @@ func (c Choice) Selections(t Table) (all []ibcm.Selection) {
 		}
 	}
 	for _, s := range c.within(places) {
-		s.Verbs, s.Handle, s.Refused = c.Verbs, c.ID, c.Refused
+		s.Verbs, s.Handle, s.Refused, s.Listen, s.Users = c.Verbs, c.ID, c.Refused, c.Listen, c.Users
 		for _, s.From = range pointers(c.From) {
 			for _, s.Service = range pointers(c.Services) {
 				all = append(all, s)

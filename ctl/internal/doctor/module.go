@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	release "ibcm"
 	"ibcm/ctl/ibcm"
@@ -27,6 +28,10 @@ func (f *Findings) checkStatus(s ibcm.Status) {
 	}
 	if s.Unconfirmed {
 		f.add("unconfirmed", levelWarning, `run "ibcmctl confirm" to keep it`, "the last apply will be rolled back")
+	}
+	if s.Flooded() {
+		f.add("flood", levelWarning, `"ibcmctl top" shows who sends them, and "ibcmctl limit show" the limits`,
+			"a limit has dropped management requests, last %s ago", s.FloodAge.Round(time.Second))
 	}
 	if !s.Tracking {
 		why, fix := module.Blindness(s)

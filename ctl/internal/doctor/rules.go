@@ -49,6 +49,9 @@ func (f *Findings) checkExposure(d Doctor, listens []ibcm.Listen) {
 	f.checkTCP(d.Host, exposures)
 	for _, e := range exposures {
 		what := fmt.Sprintf("%s listens on %s", e.Program, words.Subject(ibcm.ClassCM, e.Service))
+		if e.Address.IsValid() {
+			what += " at " + e.Address.String()
+		}
 		if e.Namespace != "" {
 			what += " in the network namespace " + e.Namespace
 		}
@@ -120,7 +123,7 @@ func (f *Findings) checkHosts(d Doctor, listens []ibcm.Listen) error {
 			f.add("group", levelWarning, "correct the group", "%v", warning)
 		}
 	}
-	inForce, bansErr := d.Client.Bans()
+	inForce, bansErr := d.Client.BansAndHostLimits()
 	for _, fault := range d.Bans.Compare(inForce).Faults {
 		f.add("bans", levelError, "", "%v", fault)
 	}

@@ -68,6 +68,7 @@ type Record struct {
 	Removed     []ibcm.Source  `json:"removed,omitempty"`
 	BanReason   string         `json:"ban_reason,omitempty"`
 	BanOwner    string         `json:"ban_owner,omitempty"`
+	Limit       string         `json:"limit,omitempty"`
 	identity.Identity
 }
 
@@ -176,6 +177,9 @@ func RecordOf(e ibcm.Event, name string) Record {
 		j.By, j.NVMeStatus = refuser(e), nvmeStatus(e)
 	case ibcm.EventConfig:
 		j.Change, j.Added, j.Removed = e.Change.String(), e.AddedMembers, e.RemovedMembers
+		if IsHostLimit(e) {
+			j.Host, j.Limit, j.DurationMs = e.Banned.String(), ibcm.MADLimit{Limit: e.Limit}.Rate(), durationOf(e)
+		}
 	case ibcm.EventSA:
 		j.Type = e.SAType.String()
 	case ibcm.EventOpen:
@@ -189,11 +193,21 @@ func RecordOf(e ibcm.Event, name string) Record {
 		j.Message = cmMessages[e.Message]
 	case ibcm.EventBan:
 		j.BanOwner = cmp.Or(e.BanOwner, syntax.Administrator)
-		if j.Change, j.Host, j.BanReason = e.Change.String(), e.Banned.String(), e.Note; e.Duration != 0 {
-			j.DurationMs = new(e.Duration.Milliseconds())
-		}
+		j.Change, j.Host, j.BanReason, j.DurationMs = e.Change.String(), e.Banned.String(), e.Note, durationOf(e)
 	}
 	return j
+}
+
+// IsHostLimit reports whether e says that a host limit was set, or has gone.
+func IsHostLimit(e ibcm.Event) bool {
+	return e.Kind == ibcm.EventConfig && e.Banned != ibcm.Source{} && e.Generation == 0
+}
+
+func durationOf(e ibcm.Event) *int64 {
+	if e.Duration == 0 {
+		return nil
+	}
+	return new(e.Duration.Milliseconds())
 }
 
 func ownerOf(e ibcm.Event) string {
@@ -230,6 +244,9 @@ func describeConfig(e ibcm.Event) string {
 
 func describeBan(e ibcm.Event, name string) string {
 	line := fmt.Sprintf("%s: %s", e.Change, identityOf(e, name).After(ibcm.Banned{Hosts: e.Banned, Via: e.Via}))
+	if IsHostLimit(e) {
+		line += fmt.Sprintf(", class %s, %s", e.Class, ibcm.MADLimit{Limit: e.Limit}.Rate())
+	}
 	if e.BanOwner != "" {
 		line += ", owner " + e.BanOwner
 	}
@@ -320,6 +337,9 @@ func describeRefusal(e ibcm.Event) string {
 	return strings.Join(parts, ", ")
 }
 
+// Closer says how a connection came to close, as in "closed by the peer".
+func Closer(closer ibcm.Closer) string { return cmp.Or(closers[closer], closer.String()) }
+
 // Describe is an event's line for people, without its time.
 func Describe(e ibcm.Event, name string) string {
 	about := "an unknown service"
@@ -345,6 +365,9 @@ func Describe(e ibcm.Event, name string) string {
 		return packet + fmt.Sprintf("over the %s of class %s: %s %s", e.Cause, e.Class,
 			words.Counted(int(e.Count), "request"), fate)
 	case ibcm.EventConfig:
+		if IsHostLimit(e) {
+			return describeBan(e, name)
+		}
 		return describeConfig(e)
 	case ibcm.EventSA:
 		if e.SAType == ibcm.SAUnknown && e.Fault == ibcm.FaultNone {
@@ -361,7 +384,7 @@ func Describe(e ibcm.Event, name string) string {
 		return packet + "connection " + words.Direction(e.Initiated) + " and opened"
 	case ibcm.EventClose:
 		return packet +
-			fmt.Sprintf("connection closed %s, after %s", cmp.Or(closers[e.Closer], e.Closer.String()), e.Duration)
+			fmt.Sprintf("connection closed %s, after %s", Closer(e.Closer), e.Duration)
 	case ibcm.EventStranger:
 		return packet + fmt.Sprintf("a stranger's %s was kept from a connection of %s", cmMessages[e.Message],
 			words.On(e.Named, e.NamedVia))

@@ -132,6 +132,23 @@ func (d Directory) Node(ours ibcm.Device, peer ibcm.Peer) ibcm.Node {
 	return ibcm.Node{}
 }
 
+// nodeOf is Node for a connection. A record of the history may know which port had the LID at its time.
+func (d Directory) nodeOf(conn ibcm.Conn) ibcm.Node {
+	if conn.GUID == 0 {
+		return d.Node(conn.Device, conn.Peer)
+	}
+	node := d.byGUID[conn.GUID]
+	node.GUID = conn.GUID
+	return node
+}
+
+// SourcesOf gives each single source that names the peer of a connection: its address, its LID and its GUIDs.
+func (d Directory) SourcesOf(conn ibcm.Conn) []ibcm.Source {
+	node := d.nodeOf(conn)
+	all := []ibcm.Source{{GUID: node.GUID}, {GUID: node.NodeGUID}, conn.Peer.Source(d.ports)}
+	return slices.DeleteFunc(all, func(s ibcm.Source) bool { return s == ibcm.Source{} })
+}
+
 // Identity is who a peer is: its name, and for a LID what the SA says.
 type Identity struct {
 	PeerName    string `json:"peer_name,omitempty"`
@@ -147,11 +164,11 @@ func Of(guid ibcm.GUID, description string) Identity {
 	return Identity{GUID: guid.String(), Description: description}
 }
 
-// Identity says who peer is, seen from our port.
-func (d Directory) Identity(ours ibcm.Device, peer ibcm.Peer) Identity {
-	node := d.Node(ours, peer)
+// Identity says who the peer of a connection is.
+func (d Directory) Identity(conn ibcm.Conn) Identity {
+	node := d.nodeOf(conn)
 	identity := Of(node.GUID, node.Description)
-	identity.PeerName = d.names.Of(ibcm.Source{GUID: node.GUID}, ibcm.Source{GUID: node.NodeGUID}, peer.Source(d.ports))
+	identity.PeerName = d.names.Of(d.SourcesOf(conn)...)
 	return identity
 }
 

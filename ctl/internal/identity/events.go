@@ -28,13 +28,13 @@ func (n *Namer) nodeGUID(port ibcm.GUID) ibcm.GUID {
 	return n.nodeOf[port]
 }
 
-// Name gives the name of an event's peer, or of the host whose ban it is about, or "".
+// Name gives the name of an event's peer, or of the host whose ban or limit it is about, or "".
 func (n *Namer) Name(e ibcm.Event) string {
 	if time.Since(n.refreshed) > 2*time.Second {
 		n.Names.Refresh()
 		n.nodeOf, n.refreshed = nil, time.Now()
 	}
-	if e.Kind == ibcm.EventBan {
+	if e.Kind == ibcm.EventBan || e.Kind == ibcm.EventConfig {
 		return n.Names.Of(e.Banned)
 	} else if name := n.Names.Of(ibcm.Source{GUID: e.GUID}, e.Peer.Source(n.Ports)); name != "" {
 		return name

@@ -16,7 +16,6 @@ import (
 	systemd "github.com/coreos/go-systemd/v22/journal"
 	"golang.org/x/time/rate"
 
-	"ibcm/ctl/config"
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/events"
 	"ibcm/ctl/internal/identity"
@@ -30,6 +29,7 @@ const (
 	// Each kind of event has this allowance to itself, so that a flood of refusals hides no ban.
 	journalRate  = 10
 	journalBurst = 100
+	pollPeriod   = 100 * time.Millisecond
 )
 
 // Sender writes one entry to the system's journal.
@@ -75,7 +75,29 @@ func journalFields(event ibcm.Event, name string) (map[string]string, error) {
 		}
 		fields["IBCM_"+strings.ToUpper(name)] = words.Printable(fmt.Sprint(value))
 	}
+	if event.Kind == ibcm.EventBan || events.IsHostLimit(event) {
+		nameHost(fields, event.Banned, name)
+	}
 	return fields, err
+}
+
+// nameHost gives an entry about a rule the fields that the entries about the host's requests have. So one filter finds
+// both.
+func nameHost(fields map[string]string, host ibcm.Source, name string) {
+	fields["IBCM_SOURCE"] = host.String()
+	if host.GUID != 0 {
+		fields["IBCM_GUID"] = host.String()
+	}
+	if name != "" {
+		fields["IBCM_PEER_NAME"] = words.Printable(name)
+	}
+}
+
+// AboutModule writes that the module has come, gone or been replaced. A host need not have a journal, so a failure is
+// no fault.
+func AboutModule(send Sender, change, message string) {
+	_ = send(message, systemd.PriNotice,
+		map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "module", "IBCM_CHANGE": change})
 }
 
 func (s *recorder) write(event ibcm.Event) error {
@@ -126,56 +148,40 @@ func (s *recorder) endPeriod() error {
 			"IBCM_LOST": fmt.Sprint(over)})
 }
 
-// Applied writes what an apply has changed, which its event does not say. Values are left out, since they can be
-// secrets. A host need not have a journal, so a failure is no fault.
-func Applied(send Sender, generation ibcm.Generation, changes []config.Difference) {
-	const most = 1000
-	for i, d := range changes[:min(len(changes), most)] {
-		fields := map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "config",
-			"IBCM_GENERATION": fmt.Sprint(generation),
-			"IBCM_CHANGE":     d.Table + "-" + d.Change}
-		what := d.Table + " " + d.Name
-		switch d.Table {
-		case "listen":
-			fields["IBCM_LISTEN"] = d.Name
-		case "group":
-			fields["IBCM_GROUP"] = d.Name
-		case "member":
-			fields["IBCM_GROUP"], fields["IBCM_"+strings.ToUpper(d.Change)] = d.Name, d.Old+d.New
-			what = d.Old + d.New + " in group " + d.Name
-		}
-		if i == most-1 && len(changes) > most {
-			what += fmt.Sprintf(", and %d more", len(changes)-most)
-		}
-		if send(words.Printable(fmt.Sprintf("config: generation %d: %s %s", generation, d.Change, what)),
-			systemd.PriNotice, fields) != nil {
-			return
-		}
-	}
-}
-
 // Record writes the notable events through send, until ctx ends; with connections, also those that open and close.
-// It outlasts a reload of the module.
-func Record(ctx context.Context, m *module.Module, send Sender, connections bool) error {
+// It waits for the module, and outlasts a reload of it.
+func Record(ctx context.Context, m *module.Module, open func() (*ibcm.Client, error), send Sender,
+	connections bool) error {
 	filter := ibcm.Filter{Notable: true, Connections: connections,
 		Kinds: []ibcm.EventKind{ibcm.EventRequest, ibcm.EventRefusal,
 			ibcm.EventStranger, ibcm.EventOpen, ibcm.EventClose, ibcm.EventBan, ibcm.EventConfig, ibcm.EventRename,
 			ibcm.EventMADLimit,
 			ibcm.EventDEVX}}
 	for ctx.Err() == nil {
-		if err := recordOneLoad(ctx, m, filter, send); !errors.Is(err, ibcm.ErrUnloaded) &&
-			!errors.Is(err, ibcm.ErrNotLoaded) {
+		var err error
+		if m.Client == nil {
+			m.Client, err = open()
+		}
+		if err == nil {
+			err = recordOneLoad(ctx, m, filter, send)
+		}
+		if errors.Is(err, ibcm.ErrUnloaded) && !isLive("ibcm_latch") {
+			AboutModule(send, "unloaded", "the module was unloaded, so no connection is filtered")
+		} else if !errors.Is(err, ibcm.ErrUnloaded) &&
+			(!errors.Is(err, ibcm.ErrNotLoaded) || m.Client == nil && isLive("ibcm")) {
 			return err
 		}
 		// Each look for a family that is not there makes the kernel run modprobe. So this looks in sysfs.
-		for ctx.Err() == nil {
-			time.Sleep(100 * time.Millisecond)
-			if state, _ := os.ReadFile("/sys/module/ibcm/initstate"); string(state) == "live\n" {
-				break
-			}
+		for time.Sleep(pollPeriod); ctx.Err() == nil && !isLive("ibcm"); {
+			time.Sleep(pollPeriod)
 		}
 	}
 	return nil
+}
+
+func isLive(module string) bool {
+	state, _ := os.ReadFile("/sys/module/" + module + "/initstate")
+	return string(state) == "live\n"
 }
 
 func recordOneLoad(ctx context.Context, m *module.Module, filter ibcm.Filter, send Sender) error {
@@ -184,10 +190,14 @@ func recordOneLoad(ctx context.Context, m *module.Module, filter ibcm.Filter, se
 		return err
 	}
 	defer subscription.Close()
+	if err := m.Look(); err != nil {
+		return err
+	}
 	s := recorder{send: send, namer: &identity.Namer{Module: m}, limits: map[ibcm.EventKind]*rate.Limiter{},
 		written: map[likeness]bool{}}
-	if err := s.send("recording refusals, bans, evictions and changes", systemd.PriInfo,
-		map[string]string{"SYSLOG_IDENTIFIER": "ibcm"}); err != nil {
+	if err := s.send("ibcm "+m.Status.Version+" is loaded; recording refusals, bans, evictions and changes",
+		systemd.PriInfo,
+		map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "module", "IBCM_CHANGE": "loaded"}); err != nil {
 		return fmt.Errorf("cannot write to the journal: %w", err)
 	}
 	for ctx.Err() == nil && err == nil {

@@ -170,7 +170,7 @@ func withPresent(past, present []ibcm.Conn, forgetful bool) []ibcm.Conn {
 
 // Hosts makes a configuration that admits the hosts which are or have been connected.
 func Hosts(m *module.Module, h host.Host, log *words.Log, o Options) (*File, error) {
-	past, err := m.Client.WholeHistory()
+	past, err := m.Client.FindHistory(ibcm.HistoryFilter{Own: true})
 	if err != nil {
 		return nil, err
 	}

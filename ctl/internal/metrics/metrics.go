@@ -6,7 +6,6 @@ package metrics
 import (
 	"errors"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -70,12 +69,17 @@ func (s *snapshot) addLimits(r Reader) error {
 	limited := s.family("mad_limit_exceeded_total", "Management requests that were over the limit of their class.",
 		"class")
 	named := s.family("mad_host_limit_exceeded_total", "Management requests that were over a limit with from.", "limit")
-	for _, limit := range limits {
+	hostLimits, hostLimitsErr := r.Client.HostLimits()
+	byName := map[string]uint64{} // a host limit can have the name of one in the configuration
+	for _, limit := range append(limits, lists.Map(hostLimits, ibcm.Ban.MADLimit)...) {
 		if limit.From == nil {
 			limited(limit.Limited, limit.Name())
 		} else {
-			named(limit.Limited, limit.Name())
+			byName[limit.Name()] += limit.Limited
 		}
+	}
+	for name, count := range byName {
+		named(count, name)
 	}
 	servers, err := r.Client.Servers()
 	for _, server := range servers {
@@ -90,7 +94,7 @@ func (s *snapshot) addLimits(r Reader) error {
 		add("queue", "Requests that wait for the server.", uint64(server.Queue))
 		add("unheard", "1 while no answer is seen, so that an automatic limit drops nothing.", bit(server.Unheard))
 	}
-	return errors.Join(limitsErr, err)
+	return errors.Join(limitsErr, hostLimitsErr, err)
 }
 
 func (s *snapshot) addStatus(status ibcm.Status) {
@@ -113,6 +117,7 @@ func (s *snapshot) addStatus(status ibcm.Status) {
 	s.family("groups", "Groups of hosts.")(uint64(status.Groups))
 	s.family("group_members", "Members of all groups.")(uint64(status.Members))
 	s.family("bans", "Bans in force.")(uint64(status.Bans))
+	s.family("flooded", "1 if a limit has dropped management requests in the last five minutes.")(bit(status.Flooded()))
 }
 
 func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {
@@ -146,7 +151,7 @@ func (s *snapshot) addPorts(ports []ibcm.Port, sas []ibcm.SA) {
 
 // addTenants needs privilege. It has a series for each VLAN and partition that a port is on, or that a connection uses.
 func (s *snapshot) addTenants(r Reader) {
-	conns, err := r.Client.Conns(ibcm.Selection{})
+	networks, err := r.Client.NetworkCounts()
 	if err != nil {
 		return
 	}
@@ -156,8 +161,8 @@ func (s *snapshot) addTenants(r Reader) {
 			counts[netdev.Place{Device: p.Device, Via: via}] = 0
 		}
 	}
-	for _, conn := range conns {
-		counts[netdev.Place{Device: conn.Device, Via: conn.Via}]++
+	for _, network := range networks {
+		counts[netdev.Place{Device: network.Device, Via: network.Via}] = uint64(network.Connections)
 	}
 	add := s.family("via_connections", "Connections, by port and by VLAN or partition.", "device", "port", "via")
 	for place, count := range counts {
@@ -172,15 +177,16 @@ func (s *snapshot) addHealth(r Reader, up bool) {
 }
 
 // addLapses leaves out what this user may not find out.
-func (s *snapshot) addLapses(r Reader, listens []ibcm.Listen, inForce []ibcm.Ban) {
-	if o, err := r.Boot.Foresee(); err == nil {
+func (s *snapshot) addLapses(r Reader) {
+	if o, err := r.Boot.Recall(); err == nil {
 		s.family("config_drifted", "1 if the running rules differ from what the next boot would load.")(bit(o.Drifted))
 		s.family("boot_file_bad", "1 if the next boot would not use its file.")(bit(o.Fault != nil))
 	}
-	s.family("bans_unsaved", "Bans that a reboot would end.")(uint64(r.Bans.Compare(inForce).Unsaved))
-	if exposures, err := warn.Exposures(r.Conns, listens); err == nil {
-		open := slices.DeleteFunc(exposures, func(e warn.Exposure) bool { return e.OpenOn == nil })
-		s.family("listeners_exposed", "Listeners on this host that no reject or drop covers.")(uint64(len(open)))
+	if unsaved, err := r.Bans.Unsaved(); err == nil {
+		s.family("bans_unsaved", "Bans that a reboot would end.")(uint64(unsaved))
+	}
+	if open, err := warn.CountExposed(r.Conns); err == nil {
+		s.family("listeners_exposed", "Listeners on this host that no reject or drop covers.")(uint64(open))
 	}
 }
 
@@ -195,17 +201,13 @@ func read(r Reader, withListens bool) (s snapshot, err error) {
 	s.addStatus(r.Status)
 	s.addPorts(r.Ports, sas)
 	s.addTenants(r)
+	s.addHealth(r, true)
+	if s.addLapses(r); !withListens {
+		return s, nil
+	}
 	listens, err := r.Client.ListensContext(r.Ctx)
 	if err != nil {
 		return nil, err
-	}
-	inForce, err := r.Client.Bans()
-	if err != nil {
-		return nil, err
-	}
-	s.addHealth(r, true)
-	if s.addLapses(r, listens, inForce); !withListens {
-		return s, nil
 	}
 	hits := s.family("listen_hits_total", "Requests that each listen won.", "listen", "action", "audit", "owner")
 	for _, l := range listens {

@@ -18,6 +18,7 @@ import (
 
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/lists"
+	"ibcm/ctl/internal/memo"
 )
 
 // DefaultDir has the file hosts and the folder hosts.d.
@@ -54,6 +55,11 @@ type Table struct {
 
 // In gives the Table of a folder.
 func In(dir string) *Table { return &Table{dir: dir} }
+
+// Patterns match the paths of its files.
+func (t *Table) Patterns() []string {
+	return []string{filepath.Join(memo.Escape(t.dir), "hosts"), filepath.Join(memo.Escape(t.dir), "hosts.d", "*")}
+}
 
 // isLeftover is true for the files that editors and package managers leave behind. They would bring old addresses back.
 func isLeftover(name string) bool {

@@ -93,7 +93,7 @@ func (f Fence) checkGUIDs(v Victim) error {
 		return nil
 	}
 	known := identity.LoadAll(f.Module)
-	seen, err := f.Bans.Seen()
+	seen, err := f.Bans.Seen(bans.Sources(v.given))
 	for _, host := range v.given {
 		if host.GUID != 0 && host.Name == "" && !seen[host.Source] && known.ByGUID(host.GUID).GUID == 0 {
 			return fmt.Errorf("%s may be mistyped: the SA does not know it, and it has never been seen here",
@@ -103,12 +103,17 @@ func (f Fence) checkGUIDs(v Victim) error {
 	return err
 }
 
-// Check says whether the node could be fenced, and changes nothing.
-func (f Fence) Check(v Victim) error { return errors.Join(f.Bans.Check(v.Hosts, 0), f.checkGUIDs(v)) }
+var fenced = ibcm.Ban{Owner: Owner, Reason: "fenced by the cluster"}
+
+// Check says whether the node could be fenced, and whether that would add a ban. It changes nothing.
+func (f Fence) Check(v Victim) (wouldChange bool, err error) {
+	wouldChange, err = f.Bans.WouldChange(v.Hosts, fenced)
+	return wouldChange, errors.Join(err, f.Bans.Check(v.Hosts, 0), f.checkGUIDs(v))
+}
 
 // Off bans the node. With a result the bans are in force, but with an error the node may still move data.
 func (f Fence) Off(v Victim) (*bans.Added, error) {
-	added, err := f.Bans.Add(v.Hosts, ibcm.Ban{Owner: Owner, Reason: "fenced by the cluster"})
+	added, err := f.Bans.Add(v.Hosts, fenced)
 	if added == nil {
 		return nil, err
 	}

@@ -3,21 +3,46 @@
 package precedence
 
 import (
+	"net/netip"
 	"slices"
 
 	"ibcm/ctl/ibcm"
 )
 
-func (p piece) matchesAll() bool {
-	return p.source == ibcm.Source{} && p.data.Mask == [ibcm.DataLen]byte{} && !p.honest
+// Listener is where a program takes connections.
+type Listener struct {
+	Service ibcm.ServiceID
+	Address netip.Addr // to which it is bound, if any; it gets only the requests whose header names that
+	Port    ibcm.Port
+	Via     ibcm.Via
 }
 
-// deciders gives the pieces that can decide a request for id on port, in the order of precedence.
-func deciders(id ibcm.ServiceID, port ibcm.Port, via ibcm.Via, listens []*ibcm.Listen) (found []piece) {
+// header is what is known of the private data of each request that gets there.
+func (at Listener) header() ibcm.Data {
+	header, _ := (*ibcm.Data)(nil).WithHeader(netip.Prefix{}, netip.PrefixFrom(at.Address, at.Address.BitLen()))
+	return header
+}
+
+// compareData says whether the piece matches some of the requests that have this header, and whether it matches all.
+func (p piece) compareData(header ibcm.Data) (some, all bool) {
+	some, all = true, true
+	for i, mask := range p.data.Mask {
+		some = some && (p.data.Value[i]^header.Value[i])&mask&header.Mask[i] == 0
+		all = all && mask&^header.Mask[i] == 0
+	}
+	return some, some && all
+}
+
+// deciders gives the pieces that can decide a request for a listener, in the order of precedence.
+func deciders(at Listener, listens []*ibcm.Listen) (found []piece) {
+	id, header := at.Service, at.header()
 	for _, l := range listens {
 		if slices.ContainsFunc(l.Services(), func(s ibcm.Service) bool { return s.Has(id) }) {
 			found = append(found, slices.DeleteFunc(pieces(l),
-				func(p piece) bool { return !p.service.Has(id) || !port.In(p.device) || !p.via.Covers(via) })...)
+				func(p piece) bool {
+					some, _ := p.compareData(header)
+					return !some || !p.service.Has(id) || !at.Port.In(p.device) || !p.via.Covers(at.Via)
+				})...)
 		}
 	}
 	// A group is taken at its best, so that no host which may get in is left out.
@@ -32,10 +57,10 @@ func deciders(id ibcm.ServiceID, port ibcm.Port, via ibcm.Via, listens []*ibcm.L
 	return found
 }
 
-// Reach says through which listens a host can get to a service on one port and via. The service is open if a host
+// Reach says through which listens a host can get to a listener. The listener is open if a host
 // that no listen names gets there too.
-func Reach(id ibcm.ServiceID, port ibcm.Port, via ibcm.Via, listens []ibcm.Listen) (admitting []*ibcm.Listen,
-	open bool) {
+func Reach(at Listener, listens []ibcm.Listen) (admitting []*ibcm.Listen, open bool) {
+	id, port, via, header := at.Service, at.Port, at.Via, at.header()
 	var enforced []*ibcm.Listen
 	steersHere := func(l *ibcm.Listen) bool { return l.Action.Verdict == ibcm.Steer && l.Action.Targets.Has(id) }
 	for i := range listens {
@@ -48,9 +73,9 @@ func Reach(id ibcm.ServiceID, port ibcm.Port, via ibcm.Via, listens []ibcm.Liste
 		}
 	}
 	listed := map[*ibcm.Listen]bool{}
-	for _, p := range deciders(id, port, via, enforced) {
+	for _, p := range deciders(at, enforced) {
 		accepts := p.listen.Action.Verdict == ibcm.Accept
-		if p.matchesAll() {
+		if _, all := p.compareData(header); all && p.source == (ibcm.Source{}) && !p.honest {
 			return admitting, accepts || steersHere(p.listen)
 		}
 		if accepts && !listed[p.listen] {

@@ -36,8 +36,8 @@ func TestWhoMayReachAService(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		admitting, open := precedence.Reach(0x1061144, ibcm.Port{Device: ibcm.Device{Name: "own", Port: 1}},
-			ibcm.Untagged, file.Listens)
+		admitting, open := precedence.Reach(precedence.Listener{Service: 0x1061144,
+			Port: ibcm.Port{Device: ibcm.Device{Name: "own", Port: 1}}, Via: ibcm.Untagged}, file.Listens)
 		if got := fmt.Sprint(lists.Map(admitting, func(l *ibcm.Listen) string { return l.Name }), open); got != want {
 			t.Errorf("%s: got %s; want %s", listens, got, want)
 		}

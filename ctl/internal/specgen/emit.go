@@ -65,7 +65,7 @@ func (s spec) uapiHeader() string {
 // takes returns the first operation whose requests hold set at their top level, or -1.
 func (s spec) takes(set string) int {
 	return slices.IndexFunc(s.Operations.List,
-		func(op operation) bool { return op.Set == set && len(s.accepted(op)) > 0 })
+		func(op operation) bool { return op.Set == set && op.Do != nil && len(s.accepted(op)) > 0 })
 }
 
 // nestedPolicy names the policy for a nest: that of the operation which takes

@@ -377,7 +377,9 @@ const (
 	AStatusPaused          = 32
 	AStatusDevx            = 33
 	AStatusDevxRefused     = 34
-	AStatusMax             = 34
+	AStatusHostLimits      = 35
+	AStatusFloodAgeMs      = 36
+	AStatusMax             = 36
 )
 
 const (
@@ -677,7 +679,9 @@ const (
 	AEventNamedVia       = 51
 	AEventBypass         = 52
 	AEventBanOwner       = 53
-	AEventMax            = 53
+	AEventLimit          = 54
+	AEventLimitPeriod    = 55
+	AEventMax            = 55
 )
 
 const (
@@ -720,7 +724,13 @@ const (
 	AConnData         = 29
 	AConnVia          = 30
 	AConnAliasKey     = 31
-	AConnMax          = 31
+	AConnLastNs       = 32
+	AConnCount        = 33
+	AConnCloser       = 34
+	AConnAction       = 35
+	AConnCause        = 36
+	AConnAudit        = 37
+	AConnMax          = 37
 )
 
 const (
@@ -740,20 +750,29 @@ const (
 	ASelectionUnsure       = 14
 	ASelectionVia          = 15
 	ASelectionOwn          = 16
-	ASelectionMax          = 16
+	ASelectionVerdicts     = 17
+	ASelectionListen       = 18
+	ASelectionUidFirst     = 19
+	ASelectionUidLast      = 20
+	ASelectionMax          = 20
 )
 
 const (
-	ABanMember = 1
-	ABanLeftMs = 2
-	ABanNote   = 3
-	ABanAuthor = 4
-	ABanHits   = 5
-	ABanForce  = 6
-	ABanVia    = 7
-	ABanOwner  = 8
-	ABanName   = 9
-	ABanMax    = 9
+	ABanMember      = 1
+	ABanLeftMs      = 2
+	ABanNote        = 3
+	ABanAuthor      = 4
+	ABanHits        = 5
+	ABanForce       = 6
+	ABanVia         = 7
+	ABanOwner       = 8
+	ABanName        = 9
+	ABanClass       = 10
+	ABanLimit       = 11
+	ABanLimitPeriod = 12
+	ABanBurst       = 13
+	ABanAudit       = 14
+	ABanMax         = 14
 )
 
 const (
@@ -849,6 +868,22 @@ const (
 )
 
 const (
+	AListenFilterName      = 1
+	AListenFilterService   = 2
+	AListenFilterForAnyone = 3
+	AListenFilterMost      = 4
+	AListenFilterMax       = 4
+)
+
+const (
+	ANetworkDevice      = 1
+	ANetworkPort        = 2
+	ANetworkVia         = 3
+	ANetworkConnections = 4
+	ANetworkMax         = 4
+)
+
+const (
 	CmdStatusGet      = 1
 	CmdPortGet        = 2
 	CmdListenAdd      = 3
@@ -896,4 +931,6 @@ const (
 	CmdServerGet      = 45
 	CmdGroupHas       = 46
 	CmdBypassGet      = 47
+	CmdListenFind     = 48
+	CmdNetworkGet     = 49
 )

@@ -83,7 +83,7 @@ func (s *swap) readOnce() (*snapshot, ibcm.Status, error) {
 		old.State, err = s.Client.SwapState()
 	}
 	if old.BansAt = host.Uptime(); err == nil {
-		old.Bans, err = s.Client.Bans()
+		old.Bans, err = s.Client.BansAndHostLimits()
 	}
 	if err == nil && generation != status.Generation {
 		err = ibcm.ErrChanging
@@ -168,13 +168,14 @@ func (s *swap) rehearse() error {
 		return fmt.Errorf("the running configuration needs ibcm %s or later, and the new module is %s",
 			oldestModule(running), next)
 	}
-	bans, err := s.Client.Bans()
+	bans, err := s.Client.BansAndHostLimits()
 	if err != nil {
 		return err
 	}
-	hasLabel := func(ban ibcm.Ban) bool { return ban.Owner+ban.Name != "" }
+	hasLabel := func(ban ibcm.Ban) bool { return ban.Owner+ban.Name != "" || ban.Class != 0 }
 	if slices.ContainsFunc(bans, hasLabel) && isOlder(next, firstWithOwners) {
-		return fmt.Errorf("bans with an owner or a name need ibcm %s or later, and the new module is %s",
+		return fmt.Errorf("host limits, and bans with an owner or a name, need ibcm %s or later, "+
+			"and the new module is %s",
 			firstWithOwners, next)
 	}
 	var text strings.Builder
@@ -227,6 +228,14 @@ func (s *swap) fill() (err error) {
 		return err
 	}
 	state := s.old.State
+	status, err := s.Client.Status()
+	if err != nil {
+		return err
+	}
+	// An older module would take the records of refusals for connections.
+	if isOlder(status.Version, firstWithOwners) && !isOlder(s.old.Version, firstWithOwners) {
+		state.Visits = nil
+	}
 	if s.old.Config != nil {
 		if _, err := s.commit(*s.old.Config, nil); err != nil {
 			return err

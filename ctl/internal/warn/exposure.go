@@ -5,6 +5,7 @@ package warn
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 
 	"ibcm/ctl/ibcm"
@@ -20,6 +21,7 @@ const listedIDsMost = 20_000
 // listener is a program that takes connections to one service.
 type listener struct {
 	service   ibcm.ServiceID
+	address   netip.Addr
 	program   string
 	namespace string
 }
@@ -43,7 +45,7 @@ func listeners(t conns.Table) (map[listener][]ibcm.Port, error) {
 			return found, err
 		}
 		for _, l := range all {
-			key := listener{ibcm.ServiceID(l.Service), "the kernel's " + l.Module, ""}
+			key := listener{ibcm.ServiceID(l.Service), l.Address, "the kernel's " + l.Module, ""}
 			if l.PID != 0 {
 				key.program = fmt.Sprintf("%s (process %d)", t.Host.Read(fmt.Sprintf("proc/%d/comm", l.PID)), l.PID)
 				key.namespace = t.Host.OtherNamespace(l.PID)
@@ -72,18 +74,63 @@ type Exposure struct {
 	Program   string
 	Namespace string // of the network, if that is not this program's own
 	Service   ibcm.ServiceID
-	Hosts     []string // that listens admit
-	OpenOn    []string // the ports on which no listen turns the others away
+	Address   netip.Addr // to which it is bound, if any
+	Hosts     []string   // that listens admit
+	OpenOn    []string   // the ports on which no listen turns the others away
+}
+
+// viasOf gives the networks of a port on which a listener can be reached. rdma_cm ties one that is bound to an address
+// to the interface that has it.
+func viasOf(l listener, port ibcm.Port) (vias []ibcm.Via) {
+	for _, network := range port.Networks {
+		if network.Address == l.address && l.address.IsValid() && network.Via != 0 {
+			vias = append(vias, network.Via)
+		}
+	}
+	if slices.Sort(vias); vias == nil {
+		return ibcm.OrAny(port.Vias())
+	}
+	return slices.Compact(vias)
 }
 
 // Exposures finds the listeners of rdma_cm. With an error, it gives those that it did find.
-func Exposures(t conns.Table, listens []ibcm.Listen) (all []Exposure, err error) {
+func Exposures(t conns.Table, listens []ibcm.Listen) ([]Exposure, error) {
 	found, err := listeners(t)
+	return exposures(found, listens), err
+}
+
+// CountExposed counts the listeners that are open. It reads only the listens that decide that.
+func CountExposed(t conns.Table) (count int, err error) {
+	const few = 16
+	found, err := listeners(t)
+	if err != nil {
+		return 0, err
+	}
+	filters := map[ibcm.ServiceID]ibcm.ListenFilter{}
+	for l := range found {
+		filters[l.service] = ibcm.ListenFilter{Service: &l.service, ForAnyone: true}
+	}
+	if len(filters) > few {
+		filters = map[ibcm.ServiceID]ibcm.ListenFilter{0: {ForAnyone: true}}
+	}
+	var listens []ibcm.Listen
+	for _, filter := range filters {
+		some, err := t.Client.FindListens(filter)
+		if err != nil {
+			return 0, err
+		}
+		listens = append(listens, some...)
+	}
+	return len(slices.DeleteFunc(exposures(found, listens), func(e Exposure) bool { return e.OpenOn == nil })), nil
+}
+
+func exposures(found map[listener][]ibcm.Port, listens []ibcm.Listen) (all []Exposure) {
 	for l, ports := range found {
-		e := Exposure{Program: l.program, Namespace: l.namespace, Service: l.service}
+		e := Exposure{Program: l.program, Namespace: l.namespace, Service: l.service, Address: l.address}
 		for _, port := range ports {
-			for _, via := range ibcm.OrAny(port.Vias()) {
-				admitting, open := precedence.Reach(l.service, port, via, listens)
+			for _, via := range viasOf(l, port) {
+				admitting, open := precedence.Reach(precedence.Listener{Service: l.service, Address: l.address,
+					Port: port, Via: via}, listens)
 				if e.Hosts = append(e.Hosts, lists.Map(admitting, whom)...); open {
 					e.OpenOn = append(e.OpenOn, words.On(port.Device, via))
 				}
@@ -94,7 +141,8 @@ func Exposures(t conns.Table, listens []ibcm.Listen) (all []Exposure, err error)
 		all = append(all, e)
 	}
 	slices.SortFunc(all, func(a, b Exposure) int {
-		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.Program, b.Program))
+		return cmp.Or(cmp.Compare(a.Service, b.Service), a.Address.Compare(b.Address),
+			cmp.Compare(a.Program, b.Program))
 	})
-	return all, err
+	return all
 }

@@ -130,7 +130,7 @@ func (c *comparison) reach() {
 			listens = append(listens, listen)
 		}
 	}
-	admitting, open := precedence.Reach(5, port, ibcm.Untagged, listens)
+	admitting, open := precedence.Reach(precedence.Listener{Service: 5, Port: port, Via: ibcm.Untagged}, listens)
 	for way := range from.ways {
 		request := ibcm.Request{Service: 5, Device: port.Device, Via: ibcm.Untagged}
 		from.set(&request, way)
