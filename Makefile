@@ -48,7 +48,7 @@ lint:
 clean:
 	rm -rf build dist ibcm.ko ibcm_latch.ko Module.symvers ibcmctl
 
-guest-tools: ibcmctl $(addprefix build/tools/,cmtool qptool madtool wiretool difftool mlx5tool nltool polld slow-sa.so)
+guest-tools: ibcmctl $(addprefix build/tools/,cmtool qptool madtool wiretool difftool mlx5tool routetool nltool polld)
 
 build/tools/cmtool build/tools/qptool build/tools/difftool: LDLIBS = -lrdmacm -libverbs
 build/tools/mlx5tool: LDLIBS = -lmlx5 -libverbs
@@ -58,10 +58,6 @@ build/tools/difftool: $(wildcard test/tools/link.? test/tools/compose.? test/too
 build/tools/%: test/tools/%.c test/tools/tool.h
 	@mkdir -p $(@D)
 	$(CC) -O2 -Wall -Werror -o $@ $(filter %.c,$^) $(LDLIBS)
-
-build/tools/slow-sa.so: test/bench/slow-sa.c
-	@mkdir -p $(@D)
-	$(CC) -O2 -Wall -Werror -shared -fPIC -o $@ $< -libumad
 
 build/tools/nltool build/tools/polld: FORCE
 	@$(GO) build -trimpath -buildvcs=false -ldflags='-s -w' -o $@ ./ctl/test/$(@F)

@@ -29,7 +29,7 @@
 /* One that is pushed out starts afresh, so pressure starves nobody. */
 struct flood_source {
 	struct ibcm_slot slot;	/* value: its bucket, or when it last asked */
-	struct ibcm_share share;
+	struct ibcm_demand demand;
 	u64 load_time;
 	u64 next_report;
 	u32 load;
@@ -177,7 +177,7 @@ static bool passes_limit(const struct ibcm_mad_rate *limit, atomic64_t *over, co
 		*source = (struct flood_source){ .slot.key = key };
 	if (limit->automatic) {
 		source->slot.value = now;
-		turn = ibcm_server_offer(rx, &source->share, !limit->audit);
+		turn = ibcm_server_offer(rx, &source->demand, !limit->audit);
 		cause = turn == IBCM_TURN_DENIED ? IBCM_CAUSE_LIMIT : IBCM_CAUSE_NONE;
 	} else {
 		cause = draw_token(limit, source, now);

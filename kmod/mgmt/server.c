@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The time between two answers is what the second has cost. That gives each kind of request a cost,
- * and the queue a length in time. A request is taken in either of two ways:
+ * The automatic limit: it keeps a server's queue short without leaving the server idle.
  *
- * - The queue is no longer than a window plus a slack. The window follows how much the server can take
- *   without making requests wait, as one with several threads can. The slack is a client's patience at
- *   first, so any burst that can be answered in time gets in. A denial takes it all away, and only
- *   idle time earns it back. So a flood keeps the server busy, with a short queue.
- * - Its sender has had clearly less of the server's time than the heaviest one. Such requests
- *   have a second window, behind whatever else is in the queue. A sender that has also asked for
- *   that little gets a small allowance beyond it, which flooders so cannot use up.
+ * We see each request arrive and each answer leave, so we can mirror the server's queue. The time between two answers
+ * is what the second one has cost. That gives each kind of request a cost, and a new request an expected wait.
+ *
+ * A request is passed on if that wait is within the queue's limit. As in CoDel, a long queue is fine while it is a
+ * burst, and bad once it stands. So the limit starts at BURST_TIME, and falls to zero if we go on dropping requests
+ * for that long without the queue running empty. Each time that the queue does run empty, the limit grows again.
+ *
+ * As in fair queueing, a sender that has asked for far less than the heaviest one gets in past the limit. Such
+ * light requests have an account of their own, and do not count toward the wait.
  */
 #include <linux/hash.h>
 #include <linux/ktime.h>
@@ -21,62 +22,58 @@
 #include "mad/sa_record.h"
 #include "mgmt/server.h"
 
-/* The kernel's clients give a query about this long, with all of its retries. */
-#define PATIENCE	(1ULL * NSEC_PER_SEC)
-#define LIGHT_ALLOWANCE	(PATIENCE / 10)
-/* Single queries seem dearer than they are in a burst. So one has this long to show its cost, up to this much work. */
-#define SELFTEST_TIME	(PATIENCE / 10)
-#define SELFTEST_WORK	(4 * PATIENCE)
-#define SLACK_PER_IDLE	8
-/* A server that is silent for so long may have lost a request, so a copy counts as a new one. */
-#define STALL_TIME	(PATIENCE / 4)
-/* And for so long, it is taken to be gone. */
-#define SILENCE_MAX	(3 * PATIENCE)
-#define SHARE_STEP	(PATIENCE / 64)
+/* The kernel's clients send a query every tenth of a second, and give up after about one second. */
+#define RETRY_TIME	(100ULL * NSEC_PER_MSEC)
+#define BURST_TIME	(7 * RETRY_TIME)
+/* How much work of light senders may be queued past the limit. */
+#define LIGHT_TIME	RETRY_TIME
+/* A server that gives no answer for so long is gone, or we cannot see its answers. */
+#define SILENCE_MAX	(3ULL * NSEC_PER_SEC)
+#define DEMAND_STEP	(NSEC_PER_SEC / 64)
+#define SA_METHOD_DELETE	0x15
 #define KIND_BITS	6
-#define AWAITED_MAX	32768
+#define QUEUED_MAX	32768
 /* For one call, since interrupts are off. Later calls do the rest. */
 #define STEPS_MAX	1024
 
-struct awaited {
+struct query {
 	struct rb_node node;
 	struct list_head order;
 	u64 key;
 	u64 arrived;
-	union {
-		u32 light_us;	/* its part of that allowance */
-		u32 waited_us;	/* until it was overtaken */
-	};
-	u16 copies;	/* in the queue; 0 once it is overtaken */
+	u64 passed_over;	/* when a newer query was answered, or 0 */
+	u32 light_us;	/* its cost, if it got in past the limit */
 	u8 kind;
-	u8 again:1;	/* its answer may be for a copy that came much earlier */
-	u8 first:1;	/* it found the queue empty */
+	bool found_idle;
 };
 
-struct query_kind {
-	u32 cost_us, idle_us;	/* the second is its delay with no queue; 0 is not known */
-	u32 queued;
+struct query_queue {
+	struct rb_root by_key;
+	/*
+	 * The server takes queries in order. So one that is older than an answered one is with one of the server's
+	 * threads, or will get no answer. Either way it delays no new query. Each list has its oldest first.
+	 */
+	struct list_head waiting, passed_over;
+	u32 count;		/* of both */
+	u64 light_us;
+	u64 limit;
+	u64 dropping_since;	/* 0 if nothing was dropped since the queue was last empty */
+	u64 last_answer, last_taken;
+	u64 served_until;	/* the arrival of the newest query that has been answered */
+	struct ibcm_demand heaviest;
+	struct {
+		u32 cost_us;	/* 0 until one has been answered */
+		u32 waiting;	/* without the light ones */
+	} kinds[1 << KIND_BITS];
 };
 
 struct server {
 	struct list_head node;
-	struct rb_root by_key;
-	/*
-	 * Each has its oldest first. A query that a later one has overtaken is with one of the
-	 * server's threads, or will get no answer. Either way it delays no new one.
-	 */
-	struct list_head queue, overtaken;
-	u32 count, queued;
-	u64 last_answer;
-	u64 served_until;	/* when the latest query that has an answer arrived */
-	u64 idle_since;		/* while the queue is empty */
-	u64 window, slack;
-	u64 light_us;
-	struct ibcm_share heaviest;
-	u32 usual_us;		/* the cost of a kind that is not known */
-	u8 mgmt_class;
+	/* OpenSM has one dispatcher for queries, and another for Set and Delete. So a join does not wait for a path. */
+	struct query_queue gets, sets;
+	u64 silent_since;	/* the first request since the last answer, or 0 */
 	bool heard;
-	struct query_kind kinds[1 << KIND_BITS];
+	u8 mgmt_class;
 	struct ibcm_spread delays;
 };
 
@@ -84,7 +81,6 @@ struct port_servers {
 	spinlock_t lock;	/* guards all of them; a leaf, taken with interrupts off */
 	struct list_head all;	/* one for each class that has had a limit */
 };
-
 
 static struct port_servers *servers_of(struct ibcm_port *port)
 {
@@ -101,19 +97,32 @@ static struct server *find_server(struct port_servers *servers, u8 mgmt_class)
 	return NULL;
 }
 
+static void init_query_queue(struct query_queue *queue)
+{
+	INIT_LIST_HEAD(&queue->waiting);
+	INIT_LIST_HEAD(&queue->passed_over);
+	queue->limit = BURST_TIME;
+}
+
 static struct server *add_server(struct port_servers *servers, u8 mgmt_class, u64 now)
 {
 	struct server *server = kzalloc(sizeof(*server), GFP_NOWAIT | __GFP_NOWARN);
 
 	if (!server)
 		return NULL;
-	INIT_LIST_HEAD(&server->queue);
-	INIT_LIST_HEAD(&server->overtaken);
+	init_query_queue(&server->gets);
+	init_query_queue(&server->sets);
 	server->mgmt_class = mgmt_class;
-	server->slack = PATIENCE;
 	server->delays.since = now;
 	list_add(&server->node, &servers->all);
 	return server;
+}
+
+static struct query_queue *queue_for(struct server *server, const struct ib_mad_hdr *request)
+{
+	bool is_delete = request->mgmt_class == IB_MGMT_CLASS_SUBN_ADM && request->method == SA_METHOD_DELETE;
+
+	return request->method == IB_MGMT_METHOD_SET || is_delete ? &server->sets : &server->gets;
 }
 
 /* A sender's GRH plays no part where it has a LID, since an answer need not have one. */
@@ -135,221 +144,184 @@ static u8 kind_of(const struct ib_mad_hdr *mad)
 
 static int order_query(const void *key, const struct rb_node *node)
 {
-	u64 wanted = *(const u64 *)key, found = rb_entry(node, struct awaited, node)->key;
+	u64 wanted = *(const u64 *)key, found = rb_entry(node, struct query, node)->key;
 
 	return wanted < found ? -1 : wanted > found;
 }
 
 static bool query_less(struct rb_node *a, const struct rb_node *b)
 {
-	return order_query(&rb_entry(a, struct awaited, node)->key, b) < 0;
+	return order_query(&rb_entry(a, struct query, node)->key, b) < 0;
 }
 
-static struct awaited *find_query(struct server *server, u64 key)
+/* The oldest, if the server has several copies. */
+static struct query *find_query(struct query_queue *queue, u64 key)
 {
-	return rb_entry_safe(rb_find(&key, &server->by_key, order_query), struct awaited, node);
+	return rb_entry_safe(rb_find_first(&key, &queue->by_key, order_query), struct query, node);
 }
 
-static struct awaited *oldest_in(struct list_head *list)
+static struct query *oldest_in(struct list_head *list)
 {
-	return list_first_entry_or_null(list, struct awaited, order);
+	return list_first_entry_or_null(list, struct query, order);
 }
 
-static void leave_queue(struct server *server, struct awaited *query, u64 now)
+static void pass_over(struct query_queue *queue, struct query *query, u64 now)
 {
-	if (!query->copies)
-		return;
-	server->kinds[query->kind].queued -= query->copies;
-	server->queued -= query->copies;
-	server->light_us -= query->light_us;
-	server->idle_since = now;
-	query->copies = 0;
-	query->waited_us = min_t(u64, div_u64(now - query->arrived, NSEC_PER_USEC), U32_MAX);
-	list_move_tail(&query->order, &server->overtaken);
+	queue->kinds[query->kind].waiting -= !query->light_us;
+	queue->light_us -= query->light_us;
+	query->passed_over = now;
+	list_move_tail(&query->order, &queue->passed_over);
 }
 
-static void forget_query(struct server *server, struct awaited *query, u64 now)
+static void forget_query(struct query_queue *queue, struct query *query)
 {
-	leave_queue(server, query, now);
-	rb_erase(&query->node, &server->by_key);
+	if (!query->passed_over)
+		pass_over(queue, query, 0);
+	queue->count--;
+	rb_erase(&query->node, &queue->by_key);
 	list_del(&query->order);
-	server->count--;
 	kfree(query);
 }
 
-/* Since it was overtaken. */
-static u64 time_alone(const struct awaited *query, u64 now)
+/* The server has had @query in hand for @time, which is far longer than it should need. */
+static bool is_overdue(const struct query_queue *queue, const struct query *query, u64 time)
 {
-	return query->copies ? 0 : now - query->arrived - (u64)query->waited_us * NSEC_PER_USEC;
+	return time > RETRY_TIME + 4ULL * queue->kinds[query->kind].cost_us * NSEC_PER_USEC;
 }
 
-/* For how long the server has had work, and has not answered. */
-static u64 silence_of(struct server *server, u64 now)
+static void tidy_queue(struct query_queue *queue, u64 now)
 {
-	const struct awaited *head = oldest_in(&server->queue);
+	unsigned int steps = STEPS_MAX;
+	struct query *query;
 
-	return head ? now - max(head->arrived, server->last_answer) : 0;
+	while (steps-- && (query = oldest_in(&queue->waiting)) &&
+	       (query->arrived < queue->served_until || now - max(query->arrived, queue->last_answer) > SILENCE_MAX))
+		pass_over(queue, query, now);
+	steps = STEPS_MAX;
+	while (steps-- && (query = oldest_in(&queue->passed_over)) && is_overdue(queue, query, now - query->passed_over))
+		forget_query(queue, query);
 }
 
-static void note_overtaken(struct server *server, u64 now)
+/* Without memory, the queue only seems shorter than it is. */
+static void remember_query(struct query_queue *queue, const struct query *model)
 {
-	unsigned int most = STEPS_MAX;
-	struct awaited *query;
+	struct query *query = kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN);
 
-	while (most-- && (query = oldest_in(&server->queue)) && query->arrived < server->served_until)
-		leave_queue(server, query, now);
+	queue->last_taken = model->arrived;
+	if (!query)
+		return;
+	*query = *model;
+	if (queue->count == QUEUED_MAX)
+		forget_query(queue, oldest_in(&queue->passed_over) ?: oldest_in(&queue->waiting));
+	rb_add(&query->node, &queue->by_key, query_less);
+	list_add_tail(&query->order, &queue->waiting);
+	queue->kinds[query->kind].waiting += !query->light_us;
+	queue->count++;
+	queue->light_us += query->light_us;
 }
 
-static void forget_unanswered(struct server *server, u64 now, unsigned int most)
-{
-	struct awaited *query;
-
-	note_overtaken(server, now);
-	if (silence_of(server, now) > SILENCE_MAX)
-		server->heard = false;
-	while (most--) {
-		query = oldest_in(&server->overtaken);
-		if (!server->heard && !query)
-			query = oldest_in(&server->queue);
-		if (!query || (now - query->arrived <= SILENCE_MAX && server->count < AWAITED_MAX))
-			return;
-		forget_query(server, query, now);
-	}
-}
-
-static u32 cost_of(const struct server *server, u8 kind)
-{
-	return server->kinds[kind].cost_us ?: server->usual_us;
-}
-
-static u64 queue_time(const struct server *server)
+static u64 expected_wait(const struct query_queue *queue)
 {
 	unsigned int kind;
 	u64 us = 0;
 
-	for (kind = 0; kind < ARRAY_SIZE(server->kinds); kind++)
-		us += (u64)server->kinds[kind].queued * cost_of(server, kind);
+	for (kind = 0; kind < ARRAY_SIZE(queue->kinds); kind++)
+		us += (u64)queue->kinds[kind].waiting * queue->kinds[kind].cost_us;
 	return us * NSEC_PER_USEC;
 }
 
-/* A share fades in about a second. */
-static u64 share_now(struct ibcm_share *share, u64 now)
+/*
+ * An answer is overdue. The server may have lost its queue in a restart, or may never answer what is in it.
+ * Only its answer to a further request can show that.
+ */
+static bool needs_probe(struct query_queue *queue, u64 now)
 {
-	u64 steps = div_u64(now - share->when, SHARE_STEP), lost = min_t(u64, steps, 64);
+	const struct query *oldest = oldest_in(&queue->waiting);
 
-	share->ns -= share->ns * lost / 64;
-	share->denied_ns -= share->denied_ns * lost / 64;
-	share->when += steps * SHARE_STEP;
-	return share->ns;
+	return oldest && is_overdue(queue, oldest, now - max(queue->last_answer, queue->last_taken));
 }
 
-static bool is_on_selftest(struct server *server, u64 now)
+/* A demand fades in about a second. */
+static u64 demand_now(struct ibcm_demand *demand, u64 now)
 {
-	const struct awaited *head = oldest_in(&server->queue);
+	u64 steps = div_u64(now - demand->when, DEMAND_STEP);
 
-	return head && server->slack == PATIENCE && now - head->arrived < SELFTEST_TIME;
+	demand->us -= demand->us * min_t(u64, steps, 64) / 64;
+	demand->when += steps * DEMAND_STEP;
+	return demand->us;
 }
 
-static bool has_time_for_anyone(struct server *server, u64 now)
+/* The less that a sender has asked for, the more of LIGHT_TIME it may use. At half of the heaviest's demand, none. */
+static bool is_light(struct query_queue *queue, const struct ibcm_demand *demand)
 {
-	u64 work = queue_time(server);
+	u64 heaviest = queue->heaviest.us;
 
-	if (server->count == AWAITED_MAX)
-		return false;
-	if (!server->queued || (is_on_selftest(server, now) && work <= SELFTEST_WORK))
-		return true;
-	/* A server that has restarted knows nothing of the queue, and only a new query can show that. */
-	if (silence_of(server, now) > STALL_TIME &&
-	    now - list_last_entry(&server->queue, struct awaited, order)->arrived > STALL_TIME / 2)
-		return true;
-	/* A pause makes the wait longer. But the silence may be for a query that gets no answer. */
-	if (silence_of(server, now) > STALL_TIME)
-		work += min(silence_of(server, now), work);
-	return work <= server->window + server->slack;
+	return 2 * demand->us < heaviest &&
+	       queue->light_us < div64_u64(LIGHT_TIME / NSEC_PER_USEC * (heaviest - 2 * demand->us), heaviest);
 }
 
-/* Queries that get no answer must not use the allowance up for good. */
-static bool has_time_for(struct server *server, struct ibcm_share *share, u64 now)
+static enum ibcm_turn judge_query(struct query_queue *queue, struct query *query, struct ibcm_demand *demand, u64 wait)
 {
-	u64 light = 3 * share_now(&server->heaviest, now) / 4, had = share_now(share, now);
-	u64 allowance = server->window + (had + share->denied_ns <= light ? LIGHT_ALLOWANCE : 0);
+	u32 cost_us = queue->kinds[query->kind].cost_us;
+	u64 now = query->arrived;
 
-	return had <= light && server->light_us * NSEC_PER_USEC <= allowance + silence_of(server, now) / 2;
-}
-
-static void charge_share(struct server *server, struct ibcm_share *share, u32 cost_us, u64 now)
-{
-	share->ns = share_now(share, now) + (u64)cost_us * NSEC_PER_USEC;
-	if (share->ns > share_now(&server->heaviest, now))
-		server->heaviest = *share;
-}
-
-/* @query is its earlier copy, or NULL. Without memory, the queue only seems shorter than it is. */
-static void join_queue(struct server *server, struct awaited *query, struct awaited *model)
-{
-	model->first = !server->queued;
-	model->again = query && !query->copies;
-	if (model->again)
-		forget_query(server, query, model->arrived);
-	if (!query || model->again) {
-		query = server->count < AWAITED_MAX ? kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN) : NULL;
-		if (!query)
-			return;
-		*query = *model;
-		rb_add(&query->node, &server->by_key, query_less);
-		list_add_tail(&query->order, &server->queue);
-		server->count++;
-		server->light_us += query->light_us;
-	} else if (query->copies == U16_MAX) {
-		return;
+	if (needs_probe(queue, now))
+		return IBCM_TURN_TAKEN;
+	if (find_query(queue, query->key))
+		return IBCM_TURN_COPY;
+	demand->us = demand_now(demand, now) + cost_us;
+	if (demand->us > demand_now(&queue->heaviest, now))
+		queue->heaviest = *demand;
+	if (wait <= queue->limit && queue->count < QUEUED_MAX)
+		return IBCM_TURN_TAKEN;
+	if (is_light(queue, demand)) {
+		query->light_us = cost_us ?: 1;
+		return IBCM_TURN_TAKEN;
 	}
-	query->copies++;
-	server->kinds[query->kind].queued++;
-	server->queued++;
+	if (!queue->dropping_since)
+		queue->dropping_since = now;
+	else if (now - queue->dropping_since > BURST_TIME)
+		queue->limit = 0;
+	return IBCM_TURN_DENIED;
 }
 
-static bool is_in_hand(struct server *server, const struct awaited *query, u64 now)
+static void raise_limit(struct query_queue *queue, u64 limit)
 {
-	return (query->copies ? silence_of(server, now) : time_alone(query, now)) < STALL_TIME;
+	queue->limit = clamp_t(u64, limit, queue->limit, BURST_TIME);
 }
 
-static enum ibcm_turn offer_query(struct server *server, struct awaited *model, struct ibcm_share *share,
-				  bool enforced)
+static bool is_heard(struct server *server, u64 now)
 {
-	u32 cost_us = cost_of(server, model->kind);
+	if (server->silent_since && now - server->silent_since > SILENCE_MAX)
+		server->heard = false;
+	return server->heard;
+}
+
+static enum ibcm_turn offer_query(struct server *server, struct query_queue *queue, struct query *query,
+				  struct ibcm_demand *demand, bool enforced)
+{
 	enum ibcm_turn turn = IBCM_TURN_TAKEN;
-	u64 now = model->arrived;
-	struct awaited *earlier;
+	u64 now = query->arrived, wait;
 
-	forget_unanswered(server, now, 4);
-	earlier = find_query(server, model->key);
-	if (!server->queued) {
-		server->slack = min(server->slack + SLACK_PER_IDLE * min(now - server->idle_since, PATIENCE), PATIENCE);
-		server->idle_since = now;
+	tidy_queue(queue, now);
+	wait = expected_wait(queue);
+	query->found_idle = !wait;
+	if (query->found_idle) {
+		/* A longer queue would have filled the time for which the server has been idle. */
+		raise_limit(queue, queue->limit + now - max(queue->last_answer, queue->last_taken));
+		queue->dropping_since = 0;
 	}
-	if (share && server->heard) {
-		if (earlier && is_in_hand(server, earlier, now)) {
-			turn = IBCM_TURN_COPY;
-		} else if (has_time_for_anyone(server, now)) {
-			charge_share(server, share, cost_us, now);
-		} else if (has_time_for(server, share, now)) {
-			charge_share(server, share, cost_us, now);
-			model->light_us = cost_us;
-		} else {
-			turn = IBCM_TURN_DENIED;
-			share->denied_ns += (u64)cost_us * NSEC_PER_USEC;
-			if (!is_on_selftest(server, now))
-				server->slack = 0;
-		}
-	}
+	if (is_heard(server, now) && demand)
+		turn = judge_query(queue, query, demand, wait);
 	if (turn == IBCM_TURN_TAKEN || !enforced)
-		join_queue(server, earlier, model);
+		remember_query(queue, query);
+	server->silent_since = server->silent_since ?: now;
 	return turn;
 }
 
-enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_share *share, bool enforced)
+enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_demand *demand, bool enforced)
 {
-	struct awaited model = { .key = query_key(&rx->source.peer, rx->mad), .kind = kind_of(rx->mad) };
+	struct query query = { .key = query_key(&rx->source.peer, rx->mad), .kind = kind_of(rx->mad) };
 	struct port_servers *servers = servers_of(rx->port);
 	enum ibcm_turn turn = IBCM_TURN_TAKEN;
 	u8 mgmt_class = rx->mad->mgmt_class;
@@ -357,64 +329,54 @@ enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_share *sh
 	unsigned long flags;
 
 	spin_lock_irqsave(&servers->lock, flags);
-	model.arrived = ktime_get_ns();
-	server = find_server(servers, mgmt_class) ?: add_server(servers, mgmt_class, model.arrived);
+	query.arrived = ktime_get_ns();
+	server = find_server(servers, mgmt_class) ?: add_server(servers, mgmt_class, query.arrived);
 	if (server)
-		turn = offer_query(server, &model, share, enforced);
+		turn = offer_query(server, queue_for(server, rx->mad), &query, demand, enforced);
 	spin_unlock_irqrestore(&servers->lock, flags);
 	return turn;
 }
 
-/* One pause of the server must not make a kind dear for long. */
+/* A moving average. One pause of the server must not make a kind dear for long. */
 static u32 learn_cost(u32 cost_us, u64 ns)
 {
-	u32 us = max_t(u32, div_u64(min(ns, PATIENCE), NSEC_PER_USEC), 1);
+	u32 us = max_t(u32, div_u64(min(ns, BURST_TIME), NSEC_PER_USEC), 1);
 
 	return cost_us ? DIV_ROUND_UP(15 * cost_us + min(us, 8 * cost_us), 16) : us;
 }
 
-static void learn_from(struct server *server, struct awaited *query, u64 now)
+static void learn_from_answer(struct query_queue *queue, const struct query *query, u64 now)
 {
-	u64 delay = now - query->arrived, spent = now - max(query->arrived, server->last_answer);
-	struct query_kind *kind = &server->kinds[query->kind];
-	u64 alone = time_alone(query, now), step;
+	u32 *cost_us = &queue->kinds[query->kind].cost_us;
 
-	ibcm_spread_add(&server->delays, now, delay);
-	if (query->again)
-		return;
-	if (query->first)
-		kind->idle_us = learn_cost(kind->idle_us, delay);
-	/* One that took long after it was overtaken has kept a thread busy for that time. */
-	kind->cost_us = learn_cost(kind->cost_us, alone > 16ULL * server->usual_us * NSEC_PER_USEC ? alone : spent);
-	server->usual_us = learn_cost(server->usual_us, spent);
+	*cost_us = learn_cost(*cost_us, now - max(query->arrived, queue->last_answer));
+	/* With as much work queued as one query takes on its own, all of the server's threads are busy. */
+	if (query->found_idle)
+		raise_limit(queue, (now - query->arrived) * 3 / 2);
+	queue->served_until = max(queue->served_until, query->arrived);
+}
 
-	step = (u64)server->usual_us * NSEC_PER_USEC / 4;
-	if (2 * delay <= 3ULL * kind->idle_us * NSEC_PER_USEC)
-		server->window = min(server->window + step, LIGHT_ALLOWANCE);
-	else
-		server->window -= min(server->window, step);
+/* The answer to a Set has the method of the answer to a Get, so only its query tells which queue it is from. */
+static void take_answer(struct server *server, u64 key, u64 now)
+{
+	struct query_queue *queue = find_query(&server->sets, key) ? &server->sets : &server->gets;
+	struct query *query = find_query(queue, key);
+
+	if (query) {
+		ibcm_spread_add(&server->delays, now, now - query->arrived);
+		learn_from_answer(queue, query, now);
+		forget_query(queue, query);
+		tidy_queue(queue, now);
+		/* A driver that cannot say where an answer goes shows none that matches. */
+		server->heard = true;
+		server->silent_since = 0;
+	}
+	queue->last_answer = now;
 }
 
 bool ibcm_server_exists(struct ibcm_port *port)
 {
 	return !list_empty(&servers_of(port)->all);
-}
-
-static void take_answer(struct server *server, u64 key, u64 now)
-{
-	struct awaited *query = find_query(server, key);
-
-	if (query) {
-		learn_from(server, query, now);
-		if (!query->again)
-			server->served_until = max(server->served_until, query->arrived);
-		forget_query(server, query, now);
-		note_overtaken(server, now);
-	}
-	/* A driver that cannot say where an answer goes shows none that matches. */
-	server->heard |= !!query;
-	if (server->heard)
-		server->last_answer = now;
 }
 
 void ibcm_server_answered(struct ibcm_port *port, const struct ibcm_peer *peer, const struct ib_mad_hdr *mad)
@@ -444,14 +406,15 @@ bool ibcm_server_state(struct ibcm_port *port, u8 mgmt_class, struct ibcm_server
 	now = ktime_get_ns();
 	server = find_server(servers, mgmt_class);
 	if (server) {
-		forget_unanswered(server, now, STEPS_MAX);
+		tidy_queue(&server->gets, now);
+		tidy_queue(&server->sets, now);
 		ibcm_spread_advance(&server->delays, now);
 		*state = (struct ibcm_server_state){
 			.answers = ibcm_spread_rate(&server->delays, now),
 			.median_us = ibcm_spread_percentile(&server->delays, 50),
 			.p99_us = ibcm_spread_percentile(&server->delays, 99),
-			.queue = server->queued,
-			.unheard = !server->heard,
+			.queue = server->gets.count + server->sets.count,
+			.unheard = !is_heard(server, now),
 		};
 	}
 	spin_unlock_irq(&servers->lock);
@@ -468,10 +431,12 @@ static int servers_open(struct ibcm_port *port)
 static void servers_close(struct ibcm_port *port)
 {
 	struct server *server, *next_server;
-	struct awaited *query, *next;
+	struct query *query, *next;
 
 	list_for_each_entry_safe(server, next_server, &servers_of(port)->all, node) {
-		rbtree_postorder_for_each_entry_safe(query, next, &server->by_key, node)
+		rbtree_postorder_for_each_entry_safe(query, next, &server->gets.by_key, node)
+			kfree(query);
+		rbtree_postorder_for_each_entry_safe(query, next, &server->sets.by_key, node)
 			kfree(query);
 		kfree(server);
 	}

@@ -5,9 +5,9 @@
 
 #include "port/rx.h"
 
-/* How much of a server's time a source has lately had, and has asked for in vain. It starts zeroed. */
-struct ibcm_share {
-	u64 ns, denied_ns;
+/* How much of a server's time a source has lately asked for. It starts zeroed. */
+struct ibcm_demand {
+	u64 us;
 	u64 when;
 };
 
@@ -28,10 +28,10 @@ struct ibcm_server_state {
 extern struct ibcm_port_part ibcm_server_part;
 
 /*
- * Say whether the server has time for @rx, by its sender's @share. Without one, it always has.
+ * Say whether the server has time for @rx, by its sender's @demand. Without one, it always has.
  * With @enforced, the caller passes on only a request whose turn is taken, and otherwise every one.
  */
-enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_share *share, bool enforced);
+enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_demand *demand, bool enforced);
 /* True if there may be a server on @port to call the next function for. */
 bool ibcm_server_exists(struct ibcm_port *port);
 void ibcm_server_answered(struct ibcm_port *port, const struct ibcm_peer *peer, const struct ib_mad_hdr *mad);

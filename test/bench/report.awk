@@ -41,19 +41,21 @@ $1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? 
 /^worst-none/ { row("Both, with " size($2) " listens of which none matches", "us", 1e6) }
 /^worst-groups/ { row("The same where each listen names a group", "ms", 1e9) }
 
-{ subject = "The SA" }
+{ subject = "Copies of SA queries" }
 /^storm/ { split($1, part, "-"); storm = "A storm, hold " part[2] }
 /^storm.*copies/ { row(storm ": copies served", "", 1, $4 / $3, 3) }
 /^storm.*answered/ { row(storm ": queries answered", "", 1, $3 / $4, 1) }
 /^pause-off/ { row("Answered after a pause, with no help", "", 1, $3 / $4) }
 /^pause-2s/ { row("The same with suppression alone", "", 1, $3 / $4) }
 /^pause-auto/ { row("The same with `auto`", "", 1, $3 / $4, 0.9) }
-/^burst/ { row("Answered of 400 queries at once, with `auto`", "", 1, $3 / $4, 1) }
-/^load-auto (200|1000) / { row("Useful answers at " $2 / 100 " times capacity, with `auto`", "a second", 10, $3 / $4, 0.9) }
-/^load-open (200|1000) / { row("Useful answers at " $2 / 100 " times capacity, with no limit", "a second", 10, $3 / $4) }
-/^lost-open/ { row("Its lost queries beside 1 flooding, with no limit", "", 1, $3 / $4) }
-/^quiet-auto/ { row("A quiet port's delay beside " $2 " flooding, with `auto`", "ms", 1000, $3 / $4, 2, 1) }
-/^lost-auto/ { row("Its lost queries then", "", 1, $3 / $4, 0, 1) }
+
+{ subject = "OpenSM under a flood"; load = "Linux " $5 ", " $2 / 100 " times capacity: " }
+/^load-auto (300|1000) / { row(load "useful answers with `auto`, against capacity", "a second", 10, $3 / $4, 0.9) }
+/^load-open (300|1000) / { row("The same with no module", "a second", 10, $3 / $4) }
+/^failed-auto (300|1000) / { row("The quiet port's resolutions and joins that fail, of all", "", 1, $3 / $4, 0, 1) }
+/^failed-open (300|1000) / { row("Those that fail with no module", "", 1, $3 / $4) }
+/^quiet-delay (300|1000) / { row("Its median delay, against its idle delay and two tables", "ms", 1000, $3 / $4, 1, 1) }
+/^quiet-start (300|1000) / { row("Its longest delay as the flood starts", "ms", 1000, $3 / $4, 1, 1) }
 
 { subject = "Connections" }
 /^ending-others/ { row("Another host's connection while 10,000 are ended", "us", 1, $3 / $4) }
@@ -93,7 +95,7 @@ $1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? 
 /^port-bytes/ { row("An idle port", "B", 1, $3 / $4, 1, 1) }
 
 END {
-	count = split("What a connection costs,The matcher,The worst tables,The SA,Connections,Commands,Kernel memory", subjects, ",")
+	count = split("What a connection costs,The matcher,The worst tables,OpenSM under a flood,Copies of SA queries,Connections,Commands,Kernel memory", subjects, ",")
 	for (i = 1; i <= count; i++)
 		printf "## %s\n\n| Measure | ibcm | Baseline | Ratio | Target |\n|---|---|---|---|---|\n%s\n", subjects[i], rows[subjects[i]]
 	print "## Commands on a large host\n\n| Command | Empty host | 100,000 listens | 65,000 bans | 100,000 connections |\n|---|---|---|---|---|"

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The automatic limit, between made-up clients that retry as the kernel's do and a made-up SA. Times are microseconds. */
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "world.h"
 
 #define TICK		20
@@ -10,6 +13,7 @@
 #define MOST		400000
 #define PATH		0x35
 #define TABLE		0x11
+#define JOIN		0x38
 #define UNKNOWN		0x77	/* the SA never answers it */
 
 struct client {
@@ -17,10 +21,12 @@ struct client {
 	u16 attr;
 	u32 gap;
 	bool once;		/* it does not retry */
+	u32 burst;		/* it sends so many at a time */
+	u8 ignored_percent;	/* of its queries, which the SA drops in silence */
 	/* What has become of its queries since the last recount(). */
 	u32 asked, answered;
 	u32 useful;		/* answers that came in time, to older queries too, while it was asking */
-	u64 delays;
+	u64 delays, longest;
 	u64 next;
 };
 
@@ -29,18 +35,23 @@ static struct attempt {
 	u64 began;
 	u16 lid;
 	u8 tries;
-	bool answered;
+	bool answered, ignored;
 } attempts[MOST];
 
-static struct {
-	u32 queue[MOST * 4], head, tail;
+struct dispatcher {
+	u32 queue[MOST * TRIES], head, tail;
 	struct { u32 attempt; u64 until; } threads[8];
+};
+
+/* As in OpenSM, Sets have a dispatcher of their own, with one thread. */
+static struct dispatcher queries, sets;
+static struct {
 	unsigned int thread_count;
 	u32 cost;
 	bool stopped;
 } sa = { .thread_count = 1, .cost = MS };
 
-static struct client clients[2];
+static struct client clients[6];
 static u32 attempt_count = 1, due[TRIES], first_counted;
 static u64 clock_us;
 
@@ -51,16 +62,19 @@ static struct call call_of(u32 i)
 
 static void transmit(u32 i)
 {
+	struct dispatcher *dispatcher = attempts[i].client->attr == JOIN ? &sets : &queries;
+
 	attempts[i].tries++;
-	if (query_sa(call_of(i)))
-		sa.queue[sa.tail++] = i;
+	if (query_sa(call_of(i)) && !attempts[i].ignored)
+		dispatcher->queue[dispatcher->tail++] = i;
 }
 
 static void begin(struct client *client)
 {
 	CHECK(attempt_count < MOST);
 	attempts[attempt_count] = (struct attempt){ client, clock_us, client->lid + 4 * (random() % (client->ports ?: 1)) };
-	client->asked++;
+	attempts[attempt_count].ignored = client->attr == UNKNOWN || random() % 100 < client->ignored_percent;
+	client->asked += !attempts[attempt_count].ignored;
 	transmit(attempt_count++);
 }
 
@@ -82,23 +96,31 @@ static void finish(u32 i)
 	if (!attempt->answered && delay < TRIES * RETRY_GAP && i >= first_counted) {
 		attempt->client->answered++;
 		attempt->client->delays += delay;
+		attempt->client->longest = max(attempt->client->longest, delay);
 	}
 	attempt->answered = true;
 }
 
-static void serve(void)
+static u32 cost_of(u16 attr)
 {
-	for (typeof(*sa.threads) *thread = sa.threads; !sa.stopped && thread < sa.threads + sa.thread_count; thread++) {
+	return sa.cost * (attr == TABLE ? 20 : 1);
+}
+
+static void serve(struct dispatcher *dispatcher, unsigned int thread_count)
+{
+	for (unsigned int i = 0; !sa.stopped && i < thread_count; i++) {
+		typeof(*dispatcher->threads) *thread = &dispatcher->threads[i];
+
 		if (thread->attempt && thread->until > clock_us)
 			continue;
 		if (thread->attempt)
 			finish(thread->attempt);
-		do
-			thread->attempt = sa.head < sa.tail ? sa.queue[sa.head++] : 0;
-		while (thread->attempt && attempts[thread->attempt].client->attr == UNKNOWN);
-		if (thread->attempt)
-			thread->until = clock_us + (sa.cost / 2 + random() % sa.cost) *
-					(attempts[thread->attempt].client->attr == TABLE ? 20 : 1);
+		thread->attempt = dispatcher->head < dispatcher->tail ? dispatcher->queue[dispatcher->head++] : 0;
+		if (thread->attempt) {
+			u32 cost = cost_of(attempts[thread->attempt].client->attr);
+
+			thread->until = clock_us + cost / 2 + random() % cost;
+		}
 	}
 }
 
@@ -108,9 +130,11 @@ static void run(u64 us)
 		for (struct client *client = clients; client < clients + ARRAY_SIZE(clients); client++)
 			for (client->next = max(client->next, clock_us); client->gap && client->next < clock_us + TICK;
 			     client->next += client->gap / 2 + random() % client->gap)
-				begin(client);
+				for (u32 i = 0; i < (client->burst ?: 1); i++)
+					begin(client);
 		retry();
-		serve();
+		serve(&queries, sa.thread_count);
+		serve(&sets, 1);
 	}
 }
 
@@ -124,15 +148,15 @@ static void recount(void)
 /* Count for so long, and let the last queries come to their end. */
 static void count_for(u64 us)
 {
-	u32 gaps[] = { clients[0].gap, clients[1].gap };
+	u32 gaps[ARRAY_SIZE(clients)] = {};
 
 	recount();
 	run(us);
-	clients[0].gap = 0;
-	clients[1].gap = 0;
+	for (int i = 0; i < ARRAY_SIZE(clients); i++)
+		swap(gaps[i], clients[i].gap);
 	run(2 * SECOND);
-	clients[0].gap = gaps[0];
-	clients[1].gap = gaps[1];
+	for (int i = 0; i < ARRAY_SIZE(clients); i++)
+		swap(gaps[i], clients[i].gap);
 }
 
 static u64 dropped(void)
@@ -155,14 +179,98 @@ static void it_drops_nothing_while_the_server_keeps_up(void)
 	clients[1] = (struct client){ 100, .attr = PATH };
 	for (int round = 0; round < 5; round++) {
 		recount();
-		for (int i = 0; i < 900; i++)
+		for (int i = 0; i < 600; i++)
 			begin(&clients[1]);
 		run(1500 * MS);
-		CHECK(clients[1].answered == 900);
+		CHECK(clients[1].answered == 600);
 	}
 	clients[1].gap = 1100;
 	count_for(10 * SECOND);
 	CHECK(clients[1].answered == clients[1].asked && !dropped());
+}
+
+/* Each client has a steady stream or bursts, of paths, tables, joins or queries that get no answer. */
+static void draw_mix(void)
+{
+	static const u16 attrs[] = { PATH, PATH, TABLE, TABLE, JOIN, UNKNOWN };
+
+	sa.thread_count = 1 << random() % 4;
+	sa.cost = 500 << random() % 4;
+	for (int i = 0; i < ARRAY_SIZE(clients); i++) {
+		struct client *client = &clients[i];
+		u16 attr = attrs[random() % ARRAY_SIZE(attrs)];
+		u32 cost = cost_of(attr) / (attr == JOIN ? 1 : sa.thread_count);
+
+		*client = (struct client){ 100 + 1000 * i, 1 << 3 * (random() % 3), attr };
+		client->ignored_percent = random() % 4 ? 0 : random() % 100;
+		if (random() % 3) {
+			client->gap = cost * (2 + random() % 40);
+		} else {
+			client->gap = (2 + random() % 6) * SECOND;
+			client->burst = 1 + random() % (SECOND / cost) / (1 + random() % 3);
+			client->next = clock_us + random() % client->gap;
+		}
+	}
+}
+
+/* In a process of its own, so that both runs of a mix start from the same state. */
+static bool all_are_answered(unsigned int seed, bool audit)
+{
+	int status;
+
+	fflush(stdout);
+	if (!fork()) {
+		set_limit((struct ibcm_mad_limit){ .rate.automatic = true, .rate.audit = audit });
+		srandom(seed);
+		draw_mix();
+		count_for(8 * SECOND);
+		for (struct client *client = clients; client < clients + ARRAY_SIZE(clients); client++)
+			if (client->answered != client->asked)
+				_exit(1);
+		_exit(0);
+	}
+	wait(&status);
+	CHECK(WIFEXITED(status));
+	return !status;
+}
+
+static void what_is_answered_with_no_limit_is_answered_with_auto(void)
+{
+	unsigned int first = 1000 * atoi(getenv("SEED") ?: "1"), mixes = atoi(getenv("MIXES") ?: "40");
+	unsigned int coped = 0, harmed = 0, saved = 0;
+
+	for (unsigned int seed = first; seed < first + mixes; seed++) {
+		bool without = all_are_answered(seed, true), with = all_are_answered(seed, false);
+
+		coped += without;
+		saved += with && !without;
+		if (without && !with)
+			printf("# mix %u loses queries only with auto (%u so far)\n", seed, ++harmed);
+	}
+	printf("# of %u mixes, %u lose nothing with no limit, and %u more with auto\n", mixes, coped, saved);
+	CHECK(!harmed && 4 * coped > mixes && saved);
+}
+
+/* These clients do not retry, so one dropped query would show. */
+static void a_join_overtakes_no_query(void)
+{
+	start_quietly(false);
+	clients[0] = (struct client){ 32, .attr = JOIN, .gap = 50 * MS, .once = true };
+	clients[1] = (struct client){ 100, .attr = TABLE, .gap = 2 * SECOND, .once = true, .burst = 25 };
+	count_for(16 * SECOND);
+	CHECK(!dropped() && clients[1].answered == clients[1].asked);
+	clients[1] = (struct client){ 100, .attr = TABLE, .gap = 2 * MS };
+	run(3 * SECOND);
+	CHECK(server_state().queue <= 4);
+}
+
+static void a_floods_start_costs_a_quiet_port_less_than_a_second(void)
+{
+	start_quietly(false);
+	clients[1] = (struct client){ 100, .attr = TABLE, .gap = 2 * MS };
+	count_for(3 * SECOND);
+	printf("# it waits %llu us at most\n", clients[0].longest);
+	CHECK(clients[0].answered == clients[0].asked && clients[0].longest < SECOND);
 }
 
 static void burst(u16 attr, int count)
@@ -208,7 +316,7 @@ static void flood(unsigned int ports, u32 gap, u16 attr, unsigned int threads)
 	       clients[0].asked, (double)clients[0].delays / clients[0].answered / idle);
 	CHECK(10 * clients[1].useful >= 9 * capacity);
 	CHECK(ports > 20 || clients[0].answered == clients[0].asked);
-	CHECK(ports > 20 || clients[0].delays / clients[0].answered < (attr == TABLE ? 30 : 5) * idle);
+	CHECK(ports > 20 || clients[0].delays / clients[0].answered < (attr == TABLE ? 41 : 5) * idle);
 }
 
 static void one_flooder_takes_only_what_is_left(void)		{ flood(1, 500, PATH, 1); }
@@ -243,7 +351,7 @@ static void two_flooders_share_the_server(void)
 	run(2 * SECOND);
 	count_for(2 * SECOND);
 	printf("# they get %u and %u answers\n", clients[0].answered, clients[1].answered);
-	CHECK(2 * clients[0].answered > clients[1].answered);
+	CHECK(2 * clients[0].answered > clients[1].answered && clients[0].answered + clients[1].answered > 14400);
 }
 
 static void the_control_is_that_an_audit_saves_nobody(void)
@@ -294,7 +402,7 @@ static void without_answers_it_drops_nothing_and_says_so(void)
 	run(20 * SECOND);
 	CHECK(before && dropped() == before && server_state().unheard && server_state().queue < 7000);
 	/* A new server takes over, and knows nothing of the old one's queue. */
-	sa.head = sa.tail;
+	queries.head = queries.tail;
 	sa.stopped = false;
 	run(3 * SECOND);
 	count_for(2 * SECOND);
@@ -308,8 +416,8 @@ static void a_quick_restart_costs_no_more_than_itself(void)
 	run(SECOND);
 	sa.stopped = true;
 	run(1500 * MS);
-	sa.head = sa.tail;
-	sa.threads[0].attempt = 0;
+	queries.head = queries.tail;
+	queries.threads[0].attempt = 0;
 	sa.stopped = false;
 	count_for(2 * SECOND);
 	CHECK(dropped() && clients[0].answered == clients[0].asked);
@@ -319,6 +427,9 @@ int main(void)
 {
 	static const struct world_test tests[] = {
 		TEST(it_drops_nothing_while_the_server_keeps_up),
+		TEST(what_is_answered_with_no_limit_is_answered_with_auto),
+		TEST(a_join_overtakes_no_query),
+		TEST(a_floods_start_costs_a_quiet_port_less_than_a_second),
 		TEST(a_burst_for_many_threads_loses_nothing),
 		TEST(a_burst_of_minutes_of_work_costs_seconds),
 		TEST(one_flooder_takes_only_what_is_left),

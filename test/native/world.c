@@ -265,7 +265,8 @@ bool ask(struct call *call)
 
 bool query_sa(struct call call)
 {
-	compose(&call, IB_MGMT_CLASS_SUBN_ADM, IB_MGMT_METHOD_GET, call.service ?: 0x35);
+	compose(&call, IB_MGMT_CLASS_SUBN_ADM, call.service == 0x38 ? IB_MGMT_METHOD_SET : IB_MGMT_METHOD_GET,
+		call.service ?: 0x35);
 	return arrives(&call);
 }
 

@@ -71,7 +71,7 @@ struct ibcm_member address(const char *text);
 
 /* Each of these is true if the message gets past the module. */
 bool ask(struct call *call);
-bool query_sa(struct call call);	/* its service is the attribute */
+bool query_sa(struct call call);	/* its service is the attribute; an MCMemberRecord is a Set */
 bool send_message(struct call from, enum ibcm_cm_attr attr, const struct call *about);
 
 void answer_sa(struct call call);

@@ -129,4 +129,24 @@ test_selftest_beside_opensm() {
 	is "$(ctl selftest '[.passed, .failed, .skipped]')" "[12,0,2]"
 }
 
+# Each burst is almost half a second's work. The first joins succeed, and the second fail.
+test_auto_costs_nothing_beside_joins() {
+	local capacity guid status burst
+	restart_opensm 32 64 5
+	defer bash -c ". $TOP/test/selftests/lib.sh; . $TOP/test/selftests/opensm.sh; LID0=$LID0 LID1=$LID1 restore_opensm"
+	ibcmctl limit del sa
+	has "$(ibcmctl doctor || true)" "limit set sa auto"
+	ibcmctl limit set sa auto
+	[[ $(ibcmctl doctor || true) != *"limit set sa auto"* ]]
+	table_capacity >/dev/null
+	capacity=$(table_capacity) burst=$((capacity / 25))
+	for guid in $GUID1 0x0002c90300000099; do
+		joins sim1 $guid rate=20 count=240 >"$TMP/joins" &
+		tables rate=$((burst / 2)) burst=$burst count=$((6 * burst)) >"$TMP/tables"
+		wait $!
+		status=$([[ $guid == "$GUID1" ]] && echo 0x0000 || echo 0x0200)
+		is "$(count lost "$TMP/tables") $(count "$status" "$TMP/joins")" "0 240"
+	done
+}
+
 run_tests "$@"

@@ -45,3 +45,14 @@ restart_opensm() {
 	await has_lids "$1" "$2"
 }
 restore_opensm() { restart_opensm $LID0 $LID1 && ibcmctl sa refresh >/dev/null; }
+
+# With an LMC of 5, this asks for a table of paths, which takes the unmodified OpenSM some tens of milliseconds here.
+# tables OPTION...
+tables() { madtool stream device=sim1 "lid=$(lid_of sim0)" attr=0x35 method=0x12 "$@"; }
+# The tables that OpenSM answers in ten seconds.
+table_capacity() { tables rate=100000 count=100 timeout=60000 retries=0 | awk 'END { print int(1000e6 / $2) }'; }
+# joins DEVICE GID OPTION...: that port joins the broadcast group. With another port's GID, OpenSM refuses that.
+joins() {
+	madtool stream "device=$1" "lid=$(lid_of sim0)" attr=0x38 method=2 status=1 "${@:3}" \
+		"body=$(printf %048d 0)0000000000010003ff12401bffff000000000000fffffffffe80000000000000${2#0x}$(printf %032d 0)01"
+}

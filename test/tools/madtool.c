@@ -180,14 +180,6 @@ static int ask(void)
 	return !all;
 }
 
-static long now_us(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
 /*
  * rate=N count=N [timeout=100] [retries=9]: so many distinct queries a second, whatever becomes of
  * them. Each gets a line: when it was sent and answered, in microseconds from the start, or "lost".
@@ -196,7 +188,7 @@ static long now_us(void)
 static int stream(void)
 {
 	int agent = join(3, 2, false, true), count = number("count", 1), sent = 0, done = 0, len;
-	int timeout = number("timeout", 100), retries = number("retries", 9);
+	int timeout = number("timeout", 100), retries = number("retries", 9), burst = number("burst", 1);
 	long *began = calloc(count, sizeof(*began)), rate = number("rate", 1), start = now_us();
 	struct ib_user_mad *query = malloc(sizeof(*query) + MAD_LEN);
 
@@ -204,7 +196,7 @@ static int stream(void)
 	memcpy(query, umad, sizeof(*query) + MAD_LEN);
 	puts("ready");
 	while (sent < count || (timeout && done < count)) {
-		long wait = sent < count ? start + sent * 1000000L / rate - now_us() : 1000000;
+		long wait = sent < count ? start + (sent - sent % burst) * 1000000L / rate - now_us() : 1000000;
 
 		if (wait <= 0) {
 			put((uint8_t *)umad_get_mad(query) + 8, 8, sent);
@@ -215,6 +207,8 @@ static int stream(void)
 			done++;
 			if (umad_status(umad))
 				printf("%ld lost\n", began[get(mad + 12, 4)]);
+			else if (number("status", 0))
+				printf("%ld %ld 0x%04lx\n", began[get(mad + 12, 4)], now_us() - start, get(mad + 4, 2));
 			else
 				printf("%ld %ld\n", began[get(mad + 12, 4)], now_us() - start);
 		}

@@ -55,12 +55,17 @@ static inline uint64_t get(const uint8_t *at, int len)
 	return len ? get(at, len - 1) << 8 | at[len - 1] : 0;
 }
 
-static inline long now_ms(void)
+static inline long now_us(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static inline long now_ms(void)
+{
+	return now_us() / 1000;
 }
 
 static inline void pause_ms(long ms)

@@ -84,6 +84,7 @@ func (d Doctor) Loaded() (f Findings, err error) {
 	f.checkRules(listens, policies, d.Ports)
 	f.checkExposure(d, listens)
 	f.checkOwn(d, listens)
+	f.checkSA(d)
 	hostsErr := f.checkHosts(d, listens)
 	return f, errors.Join(listensErr, policiesErr, unhookedErr, hostsErr)
 }

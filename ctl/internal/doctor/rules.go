@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ibcm/ctl/ibcm"
@@ -106,6 +107,23 @@ func (f *Findings) checkOwn(d Doctor, listens []ibcm.Listen) {
 			"no reject covers the queue pairs that are connected without the CM, not even one for any service; "+
 				"there are %d, such as that of %s with %s",
 			len(verbs), verbs[0].Owner, verbs[0].Peer)
+	}
+}
+
+// checkSA looks for a subnet manager on this host whose SA has no limit.
+func (f *Findings) checkSA(d Doctor) {
+	const isSM = 1 << 1 // in a port's capability mask
+	limits, err := d.Client.MADLimits()
+	if err != nil ||
+		slices.ContainsFunc(limits, func(l ibcm.MADLimit) bool { return l.Class == ibcm.ClassSA && l.From == nil }) {
+		return
+	}
+	for _, p := range d.Ports {
+		text := d.Host.Read(fmt.Sprintf("sys/class/infiniband/%s/ports/%d/cap_mask", p.Device.Name, p.Device.Port))
+		if mask, _ := strconv.ParseUint(text, 0, 32); mask&isSM != 0 && p.Link != ibcm.LinkRoCE {
+			f.add("sa", levelWarning, `run "ibcmctl limit set sa auto", and put that limit into the config file`,
+				"a subnet manager runs on %s, and any one port can flood its SA", p.Device)
+		}
 	}
 }
 
