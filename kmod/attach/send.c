@@ -83,7 +83,7 @@ static noinline void posted_answer(struct ibcm_port *port, struct ib_mad_send_bu
 {
 	struct ibcm_peer peer = destination_of(port, buf);
 
-	ibcm_server_answered(port, &peer, buf->mad);
+	ibcm_server_answered(port, &peer, buf->mad, buf->seg_count);
 	if (ibcm_dedup_entries())
 		ibcm_dedup_posted(port, &peer, buf);
 }

@@ -216,10 +216,13 @@ static bool passes_host_limit(const struct ibcm_rx *rx)
 
 static noinline bool passes_all(const struct ibcm_config *config, const struct ibcm_rx *rx)
 {
+	const struct ib_rmpp_hdr *rmpp = ibcm_mad_rmpp(rx->mad);
 	u8 mgmt_class = rx->mad->mgmt_class;
 	struct ibcm_mad_limit *limit;
 	unsigned int slot;
 
+	if (rmpp && rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_ACK)
+		ibcm_server_acknowledged(rx, be32_to_cpu(rmpp->seg_num));
 	if (!is_charged(rx->mad))
 		return true;
 	if (ibcm_dedup_suppress(rx) || !passes_host_limit(rx))

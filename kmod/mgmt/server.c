@@ -6,8 +6,8 @@
  * is what the second one has cost. That gives each kind of request a cost, and a new request an expected wait.
  *
  * A request is passed on if that wait is within the queue's limit. As in CoDel, a long queue is fine while it is a
- * burst, and bad once it stands. So the limit starts at BURST_TIME, and falls to zero if we go on dropping requests
- * for that long without the queue running empty. Each time that the queue does run empty, the limit grows again.
+ * burst, and bad once it stands. So the limit starts at BURST_TIME, and falls to zero each time that we have gone on
+ * dropping requests for that long. The queue then drains, and the limit grows back to what keeps the server busy.
  *
  * As in fair queueing, a sender that has asked for far less than the heaviest one gets in past the limit. Such
  * light requests have an account of their own, and do not count toward the wait.
@@ -41,8 +41,10 @@ struct query {
 	struct list_head order;
 	u64 key;
 	u64 arrived;
-	u64 passed_over;	/* when a newer query was answered, or 0 */
+	u64 passed_over;	/* when it left the list of those that wait, or 0 */
 	u32 light_us;	/* its cost, if it got in past the limit */
+	u32 sending_us;	/* its cost, while its answer is being sent in segments */
+	u32 segments;	/* of that answer */
 	u8 kind;
 	bool found_idle;
 };
@@ -55,9 +57,9 @@ struct query_queue {
 	 */
 	struct list_head waiting, passed_over;
 	u32 count;		/* of both */
-	u64 light_us;
+	u64 light_us, sending_us;
 	u64 limit;
-	u64 dropping_since;	/* 0 if nothing was dropped since the queue was last empty */
+	u64 dropping_since, last_drop;
 	u64 last_answer, last_taken;
 	u64 served_until;	/* the arrival of the newest query that has been answered */
 	struct ibcm_demand heaviest;
@@ -177,6 +179,7 @@ static void forget_query(struct query_queue *queue, struct query *query)
 {
 	if (!query->passed_over)
 		pass_over(queue, query, 0);
+	queue->sending_us -= query->sending_us;
 	queue->count--;
 	rb_erase(&query->node, &queue->by_key);
 	list_del(&query->order);
@@ -207,7 +210,9 @@ static void remember_query(struct query_queue *queue, const struct query *model)
 {
 	struct query *query = kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN);
 
-	queue->last_taken = model->arrived;
+	/* A kind that has never been answered is no good as a probe. */
+	if (!model->light_us && queue->kinds[model->kind].cost_us)
+		queue->last_taken = model->arrived;
 	if (!query)
 		return;
 	*query = *model;
@@ -222,8 +227,8 @@ static void remember_query(struct query_queue *queue, const struct query *model)
 
 static u64 expected_wait(const struct query_queue *queue)
 {
+	u64 us = queue->sending_us;
 	unsigned int kind;
-	u64 us = 0;
 
 	for (kind = 0; kind < ARRAY_SIZE(queue->kinds); kind++)
 		us += (u64)queue->kinds[kind].waiting * queue->kinds[kind].cost_us;
@@ -260,13 +265,20 @@ static bool is_light(struct query_queue *queue, const struct ibcm_demand *demand
 	       queue->light_us < div64_u64(LIGHT_TIME / NSEC_PER_USEC * (heaviest - 2 * demand->us), heaviest);
 }
 
+static void raise_limit(struct query_queue *queue, u64 limit)
+{
+	queue->limit = clamp_t(u64, limit, queue->limit, BURST_TIME);
+}
+
 static enum ibcm_turn judge_query(struct query_queue *queue, struct query *query, struct ibcm_demand *demand, u64 wait)
 {
 	u32 cost_us = queue->kinds[query->kind].cost_us;
 	u64 now = query->arrived;
 
-	if (needs_probe(queue, now))
+	if (needs_probe(queue, now)) {
+		raise_limit(queue, now - queue->last_answer);
 		return IBCM_TURN_TAKEN;
+	}
 	if (find_query(queue, query->key))
 		return IBCM_TURN_COPY;
 	demand->us = demand_now(demand, now) + cost_us;
@@ -278,16 +290,26 @@ static enum ibcm_turn judge_query(struct query_queue *queue, struct query *query
 		query->light_us = cost_us ?: 1;
 		return IBCM_TURN_TAKEN;
 	}
-	if (!queue->dropping_since)
-		queue->dropping_since = now;
-	else if (now - queue->dropping_since > BURST_TIME)
-		queue->limit = 0;
 	return IBCM_TURN_DENIED;
 }
 
-static void raise_limit(struct query_queue *queue, u64 limit)
+/* OpenSM carries out a Set under a lock that it gets only while no query is being answered. */
+static bool are_sets_held_up(struct server *server, u64 now)
 {
-	queue->limit = clamp_t(u64, limit, queue->limit, BURST_TIME);
+	const struct query *oldest = oldest_in(&server->sets.waiting);
+
+	return oldest && now - max(oldest->arrived, server->sets.last_answer) > RETRY_TIME;
+}
+
+static void note_drop(struct server *server, struct query_queue *queue, u64 now)
+{
+	if (now - queue->last_drop > 2 * RETRY_TIME)
+		queue->dropping_since = now;
+	queue->last_drop = now;
+	if (now - queue->dropping_since > BURST_TIME || (queue == &server->gets && are_sets_held_up(server, now))) {
+		queue->limit = 0;
+		queue->dropping_since = now;
+	}
 }
 
 static bool is_heard(struct server *server, u64 now)
@@ -306,13 +328,12 @@ static enum ibcm_turn offer_query(struct server *server, struct query_queue *que
 	tidy_queue(queue, now);
 	wait = expected_wait(queue);
 	query->found_idle = !wait;
-	if (query->found_idle) {
-		/* A longer queue would have filled the time for which the server has been idle. */
-		raise_limit(queue, queue->limit + now - max(queue->last_answer, queue->last_taken));
-		queue->dropping_since = 0;
-	}
+	/* A queue as long as the gap between two drops keeps the server busy, even if its requests come in clumps. */
+	raise_limit(queue, now - queue->last_drop);
 	if (is_heard(server, now) && demand)
 		turn = judge_query(queue, query, demand, wait);
+	if (turn == IBCM_TURN_DENIED)
+		note_drop(server, queue, now);
 	if (turn == IBCM_TURN_TAKEN || !enforced)
 		remember_query(queue, query);
 	server->silent_since = server->silent_since ?: now;
@@ -345,33 +366,42 @@ static u32 learn_cost(u32 cost_us, u64 ns)
 	return cost_us ? DIV_ROUND_UP(15 * cost_us + min(us, 8 * cost_us), 16) : us;
 }
 
-static void learn_from_answer(struct query_queue *queue, const struct query *query, u64 now)
+static void finish_query(struct query_queue *queue, struct query *query, u64 now)
 {
-	u32 *cost_us = &queue->kinds[query->kind].cost_us;
-
-	*cost_us = learn_cost(*cost_us, now - max(query->arrived, queue->last_answer));
 	/* With as much work queued as one query takes on its own, all of the server's threads are busy. */
 	if (query->found_idle)
 		raise_limit(queue, (now - query->arrived) * 3 / 2);
-	queue->served_until = max(queue->served_until, query->arrived);
+	forget_query(queue, query);
 }
 
 /* The answer to a Set has the method of the answer to a Get, so only its query tells which queue it is from. */
-static void take_answer(struct server *server, u64 key, u64 now)
+static void take_answer(struct server *server, u64 key, u32 segments, u64 now)
 {
 	struct query_queue *queue = find_query(&server->sets, key) ? &server->sets : &server->gets;
 	struct query *query = find_query(queue, key);
+	u64 before = queue->last_answer;
+	u32 *cost_us;
 
-	if (query) {
-		ibcm_spread_add(&server->delays, now, now - query->arrived);
-		learn_from_answer(queue, query, now);
-		forget_query(queue, query);
-		tidy_queue(queue, now);
-		/* A driver that cannot say where an answer goes shows none that matches. */
-		server->heard = true;
-		server->silent_since = 0;
-	}
 	queue->last_answer = now;
+	/* A driver that cannot say where an answer goes shows none that matches. */
+	if (!query || query->segments)
+		return;
+	server->heard = true;
+	server->silent_since = 0;
+	ibcm_spread_add(&server->delays, now, now - query->arrived);
+	cost_us = &queue->kinds[query->kind].cost_us;
+	*cost_us = learn_cost(*cost_us, now - max(query->arrived, before));
+	queue->served_until = max(queue->served_until, query->arrived);
+	/* Sending a large table can take longer than making it. So it counts until the client has all of it. */
+	if (segments > 1 && !query->passed_over) {
+		pass_over(queue, query, now);
+		query->segments = segments;
+		query->sending_us = *cost_us;
+		queue->sending_us += *cost_us;
+	} else {
+		finish_query(queue, query, now);
+	}
+	tidy_queue(queue, now);
 }
 
 bool ibcm_server_exists(struct ibcm_port *port)
@@ -379,7 +409,8 @@ bool ibcm_server_exists(struct ibcm_port *port)
 	return !list_empty(&servers_of(port)->all);
 }
 
-void ibcm_server_answered(struct ibcm_port *port, const struct ibcm_peer *peer, const struct ib_mad_hdr *mad)
+void ibcm_server_answered(struct ibcm_port *port, const struct ibcm_peer *peer, const struct ib_mad_hdr *mad,
+			  u32 segments)
 {
 	const struct ib_rmpp_hdr *rmpp = ibcm_mad_rmpp(mad);
 	struct port_servers *servers = servers_of(port);
@@ -392,7 +423,23 @@ void ibcm_server_answered(struct ibcm_port *port, const struct ibcm_peer *peer, 
 	spin_lock_irqsave(&servers->lock, flags);
 	server = find_server(servers, mad->mgmt_class);
 	if (server)
-		take_answer(server, key, ktime_get_ns());
+		take_answer(server, key, segments, ktime_get_ns());
+	spin_unlock_irqrestore(&servers->lock, flags);
+}
+
+void ibcm_server_acknowledged(const struct ibcm_rx *rx, u32 segment)
+{
+	struct port_servers *servers = servers_of(rx->port);
+	u64 key = query_key(&rx->source.peer, rx->mad);
+	struct server *server;
+	struct query *query;
+	unsigned long flags;
+
+	spin_lock_irqsave(&servers->lock, flags);
+	server = find_server(servers, rx->mad->mgmt_class);
+	query = server ? find_query(&server->gets, key) : NULL;
+	if (query && query->segments && segment >= query->segments)
+		finish_query(&server->gets, query, ktime_get_ns());
 	spin_unlock_irqrestore(&servers->lock, flags);
 }
 

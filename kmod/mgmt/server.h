@@ -34,7 +34,11 @@ extern struct ibcm_port_part ibcm_server_part;
 enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_demand *demand, bool enforced);
 /* True if there may be a server on @port to call the next function for. */
 bool ibcm_server_exists(struct ibcm_port *port);
-void ibcm_server_answered(struct ibcm_port *port, const struct ibcm_peer *peer, const struct ib_mad_hdr *mad);
+/* An answer has been posted. @segments is 0 unless the MAD layer sends it by RMPP. */
+void ibcm_server_answered(struct ibcm_port *port, const struct ibcm_peer *peer, const struct ib_mad_hdr *mad,
+			  u32 segments);
+/* @rx is a client's RMPP ACK, for an answer up to this @segment. */
+void ibcm_server_acknowledged(const struct ibcm_rx *rx, u32 segment);
 /* False if @port has had no request of this class. */
 bool ibcm_server_state(struct ibcm_port *port, u8 mgmt_class, struct ibcm_server_state *state);
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Usage, in a guest with --fabric ib: sa.sh [PERCENT...]. Floods the unmodified OpenSM at these parts of its capacity,
-# with "auto" and with no module. Each line is "NAME PERCENT OURS BASELINE KERNEL".
+# with "auto" and with no module. Each line is "NAME PERCENT OURS BASELINE KERNEL LOAD".
 #
 # sim1 asks for tables of paths, and retries as the kernel's clients do. sim0 is the quiet port: it resolves routes
 # through rdma_cm, and joins the broadcast group. The flooder has a CPU of its own, as another host would.
@@ -14,14 +14,25 @@ mkdir -p "$TMP"
 modprobe rdma_ucm
 (($#)) || set -- 50 100 300 500 1000
 
+# The test adapter moves each packet with a CPU of the guest. So a table of 1,024 paths, in 328 segments, loads the
+# emulated wire as much as it loads OpenSM, and so does a flood's every retry. By default the flooder therefore asks for
+# those of 65,536 paths whose MTU is above 4,096: OpenSM works through all, and finds none. With TABLES=y it asks for
+# the whole table of the smaller fabric.
+LMC=7 LOAD=search
+if [[ ${TABLES-} ]]; then
+	LMC=5 LOAD=tables
+else
+	TABLE_QUERY="body=$(printf %048d 0)0000000000030000$(printf %0108d 0)05"
+fi
+
 median() { sed 's/lost/99999999/' | sort -n | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
-result() { echo "$* $IBCM_KERNEL"; }
+result() { echo "$* $IBCM_KERNEL $LOAD"; }
 routes() { routetool resolve from=$GID0 to=$GID1 "seconds=$1"; }
 
 # A fresh OpenSM has no queue. It sees both CPUs when it starts, and so has two threads for queries.
 fresh_opensm() {
 	pkill -9 -x opensm || true
-	restart_opensm 32 64 5
+	restart_opensm 128 256 "$LMC"
 	taskset -a -pc 0 "$(pgrep -x opensm)" >/dev/null
 	table_capacity >/dev/null
 }

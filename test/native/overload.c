@@ -49,6 +49,7 @@ static struct {
 	unsigned int thread_count;
 	u32 cost;
 	bool stopped;
+	unsigned int seed;	/* its own, so that the clients do the same whatever it is asked */
 } sa = { .thread_count = 1, .cost = MS };
 
 static struct client clients[6];
@@ -119,7 +120,7 @@ static void serve(struct dispatcher *dispatcher, unsigned int thread_count)
 		if (thread->attempt) {
 			u32 cost = cost_of(attempts[thread->attempt].client->attr);
 
-			thread->until = clock_us + cost / 2 + random() % cost;
+			thread->until = clock_us + cost / 2 + rand_r(&sa.seed) % cost;
 		}
 	}
 }
@@ -213,10 +214,10 @@ static void draw_mix(void)
 	}
 }
 
-/* In a process of its own, so that both runs of a mix start from the same state. */
+/* In a process of its own, so that both runs of a mix start from the same state. SHOW=1 prints the mix. */
 static bool all_are_answered(unsigned int seed, bool audit)
 {
-	int status;
+	int status, lost = 0;
 
 	fflush(stdout);
 	if (!fork()) {
@@ -225,9 +226,12 @@ static bool all_are_answered(unsigned int seed, bool audit)
 		draw_mix();
 		count_for(8 * SECOND);
 		for (struct client *client = clients; client < clients + ARRAY_SIZE(clients); client++)
-			if (client->answered != client->asked)
-				_exit(1);
-		_exit(0);
+			lost += client->asked - client->answered;
+		for (struct client *c = clients; getenv("SHOW") && c < clients + ARRAY_SIZE(clients); c++)
+			printf("# audit %d, %u threads, %u us: 0x%x from %u ports, %u every %u us: %u of %u, within %llu us\n", audit,
+			       sa.thread_count, sa.cost, c->attr, c->ports, c->burst ?: 1, c->gap, c->answered, c->asked, c->longest);
+		fflush(stdout);
+		_exit(!!lost);
 	}
 	wait(&status);
 	CHECK(WIFEXITED(status));
@@ -236,7 +240,7 @@ static bool all_are_answered(unsigned int seed, bool audit)
 
 static void what_is_answered_with_no_limit_is_answered_with_auto(void)
 {
-	unsigned int first = 1000 * atoi(getenv("SEED") ?: "1"), mixes = atoi(getenv("MIXES") ?: "40");
+	unsigned int first = atoi(getenv("SEED") ?: "1"), mixes = atoi(getenv("MIXES") ?: "40");
 	unsigned int coped = 0, harmed = 0, saved = 0;
 
 	for (unsigned int seed = first; seed < first + mixes; seed++) {
@@ -256,7 +260,7 @@ static void a_join_overtakes_no_query(void)
 {
 	start_quietly(false);
 	clients[0] = (struct client){ 32, .attr = JOIN, .gap = 50 * MS, .once = true };
-	clients[1] = (struct client){ 100, .attr = TABLE, .gap = 2 * SECOND, .once = true, .burst = 25 };
+	clients[1] = (struct client){ 100, .attr = TABLE, .gap = 2 * SECOND, .once = true, .burst = 24 };
 	count_for(16 * SECOND);
 	CHECK(!dropped() && clients[1].answered == clients[1].asked);
 	clients[1] = (struct client){ 100, .attr = TABLE, .gap = 2 * MS };

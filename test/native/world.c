@@ -273,7 +273,7 @@ bool query_sa(struct call call)
 void answer_sa(struct call call)
 {
 	compose(&call, IB_MGMT_CLASS_SUBN_ADM, IB_MGMT_METHOD_GET_RESP, call.service);
-	ibcm_server_answered(ports[call.port], &(struct ibcm_peer){ .lid = call.lid }, &call.packet.mad.mad_hdr);
+	ibcm_server_answered(ports[call.port], &(struct ibcm_peer){ .lid = call.lid }, &call.packet.mad.mad_hdr, 0);
 }
 
 struct ibcm_server_state server_state(void)

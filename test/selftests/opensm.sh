@@ -48,9 +48,12 @@ restore_opensm() { restart_opensm $LID0 $LID1 && ibcmctl sa refresh >/dev/null; 
 
 # With an LMC of 5, this asks for a table of paths, which takes the unmodified OpenSM some tens of milliseconds here.
 # tables OPTION...
-tables() { madtool stream device=sim1 "lid=$(lid_of sim0)" attr=0x35 method=0x12 "$@"; }
-# The tables that OpenSM answers in ten seconds.
-table_capacity() { tables rate=100000 count=100 timeout=60000 retries=0 | awk 'END { print int(1000e6 / $2) }'; }
+tables() { madtool stream device=sim1 "lid=$(lid_of sim0)" attr=0x35 method=0x12 "${TABLE_QUERY:-body=}" "$@"; }
+# The tables that OpenSM answers in ten seconds, to a client that keeps four queries outstanding.
+table_capacity() {
+	tables rate=100000 window=4 count=60 timeout=5000 retries=0 |
+		awk '$2 + 0 { answers++; last = $2 } END { print int(answers * 10e6 / last) }'
+}
 # joins DEVICE GID OPTION...: that port joins the broadcast group. With another port's GID, OpenSM refuses that.
 joins() {
 	madtool stream "device=$1" "lid=$(lid_of sim0)" attr=0x38 method=2 status=1 "${@:3}" \

@@ -191,6 +191,7 @@ static int stream(void)
 	int timeout = number("timeout", 100), retries = number("retries", 9), burst = number("burst", 1);
 	long *began = calloc(count, sizeof(*began)), rate = number("rate", 1), start = now_us();
 	struct ib_user_mad *query = malloc(sizeof(*query) + MAD_LEN);
+	long window = number("window", count + 1);
 
 	compose(3, text("from", "2001:db8::9"));
 	memcpy(query, umad, sizeof(*query) + MAD_LEN);
@@ -198,6 +199,8 @@ static int stream(void)
 	while (sent < count || (timeout && done < count)) {
 		long wait = sent < count ? start + (sent - sent % burst) * 1000000L / rate - now_us() : 1000000;
 
+		if (sent - done >= window)
+			wait = 1000000;
 		if (wait <= 0) {
 			put((uint8_t *)umad_get_mad(query) + 8, 8, sent);
 			umad_set_pkey(query, sent % number("pkeys", 1));

@@ -52,7 +52,7 @@ static long resolve_one(void)
 	struct rdma_ucm_resolve_route route = { .timeout_ms = number("timeout", 1000) };
 	struct rdma_ucm_create_id_resp made;
 	struct rdma_ucm_destroy_id_resp gone;
-	struct rdma_ucm_create_id create = { .response = (uintptr_t)&made, .ps = RDMA_PS_IB, .qp_type = 2 };
+	struct rdma_ucm_create_id create = { .uid = 1, .response = (uintptr_t)&made, .ps = RDMA_PS_IB, .qp_type = 2 };
 	struct rdma_ucm_destroy_id destroy = { .response = (uintptr_t)&gone };
 	long began, took;
 
