@@ -215,6 +215,8 @@ commands() {
 	typical 10 >/etc/ibcm/ibcm.toml
 	ibcmctl apply /etc/ibcm/ibcm.toml >/dev/null
 	serve 7003
+	# The first run of a program under emulation is slow.
+	time_commands empty
 	time_commands empty
 	typical 100000 >/etc/ibcm/ibcm.toml
 	ibcmctl apply /etc/ibcm/ibcm.toml >/dev/null

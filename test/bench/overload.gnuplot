@@ -8,5 +8,5 @@ set yrange [0:1.3]
 set xlabel "Load, against capacity"
 set ylabel "Answers in time, against capacity"
 set key top left
-plot "< grep '^load-auto.* 6.12$' build/bench.txt" using ($2 / 100):($3 / $4) with linespoints title "auto", \
-	"< grep '^load-open.* 6.12$' build/bench.txt" using ($2 / 100):($3 / $4) with linespoints title "no module"
+plot "< grep '^load-auto.* 6.12 search' build/bench.txt" using ($2 / 100):($3 / $4) with linespoints title "auto", \
+	"< grep '^load-open.* 6.12 search' build/bench.txt" using ($2 / 100):($3 / $4) with linespoints title "no module"

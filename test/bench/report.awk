@@ -49,12 +49,12 @@ $1 in shape && $2 != 1000 { native(size($2) " listens, " shape[$1], $2 == 100 ? 
 /^pause-2s/ { row("The same with suppression alone", "", 1, $3 / $4) }
 /^pause-auto/ { row("The same with `auto`", "", 1, $3 / $4, 0.9) }
 
-{ subject = "OpenSM under a flood"; load = "Linux " $5 ", " $2 / 100 " times capacity: " }
+{ subject = "OpenSM under a flood"; load = ($5 == "newest" ? "7.3" : $5) ", " ($6 == "tables" ? "whole tables, " : "") $2 / 100 " times capacity: " }
 /^load-auto (300|1000) / { row(load "useful answers with `auto`, against capacity", "a second", 10, $3 / $4, 0.9) }
 /^load-open (300|1000) / { row("The same with no module", "a second", 10, $3 / $4) }
 /^failed-auto (300|1000) / { row("The quiet port's resolutions and joins that fail, of all", "", 1, $3 / $4, 0, 1) }
 /^failed-open (300|1000) / { row("Those that fail with no module", "", 1, $3 / $4) }
-/^quiet-delay (300|1000) / { row("Its median delay, against its idle delay and two tables", "ms", 1000, $3 / $4, 1, 1) }
+/^quiet-delay (300|1000) / { row("Its median delay, against its idle delay and two queries", "ms", 1000, $3 / $4, 1, 1) }
 /^quiet-start (300|1000) / { row("Its longest delay as the flood starts", "ms", 1000, $3 / $4, 1, 1) }
 
 { subject = "Connections" }

@@ -123,13 +123,21 @@ func (k Keeper) Unsaved() (int, error) {
 // List gives the bans that hold for any of the hosts, with their names. With no hosts, it gives all.
 func (k Keeper) List(hosts []ibcm.Source) (List, error) {
 	inForce, err := k.Client.BansAndHostLimits()
-	all, wanted := k.Compare(inForce), conns.HostSetOf(hosts)
-	l := List{Rows: []Row{}, Unsaved: all.Unsaved, Faults: all.Faults}
-	for i, ban := range inForce {
-		if ban.Class == 0 && (hosts == nil || wanted.Overlaps(ban.Hosts)) {
-			all.Rows[i].PeerName = k.namedRow(ban).PeerName
-			l.Rows = append(l.Rows, all.Rows[i])
-		}
+	l, wanted := List{}, conns.HostSetOf(hosts)
+	if hosts == nil || !k.store().AreSaved() {
+		l = k.Compare(inForce)
 	}
+	shown := []Row{}
+	for i, ban := range inForce {
+		if ban.Class != 0 || hosts != nil && !wanted.Overlaps(ban.Hosts) {
+			continue
+		}
+		row := k.namedRow(ban)
+		if row.Saved = new(true); l.Rows != nil {
+			row.Saved = l.Rows[i].Saved
+		}
+		shown = append(shown, row)
+	}
+	l.Rows = shown
 	return l, err
 }
