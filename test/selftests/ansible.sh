@@ -6,9 +6,7 @@
 
 # play ARG...: prints "failed", "changed" or "same".
 play() {
-	printf '[rdma_targets]\nlocalhost ansible_connection=local ansible_become=false ansible_python_interpreter=/usr/bin/python3\n' >"$TMP/inventory"
-	HOME=$TMP LC_ALL=C.UTF-8 ANSIBLE_REMOTE_TMP=$TMP/remote ANSIBLE_PIPELINING=1 \
-		ansible-playbook -i "$TMP/inventory" "$TOP/examples/ansible/ibcm.yml" "$@" </dev/null >"$TMP/played" 2>&1 || true
+	ansible-playbook "$TMP/ibcm.yml" "$@" </dev/null >"$TMP/played" 2>&1 || true
 	cat "$TMP/played" >&2
 	case $(grep '^localhost ' "$TMP/played") in
 	*changed=0*failed=0*) echo same ;;
@@ -21,13 +19,16 @@ play() {
 state() { ibcmctl export && ctl status .generation && bans && tar -cf - -C /etc ibcm | cksum; }
 
 site() {
+	export HOME=$TMP LC_ALL=C.UTF-8 ANSIBLE_REMOTE_TMP=$TMP/remote ANSIBLE_PIPELINING=1 ANSIBLE_INVENTORY=$TMP/inventory
+	printf '[rdma_targets]\nlocalhost ansible_connection=local ansible_become=false ansible_python_interpreter=/usr/bin/python3\n' >"$TMP/inventory"
+	cp -r "$TOP"/examples/ansible/* "$TMP"
 	mkdir -p "$TMP/site/rules" /etc/ibcm
 	defer rm -rf /etc/ibcm/rules
 	echo "192.0.2.9 node09" >"$TMP/site/hosts"
 	echo 'include = ["rules/*.toml"]' >"$TMP/site/ibcm.toml"
 	echo 'listen = [{ name = "in", service = 7001, from = "node09", action = "accept" }, { name = "out", service = "any", action = "reject" }]' \
 		>"$TMP/site/rules/a.toml"
-	SITE=(-e "ibcm_files=$TMP/site")
+	SITE=(-e ibcm_files=site)
 }
 
 test_check_mode_tells_the_truth_and_a_second_run_changes_nothing() {
@@ -42,7 +43,9 @@ test_check_mode_tells_the_truth_and_a_second_run_changes_nothing() {
 	before=$(state)
 	is "$(play "${SITE[@]}" -e ibcm_ban=192.0.2.77), $(state)" "same, $before"
 	is "$(play -e ibcm_ban=192.0.2.77 -e ibcm_free=node09 --check)" same
-	is "$(play -e ibcm_ban=node09 -e ibcm_free=192.0.2.77), $(bans)" "changed, 192.0.2.9"
+	echo "192.0.2.77 node07" >>/etc/ibcm/hosts
+	has "$(follow_guide many-hosts.md 2 2 "$TMP" 2>&1 | grep '^localhost ')" "changed=1.*changed=1"
+	is "$(bans)" ""
 }
 
 test_a_bad_file_changes_nothing() {

@@ -136,7 +136,7 @@ test_the_guide() {
 	awk '/^```sh/ { on = 1; next } /^```/ { on = 0 } on' "$TOP/docs/guide.md" |
 		sed 's/^ibcmctl monitor.*/& --count 1 \& until ! kill -0 $!; do cmtool connect port=4420 from=192.0.2.1 data=01; done; wait $!/' >steps
 	bash -e steps >transcript
-	has "$(<transcript)" "192.0.2.9 +nvme.*audit listen others would reject.*ended 0 .*refused by ibcm, reason 28.*reject, by listen others.*ended [1-9]"
+	has "$(<transcript)" "192.0.2.9 +nvme.*audit listen others would reject.*192.0.2.1 .*would reject.*ended 0 .*the next boot loads the running rules.*refused by ibcm, reason 28.*reject, by listen others"
 	nvme disconnect -n "$NQN"
 	refused 1 . nvme_connect 192.0.2.1
 	nvme_connect 192.0.2.9

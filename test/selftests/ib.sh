@@ -149,4 +149,18 @@ test_auto_costs_nothing_beside_joins() {
 	done
 }
 
+test_the_guide_for_the_sa() {
+	name_hosts "$GUID1 node07"
+	follow_guide sa.md 1 1
+	saquery -C sim1 -c
+	has "$(follow_guide sa.md 2 2)" "sa +auto.*node07"
+	follow_guide sa.md 3 3
+	saquery -C sim1 -c
+	ibcmctl limit set sa 0/s --from node07
+	is_silenced() { ! saquery -C sim1 -t 300 -c; }
+	await is_silenced
+	saquery -C sim0 -c
+	awk '/^```/ { on = /toml/; next } on' "$TOP/docs/sa.md" | ibcmctl apply --dry-run - | grep "^no changes"
+}
+
 run_tests "$@"

@@ -200,4 +200,20 @@ test_the_journal_has_all_that_concerns_a_host() {
 	has "$(dmesg | grep 'ibcm: ' | tail -n 2)" "loaded.*unloaded"
 }
 
+test_the_guide_for_an_incident() {
+	start_journald
+	name_hosts "192.0.2.9 node07"
+	ibcmctl journal &
+	echo $! >"$TMP/recorder.pid"
+	writes_to 7001 192.0.2.9
+	has "$(follow_guide incident.md 1 3)" "PACKETS/S[^.]*192.0.2.9 .node07.*cut off: +no"
+	follow_guide incident.md 4 4
+	stands_still "$TMP/memory7001"
+	is "$(dial 7001 from=192.0.2.9)" "rejected 28"
+	has "$(follow_guide incident.md 5 7)" "cut off: +yes.*by the administrator.*reject .banned.*ban-added.*floods the target"
+	follow_guide incident.md 8 8
+	serve 7002
+	is "$(dial 7002 from=192.0.2.9)" "established 7002"
+}
+
 run_tests "$@"

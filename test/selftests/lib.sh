@@ -302,10 +302,17 @@ start_journald() {
 	await test -S /run/systemd/journal/socket
 }
 
-# follow_guide FILE FIRST LAST: run those blocks of commands from the manual, among the examples.
+# follow_guide FILE FIRST LAST [FOLDER]: run those blocks of commands from the manual, by default among the examples.
 follow_guide() {
 	awk -v first="$2" -v last="$3" '/^```/ { on = /sh/ && ++n >= first && n <= last; next } on' "$TOP/docs/$1" |
-		(cd "$TOP/examples" && bash -e -o pipefail)
+		(cd "${4:-$TOP/examples}" && bash -e -o pipefail)
+}
+
+# prints_as_shown FILE: each command in a transcript of that page must print the lines that follow it there.
+prints_as_shown() {
+	local shown line
+	shown=$(awk '/^```/ { on = /console/; next } on' "$TOP/docs/$1")
+	is "$(grep '^[$] ' <<<"$shown" | while read -r line; do echo "$line" && bash -c "${line#? }" 2>&1 | sed '/^$/,$d'; done)" "$shown"
 }
 
 # shellcheck source=test/selftests/nvme.sh

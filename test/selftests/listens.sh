@@ -71,7 +71,7 @@ test_device_hot_plug_and_rename() {
 # The examples of the manual's section on precedence.
 test_precedence_as_documented() {
 	local port from winner reason
-	sed -n '/^## Precedence/,/^## L/s/^ibcmctl //p' "$TOP/docs/listens.md" | xargs -L 1 ibcmctl
+	sed -n '/^## Precedence/,/^## W/s/^ibcmctl //p' "$TOP/docs/listens.md" | xargs -L 1 ibcmctl
 	while read -r port from winner reason; do
 		is "$(ctl explain --service "tcp:$port" --from "$from" .listen)" "$winner"
 		is "$(dial "$port" "from=$from")" "rejected $reason"

@@ -166,7 +166,8 @@ test_perftest_and_libfabric_as_users() {
 test_the_guide_for_a_compute_node() {
 	nvme_target 4420
 	serve 7001
-	follow_guide tenants.md 4 6
+	follow_guide compute-node.md 1 3
+	prints_as_shown compute-node.md
 	nvme_connect 192.0.2.9
 	await nvme_reads
 	is "$(dial_as 1000 4420), $(dial_as 1000 7001), $(dial_as 1000 7001 to=192.0.2.9)" "failed -110, failed -110, established 0"

@@ -32,6 +32,7 @@ installed() {
 	mount -t tmpfs none "$TOP"
 	export PATH=/usr/sbin:/usr/bin:/sbin:/bin KCFLAGS=-g0
 	dpkg --no-triggers -i "$TMP"/*.deb
+	is "$(systemctl is-enabled ibcm-journal.service)" enabled
 	is "$(modinfo -F version ibcm), $(ibcmctl --version)" "$version, ibcmctl version $version"
 	grep -q __ibcm_listen "/var/lib/dkms/ibcm/$version/$release/x86_64/module/Module.symvers"
 	test -f "/usr/src/ibcm-$version/kmod/include/rdma/ibcm.h"

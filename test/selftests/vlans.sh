@@ -152,7 +152,8 @@ test_the_guide_for_a_target_with_tenants() {
 	serve 4421
 	follow_guide tenants.md 1 1
 	is "$(dials 100 4420), $(dials 200 4421), $(dials 200 4420), $(dials 100 4421)" "answered, answered, rejected 28, rejected 28"
-	follow_guide tenants.md 2 3
+	prints_as_shown tenants.md
+	follow_guide tenants.md 2 2
 	is "$(vias), $(dials 100 4420), $(dials 200 4421)" "vlan:100 1, answered, rejected 28"
 }
 

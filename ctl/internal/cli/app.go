@@ -189,7 +189,7 @@ func Run(ctx context.Context, env Env, args []string) int {
 	tree := commands()
 	// Completion stays off: the library's can run the command that is being completed.
 	app := &cli.App{
-		Name: "ibcmctl", HelpName: "ibcmctl", Usage: "admit, steer and refuse RDMA connections",
+		Name: "ibcmctl", HelpName: "ibcmctl", Usage: "say who may connect over RDMA, and cut hosts off",
 		Version:  release.Version(),
 		Commands: build(env, "", tree), Action: needsCommand, OnUsageError: onUsageError,
 		Writer: env.Stdout, ErrWriter: env.Stderr, ExitErrHandler: func(*cli.Context, error) {},

@@ -17,8 +17,7 @@ import (
 
 func banCommands() []command {
 	hosts := []string{"HOST..."}
-	return []command{{name: "ban", usage: "refuse the connections of hosts whatever the listens say; " +
-		"for their management requests, see limit", sub: []command{
+	return []command{{name: "ban", usage: "cut hosts off, whatever the rules say", sub: []command{
 		{name: "add", usage: "ban hosts, and end their connections", args: hosts, run: banAdd, changes: true,
 			flags: []cli.Flag{
 				viaFlag("only on"),
@@ -26,7 +25,7 @@ func banCommands() []command {
 				textFlag("reason", "say why, in `TEXT` that every user can read"),
 				textFlag("owner",
 					"the `OWNER` of the ban (default: admin); a host is free when all its owners have lifted theirs"),
-				boolFlag("force", "even if that shortens a ban"),
+				boolFlag("force", "set the end even if that shortens a ban"),
 				dryRunFlag(), jsonFlag(),
 			}},
 		{name: "del", usage: "lift bans", args: hosts, flags: []cli.Flag{viaFlag("the bans for"),

@@ -20,7 +20,7 @@ func configCommands() []command {
 		boolFlag("first", "do nothing if the module has been configured since it was loaded")
 	dir := textFlag("dir", "look for relative includes in this `FOLDER`, as if the file were installed there")
 	return []command{
-		{name: "apply", usage: "replace the whole configuration with a file's, atomically", args: file, run: applyFile,
+		{name: "apply", usage: "replace all rules with those of a file, in one step", args: file, run: applyFile,
 			changes: true,
 			flags: []cli.Flag{
 				boolFlag("dry-run", "only print what would change"),
@@ -28,16 +28,17 @@ func configCommands() []command {
 				dir,
 				first,
 				boolFlag("evict", "also end the connections that the file refuses"),
-				boolFlag("force", "even if that opens a filtered host"),
+				boolFlag("force", "apply the file even if it would leave this host with no reject or drop"),
 				textFlag("if-generation", "only if the generation with this `NUMBER` is running"),
 				jsonFlag(),
 			}},
-		{name: "confirm", usage: "keep what apply --confirm-within applied", flags: []cli.Flag{jsonFlag()},
-			run: confirm, changes: true},
-		{name: "rollback", usage: "undo what apply --confirm-within applied, now", flags: []cli.Flag{jsonFlag()},
+		{name: "confirm", usage: "keep the rules that were applied with --confirm-within",
+			flags: []cli.Flag{jsonFlag()},
+			run:   confirm, changes: true},
+		{name: "rollback", usage: "undo an apply with --confirm-within now", flags: []cli.Flag{jsonFlag()},
 			changes: true,
 			run:     connected(func(c *call) error { return c.done(c.applier().Rollback()) })},
-		{name: "restore", usage: "put the bans into force, and then a file or else the last good configuration",
+		{name: "restore", usage: "load the saved bans and the config file, as a boot does",
 			args:  []string{"[FILE]"},
 			flags: []cli.Flag{first, jsonFlag()}, run: restore, changes: true},
 		{name: "export", usage: "print the running configuration as a file", flags: []cli.Flag{jsonFlag()},

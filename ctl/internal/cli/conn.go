@@ -39,7 +39,7 @@ func connCommands() []command {
 			boolFlag("refused", "only those that the running rules would refuse"),
 		}, more)
 	}
-	each := boolFlag("each", "a row for each connection")
+	each := boolFlag("each", "show a row for each connection")
 	return []command{{name: "conn", usage: "list, measure and end connections", sub: []command{
 		{name: "list", usage: "show who is connected to which service", run: connList,
 			flags: choosing(each, jsonFlag())},
@@ -188,7 +188,8 @@ func connHistory(c *call) error {
 }
 
 func learnCommand() command {
-	return command{name: "learn", usage: "print a config file that admits who is or was connected", run: learnHosts,
+	return command{name: "learn", usage: "print a config file that admits the hosts that have connected so far",
+		run: learnHosts,
 		flags: []cli.Flag{
 			boolFlag("outgoing", "also the connections that this host has asked for"),
 			boolFlag("verbs", "also the queue pairs that were connected without the CM"),

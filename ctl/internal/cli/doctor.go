@@ -20,7 +20,7 @@ func doctorCommands() []command {
 	return []command{{name: "doctor", usage: "look for faults in the installation, and say how to mend them",
 		run:   runDoctor,
 		flags: []cli.Flag{textFlag("module", "look at this module `FILE`, not the installed one"), jsonFlag()}},
-		{name: "swap", usage: "replace the running module, with no open moment and nothing forgotten",
+		{name: "swap", usage: "replace the running module with a new version, and keep all connections",
 			args:  []string{"[MODULE]"},
 			flags: []cli.Flag{jsonFlag()}, run: swap}}
 }

@@ -24,16 +24,16 @@ import (
 )
 
 func explainCommand() command {
-	return command{name: "explain", usage: "give the module's verdict on a request, and why", run: explain,
+	return command{name: "explain", usage: "say what would become of a request, and why", run: explain,
 		flags: []cli.Flag{
 			textFlag("direction",
-				"`in`, or out for what this host asks for; from is then its own address, and to the far host"),
+				"the `DIRECTION`: in, or out for what this host connects; --to is then the far host"),
 			textFlag("service", "the one `SERVICE` asked for, or verbs"),
-			listFlag("from", "the packet's `SOURCE`: an address, lid:N, one of each, or guid:0xGUID"),
-			listFlag("to", "the destination `ADDRESS` in the IP CM header"),
-			textFlag("claimed-from", "the source `ADDRESS` in the IP CM header (default: that of --from)"),
+			listFlag("from", "the `HOST` that asks: a name, an address, guid:0xGUID or lid:N"),
+			listFlag("to", "the `ADDRESS` of this host that the request names"),
+			textFlag("claimed-from", "the `ADDRESS` that the request claims to come from (default: that of --from)"),
 			listFlag("data", "private data, as `OFFSET:HEX`; the rest is zero"),
-			viaFlag("unless it is untagged or in the default partition, it is on"),
+			viaFlag("a tagged request arrives on"),
 			textFlag("user", "with direction out or the service verbs, the `USER` (default: you)"),
 			textFlag("device", "the `DEVICE` or DEVICE:PORT it arrives on (default: the only port)"),
 			boolFlag("grh", "on InfiniBand, the packet has a GRH, and so carries the GID in --from"),

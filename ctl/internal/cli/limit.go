@@ -22,9 +22,9 @@ import (
 )
 
 func limitCommands() []command {
-	return []command{{name: "limit", usage: "limit the management requests of each source", sub: []command{
-		{name: "set", usage: "limit a class, such as sa, to what its server can answer, with auto, or to a rate, " +
-			"such as 1000/s", args: []string{"CLASS", "RATE"}, run: limitSet, changes: true,
+	return []command{{name: "limit", usage: "keep hosts from flooding the subnet administrator", sub: []command{
+		{name: "set", usage: "limit a class of management requests; RATE is auto, or such as 1000/s",
+			args: []string{"CLASS", "RATE"}, run: limitSet, changes: true,
 			flags: []cli.Flag{
 				listFlag("from",
 					"limit only this `HOST` or @GROUP, until that is lifted, as a ban is; RATE may then be 0/s"),

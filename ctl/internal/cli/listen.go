@@ -19,22 +19,21 @@ import (
 )
 
 func listenCommands() []command {
-	return []command{{name: "listen", usage: "add, delete and list listens", sub: []command{
-		{name: "add", usage: "add a listen", args: []string{"NAME"}, run: listenAdd, changes: true, flags: []cli.Flag{
+	return []command{{name: "listen", usage: "add, delete and list the rules, which are called listens", sub: []command{
+		{name: "add", usage: "add a rule", args: []string{"NAME"}, run: listenAdd, changes: true, flags: []cli.Flag{
 			textFlag("direction",
-				"`in`, or out for what this host asks for; from is then its own address, and to the far host"),
-			textFlag("service", "`SERVICE`: tcp:4420, udp:5000-5999, ib:any, 0xID/BITS, any, nvme, nfs, "+
-				"iser and others; or several with commas; or verbs"),
+				"the `DIRECTION`: in, or out for what this host connects; --to is then the far host"),
+			textFlag("service", "the `SERVICE`: nvme, nfs, iser, a port, tcp:5000-5999, 0xID/BITS, any or verbs"),
 			listFlag("from",
-				"the packet's `SOURCE`: an address, a prefix, a range, guid:0xGUID, a GID, lid:12 or @GROUP"),
-			listFlag("to", "the destination `PREFIX` in the IP CM header"),
+				"the `HOST` that asks: a name, an address, a prefix, a range, guid:0xGUID, lid:12 or @GROUP"),
+			listFlag("to", "the `ADDRESS` or prefix of this host that the request names"),
 			listFlag("claimed-from",
-				"the source `PREFIX` in the IP CM header, where a sender can lie; or same, for the packet's own"),
+				"the `PREFIX` that the request claims to come from; or same, for a claim that is true"),
 			listFlag("data", "private data, as `OFFSET:HEX[/HEXMASK]`; the application's starts at 36"),
 			listFlag("via", "only this `NETWORK`: vlan:100, untagged, pkey:0x8001 or an interface"),
 			listFlag("user", "with direction out or the service verbs, this `USER` or range of user IDs"),
 			textFlag("device", "only this `DEVICE`: NAME, NAME:PORT or guid:0xGUID, or several with commas"),
-			textFlag("priority", "the highest `NUMBER` wins (default 0)"),
+			textFlag("priority", "where several listens match, the highest `NUMBER` wins (default 0)"),
 			textFlag("action", "`ACTION`: accept, drop, reject[:REASON], steer:PORT, steer:PORT-PORT or steer:0xID"),
 			textFlag("reject-data", "private data for the reject, in `HEX`"),
 			textFlag("limit", "new attempts for each source, as a `RATE` such as 100/s"),

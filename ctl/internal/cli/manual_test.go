@@ -3,9 +3,12 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -107,4 +110,36 @@ func TestGeneratedManPage(t *testing.T) {
 		t.Errorf("help.txt has %d headings, of which only %d name a command", headings, described)
 	}
 	generated(t, "docs/ibcmctl.8", `\.SH COMMANDS\n)(.*?)(\.SH `, page.String())
+}
+
+func TestTheManualNamesEveryCommand(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/commands.md")
+	for _, n := range allCommands() {
+		if name := "`" + strings.TrimPrefix(n.path, "ibcmctl ") + "`"; n.cmd.run != nil &&
+			!bytes.Contains(page, []byte(name)) {
+			t.Errorf("docs/commands.md lacks %s (%v)", name, err)
+		}
+	}
+}
+
+func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
+	top, _ := filepath.Glob("../../../*.md")
+	pages, _ := filepath.Glob("../../../docs/*.md")
+	notInAnchor := regexp.MustCompile(`[^-a-z0-9 ]`)
+	for _, page := range append(top, pages...) {
+		text, _ := os.ReadFile(page)
+		for _, link := range regexp.MustCompile(`\]\(([^)#:]*)#?([^):]*)\)`).FindAllStringSubmatch(string(text), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			body, _ := os.ReadFile(target)
+			_, err := os.Stat(target)
+			found := link[2] == ""
+			for line := range strings.Lines(strings.ToLower(string(body))) {
+				heading := strings.TrimSpace(notInAnchor.ReplaceAllString(line, ""))
+				found = found || line[0] == '#' && strings.ReplaceAll(heading, " ", "-") == link[2]
+			}
+			if err != nil || !found {
+				t.Errorf("%s: %s leads nowhere", page, link[0])
+			}
+		}
+	}
 }

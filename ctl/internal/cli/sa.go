@@ -28,24 +28,31 @@ const (
 )
 
 func saCommands() []command {
-	return []command{{name: "sa", usage: "the subnet administrator's capabilities and paths", sub: []command{
-		{name: "show", usage: "show what each port's SA supports", flags: []cli.Flag{deviceFlag(), jsonFlag()},
-			run: saShow},
-		{name: "refresh", usage: "ask the SA again, and wait for its answer", flags: []cli.Flag{deviceFlag()},
-			run: saRefresh},
-		{name: "path", usage: "query paths through the module", run: saPath, flags: []cli.Flag{
-			textFlag("dgid", "the destination `GID`"),
-			boolFlag("all", "every path, not one"),
-			textFlag("pkey", "only in the partition with this `KEY`"),
-			textFlag("timeout", "give up after `TIME` (default 4s)"),
-			textFlag("device", "ask on this `DEVICE` or DEVICE:PORT (default: the first with an SA)"),
-			jsonFlag(),
-		}},
-		{name: "policy", usage: "override what the SA advertises", sub: []command{
-			{name: "set", usage: "set a feature's policy: auto, deny or assume", args: []string{"FEATURE", "POLICY"},
-				flags: []cli.Flag{deviceFlag(), jsonFlag()}, run: saPolicySet, changes: true},
-		}},
-	}}}
+	return []command{{name: "sa", usage: "ask the subnet administrator (SA) for its capabilities, or for a path",
+		sub: []command{
+			{name: "show", usage: "show what each port's SA supports", flags: []cli.Flag{deviceFlag(), jsonFlag()},
+				run: saShow},
+			{name: "refresh", usage: "ask the SA again, and wait for its answer", flags: []cli.Flag{deviceFlag()},
+				run: saRefresh},
+			{name: "path", usage: "query paths through the module", run: saPath, flags: []cli.Flag{
+				textFlag("dgid", "the destination `GID`"),
+				boolFlag("all", "ask for up to 127 paths, and not for one"),
+				textFlag("pkey", "only in the partition with this `KEY`"),
+				textFlag("timeout", "give up after `TIME` (default 4s)"),
+				textFlag("device", "ask on this `DEVICE` or DEVICE:PORT (default: the first with an SA)"),
+				jsonFlag(),
+			}},
+			{name: "policy", usage: "override what the SA advertises", sub: []command{
+				{
+					name:    "set",
+					usage:   "set a feature's policy: auto, deny or assume",
+					args:    []string{"FEATURE", "POLICY"},
+					flags:   []cli.Flag{deviceFlag(), jsonFlag()},
+					run:     saPolicySet,
+					changes: true,
+				},
+			}},
+		}}}
 }
 
 type saJSON struct {

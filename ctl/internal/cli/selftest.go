@@ -13,7 +13,7 @@ import (
 
 func selftestCommands() []command {
 	return []command{{name: "selftest",
-		usage: "connect each port to itself, and see that listed, refused, steered and ended",
+		usage: "check that the module works with this kernel and these adapters",
 		run:   runSelftest, flags: []cli.Flag{deviceFlag(), jsonFlag()}}}
 }
 

@@ -29,10 +29,10 @@ func watchCommands() []command {
 	return []command{
 		{name: "monitor", usage: "print a line for each event", run: monitor, flags: []cli.Flag{
 			listFlag("kind", "only this `KIND`: request, refusal, duplicate, mad-limit, open, close, stranger, ban, "+
-				"sa, config or rename"),
+				"devx, sa, config or rename"),
 			deviceFlag(),
 			textFlag("service", "only this `SERVICE`, asked for or steered to"),
-			textFlag("from", "only this `SOURCE`"),
+			textFlag("from", "only the events of this `HOST`"),
 			textFlag("listen", "only the listen with this `NAME`"),
 			textFlag("action", "only requests with this `VERDICT`: accept, steer, reject or drop"),
 			textFlag("count", "stop after this `NUMBER` of events"),
@@ -41,7 +41,7 @@ func watchCommands() []command {
 		{name: "capture", usage: "write MADs to a file for Wireshark", run: capture, flags: []cli.Flag{
 			&cli.StringFlag{Name: "write", Aliases: []string{"w"}, Usage: "the pcap `FILE`, or - for standard output"},
 			deviceFlag(),
-			textFlag("from", "only MADs from or to this `SOURCE`"),
+			textFlag("from", "only MADs from or to this `HOST`"),
 			boolFlag("blank-private-data", "zero private data, which may hold memory keys"),
 			textFlag("count", "stop after this `NUMBER` of MADs"),
 		}},
