@@ -29,7 +29,7 @@
 /* One that is pushed out starts afresh, so pressure starves nobody. */
 struct flood_source {
 	struct ibcm_slot slot;	/* value: its bucket, or when it last asked */
-	struct ibcm_demand demand;
+	struct ibcm_server_demand demand;
 	u64 load_time;
 	u64 next_report;
 	u32 load;
@@ -67,8 +67,8 @@ static bool stop_at_any(const struct ibcm_member *member, void *unused)
 	return true;
 }
 
-static bool is_named(const struct ibcm_config *config, struct ibcm_mad_limit *limit,
-		     const struct ibcm_rx *rx)
+static bool limit_names_source(const struct ibcm_config *config, struct ibcm_mad_limit *limit,
+			       const struct ibcm_rx *rx)
 {
 	unsigned int i;
 
@@ -229,14 +229,14 @@ static noinline bool passes_all(const struct ibcm_config *config, const struct i
 		return false;
 	for (slot = IBCM_CLASSES; slot < ibcm_mad_limit_slots(config); slot++) {
 		limit = ibcm_mad_limit_of(config, slot);
-		if (limit && limit->rate.mgmt_class == mgmt_class && is_named(config, limit, rx) &&
+		if (limit && limit->rate.mgmt_class == mgmt_class && limit_names_source(config, limit, rx) &&
 		    !passes_limit(&limit->rate, &limit->limited, rx))
 			return false;
 	}
 	limit = ibcm_mad_limit_of(config, mgmt_class);
 	if (!limit || (limit->rate.automatic && !awaits_answer(rx->mad)))
 		return true;
-	if (!is_named(config, limit, rx)) {
+	if (!limit_names_source(config, limit, rx)) {
 		if (!passes_limit(&limit->rate, &flood->classes[mgmt_class].limited, rx))
 			return false;
 		if (limit->rate.automatic)

@@ -36,7 +36,7 @@
 /* For one call, since interrupts are off. Later calls do the rest. */
 #define STEPS_MAX	1024
 
-struct query {
+struct queued {
 	struct rb_node node;
 	struct list_head order;
 	u64 key;
@@ -62,7 +62,7 @@ struct query_queue {
 	u64 dropping_since, last_drop;
 	u64 last_answer, last_taken;
 	u64 served_until;	/* the arrival of the newest query that has been answered */
-	struct ibcm_demand heaviest;
+	struct ibcm_server_demand heaviest;
 	struct {
 		u32 cost_us;	/* 0 until one has been answered */
 		u32 waiting;	/* without the light ones */
@@ -146,28 +146,28 @@ static u8 kind_of(const struct ib_mad_hdr *mad)
 
 static int order_query(const void *key, const struct rb_node *node)
 {
-	u64 wanted = *(const u64 *)key, found = rb_entry(node, struct query, node)->key;
+	u64 wanted = *(const u64 *)key, found = rb_entry(node, struct queued, node)->key;
 
 	return wanted < found ? -1 : wanted > found;
 }
 
 static bool query_less(struct rb_node *a, const struct rb_node *b)
 {
-	return order_query(&rb_entry(a, struct query, node)->key, b) < 0;
+	return order_query(&rb_entry(a, struct queued, node)->key, b) < 0;
 }
 
 /* The oldest, if the server has several copies. */
-static struct query *find_query(struct query_queue *queue, u64 key)
+static struct queued *find_query(struct query_queue *queue, u64 key)
 {
-	return rb_entry_safe(rb_find_first(&key, &queue->by_key, order_query), struct query, node);
+	return rb_entry_safe(rb_find_first(&key, &queue->by_key, order_query), struct queued, node);
 }
 
-static struct query *oldest_in(struct list_head *list)
+static struct queued *oldest_in(struct list_head *list)
 {
-	return list_first_entry_or_null(list, struct query, order);
+	return list_first_entry_or_null(list, struct queued, order);
 }
 
-static void pass_over(struct query_queue *queue, struct query *query, u64 now)
+static void pass_over(struct query_queue *queue, struct queued *query, u64 now)
 {
 	queue->kinds[query->kind].waiting -= !query->light_us;
 	queue->light_us -= query->light_us;
@@ -175,7 +175,7 @@ static void pass_over(struct query_queue *queue, struct query *query, u64 now)
 	list_move_tail(&query->order, &queue->passed_over);
 }
 
-static void forget_query(struct query_queue *queue, struct query *query)
+static void forget_query(struct query_queue *queue, struct queued *query)
 {
 	if (!query->passed_over)
 		pass_over(queue, query, 0);
@@ -187,7 +187,7 @@ static void forget_query(struct query_queue *queue, struct query *query)
 }
 
 /* The server has had @query in hand for @time, which is far longer than it should need. */
-static bool is_overdue(const struct query_queue *queue, const struct query *query, u64 time)
+static bool is_overdue(const struct query_queue *queue, const struct queued *query, u64 time)
 {
 	return time > RETRY_TIME + 4ULL * queue->kinds[query->kind].cost_us * NSEC_PER_USEC;
 }
@@ -195,20 +195,21 @@ static bool is_overdue(const struct query_queue *queue, const struct query *quer
 static void tidy_queue(struct query_queue *queue, u64 now)
 {
 	unsigned int steps = STEPS_MAX;
-	struct query *query;
+	struct queued *query;
 
 	while (steps-- && (query = oldest_in(&queue->waiting)) &&
 	       (query->arrived < queue->served_until || now - max(query->arrived, queue->last_answer) > SILENCE_MAX))
 		pass_over(queue, query, now);
 	steps = STEPS_MAX;
-	while (steps-- && (query = oldest_in(&queue->passed_over)) && is_overdue(queue, query, now - query->passed_over))
+	while (steps-- && (query = oldest_in(&queue->passed_over)) &&
+	       is_overdue(queue, query, now - query->passed_over))
 		forget_query(queue, query);
 }
 
 /* Without memory, the queue only seems shorter than it is. */
-static void remember_query(struct query_queue *queue, const struct query *model)
+static void remember_query(struct query_queue *queue, const struct queued *model)
 {
-	struct query *query = kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN);
+	struct queued *query = kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN);
 
 	/* A kind that has never been answered is no good as a probe. */
 	if (!model->light_us && queue->kinds[model->kind].cost_us)
@@ -241,13 +242,13 @@ static u64 expected_wait(const struct query_queue *queue)
  */
 static bool needs_probe(struct query_queue *queue, u64 now)
 {
-	const struct query *oldest = oldest_in(&queue->waiting);
+	const struct queued *oldest = oldest_in(&queue->waiting);
 
 	return oldest && is_overdue(queue, oldest, now - max(queue->last_answer, queue->last_taken));
 }
 
 /* A demand fades in about a second. */
-static u64 demand_now(struct ibcm_demand *demand, u64 now)
+static u64 demand_now(struct ibcm_server_demand *demand, u64 now)
 {
 	u64 steps = div_u64(now - demand->when, DEMAND_STEP);
 
@@ -257,7 +258,7 @@ static u64 demand_now(struct ibcm_demand *demand, u64 now)
 }
 
 /* The less that a sender has asked for, the more of LIGHT_TIME it may use. At half of the heaviest's demand, none. */
-static bool is_light(struct query_queue *queue, const struct ibcm_demand *demand)
+static bool is_light(struct query_queue *queue, const struct ibcm_server_demand *demand)
 {
 	u64 heaviest = queue->heaviest.us;
 
@@ -270,7 +271,8 @@ static void raise_limit(struct query_queue *queue, u64 limit)
 	queue->limit = clamp_t(u64, limit, queue->limit, BURST_TIME);
 }
 
-static enum ibcm_turn judge_query(struct query_queue *queue, struct query *query, struct ibcm_demand *demand, u64 wait)
+static enum ibcm_turn judge_query(struct query_queue *queue, struct queued *query, struct ibcm_server_demand *demand,
+				  u64 wait)
 {
 	u32 cost_us = queue->kinds[query->kind].cost_us;
 	u64 now = query->arrived;
@@ -296,7 +298,7 @@ static enum ibcm_turn judge_query(struct query_queue *queue, struct query *query
 /* OpenSM carries out a Set under a lock that it gets only while no query is being answered. */
 static bool are_sets_held_up(struct server *server, u64 now)
 {
-	const struct query *oldest = oldest_in(&server->sets.waiting);
+	const struct queued *oldest = oldest_in(&server->sets.waiting);
 
 	return oldest && now - max(oldest->arrived, server->sets.last_answer) > RETRY_TIME;
 }
@@ -319,8 +321,8 @@ static bool is_heard(struct server *server, u64 now)
 	return server->heard;
 }
 
-static enum ibcm_turn offer_query(struct server *server, struct query_queue *queue, struct query *query,
-				  struct ibcm_demand *demand, bool enforced)
+static enum ibcm_turn offer_query(struct server *server, struct query_queue *queue, struct queued *query,
+				  struct ibcm_server_demand *demand, bool enforced)
 {
 	enum ibcm_turn turn = IBCM_TURN_TAKEN;
 	u64 now = query->arrived, wait;
@@ -340,9 +342,9 @@ static enum ibcm_turn offer_query(struct server *server, struct query_queue *que
 	return turn;
 }
 
-enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_demand *demand, bool enforced)
+enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_server_demand *demand, bool enforced)
 {
-	struct query query = { .key = query_key(&rx->source.peer, rx->mad), .kind = kind_of(rx->mad) };
+	struct queued query = { .key = query_key(&rx->source.peer, rx->mad), .kind = kind_of(rx->mad) };
 	struct port_servers *servers = servers_of(rx->port);
 	enum ibcm_turn turn = IBCM_TURN_TAKEN;
 	u8 mgmt_class = rx->mad->mgmt_class;
@@ -366,7 +368,7 @@ static u32 learn_cost(u32 cost_us, u64 ns)
 	return cost_us ? DIV_ROUND_UP(15 * cost_us + min(us, 8 * cost_us), 16) : us;
 }
 
-static void finish_query(struct query_queue *queue, struct query *query, u64 now)
+static void finish_query(struct query_queue *queue, struct queued *query, u64 now)
 {
 	/* With as much work queued as one query takes on its own, all of the server's threads are busy. */
 	if (query->found_idle)
@@ -378,7 +380,7 @@ static void finish_query(struct query_queue *queue, struct query *query, u64 now
 static void take_answer(struct server *server, u64 key, u32 segments, u64 now)
 {
 	struct query_queue *queue = find_query(&server->sets, key) ? &server->sets : &server->gets;
-	struct query *query = find_query(queue, key);
+	struct queued *query = find_query(queue, key);
 	u64 before = queue->last_answer;
 	u32 *cost_us;
 
@@ -432,7 +434,7 @@ void ibcm_server_acknowledged(const struct ibcm_rx *rx, u32 segment)
 	struct port_servers *servers = servers_of(rx->port);
 	u64 key = query_key(&rx->source.peer, rx->mad);
 	struct server *server;
-	struct query *query;
+	struct queued *query;
 	unsigned long flags;
 
 	spin_lock_irqsave(&servers->lock, flags);
@@ -478,7 +480,7 @@ static int servers_open(struct ibcm_port *port)
 static void servers_close(struct ibcm_port *port)
 {
 	struct server *server, *next_server;
-	struct query *query, *next;
+	struct queued *query, *next;
 
 	list_for_each_entry_safe(server, next_server, &servers_of(port)->all, node) {
 		rbtree_postorder_for_each_entry_safe(query, next, &server->gets.by_key, node)

@@ -6,7 +6,7 @@
 #include "port/rx.h"
 
 /* How much of a server's time a source has lately asked for. It starts zeroed. */
-struct ibcm_demand {
+struct ibcm_server_demand {
 	u64 us;
 	u64 when;
 };
@@ -31,7 +31,7 @@ extern struct ibcm_port_part ibcm_server_part;
  * Say whether the server has time for @rx, by its sender's @demand. Without one, it always has.
  * With @enforced, the caller passes on only a request whose turn is taken, and otherwise every one.
  */
-enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_demand *demand, bool enforced);
+enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_server_demand *demand, bool enforced);
 /* True if there may be a server on @port to call the next function for. */
 bool ibcm_server_exists(struct ibcm_port *port);
 /* An answer has been posted. @segments is 0 unless the MAD layer sends it by RMPP. */

@@ -61,7 +61,8 @@ static int get_numbers(struct nlattr **tb, struct ibcm_mad_limit *limit, struct 
 				       "only the classes of QP 1, 0x02 to 0x4f, can have a limit");
 	if (!rate && !limit->rate.automatic)
 		return ibcm_nl_invalid(extack, NULL, "a limit needs a class and a rate");
-	if (limit->rate.automatic && (rate || burst || total || limit->for_hosts || limit->rate.mgmt_class == IB_MGMT_CLASS_CM))
+	if (limit->rate.automatic &&
+	    (rate || burst || total || limit->for_hosts || limit->rate.mgmt_class == IB_MGMT_CLASS_CM))
 		return ibcm_nl_invalid(extack, NULL,
 				       "an automatic limit has no number and no from, and is not for the CM");
 	if (total && limit->for_hosts)
@@ -71,7 +72,8 @@ static int get_numbers(struct nlattr **tb, struct ibcm_mad_limit *limit, struct 
 		return ibcm_nl_invalid(extack, burst, "a burst is 1 to " __stringify(IBCM_RATE_MAX));
 	return get_rate(rate, tb[IBCM_A_MAD_LIMIT_LIMIT_PERIOD], &limit->rate.limit, &limit->rate.period,
 			!limit->for_hosts, extack) ?:
-	       get_rate(total, tb[IBCM_A_MAD_LIMIT_TOTAL_PERIOD], &limit->rate.total, &limit->rate.total_period, 1, extack);
+	       get_rate(total, tb[IBCM_A_MAD_LIMIT_TOTAL_PERIOD], &limit->rate.total, &limit->rate.total_period, 1,
+			extack);
 }
 
 /* @attrs have passed the policy. Without @whole, only the class and the hosts are read. */

@@ -25,7 +25,7 @@ test_a_rejected_client_prints_what_the_manual_says() {
 }
 
 test_ucx_is_refused_a_connection_and_not_a_datagram() {
-	local gid port=13300
+	local gid
 	gid=$(grep -sl '2001:0db8.*0001' /sys/class/infiniband/rxe0/ports/1/gids/[0-9] | tail -n 1 || true)
 	ucx() {
 		set -- env "UCX_TLS=$1" "UCX_IB_GID_INDEX=${gid##*/}" UCX_NET_DEVICES=rxe0:1 UCX_HANDLE_ERRORS=none \
@@ -35,10 +35,10 @@ test_ucx_is_refused_a_connection_and_not_a_datagram() {
 		"$@" 127.0.0.1 -t tag_lat -n 20 -w 2
 	}
 	ulimit -l unlimited
-	has "$(ucx rc_v,ud_v $((++port)))" Final
+	has "$(ucx rc_v,ud_v 13301)" Final
 	ibcmctl ban add 2001:db8::/64
-	says "error modifying QP to RTR: Operation not permitted" ucx rc_v,ud_v $((port + 2))
-	has "$(ucx ud_v $((port + 3)))" Final
+	says "error modifying QP to RTR: Operation not permitted" ucx rc_v,ud_v 13302
+	has "$(ucx ud_v 13303)" Final
 }
 
 run_tests "$@"

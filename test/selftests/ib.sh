@@ -141,7 +141,7 @@ test_auto_costs_nothing_beside_joins() {
 	table_capacity >/dev/null
 	capacity=$(table_capacity) burst=$((capacity / 25))
 	for guid in $GUID1 0x0002c90300000099; do
-		joins sim1 $guid rate=20 count=240 >"$TMP/joins" &
+		joins sim1 "$guid" rate=20 count=240 >"$TMP/joins" &
 		tables rate=$((burst / 2)) burst=$burst count=$((6 * burst)) >"$TMP/tables"
 		wait $!
 		status=$([[ $guid == "$GUID1" ]] && echo 0x0000 || echo 0x0200)

@@ -55,7 +55,7 @@ iser_target() {
 	iscsid -f &>/dev/null &
 	echo $! >"$TMP/iscsid.pid"
 	await grep -q ISCSIADM_ABSTRACT /proc/net/unix
-	logs_in() { iscsiadm -m node -T $IQN -p "$1:3260" -I iser -o new && iscsiadm -m node -T $IQN -p "$1:3260" -I iser -l; }
+	logs_in() { iscsiadm -m node -T "$IQN" -p "$1:3260" -I iser -o new && iscsiadm -m node -T "$IQN" -p "$1:3260" -I iser -l; }
 }
 
 iser_stop() {

@@ -24,7 +24,7 @@ static void command(uint32_t code, const void *request, uint16_t in, uint16_t ou
 
 	memcpy(message.request, request, in);
 	if (write(cm, &message, sizeof(message.header) + in) < 0)
-		err(1, "command %u", code);
+		err(1, "request %u", code);
 }
 
 static uint32_t next_event(void)

@@ -160,7 +160,9 @@ func (c *call) printHistory(rows []conns.Past, verdicts bool) {
 		heading += "LAST CLOSED"
 	}
 	table(c, heading, rows, func(p conns.Past) []any {
-		cells := []any{words.On(p.After(p.Peer), p.Via), p.About, p.Direction, p.FirstSeen.Format(time.DateTime),
+		// "accepted" would mislead beside a refusal.
+		direction := cmp.Or(map[string]string{"accepted": "in", "initiated": "out"}[p.Direction], p.Direction)
+		cells := []any{words.On(p.After(p.Peer), p.Via), p.About, direction, p.FirstSeen.Format(time.DateTime),
 			p.LastSeen.Format(time.DateTime), p.Count}
 		if verdicts {
 			return append(cells, p.Verdict, p.Listen)
