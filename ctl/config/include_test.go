@@ -154,3 +154,15 @@ func TestWhatIsNoConfigIsRefusedInLittleMemory(t *testing.T) {
 		}
 	}
 }
+
+// Ansible validates a copy of the file, in a folder of its own.
+func TestPathsStartFromTheFolderThatTheFileWillBeIn(t *testing.T) {
+	dir := t.TempDir()
+	os.Mkdir(filepath.Join(dir, "d"), 0o700)
+	os.WriteFile(filepath.Join(dir, "d/groups"), []byte(listed), 0o600)
+	os.WriteFile(filepath.Join(dir, "d/b"), []byte("192.0.2.9\n"), 0o600)
+	file, err := Options{Dir: dir}.Read(filepath.Join(t.TempDir(), "copy"), strings.NewReader("include = 'd/groups'\n"))
+	if err != nil || len(file.Groups) != 1 || fmt.Sprint(file.Groups[0].Members) != "[192.0.2.9]" {
+		t.Errorf("got %v, %v", file, err)
+	}
+}
