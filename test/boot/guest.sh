@@ -141,7 +141,7 @@ test_a_new_kernel_gets_the_module_with_its_headers() {
 
 test_a_boot_is_filtered_and_keeps_the_bans() {
 	is "$(systemctl is-active ibcm nvmet ibcm-bans.timer | xargs)" "active active active"
-	has "$(ibcmctl doctor)" "the next boot loads the running rules.*nvmet_rdma listens on nvme \(tcp:4420\), for 192.0.2.8/30"
+	has "$(ibcmctl doctor)" "the next boot loads the running rules.*nvmet_rdma listens on nvme \(tcp:4420\) at 192.0.2.1, for 192.0.2.8/30"
 	is_filtered
 	systemctl start ibcm-bans ibcm-metrics ibcm-journal
 	has "$(</var/lib/prometheus/node-exporter/ibcm.prom)" "ibcm_config_drifted 0.*ibcm_listeners_exposed 0.*ibcm_up 1"

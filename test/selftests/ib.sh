@@ -76,6 +76,9 @@ replies_after_a_pause() {
 
 test_suppression_in_front_of_opensm() {
 	local without with
+	# ib_umad refuses a reply while a copy of it is being sent. So let the adapter finish each before OpenSM goes on.
+	chrt --all-tasks --idle --pid 0 "$(pgrep opensm)"
+	defer chrt --all-tasks --other --pid 0 "$(pgrep opensm)"
 	without=$(replies_after_a_pause)
 	ibcmctl dedup enable sa --hold 30s
 	with=$(replies_after_a_pause)

@@ -103,10 +103,10 @@ test_doctor_says_what_is_exposed() {
 	add nvme nvme reject
 	add friend tcp:7001 accept --from 192.0.2.9
 	add others tcp:7001 reject
-	has "$(exposed)" "^warning: the kernel's nvmet_rdma listens on tcp:4421, which no reject covers.*
+	has "$(exposed)" "^warning: the kernel's nvmet_rdma listens on tcp:4421 at 192.0.2.1, which no reject covers.*
 ok: cmtool \(process [0-9]+\) listens on tcp:7001, for 192.0.2.9 \(listen friend\)$"
 	add all any drop
-	has "$(exposed)" "^ok: .* tcp:4421, for nobody"
+	has "$(exposed)" "^ok: .* tcp:4421 at 192.0.2.1, for nobody"
 }
 
 run_tests "$@"
