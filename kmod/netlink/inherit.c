@@ -90,7 +90,7 @@ static noinline int take_conn(struct nlattr **tb, const struct nlattr *nest, str
 }
 
 /* A module of version 0.3.0 gives no times and no count. */
-static u32 get_seconds(const struct nlattr *attr)
+static u32 seconds_or_now(const struct nlattr *attr)
 {
 	return attr ? div_u64(nla_get_u64(attr), NSEC_PER_SEC) : ktime_get_real_seconds();
 }
@@ -100,8 +100,8 @@ static noinline void take_history_row(struct nlattr **tb, const struct ibcm_port
 	struct ibcm_history_row row;
 
 	memset(&row, 0, sizeof(row));
-	row.first = get_seconds(tb[IBCM_A_CONN_SINCE_NS]);
-	row.last = get_seconds(tb[IBCM_A_CONN_LAST_NS]);
+	row.first = seconds_or_now(tb[IBCM_A_CONN_SINCE_NS]);
+	row.last = seconds_or_now(tb[IBCM_A_CONN_LAST_NS]);
 	row.count = get_number(32, tb[IBCM_A_CONN_COUNT]) ?: 1;
 	row.closer = tb[IBCM_A_CONN_CLOSER] ? nla_get_u8(tb[IBCM_A_CONN_CLOSER]) : IBCM_NO_CLOSER;
 	row.service = get_number(64, tb[IBCM_A_CONN_SERVICE]);

@@ -302,7 +302,7 @@ func (c *call) printExplanation(x explanationJSON) {
 		c.say("%s, by listen %s: %s", x.Action, *x.Listen, x.Why)
 	}
 	if x.Group != "" {
-		c.say("the source matches the member %s of the group %s", x.Member, x.Group)
+		c.say("the host matches the member %s of the group %s", x.Member, x.Group)
 	}
 	if x.Audit != nil {
 		c.say("audit: listen %s would %s", x.Audit.Name, x.Audit.Action)
