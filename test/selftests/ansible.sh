@@ -43,7 +43,11 @@ test_check_mode_tells_the_truth_and_a_second_run_changes_nothing() {
 	before=$(state)
 	is "$(play "${SITE[@]}" -e ibcm_ban=192.0.2.77), $(state)" "same, $before"
 	is "$(play -e ibcm_ban=192.0.2.77 -e ibcm_free=node09 --check)" same
-	echo "192.0.2.77 node07" >>/etc/ibcm/hosts
+}
+
+test_the_guide_bans_a_host_and_frees_it() {
+	site
+	name_hosts "192.0.2.77 node07"
 	has "$(follow_guide many-hosts.md 2 2 "$TMP" 2>&1 | grep '^localhost ')" "changed=1.*changed=1"
 	is "$(bans)" ""
 }
