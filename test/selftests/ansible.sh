@@ -4,6 +4,9 @@
 # shellcheck source=test/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# A play takes up to two minutes on an emulated CPU.
+DEADLINE=1200
+
 # play ARG...: prints "failed", "changed" or "same".
 play() {
 	ansible-playbook "$TMP/ibcm.yml" "$@" </dev/null >"$TMP/played" 2>&1 || true
