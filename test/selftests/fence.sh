@@ -100,7 +100,7 @@ test_a_node_with_a_tcp_connection_is_not_off() {
 	# An NFS server that is started for RDMA opens its TCP port too.
 	nft flush chain inet storage input
 	modprobe -a nfsd rpcrdma
-	mount -t nfsd nfsd /proc/fs/nfsd
+	mountpoint -q /proc/fs/nfsd || mount -t nfsd nfsd /proc/fs/nfsd
 	defer umount /proc/fs/nfsd
 	mkdir -p /var/lib/nfs/v4recovery
 	rpc.nfsd -N 3 --rdma=20049 1
