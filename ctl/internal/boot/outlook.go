@@ -68,10 +68,9 @@ func (b Boot) watch() (m memo.Memo[remembered], err error) {
 // compare gives the outlook for a boot file that is good, and keeps a memo of it if that is worthwhile.
 // Where a file names interfaces, its meaning can change with no file changing.
 func (b Boot) compare(m memo.Memo[remembered], next *config.File, running ibcm.Config) Outlook {
-	drifted := sizeOf(running) != sizeOf(next.Config) || config.Diff(running, next.Config) != nil
-	m.Result = remembered{Outlook{Installed: true, Source: next.Path, Drifted: drifted}, b.BootFile,
-		sizeOf(next.Config)}
 	ours, theirs := sizeOf(running), sizeOf(next.Config)
+	drifted := ours != theirs || config.Diff(running, next.Config) != nil
+	m.Result = remembered{Outlook{Installed: true, Source: next.Path, Drifted: drifted}, b.BootFile, theirs}
 	if max(ours[0], ours[1], theirs[0], theirs[1]) >= memo.Worthwhile && len(next.Interfaces) == 0 {
 		maps.Copy(m.Files, next.Sources)
 		m.Keep(b.Memo)

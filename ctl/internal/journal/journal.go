@@ -96,8 +96,11 @@ func nameHost(fields map[string]string, host ibcm.Source, name string) {
 // AboutModule writes that the module has come, gone or been replaced. A host need not have a journal, so a failure is
 // no fault.
 func AboutModule(send Sender, change, message string) {
-	_ = send(message, systemd.PriNotice,
-		map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "module", "IBCM_CHANGE": change})
+	_ = send(message, systemd.PriNotice, moduleFields(change))
+}
+
+func moduleFields(change string) map[string]string {
+	return map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "module", "IBCM_CHANGE": change}
 }
 
 func (s *recorder) write(event ibcm.Event) error {
@@ -196,8 +199,7 @@ func recordOneLoad(ctx context.Context, m *module.Module, filter ibcm.Filter, se
 	s := recorder{send: send, namer: &identity.Namer{Module: m}, limits: map[ibcm.EventKind]*rate.Limiter{},
 		written: map[likeness]bool{}}
 	if err := s.send("ibcm "+m.Status.Version+" is loaded; recording refusals, bans, evictions and changes",
-		systemd.PriInfo,
-		map[string]string{"SYSLOG_IDENTIFIER": "ibcm", "IBCM_KIND": "module", "IBCM_CHANGE": "loaded"}); err != nil {
+		systemd.PriInfo, moduleFields("loaded")); err != nil {
 		return fmt.Errorf("cannot write to the journal: %w", err)
 	}
 	for ctx.Err() == nil && err == nil {

@@ -48,18 +48,14 @@ func fit(l ibcm.Listen, r *ibcm.Request, ports []ibcm.Port) (keys []string) {
 			keys = append(keys, key)
 		}
 	}
-	header := func(claimed, to netip.Prefix) ibcm.Data {
-		data, _ := (*ibcm.Data)(nil).WithHeader(claimed, to) // one address cannot contradict itself
-		return data
-	}
 	_, own := l.HostKeys()
-	note(own, fitData(r, lists.Map(l.To, func(to netip.Prefix) ibcm.Data { return header(netip.Prefix{}, to) })))
+	note(own, fitData(r, lists.Map(l.To, func(to netip.Prefix) ibcm.Data { return headerOf(netip.Prefix{}, to) })))
 	claims := slices.Clone(l.ClaimedFrom)
 	if l.ClaimedSame {
 		claims = append(claims, netip.PrefixFrom(r.Source.Address, r.Source.Address.BitLen()))
 	}
 	note("claimed-from",
-		fitData(r, lists.Map(claims, func(from netip.Prefix) ibcm.Data { return header(from, netip.Prefix{}) })))
+		fitData(r, lists.Map(claims, func(from netip.Prefix) ibcm.Data { return headerOf(from, netip.Prefix{}) })))
 	note("data", l.Data != nil && fitData(r, []ibcm.Data{*l.Data}))
 	if l.Vias != nil && !slices.Contains(l.Vias, r.Via) {
 		r.Via, keys = l.Vias[0], append(keys, "via")

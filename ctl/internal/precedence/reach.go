@@ -19,8 +19,13 @@ type Listener struct {
 
 // header is what is known of the private data of each request that gets there.
 func (at Listener) header() ibcm.Data {
-	header, _ := (*ibcm.Data)(nil).WithHeader(netip.Prefix{}, netip.PrefixFrom(at.Address, at.Address.BitLen()))
-	return header
+	return headerOf(netip.Prefix{}, netip.PrefixFrom(at.Address, at.Address.BitLen()))
+}
+
+// headerOf gives the private data of an IP CM header that names one of these two.
+func headerOf(claimed, to netip.Prefix) ibcm.Data {
+	data, _ := (*ibcm.Data)(nil).WithHeader(claimed, to) // one address cannot contradict itself
+	return data
 }
 
 // compareData says whether the piece matches some of the requests that have this header, and whether it matches all.
