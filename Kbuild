@@ -17,7 +17,7 @@ ibcm-y := $(addprefix kmod/, \
 	conn/view.o conn/select.o conn/end.o conn/dreq.o conn/scan.o conn/inherit.o \
 	qp/qp.o qp/access.o qp/modify.o qp/stop.o qp/scan.o qp/bypass.o \
 	mgmt/sa_policy.o mgmt/sa_cache.o mgmt/sa_path.o mgmt/limits.o mgmt/flood.o mgmt/server.o \
-	mgmt/holds.o mgmt/dedup.o \
+	mgmt/queue.o mgmt/holds.o mgmt/dedup.o \
 	policy/judge.o policy/limit.o policy/listens.o policy/config.o policy/devx.o policy/local.o \
 	host/tuple.o host/bans.o host/nodes.o host/inquiry.o host/named.o \
 	host/history.o host/report.o host/local_gid.o \

@@ -23,7 +23,7 @@ $(OUT)/fuzz-%: test/native/fuzz-%.c test/native/model.c $(NEEDS)
 BENCH := $(addprefix test/bench/,bench.c bench.h baseline.c baseline.h) $(NEEDS)
 WORLD := $(addprefix kmod/,api/readdress.c attach/receive.c base/mode.c cm/admit.c conn/end.c conn/expire.c \
 	conn/follow.c conn/guard.c conn/guid.c conn/quota.c conn/select.c conn/table.c conn/view.c host/bans.c \
-	host/history.c host/report.c host/tuple.c mad/address.c mgmt/flood.c mgmt/limits.c mgmt/server.c \
+	host/history.c host/report.c host/tuple.c mad/address.c mgmt/flood.c mgmt/limits.c mgmt/queue.c mgmt/server.c \
 	policy/judge.c policy/limit.c policy/local.c port/event.c port/subnet.c port/traffic.c port/vlan_pkey.c qp/qp.c) \
 	$(addprefix test/native/,world.c clock.c model.c absent.c) $(KSRC)/lib/siphash.c
 KERNEL := -include test/native/kernel.h -DBITS_PER_LONG=64 -fno-pie -no-pie

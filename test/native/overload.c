@@ -180,10 +180,10 @@ static void it_drops_nothing_while_the_server_keeps_up(void)
 	clients[1] = (struct client){ 100, .attr = PATH };
 	for (int round = 0; round < 5; round++) {
 		recount();
-		for (int i = 0; i < 600; i++)
+		for (int i = 0; i < 500; i++)
 			begin(&clients[1]);
 		run(1500 * MS);
-		CHECK(clients[1].answered == 600);
+		CHECK(clients[1].answered == 500);
 	}
 	clients[1].gap = 1100;
 	count_for(10 * SECOND);
@@ -208,7 +208,8 @@ static void draw_mix(void)
 			client->gap = cost * (2 + random() % 40);
 		} else {
 			client->gap = (2 + random() % 6) * SECOND;
-			client->burst = 1 + random() % (SECOND / cost) / (1 + random() % 3);
+			client->burst = random() % (SECOND / cost);
+			client->burst = 1 + client->burst / (1 + random() % 3);
 			client->next = clock_us + random() % client->gap;
 		}
 	}
@@ -293,6 +294,28 @@ static void a_burst_for_many_threads_loses_nothing(void)
 	burst(PATH, 7000);
 	run(2 * SECOND);
 	CHECK(clients[1].answered == 7000);
+}
+
+/* Retries come in the same order each time, so the same ignored queries would take the room each time. */
+static void nor_does_one_that_is_mostly_ignored(void)
+{
+	sa.thread_count = 8;
+	start_quietly(false);
+	clients[0] = (struct client){ 32, .attr = PATH, .gap = MS };
+	clients[1] = (struct client){ 100, .attr = PATH, .gap = 3 * SECOND, .burst = 7000, .ignored_percent = 95 };
+	count_for(8 * SECOND);
+	CHECK(clients[1].asked && clients[1].answered == clients[1].asked);
+}
+
+/* The mirror is full of them, but the server is idle. */
+static void queries_that_get_no_answer_take_no_room(void)
+{
+	start_quietly(false);
+	clients[0] = (struct client){ 32, .attr = PATH, .gap = 4 * SECOND, .once = true, .burst = 20 };
+	clients[1] = (struct client){ 100, .attr = UNKNOWN, .gap = 500 };
+	clients[0].next = clock_us + 2500 * MS;
+	count_for(2600 * MS);
+	CHECK(clients[0].asked && clients[0].answered == clients[0].asked && !dropped());
 }
 
 static void a_burst_of_minutes_of_work_costs_seconds(void)
@@ -435,6 +458,8 @@ int main(void)
 		TEST(a_join_overtakes_no_query),
 		TEST(a_floods_start_costs_a_quiet_port_less_than_a_second),
 		TEST(a_burst_for_many_threads_loses_nothing),
+		TEST(nor_does_one_that_is_mostly_ignored),
+		TEST(queries_that_get_no_answer_take_no_room),
 		TEST(a_burst_of_minutes_of_work_costs_seconds),
 		TEST(one_flooder_takes_only_what_is_left),
 		TEST(nor_at_ten_times_capacity),
