@@ -70,10 +70,12 @@ func forAll(set func(*ibcm.MADLimit, string) error) func(*ibcm.MADLimit, string)
 	}
 }
 
+var limitFrom = key[ibcm.MADLimit]{name: "from", list: true, hosts: true,
+	set: func(l *ibcm.MADLimit, text string) error { return addLimited(&l.From, text) }}
+
 var madLimitKeys = []key[ibcm.MADLimit]{
 	{name: "class", required: true, set: into(ParseLimitClass, func(l *ibcm.MADLimit) *ibcm.Class { return &l.Class })},
-	{name: "from", list: true, hosts: true,
-		set: func(l *ibcm.MADLimit, text string) error { return addLimited(&l.From, text) }},
+	limitFrom,
 	{name: "limit", required: true, set: setRate},
 	{name: "burst", set: withRate(func(l *ibcm.MADLimit, text string) error {
 		burst, err := scan.Number(text, "a number of requests", 1, uapi.RateMax)
@@ -91,4 +93,16 @@ func ParseMADLimit(values Values, known Names) (ibcm.MADLimit, error) {
 	l, err := parseValues(madLimitKeys, values, known)
 	l.Burst = cmp.Or(l.Burst, l.Limit.Count)
 	return l, err
+}
+
+// ParseHostLimit reads the keys class, limit, burst and audit, for hosts that the caller has read by itself.
+func ParseHostLimit(values Values) (ibcm.Ban, error) {
+	l, err := parseInto(ibcm.MADLimit{From: []ibcm.Source{}}, madLimitKeys, values, nil)
+	return ibcm.Ban{Class: l.Class, Limit: l.Limit, Burst: cmp.Or(l.Burst, l.Limit.Count), Audit: l.Audit}, err
+}
+
+// ParseLimitFrom reads just the key from.
+func ParseLimitFrom(texts []string, known Names) ([]ibcm.Source, error) {
+	l, err := parseValues([]key[ibcm.MADLimit]{limitFrom}, Values{"from": texts}, known)
+	return l.From, err
 }

@@ -53,8 +53,13 @@ func (k key[T]) setAll(into *T, text string, known Names) error {
 	return nil
 }
 
-// parseValues sets keys in their own order, so that one may depend on an earlier one.
-func parseValues[T any](keys []key[T], values Values, known Names) (result T, err error) {
+// parseValues is parseInto for a new T.
+func parseValues[T any](keys []key[T], values Values, known Names) (T, error) {
+	return parseInto(*new(T), keys, values, known)
+}
+
+// parseInto sets keys in their own order, so that one may depend on an earlier one.
+func parseInto[T any](result T, keys []key[T], values Values, known Names) (T, error) {
 	valid := 0
 	for _, k := range keys {
 		if _, ok := values[k.name]; ok {

@@ -204,10 +204,8 @@ static bool is_wanted(const struct ibcm_selection *selection, const struct ibcm_
 }
 
 /* Spares a copy of the connections that are plainly not selected. */
-static bool may_be_selected(const struct ibcm_conn *conn, const void *context)
+static bool may_be_selected(const struct ibcm_selection *selection, const struct ibcm_conn *conn)
 {
-	const struct ibcm_selection *selection = context;
-
 	if (selection->ended && conn->ending < IBCM_ENDING_TELLING && !conn->link.qp)
 		return false;
 	if (selection->by_service)
@@ -215,9 +213,27 @@ static bool may_be_selected(const struct ibcm_conn *conn, const void *context)
 	return !selection->verbs;
 }
 
+struct copying {
+	const struct ibcm_selection *selection;
+	struct ibcm_view *view;
+};
+
+static bool copy_candidate(const struct ibcm_conn *conn, void *context)
+{
+	const struct copying *copying = context;
+
+	return may_be_selected(copying->selection, conn) && ibcm_view_of_conn(copying->view, conn);
+}
+
+static bool next_candidate(const struct ibcm_selection *selection, struct ibcm_view_cursor *cursor,
+			   struct ibcm_view *view)
+{
+	return ibcm_walk_conns(cursor, copy_candidate, &(struct copying){ selection, view });
+}
+
 bool ibcm_select_next(const struct ibcm_selection *selection, struct ibcm_view_cursor *cursor, struct ibcm_view *view)
 {
-	while (ibcm_view_next_conn(cursor, view, may_be_selected, selection) || ibcm_view_next_qp(cursor, view, true)) {
+	while (next_candidate(selection, cursor, view) || ibcm_view_next_qp(cursor, view, true)) {
 		if (is_wanted(selection, view) && is_selected(selection, view) == (selection->unsure ? UNSURE : YES))
 			return true;
 		ibcm_view_put(view);
@@ -230,7 +246,7 @@ struct counting {
 	u32 *counts;
 };
 
-static bool count_conn(const struct ibcm_conn *conn, const void *context)
+static bool count_conn(const struct ibcm_conn *conn, void *context)
 {
 	const struct counting *counting = context;
 
@@ -241,11 +257,11 @@ static bool count_conn(const struct ibcm_conn *conn, const void *context)
 
 void ibcm_count_by_vlan_pkey(const struct ibcm_port *port, u32 *counts)
 {
-	const struct counting counting = { port, counts };
+	struct counting counting = { port, counts };
 	struct ibcm_view_cursor cursor = {};
 	struct ibcm_view view;
 
-	ibcm_view_next_conn(&cursor, &view, count_conn, &counting);
+	ibcm_walk_conns(&cursor, count_conn, &counting);
 	while (ibcm_view_next_qp(&cursor, &view, true)) {
 		count_conn(&view.conn, &counting);
 		ibcm_view_put(&view);
@@ -320,7 +336,7 @@ u32 ibcm_end_selected(const struct ibcm_selection *selection)
 	}
 	ibcm_stop_finish();
 
-	while (ibcm_view_next_conn(&cursor, &view, may_be_selected, selection)) {
+	while (next_candidate(selection, &cursor, &view)) {
 		if (is_selected(selection, &view) == YES)
 			count += end_conn_of_view(&view);
 		ibcm_view_put(&view);

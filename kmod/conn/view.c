@@ -71,27 +71,25 @@ void ibcm_view_complete(struct ibcm_view *view)
 		conn->data_known = sizeof(conn->data);
 }
 
-bool ibcm_view_next_conn(struct ibcm_view_cursor *cursor, struct ibcm_view *view, ibcm_conn_filter *filter,
-			 const void *context)
+bool ibcm_walk_conns(struct ibcm_view_cursor *cursor, ibcm_conn_visitor *visit, void *context)
 {
 	const struct ibcm_conn *conn;
-	bool copied = false;
+	bool stopped = false;
 	unsigned int steps;
 
-	while (!copied && cursor->key != U64_MAX) {
+	while (!stopped && cursor->key != U64_MAX) {
 		cond_resched();
 		spin_lock_irq(&ibcm_records_lock);
 		conn = ibcm_conn_after(cursor->key);
 		for (steps = 1; conn; conn = ibcm_conn_next(conn), steps++) {
-			copied = conn->state != IBCM_STATE_LOOKUP && filter(conn, context) &&
-				 ibcm_view_of_conn(view, conn);
-			if (copied || steps == STEPS_UNDER_LOCK)
+			stopped = conn->state != IBCM_STATE_LOOKUP && visit(conn, context);
+			if (stopped || steps == STEPS_UNDER_LOCK)
 				break;
 		}
 		cursor->key = conn ? conn->key : U64_MAX;
 		spin_unlock_irq(&ibcm_records_lock);
 	}
-	return copied;
+	return stopped;
 }
 
 static bool next_qp_of(struct ibcm_device *device, u32 *next, struct ibcm_view *view, bool unlinked_only)

@@ -39,12 +39,12 @@ struct ibcm_view_cursor {
 	u32 device_index, qpn;
 };
 
-/* Is called under ibcm_records_lock. False passes @conn over. */
-typedef bool ibcm_conn_filter(const struct ibcm_conn *conn, const void *context);
+/* Is called under ibcm_records_lock. True stops the walk. */
+typedef bool ibcm_conn_visitor(const struct ibcm_conn *conn, void *context);
 
-/* Without the lock; may sleep. Copy the next connection, and the next live QP. */
-bool ibcm_view_next_conn(struct ibcm_view_cursor *cursor, struct ibcm_view *view, ibcm_conn_filter *filter,
-			 const void *context);
+/* Without the lock; may sleep. Visit the connections after @cursor. False if none is left. */
+bool ibcm_walk_conns(struct ibcm_view_cursor *cursor, ibcm_conn_visitor *visit, void *context);
+/* The same holds here. Copy the next live QP. */
 bool ibcm_view_next_qp(struct ibcm_view_cursor *cursor, struct ibcm_view *view, bool unlinked_only);
 
 #endif

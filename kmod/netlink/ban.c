@@ -37,9 +37,9 @@ static int get_host_limit(const struct nlattr *nest, struct ibcm_member *hosts, 
 
 	if (!ibcm_class_is_general(mgmt_class) || hosts->vlan_pkey || nla_find_nested(nest, IBCM_A_BAN_OWNER))
 		return ibcm_nl_invalid(extack, nest, "a host limit has a class of 0x02 to 0x4f, no via and no owner");
-	if (max(limit, burst) > IBCM_RATE_MAX || (limit && !burst) || !seconds || seconds > IBCM_PERIOD_MAX)
-		return ibcm_nl_invalid(extack, nest, "a rate is up to " __stringify(IBCM_RATE_MAX)
-				       " requests, in a second to an hour");
+	if (ibcm_nl_check_rate(nest, limit, 0, seconds, extack) ||
+	    ibcm_nl_check_rate(nest, burst, !!limit, seconds, extack))
+		return -EINVAL;
 	hosts->vlan_pkey = mgmt_class;
 	rate->limit = limit;
 	rate->burst = burst;

@@ -61,6 +61,14 @@ int ibcm_nl_get_vlan_pkey(const struct nlattr *attr, u16 *vlan_pkey, struct netl
 	return attr && ibcm_vlan_pkey_check(*vlan_pkey, &error) ? ibcm_nl_invalid(extack, attr, error.text) : 0;
 }
 
+int ibcm_nl_check_rate(const struct nlattr *attr, u32 count, u32 least, u16 period, struct netlink_ext_ack *extack)
+{
+	if (count >= least && count <= IBCM_RATE_MAX && period && period <= IBCM_PERIOD_MAX)
+		return 0;
+	return ibcm_nl_invalid(extack, attr, "a rate is 1 to " __stringify(IBCM_RATE_MAX)
+			       " requests, in a second to an hour");
+}
+
 int ibcm_nl_get_member(const struct nlattr *attr, struct ibcm_member *member,
 		       struct netlink_ext_ack *extack)
 {

@@ -52,6 +52,8 @@ int ibcm_nl_get_scope(const struct nlattr *device, const struct nlattr *port, u6
 		      u8 *num, struct netlink_ext_ack *extack);
 /* An optional VLAN or P_Key. It is 0 if @attr is NULL. */
 int ibcm_nl_get_vlan_pkey(const struct nlattr *attr, u16 *vlan_pkey, struct netlink_ext_ack *extack);
+/* A rate of @count requests in @period seconds, from @attr. Only a limit for some hosts has a @least of 0. */
+int ibcm_nl_check_rate(const struct nlattr *attr, u32 count, u32 least, u16 period, struct netlink_ext_ack *extack);
 int ibcm_nl_get_member(const struct nlattr *attr, struct ibcm_member *member,
 		       struct netlink_ext_ack *extack);
 

@@ -14,10 +14,7 @@ static int get_rate(const struct nlattr *count_attr, const struct nlattr *period
 		return period_attr ? ibcm_nl_invalid(extack, period_attr, "a period needs a number") : 0;
 	*count = nla_get_u32(count_attr);
 	*period = period_attr ? nla_get_u16(period_attr) : 1;
-	if (*count < least || *count > IBCM_RATE_MAX || !*period || *period > IBCM_PERIOD_MAX)
-		return ibcm_nl_invalid(extack, count_attr, "a rate is 1 to " __stringify(IBCM_RATE_MAX)
-				       " requests, in a second to an hour");
-	return 0;
+	return ibcm_nl_check_rate(count_attr, *count, least, *period, extack);
 }
 
 static int get_named(const struct ibcm_config *config, const struct nlattr *attr,

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/hostset"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
 	"ibcm/ctl/saved"
@@ -62,38 +63,15 @@ func (l Lifting) choose(all map[ibcm.Banned]ibcm.Ban) (chosen map[ibcm.Banned]bo
 	return chosen, free, nil
 }
 
-// overlaps finds a ban that has some of a host's addresses. Most bans are of one address, and are found at once.
-type overlaps struct {
-	single map[ibcm.Source][]ibcm.Ban
-	wide   []ibcm.Ban
-	all    []ibcm.Ban
-}
+// overlaps finds the bans that have some of a host's addresses, on some of its networks.
+type overlaps struct{ hostset.Set[ibcm.Ban] }
 
 func overlapsIn(bans []ibcm.Ban) overlaps {
-	o := overlaps{single: map[ibcm.Source][]ibcm.Ban{}, all: bans}
-	for _, ban := range bans {
-		if ban.Hosts.IsSingle() {
-			o.single[ban.Hosts] = append(o.single[ban.Hosts], ban)
-		} else {
-			o.wide = append(o.wide, ban)
-		}
-	}
-	return o
+	return overlaps{hostset.By(bans, func(ban ibcm.Ban) ibcm.Source { return ban.Hosts })}
 }
 
-func (o overlaps) of(whom ibcm.Banned) (found []ibcm.Ban) {
-	candidates := [][]ibcm.Ban{o.all}
-	if whom.Hosts.IsSingle() {
-		candidates = [][]ibcm.Ban{o.single[whom.Hosts], o.wide}
-	}
-	for _, bans := range candidates {
-		for _, ban := range bans {
-			if ban.Whom().Overlaps(whom) {
-				found = append(found, ban)
-			}
-		}
-	}
-	return found
+func (o overlaps) of(whom ibcm.Banned) []ibcm.Ban {
+	return slices.DeleteFunc(o.Find(whom.Hosts), func(ban ibcm.Ban) bool { return !ban.Whom().Overlaps(whom) })
 }
 
 // Lift ends bans, in the module and in the files. stillBanned says which other bans hold for the same hosts.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"ibcm/ctl/ibcm"
-	"ibcm/ctl/internal/conns"
+	"ibcm/ctl/internal/hostset"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/words"
@@ -123,7 +123,7 @@ func (k Keeper) Unsaved() (int, error) {
 // List gives the bans that hold for any of the hosts, with their names. With no hosts, it gives all.
 func (k Keeper) List(hosts []ibcm.Source) (List, error) {
 	inForce, err := k.Client.BansAndHostLimits()
-	l, wanted := List{}, conns.HostSetOf(hosts)
+	l, wanted := List{}, hostset.Of(hosts)
 	if hosts == nil || !k.store().AreSaved() {
 		l = k.Compare(inForce)
 	}

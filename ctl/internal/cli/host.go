@@ -13,6 +13,7 @@ import (
 	"ibcm/ctl/ibcm"
 	"ibcm/ctl/internal/bans"
 	"ibcm/ctl/internal/conns"
+	"ibcm/ctl/internal/hostset"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/netdev"
 	"ibcm/ctl/internal/nodes"
@@ -56,7 +57,7 @@ type hostJSON struct {
 
 // readRules finds the groups, the bans and the host limits that have one of the host's addresses.
 func (c *call) readRules(h *hostJSON) error {
-	own := conns.HostSetOf(h.Addresses)
+	own := hostset.Of(h.Addresses)
 	groups, groupsErr := c.module.Client.Groups("", true)
 	groups = slices.DeleteFunc(groups, func(g ibcm.Group) bool { return !slices.ContainsFunc(g.Members, own.Overlaps) })
 	h.Groups = lists.Map(groups, func(g ibcm.Group) string { return g.Name })

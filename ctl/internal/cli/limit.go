@@ -45,11 +45,10 @@ func limitCommands() []command {
 // limitHosts makes host limits. They are kept as bans are, and are no part of the configuration.
 func limitHosts(c *call, values syntax.Values) error {
 	hosts := c.hostArgs(values["from"])
-	values["from"] = []string{"lid:1"} // stands for any number of hosts, while the other keys are read
-	limit, err := syntax.ParseMADLimit(values, nil)
+	delete(values, "from")
+	model, err := syntax.ParseHostLimit(values)
 	c.parsed(err)
-	model := ibcm.Ban{Class: limit.Class, Limit: limit.Limit, Burst: limit.Burst, Audit: limit.Audit,
-		Left: orElse(c, "for", syntax.ParseBanTime, 0)}
+	model.Left = orElse(c, "for", syntax.ParseBanTime, 0)
 	if err := c.look(); err != nil {
 		return err
 	}
@@ -94,12 +93,11 @@ func limitDel(c *call) error {
 	}
 	lifted, err := c.lift(bans.Lifting{Class: class, Quiet: true}, c.StringSlice("from"))
 	// A config file can have a limit for just these hosts too.
-	inFile, fault := syntax.ParseMADLimit(c.values(syntax.Values{"class": {c.Args().First()}, "limit": {"1/s"}}),
-		c.module.Names.Lookup)
+	inFile, fault := syntax.ParseLimitFrom(c.StringSlice("from"), c.module.Names.Lookup)
 	if err != nil || fault != nil || lifted {
 		return c.done(lifted, err)
 	}
-	return c.done(c.changer().DeleteLimit(class, inFile.From))
+	return c.done(c.changer().DeleteLimit(class, inFile))
 }
 
 type serverJSON struct {

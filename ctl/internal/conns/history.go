@@ -8,39 +8,13 @@ import (
 	"time"
 
 	"ibcm/ctl/ibcm"
+	"ibcm/ctl/internal/hostset"
 	"ibcm/ctl/internal/identity"
 	"ibcm/ctl/internal/lists"
 	"ibcm/ctl/internal/netdev"
 )
 
 // This file reads the module's history: who has connected, and who was refused.
-
-// HostSet tests quickly whether a source is among many hosts, most of which are single ones.
-type HostSet struct {
-	all, wide []ibcm.Source
-	single    map[ibcm.Source]bool
-}
-
-// HostSetOf makes one.
-func HostSetOf(hosts []ibcm.Source) HostSet {
-	set := HostSet{all: hosts, single: map[ibcm.Source]bool{}}
-	for _, host := range hosts {
-		if host.IsSingle() {
-			set.single[host] = true
-		} else {
-			set.wide = append(set.wide, host)
-		}
-	}
-	return set
-}
-
-// Overlaps reports whether some host is in both.
-func (set HostSet) Overlaps(source ibcm.Source) bool {
-	if source.IsSingle() {
-		return set.single[source] || slices.ContainsFunc(set.wide, source.Overlaps)
-	}
-	return slices.ContainsFunc(set.all, source.Overlaps)
-}
 
 // Prefilters gives the values of From with which the module lists at least the records of these hosts. The module's
 // history is filtered by address only, and one host at a time. Where that will not do, the one filter is nil.
@@ -87,7 +61,7 @@ func (t Table) records(c Choice, verdicts bool) ([]ibcm.Conn, error) {
 		return all, nil
 	}
 	known := identity.For(t.Module, all)
-	wanted := HostSetOf(lists.Map(c.From, func(host ibcm.Source) ibcm.Source {
+	wanted := hostset.Of(lists.Map(c.From, func(host ibcm.Source) ibcm.Source {
 		if guid := identity.PortOf(host, t.Ports); guid != 0 {
 			return ibcm.Source{GUID: guid}
 		}
