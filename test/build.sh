@@ -81,6 +81,14 @@ dkms_builds_the_debs_source() {
 	grep -q __ibcm_listen "$work/dkms/ibcm/$version/$release"/*/module/Module.symvers
 }
 
+# Only simulated, since this machine is to gain no module. "make test-boot" installs the packages for real.
+apt_can_do_what_the_manual_says() {
+	local line
+	line=$(sed -n 's/^[$] sudo apt install //p' docs/install.md)
+	flock build/.packages sh -c "make deb && apt install --simulate $line" >"$work/apt"
+	[[ $(grep -cE '^Conf (ibcm-dkms|ibcmctl) ' "$work/apt") == 2 ]]
+}
+
 the_rpms_hold_their_files() {
 	flock build/.packages make rpm
 	rpm -qlp dist/ibcm-dkms-"$version"-*.rpm | grep -qx "/usr/src/ibcm-$version/dkms.conf"
@@ -126,8 +134,8 @@ both_shells_complete() {
 
 failed=0
 tests=(installs_from_a_clone a_consumer_builds_against_what_was_installed the_ofed_tree_of_the_target_kernel_is_chosen
-	the_module_builds_for_arm64 dkms_builds_the_debs_source the_rpms_hold_their_files removing_the_rpms_rebuilds_the_initramfs
-	both_shells_complete)
+	the_module_builds_for_arm64 dkms_builds_the_debs_source apt_can_do_what_the_manual_says the_rpms_hold_their_files
+	removing_the_rpms_rebuilds_the_initramfs both_shells_complete)
 (($# == 0)) || tests=("$@")
 printf 'TAP version 13\n1..%d\n' "${#tests[@]}"
 for i in "${!tests[@]}"; do

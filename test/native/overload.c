@@ -368,6 +368,17 @@ static void nor_do_flooders_that_get_little(void)
 	CHECK(clients[0].answered == clients[0].asked);
 }
 
+/* Were the ignored ones charged in full, they would take all of the room and leave the server idle. */
+static void a_flood_that_is_mostly_ignored_leaves_the_server_useful(void)
+{
+	start_quietly(false);
+	clients[1] = (struct client){ 100, 1, TABLE, 500, .ignored_percent = 90 };
+	run(3 * SECOND);
+	count_for(5 * SECOND);
+	printf("# %u of 250 tables; the quiet port waits %llu us at most\n", clients[1].useful, clients[0].longest);
+	CHECK(clients[0].answered == clients[0].asked && 2 * clients[1].useful > 250);
+}
+
 /* The second asks for less than the first, but for more than half of the server. */
 static void two_flooders_share_the_server(void)
 {
@@ -468,6 +479,7 @@ int main(void)
 		TEST(a_server_with_threads_is_kept_busy),
 		TEST(a_table_costs_more_than_a_record),
 		TEST(nor_do_flooders_that_get_little),
+		TEST(a_flood_that_is_mostly_ignored_leaves_the_server_useful),
 		TEST(two_flooders_share_the_server),
 		TEST(the_control_is_that_an_audit_saves_nobody),
 		TEST(a_busy_server_gets_over_a_pause),
