@@ -25,7 +25,7 @@ void ibcm_queue_init(struct ibcm_queue *queue)
 
 void ibcm_queue_free(struct ibcm_queue *queue)
 {
-	struct ibcm_query *query, *next;
+	struct ibcm_queued *query, *next;
 
 	rbtree_postorder_for_each_entry_safe(query, next, &queue->by_key, node)
 		kfree(query);
@@ -33,34 +33,34 @@ void ibcm_queue_free(struct ibcm_queue *queue)
 
 static int order_query(const void *key, const struct rb_node *node)
 {
-	u64 wanted = *(const u64 *)key, found = rb_entry(node, struct ibcm_query, node)->key;
+	u64 wanted = *(const u64 *)key, found = rb_entry(node, struct ibcm_queued, node)->key;
 
 	return wanted < found ? -1 : wanted > found;
 }
 
 static bool query_less(struct rb_node *a, const struct rb_node *b)
 {
-	return order_query(&rb_entry(a, struct ibcm_query, node)->key, b) < 0;
+	return order_query(&rb_entry(a, struct ibcm_queued, node)->key, b) < 0;
 }
 
-struct ibcm_query *ibcm_queue_find(struct ibcm_queue *queue, u64 key)
+struct ibcm_queued *ibcm_queue_find(struct ibcm_queue *queue, u64 key)
 {
-	return rb_entry_safe(rb_find_first(&key, &queue->by_key, order_query), struct ibcm_query, node);
+	return rb_entry_safe(rb_find_first(&key, &queue->by_key, order_query), struct ibcm_queued, node);
 }
 
-static struct ibcm_query *oldest_in(struct list_head *list)
+static struct ibcm_queued *oldest_in(struct list_head *list)
 {
-	return list_first_entry_or_null(list, struct ibcm_query, order);
+	return list_first_entry_or_null(list, struct ibcm_queued, order);
 }
 
-struct ibcm_query *ibcm_queue_head(struct ibcm_queue *queue)
+struct ibcm_queued *ibcm_queue_head(struct ibcm_queue *queue)
 {
 	return oldest_in(&queue->waiting);
 }
 
 u64 ibcm_queue_wait(const struct ibcm_queue *queue)
 {
-	const struct ibcm_query_kind *kind;
+	const struct ibcm_queued_kind *kind;
 	u64 wait = queue->sending;
 
 	for (kind = queue->kinds; kind < queue->kinds + ARRAY_SIZE(queue->kinds); kind++)
@@ -68,13 +68,13 @@ u64 ibcm_queue_wait(const struct ibcm_queue *queue)
 	return wait;
 }
 
-bool ibcm_query_is_overdue(const struct ibcm_queue *queue, const struct ibcm_query *query, u64 time)
+bool ibcm_queued_is_overdue(const struct ibcm_queue *queue, const struct ibcm_queued *query, u64 time)
 {
 	return time > IBCM_RETRY_TIME + 4ULL * queue->kinds[query->kind].cost;
 }
 
 /* The server has come to one more query of this kind. It enters the mean at no cost, until its answer is seen. */
-static void count_query(struct ibcm_query_kind *kind)
+static void count_query(struct ibcm_queued_kind *kind)
 {
 	kind->span = min(kind->span + 1, SPAN_MIN + SPAN_TIME / max(kind->cost, COST_MIN));
 	if (kind->cost)
@@ -82,14 +82,14 @@ static void count_query(struct ibcm_query_kind *kind)
 }
 
 /* One pause of the server must not make a kind dear for long. */
-static void charge_answer(struct ibcm_query_kind *kind, u64 time)
+static void charge_answer(struct ibcm_queued_kind *kind, u64 time)
 {
 	u64 most = kind->cost ? 8ULL * kind->cost + IBCM_RETRY_TIME / 2 : IBCM_BURST_TIME;
 
 	kind->cost = clamp_t(u64, kind->cost + div_u64(min(time, most), kind->span ?: 1), COST_MIN, IBCM_BURST_TIME);
 }
 
-static void pass_over(struct ibcm_queue *queue, struct ibcm_query *query, u64 now)
+static void pass_over(struct ibcm_queue *queue, struct ibcm_queued *query, u64 now)
 {
 	if (query->arrived <= queue->served_until)
 		count_query(&queue->kinds[query->kind]);
@@ -99,7 +99,7 @@ static void pass_over(struct ibcm_queue *queue, struct ibcm_query *query, u64 no
 	list_move_tail(&query->order, &queue->passed_over);
 }
 
-void ibcm_queue_forget(struct ibcm_queue *queue, struct ibcm_query *query)
+void ibcm_queue_forget(struct ibcm_queue *queue, struct ibcm_queued *query)
 {
 	if (!query->passed_over)
 		pass_over(queue, query, 0);
@@ -113,7 +113,7 @@ void ibcm_queue_forget(struct ibcm_queue *queue, struct ibcm_query *query)
 void ibcm_queue_tidy(struct ibcm_queue *queue, u64 now)
 {
 	unsigned int steps = STEPS_MAX;
-	struct ibcm_query *query;
+	struct ibcm_queued *query;
 
 	while (steps-- && (query = oldest_in(&queue->waiting)) &&
 	       (query->arrived < queue->served_until ||
@@ -121,13 +121,13 @@ void ibcm_queue_tidy(struct ibcm_queue *queue, u64 now)
 		pass_over(queue, query, now);
 	steps = STEPS_MAX;
 	while (steps-- && (query = oldest_in(&queue->passed_over)) &&
-	       ibcm_query_is_overdue(queue, query, now - query->passed_over))
+	       ibcm_queued_is_overdue(queue, query, now - query->passed_over))
 		ibcm_queue_forget(queue, query);
 }
 
-void ibcm_queue_add(struct ibcm_queue *queue, const struct ibcm_query *model)
+void ibcm_queue_add(struct ibcm_queue *queue, const struct ibcm_queued *model)
 {
-	struct ibcm_query *query = kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN);
+	struct ibcm_queued *query = kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN);
 
 	if (!query)
 		return;
@@ -141,9 +141,9 @@ void ibcm_queue_add(struct ibcm_queue *queue, const struct ibcm_query *model)
 	queue->count++;
 }
 
-void ibcm_queue_answer(struct ibcm_queue *queue, struct ibcm_query *query, u32 segments, u64 now)
+void ibcm_queue_answer(struct ibcm_queue *queue, struct ibcm_queued *query, u32 segments, u64 now)
 {
-	struct ibcm_query_kind *kind = &queue->kinds[query->kind];
+	struct ibcm_queued_kind *kind = &queue->kinds[query->kind];
 	bool was_waiting = !query->passed_over;
 
 	queue->served_until = max(queue->served_until, query->arrived);

@@ -12,9 +12,9 @@
 #define IBCM_BURST_TIME		(7 * IBCM_RETRY_TIME)
 /* A server that gives no answer for so long is gone, or we cannot see its answers. */
 #define IBCM_SILENCE_MAX	(3ULL * NSEC_PER_SEC)
-#define IBCM_QUERY_KIND_BITS	6
+#define IBCM_QUEUED_KIND_BITS	6
 
-struct ibcm_query {
+struct ibcm_queued {
 	struct rb_node node;
 	struct list_head order;
 	u64 key;
@@ -27,7 +27,7 @@ struct ibcm_query {
 	bool found_idle;
 };
 
-struct ibcm_query_kind {
+struct ibcm_queued_kind {
 	u32 cost;		/* 0 until one has been answered */
 	u32 span;		/* the number of queries that @cost is the mean of */
 	u32 waiting;		/* without the light ones */
@@ -44,7 +44,7 @@ struct ibcm_queue {
 	u64 light, sending;	/* the sums over all queries */
 	u64 last_answer;
 	u64 served_until;	/* the arrival of the newest query that has been answered */
-	struct ibcm_query_kind kinds[1 << IBCM_QUERY_KIND_BITS];
+	struct ibcm_queued_kind kinds[1 << IBCM_QUEUED_KIND_BITS];
 };
 
 /* @queue starts zeroed. */
@@ -52,20 +52,20 @@ void ibcm_queue_init(struct ibcm_queue *queue);
 void ibcm_queue_free(struct ibcm_queue *queue);
 
 /* Add a copy of @model. Without memory, the queue only seems shorter than it is. */
-void ibcm_queue_add(struct ibcm_queue *queue, const struct ibcm_query *model);
+void ibcm_queue_add(struct ibcm_queue *queue, const struct ibcm_queued *model);
 /* The server has made its answer to @query. With several @segments, it counts as work until it is forgotten. */
-void ibcm_queue_answer(struct ibcm_queue *queue, struct ibcm_query *query, u32 segments, u64 now);
-void ibcm_queue_forget(struct ibcm_queue *queue, struct ibcm_query *query);
+void ibcm_queue_answer(struct ibcm_queue *queue, struct ibcm_queued *query, u32 segments, u64 now);
+void ibcm_queue_forget(struct ibcm_queue *queue, struct ibcm_queued *query);
 /* Clear away the queries that the server has passed over. */
 void ibcm_queue_tidy(struct ibcm_queue *queue, u64 now);
 
 /* The oldest, if the server has several copies. */
-struct ibcm_query *ibcm_queue_find(struct ibcm_queue *queue, u64 key);
+struct ibcm_queued *ibcm_queue_find(struct ibcm_queue *queue, u64 key);
 /* The query that has waited longest, or NULL. */
-struct ibcm_query *ibcm_queue_head(struct ibcm_queue *queue);
+struct ibcm_queued *ibcm_queue_head(struct ibcm_queue *queue);
 /* How long a new query can expect to wait. */
 u64 ibcm_queue_wait(const struct ibcm_queue *queue);
 /* True if @time is far longer than the server should need for @query. */
-bool ibcm_query_is_overdue(const struct ibcm_queue *queue, const struct ibcm_query *query, u64 time);
+bool ibcm_queued_is_overdue(const struct ibcm_queue *queue, const struct ibcm_queued *query, u64 time);
 
 #endif

@@ -101,7 +101,7 @@ static u8 kind_of(const struct ib_mad_hdr *mad)
 {
 	u64 named = mad->mgmt_class == IB_MGMT_CLASS_SUBN_ADM ? ibcm_sa_components(mad) : 0;
 
-	return hash_64(named ^ (u64)be16_to_cpu(mad->attr_id) << 40 ^ (u64)mad->method << 32, IBCM_QUERY_KIND_BITS);
+	return hash_64(named ^ (u64)be16_to_cpu(mad->attr_id) << 40 ^ (u64)mad->method << 32, IBCM_QUEUED_KIND_BITS);
 }
 
 /*
@@ -110,9 +110,9 @@ static u8 kind_of(const struct ib_mad_hdr *mad)
  */
 static bool needs_probe(struct dispatcher *d, u64 now)
 {
-	const struct ibcm_query *oldest = ibcm_queue_head(&d->queue);
+	const struct ibcm_queued *oldest = ibcm_queue_head(&d->queue);
 
-	return oldest && ibcm_query_is_overdue(&d->queue, oldest, now - max(d->queue.last_answer, d->last_taken));
+	return oldest && ibcm_queued_is_overdue(&d->queue, oldest, now - max(d->queue.last_answer, d->last_taken));
 }
 
 /* A demand fades in about a second. */
@@ -139,7 +139,7 @@ static void raise_limit(struct dispatcher *d, u64 limit)
 	d->limit = clamp_t(u64, limit, d->limit, IBCM_BURST_TIME);
 }
 
-static enum ibcm_turn judge_query(struct dispatcher *d, struct ibcm_query *query, struct ibcm_server_demand *demand,
+static enum ibcm_turn judge_query(struct dispatcher *d, struct ibcm_queued *query, struct ibcm_server_demand *demand,
 				  u64 wait)
 {
 	u32 cost = d->queue.kinds[query->kind].cost;
@@ -166,7 +166,7 @@ static enum ibcm_turn judge_query(struct dispatcher *d, struct ibcm_query *query
 /* OpenSM carries out a Set under a lock that it gets only while no query is being answered. */
 static bool are_sets_held_up(struct server *server, u64 now)
 {
-	const struct ibcm_query *oldest = ibcm_queue_head(&server->sets.queue);
+	const struct ibcm_queued *oldest = ibcm_queue_head(&server->sets.queue);
 	u64 last_chance = max(server->sets.queue.last_answer, server->gets.last_idle);
 
 	return oldest && now - max(oldest->arrived, last_chance) > IBCM_RETRY_TIME;
@@ -190,7 +190,7 @@ static bool is_heard(struct server *server, u64 now)
 	return server->heard;
 }
 
-static enum ibcm_turn offer_query(struct server *server, struct dispatcher *d, struct ibcm_query *query,
+static enum ibcm_turn offer_query(struct server *server, struct dispatcher *d, struct ibcm_queued *query,
 				  struct ibcm_server_demand *demand, bool enforced)
 {
 	enum ibcm_turn turn = IBCM_TURN_TAKEN;
@@ -219,7 +219,7 @@ static enum ibcm_turn offer_query(struct server *server, struct dispatcher *d, s
 
 enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_server_demand *demand, bool enforced)
 {
-	struct ibcm_query query = { .key = query_key(&rx->source.peer, rx->mad), .kind = kind_of(rx->mad) };
+	struct ibcm_queued query = { .key = query_key(&rx->source.peer, rx->mad), .kind = kind_of(rx->mad) };
 	struct port_servers *servers = servers_of(rx->port);
 	enum ibcm_turn turn = IBCM_TURN_TAKEN;
 	u8 mgmt_class = rx->mad->mgmt_class;
@@ -235,7 +235,7 @@ enum ibcm_turn ibcm_server_offer(const struct ibcm_rx *rx, struct ibcm_server_de
 	return turn;
 }
 
-static void finish_query(struct dispatcher *d, struct ibcm_query *query, u64 now)
+static void finish_query(struct dispatcher *d, struct ibcm_queued *query, u64 now)
 {
 	/* With as much work queued as one query takes on its own, all of the server's threads are busy. */
 	if (query->found_idle)
@@ -247,7 +247,7 @@ static void finish_query(struct dispatcher *d, struct ibcm_query *query, u64 now
 static void take_answer(struct server *server, u64 key, u32 segments, u64 now)
 {
 	struct dispatcher *d = ibcm_queue_find(&server->sets.queue, key) ? &server->sets : &server->gets;
-	struct ibcm_query *query = ibcm_queue_find(&d->queue, key);
+	struct ibcm_queued *query = ibcm_queue_find(&d->queue, key);
 
 	/* A driver that cannot say where an answer goes shows none that matches. */
 	if (query && !query->segments) {
@@ -289,7 +289,7 @@ void ibcm_server_acknowledged(const struct ibcm_rx *rx, u32 segment)
 {
 	struct port_servers *servers = servers_of(rx->port);
 	u64 key = query_key(&rx->source.peer, rx->mad);
-	struct ibcm_query *query;
+	struct ibcm_queued *query;
 	struct server *server;
 	unsigned long flags;
 
